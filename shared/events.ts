@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import { Part } from './messages.ts'
-import { Project, Workspace } from './projects.ts'
+import { Project, Workspace, WorktreeProgress } from './projects.ts'
 import { Branch, Clash, Commit, InboxItem, Session } from './sessions.ts'
 
 const ofWorkspace = { workspaceId: z.string() }
@@ -16,6 +16,8 @@ export const eventSchemas = {
   'project.changed': z.object({ project: Project }),
   'project.closed': z.object({ projectId: z.string() }),
   'workspace.changed': z.object({ workspace: Workspace }),
+  /** Null once the work has ended. */
+  'workspace.progress': z.object({ ...ofWorkspace, progress: WorktreeProgress.nullable() }),
   'workspace.log': z.object({ ...ofWorkspace, source: z.enum(['setup', 'run']), text: z.string() }),
   'worktree.ready': z.object({ ...ofWorktree, branch: z.string() }),
   'worktree.failed': z.object({ ...ofWorktree, message: z.string() }),
@@ -23,6 +25,8 @@ export const eventSchemas = {
   'session.deleted': z.object({ sessionId: z.string() }),
   'branch.changed': z.object({ branch: Branch }),
   'branch.deleted': z.object({ sessionId: z.string(), branchId: z.string() }),
+  /** A queued message will not be sent, and waits in `branches.draft`. */
+  'message.returned': z.object({ branchId: z.string() }),
   'commit.changed': z.object({ commit: Commit }),
   'part.changed': z.object({ ...ofPart, part: Part }),
   /** `offset` is the length of the part's text before `text`, so that a repeat can be told from news. */
@@ -30,6 +34,8 @@ export const eventSchemas = {
   'operations.changed': z.object({}),
   'inbox.changed': z.object({ items: z.array(InboxItem) }),
   'forecast.changed': z.object({ sessionId: z.string(), clashes: z.array(Clash) }),
+  /** A clean-up has `done` of its `total` steps behind it, and `text` names the next. */
+  'storage.progress': z.object({ text: z.string(), done: z.number(), total: z.number() }),
   'processes.changed': z.object({}),
 }
 

@@ -16,7 +16,7 @@ export const Session = z.object({
 })
 export type Session = z.infer<typeof Session>
 
-export const QueuedMessage = z.object({ id: z.string(), text: z.string() })
+export const QueuedMessage = z.object({ id: z.string(), text: z.string(), imageCount: z.number() })
 export type QueuedMessage = z.infer<typeof QueuedMessage>
 
 export const Branch = z.object({

@@ -57,11 +57,3 @@ export function branchesOf(db: Db, sessionId: string): BranchRecord[] {
 export function branchesIn(db: Db, workspaceId: string): BranchRecord[] {
   return branches.where(db, 'workspace_id = ?', workspaceId)
 }
-
-export function readDraft(db: Db, branchId: string): string {
-  return db.get<{ text: string }>('SELECT text FROM drafts WHERE branch_id = ?', branchId)?.text ?? ''
-}
-
-export function saveDraft(db: Db, branchId: string, text: string): void {
-  db.run('INSERT OR REPLACE INTO drafts (branch_id, text) VALUES (?, ?)', branchId, text)
-}

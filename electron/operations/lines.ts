@@ -1,5 +1,6 @@
 import { branches, branchesOf, newBranch, type BranchRecord } from '../db/branches.ts'
 import { commits, lineFrom, type CommitRecord } from '../db/commits.ts'
+import { hasDraft } from '../db/drafts.ts'
 import type { Db } from '../db/database.ts'
 
 /** The commits, oldest first, that a head leaves and joins when it moves from one commit to another. */
@@ -35,11 +36,13 @@ export function setAside(
   )
   const adopted = joined.filter((commit) => rejoined.some(({ id }) => id === commit.branchId))
   for (const commit of adopted) commits.update(db, commit.id, { branchId: branch.id })
-  const emptied = rejoined.filter(
-    ({ id }) =>
-      !siblings.some((other) => other.parentBranchId === id) &&
-      commits.where(db, "session_id = ? AND data ->> 'branchId' = ? LIMIT 1", branch.sessionId, id).length === 0,
-  )
+  const emptied = rejoined
+    .filter((other) => !hasDraft(db, other))
+    .filter(
+      ({ id }) =>
+        !siblings.some((other) => other.parentBranchId === id) &&
+        commits.where(db, "session_id = ? AND data ->> 'branchId' = ? LIMIT 1", branch.sessionId, id).length === 0,
+    )
   for (const { id } of emptied) branches.delete(db, id)
 
   const own = left.filter((commit) => commit.branchId === branch.id)

@@ -11,7 +11,6 @@ import { scheduleCleanUp } from './clean-up.ts'
 import type { SessionsContext } from './context.ts'
 import { closeTurn } from './turns/commit.ts'
 import { noteEnding } from './turns/notices.ts'
-import { addToDraft } from './turns/stop.ts'
 
 /** Finishes what a killed host left open. One project that cannot be reached is reported, and does not keep the others closed. */
 export async function recover(ctx: SessionsContext): Promise<void> {
@@ -31,14 +30,8 @@ export async function recover(ctx: SessionsContext): Promise<void> {
     db,
     "data ->> 'status' IN ('queued', 'running', 'waiting') OR json_array_length(data, '$.queue') > 0",
   )) {
-    db.transaction(() => {
-      addToDraft(
-        ctx,
-        branch.id,
-        branch.queue.map(({ text }) => text),
-      )
-      branches.update(db, branch.id, { status: 'interrupted', statusText: null, queue: [] })
-    })
+    // What leaves the queue unsent is returned to the draft.
+    branches.update(db, branch.id, { status: 'interrupted', statusText: null, queue: [] })
   }
   if (operations.where(db, "data ->> 'unsettled' LIMIT 1").length > 0) await settleMerges(ctx)
   scheduleCleanUp(ctx)

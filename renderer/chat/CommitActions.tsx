@@ -62,9 +62,11 @@ export function CommitActions({ commit, branchId }: CommitActionsProps): ReactNo
   const ended = status !== 'running'
 
   /** Returns to just before the message. The turns from it on stay as a branch. */
-  async function rewindThen(then: typeof setComposerText | typeof sendMessage): Promise<void> {
-    if (parentId && (await rewindTo(parentId, branchId, { quiet: true }))) await then(branchId, prompt, images)
+  async function rewindThen(then: () => unknown): Promise<void> {
+    if (parentId && (await rewindTo(parentId, branchId, { quiet: true }))) await then()
   }
+  const edit = (): Promise<void> => rewindThen(() => setComposerText(branchId, prompt, images))
+  const retry = (): Promise<void> => rewindThen(() => sendMessage(branchId, { text: prompt, images }))
 
   return (
     <div className="commit-actions">
@@ -74,10 +76,10 @@ export function CommitActions({ commit, branchId }: CommitActionsProps): ReactNo
       <TakeBack commit={commit} />
       <span className="commit-extras">
         {kind === 'turn' && ended && text && <CopyButton text={text} label="Copy reply" />}
-        {ended && prompt && parentId && (
+        {ended && (prompt || images.length > 0) && parentId && (
           <>
-            <IconButton small icon={Pencil} label="Edit message" onClick={() => attempt(rewindThen(setComposerText))} />
-            <IconButton small icon={RotateCw} label="Retry" onClick={() => attempt(rewindThen(sendMessage))} />
+            <IconButton small icon={Pencil} label="Edit message" onClick={() => attempt(edit())} />
+            <IconButton small icon={RotateCw} label="Retry" onClick={() => attempt(retry())} />
           </>
         )}
         <Menu items={commitMenu({ commit, branchId })}>

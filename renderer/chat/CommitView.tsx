@@ -3,6 +3,7 @@ import type { ReactNode } from 'react'
 import type { Commit } from '../../shared/sessions.ts'
 import { plural } from '../ui/format.ts'
 import { Notice } from '../ui/marks.tsx'
+import { AttachedImage } from './AttachedImage.tsx'
 import './commit.css'
 import { FileChips } from './FileChips.tsx'
 import { OperationCard } from './OperationCard.tsx'
@@ -20,8 +21,8 @@ function Prompt({ commit: { prompt, images, agent } }: { commit: Commit }): Reac
     >
       {images.length > 0 && (
         <div className="row wrap">
-          {images.map(({ mediaType, base64 }, index) => (
-            <img key={index} src={`data:${mediaType};base64,${base64}`} alt={`Attachment ${index + 1}`} />
+          {images.map((image, index) => (
+            <AttachedImage key={index} image={image} index={index} />
           ))}
         </div>
       )}

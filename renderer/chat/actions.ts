@@ -1,6 +1,6 @@
 import { create } from 'zustand'
 import type { Image } from '../../shared/messages.ts'
-import { changeDraft, draftOf, useFocusRequest } from '../composer/drafts.ts'
+import { addToDraft, keepWhileSending, type Message } from '../composer/drafts.ts'
 import { api } from '../host/api.ts'
 import { openDialog } from '../layout/dialogs.ts'
 import { showChat } from '../layout/store.ts'
@@ -10,6 +10,9 @@ export function openSpawn(target: { branchId: string; fromCommitId?: string }): 
   openDialog({ type: 'spawn', ...target })
 }
 
+/** The branch whose composer should take the focus as soon as it is on show. */
+export const useFocusRequest = create<string | null>(() => null)
+
 export function focusComposer(branchId: string): void {
   selectBranch(branchId)
   showChat()
@@ -18,18 +21,14 @@ export function focusComposer(branchId: string): void {
 
 /** Puts `text` in a branch's composer, above anything unsent that is there. */
 export function setComposerText(branchId: string, text: string, images: Image[] = []): void {
-  const draft = draftOf(branchId)
-  changeDraft(branchId, {
-    text: [...new Set([text, draft.text])].filter(Boolean).join('\n\n'),
-    images: [...images, ...draft.images],
-  })
+  addToDraft(branchId, { text, images })
   focusComposer(branchId)
 }
 
 /** Stops a branch's turn. Its queued messages return to the composer. */
 export async function stopBranch(branchId: string): Promise<void> {
   const unsent = await api.turns.stop({ branchId })
-  if (unsent.length > 0) setComposerText(branchId, unsent.join('\n\n'))
+  if (unsent.length > 0) focusComposer(branchId)
 }
 
 export async function forkFrom(commitId: string): Promise<void> {
@@ -54,8 +53,10 @@ export async function revealCommit(place: { sessionId: string; branchId: string;
 /** Rises with each message sent, which brings the chat back to its end. */
 export const useSentCount = create<number>(() => 0)
 
-export async function sendMessage(branchId: string, prompt: string, images: Image[]): Promise<void> {
+export async function sendMessage(branchId: string, message: Message): Promise<void> {
   useRevealed.setState(null, true)
   useSentCount.setState((count) => count + 1, true)
-  await api.turns.send({ branchId, prompt, images })
+  await keepWhileSending(branchId, message, () =>
+    api.turns.send({ branchId, prompt: message.text, images: message.images }),
+  )
 }

@@ -3,28 +3,28 @@ import { useState, type ReactNode } from 'react'
 import { api } from '../host/api.ts'
 import { FormDialog } from '../layout/FormDialog.tsx'
 import { Button, IconButton } from '../ui/Button.tsx'
-import { changeDraft, useDraft } from './drafts.ts'
+import { clearSent, useDraft } from './drafts.ts'
 import { TaskField, WorkerPickers, type Worker } from './TaskFields.tsx'
 
 const fewest = 2
 const most = 16
 
 export function BestOfDialog({ branchId }: { branchId: string }): ReactNode {
-  const { text, images } = useDraft(branchId)
+  const task = useDraft(branchId)
   const [attempts, setAttempts] = useState<Worker[]>([{}, {}])
   async function start(): Promise<void> {
-    await api.turns.bestOf({ branchId, prompt: text, images, attempts })
-    changeDraft(branchId, { text: '', images: [] })
+    await api.turns.bestOf({ branchId, prompt: task.text, images: task.images, attempts })
+    clearSent(branchId, task)
   }
   return (
     <FormDialog
       title="Best of N"
       description="Give one task to several sub-agents, then compare their work and merge the best."
       action={`Start ${attempts.length} attempts`}
-      valid={text.trim() !== ''}
+      valid={task.text.trim() !== ''}
       submit={start}
     >
-      <TaskField task={text} onChange={(task) => changeDraft(branchId, { text: task })} />
+      <TaskField branchId={branchId} task={task} />
       {attempts.map((worker, index) => (
         <div key={index} className="row" role="group" aria-label={`Attempt ${index + 1}`}>
           <span className="muted small attempt-number">{index + 1}</span>

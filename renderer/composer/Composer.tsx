@@ -1,26 +1,28 @@
-import { ArrowUp, Bot, Columns3, ImagePlus, Plus, Square, X } from 'lucide-react'
+import { ArrowUp, Bot, Columns3, ImagePlus, Plus, Square } from 'lucide-react'
 import { useEffect, useRef, type KeyboardEvent, type ReactNode } from 'react'
 import type { Branch } from '../../shared/sessions.ts'
-import { focusComposer, openSpawn, sendMessage, setComposerText, stopBranch } from '../chat/actions.ts'
+import { focusComposer, openSpawn, sendMessage, stopBranch, useFocusRequest } from '../chat/actions.ts'
 import { shortcutOf } from '../layout/accelerators.ts'
 import { openDialog } from '../layout/dialogs.ts'
 import { isActive } from '../sessions/branch-marks.tsx'
 import { currentWorkspaceId, useSession } from '../sessions/store.ts'
 import { IconButton } from '../ui/Button.tsx'
-import { attempt, reportError } from '../ui/errors.ts'
+import { attempt } from '../ui/errors.ts'
 import { Menu } from '../ui/Menu.tsx'
+import { Attachments } from './Attachments.tsx'
 import { BackgroundProcesses } from './BackgroundProcesses.tsx'
 import { BranchOptions, lacksModel, useModelPrompt } from './BranchOptions.tsx'
 import './composer.css'
 import { ContextMeter } from './ContextMeter.tsx'
-import { changeDraft, loadDraft, useDraft, useFocusRequest } from './drafts.ts'
+import { changeDraft, useDraft } from './drafts.ts'
 import { attachImages, imageTypes } from './images.ts'
 import { useMentions } from './mentions.tsx'
 import { Queue } from './Queue.tsx'
 
 export function Composer({ branch }: { branch: Branch }): ReactNode {
   const branchId = branch.id
-  const { text, images } = useDraft(branchId)
+  const draft = useDraft(branchId)
+  const { text, images } = draft
   const workspaceId = useSession(currentWorkspaceId)
   const box = useRef<HTMLTextAreaElement>(null)
   const fileInput = useRef<HTMLInputElement>(null)
@@ -30,7 +32,6 @@ export function Composer({ branch }: { branch: Branch }): ReactNode {
   const isCommand = text.startsWith('!')
   const sendable = text.replace(/^!/, '').trim() !== '' || (images.length > 0 && !isCommand)
 
-  useEffect(() => attempt(loadDraft(branchId)), [branchId])
   useEffect(() => {
     if (focusRequest !== branchId && document.activeElement !== document.body) return
     box.current?.focus()
@@ -40,12 +41,8 @@ export function Composer({ branch }: { branch: Branch }): ReactNode {
   function send(): void {
     if (!sendable) return
     if (!isCommand && lacksModel(branch)) return useModelPrompt.setState(true, true)
-    changeDraft(branchId, { text: '', images: [] })
     focusComposer(branchId)
-    sendMessage(branchId, text, images).catch((error: unknown) => {
-      setComposerText(branchId, text, images)
-      reportError(error)
-    })
+    attempt(sendMessage(branchId, draft))
   }
 
   function onKeyDown(event: KeyboardEvent): void {
@@ -74,21 +71,7 @@ export function Composer({ branch }: { branch: Branch }): ReactNode {
         onDragOver={(event) => event.dataTransfer.types.includes('Files') && event.preventDefault()}
         onDrop={(event) => attach(event, event.dataTransfer.files)}
       >
-        {images.length > 0 && (
-          <ul className="attachments" aria-label="Attachments">
-            {images.map(({ mediaType, base64 }, index) => (
-              <li key={index}>
-                <img src={`data:${mediaType};base64,${base64}`} alt={`Attachment ${index + 1}`} />
-                <IconButton
-                  small
-                  icon={X}
-                  label={`Remove attachment ${index + 1}`}
-                  onClick={() => changeDraft(branchId, { images: images.toSpliced(index, 1) })}
-                />
-              </li>
-            ))}
-          </ul>
-        )}
+        <Attachments branchId={branchId} images={images} />
         <textarea
           ref={box}
           className={isCommand ? 'mono' : undefined}

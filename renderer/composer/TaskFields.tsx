@@ -4,6 +4,8 @@ import { useSession } from '../sessions/store.ts'
 import { useSettings } from '../settings/store.ts'
 import { Field } from '../ui/Field.tsx'
 import { AgentPicker } from './AgentPicker.tsx'
+import { Attachments } from './Attachments.tsx'
+import { changeDraft, type Message } from './drafts.ts'
 import { ModelPicker } from './ModelPicker.tsx'
 
 /** Who does a task. What is left out is as on the parent branch. */
@@ -12,26 +14,29 @@ export interface Worker {
   model?: string
 }
 
-/** As in the composer, Enter sends and Shift+Enter starts a line. */
-export function TaskField({ task, onChange }: { task: string; onChange: (task: string) => void }): ReactNode {
+/** The task is the branch's draft, so closing the dialog loses nothing. As in the composer, Enter sends. */
+export function TaskField({ branchId, task }: { branchId: string; task: Message }): ReactNode {
   return (
-    <Field label="Task">
-      {(id) => (
-        <textarea
-          id={id}
-          className={task.startsWith('!') ? 'input mono' : 'input'}
-          rows={4}
-          placeholder="Describe the work, or start with ! to run a command"
-          value={task}
-          onChange={(event) => onChange(event.target.value)}
-          onKeyDown={(event) => {
-            if (event.key !== 'Enter' || event.shiftKey || event.nativeEvent.isComposing) return
-            event.preventDefault()
-            event.currentTarget.form?.requestSubmit()
-          }}
-        />
-      )}
-    </Field>
+    <>
+      <Field label="Task">
+        {(id) => (
+          <textarea
+            id={id}
+            className={task.text.startsWith('!') ? 'input mono' : 'input'}
+            rows={4}
+            placeholder="Describe the work, or start with ! to run a command"
+            value={task.text}
+            onChange={(event) => changeDraft(branchId, { text: event.target.value })}
+            onKeyDown={(event) => {
+              if (event.key !== 'Enter' || event.shiftKey || event.nativeEvent.isComposing) return
+              event.preventDefault()
+              event.currentTarget.form?.requestSubmit()
+            }}
+          />
+        )}
+      </Field>
+      <Attachments branchId={branchId} images={task.images} />
+    </>
   )
 }
 

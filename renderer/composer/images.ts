@@ -1,5 +1,4 @@
 import type { Image } from '../../shared/messages.ts'
-import { formatBytes } from '../ui/format.ts'
 import { changeDraft, draftOf } from './drafts.ts'
 
 export const imageTypes = ['image/png', 'image/jpeg', 'image/gif', 'image/webp']
@@ -13,8 +12,12 @@ async function readImage(file: File): Promise<Image> {
     throw new Error(`Cannot attach ${file.name}: it is not a PNG, JPEG, GIF or WebP image. Mention other files with @.`)
   }
   if (file.size > largestBytes) {
-    throw new Error(`Cannot attach ${file.name}: it is over ${formatBytes(largestBytes)}. Crop it or scale it down.`)
+    throw new Error(`Cannot attach ${file.name}: it is over ${largestBytes / 1e6} MB. Crop it or scale it down.`)
   }
+  const picture = await createImageBitmap(file).catch((cause: unknown) => {
+    throw new Error(`Cannot attach ${file.name}: the image is damaged. Save or export it again.`, { cause })
+  })
+  picture.close()
   return { mediaType: file.type, base64: new Uint8Array(await file.arrayBuffer()).toBase64() }
 }
 

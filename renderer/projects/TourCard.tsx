@@ -22,7 +22,7 @@ function endTour(): void {
 }
 
 async function runCommands(branchId: string, { command, subAgents = [] }: SampleStep): Promise<void> {
-  if (command) await sendMessage(branchId, `!${command}`, [])
+  if (command) await sendMessage(branchId, { text: `!${command}`, images: [] })
   for (const agent of subAgents) await api.turns.spawn({ branchId, label: agent.label, prompt: `!${agent.command}` })
 }
 

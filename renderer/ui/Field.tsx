@@ -1,4 +1,4 @@
-import { useId, type ReactNode } from 'react'
+import { useId, type ComponentProps, type ReactNode } from 'react'
 
 interface FieldProps {
   label: string
@@ -15,5 +15,19 @@ export function Field({ label, hint, children }: FieldProps): ReactNode {
       {children(id)}
       {hint && <span className="muted small">{hint}</span>}
     </div>
+  )
+}
+
+interface TextFieldProps extends Omit<FieldProps, 'children'>, Omit<ComponentProps<'input'>, 'onChange'> {
+  onChange: (text: string) => void
+}
+
+export function TextField({ label, hint, className = '', onChange, ...input }: TextFieldProps): ReactNode {
+  return (
+    <Field label={label} hint={hint}>
+      {(id) => (
+        <input id={id} className={`input ${className}`} onChange={(event) => onChange(event.target.value)} {...input} />
+      )}
+    </Field>
   )
 }

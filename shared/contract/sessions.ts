@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { Image } from '../messages.ts'
 import { Branch, Clash, Commit, InboxItem, Node, Session } from '../sessions.ts'
 import { ApproveMode } from '../settings.ts'
 import { byId, call, done, nothing, ofBranch, ofSession, ofWorkspace } from './call.ts'
@@ -53,6 +54,22 @@ export const sessions = {
   ),
 }
 
+const UnsentMessage = z.object({ id: z.string(), text: z.string(), images: z.array(Image) })
+export type UnsentMessage = z.infer<typeof UnsentMessage>
+
+/** The host never adds to the text itself, as a window may be saving its own at that moment. */
+const Draft = UnsentMessage.omit({ id: true }).extend({
+  returned: z.array(UnsentMessage).describe('Queued messages that were not sent, and are not in the draft yet'),
+})
+export type Draft = z.infer<typeof Draft>
+
+const DraftChange = z.object({
+  text: z.string(),
+  images: z.array(Image).optional().describe('By default they stay as they are'),
+  taken: z.array(z.string()).default([]).describe('The ids of returned messages that the draft now holds'),
+})
+export type DraftChange = z.infer<typeof DraftChange>
+
 export const branches = {
   transcript: call(
     "A page of a branch's chat, oldest first",
@@ -88,8 +105,8 @@ export const branches = {
     z.object({ passed: z.boolean(), output: z.string() }),
   ),
   compact: call("Replace a branch's history, for the model, with a summary", ofBranch, Commit),
-  draft: call("A branch's unsent message", ofBranch, z.string()),
-  saveDraft: call("Keep a branch's unsent message", ofBranch.extend({ text: z.string() }), done),
+  draft: call("A branch's unsent message", ofBranch, Draft),
+  saveDraft: call("Keep a branch's unsent message", ofBranch.extend(DraftChange.shape), done),
 }
 
 export const inbox = {

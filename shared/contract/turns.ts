@@ -42,9 +42,13 @@ export const turns = {
   ),
   wait: call('Wait for a turn, and for any that carry it on, to end', byId, TurnResult),
   stop: call(
-    "Stop a branch's turn and its sub-agents; answers with the queued messages, which are not sent",
+    "Stop a branch's turn and its sub-agents; answers with the queued messages' texts, which return to its draft",
     ofBranch,
     z.array(z.string()),
   ),
-  unqueue: call('Take back a queued message', byId, done),
+  unqueue: call(
+    'Take back a queued message',
+    byId.extend({ keep: z.boolean().default(false).describe("Return it to the branch's draft") }),
+    done,
+  ),
 }

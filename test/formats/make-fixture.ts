@@ -4,6 +4,7 @@ import { rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { migrations } from '../../electron/db/migrations/index.ts'
 import { startHost } from '../../electron/host/start.ts'
+import { pixel } from '../support/images.ts'
 import { script, startScriptedModel } from '../support/model.ts'
 import { Scratch } from '../support/scratch.ts'
 import { placeholder, relocate } from './relocate.ts'
@@ -27,7 +28,7 @@ await wait(api.turns.send({ branchId, prompt: `Edit the notes\n${edit}` }))
 const dropped = await wait(api.turns.send({ branchId, prompt: '!echo dropped >dropped.txt' }))
 await api.operations.revert({ id: dropped.id })
 await wait(api.turns.spawn({ branchId, label: 'red', prompt: '!echo red >red.txt', merge: true }))
-await api.branches.saveDraft({ branchId, text: 'An unsent draft' })
+await api.branches.saveDraft({ branchId, text: 'An unsent draft', images: [pixel] })
 await wait(api.turns.send({ branchId: await open(), prompt: '!echo KEY=2 >.env' }))
 await api.settings.set({ path: ['theme'], value: 'dark' })
 await api.storage.clean()

@@ -3,6 +3,7 @@ import { readdirSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect } from 'vitest'
 import { migrations } from '../../electron/db/migrations/index.ts'
+import { pixel } from '../support/images.ts'
 import { test } from '../support/project.ts'
 import { placeholder, relocate } from './relocate.ts'
 
@@ -35,7 +36,11 @@ test.for(archives)('%s opens whole, and its turns can be reverted', async (archi
   const [secret, edit, dropped, merge] = [chats[0]![1]!, chats[1]![1]!, chats[1]![2]!, chats[1]![4]!]
   expect(edit).toMatchObject({ text: 'Edited.', parts: [{ name: 'read' }, { name: 'edit' }, { type: 'text' }] })
   expect(JSON.stringify(await api.commits.context({ id: merge.id }))).toContain('echo red')
-  expect(await api.branches.draft({ branchId: edit.branchId })).toBe('An unsent draft')
+  expect(await api.branches.draft({ branchId: edit.branchId })).toEqual({
+    text: 'An unsent draft',
+    images: /format-[34]\./.test(archive) ? [] : [pixel],
+    returned: [],
+  })
   expect(await api.sessions.search({ query: 'Edit the notes' })).toContainEqual(
     expect.objectContaining({ commitId: edit.id }),
   )

@@ -12,7 +12,7 @@ test('messages typed during a turn queue, and return to the draft if Pleach quit
   await send('!sleep 600')
   await send('!echo never >log')
   await project.restart()
-  expect(await project.api.branches.draft({ branchId })).toBe('!echo never >log')
+  expect((await project.api.branches.draft({ branchId })).returned).toMatchObject([{ text: '!echo never >log' }])
   expect(await project.read('log')).toBe('1\n2\n3\n')
 })
 

@@ -1,5 +1,6 @@
-import { branches as records, readDraft, saveDraft } from '../../db/branches.ts'
+import { branches as records } from '../../db/branches.ts'
 import { conversationFrom, conversationOf } from '../../db/commits.ts'
+import { readDraft, saveDraft } from '../../db/drafts.ts'
 import { fork } from '../../sessions/branches/branching.ts'
 import { compact } from '../../sessions/conversation/compact.ts'
 import { checkBranch } from '../../sessions/changes/check.ts'
@@ -40,10 +41,10 @@ export const branches = {
   compact: calls.compact.handler(async ({ input, context }) =>
     toCommit(context, await compact(context, input.branchId)),
   ),
-  draft: calls.draft.handler(({ input, context }) => readDraft(context.db, input.branchId)),
+  draft: calls.draft.handler(({ input, context }) => readDraft(context.db, records.get(context.db, input.branchId))),
   saveDraft: calls.saveDraft.handler(({ input, context }) => {
     const branch = records.get(context.db, input.branchId)
-    saveDraft(context.db, branch.id, input.text)
+    saveDraft(context.db, branch.id, input)
     if (input.text) prepareForTurn(context, branch)
     return true as const
   }),

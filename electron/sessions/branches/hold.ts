@@ -12,11 +12,13 @@ const patienceMs = 5000
 /** Stops a branch's turn where the user has agreed to that, and otherwise refuses. */
 export async function requireIdle(ctx: SessionsContext, branchId: string, stopRunning: boolean): Promise<void> {
   if (ctx.live.turnsOf(branchId).length === 0) return
-  if (stopRunning) return stopAndKeepQueue(ctx, branchId)
-  throw new PleachError(
-    'BusyError',
-    `A turn is still running on ${branches.get(ctx.db, branchId).label}. Wait for it, or stop it first.`,
-  )
+  if (!stopRunning) {
+    throw new PleachError(
+      'BusyError',
+      `A turn is still running on ${branches.get(ctx.db, branchId).label}. Wait for it, or stop it first.`,
+    )
+  }
+  await stopAndKeepQueue(ctx, branchId)
 }
 
 /** Runs `job` while no turn can start on the branch. */

@@ -6,6 +6,7 @@ import type { Workspace } from '../../../shared/projects.ts'
 import type { TurnEnd, TurnHost } from '../../agents/turn.ts'
 import { branches } from '../../db/branches.ts'
 import { commits, newCommit, type CommitRecord } from '../../db/commits.ts'
+import { unsentMessages } from '../../db/drafts.ts'
 import { saveImages, saveInstructions } from '../../db/messages.ts'
 import { sessions } from '../../db/sessions.ts'
 import { operationFor, operations } from '../../operations/undo-log.ts'
@@ -102,6 +103,7 @@ function openTurn(ctx: SessionsContext, { id, live, runner, narration }: TurnOrd
   ctx.db.transaction(() => {
     commits.put(ctx.db, commit)
     if (!narration) saveImages(ctx.db, id, live.input.images)
+    unsentMessages.delete(ctx.db, id)
     const queue = branch.queue.filter((message) => message.id !== id)
     branches.update(ctx.db, branch.id, {
       headId: id,

@@ -4,6 +4,7 @@ import type { TurnResult } from '../../../shared/sessions.ts'
 import type { TurnHost } from '../../agents/turn.ts'
 import { branches, type BranchRecord } from '../../db/branches.ts'
 import type { CommitRecord } from '../../db/commits.ts'
+import { unsentMessages } from '../../db/drafts.ts'
 import { sessions } from '../../db/sessions.ts'
 import { listFiles } from '../../operations/proposal.ts'
 import { newId } from '../../system/ids.ts'
@@ -87,9 +88,13 @@ function enqueue(ctx: SessionsContext, input: TurnInput, runner: Runner, merge: 
     started: false,
   }
   const isIdle = ctx.live.turnsOf(branch.id).length === 0
-  branches.update(ctx.db, branch.id, {
-    queue: [...branch.queue, { id: live.id, text: runner.prompt }],
-    ...(isIdle && { status: 'queued' }),
+  const message = { id: live.id, text: runner.prompt }
+  ctx.db.transaction(() => {
+    unsentMessages.put(ctx.db, { ...message, branchId: branch.id, images: input.images })
+    branches.update(ctx.db, branch.id, {
+      queue: [...branch.queue, { ...message, imageCount: input.images.length }],
+      ...(isIdle && { status: 'queued' }),
+    })
   })
   ctx.live.turns.set(live.id, live)
   touchSession(ctx, sessions.get(ctx.db, branch.sessionId), titleOf(runner.prompt))

@@ -1,10 +1,11 @@
 import { PleachError } from '../../../shared/errors.ts'
-import { branches, readDraft, saveDraft } from '../../db/branches.ts'
+import { branches } from '../../db/branches.ts'
+import { unsentMessages } from '../../db/drafts.ts'
 import type { SessionsContext } from '../context.ts'
-import { announceBranch, announceSession } from '../views.ts'
+import { announceBranch, announceSession, projectIdOf } from '../views.ts'
 
-/** Takes a message off its branch's queue, and answers with its text. */
-export function unqueue(ctx: SessionsContext, id: string): string {
+/** Takes a message off its branch's queue, and answers with its text. With `keep` it returns to the draft. */
+export function unqueue(ctx: SessionsContext, id: string, { keep }: { keep: boolean }): string {
   const turn = ctx.live.turns.get(id)
   if (!turn || turn.started)
     throw new PleachError('NotFoundError', 'That message is no longer queued. Stop its turn instead.')
@@ -12,33 +13,25 @@ export function unqueue(ctx: SessionsContext, id: string): string {
   turn.ended.resolve()
   const { id: branchId, sessionId, queue, status } = branches.get(ctx.db, turn.input.branchId)
   const isIdle = status === 'queued' && ctx.live.turnsOf(branchId).length === 0
+  if (!keep) unsentMessages.delete(ctx.db, id)
   announceBranch(ctx, branchId, {
     queue: queue.filter((message) => message.id !== id),
     ...(isIdle && { status: 'idle' }),
   })
   announceSession(ctx, sessionId)
+  if (keep) ctx.events.emit('message.returned', projectIdOf(ctx, { sessionId }), { branchId })
   return queue.find((message) => message.id === id)?.text ?? ''
 }
 
-/** Stops a branch's turn and waits for it to close. Queued messages are not sent; their texts are the answer. */
-export async function stopBranch(ctx: SessionsContext, branchId: string): Promise<string[]> {
+/** Stops a branch's turn and waits for it to close. Queued messages return to the draft; their texts are the answer. */
+export async function stopAndKeepQueue(ctx: SessionsContext, branchId: string): Promise<string[]> {
   const turns = ctx.live.turnsOf(branchId)
   const running = turns.filter((turn) => turn.started)
-  const unsent = turns.filter((turn) => !turn.started).map((turn) => unqueue(ctx, turn.id))
+  const unsent = turns.filter((turn) => !turn.started).map((turn) => unqueue(ctx, turn.id, { keep: true }))
   for (const turn of running) turn.stop.abort()
   ctx.live.compactions.get(branchId)?.abort()
   await Promise.all(running.map((turn) => turn.ended.promise))
   return unsent
-}
-
-/** For a stop that nobody at the composer asked for: what was queued goes back into the draft. */
-export async function stopAndKeepQueue(ctx: SessionsContext, branchId: string): Promise<void> {
-  addToDraft(ctx, branchId, await stopBranch(ctx, branchId))
-}
-
-export function addToDraft(ctx: SessionsContext, branchId: string, texts: readonly string[]): void {
-  if (texts.length > 0)
-    saveDraft(ctx.db, branchId, [...texts, readDraft(ctx.db, branchId)].filter(Boolean).join('\n\n'))
 }
 
 export async function stopEverything(ctx: SessionsContext): Promise<void> {
