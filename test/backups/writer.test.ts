@@ -92,3 +92,11 @@ test('read-only folders are taken back and brought back', async ({ workspace }) 
   expect(workspace.contents()).toEqual(after)
   workspace.sh('chmod -R u+w d')
 })
+
+test('a file that is held for a moment is waited for', async ({ workspace }) => {
+  workspace.sh('mkdir held')
+  const plan = await workspace.planRevert(await workspace.step('echo new >held/new'))
+  workspace.sh('chmod 555 held; (sleep 0.5; chmod 755 held) >/dev/null 2>&1 &')
+  await applyWithoutPrivileges(workspace, plan)
+  expect(workspace.sh('ls -A held')).toBe('')
+})

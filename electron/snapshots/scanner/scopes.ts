@@ -16,7 +16,7 @@ async function read(context: ScopeContext, owner: Scope['owner']): Promise<void>
   const isFirst = !owner.repository?.packs
   owner.repository = await readRepository(context.root, owner.folder)
   owner.readIn = context.pass
-  if (isFirst && owner.repository.packs) linkPacks(context.store, owner.repository.packs)
+  if (isFirst && owner.repository.packs) await linkPacks(context.store, owner.repository.packs)
 }
 
 /** The scope of `folder` as the disk has it now: the very same object, when nothing that decides it has changed. */

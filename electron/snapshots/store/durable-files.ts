@@ -2,6 +2,7 @@ import { closeSync, fsync, mkdirSync, openSync, promises, renameSync, rmSync, st
 import { dirname, join, resolve } from 'node:path'
 import { promisify } from 'node:util'
 import type { PromiseFsClient } from 'isomorphic-git'
+import { waitingOutHolds } from '../../system/held-files.ts'
 import { newId } from '../../system/ids.ts'
 
 // This runs several times around every tool call. Only syncing waits for the disk; handing the other calls to the
@@ -33,7 +34,7 @@ export async function writeDurably(store: string, path: string, data: string | U
   const created = mkdirSync(folder, { recursive: true })
   try {
     await writeSynced(draft, data)
-    renameSync(draft, path)
+    await waitingOutHolds(async () => renameSync(draft, path))
   } catch (error) {
     rmSync(draft, { force: true })
     throw error

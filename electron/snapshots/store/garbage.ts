@@ -1,8 +1,9 @@
 import { lstat, readdir, rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import { isMissing } from '../../system/error-codes.ts'
+import { syncFolder } from './durable-files.ts'
 import type { Gate } from './gate.ts'
-import { packFolder, syncPackFolder } from './packs.ts'
+import { packFolder } from './packs.ts'
 import { gitInStore } from './run.ts'
 
 /** The size of a file that is the store's alone. A linked pack counts once the user's repository has let go of it. */
@@ -74,7 +75,7 @@ export async function collectGarbage({ store, gate, inUse, closeReader }: Collec
   const first = await pack(store, roots)
   await gate.alone(async () => {
     const packs = [...first, ...(await pack(store, [...inUse(), ...roots.map((id) => `^${id}`)]))]
-    syncPackFolder(store)
+    await syncFolder(packFolder(store))
     await closeReader()
     // A pack is named for its content, so a new one may be an old one.
     const stale = old.filter((path) => !packs.some((name) => path.includes(`pack-${name}.`)))

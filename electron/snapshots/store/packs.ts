@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto'
-import { closeSync, existsSync, fsyncSync, linkSync, openSync, readdirSync, writeFileSync } from 'node:fs'
+import { existsSync, linkSync, readdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { deflateSync } from 'node:zlib'
 import { failedWith } from '../../system/error-codes.ts'
+import { syncFolder } from './durable-files.ts'
 import type { GitObject } from './objects.ts'
 import { gitInStore } from './run.ts'
 
@@ -41,25 +42,14 @@ export async function writePack(store: string, objects: readonly GitObject[]): P
   const body = Buffer.concat([header, ...entries])
   const input = Buffer.concat([body, createHash('sha1').update(body).digest()])
   await gitInStore(store, ['index-pack', '--stdin'], { input })
-  syncPackFolder(store)
-}
-
-export function syncPackFolder(store: string): void {
-  // Windows cannot open a folder, and journals names by itself.
-  if (process.platform === 'win32') return
-  const folder = openSync(packFolder(store), 'r')
-  try {
-    fsyncSync(folder)
-  } finally {
-    closeSync(folder)
-  }
+  await syncFolder(packFolder(store))
 }
 
 /**
  * Hard-links a repository's packs into the store, so that committed bytes need no second copy and yet outlive the
  * user's `git gc`. The `.keep` beside each marks an inode that is the user's.
  */
-export function linkPacks(store: string, source: string): void {
+export async function linkPacks(store: string, source: string): Promise<void> {
   if (!existsSync(source)) return
   for (const index of readdirSync(source).filter((name) => /^pack-[0-9a-f]{40}\.idx$/.test(name))) {
     const from = join(source, index.slice(0, -'.idx'.length))
@@ -75,5 +65,5 @@ export function linkPacks(store: string, source: string): void {
       if (!failedWith(error, 'EXDEV', 'EPERM', 'EACCES', 'ENOTSUP', 'EMLINK', 'ENOENT', 'EISDIR')) throw error
     }
   }
-  syncPackFolder(store)
+  await syncFolder(packFolder(store))
 }

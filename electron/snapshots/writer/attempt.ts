@@ -4,6 +4,7 @@ import pLimit from 'p-limit'
 import { messageOf } from '../../../shared/errors.ts'
 import type { Uncovered } from '../../../shared/files.ts'
 import { failedWith } from '../../system/error-codes.ts'
+import { waitingOutHolds } from '../../system/held-files.ts'
 import { blobOf, type PathChange, type PathState, sameState } from '../manifest.ts'
 import { ancestorsOf, byPath, childOf, draftName, onDisk, parentOf } from '../paths.ts'
 import type { Store } from '../store.ts'
@@ -67,8 +68,10 @@ export class Attempt {
     await this.#each(this.#pending(), 1, (change) => this.#openFolder(change))
     try {
       await this.#each(this.#pending(), 16, (change) => this.#writeDraft(change))
-      await this.#each(this.#pending().filter(changesShape).reverse(), 1, (change) => this.#remove(change))
-      await this.#each(this.#pending(), 1, (change) => this.#create(change))
+      await this.#each(this.#pending().filter(changesShape).reverse(), 1, (change) =>
+        waitingOutHolds(() => this.#remove(change)),
+      )
+      await this.#each(this.#pending(), 1, (change) => waitingOutHolds(() => this.#create(change)))
     } catch (error) {
       await Promise.allSettled(this.#changes.map((change) => this.#discardDraft(change)))
       throw error
