@@ -1,12 +1,18 @@
-import { blobOf, modeOf, type PathChange, type SnapshotId } from './manifest.ts'
+import { blobOf, modeOf, type PathState, type SnapshotId } from './manifest.ts'
 import { ancestorsOf, childOf, nameOf, parentOf } from './paths.ts'
 import type { Store } from './store.ts'
 import { treeOf } from './store/compare.ts'
 import { encodeFolder } from './store/folder-format.ts'
 import { emptyTree, type GitObject } from './store/objects.ts'
 
+interface Replacement {
+  readonly path: string
+  /** Null stands for "not captured". */
+  readonly after: PathState | null
+}
+
 /** What `snapshot` becomes through `changes`. A new path counts as ignored only in an ignored folder. */
-export function snapshotWith(store: Store, snapshot: SnapshotId, changes: readonly PathChange[]): Promise<SnapshotId> {
+export function snapshotWith(store: Store, snapshot: SnapshotId, changes: readonly Replacement[]): Promise<SnapshotId> {
   const changesIn = Map.groupBy(changes, ({ path }) => parentOf(path))
   const foldersIn = Map.groupBy(new Set(changes.flatMap(({ path }) => ancestorsOf(path))), parentOf)
   const objects: GitObject[] = []
@@ -15,9 +21,16 @@ export function snapshotWith(store: Store, snapshot: SnapshotId, changes: readon
     const listing = new Map(await store.readFolder(tree))
     for (const { path, after } of changesIn.get(folder) ?? []) {
       const old = listing.get(nameOf(path))
-      const entry = { id: blobOf(after) ?? treeOf(old), mode: modeOf(after) ?? 0, ignored: old?.ignored ?? isIgnored }
-      if (after.kind === 'absent') listing.delete(nameOf(path))
-      else listing.set(nameOf(path), { kind: after.kind, ...entry })
+      const ignored = old?.ignored ?? isIgnored
+      if (!after) listing.set(nameOf(path), { kind: 'uncaptured', id: '', mode: 0, ignored })
+      else if (after.kind === 'absent') listing.delete(nameOf(path))
+      else
+        listing.set(nameOf(path), {
+          kind: after.kind,
+          id: blobOf(after) ?? treeOf(old),
+          mode: modeOf(after) ?? 0,
+          ignored,
+        })
     }
     for (const name of (foldersIn.get(folder) ?? []).map(nameOf)) {
       const entry = listing.get(name)

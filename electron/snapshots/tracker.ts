@@ -8,6 +8,7 @@ import { snapshotWith } from './apply.ts'
 import type { PathChange, SnapshotId, Step } from './manifest.ts'
 import { ancestorsOf } from './paths.ts'
 import type { ScannerThread } from './scanner-thread.ts'
+import type { Surfaced } from './scanner/inventory.ts'
 import type { Scanned, ScanPlace } from './scanner/scan.ts'
 import type { Store } from './store.ts'
 
@@ -24,6 +25,7 @@ export class Tracker {
   readonly #key = newId()
   readonly #locks = new Locks()
   readonly #uncovered = new Map<string, Uncovered>()
+  readonly #surfaced: Surfaced[] = []
   #nextVerification: Promise<unknown> | null = null
   #scannedRoot = ''
   #closed = false
@@ -57,6 +59,11 @@ export class Tracker {
     const uncovered = [...this.#uncovered.values()]
     this.#uncovered.clear()
     return uncovered
+  }
+
+  /** What came out of ignored folders since the last call. No earlier snapshot holds it. */
+  takeSurfaced(): Surfaced[] {
+    return this.#surfaced.splice(0)
   }
 
   /** Walks the whole workspace while snapshots go on. The step holds only what the watches missed. */
@@ -108,8 +115,9 @@ export class Tracker {
       throw new PleachError('SnapshotError', `Cannot back up ${this.root}: it was closed. Open it again.`)
     try {
       return await this.store.gate.together(async () => {
-        const { snapshot, objects, uncovered } = await scan()
+        const { snapshot, objects, uncovered, surfaced } = await scan()
         for (const each of uncovered) this.#uncovered.set(each.path, each)
+        this.#surfaced.push(...surfaced)
         await this.store.writeSnapshot(snapshot, objects)
         this.store.pins.follow(this, snapshot)
         return snapshot

@@ -10,9 +10,12 @@ import {
 } from '../../operations/manifests.ts'
 import { snapshotWith } from '../../snapshots/apply.ts'
 import type { SnapshotId } from '../../snapshots/manifest.ts'
+import { ancestorsOf } from '../../snapshots/paths.ts'
 import type { Tracker } from '../../snapshots/tracker.ts'
 import type { SessionsContext } from '../context.ts'
 import { announceCommit } from '../views.ts'
+
+const movedOutOfIgnored = 'It was moved here from an ignored folder, where a revert cannot put it back.'
 
 interface OpenCall {
   readonly entry: ManifestEntry
@@ -60,6 +63,7 @@ export class TurnBackup {
       const entry = { callId, before: await this.#snapshot(include), after: null, include, changes: [] }
       // What changed before the call is not the turn's.
       this.#tracker.takeUncovered()
+      this.#tracker.takeSurfaced()
       const position = this.#length++
       saveManifestEntry(this.#ctx.db, this.#commit.id, position, entry)
       return { entry, position, release }
@@ -84,13 +88,29 @@ export class TurnBackup {
 
   async #close(call: OpenCall): Promise<void> {
     try {
-      const after = await this.#snapshot(call.entry.include)
+      const after = await this.#withoutSurfaced(await this.#snapshot(call.entry.include))
       const changes = await this.#tracker.store.diff(call.entry.before, after)
       saveManifestEntry(this.#ctx.db, this.#commit.id, call.position, { ...call.entry, after, changes })
       for (const item of this.#tracker.takeUncovered()) this.uncovered.set(item.path, item)
     } finally {
       call.release()
     }
+  }
+
+  /** What was in an ignored folder before the turn would pass for the turn's work, and a revert would delete it. */
+  async #withoutSurfaced(snapshot: SnapshotId): Promise<SnapshotId> {
+    const { store } = this.#tracker
+    const [start = snapshot] = this.#kept
+    const paths = new Set<string>()
+    for (const { path, madeAt } of this.#tracker.takeSurfaced()) {
+      // What the turn only put aside for a while is in its first snapshot.
+      if (madeAt < this.#commit.createdAt && (await store.stateAt(start, path))?.kind === 'absent') paths.add(path)
+    }
+    const outermost = [...paths].filter((path) => !ancestorsOf(path).some((folder) => paths.has(folder)))
+    if (outermost.length === 0) return snapshot
+    for (const path of outermost) this.uncovered.set(path, { path, reason: movedOutOfIgnored })
+    const left = outermost.map((path) => ({ path, after: null }))
+    return this.#keep(await snapshotWith(store, snapshot, left))
   }
 
   /** Closes the calls that a dead or stopped agent left open, and answers with the turn's final snapshot. */
@@ -130,7 +150,10 @@ export class TurnBackup {
   }
 
   async #snapshot(include: readonly string[]): Promise<SnapshotId> {
-    const snapshot = await this.#tracker.snapshot(include)
+    return this.#keep(await this.#tracker.snapshot(include))
+  }
+
+  async #keep(snapshot: SnapshotId): Promise<SnapshotId> {
     if (!this.#kept.has(snapshot)) {
       await this.#tracker.store.keep(`${this.#commit.id}/${snapshot}`, [snapshot])
       this.#kept.add(snapshot)

@@ -20,6 +20,8 @@ export interface Uncaptured extends FolderEntry {
   /** Differs when what could be seen of it differs. */
   readonly stamp: string
   readonly watchers: readonly FSWatcher[]
+  /** The identities of an ignored folder and of what was seen in it. */
+  readonly holds: readonly string[]
 }
 
 /** How a folder's entries are judged, and what that was derived from. */
@@ -64,6 +66,11 @@ export class Folder implements FolderEntry {
 }
 
 export type Entry = Leaf | Uncaptured | Folder
+
+/** Stays the same through a rename. An inode's number alone would not do, since a new file may get it at once. */
+export function identityOf(stats: Stats): string {
+  return `${stats.ino} ${stats.birthtimeMs}`
+}
 
 export function modeIn(stats: Stats): number {
   return stats.isSymbolicLink() ? 0 : stats.mode & 0o7777

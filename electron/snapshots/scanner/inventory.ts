@@ -1,9 +1,16 @@
+import type { Stats } from 'node:fs'
 import type { Uncovered } from '../../../shared/files.ts'
 import { childOf } from '../paths.ts'
 import { encodeFolder } from '../store/folder-format.ts'
 import type { Batch } from './batch.ts'
-import { type Entry, Folder, isLeaf } from './entries.ts'
+import { type Entry, Folder, identityOf, isLeaf } from './entries.ts'
 import type { Watches } from './watches.ts'
+
+/** A file or a folder that was moved out of an ignored folder, or is one under a new name. */
+export interface Surfaced {
+  readonly path: string
+  readonly madeAt: number
+}
 
 /** What a workspace held when it was last looked at, and where to look next. */
 export class Inventory {
@@ -15,6 +22,8 @@ export class Inventory {
   heard: Map<string, boolean> | null = null
   readonly #watches: Watches
   readonly #uncovered = new Map<string, string>()
+  readonly #arrivals = new Map<string, Surfaced>()
+  readonly #wereHidden = new Set<string>()
   #marks = new Map<Folder, Set<string>>()
 
   constructor(watches: Watches) {
@@ -63,6 +72,20 @@ export class Inventory {
     return uncovered
   }
 
+  /** Notes that something is captured where nothing was. */
+  arrive(folder: Folder, name: string, stats: Stats): void {
+    // A hard link leaves the original in place, and without a time of birth nothing can be recognised.
+    if ((stats.isFile() && stats.nlink > 1) || stats.birthtimeMs === 0) return
+    this.#arrivals.set(identityOf(stats), { path: childOf(folder.path, name), madeAt: stats.birthtimeMs })
+  }
+
+  takeSurfaced(): Surfaced[] {
+    const surfaced = [...this.#wereHidden].flatMap((identity) => this.#arrivals.get(identity) ?? [])
+    this.#arrivals.clear()
+    this.#wereHidden.clear()
+    return surfaced
+  }
+
   /** Encodes the folders in which something has changed, and answers the top one's tree. */
   seal(batch: Batch, folder: Folder = this.top): string {
     if (folder.id !== '') return folder.id
@@ -84,6 +107,7 @@ export class Inventory {
       for (const [name, inner] of entry.entries) this.#forget(childOf(path, name), inner, wasDeleted)
     } else if (entry.kind === 'uncaptured') {
       for (const watcher of entry.watchers) this.#watches.remove(watcher)
+      for (const identity of entry.holds) this.#wereHidden.add(identity)
       if (wasDeleted) this.report(path, entry.reason)
     } else this.files--
   }

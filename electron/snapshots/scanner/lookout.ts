@@ -2,6 +2,7 @@ import { type FSWatcher, opendirSync } from 'node:fs'
 import { isForbidden, isMissing } from '../../system/error-codes.ts'
 import { childOf, onDisk } from '../paths.ts'
 import { statOf } from './disk.ts'
+import { identityOf } from './entries.ts'
 
 const foldersLookedAt = 16
 const entriesLookedAt = 256
@@ -9,6 +10,7 @@ const entriesLookedAt = 256
 export interface Lookout {
   readonly stamp: string
   readonly watchers: FSWatcher[]
+  readonly identities: string[]
   /** False when some folder could not be watched, and so must be looked at every time. */
   readonly watched: boolean
 }
@@ -32,6 +34,7 @@ function firstNames(folder: string | Buffer, count: number): string[] {
 export function lookInto(root: string, path: string, watch: (folder: string | Buffer) => FSWatcher | null): Lookout {
   const folders = [path]
   const watchers = []
+  const identities = []
   let entries = 0
   let times = 0
   for (const folder of folders) {
@@ -40,12 +43,14 @@ export function lookInto(root: string, path: string, watch: (folder: string | Bu
       const stats = statOf(onDisk(root, childOf(folder, name)))
       entries++
       times += stats ? (stats.ctimeMs % 1e9) + stats.size : 0
+      if (stats) identities.push(identityOf(stats))
       if (stats?.isDirectory() && folders.length < foldersLookedAt) folders.push(childOf(folder, name))
     }
   }
   return {
     stamp: `${entries} ${times}`,
     watchers: watchers.filter((watcher) => watcher !== null),
+    identities,
     watched: !watchers.includes(null),
   }
 }

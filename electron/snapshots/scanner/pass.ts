@@ -1,4 +1,4 @@
-import { accessSync, constants, type FSWatcher, type Stats } from 'node:fs'
+import { accessSync, constants, type Stats } from 'node:fs'
 import { PleachError } from '../../../shared/errors.ts'
 import type { Limits } from '../../../shared/settings.ts'
 import { isForbidden, isMissing } from '../../system/error-codes.ts'
@@ -6,7 +6,7 @@ import { childOf, nameOf, onDisk } from '../paths.ts'
 import { gitObject } from '../store/objects.ts'
 import type { Batch } from './batch.ts'
 import { contentOf, namesIn, statOf } from './disk.ts'
-import { type Entry, Folder, isLeaf, isUnchanged, modeIn, newLeaf, type Uncaptured } from './entries.ts'
+import { type Entry, Folder, identityOf, isLeaf, isUnchanged, modeIn, newLeaf, type Uncaptured } from './entries.ts'
 import type { Included } from './included.ts'
 import type { Inventory } from './inventory.ts'
 import { lookInto } from './lookout.ts'
@@ -37,8 +37,8 @@ interface Manner {
 const inIgnoredFolder = 'Ignored folders are not backed up.'
 const unreadable = 'It could not be read.'
 
-function uncaptured(reason: string, ignored: boolean, stamp: string, watchers: FSWatcher[] = []): Uncaptured {
-  return { kind: 'uncaptured', id: '', mode: 0, ignored, reason, stamp, watchers }
+function uncaptured(reason: string, ignored: boolean, stamp: string): Uncaptured {
+  return { kind: 'uncaptured', id: '', mode: 0, ignored, reason, stamp, watchers: [], holds: [] }
 }
 
 function stampOf(stats: Stats): string {
@@ -83,7 +83,9 @@ export async function scanEntry(pass: Pass, folder: Folder, name: string, manner
   if (pass.batch.full) await pass.batch.flush()
   if (shouldMakeWay()) await makeWay()
   const old = folder.entries.get(name)
-  const entry = identify(pass, folder, name, manner)
+  const stats = statOf(onDisk(pass.root, childOf(folder.path, name)))
+  const entry = stats && identify(pass, folder, name, stats, manner)
+  if (stats && entry && entry.kind !== 'uncaptured' && !old && !manner.quiet) pass.inventory.arrive(folder, name, stats)
   pass.inventory.set(folder, name, entry, manner.quiet)
   if (pass.inventory.files > pass.limits.workspaceFiles) {
     throw new PleachError(
@@ -94,11 +96,9 @@ export async function scanEntry(pass: Pass, folder: Folder, name: string, manner
   if (entry?.kind === 'folder') await scanFolder(pass, entry, manner.quiet || old?.kind === 'uncaptured')
 }
 
-function identify(pass: Pass, folder: Folder, name: string, { rejudge }: Manner): Entry | undefined {
+function identify(pass: Pass, folder: Folder, name: string, stats: Stats, { rejudge }: Manner): Entry | undefined {
   const path = childOf(folder.path, name)
   const place = onDisk(pass.root, path)
-  const stats = statOf(place)
-  if (!stats) return undefined
   const old = folder.entries.get(name)
   if (path === pass.home) return uncaptured("It is Pleach's own data folder.", true, '')
   if (name === '.git' && !pass.included.has(path)) return uncaptured("Git's own data is not backed up.", true, '')
@@ -113,7 +113,10 @@ function identify(pass: Pass, folder: Folder, name: string, { rejudge }: Manner)
   // Otherwise `git rm` would take a file out of sight just as it deletes it.
   if (tracked && folder.selective) pass.included.add(path)
   if (ignored && (folder.selective || stats.isDirectory()) && !pass.included.has(path)) {
-    return stats.isDirectory() ? ignoredFolder(pass, folder, name) : uncaptured(inIgnoredFolder, true, stampOf(stats))
+    const entry = stats.isDirectory()
+      ? ignoredFolder(pass, folder, name, stats)
+      : uncaptured(inIgnoredFolder, true, stampOf(stats))
+    return { ...entry, holds: [identityOf(stats), ...entry.holds] }
   }
 
   if (stats.isDirectory()) {
@@ -137,16 +140,16 @@ function identify(pass: Pass, folder: Folder, name: string, { rejudge }: Manner)
   return newLeaf(stats, blob.id, ignored, readAt)
 }
 
-function ignoredFolder({ root, inventory, watches }: Pass, parent: Folder, name: string): Uncaptured {
+function ignoredFolder({ root, inventory, watches }: Pass, parent: Folder, name: string, stats: Stats): Uncaptured {
   const path = childOf(parent.path, name)
   // An ignored folder may have thousands of folders at its top, so those get no lookout of their own.
-  if (parent.selective) return uncaptured(inIgnoredFolder, true, String(statOf(onDisk(root, path))?.ctimeMs))
-  const { stamp, watchers, watched } = lookInto(root, path, (folder) =>
+  if (parent.selective) return uncaptured(inIgnoredFolder, true, String(stats.ctimeMs))
+  const { stamp, watchers, identities, watched } = lookInto(root, path, (folder) =>
     watches.add(folder, () => {
       inventory.report(path, inIgnoredFolder)
       inventory.mark(parent, name)
     }),
   )
   if (!watched) inventory.mark(parent, name)
-  return uncaptured(inIgnoredFolder, true, stamp, watchers)
+  return { ...uncaptured(inIgnoredFolder, true, stamp), watchers, holds: identities }
 }

@@ -8,7 +8,7 @@ import { Batch } from './batch.ts'
 import { namesIn, statOf } from './disk.ts'
 import type { Folder } from './entries.ts'
 import { Included } from './included.ts'
-import { Inventory } from './inventory.ts'
+import { Inventory, type Surfaced } from './inventory.ts'
 import { type Pass, scanEntry, scanFolder, type ScanLimits } from './pass.ts'
 import { isOutdated } from './repository.ts'
 import { currentScope } from './scopes.ts'
@@ -26,6 +26,7 @@ export interface Scanned {
   /** What the snapshot needs and the store may still lack. */
   readonly objects: readonly GitObject[]
   readonly uncovered: readonly Uncovered[]
+  readonly surfaced: readonly Surfaced[]
 }
 
 /** Keeps one workspace's inventory up to date. Only `suspect` may run beside another call. */
@@ -99,7 +100,8 @@ export class Scan {
     try {
       await look(batch)
       const snapshot = this.#inventory.seal(batch)
-      return { snapshot, objects: await batch.finish(), uncovered: this.#inventory.takeUncovered() }
+      const objects = await batch.finish()
+      return { snapshot, objects, uncovered: this.#inventory.takeUncovered(), surfaced: this.#inventory.takeSurfaced() }
     } finally {
       // The host leaves the store's gate when it has the answer, so a failed scan must have stopped writing too.
       await batch.idle()
