@@ -3,10 +3,12 @@ import { createInterface } from 'node:readline'
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Api } from '../../shared/contract/index.ts'
 import { PleachError, type ErrorCode } from '../../shared/errors.ts'
-import { readAddress } from '../host/address.ts'
+import { readAddress, type Address } from '../host/address.ts'
 import { apiOver, callHost } from '../host/client.ts'
 import { entryPoint } from '../system/entry-points.ts'
 import { openHome, type Home } from '../system/home.ts'
+
+import { version } from '../system/version.ts'
 
 const idleSeconds = 300
 const patienceMs = 120_000
@@ -21,7 +23,7 @@ export function connect(env: NodeJS.ProcessEnv): Api {
     let nextStart = 0
     while (Date.now() < deadline) {
       const address = readAddress(home)
-      const answer = address && (await callHost(address, call))
+      const answer = address && !(await retireIfOutdated(address)) && (await callHost(address, call))
       if (answer) return answer.output
       if (Date.now() < nextStart) {
         await sleep(pollMs)
@@ -33,6 +35,12 @@ export function connect(env: NodeJS.ProcessEnv): Api {
     }
     throw new PleachError('HostError', `Another Pleach holds ${home.root} and does not answer. End it, and try again.`)
   })
+}
+
+/** After an update, an idle background host makes way for this version. A busy one keeps its agents, and serves. */
+async function retireIfOutdated(address: Address): Promise<boolean> {
+  if (address.version === version) return false
+  return (await callHost(address, { area: 'host', name: 'handOver', input: {} }))?.output === true
 }
 
 /** Resolves once the new host listens, or has found that another owns the home. */

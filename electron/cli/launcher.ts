@@ -35,8 +35,6 @@ function refuse(): void {
 }
 
 if (isNewEnough(process.versions.node)) {
-  // The packaged command sets this to run on Electron; a turn's commands must not inherit it.
-  delete process.env.ELECTRON_RUN_AS_NODE
   module.enableCompileCache()
   await import('./main.ts')
 } else {

@@ -29,7 +29,7 @@ export async function openWindow(directory: string): Promise<void> {
   const log = openSync(logPath, 'w', 0o600)
   const child = spawn(executable, [...script, ...sandboxFlags, directory], {
     detached: true,
-    env: { ...process.env, ELECTRON_RUN_AS_NODE: undefined },
+
     stdio: ['ignore', 'ignore', log],
   })
   closeSync(log)

@@ -8,6 +8,7 @@ export interface Address {
   readonly url: string
   readonly token: string
   readonly pid: number
+  readonly version: string
 }
 
 function fileOf(home: Home): string {

@@ -42,7 +42,7 @@ export async function runHost(home: Home, db: Db, options: HostOptions): Promise
     const server = await listen(context)
     const { url, token } = server
     log.hide(token)
-    publishAddress(home, { url, token, pid: process.pid })
+    publishAddress(home, { url, token, pid: process.pid, version })
     log.info(
       `Pleach ${version} on ${process.platform}, Node ${process.versions.node}: process ${process.pid} at ${url}`,
     )

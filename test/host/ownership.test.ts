@@ -120,3 +120,11 @@ test('a background host that cannot start passes its reason on to the command', 
     value: { error: { code: 'NewerDatabaseError' } },
   })
 })
+
+test('a command replaces an idle background host of another version', async ({ scratch }) => {
+  const { value: turn } = await pleachJson(scratch, 'exec', '--', 'true')
+  const old = addressOf(scratch)!
+  await scratch.write('../data/host.json', JSON.stringify({ ...old, version: '0.0.1' }))
+  await expect.poll(async () => (await pleach(scratch, 'log')) && addressOf(scratch)?.pid, patiently).not.toBe(old.pid)
+  expect((await pleachJson(scratch, 'log')).value[0].id).toBe(turn.id)
+})

@@ -1,7 +1,7 @@
 import { relative, resolve, sep } from 'node:path'
 import { Option, type Command } from 'commander'
-import { PleachError } from '../../../shared/errors.ts'
 import type { Choice } from '../../../shared/files.ts'
+import { findBranch } from '../../../shared/find-branch.ts'
 import type { Workspace } from '../../../shared/projects.ts'
 import type { Outcome } from '../../../shared/sessions.ts'
 import { definedVariables } from '../../system/environment.ts'
@@ -53,7 +53,10 @@ export function addOperationCommands(program: Command, cli: Invocation): void {
     .addOption(new Option('--only <PART>', 'merge just this').choices(['files', 'context']))
     .action(async (branches: string[], options: PlanOptions & { into?: string; only?: 'files' | 'context' }) => {
       const { session, branch, workspaceId } = await cli.locate()
-      const into = options.into === undefined ? branch.id : await findBranch(cli, session.id, options.into)
+      const into = findBranch(
+        (await api.sessions.get({ sessionId: session.id })).branches,
+        options.into ?? branch.id,
+      ).id
       const env = definedVariables(process.env)
       report(cli, await api.operations.merge({ ...options, into, branches, env, askedFrom: workspaceId }))
     })
@@ -108,15 +111,4 @@ async function workspaceHere({ api, directory }: Invocation, commitId: string): 
     (workspace) => workspace.projectId === session.projectId && isWithin(workspace.directory, directory),
   )
   return holding.toSorted((a, b) => b.directory.length - a.directory.length)[0]
-}
-
-async function findBranch({ api }: Invocation, sessionId: string, wanted: string): Promise<string> {
-  const { branches } = await api.sessions.get({ sessionId })
-  const named = branches.filter(({ id, name }) => id === wanted || name === wanted)
-  const found = named.length > 0 ? named : branches.filter(({ label }) => label === wanted)
-  if (found.length === 1) return found[0]!.id
-  const names = (found.length > 0 ? found : branches).map(({ name }) => name).join(', ')
-  throw found.length > 0
-    ? new PleachError('InvalidInputError', `Several branches are labelled "${wanted}". Name one of ${names}.`)
-    : new PleachError('NotFoundError', `This session has no branch "${wanted}". It has ${names}.`)
 }

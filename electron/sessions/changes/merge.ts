@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { MergeInput, MergeOutcome } from '../../../shared/contract/operations.ts'
 import { messageOf, PleachError } from '../../../shared/errors.ts'
+import { findBranch } from '../../../shared/find-branch.ts'
 import { builtInAgent } from '../../../shared/settings.ts'
 import { branches, branchesOf, type BranchRecord } from '../../db/branches.ts'
 import { commits } from '../../db/commits.ts'
@@ -22,26 +23,6 @@ const replyPatienceMs = 4000
 
 const replySystem = `Branches of work were just merged into a coding session.
 In two or three sentences, tell the user what the merge brought, and name anything that the branches left unfinished or that may not fit together.`
-
-/** A branch by its id, its name, or a label that only one open branch has. */
-function findBranch(all: readonly BranchRecord[], name: string): BranchRecord {
-  const labelled = all.filter(({ label }) => label === name)
-  const open = labelled.filter(({ status }) => status !== 'merged' && status !== 'discarded')
-  const matches =
-    [all.filter((branch) => branch.id === name || branch.name === name), open, labelled].find(
-      (some) => some.length > 0,
-    ) ?? []
-  if (matches[0] && matches.length === 1) return matches[0]
-  if (matches.length > 1)
-    throw new PleachError(
-      'InvalidInputError',
-      `Several branches are labelled "${name}": ${matches.map((branch) => branch.name).join(', ')}. Give one of these names.`,
-    )
-  throw new PleachError(
-    'NotFoundError',
-    `This session has no branch "${name}". It has: ${all.map((branch) => branch.name).join(', ')}.`,
-  )
-}
 
 function sourcesOf(ctx: SessionsContext, input: MergeInput): BranchRecord[] {
   const into = branches.get(ctx.db, input.into)
