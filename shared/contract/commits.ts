@@ -1,8 +1,9 @@
 import { z } from 'zod'
 import { FileContent, FileDiff, Hunk } from '../files.ts'
 import { ContextMessage } from '../messages.ts'
+import { ReviewDraft } from '../review-drafts.ts'
 import { Commit } from '../sessions.ts'
-import { byId, call, done, ofProject, ofWorkspace } from './call.ts'
+import { byId, call, done, nothing, ofProject, ofWorkspace } from './call.ts'
 
 export const ModelInput = z.object({
   /** False for an Agent Client Protocol agent, which keeps its own context. */
@@ -30,6 +31,8 @@ export const DiffScope = z.discriminatedUnion('type', [
 ])
 export type DiffScope = z.infer<typeof DiffScope>
 
+const blobId = z.string().regex(/^[0-9a-f]{40}$/)
+
 export const review = {
   diff: call(
     'The files that differ',
@@ -37,10 +40,11 @@ export const review = {
     z.object({ projectId: z.string(), files: z.array(FileDiff) }),
   ),
   patch: call("A commit's changes as a unified diff", byId, z.string()),
-  content: call(
-    "A blob of the project's store",
-    ofProject.extend({ blob: z.string().regex(/^[0-9a-f]{40}$/) }),
-    FileContent,
+  content: call("A blob of the project's store", ofProject.extend({ blob: blobId }), FileContent),
+  textDiff: call(
+    'The hunks of a unified diff between the texts of two blobs; null is a missing file',
+    ofProject.extend({ before: blobId.nullable(), after: blobId.nullable() }),
+    z.string(),
   ),
   hunks: call(
     "The hunks of one of a commit's files, as `operations.revert` numbers them",
@@ -49,9 +53,20 @@ export const review = {
   ),
   blame: call(
     'The commit that wrote a line of a blob, or null where no turn did',
-    ofProject.extend({ path: z.string(), blob: z.string().regex(/^[0-9a-f]{40}$/), line: z.int().positive() }),
+    ofProject.extend({
+      path: z.string(),
+      blob: blobId,
+      line: z.int().positive(),
+      fromId: z
+        .string()
+        .optional()
+        .describe('The commit on show; where several turns wrote the same line, its ancestors win'),
+    }),
     z.object({ sessionId: z.string(), branchId: z.string(), commitId: z.string() }).nullable(),
   ),
+  drafts: call('Unsent line comments, and edits in previews that are not yet applied', nothing, z.array(ReviewDraft)),
+  saveDraft: call('Keep a draft, in place of any with its id', z.object({ draft: ReviewDraft }), done),
+  dropDraft: call('Forget a draft', byId, done),
   findFiles: call(
     "A workspace's paths that match, for `@file` mentions",
     ofWorkspace.extend({ query: z.string() }),
