@@ -1,5 +1,5 @@
 import { PleachError } from '../../shared/errors.ts'
-import type { Choice, FileChange } from '../../shared/files.ts'
+import type { Choice } from '../../shared/files.ts'
 import type { BranchRecord } from '../db/branches.ts'
 import type { CommitRecord } from '../db/commits.ts'
 import type { Db } from '../db/database.ts'
@@ -47,19 +47,4 @@ export function stepsToTakeBack({ db, resolve }: Target, commit: CommitRecord, n
     'SnapshotError',
     `The files could not be backed up at the end of "${commit.title}", so its last changes cannot be told from later ones. Add --resolve take to take back all that changed since, or --resolve keep to leave it.`,
   )
-}
-
-export function countFiles(count: number): string {
-  return `${count} ${count === 1 ? 'file' : 'files'}`
-}
-
-const mostListed = 50
-
-export function listFiles(files: readonly FileChange[]): string {
-  if (files.length === 0) return 'none'
-  const listed = files
-    .slice(0, mostListed)
-    .map(({ path, change }) => `${path} (${change})`)
-    .join(', ')
-  return files.length > mostListed ? `${listed} and ${files.length - mostListed} more` : listed
 }

@@ -2,6 +2,7 @@ import type { LimitFunction } from 'p-limit'
 import type { TurnInput } from '../../shared/contract/turns.ts'
 import type { Part } from '../../shared/messages.ts'
 import type { Approval, Clash, TurnResult } from '../../shared/sessions.ts'
+import type { ApproveMode } from '../../shared/settings.ts'
 import { Locks } from '../system/locks.ts'
 
 /** A message from the moment it is sent until its turn, and any that carry it on, have ended. */
@@ -12,6 +13,7 @@ export interface LiveTurn {
   /** Settles when the branch is free again. */
   readonly ended: PromiseWithResolvers<void>
   started: boolean
+  approve: ApproveMode
   /** Why a call was refused unasked. The turn then fails, so that a script does not take it for complete. */
   refusal?: string
 }
@@ -20,6 +22,8 @@ export interface PendingApproval {
   readonly approval: Approval
   readonly createdAt: number
   answer(allowed: boolean): void
+  /** Whether a rule or a mode that came since allows the call. */
+  isMoot(): Promise<boolean>
 }
 
 /** What the host knows only while it runs. */

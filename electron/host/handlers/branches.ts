@@ -5,6 +5,7 @@ import { fork } from '../../sessions/branches/branching.ts'
 import { compact } from '../../sessions/conversation/compact.ts'
 import { checkBranch } from '../../sessions/changes/check.ts'
 import { prepareForTurn } from '../../sessions/prepare.ts'
+import { changeApproveMode } from '../../sessions/turns/approvals.ts'
 import { announceBranch, toCommit } from '../../sessions/views.ts'
 import { discardBranch } from '../../sessions/branches/worktree-operations.ts'
 import { implementer } from '../implementer.ts'
@@ -24,16 +25,18 @@ export const branches = {
       more: page.length > limit,
     }
   }),
-  configure: calls.configure.handler(({ input, context }) => {
+  configure: calls.configure.handler(async ({ input, context }) => {
     const old = records.get(context.db, input.branchId)
     const { model = old.model, agent = old.agent, approve = old.approve, mode = old.mode } = input
     // Modes belong to the agent that offered them.
-    return announceBranch(context, old.id, {
+    const branch = announceBranch(context, old.id, {
       model,
       agent,
       approve,
       ...(agent === old.agent ? { mode } : { mode: null, modes: [] }),
     })
+    if (input.approve !== undefined) await changeApproveMode(context, records.get(context.db, old.id))
+    return branch
   }),
   fork: calls.fork.handler(({ input, context }) => fork(context, input.commitId, input.label)),
   discard: calls.discard.handler(({ input, context }) => discardBranch(context, input.branchId, 'parent')),

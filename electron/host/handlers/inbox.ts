@@ -7,8 +7,8 @@ const calls = implementer.inbox
 
 export const inbox = {
   list: calls.list.handler(({ context }) => inboxOf(context)),
-  answer: calls.answer.handler(({ input, context }) => {
-    answerApproval(context, input.id, input.decision)
+  answer: calls.answer.handler(async ({ input, context }) => {
+    await answerApproval(context, input.id, input.decision)
     return true as const
   }),
   dismiss: calls.dismiss.handler(({ input, context }) => {

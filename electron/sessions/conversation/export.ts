@@ -3,7 +3,7 @@ import type { Commit } from '../../../shared/sessions.ts'
 import { branchesOf } from '../../db/branches.ts'
 import { commitsOf } from '../../db/commits.ts'
 import { sessions } from '../../db/sessions.ts'
-import { listFiles } from '../../operations/proposal.ts'
+import { listFiles } from '../../operations/file-lists.ts'
 import type { SessionsContext } from '../context.ts'
 import { toBranch, toCommit, toSession } from '../views.ts'
 

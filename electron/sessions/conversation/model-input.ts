@@ -1,6 +1,6 @@
 import type { ContextMessage, Image, Part } from '../../../shared/messages.ts'
 import type { CommitRecord } from '../../db/commits.ts'
-import { listFiles } from '../../operations/proposal.ts'
+import { listFiles } from '../../operations/file-lists.ts'
 
 export interface SourcedMessage {
   readonly commitId: string

@@ -1,7 +1,7 @@
 import { messageOf } from '../../../shared/errors.ts'
 import type { TurnEnd, TurnHost } from '../../agents/turn.ts'
 import type { CommitRecord } from '../../db/commits.ts'
-import { listFiles } from '../../operations/proposal.ts'
+import { listFiles } from '../../operations/file-lists.ts'
 import { newId } from '../../system/ids.ts'
 import { mergeHeld } from '../changes/merge.ts'
 import type { SessionsContext } from '../context.ts'

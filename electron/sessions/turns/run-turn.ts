@@ -145,7 +145,7 @@ function hostFor(
   signal: AbortSignal,
 ): TurnHost {
   const reply = new Reply(ctx, commit)
-  const asker = { commit, mode: order.runner.approve, live: order.live, signal }
+  const asker = { commit, live: order.live, signal }
   return {
     part: (index, part) => reply.set(index, part),
     append: (index, text) => reply.append(index, text),

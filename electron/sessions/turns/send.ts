@@ -6,7 +6,7 @@ import { branches, type BranchRecord } from '../../db/branches.ts'
 import type { CommitRecord } from '../../db/commits.ts'
 import { unsentMessages } from '../../db/drafts.ts'
 import { sessions } from '../../db/sessions.ts'
-import { listFiles } from '../../operations/proposal.ts'
+import { listFiles } from '../../operations/file-lists.ts'
 import { newId } from '../../system/ids.ts'
 import { branchOffSubAgent } from '../branches/branching.ts'
 import { ensureRoot } from '../branches/files.ts'
@@ -86,6 +86,7 @@ function enqueue(ctx: SessionsContext, input: TurnInput, runner: Runner, merge: 
     stop: new AbortController(),
     ended: Promise.withResolvers(),
     started: false,
+    approve: runner.approve,
   }
   const isIdle = ctx.live.turnsOf(branch.id).length === 0
   const message = { id: live.id, text: runner.prompt }
@@ -149,7 +150,7 @@ function spawnerFor(ctx: SessionsContext, parent: LiveTurn, runner: Runner): Tur
       label,
       images: [],
       model: model ?? runner.model?.id,
-      approve: runner.approve,
+      approve: parent.approve,
     }
     const { id, branch } = await spawn(ctx, input, { byModel: true })
     const stopChild = (): void => ctx.live.turns.get(id)?.stop.abort()
