@@ -174,3 +174,24 @@ test("an agent resolves conflicts away from the user's folder", async ({ project
   await merge(project, ['task'], { resolutions })
   expect(await project.read('a.txt')).toBe('both\n')
 })
+
+test('a sub-agent merges after old backups have expired, also into a branch that was rewound', async ({ project }) => {
+  await project.write('a.txt', '1\n2\n3\n')
+  await project.repo()
+  const fork = await project.exec('echo fork >fork.txt')
+  await project.exec('echo dropped >dropped.txt')
+  await project.exec('echo again >dropped.txt')
+  await spawn(project, 'red', 'echo red >red.txt')
+  await project.api.operations.rewind({ id: fork.id, only: 'files' })
+  await project.exec('echo later >later.txt; echo changed >fork.txt')
+  await project.exec('true')
+  vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + 100 * 86_400_000, shouldAdvanceTime: true })
+  try {
+    await project.restart()
+    expect((await project.api.storage.clean()).expired).toBeGreaterThan(0)
+    expect((await merge(project, ['red'])).status).toBe('applied')
+    expect([await project.read('red.txt'), await project.read('fork.txt')]).toEqual(['red\n', 'changed\n'])
+  } finally {
+    vi.useRealTimers()
+  }
+})
