@@ -22,13 +22,14 @@ export function useTranscript({ id: branchId, headId }: Branch): [Load<PagedTran
   const reload = useCallback(() => setVersion((count) => count + 1), [])
 
   useEffect(() => {
-    return onEvent((event) =>
+    return onEvent((event) => {
+      if (event.type === 'connected') reload()
       setValue((before) => {
         const after = before && applyEvent(before, branchId, event)
         return before && after !== before ? { ...before, ...after } : before
-      }),
-    )
-  }, [branchId])
+      })
+    })
+  }, [branchId, reload])
 
   useEffect(() => {
     let wanted = true

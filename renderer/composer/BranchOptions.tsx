@@ -19,8 +19,9 @@ const approveIcons = { ask: Shield, edits: ShieldCheck, all: ShieldOff }
 export const useModelPrompt = create<boolean>(() => false)
 
 export function lacksModel({ agent, model }: Branch): boolean {
-  const { settings, defaultModel } = useSettings.getState()
-  return (agent ?? settings?.agent) === builtInAgent && (model ?? defaultModel) === null
+  const { settings, defaultModel, providers } = useSettings.getState()
+  // While a slow login shell is still being read, the host may yet find a model in it.
+  return providers.length > 0 && (agent ?? settings?.agent) === builtInAgent && (model ?? defaultModel) === null
 }
 
 export function BranchOptions({ branch }: { branch: Branch }): ReactNode {

@@ -73,7 +73,7 @@ function ModelList({ close, ...list }: ListProps & { close: () => void }): React
   }
   return (
     <Command className="finder" label="Models" shouldFilter={false} vimBindings={false} loop>
-      <div className="finder-input">
+      <div className="bar finder-input">
         <Search />
         <Command.Input placeholder="Search, or type provider/model" value={query} onValueChange={setQuery} />
       </div>
@@ -86,6 +86,7 @@ function ModelList({ close, ...list }: ListProps & { close: () => void }): React
             <span className="truncate">Use {typed}</span>
           </Command.Item>
         )}
+        <Command.Empty className="side-note">No listed model matches. Type its name as provider/model.</Command.Empty>
       </Command.List>
       <div className="model-footer">
         <Button

@@ -19,10 +19,10 @@ interface FinderProps {
 /** A box to type in, above the list that the caller found for it. */
 export function Finder({ title, placeholder, query, onQuery, empty, children }: FinderProps): ReactNode {
   return (
-    <Modal className="medium finder-dialog" onClose={closeDialog}>
+    <Modal className="size-medium finder-dialog" onClose={closeDialog}>
       <Dialog.Title className="visually-hidden">{title}</Dialog.Title>
       <Command className="finder" label={title} shouldFilter={false} vimBindings={false} loop>
-        <div className="finder-input">
+        <div className="bar finder-input">
           <Search />
           <Command.Input placeholder={placeholder} maxLength={500} value={query} onValueChange={onQuery} />
         </div>

@@ -79,7 +79,7 @@ export function InboxDialog(): ReactNode {
   function onKeyDown(event: KeyboardEvent): void {
     if (!current || event.ctrlKey || event.metaKey || event.altKey) return
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key]
-    if (!step) return event.repeat ? undefined : answerByKey(current, event.key)
+    if (!step) return event.repeat ? undefined : answerByKey(current, event.key.toLowerCase())
     event.preventDefault()
     const index = items.indexOf(current) + step
     if (items[index]) setPlace({ id: items[index].id, index })

@@ -27,7 +27,7 @@ export function Fold({ id, label, count, startsOpen = false, children }: FoldPro
   if (count === 0) return null
   return (
     <>
-      <button type="button" className="side-button fold" aria-expanded={open} onClick={toggle}>
+      <button type="button" className="list-row side-button fold" aria-expanded={open} onClick={toggle}>
         <ChevronRight className="chevron" />
         <span className="grow">{label}</span>
         <Badge>{count}</Badge>

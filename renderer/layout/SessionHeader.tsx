@@ -18,7 +18,7 @@ const views = [
 export function SessionHeader({ session, workspaceId }: { session: Session; workspaceId: string }): ReactNode {
   const { view, sidebar, details, terminal } = useLayout()
   return (
-    <header className="bar">
+    <header className="bar session-header">
       <IconButton icon={PanelLeft} label="Sidebar" aria-pressed={sidebar} onClick={() => togglePane('sidebar')} />
       <h1 className="truncate" title={session.title}>
         {session.title}

@@ -12,11 +12,11 @@ interface SideRowProps extends ComponentProps<'button'> {
 }
 
 /** A row of the sidebar, with one menu behind a right click and a button. */
-export function SideRow({ name, menu, actions, ...button }: SideRowProps): ReactNode {
+export function SideRow({ name, menu, actions, className = 'side-button', ...button }: SideRowProps): ReactNode {
   return (
     <ContextMenu items={menu}>
       <div className="side-row">
-        <button type="button" className="side-button" {...button} />
+        <button type="button" className={`list-row ${className}`} {...button} />
         <span className="side-actions">
           {actions}
           <Menu items={menu}>

@@ -37,7 +37,7 @@ function CommandRow({
   return (
     <button
       type="button"
-      className="side-button"
+      className="list-row side-button"
       title={shortcutOf(command)}
       onClick={() => attempt(runCommand(command))}
     >

@@ -1,7 +1,7 @@
 import { create } from 'zustand'
 import type { Workspace } from '../../shared/projects.ts'
 
-export type SettingsPage = 'general' | 'providers' | 'agents' | 'project' | 'limits' | 'storage'
+export type SettingsPage = 'general' | 'providers' | 'models' | 'agents' | 'project' | 'limits' | 'storage'
 
 type DialogRequest =
   | { type: 'palette' | 'search' | 'inbox' | 'shortcuts' }

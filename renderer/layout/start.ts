@@ -13,9 +13,10 @@ import { listenForShortcuts } from './shortcuts.ts'
 
 export const useConnection = create<{ ready: boolean; problem: string | null }>(() => ({ ready: false, problem: null }))
 
-async function openFirstSession(): Promise<void> {
+async function openFirstSession(listed: Promise<void>): Promise<void> {
   const directory = await window.desktop.takeStartDirectory()
   if (directory) return openDirectory(directory)
+  await listed
   const { sessionId, branchId } = useLastPlace.getState()
   const { sessions } = useProjects.getState()
   const session = sessions.find(({ id }) => id === sessionId) ?? sessions.find(({ archived }) => !archived)
@@ -23,8 +24,8 @@ async function openFirstSession(): Promise<void> {
 }
 
 async function readEverything(): Promise<void> {
-  await Promise.all([loadProjects(), loadSettings(), loadInbox()])
-  await openFirstSession().catch(reportError)
+  const listed = loadProjects()
+  await Promise.all([listed, loadSettings(), loadInbox(), openFirstSession(listed).catch(reportError)])
   useConnection.setState({ ready: true })
 }
 

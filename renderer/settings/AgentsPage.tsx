@@ -6,19 +6,39 @@ import { builtInAgent, type Settings } from '../../shared/settings.ts'
 import { api } from '../host/api.ts'
 import { Button, IconButton } from '../ui/Button.tsx'
 import { CopyButton } from '../ui/CopyButton.tsx'
-import { attempt, useAttempt } from '../ui/errors.ts'
+import { attempt } from '../ui/errors.ts'
 import { Badge } from '../ui/marks.tsx'
-import { Loaded } from '../ui/states.tsx'
+import { Loaded, Spinner } from '../ui/states.tsx'
 import { useLoad } from '../ui/use-load.ts'
 import { Row, Section } from './rows.tsx'
 import { loadAgents, saveSetting, useSettings } from './store.ts'
 
 function SignIn({ agent }: { agent: string }): ReactNode {
   const methods = useLoad(agent, () => api.agents.signInMethods({ agent }))
-  const [busy, start] = useAttempt()
+  const [waiting, setWaiting] = useState<AbortController>()
   async function signIn(methodId: string): Promise<void> {
-    await api.agents.signIn({ agent, methodId })
-    toast('Signed in.')
+    const cancel = new AbortController()
+    setWaiting(cancel)
+    try {
+      await api.agents.signIn({ agent, methodId }, { signal: cancel.signal })
+      toast('Signed in.')
+    } catch (error) {
+      if (!cancel.signal.aborted) throw error
+    } finally {
+      setWaiting((now) => (now === cancel ? undefined : now))
+    }
+  }
+  if (waiting) {
+    return (
+      <div className="settings-nested">
+        <Row label="Signing in…" hint="The agent may have opened your browser.">
+          <Spinner />
+          <Button small onClick={() => waiting.abort()}>
+            Cancel
+          </Button>
+        </Row>
+      </div>
+    )
   }
   return (
     <div className="settings-nested">
@@ -44,7 +64,7 @@ function SignIn({ agent }: { agent: string }): ReactNode {
                 {command ? (
                   <CopyButton text={command} label="Copy the command" />
                 ) : (
-                  <Button small busy={busy} onClick={() => start(() => signIn(id))}>
+                  <Button small onClick={() => attempt(signIn(id))}>
                     Use
                   </Button>
                 )}

@@ -86,7 +86,8 @@ function ProjectForm({ project }: { project: Project }): ReactNode {
             ))}
             <InputRow
               label="Add a rule"
-              hint="A command’s first words, or an MCP tool."
+              hint="A command’s first words, or an MCP tool. Enter adds it."
+              onlyOnEnter
               className="mono"
               placeholder="npm test"
               value=""

@@ -66,7 +66,9 @@ function ProviderSection({ status, savedUrl }: { status: ProviderStatus; savedUr
         type="url"
         placeholder={baseUrl ?? (needsKey ? 'The provider’s own' : 'http://localhost:8080/v1')}
         value={savedUrl}
-        save={(text) => saveSetting(['providers', provider], text ? { baseUrl: text } : undefined)}
+        save={(text) =>
+          text ? saveSetting(['providers', provider, 'baseUrl'], text) : saveSetting(['providers', provider])
+        }
       />
       {result && (
         <div role="status">

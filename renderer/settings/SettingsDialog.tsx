@@ -1,4 +1,4 @@
-import { Bot, FolderCog, Gauge, HardDrive, KeyRound, SlidersHorizontal } from 'lucide-react'
+import { Bot, Cpu, FolderCog, Gauge, HardDrive, KeyRound, SlidersHorizontal } from 'lucide-react'
 import { Tabs } from 'radix-ui'
 import { useEffect, type ReactNode } from 'react'
 import { closeDialog, openDialog, type SettingsPage } from '../layout/dialogs.ts'
@@ -8,17 +8,12 @@ import { Notice } from '../ui/marks.tsx'
 import { AgentsPage } from './AgentsPage.tsx'
 import { GeneralPage } from './GeneralPage.tsx'
 import { LimitsPage } from './LimitsPage.tsx'
+import { ModelsPage } from './ModelsPage.tsx'
 import { ProjectPage } from './ProjectPage.tsx'
 import { ProvidersPage } from './ProvidersPage.tsx'
 import './settings.css'
 import { StoragePage } from './StoragePage.tsx'
 import { readSettingsFile, useSettings } from './store.ts'
-
-/** A field is saved as it loses the focus, which removing it from the page does not report. */
-function saveAndClose(): void {
-  if (document.activeElement instanceof HTMLElement) document.activeElement.blur()
-  closeDialog()
-}
 
 export default function SettingsDialog({ page, projectId }: { page: SettingsPage; projectId?: string }): ReactNode {
   const { settings, problem } = useSettings()
@@ -27,6 +22,7 @@ export default function SettingsDialog({ page, projectId }: { page: SettingsPage
   const pages = [
     { id: 'general', label: 'General', icon: SlidersHorizontal, content: <GeneralPage settings={settings} /> },
     { id: 'providers', label: 'Providers', icon: KeyRound, content: <ProvidersPage settings={settings} /> },
+    { id: 'models', label: 'Models', icon: Cpu, content: <ModelsPage settings={settings} /> },
     { id: 'agents', label: 'Agents', icon: Bot, content: <AgentsPage settings={settings} /> },
     { id: 'project', label: 'Project', icon: FolderCog, content: <ProjectPage projectId={projectId} /> },
     { id: 'limits', label: 'Limits', icon: Gauge, content: <LimitsPage settings={settings} /> },
@@ -34,11 +30,11 @@ export default function SettingsDialog({ page, projectId }: { page: SettingsPage
   ] as const
   const show = (id: SettingsPage): void => openDialog({ type: 'settings', page: id, projectId })
   return (
-    <Dialog title="Settings" size="large" flush onClose={saveAndClose}>
+    <Dialog title="Settings" size="large" flush onClose={closeDialog}>
       <Tabs.Root className="settings" orientation="vertical" value={page}>
         <Tabs.List aria-label="Settings pages">
           {pages.map(({ id, label, icon: Icon }) => (
-            <Tabs.Trigger key={id} value={id} className="side-button" onFocus={() => show(id)}>
+            <Tabs.Trigger key={id} value={id} className="list-row side-button" onFocus={() => show(id)}>
               <Icon />
               {label}
             </Tabs.Trigger>

@@ -1,4 +1,4 @@
-import { useId, useState, type ComponentProps, type ReactNode } from 'react'
+import { useEffect, useEffectEvent, useId, useState, type ComponentProps, type ReactNode } from 'react'
 import { attempt, reportError } from '../ui/errors.ts'
 import { saveSetting } from './store.ts'
 
@@ -48,29 +48,38 @@ export function Row({
 interface InputRowProps extends Labelled, ComponentProps<'input'> {
   value: string
   save: (text: string) => Promise<unknown>
+  /** For what would do harm if it were saved half typed. */
+  onlyOnEnter?: boolean
   /** Goes after the input. */
   children?: ReactNode
 }
 
 /** Saves on Enter and on leaving. What cannot be saved stays in the field, with the reason. */
-export function InputRow({ label, hint, value, save, children, className = '', ...input }: InputRowProps): ReactNode {
+export function InputRow(props: InputRowProps): ReactNode {
+  const { label, hint, value, save, onlyOnEnter, children, className = '', ...input } = props
   const id = useId()
-  const [edited, setEdited] = useState<string>()
-  function commit(field: HTMLInputElement): void {
-    if (edited === undefined) return
-    if (!field.validity.valid) return reportError(`${label} is not saved. ${field.validationMessage}`)
-    attempt(save(edited.trim()).then(() => setEdited((now) => (now === edited ? undefined : now))))
+  const [edited, setEdited] = useState<{ text: string; field: HTMLInputElement }>()
+  function commit(): void {
+    if (!edited) return
+    if (!edited.field.validity.valid) return reportError(`${label} is not saved. ${edited.field.validationMessage}`)
+    attempt(save(edited.text.trim()).then(() => setEdited((now) => (now === edited ? undefined : now))))
   }
+  function leave(): void {
+    if (!onlyOnEnter) commit()
+  }
+  // A field that is removed from the page, as when a shortcut opens another dialog, reports no loss of focus.
+  const leaveWithPage = useEffectEvent(leave)
+  useEffect(() => () => leaveWithPage(), [])
   return (
     <Row label={label} hint={hint} controlId={id}>
       <input
         id={id}
         className={`input ${className}`}
         spellCheck={false}
-        value={edited ?? value}
-        onChange={(event) => setEdited(event.target.value)}
-        onBlur={(event) => commit(event.currentTarget)}
-        onKeyDown={(event) => event.key === 'Enter' && commit(event.currentTarget)}
+        value={edited?.text ?? value}
+        onChange={({ target }) => setEdited({ text: target.value, field: target })}
+        onBlur={leave}
+        onKeyDown={(event) => event.key === 'Enter' && commit()}
         {...input}
       />
       {children}
@@ -78,7 +87,7 @@ export function InputRow({ label, hint, value, save, children, className = '', .
   )
 }
 
-interface NumberRowProps extends Labelled {
+interface NumberRowProps extends Labelled, Pick<ComponentProps<'input'>, 'min' | 'placeholder'> {
   path: string[]
   value: number | null
   unit?: string
@@ -87,16 +96,16 @@ interface NumberRowProps extends Labelled {
 }
 
 /** An empty field returns the setting to its default. */
-export function NumberRow({ path, value, unit, wholeFrom, ...labels }: NumberRowProps): ReactNode {
+export function NumberRow({ path, value, unit, wholeFrom, ...input }: NumberRowProps): ReactNode {
   return (
     <InputRow
-      {...labels}
       type="number"
       min={wholeFrom ?? 0.001}
       step={wholeFrom === undefined ? 'any' : 1}
       placeholder={value === null ? 'None' : undefined}
       value={String(value ?? '')}
       save={(text) => saveSetting(path, text ? Number(text) : undefined)}
+      {...input}
     >
       <span className="settings-unit muted small">{unit}</span>
     </InputRow>

@@ -38,7 +38,10 @@ export async function loadAgents(): Promise<void> {
 
 export async function readSettingsFile(): Promise<void> {
   const answer = await api.settings.get()
-  useSettings.setState(answer)
+  // Until the providers are known, the file's model is the best guess at the default.
+  useSettings.setState(({ providers }) =>
+    providers.length > 0 ? answer : { ...answer, defaultModel: answer.settings.model },
+  )
   applyTheme(answer.settings.theme)
 }
 

@@ -61,7 +61,7 @@ export function Dialog(props: DialogProps): ReactNode {
     onSubmit?.()
   }
   return (
-    <Modal className={size} onClose={onClose}>
+    <Modal className={`size-${size}`} onClose={onClose}>
       <Frame className="dialog-frame" onSubmit={submit}>
         <div className="dialog-header">
           <Radix.Title>{title}</Radix.Title>

@@ -16,11 +16,16 @@ export function formatBytes(bytes: number): string {
   return `${Number((bytes / 1000 ** power).toFixed(1))} ${units[power]}`
 }
 
+function formatDollars(dollars: number): string {
+  if (dollars > 0 && dollars < 0.001) return '<$0.001'
+  return `$${dollars.toFixed(dollars > 0 && dollars < 0.1 ? 3 : 2)}`
+}
+
 /** Tokens, and money where the price is known. Empty when no model was used. */
 export function formatUsage({ inputTokens, outputTokens, dollars }: Usage): string {
   if (inputTokens + outputTokens === 0) return ''
   const tokens = `${formatCount(inputTokens + outputTokens)} tokens`
-  return dollars === null ? tokens : `${tokens} · $${dollars.toFixed(dollars < 0.1 ? 3 : 2)}`
+  return dollars === null ? tokens : `${tokens} · ${formatDollars(dollars)}`
 }
 
 /** A short age, such as `now`, `5m` or `3d`. */

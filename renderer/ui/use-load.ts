@@ -16,7 +16,10 @@ export function useLoad<Value>(key: string, read: () => Promise<Value>, reloadOn
   const [round, setRound] = useState(0)
   const reload = useCallback(() => setRound((count) => count + 1), [])
   const readNow = useEffectEvent(read)
-  const reloadIfNamed = useEffectEvent((type: EventType) => reloadOn.includes(type) && reload())
+  const reloadIfNamed = useEffectEvent((type: EventType) => {
+    // A new connection may have missed any event.
+    if (type === 'connected' ? reloadOn.length > 0 : reloadOn.includes(type)) reload()
+  })
 
   useEffect(() => onEvent(({ type }) => reloadIfNamed(type)), [])
   useEffect(() => {

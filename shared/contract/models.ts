@@ -25,6 +25,14 @@ export const models = {
     ofProvider,
     z.array(z.string()),
   ),
+  facts: call(
+    "A model's context size in tokens, and its prices in dollars per million tokens where they are known",
+    z.object({ model: z.string().describe('`provider/model`') }),
+    z.object({
+      contextWindow: z.number(),
+      prices: z.object({ input: z.number(), cached: z.number(), output: z.number() }).nullable(),
+    }),
+  ),
   setKey: call(
     "Store a provider's key, or forget it with null",
     ofProvider.extend({ key: z.string().trim().min(1).nullable() }),

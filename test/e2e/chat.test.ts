@@ -1,8 +1,7 @@
+import { pixel } from '../support/images.ts'
 import { script, textOf } from '../support/model.ts'
 import { composerOf, hostOf, openProject, send } from '../support/screens.ts'
 import { expect, test } from '../support/window.ts'
-
-const pixel = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8DwHwAFBQIAX8jx0gAAAABJRU5ErkJggg=='
 
 test('the sample project’s steps go from a command to a merge with no model', async ({ desktop, model }) => {
   delete desktop.env.PLEACH_MODEL
@@ -94,12 +93,12 @@ test('a mentioned file and an attached image reach the model, and the meter can 
   const files = page.locator('input[type=file]')
   await files.setInputFiles({ name: 'notes.pdf', mimeType: 'application/pdf', buffer: Buffer.from('%PDF') })
   await expect(page.getByText('Cannot attach notes.pdf')).toBeVisible()
-  await files.setInputFiles({ name: 'dot.png', mimeType: 'image/png', buffer: Buffer.from(pixel, 'base64') })
+  await files.setInputFiles({ name: 'dot.png', mimeType: 'image/png', buffer: Buffer.from(pixel.base64, 'base64') })
   await expect(page.getByRole('list', { name: 'Attachments' })).toBeVisible()
   await page.getByRole('button', { name: 'Send' }).click()
   await expect(page.getByText('Done.')).toBeVisible()
   await expect(page.getByRole('log').getByRole('img', { name: 'Attachment 1' })).toBeVisible()
-  expect(JSON.stringify(model.requests[0])).toContain(pixel)
+  expect(JSON.stringify(model.requests[0])).toContain(pixel.base64)
   expect(JSON.stringify(model.requests[0])).toContain('limes along the wall')
 
   await page.getByRole('button', { name: 'More actions' }).click()

@@ -46,7 +46,7 @@ test('the first screen and every settings page are accessible in both themes at 
   await inspectScreen(desktop, 'sample')
 
   await page.getByRole('button', { name: 'Settings' }).click()
-  for (const name of ['General', 'Providers', 'Agents', 'Project', 'Limits', 'Storage']) {
+  for (const name of ['General', 'Providers', 'Models', 'Agents', 'Project', 'Limits', 'Storage']) {
     await page.getByRole('tab', { name }).click()
     await inspectScreen(desktop, `settings-${name.toLowerCase()}`)
   }
@@ -125,7 +125,7 @@ test('the menus, lists and dialogs are accessible in both themes at 900 by 600',
   }
   await page.getByRole('button', { name: 'Add', exact: true }).click()
   await page.getByRole('menuitem', { name: 'Best of N' }).click()
-  await inspectAndClose(desktop, 'best-of')
+  await inspectAndClose(desktop, 'best-of-start')
   await composerOf(page).fill('Look at @src')
   await expect(page.getByRole('listbox', { name: 'Files' })).toBeVisible()
   await inspectScreen(desktop, 'mentions')

@@ -1,6 +1,19 @@
 import { join } from 'node:path'
-import { hostOf, openProject, send } from '../support/screens.ts'
+import type { Page } from 'playwright'
+import { hostOf, inspectScreen, openProject, resize, send } from '../support/screens.ts'
 import { expect, test } from '../support/window.ts'
+
+function controlsUnderToasts(page: Page): Promise<string[]> {
+  return page.evaluate(() => {
+    const toast = document.querySelector('[data-sonner-toast][data-front="true"]')!.getBoundingClientRect()
+    return [...document.querySelectorAll('.dialog :is(button, input, textarea, select)')]
+      .filter((control) => {
+        const { left, right, top, bottom } = control.getBoundingClientRect()
+        return left < toast.right && right > toast.left && top < toast.bottom && bottom > toast.top
+      })
+      .map((control) => control.outerHTML)
+  })
+}
 
 test('Settings saves into the user’s file and keeps its comments, and a broken file is reported and left alone', async ({
   desktop,
@@ -46,6 +59,17 @@ test('Settings saves into the user’s file and keeps its comments, and a broken
   await page.getByRole('radio', { name: 'Light' }).click()
   await expect(page.locator('[data-sonner-toast]').filter({ hasText: 'settings.json' })).toBeVisible()
   expect(await desktop.read(file)).toBe(broken)
+
+  await resize(desktop, 900, 600)
+  await expect.poll(() => controlsUnderToasts(page)).toEqual([])
+  await inspectScreen(desktop, 'settings-broken')
+  for (const keys of ['k', 'Shift+A', 'i']) {
+    await page.getByRole('radio', { name: 'Light' }).click()
+    await page.keyboard.press(`ControlOrMeta+${keys}`)
+    await expect(page.getByRole('tab', { name: 'General' })).toBeHidden()
+    expect(await controlsUnderToasts(page)).toEqual([])
+    await page.keyboard.press('ControlOrMeta+,')
+  }
 })
 
 test('another agent is signed in from Settings, and shows its plan and modes in the chat', async ({ desktop }) => {
@@ -82,3 +106,61 @@ test('another agent is signed in from Settings, and shows its plan and modes in 
   await expect(page.getByRole('button', { name: 'Mode: Plan' })).toBeVisible()
   await desktop.photograph('agent-plan')
 })
+
+test.runIf(process.platform === 'linux')(
+  'a key and prices from Settings are used by the next turn, and the file keeps its form',
+  async ({ desktop, model }) => {
+    const file = join(desktop.home, 'settings.json')
+    await desktop.write(file, '\uFEFF{\r\n  // mine\r\n  "approve": "ask",\r\n}\r\n')
+    // No test may write to a real keychain. Only Linux's can be put out of reach, by naming a bus that is not there.
+    desktop.env.DBUS_SESSION_BUS_ADDRESS = `unix:path=${join(desktop.root, 'no-bus')}`
+    const page = await openProject(desktop)
+    await page.keyboard.press('ControlOrMeta+,')
+    await page.getByRole('tab', { name: 'Providers' }).click()
+    await expect(page.getByText('This system has no keychain')).toBeVisible()
+    const provider = page.getByRole('region', { name: /compatible/i })
+    await provider.getByLabel('API key').fill('made-up-key-for-the-mock')
+    await page.keyboard.press('Enter')
+    await expect(provider).toContainText('Kept in memory until Pleach quits.')
+    await expect(provider.getByLabel('API key')).toHaveValue('')
+
+    await page.getByRole('tab', { name: 'Models' }).click()
+    await page.getByRole('button', { name: 'Model: Choose a model' }).click()
+    await page.keyboard.type('openai/gpt-5.4\n')
+    const listed = page.getByRole('region', { name: 'openai/gpt-5.4' })
+    await expect(listed.getByLabel('Output price')).toHaveAttribute('placeholder', '15')
+    await listed.getByLabel('Output price').fill('12.5')
+    const scripted = page.getByRole('region', { name: 'compatible/scripted' })
+    await scripted.getByLabel('Context size').fill('50000')
+    await scripted.getByLabel('Input price', { exact: true }).fill('0')
+    await scripted.getByLabel('Output price').fill('100000')
+    await page.keyboard.press('ControlOrMeta+k')
+    await page.keyboard.press('Escape')
+    await expect
+      .poll(async () => (await hostOf(desktop).settings.get()).settings.models)
+      .toEqual({
+        'openai/gpt-5.4': { outputPrice: 12.5 },
+        'compatible/scripted': { contextWindow: 50_000, inputPrice: 0, outputPrice: 100_000 },
+      })
+    const text = await desktop.read(file)
+    expect(text).toMatch(/^\uFEFF\{\r\n {2}\/\/ mine\r\n/)
+    expect(text).not.toMatch(/[^\r]\n|made-up-key/)
+
+    // The mock counts ten tokens for its reply.
+    await send(page, 'What does this cost?')
+    await expect(page.getByRole('article')).toContainText('tokens · $1.00')
+    await page.getByRole('button', { name: /^Context \d+% full/ }).click()
+    await expect(page.getByRole('dialog')).toContainText(/of 50K tokens.*This session.*\$1\.00/)
+    expect(model.authorizations).toEqual(['Bearer made-up-key-for-the-mock'])
+
+    await page.keyboard.press('Escape')
+    await page.keyboard.press('ControlOrMeta+,')
+    await page.getByRole('tab', { name: 'Providers' }).click()
+    await provider.getByRole('button', { name: 'Forget key' }).click()
+    await expect(provider).not.toContainText('Kept in memory')
+    await page.getByRole('tab', { name: 'Models' }).click()
+    await listed.getByRole('button', { name: 'Reset' }).click()
+    await expect(listed).toBeHidden()
+    expect(await desktop.read(file)).not.toContain('gpt-5.4')
+  },
+)

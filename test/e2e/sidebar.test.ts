@@ -123,6 +123,14 @@ test('sessions are renamed, pinned, exported, archived and deleted, and a closed
   await choose(rowOf(page, 'Quinces'), 'Export as Markdown')
   await expect(page.getByText('Exported the session.')).toBeVisible()
   expect(await desktop.read('../export.md')).toMatch(/Quinces[^]*Apples[^]*Done\./)
+  await desktop.answerSaveDialogs(join(desktop.root, 'export.json'))
+  await choose(rowOf(page, 'Quinces'), 'Export as JSON')
+  await expect(async () =>
+    expect(JSON.parse(await desktop.read('../export.json'))).toMatchObject({
+      session: { title: 'Quinces' },
+      commits: [{ kind: 'root' }, { prompt: 'Apples', text: 'Done.' }],
+    }),
+  ).toPass({ timeout: 30_000 })
 
   await choose(rowOf(page, 'Quinces'), 'Archive')
   await expect(idle).toHaveText([/Pears/])

@@ -31,6 +31,8 @@ export interface ScriptedModel {
   /** Picks this model, and points every provider at it so that no test reaches a real one. */
   readonly env: Record<string, string>
   readonly requests: ChatRequest[]
+  /** The `Authorization` header of each request. */
+  readonly authorizations: (string | undefined)[]
   /** The requests that were answered with 400 because a call and its result were not paired. */
   readonly rejected: ChatRequest[]
   /** Takes `steps` for a prompt with this line, for tests in which a prompt should read as a person's. */
@@ -51,6 +53,7 @@ export function textOf(message: ChatMessage | undefined): string {
 /** An OpenAI-compatible server that follows the `script:` line of the latest prompt, and is strict about histories. */
 export async function startScriptedModel(): Promise<ScriptedModel> {
   const requests: ChatRequest[] = []
+  const authorizations: (string | undefined)[] = []
   const rejected: ChatRequest[] = []
   const answers = new Map<string, string>()
 
@@ -58,6 +61,7 @@ export async function startScriptedModel(): Promise<ScriptedModel> {
     if (incoming.method === 'GET') return sendJson(response, 200, { data: [{ id: 'scripted' }] })
     const request = (await json(incoming)) as ChatRequest
     requests.push(request)
+    authorizations.push(incoming.headers.authorization)
     if (!pairsEveryCall(request.messages)) {
       rejected.push(request)
       return sendJson(response, 400, { error: { message: 'Each tool call needs exactly one result, right after it.' } })
@@ -90,6 +94,7 @@ export async function startScriptedModel(): Promise<ScriptedModel> {
       ...Object.fromEntries(Object.values(providers).map(({ addressVariable }) => [addressVariable, url])),
     },
     requests,
+    authorizations,
     rejected,
     answer: (prompt, ...steps) => void answers.set(prompt, script(...steps)),
     async close() {

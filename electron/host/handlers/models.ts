@@ -2,6 +2,7 @@ import { Provider } from '../../../shared/settings.ts'
 import { connectionTo, defaultModel } from '../../agents/providers/access.ts'
 import { baseUrlOf, providers } from '../../agents/providers/catalog.ts'
 import { listModels } from '../../agents/providers/list-models.ts'
+import { factsOf } from '../../agents/providers/model-facts.ts'
 import { implementer } from '../implementer.ts'
 
 export const models = {
@@ -26,6 +27,7 @@ export const models = {
     const env = await context.environment()
     return listModels(provider, await connectionTo(provider, context.settings(), context.agents.keys, env))
   }),
+  facts: implementer.models.facts.handler(({ input, context }) => factsOf(input.model, context.settings())),
   setKey: implementer.models.setKey.handler(async ({ input, context }) => {
     await context.agents.keys.set(input.provider, input.key)
     context.events.emit('settings.changed', null, {})
