@@ -1,6 +1,7 @@
+import { isUtf8 } from 'node:buffer'
 import { findNodeAtLocation, getNodeValue, parseTree, printParseErrorCode } from 'jsonc-parser'
 import type { JSONPath, Node, ParseError } from 'jsonc-parser'
-import { Settings } from '../../shared/settings.ts'
+import type { z } from 'zod'
 
 export interface Mistake {
   readonly line: number
@@ -22,8 +23,21 @@ const syntaxMistakes: Partial<Record<ReturnType<typeof printParseErrorCode>, str
   UnexpectedEndOfComment: 'a closing */ is missing',
 }
 
-/** The settings that JSON with comments holds, or its first mistake. */
-export function parseSettings(text: string): { settings: Settings } | { mistake: Mistake } {
+/** What a file that users edit holds, or a sentence on its first mistake that starts with `name` and the place. */
+export function parseFile<Value>(
+  name: string,
+  bytes: Buffer,
+  schema: z.ZodType<Value>,
+): { value: Value } | { problem: string } {
+  if (!isUtf8(bytes) || bytes.includes(0)) return { problem: `${name} is not UTF-8 text. Save it as UTF-8.` }
+  const parsed = parseJson(new TextDecoder().decode(bytes), schema)
+  if ('value' in parsed) return parsed
+  const { line, column, text } = parsed.mistake
+  return { problem: `${name}:${line}:${column}: ${text}.` }
+}
+
+/** What JSON with comments holds, or its first mistake. A text with no value counts as `{}`. */
+export function parseJson<Value>(text: string, schema: z.ZodType<Value>): { value: Value } | { mistake: Mistake } {
   const at = (offset: number, what: string): { mistake: Mistake } => {
     const lines = text.slice(0, offset).split(/\r\n|\r|\n/)
     return { mistake: { line: lines.length, column: (lines.at(-1)?.length ?? 0) + 1, text: what } }
@@ -32,13 +46,13 @@ export function parseSettings(text: string): { settings: Settings } | { mistake:
   const errors: ParseError[] = []
   const root = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true })
   if (errors[0]) return at(errors[0].offset, syntaxMistakes[printParseErrorCode(errors[0].error)] ?? 'this is not JSON')
-  if (!root) return { settings: Settings.parse({}) }
+  if (!root) return { value: schema.parse({}) }
 
   const repeated = findRepeatedName(root)
   if (repeated) return at(repeated.offset, `"${repeated.value}" is set twice`)
 
-  const parsed = Settings.safeParse(getNodeValue(root))
-  if (parsed.success) return { settings: parsed.data }
+  const parsed = schema.safeParse(getNodeValue(root))
+  if (parsed.success) return { value: parsed.data }
   const issue = parsed.error.issues[0]!
   const path = issue.path.filter((key) => typeof key !== 'symbol')
   if (issue.code !== 'unrecognized_keys') {

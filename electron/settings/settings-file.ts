@@ -1,9 +1,8 @@
-import { isUtf8 } from 'node:buffer'
 import { existsSync, readFileSync, realpathSync, renameSync, statSync, writeFileSync } from 'node:fs'
 import { messageOf, PleachError } from '../../shared/errors.ts'
 import { Settings } from '../../shared/settings.ts'
 import { withValue } from './edit.ts'
-import { parseSettings } from './parse.ts'
+import { parseFile, parseJson } from './parse.ts'
 
 const byteOrderMark = '\uFEFF'
 const keepEverything = { keepDays: 1e5, trashDays: 1e5, storeGigabytes: 1e6, trashGigabytes: 1e6 }
@@ -37,6 +36,8 @@ export class SettingsFile {
       this.#stamp = stamp
       this.#state = this.#load(stat ? readFileSync(this.path) : Buffer.alloc(0))
     } catch (error) {
+      // The cause may pass with no change to the file, as when another program holds it on Windows.
+      this.#stamp = 'unread'
       const problem = `Cannot read ${this.path}: ${messageOf(error)}`
       if (problem === previous.problem) return previous
       this.#state = { ...previous, problem }
@@ -61,7 +62,7 @@ export class SettingsFile {
     const text = this.#text.slice(mark.length)
     const edited = withValue(text, path, value)
     if (edited === text) return settings
-    const parsed = parseSettings(edited)
+    const parsed = parseJson(edited, Settings)
     if ('mistake' in parsed) throw new PleachError('SettingsError', `Cannot change ${name}: ${parsed.mistake.text}.`)
 
     // Through a link, which is how people keep settings among their dotfiles.
@@ -73,13 +74,9 @@ export class SettingsFile {
   }
 
   #load(bytes: Buffer): SettingsState {
-    if (!isUtf8(bytes) || bytes.includes(0)) {
-      return { ...this.#state, problem: `${this.path} is not UTF-8 text. Save it as UTF-8.` }
-    }
+    const parsed = parseFile(this.path, bytes, Settings)
+    if ('problem' in parsed) return { ...this.#state, problem: parsed.problem }
     this.#text = bytes.toString()
-    const parsed = parseSettings(new TextDecoder().decode(bytes))
-    if ('settings' in parsed) return { settings: parsed.settings, problem: null }
-    const { line, column, text } = parsed.mistake
-    return { ...this.#state, problem: `${this.path}:${line}:${column}: ${text}.` }
+    return { settings: parsed.value, problem: null }
   }
 }

@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs'
 import { readFile } from 'node:fs/promises'
 import { join } from 'node:path'
-import { parse, printParseErrorCode, type ParseError } from 'jsonc-parser'
 import { z } from 'zod'
 import { PleachError } from '../../shared/errors.ts'
 import type { ProjectSettings } from '../../shared/projects.ts'
 import type { BaseContext } from '../db/base-context.ts'
 import { getProject, getProjectSettings } from '../db/projects.ts'
+import { parseFile } from '../settings/parse.ts'
 
 /** Only commands: what may run without asking is never the repository's to decide. */
 const ProjectFile = z
@@ -34,15 +34,7 @@ async function commandsFromFile(ctx: BaseContext, projectId: string): Promise<Pr
 
 async function readProjectFile(path: string): Promise<ProjectFile> {
   if (!existsSync(path)) return {}
-  const invalid = (cause: string): PleachError =>
-    new PleachError('SettingsError', `Cannot use ${path}: ${cause}. Correct the file or delete it.`)
-  const text = (await readFile(path, 'utf8')).replace(/^\uFEFF/, '')
-  const errors: ParseError[] = []
-  const value: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true })
-  const [error] = errors
-  if (error)
-    throw invalid(`${printParseErrorCode(error.error)} on line ${text.slice(0, error.offset).split('\n').length}`)
-  const parsed = ProjectFile.safeParse(value ?? {})
-  if (parsed.success) return parsed.data
-  throw invalid(parsed.error.issues.map((issue) => [...issue.path, issue.message].join(': ')).join('; '))
+  const parsed = parseFile(path, await readFile(path), ProjectFile)
+  if ('value' in parsed) return parsed.value
+  throw new PleachError('SettingsError', `${parsed.problem} Correct the file or delete it.`)
 }

@@ -5,6 +5,7 @@ import { join } from 'node:path'
 import { buffer } from 'node:stream/consumers'
 import { createMcpHandler } from '@modelcontextprotocol/server'
 import { expect, onTestFinished } from 'vitest'
+import { readMcpConfig } from '../../electron/agents/mcp/config.ts'
 import type { TurnInput } from '../../shared/contract/turns.ts'
 import type { Commit } from '../../shared/sessions.ts'
 import { startScriptedModel } from '../support/model.ts'
@@ -96,7 +97,30 @@ test('a broken server is named in the turn, and the others work', async ({ proje
   for (const problem of [/"dies"[^]*no licence/, /"unset".*NOT_SET/, /"shapeless"/]) expect(notices).toMatch(problem)
 
   await project.write('.mcp.json', '{\n"mcpServers": {\n"a" 1 } }')
-  expect(JSON.stringify((await ask(project, [])).parts)).toContain('line 3')
+  expect(JSON.stringify((await ask(project, [])).parts)).toContain('.mcp.json:3:5: a colon is missing')
+})
+
+test('.mcp.json is read as other tools write it, and what cannot be read is named', async ({ project }) => {
+  const read = async (content: string | Buffer) => {
+    await project.write('.mcp.json', content)
+    return readMcpConfig({ root: project.directory, env: {} })
+  }
+  const mcpServers = {
+    local: { command: 'serve', args: [8080], env: { DEBUG: true } },
+    remote: { type: 'streamable-http', url: 'unused' },
+    off: { command: 'serve', disabled: true },
+    odd: { command: 'serve', args: '--quiet' },
+  }
+  expect(await read(JSON.stringify({ mcpServers }))).toEqual({
+    servers: [
+      { name: 'local', type: 'stdio', command: 'serve', args: ['8080'], env: { DEBUG: 'true' } },
+      { name: 'remote', type: 'http', url: 'unused', headers: {} },
+    ],
+    problems: [expect.stringMatching(/"odd".*"args".*expected array/)],
+  })
+  expect(await read('')).toEqual({ servers: [], problems: [] })
+  expect((await read(JSON.stringify({ servers: mcpServers }))).problems[0]).toContain('named "mcpServers"')
+  expect((await read(Buffer.from('\ufeff{}', 'utf16le'))).problems[0]).toContain('Save it as UTF-8')
 })
 
 test("a tool's error and a server's death go to the model as results", async ({ project }) => {

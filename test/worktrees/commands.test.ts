@@ -63,7 +63,7 @@ test('a broken .pleach.json is reported, and it cannot allow commands', async ({
   const { projectId } = await local(project)
   await project.api.projects.trust({ projectId, trusted: true })
   await project.write('.pleach.json', '{\n"startCommand" "x"}')
-  expect((await project.api.projects.settings({ projectId })).problem).toContain('line 2')
+  expect((await project.api.projects.settings({ projectId })).problem).toContain('.pleach.json:2:16: a colon')
   await project.write('.pleach.json', '{ "allow": ["rm"] }')
   expect(await project.api.projects.settings({ projectId })).toMatchObject({
     inForce: { allow: [] },

@@ -1,23 +1,39 @@
 import { readFile } from 'node:fs/promises'
 import { join } from 'node:path'
-import { parse, printParseErrorCode, type ParseError } from 'jsonc-parser'
 import { z } from 'zod'
 import { messageOf } from '../../../shared/errors.ts'
+import { parseFile } from '../../settings/parse.ts'
+import { failedWith } from '../../system/error-codes.ts'
 
 const fileName = '.mcp.json'
-const strings = z.record(z.string(), z.string()).default({})
+/** People write a port or a switch without quotes. */
+const word = z.union([z.string(), z.number(), z.boolean()], 'expected text').transform(String)
+const strings = z.record(z.string(), word).default({})
 
 const StdioServer = z.object({
   type: z.literal('stdio').default('stdio'),
   command: z.string().min(1),
-  args: z.array(z.string()).default([]),
+  args: z.array(word).default([]),
   env: strings,
 })
-const HttpServer = z.object({ type: z.enum(['http', 'sse']).default('http'), url: z.string(), headers: strings })
-const Server = z.union([StdioServer, HttpServer])
-const File = z.object({ mcpServers: z.record(z.string(), z.unknown()).default({}) })
+const HttpServer = z.object({
+  type: z
+    .enum(['http', 'streamable-http', 'sse'])
+    .default('http')
+    .transform((type) => (type === 'sse' ? type : 'http')),
+  url: z.string().min(1),
+  headers: strings,
+})
+/** An entry that is no object counts as one with nothing in it, so that it fails alone. */
+const Entry = z.record(z.string(), z.unknown()).catch({})
+const File = z
+  .looseObject({ mcpServers: z.record(z.string(), Entry).optional() })
+  .refine(
+    (file) => file.mcpServers !== undefined || Object.keys(file).every((name) => name === '$schema'),
+    'servers belong in an object named "mcpServers"',
+  )
 
-export type McpServer = z.infer<typeof Server> & { readonly name: string }
+export type McpServer = z.infer<typeof StdioServer | typeof HttpServer> & { readonly name: string }
 
 export interface McpPlace {
   readonly root: string
@@ -51,29 +67,26 @@ export async function describeMcpServers(root: string): Promise<string[]> {
 }
 
 async function readAsWritten(root: string): Promise<McpConfig> {
-  const unusable = (problem: string): McpConfig => ({ servers: [], problems: [`${fileName} ${problem}`] })
-  let text: string
+  const unusable = (problem: string): McpConfig => ({ servers: [], problems: [`No MCP server is used. ${problem}`] })
+  let bytes: Buffer
   try {
-    text = (await readFile(join(root, fileName), 'utf8')).replace(/^\uFEFF/, '')
+    bytes = await readFile(join(root, fileName))
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === 'ENOENT') return { servers: [], problems: [] }
-    return unusable(`cannot be read: ${messageOf(error)}`)
+    if (failedWith(error, 'ENOENT')) return { servers: [], problems: [] }
+    return unusable(`Cannot read ${fileName}: ${messageOf(error)}`)
   }
-  const errors: ParseError[] = []
-  const file = File.safeParse(parse(text, errors, { allowTrailingComma: true }))
-  if (errors[0]) {
-    const line = text.slice(0, errors[0].offset).split('\n').length
-    return unusable(`has a mistake on line ${line} (${printParseErrorCode(errors[0].error)}), so no server is used.`)
-  }
-  if (!file.success) return unusable('must hold an object named "mcpServers", so no server is used.')
+  const file = parseFile(fileName, bytes, File)
+  if ('problem' in file) return unusable(file.problem)
 
   const config: McpConfig = { servers: [], problems: [] }
-  for (const [name, entry] of Object.entries(file.data.mcpServers)) {
-    const server = Server.safeParse(entry)
+  for (const [name, entry] of Object.entries(file.value.mcpServers ?? {})) {
+    if (entry.disabled === true) continue
+    const server = ('url' in entry ? HttpServer : StdioServer).safeParse(entry)
     if (server.success) config.servers.push({ ...server.data, name })
     else {
+      const { path, message } = server.error.issues[0]!
       config.problems.push(
-        `MCP server "${name}" is left out: in ${fileName}, give it a "command" with a list of "args", or a "url" of type "http" or "sse".`,
+        `MCP server "${name}" is left out. Correct its "${path.join('.')}" in ${fileName}: ${message}.`,
       )
     }
   }
