@@ -2,7 +2,7 @@ import { fork, type ChildProcess } from 'node:child_process'
 import { messageOf } from '../../shared/errors.ts'
 import type { BaseContext } from '../db/base-context.ts'
 import { entryPoint } from '../system/entry-points.ts'
-import { endProcessTree, trackProcessGroup } from './process-groups.ts'
+import { endChild, trackProcessGroup } from './process-groups.ts'
 import type { FromAgent, GroupCalls, ToAgent, Work, WorkCalls, WorkEnd } from './protocol.ts'
 
 const stopGraceMs = 8000
@@ -45,7 +45,7 @@ export class AgentProcess {
     }).then(async (cause) => {
       this.#alive = false
       this.#loaded.resolve()
-      if (pid !== undefined) await endProcessTree(pid)
+      await endChild(this.#child)
       forget?.()
       const message = `The agent's process ended unexpectedly (${cause}). Its work so far is kept; send a message to go on.`
       this.#running?.finish({ type: 'failed', message: `${message}\n${this.#lastErrors}`.trim() })
@@ -85,7 +85,7 @@ export class AgentProcess {
   async end(): Promise<void> {
     const wasAlive = this.#alive
     this.#alive = false
-    if (wasAlive && this.#child.pid !== undefined) await endProcessTree(this.#child.pid)
+    if (wasAlive) await endChild(this.#child)
     await this.gone
   }
 

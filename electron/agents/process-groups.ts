@@ -1,7 +1,9 @@
+import type { ChildProcess } from 'node:child_process'
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Db } from '../db/database.ts'
 import { failedWith } from '../system/error-codes.ts'
 import { listProcesses, type RunningProcess } from './process-table.ts'
+import { ProcessTree } from './process-tree.ts'
 
 const politeMs = 1000
 const giveUpMs = 5000
@@ -36,22 +38,38 @@ export async function endRecordedGroups(db: Db): Promise<void> {
   db.run('DELETE FROM process_groups')
 }
 
-/** Ends a process, its descendants and every group that one of them leads: politely first, by force after a second. */
+/** Ends a running process, its descendants and every group that one of them leads. */
 export async function endProcessTree(pid: number): Promise<void> {
-  const began = Date.now()
-  const tree = new Set([pid])
+  const running = await listOthers()
+  await endMembers(new ProcessTree(pid, running), running)
+}
+
+/** The same for a child that may have exited, and whose id may then be a stranger's by now. */
+export async function endChild(child: ChildProcess): Promise<void> {
+  if (child.pid === undefined) return
+  await (hasExited(child) ? endMembers(new ProcessTree(child.pid, [])) : endProcessTree(child.pid))
+}
+
+/** A child's tree as it is now. Once the child has left, nothing shows which processes were its children. */
+export async function treeOf(child: ChildProcess, pid: number): Promise<ProcessTree> {
+  return new ProcessTree(pid, hasExited(child) ? [] : await listOthers())
+}
+
+/** Politely first, and by force after a second. */
+export async function endMembers(tree: ProcessTree, listed?: readonly RunningProcess[]): Promise<void> {
   const asked = new Set<number>()
-  while (Date.now() - began < giveUpMs || asked.size === 0) {
-    const members = growTree(tree, await listProcesses()).filter((member) => member !== process.pid)
-    if (members.length === 0) return
+  let running = listed ?? (await listOthers())
+  for (const began = Date.now(); ; running = await listOthers()) {
+    const members = tree.membersAmong(running).filter((member) => member !== process.pid)
+    const waited = Date.now() - began
     for (const member of members) {
-      if (!asked.has(member)) signal(member, 'SIGTERM')
-      else if (Date.now() - began > politeMs) signal(member, 'SIGKILL')
+      if (waited > giveUpMs || (asked.has(member) && waited > politeMs)) signal(member, 'SIGKILL')
+      else if (!asked.has(member)) signal(member, 'SIGTERM')
       asked.add(member)
     }
+    if (members.length === 0 || waited > giveUpMs) return
     await sleep(15)
   }
-  for (const member of growTree(tree, await listProcesses())) if (member !== process.pid) signal(member, 'SIGKILL')
 }
 
 export async function groupIsAlive(pid: number): Promise<boolean> {
@@ -59,15 +77,13 @@ export async function groupIsAlive(pid: number): Promise<boolean> {
   return (await listProcesses()).some(({ group }) => group === pid)
 }
 
-/** `tree` remembers members between listings, because a child loses its parent's id when that parent dies. */
-function growTree(tree: Set<number>, running: readonly RunningProcess[]): number[] {
-  // Outside Linux the listing is itself a child of this process, and would keep this process's own tree alive forever.
-  const candidates = running.filter(({ pid, parent }) => parent !== process.pid || tree.has(pid) || signal(pid, 0))
-  for (let size = 0; size !== tree.size;) {
-    size = tree.size
-    for (const { pid, parent, group } of candidates) if (tree.has(parent) || tree.has(group)) tree.add(pid)
-  }
-  return candidates.filter(({ pid }) => tree.has(pid)).map(({ pid }) => pid)
+function hasExited({ exitCode, signalCode }: ChildProcess): boolean {
+  return exitCode !== null || signalCode !== null
+}
+
+/** Outside Linux the listing is itself a child of this process, and would keep this process's own tree alive forever. */
+async function listOthers(): Promise<RunningProcess[]> {
+  return (await listProcesses()).filter(({ pid, parent }) => parent !== process.pid || signal(pid, 0))
 }
 
 /** False when the target has ended, or now runs as another user and so is out of reach. */

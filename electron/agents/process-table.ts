@@ -8,11 +8,12 @@ export interface RunningProcess {
   readonly pid: number
   readonly parent: number
   readonly group: number
-  /** Milliseconds since 1970, good to about a second. */
+  /** Milliseconds since 1970, good to about a second, and the same in every listing. */
   readonly startedAt: number
 }
 
 const run = promisify(execFile)
+const bootedAt = Date.now() - uptime() * 1000
 
 /** Every live process. Zombies are left out: they have ended, and a container may never reap them. */
 export async function listProcesses(): Promise<RunningProcess[]> {
@@ -21,7 +22,6 @@ export async function listProcesses(): Promise<RunningProcess[]> {
 }
 
 function fromProc(): RunningProcess[] {
-  const bootedAt = Date.now() - uptime() * 1000
   const millisecondsPerTick = 10
   return readdirSync('/proc').flatMap((name) => {
     const stat = /^\d+$/.test(name) ? readStat(name) : null
@@ -46,14 +46,14 @@ function readStat(pid: string): string | null {
 
 async function fromPs(): Promise<RunningProcess[]> {
   const columns = ['pid=', 'ppid=', 'pgid=', 'state=', 'lstart='].flatMap((column) => ['-o', column])
-  const { stdout } = await run('/bin/ps', ['-A', ...columns], { env: { LC_ALL: 'C' } })
+  const { stdout } = await run('/bin/ps', ['-A', ...columns], { env: { LC_ALL: 'C', TZ: 'UTC' } })
   return rowsOf(stdout)
     .filter((row) => !row[3]?.startsWith('Z'))
     .map(([pid, parent, group, , ...date]) => ({
       pid: Number(pid),
       parent: Number(parent),
       group: Number(group),
-      startedAt: Date.parse(date.join(' ')),
+      startedAt: Date.parse(`${date.join(' ')} UTC`),
     }))
 }
 

@@ -6,8 +6,8 @@ import { execa } from 'execa'
 import { messageOf, PleachError } from '../../../shared/errors.ts'
 import { findProgram } from '../../system/find-program.ts'
 import { version } from '../../system/version.ts'
-import { endProcessTree } from '../process-groups.ts'
-import { listProcesses } from '../process-table.ts'
+import { endChild, endMembers, treeOf } from '../process-groups.ts'
+import type { ProcessTree } from '../process-tree.ts'
 import { agentName, installCommand } from './presets.ts'
 
 const greetingMs = 60_000
@@ -67,10 +67,9 @@ export async function withAgent<Result>(
   void exited.then(() => delay(leavingMs, undefined, { ref: false })).then(() => connection.close())
   const cut = (): void => connection.close(signal.reason)
   signal.addEventListener('abort', cut)
-  let family = [pid]
+  let family: ProcessTree | undefined
   const leave = async (): Promise<string | null> => {
-    // Once the agent has left, nothing shows which processes were its children.
-    family = await withDescendants(pid)
+    family = await treeOf(subprocess.nodeChildProcess, pid)
     subprocess.stdin.end()
     return Promise.race([exited, delay(leavingMs, null, { ref: false })])
   }
@@ -92,20 +91,13 @@ export async function withAgent<Result>(
   } finally {
     signal.removeEventListener('abort', cut)
     connection.close()
-    await Promise.all(family.map(endProcessTree))
+    await (family ? endMembers(family) : endChild(subprocess.nodeChildProcess))
     untrack?.()
   }
 }
 
 export function needsSignIn(error: unknown): boolean {
   return error instanceof acp.RequestError && error.code === authRequired
-}
-
-async function withDescendants(pid: number): Promise<number[]> {
-  const running = await listProcesses()
-  const family = new Set([pid])
-  for (const member of family) for (const child of running) if (child.parent === member) family.add(child.pid)
-  return [...family]
 }
 
 async function programOf({ agentId, command: [program = ''], env, cwd }: Launch): Promise<string> {
