@@ -188,6 +188,12 @@ test('a stream that keeps breaking fails the turn', async ({ agent }) => {
   expect(seen).toHaveLength(4)
 })
 
+test('waits for a rate limit do not use up the retries for a server that fails', async ({ agent }) => {
+  const busy = { response: { status: 429, retryAfter: 0, error: { message: 'Slow down' } } }
+  await serve(agent, 'compatible/m', busy, busy, busy, { response: { status: 500, error: { message: 'Oops' } } }, hello)
+  expect((await agent.prompt('Hi')).end).toEqual({ type: 'done' })
+})
+
 test('a reply cut at the output limit is not a finished turn', async ({ agent }) => {
   await serve(agent, 'compatible/m', { response: { content: 'And then', finishReason: 'length' } })
   expect((await agent.prompt('Hi')).end).toEqual({ type: 'failed', message: expect.stringContaining('cut off') })
@@ -268,6 +274,8 @@ test('a missing model, provider, key or address is refused with the way out', as
   await expect(agents.model('gpt-5', model.env)).rejects.toThrow('openai/…')
   await expect(agents.model('anthropic/x', model.env)).rejects.toThrow('set ANTHROPIC_API_KEY')
   await expect(agents.model('compatible/x', {})).rejects.toThrow('set PLEACH_BASE_URL')
+  const PLEACH_BASE_URL = model.url.replace('//', '//me:made-up@')
+  await expect(agents.model('compatible/x', { PLEACH_BASE_URL })).rejects.toThrow('holds a user name or password')
 })
 
 test.for([
@@ -297,6 +305,8 @@ test.for([
   [429, '[{"quotaId": "RequestsPerDayPerModel"},{"retryDelay": "34s"}]', fatal("day's quota")],
   [429, '[{"quotaId": "TokensPerModelPerMinute"},{"retryDelay": "1.5s"}]', { kind: 'busy', waitMs: 1500 }],
   [400, 'request (9 tokens) exceeds the available context size (5 tokens)', { kind: 'overflow', window: 5 }],
+  [429, 'Request too large for m on tokens per min (TPM): Limit 5, Requested 9.', fatal('limit for a minute')],
+  [400, 'library/m:latest does not support tools', fatal('cannot call tools')],
   [529, 'overloaded_error', { kind: 'busy', waitMs: null }],
   [400, 'API key not valid', { message: expect.stringContaining('refused the key') }],
   [400, 'The input token count (9) exceeds the maximum number of tokens allowed (5).', { kind: 'overflow', window: 5 }],
@@ -314,6 +324,7 @@ test('a wait is read from seconds, milliseconds or a date', () => {
   const later = new Date(Date.now() + 3_600_000).toUTCString()
   expect(waitFor({ 'retry-after': '2' })).toMatchObject({ waitMs: 2000 })
   expect(waitFor({ 'retry-after': '2', 'retry-after-ms': '1250' })).toMatchObject({ waitMs: 1250 })
+  expect(waitFor({ 'retry-after': new Date(0).toUTCString() })).toMatchObject({ waitMs: null })
   expect(waitFor({ 'retry-after': later })).toMatchObject({ waitMs: expect.closeTo(3_600_000, -5) })
 })
 

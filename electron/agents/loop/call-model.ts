@@ -25,7 +25,8 @@ export async function callModel(
   signal: AbortSignal,
 ): Promise<StepEnd | Failure> {
   const { provider, name } = parseModelId(step.model.id)
-  for (let attempt = 0; ; attempt++) {
+  const failed: Failure['kind'][] = []
+  for (;;) {
     await host.awaitProvider()
     const start = reply.parts.length
     const abandon = new AbortController()
@@ -37,6 +38,8 @@ export async function callModel(
       signal.throwIfAborted()
       const failure = explain(refusalOf(error), provider, step.model, name)
       if (failure.kind === 'overflow' && failure.window !== null) host.learnWindow(failure.window)
+      const attempt = failed.filter((kind) => kind === failure.kind).length
+      failed.push(failure.kind)
       const backOff = Math.min(500 * 2 ** attempt, 60_000)
       const waitMs = failure.kind === 'busy' ? (failure.waitMs ?? 2 * backOff) : backOff * (1 + Math.random() / 4)
       if (attempt >= retries[failure.kind] || waitMs > longestWaitMs) return failure

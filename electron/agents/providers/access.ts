@@ -39,6 +39,13 @@ export async function connectionTo(
     const cause = baseUrl === null ? 'no address is set' : `"${baseUrl}" is not an http or https address`
     throw new PleachError('NoModelError', `${name}: ${cause}. Give one in Settings, or set ${addressVariable}.`)
   }
+  // The HTTP client refuses such an address too, and would quote the password.
+  if (/\/\/[^/?#]*@/.test(baseUrl)) {
+    throw new PleachError(
+      'NoModelError',
+      `${name}: its address holds a user name or password. Remove that in Settings or ${addressVariable}, and give a key.`,
+    )
+  }
   const apiKey = (await keys.find(provider, env))?.value ?? null
   if (needsKey && apiKey === null) {
     throw new PleachError('NoModelError', `${name} needs a key. Add one in Settings, or set ${keyVariables[0]}.`)

@@ -27,6 +27,8 @@ const statedWindow = /(?:"n_ctx":\s*|maximum context length is |tokens > |tokens
 const noCredit = /insufficient_quota|credit[_ ]balance|billing_error/i
 const spendLimit = /spend[_ ]limit|organization_usage_limit_exceeded|API usage limits/i
 const dailyQuota = /"quotaId":\s*"[^"]*PerDay/
+const overMinuteLimit = /request too large for .*tokens per min/i
+const noTools = /does not support tools/
 const unknownModel = /model_not_found|model\b.{0,100}(not found|does not exist)|(unknown|invalid) model/i
 const noRoute = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(HOST|NET)UNREACH|UND_ERR_CONNECT_TIMEOUT)$|CERT|SSL|SIGNATURE/
 
@@ -53,6 +55,11 @@ export function explain(refusal: Refusal, provider: Provider, connection: Connec
   if (dailyQuota.test(all)) {
     return final(`${name} says that the day's quota is used up ${said}. Check the key's plan, or pick another model.`)
   }
+  if (overMinuteLimit.test(all)) {
+    const way = "Compact the conversation, and set the model's contextWindow below that limit."
+    return final(`${name} says that this one request is over the key's limit for a minute ${said}. ${way}`)
+  }
+  if (noTools.test(all)) return final(`${name} says that "${model}" cannot call tools ${said}. Pick a model that can.`)
   if (status === 402 || noCredit.test(all)) {
     return final(`${name} says that the account is out of credit ${said}. Check its billing, or pick another model.`)
   }
@@ -82,7 +89,8 @@ export function explain(refusal: Refusal, provider: Provider, connection: Connec
 function requestedWait({ headers, body }: Refusal): number | null {
   const after = headers['retry-after'] ?? /"retryDelay":\s*"([\d.]+)s"/.exec(body)?.[1] ?? ''
   const waits = [Number(headers['retry-after-ms']), Number(after || NaN) * 1000, Date.parse(after) - Date.now()]
-  return waits.find(Number.isFinite) ?? null
+  // A date in the past says only that the clocks differ.
+  return waits.find((wait) => Number.isFinite(wait) && wait >= 0) ?? null
 }
 
 /** `fetch` reports "fetch failed", and keeps the system's code further down the chain of causes. */
