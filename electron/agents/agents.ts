@@ -19,6 +19,8 @@ type Environment = Readonly<Record<string, string>>
 
 const day = 24 * 60 * 60 * 1000
 const keepOutputsDays = 7
+/** About 24 days. A longer timer would fire at once. */
+const longestTimerSeconds = 2_147_483
 
 /** The supervisor: runs every turn, check and model call in a child process, and ends what they leave behind. */
 export class Agents {
@@ -127,7 +129,7 @@ export class Agents {
       secrets: this.keys.secrets(request.env),
       seenFiles: job.type === 'model' ? loadSeenFiles(this.#ctx.db, request.conversationId) : {},
       outputs: this.#ctx.home.outputs,
-      shellSeconds: settings.limits.shellSeconds,
+      shellSeconds: Math.min(settings.limits.shellSeconds, longestTimerSeconds),
       fileBytes: settings.limits.fileMegabytes * 1_000_000,
     }
   }

@@ -1,4 +1,5 @@
 import { parseShellLine } from './shell/parse.ts'
+import { isGitData } from './tools/paths.ts'
 import type { ApprovalRequest } from './turn.ts'
 
 /** Programs that run or destroy whatever their arguments name, so that no rule on their leading words is safe. */
@@ -18,6 +19,11 @@ export function isAllowed(rules: readonly string[], request: ApprovalRequest): b
     commands.length > 0 &&
     commands.every((words) => prefixes.some((prefix) => prefix.every((word, index) => words[index] === word)))
   )
+}
+
+/** Whether "allow edits" covers a path of the workspace. Pleach and git run what the others say, without asking. */
+export function isPlainEdit(path: string): boolean {
+  return !/^\.(mcp|pleach)\.json$/i.test(path) && !isGitData(path)
 }
 
 /** The rule that "always allow" adds for `request`, or null when none is narrow enough. */

@@ -60,7 +60,7 @@ test("a write keeps an existing file's BOM and line ends, and makes folders for 
 test.for([
   [latin1('© old'), { old: 'old', new: '日本' }, 'Latin-1, which cannot hold "日"'],
   [Buffer.from('old\0'), { old: 'old', new: 'new' }, 'is not text'],
-  [Buffer.from('old old'), { old: 'old', new: 'new' }, 'occurs 2 times'],
+  [Buffer.from('old old'), { old: 'old', new: 'new' }, 'more than once'],
   [Buffer.from('other'), { old: 'old', new: 'new' }, 'is not in a.txt'],
   [Buffer.from('old'), { old: 'old' }, 'do not fit edit'],
 ] as const)('an edit that cannot be exact is refused unasked (%#)', async ([bytes, change, cause], { agent }) => {

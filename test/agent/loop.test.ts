@@ -90,7 +90,7 @@ test('at the deepest level the sub-agent tools are not offered', async ({ agent,
 test('AGENTS.md, or else CLAUDE.md, is read from each folder down to the working one', async ({ agent, model }) => {
   await agent.write('AGENTS.md', 'Use tabs.')
   await agent.write('CLAUDE.md', 'Shadowed.')
-  await agent.write('app/CLAUDE.md', 'Be brief.')
+  await agent.write('app/CLAUDE.md', Buffer.from('\ufeffBe brief.', 'utf16le'))
   await agent.prompt('Hello', { cwd: join(agent.directory, 'app') })
   const system = textOf(model.requests[0]?.messages[0])
   expect(system).toMatch(/Use tabs\.[^]*Be brief\./)

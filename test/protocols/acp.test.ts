@@ -138,15 +138,17 @@ test('a request for permission waits for the user, and "always" stays a rule of 
   expect(await heard(project, 'answer')).toMatchObject([{ optionId: 'allow_once' }, { optionId: 'allow_once' }])
 })
 
-test('"allow edits" allows an edit in the workspace, and no edit outside it or command', async ({ project }) => {
+test('"allow edits" allows an edit in the workspace, but no edit outside it or to .mcp.json, and no command', async ({
+  project,
+}) => {
   await install(project)
   const edit = (path: string): Step => ({ ask: { toolCallId: path, kind: 'edit', locations: [{ path }] }, write: path })
   const command: Step = { ask: { toolCallId: 'c', kind: 'execute', rawInput: { command: 'make' } } }
-  const steps = [edit('inside.txt'), edit('../outside.txt'), command]
+  const steps = [edit('inside.txt'), edit('../outside.txt'), edit('.mcp.json'), command]
   const turn = await ask(project, steps, { approve: 'edits', unattended: true })
 
   const { parts } = await project.api.commits.get({ id: turn.id })
-  expect(parts).toMatchObject([{ status: 'done' }, { status: 'denied' }, { status: 'denied' }])
+  expect(parts).toMatchObject([{ status: 'done' }, { status: 'denied' }, { status: 'denied' }, { status: 'denied' }])
   expect(await project.exists('../outside.txt')).toBe(false)
 })
 

@@ -2,6 +2,8 @@ import { resolve } from 'node:path'
 import type * as acp from '@agentclientprotocol/sdk'
 import { z } from 'zod'
 import { canonical, isWithin } from '../../system/paths.ts'
+import { isPlainEdit } from '../approval-rules.ts'
+import { workspacePath } from '../tools/paths.ts'
 import type { ApprovalRequest } from '../turn.ts'
 import { outputOf } from './reply.ts'
 
@@ -21,9 +23,11 @@ export async function toApprovalRequest(
   }
   const detail = outputOf(call) || JSON.stringify(call.rawInput ?? {}, null, 2)
   const paths = await Promise.all(pathsOf(call).map((path) => canonical(resolve(place.cwd, path))))
-  const inside = paths.length > 0 && paths.every((path) => isWithin(place.root, path))
+  const isCovered = (path: string): boolean =>
+    isWithin(place.root, path) && isPlainEdit(workspacePath(place.root, path))
+  const covered = paths.length > 0 && paths.every(isCovered)
   // "Allow edits" covers the workspace only, so an edit elsewhere, or one that names no path, is asked about.
-  if (editKinds.includes(call.kind ?? 'other') && inside) return { ...about, tool: 'edit', kind: 'edit', detail }
+  if (editKinds.includes(call.kind ?? 'other') && covered) return { ...about, tool: 'edit', kind: 'edit', detail }
   // A rule made of the kind alone would allow every later call of that kind, whatever it did.
   return { ...about, tool: title, kind: 'other', detail }
 }

@@ -13,7 +13,8 @@ import { chooseMode, modesOf, openSession, type Modes } from './session.ts'
 const cancelMs = 1500
 const wholeTurn = 'turn'
 
-const failures = {
+/** The agent's answer is not validated, so it may give a reason that is not here. */
+const failures: Partial<Record<acp.StopReason, string>> = {
   max_tokens: 'reached its limit of tokens. Send a message to have it go on.',
   max_turn_requests: 'reached its limit of steps. Send a message to have it go on.',
   refusal: 'refused to go on. Reword the request.',
@@ -50,7 +51,10 @@ export async function runAcpTurn(
       const stopReason = await withAgent(launch, client, giveUp.signal, (connected) => converse(turn, connected))
       if (stopReason === 'end_turn' && !signal.aborted) return { type: 'done' }
       if (stopReason === 'end_turn' || stopReason === 'cancelled') return { type: 'interrupted' }
-      return { type: 'failed', message: `${agentName(launch.agentId)} ${failures[stopReason]}` }
+      return {
+        type: 'failed',
+        message: `${agentName(launch.agentId)} ${failures[stopReason] ?? `stopped: ${stopReason}.`}`,
+      }
     } finally {
       turn.reply.close()
       await host.endWrite(wholeTurn)

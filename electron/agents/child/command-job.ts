@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from 'node:util'
 import type { ToolPart } from '../../../shared/messages.ts'
 import { newId } from '../../system/ids.ts'
 import type { HostCalls, TurnWork } from '../protocol.ts'
@@ -23,7 +24,7 @@ export async function runCommandJob(
     const output = new Output(work, longestOutput, (text) => host.append(0, text))
     const { cwd, env } = work.request
     const { failure } = await runCommand({ command, cwd, env, output, seconds: null }, host, signal)
-    show(failure === null ? 'done' : 'failed', output.text())
+    show(failure === null ? 'done' : 'failed', stripVTControlCharacters(output.text()))
     if (failure === null) return { type: 'done' }
     return signal.aborted ? { type: 'interrupted' } : { type: 'failed', message: failure }
   } finally {

@@ -11,6 +11,7 @@ export function maskToolOutput(host: TurnHost, secrets: readonly string[]): Turn
       masks.set(index, new StreamMask(secrets))
       host.part(index, { ...part, output: maskSecrets(part.output, secrets) })
     },
+    approve: (request) => host.approve({ ...request, detail: maskSecrets(request.detail, secrets) }),
     append: (index, text) => host.append(index, masks.get(index)?.push(text) ?? text),
   }
 }

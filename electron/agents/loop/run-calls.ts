@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from 'node:util'
 import { messageOf } from '../../../shared/errors.ts'
 import type { ToolPart } from '../../../shared/messages.ts'
 import type { HostCalls, TurnWork } from '../protocol.ts'
@@ -47,7 +48,8 @@ async function runCall(turn: Turn, index: number, part: ToolPart, tool: Tool | u
   const finish = (status: ToolPart['status'], result: string): void => {
     const rest = new Output(work, turn.limit)
     rest.write(result)
-    const streamed = output.text()
+    // Only a command's colours go: in a result, such as a file's text, escapes are content.
+    const streamed = stripVTControlCharacters(output.text())
     const gap = streamed && result && !streamed.endsWith('\n') ? '\n' : ''
     reply.update(index, { status, output: streamed + gap + rest.text() })
   }

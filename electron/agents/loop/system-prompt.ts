@@ -4,6 +4,7 @@ import { isWithin } from '../../system/paths.ts'
 import type { TurnWork } from '../protocol.ts'
 import { maskSecrets } from '../secrets.ts'
 import { shellProgram } from '../shell/run-command.ts'
+import { decode } from '../tools/encoding.ts'
 import { realPathOf, workspacePath } from '../tools/paths.ts'
 
 const longestInstructions = 40_000
@@ -24,7 +25,7 @@ export function systemPrompt({ request, secrets }: TurnWork): string {
   const date = new Date().toISOString().slice(0, 10)
   const place = `Workspace: ${root}\nWorking folder: ${cwd}\nSystem: ${process.platform}, ${shellProgram}\nDate: ${date}`
   const guides = foldersDownTo(root, cwd).flatMap((folder) => instructionsIn(folder, root))
-  return maskSecrets([conduct, place, ...guides].join('\n\n'), secrets)
+  return maskSecrets([conduct, place, ...guides].join('\n\n'), secrets).toWellFormed()
 }
 
 function foldersDownTo(root: string, folder: string): string[] {
@@ -37,7 +38,7 @@ function instructionsIn(folder: string, root: string): string[] {
     // A link in a cloned repository must not send a file from elsewhere to the provider.
     .find((path) => statSync(path, { throwIfNoEntry: false })?.isFile() && isWithin(root, realPathOf(path)))
   if (file === undefined) return []
-  const text = readFileSync(file, 'utf8')
+  const { text } = decode(readFileSync(file), file)
   const rest = text.length > longestInstructions ? '\n[Cut for length; read the file for the rest.]' : ''
   return [
     `The project's instructions, from ${workspacePath(root, file)}:\n\n${text.slice(0, longestInstructions)}${rest}`,

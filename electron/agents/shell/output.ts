@@ -1,6 +1,5 @@
 import { appendFileSync, mkdirSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import { stripVTControlCharacters } from 'node:util'
 import { messageOf } from '../../../shared/errors.ts'
 import { newId } from '../../system/ids.ts'
 import type { TurnWork } from '../protocol.ts'
@@ -44,14 +43,14 @@ export class Output {
   text(): string {
     this.#add(this.#mask.flush())
     this.#stream = undefined
-    if (this.#length <= this.#limit) return stripVTControlCharacters(this.#end)
+    if (this.#length <= this.#limit) return this.#end
     // The end gets more room: that is where a build or a test run gives its verdict.
     const start = this.#start.slice(0, this.#limit / 3)
     const end = this.#end.slice(start.length - this.#limit)
     const kept = this.#length > longestFile ? `The first ${longestFile} are` : 'All of it is'
     const rest = this.#saveFailure ?? `${kept} in ${this.#file}; use read or grep on it.`
     const note = `[${this.#length - this.#limit} of ${this.#length} characters are cut here. ${rest}]`
-    return stripVTControlCharacters(`${start}\n${note}\n${end}`).toWellFormed()
+    return `${start}\n${note}\n${end}`.toWellFormed()
   }
 
   #add(text: string): void {

@@ -4,9 +4,10 @@ import { closeSync, existsSync } from 'node:fs'
 import type { Readable } from 'node:stream'
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises'
 import { messageOf } from '../../../shared/errors.ts'
+import { failedWith } from '../../system/error-codes.ts'
+import { quoteWord } from '../../system/shell-words.ts'
 import { endProcessTree, groupIsAlive } from '../process-groups.ts'
 import type { GroupCalls } from '../protocol.ts'
-import { quoteWord } from '../../system/shell-words.ts'
 import type { Output } from './output.ts'
 import { openPipe } from './pipes.ts'
 
@@ -35,7 +36,10 @@ const liveGroups = new Set<number>()
 export async function runCommand(command: Command, host: GroupCalls, signal: AbortSignal): Promise<CommandEnd> {
   signal.throwIfAborted()
   const line = commandLine(command.command)
-  const { child, streams } = start(command)
+  if (onWindows && /[\r\n]/.test(line.trim())) {
+    throw new Error('cmd.exe would run only the first line of this command. Join the lines with &&, or use a script.')
+  }
+  const { child, streams } = startOrExplain(command)
   for (const stream of streams) stream.setEncoding('utf8').on('data', (text: string) => command.output.write(text))
   const { pid } = child
   if (pid === undefined) {
@@ -72,6 +76,15 @@ export function commandLine(command: string | readonly string[]): string {
   if (typeof command === 'string') return command
   if (!onWindows) return command.map(quoteWord).join(' ')
   return command.map((word) => (/^[\w@+=:,./-]+$/.test(word) ? word : `"${word.replaceAll('"', '""')}"`)).join(' ')
+}
+
+function startOrExplain(command: Command): ReturnType<typeof start> {
+  try {
+    return start(command)
+  } catch (cause) {
+    if (!failedWith(cause, 'E2BIG', 'ENAMETOOLONG')) throw cause
+    throw new Error('The command is too long for this system. Put it in a file, and run that.', { cause })
+  }
 }
 
 function start({ command, cwd, env }: Command): { child: ChildProcess; streams: Readable[] } {

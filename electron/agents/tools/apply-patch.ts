@@ -18,7 +18,7 @@ export const applyPatch = defineTool({
 +line
 *** Delete File: d.ts
 *** End Patch`,
-  input: z.object({ patch: z.string() }),
+  input: z.strictObject({ patch: z.string() }),
   title: ({ patch }) =>
     patch
       .split(/\r?\n/)
@@ -83,6 +83,9 @@ function locate(lines: readonly Line[], hunk: Hunk, from: number, path: string):
   }
   const anchored = hunk.anchors.reduce((start, anchor) => find([anchor], start) + 1, from)
   const old = hunk.lines.filter(({ mark }) => mark !== '+').map(({ text }) => text)
+  if (old.length === 0 && hunk.numbered && lines.length > 0) {
+    throw new Error(`Line numbers do not place a hunk in ${path}. Give it a few unchanged lines. No file was changed.`)
+  }
   if (old.length === 0) return hunk.anchors.length > 0 && !hunk.atEnd ? anchored : lines.length
   // A hunk may repeat its anchor as its first line.
   const start = hunk.anchors.at(-1) === old[0]?.trim() ? anchored - 1 : anchored

@@ -1,4 +1,6 @@
 import { lstatSync, readFileSync, readlinkSync } from 'node:fs'
+import { basename } from 'node:path'
+import { isPlainEdit } from '../approval-rules.ts'
 import { secretMask } from '../secrets.ts'
 import { decode, emptyFile, encode, type TextFile } from './encoding.ts'
 import { workspacePath, writablePath } from './paths.ts'
@@ -51,9 +53,13 @@ export class Draft {
   }
 
   move(from: string, to: string): void {
+    const source = writablePath(this.#call.work, from, { follow: false })
     const entry = this.remove(from)
     if (entry.type === 'link') throw new Error(`${from} is a link, which a move could break. Use the shell.`)
     const real = writablePath(this.#call.work, to)
+    if (real === source && basename(from) !== basename(to)) {
+      throw new Error(`${from} and ${to} are one file on this disk. Rename it with the shell.`)
+    }
     if (this.#entry(real, to) !== null) throw new Error(`${to} already exists. Delete it first, or pick another name.`)
     this.#set(real, to, entry)
   }
@@ -92,7 +98,7 @@ export async function changeFiles(call: Call, detail: string, edit: (draft: Draf
   }
   // Drafted first so that nobody is asked about an impossible change, and again because files change during the wait.
   const { paths } = plan()
-  await call.approve('edit', detail)
+  await call.approve(paths.every(isPlainEdit) ? 'edit' : 'other', detail)
   await call.writing(paths, () => {
     const { changes, paths: pathsNow } = plan()
     if (pathsNow.join('\0') !== paths.join('\0')) throw new Error('A link changed while this call waited. Try again.')

@@ -1,13 +1,13 @@
 import { z } from 'zod'
 import { changeFiles } from './draft.ts'
-import { findAll, keepLineEnds, lineEndAt } from './lines.ts'
+import { findAll, keepLineEnds, lineEndAt, occursTwice } from './lines.ts'
 import { defineTool, optional } from './tool.ts'
 
 export const edit = defineTool({
   name: 'edit',
   description:
     'Replace text in a file. `old` must occur exactly once, indentation included; add nearby lines to make it so.',
-  input: z.object({
+  input: z.strictObject({
     path: z.string().min(1),
     old: z.string().min(1),
     new: z.string(),
@@ -23,8 +23,8 @@ export const edit = defineTool({
       count = matches.length
       if (count === 0)
         throw new Error(`\`old\` is not in ${path}. Read the file, and copy the text without line numbers.`)
-      if (count > 1 && !all)
-        throw new Error(`\`old\` occurs ${count} times in ${path}. Add nearby lines, or set \`all\`.`)
+      if (!all && occursTwice(text, old))
+        throw new Error(`\`old\` occurs more than once in ${path}. Add nearby lines, or set \`all\`.`)
       let edited = ''
       let copied = 0
       for (const { start, end } of matches) {

@@ -4,10 +4,15 @@ export interface Line {
   readonly end: string
 }
 
+/** One at a time, since the lines of a large file take many times its size. */
+export function* linesOf(text: string): Generator<Line> {
+  for (const [whole, body = '', end = ''] of text.matchAll(/([^\r\n]*)(\r\n|\r|\n|$)/g)) {
+    if (whole !== '') yield { text: body, end }
+  }
+}
+
 export function splitLines(text: string): Line[] {
-  return [...text.matchAll(/([^\r\n]*)(\r\n|\r|\n|$)/g)]
-    .filter(([whole]) => whole !== '')
-    .map(([, body = '', end = '']) => ({ text: body, end }))
+  return [...linesOf(text)]
 }
 
 export function joinLines(lines: readonly Line[]): string {
@@ -35,6 +40,13 @@ export function keepLineEnds(replaced: string, replacement: string, usual: strin
       end: end && ((byText.get(text)?.pop() ?? before[index] ?? before.at(-1))?.end ?? usual),
     })),
   )
+}
+
+/** Counts occurrences that overlap, which `findAll` cannot give. */
+export function occursTwice(text: string, wanted: string): boolean {
+  const plain = withNewlines(text)
+  const needle = withNewlines(wanted)
+  return plain.indexOf(needle) !== plain.lastIndexOf(needle)
 }
 
 /** Where `wanted` occurs in `text`, with any line end matching any other, as offsets into `text`. */

@@ -5,6 +5,8 @@ export interface Hunk {
   readonly anchors: string[]
   readonly lines: { readonly mark: ' ' | '-' | '+'; readonly text: string }[]
   atEnd: boolean
+  /** Whether it came under a unified diff's line numbers. */
+  numbered: boolean
 }
 
 export type FilePatch =
@@ -40,15 +42,16 @@ export function parsePatch(patch: string): FilePatch[] {
 
 function parseUpdate(path: string, body: readonly string[]): FilePatch {
   const moveTo = /^\*\*\* Move to: (.+)$/.exec(body[0] ?? '')?.[1]?.trim() ?? null
-  let hunk: Hunk = { anchors: [], lines: [], atEnd: false }
+  let hunk = emptyHunk()
   const hunks = [hunk]
   for (const line of body.slice(moveTo === null ? 0 : 1)) {
     const mark = line[0] ?? ' '
     if (line.startsWith('@@')) {
-      if (hunk.lines.length > 0) hunks.push((hunk = { anchors: [], lines: [], atEnd: false }))
+      if (hunk.lines.length > 0) hunks.push((hunk = emptyHunk()))
       // Models slip into a unified diff's line numbers, which say nothing here.
-      const anchor = line.replace(/^@@( -\d+(,\d+)? \+\d+(,\d+)? @@.*)?/, '').trim()
-      if (anchor) hunk.anchors.push(anchor)
+      const anchor = line.slice(2).trim()
+      if (/^-\d+(,\d+)? \+\d+(,\d+)? @@/.test(anchor)) hunk.numbered = true
+      else if (anchor) hunk.anchors.push(anchor)
     } else if (line.trim() === '*** End of File') hunk.atEnd = true
     else if (mark === ' ' || mark === '-' || mark === '+') hunk.lines.push({ mark, text: line.slice(1) })
     else throw unexpected(line, 'a line that starts with "@@", a space, "-" or "+"')
@@ -56,6 +59,10 @@ function parseUpdate(path: string, body: readonly string[]): FilePatch {
   const filled = hunks.filter(({ lines }) => lines.length > 0)
   if (filled.length === 0 && moveTo === null) throw new Error(`The patch has no changes for ${path}.`)
   return { type: 'update', path, moveTo, hunks: filled }
+}
+
+function emptyHunk(): Hunk {
+  return { anchors: [], lines: [], atEnd: false, numbered: false }
 }
 
 function unexpected(line: string, wanted: string): Error {

@@ -15,7 +15,7 @@ export function realPathOf(path: string, links = 0): string {
     if (code !== 'ENOENT' || dirname(path) === path || links > mostLinks) throw error
   }
   const located = join(realPathOf(dirname(path), links), basename(path))
-  if (!lstatSync(located, { throwIfNoEntry: false })?.isSymbolicLink()) return located
+  if (!isLink(located)) return located
   return realPathOf(resolve(dirname(located), readlinkSync(located)), links + 1)
 }
 
@@ -29,9 +29,11 @@ export function readablePath({ request, outputs }: TurnWork, path: string): stri
 /** The real path of something to write. Deleting a link removes the link, so then it is not followed. */
 export function writablePath({ request }: TurnWork, path: string, { follow } = { follow: true }): string {
   const named = resolve(request.cwd, path)
-  const real = follow ? realPathOf(named) : join(realPathOf(dirname(named)), basename(named))
+  const located = join(realPathOf(dirname(named)), basename(named))
+  // Anything but a link is resolved even so, for the disk's own spelling where case does not count.
+  const real = !follow && isLink(located) ? located : realPathOf(located)
   if (!isWithin(request.root, real)) throw outside(path, real, request.root)
-  if (/(^|\/)\.git(\/|$)/i.test(workspacePath(request.root, real))) {
+  if (isGitData(workspacePath(request.root, real))) {
     throw new Error(`${path} is part of git's own data, which is not backed up. Use a git command.`)
   }
   return real
@@ -40,6 +42,14 @@ export function writablePath({ request }: TurnWork, path: string, { follow } = {
 /** Relative to the root, with forward slashes. */
 export function workspacePath(root: string, real: string): string {
   return relative(root, real).split(sep).join('/')
+}
+
+export function isGitData(pathInWorkspace: string): boolean {
+  return /(^|\/)\.git(\/|$)/i.test(pathInWorkspace)
+}
+
+function isLink(path: string): boolean {
+  return lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ?? false
 }
 
 function outside(path: string, real: string, root: string): Error {

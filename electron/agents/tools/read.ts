@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, statSync } from 'node:fs'
 import { z } from 'zod'
 import { maskSecrets } from '../secrets.ts'
 import { decode } from './encoding.ts'
-import { splitLines, type Line } from './lines.ts'
+import { linesOf } from './lines.ts'
 import { readablePath } from './paths.ts'
 import { defineTool, optional } from './tool.ts'
 
@@ -13,7 +13,7 @@ export const read = defineTool({
   name: 'read',
   description:
     'Read a text file, or list a folder. Each line comes after its number and a tab, which are not in the file.',
-  input: z.object({
+  input: z.strictObject({
     path: z.string().min(1),
     offset: optional(z.number().min(0), 'The first line to show, from 1'),
     limit: optional(z.number().min(1), 'How many lines to show'),
@@ -33,22 +33,30 @@ export const read = defineTool({
     const bytes = readFileSync(real)
     // Noted before decoding, since learning that a file is binary is all that reading it again could do.
     call.seen.note(real, bytes)
-    const lines = splitLines(maskSecrets(decode(bytes, path).text, call.work.secrets))
-    if (lines.length === 0) return 'The file is empty.'
-    if (offset > lines.length) throw new Error(`${path} has only ${lines.length} lines.`)
-    return page(lines, Math.max(1, Math.floor(offset)), limit, call.limit - 200)
+    const text = maskSecrets(decode(bytes, path).text, call.work.secrets)
+    if (text === '') return 'The file is empty.'
+    const { shown, next, total } = page(text, Math.max(1, Math.floor(offset)), limit, call.limit - 200)
+    if (shown === '') throw new Error(`${path} has only ${total} lines.`)
+    return next > total ? shown : `${shown}[The file has ${total} lines. Go on with offset ${next}.]`
   },
 })
 
-function page(lines: readonly Line[], first: number, count: number, room: number): string {
+function page(
+  file: string,
+  first: number,
+  count: number,
+  room: number,
+): { shown: string; next: number; total: number } {
   let shown = ''
   let next = first
-  for (const { text } of lines.slice(first - 1, first - 1 + count)) {
+  let total = 0
+  for (const { text } of linesOf(file)) {
+    if (++total !== next || next >= first + count) continue
     const cut = text.length > longestLine ? `… [${text.length - longestLine} more characters]` : ''
     const line = `${next}\t${text.slice(0, longestLine)}${cut}\n`
-    if (shown !== '' && shown.length + line.length > room) break
+    if (shown !== '' && shown.length + line.length > room) continue
     shown += line
     next++
   }
-  return next > lines.length ? shown : `${shown}[The file has ${lines.length} lines. Go on with offset ${next}.]`
+  return { shown, next, total }
 }

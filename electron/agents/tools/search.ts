@@ -1,8 +1,8 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { existsSync } from 'node:fs'
-import { matchesGlob, relative } from 'node:path'
-import { createInterface } from 'node:readline'
+import { existsSync, statSync } from 'node:fs'
+import { join, matchesGlob, relative } from 'node:path'
+import type { Readable } from 'node:stream'
 import { text } from 'node:stream/consumers'
 import { rgPath } from '@vscode/ripgrep'
 import { z } from 'zod'
@@ -16,12 +16,12 @@ export const glob = defineTool({
   name: 'glob',
   description:
     'List the files whose path matches a pattern, such as `src/**/*.ts` or `*.json`. Skips what git ignores.',
-  input: z.object({ pattern: z.string().min(1), path: optional(z.string(), 'The folder to look in') }),
+  input: z.strictObject({ pattern: z.string().min(1), path: optional(z.string(), 'The folder to look in') }),
   parallel: true,
   title: ({ pattern }) => pattern,
   async run({ pattern, path = '.' }, call) {
     const folder = searchPath(call, path)
-    const keep = (file: string): boolean => matches(relative(folder, file), pattern) || matches(file, pattern)
+    const keep = filterFor(pattern, folder, call)
     return (await ripgrep(call, ['--files', '--', folder], keep)) || `No file matches ${pattern}.`
   },
 })
@@ -29,7 +29,7 @@ export const glob = defineTool({
 export const grep = defineTool({
   name: 'grep',
   description: 'Search files for a regular expression, in ripgrep syntax. Skips what git ignores.',
-  input: z.object({
+  input: z.strictObject({
     pattern: z.string().min(1),
     path: optional(z.string(), 'The file or folder to search'),
     glob: optional(z.string(), 'Only files that match this, such as `*.ts`'),
@@ -39,7 +39,7 @@ export const grep = defineTool({
   title: ({ pattern }) => pattern,
   async run({ pattern, path = '.', glob: only, ignoreCase }, call) {
     const folder = searchPath(call, path)
-    const keep = (file: string): boolean => !only || matches(relative(folder, file), only) || matches(file, only)
+    const keep = only ? filterFor(only, folder, call) : () => true
     const format = ['--line-number', '--with-filename', '--null', '--max-columns=500']
     const args = [...format, ...(ignoreCase ? ['--ignore-case'] : []), '--regexp', pattern, '--', folder]
     return (await ripgrep(call, args, keep)) || `Nothing matches ${pattern}.`
@@ -48,8 +48,19 @@ export const grep = defineTool({
 
 function searchPath({ work }: Call, path: string): string {
   const real = readablePath(work, path)
-  if (!existsSync(real)) throw new Error(`${path} does not exist. Leave out \`path\` to search everywhere.`)
+  const stats = statSync(real, { throwIfNoEntry: false })
+  if (!stats) throw new Error(`${path} does not exist. Leave out \`path\` to search everywhere.`)
+  if (!stats.isFile() && !stats.isDirectory()) throw new Error(`${path} is a special file, which cannot be searched.`)
   return real
+}
+
+/** A pattern may be written from the searched folder, from the working folder or in full, and `!` turns it around. */
+function filterFor(pattern: string, folder: string, { work }: Call): (file: string) => boolean {
+  const wanted = pattern.replace(/^!/, '')
+  return (file) => {
+    const spellings = [relative(folder, file), relative(work.request.cwd, file), file]
+    return spellings.some((spelling) => matches(spelling, wanted)) === (wanted === pattern)
+  }
 }
 
 /** Matched here because ripgrep's own `--glob` brings ignored files back. As in .gitignore, a bare name fits any depth. */
@@ -61,7 +72,9 @@ function matches(file: string, pattern: string): boolean {
 
 async function ripgrep(call: Call, args: readonly string[], keep: (file: string) => boolean): Promise<string> {
   const { cwd, root } = call.work.request
-  const options = ['--no-config', '--hidden', '--no-require-git', '--glob=!.git', '--no-messages']
+  // In a repository that flag would also apply the .gitignore files above it, such as a home folder's `*`.
+  const withoutGit = existsSync(join(root, '.git')) ? [] : ['--no-require-git']
+  const options = ['--no-config', '--hidden', ...withoutGit, '--glob=!.git', '--no-messages']
   const child = spawn(rgPath, [...options, ...args], {
     cwd,
     stdio: ['ignore', 'pipe', 'pipe'],
@@ -70,7 +83,7 @@ async function ripgrep(call: Call, args: readonly string[], keep: (file: string)
   })
   const collect = async (): Promise<string[]> => {
     const found: string[] = []
-    for await (const line of createInterface(child.stdout)) {
+    for await (const line of outputLines(child.stdout)) {
       const [file = '', match] = line.split('\0')
       if (!keep(file)) continue
       found.push((isWithin(root, file) ? relative(cwd, file) : file) + (match === undefined ? '' : `:${match}`))
@@ -83,4 +96,14 @@ async function ripgrep(call: Call, args: readonly string[], keep: (file: string)
   if (found.length === 0 && complaint) throw new Error(complaint)
   const shown = found.slice(0, mostResults).sort(new Intl.Collator('en', { numeric: true }).compare)
   return [...shown, ...(found.length > mostResults ? ['[There are more. Narrow the search.]'] : [])].join('\n')
+}
+
+/** Not `readline`, which would also break a matching line at a carriage return inside it. */
+async function* outputLines(output: Readable): AsyncGenerator<string> {
+  let rest = ''
+  for await (const chunk of output.setEncoding('utf8')) {
+    const lines = `${rest}${chunk}`.split(/\r?\n/)
+    rest = lines.pop() ?? ''
+    yield* lines
+  }
 }

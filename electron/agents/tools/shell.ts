@@ -10,7 +10,7 @@ export const shell = defineTool({
   name: 'shell',
   description:
     'Run a command in a new shell in the working folder, with no input. It returns when the shell exits, so end a server or a watcher with `&`.',
-  input: z.object({
+  input: z.strictObject({
     command: z.string().min(1),
     timeout: optional(z.number().min(1), 'Seconds after which to stop it'),
   }),

@@ -38,6 +38,7 @@ export class Denied extends Error {}
 export function defineTool<Input>(tool: {
   readonly name: string
   readonly description: string
+  /** Strict, because a call without one of its arguments, such as a folder to run in, is a different call. */
   readonly input: z.ZodType<Input>
   readonly parallel?: boolean
   title(input: Input): string

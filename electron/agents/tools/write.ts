@@ -6,7 +6,7 @@ import { defineTool } from './tool.ts'
 export const write = defineTool({
   name: 'write',
   description: 'Create a file, with any folders it needs, or replace all of one. For part of a file, use edit.',
-  input: z.object({ path: z.string().min(1), content: z.string() }),
+  input: z.strictObject({ path: z.string().min(1), content: z.string() }),
   title: ({ path }) => path,
   async run({ path, content }, call) {
     await changeFiles(call, content, (draft) => {
