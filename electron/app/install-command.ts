@@ -4,6 +4,7 @@ import { homedir } from 'node:os'
 import { join } from 'node:path'
 import { dialog } from 'electron'
 import { PleachError } from '../../shared/errors.ts'
+import { isWithin } from '../system/paths.ts'
 import { quoteWord } from '../system/shell-words.ts'
 import { showFailure } from './failure.ts'
 
@@ -20,7 +21,9 @@ function shim(): Shim {
   const command = join(process.resourcesPath, 'bin', 'pleach')
   if (process.platform === 'win32') {
     const folder = join(homedir(), 'AppData', 'Local', 'Microsoft', 'WindowsApps')
-    return { folder, name: 'pleach.cmd', text: `@rem ${mark}\r\n@"${command}.cmd" %*\r\n` }
+    // cmd.exe reads a script in the console's code page, which would garble a user name such as José.
+    const path = isWithin(homedir(), command) ? `%USERPROFILE%${command.slice(homedir().length)}` : command
+    return { folder, name: 'pleach.cmd', text: `@rem ${mark}\r\n@"${path}.cmd" %*\r\n` }
   }
   if (process.env.APPIMAGE) {
     throw new PleachError(

@@ -27,8 +27,13 @@ export function lastPlacement(): Placement {
 
 export function savePlacement(window: BrowserWindow): void {
   const placement: Placement = { bounds: window.getNormalBounds(), maximized: window.isMaximized() }
-  writeFileSync(`${placementFile()}.new`, JSON.stringify(placement))
-  renameSync(`${placementFile()}.new`, placementFile())
+  try {
+    writeFileSync(`${placementFile()}.new`, JSON.stringify(placement))
+    renameSync(`${placementFile()}.new`, placementFile())
+  } catch (error) {
+    // A full disk must not keep the window from closing.
+    console.error(`Cannot save ${placementFile()}`, error)
+  }
 }
 
 function overlaps(a: Rectangle, b: Rectangle): boolean {

@@ -9,17 +9,19 @@ export function definedVariables(env: NodeJS.ProcessEnv): Record<string, string>
 }
 
 /** The login shell's variables, under `own`: what the user set for this run wins over their profile. */
-export async function withLoginShell(own: Record<string, string>, log: Log): Promise<Record<string, string>> {
+export async function withLoginShell(own: Record<string, string>, log?: Log): Promise<Record<string, string>> {
   if (process.platform === 'win32') return own
   const { shellEnv } = await import('shell-env')
   const login = await Promise.race([shellEnv(), sleep(loginShellSeconds * 1000, null, { ref: false })])
   if (login === null) {
-    log.info(`The login shell did not answer in ${loginShellSeconds} s, so its variables are not used.`)
+    log?.info(`The login shell did not answer in ${loginShellSeconds} s, so its variables are not used.`)
     return own
   }
-  log.hideSecretsOf(login)
+  log?.hideSecretsOf(login)
   // A launcher's bare PATH must not hide the profile's, nor the profile's a virtual environment's.
   const loginPath = login.PATH?.split(delimiter) ?? []
   const addedPath = own.PATH?.split(delimiter).filter((folder) => !loginPath.includes(folder)) ?? []
-  return { ...definedVariables(login), ...own, PATH: [...addedPath, ...loginPath].join(delimiter) }
+  // The library keeps only the first line of a value, and bash complains at each start of a function cut like that.
+  const plain = Object.entries(definedVariables(login)).filter(([name]) => /^[A-Za-z_]\w*$/.test(name))
+  return { ...Object.fromEntries(plain), ...own, PATH: [...addedPath, ...loginPath].join(delimiter) }
 }
