@@ -2,17 +2,10 @@ import { ShieldQuestion } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { Branch } from '../../shared/sessions.ts'
 import { ApprovalButtons } from '../inbox/ApprovalButtons.tsx'
+import { ApprovalQuestion } from '../inbox/ApprovalQuestion.tsx'
 import { useInbox } from '../inbox/store.ts'
 import { shortcutOf } from '../layout/accelerators.ts'
 import { useSession } from '../sessions/store.ts'
-
-const questions = new Map([
-  ['shell', 'Run this command?'],
-  ['write', 'Write this file?'],
-  ['edit', 'Make this edit?'],
-  ['apply_patch', 'Apply this patch?'],
-  ['merge_branches', 'Merge these branches?'],
-])
 
 /** The session's oldest open approval, whichever of its branches asks. */
 export function ApprovalCard({ branch }: { branch: Branch }): ReactNode {
@@ -22,14 +15,14 @@ export function ApprovalCard({ branch }: { branch: Branch }): ReactNode {
   const [approval] = approvals
   const asker = useSession(({ branches }) => branches.find(({ id }) => id === approval?.branchId && id !== branch.id))
   if (!approval) return null
-  const { id, tool, title, detail } = approval
+  const { id, detail } = approval
   return (
     <section key={id} className="dock-card approval-card" aria-label="Approval">
       <div className="row">
         <ShieldQuestion />
         <strong className="grow truncate" role="alert">
           {asker && `${asker.label}: `}
-          {questions.get(tool) ?? `Allow ${tool}?`} {!detail.includes(title) && <span className="muted">{title}</span>}
+          <ApprovalQuestion approval={approval} />
         </strong>
         {approvals.length > 1 && <span className="muted small">1 of {approvals.length}</span>}
         <kbd title="Answer by keyboard">{shortcutOf('inbox')}</kbd>

@@ -77,7 +77,7 @@ const SubAgentCard = memo(function SubAgentCard({ branch, parentId }: { branch: 
         </Menu>
       </div>
       {task && (
-        <p className="truncate muted small" title={task}>
+        <p className={`truncate muted ${task.startsWith('!') ? 'mono' : 'small'}`} title={task}>
           {task}
         </p>
       )}

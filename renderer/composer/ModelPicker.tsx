@@ -1,4 +1,4 @@
-import { Command } from 'cmdk'
+import { Command, useCommandState } from 'cmdk'
 import { Check, Cpu, KeyRound, Search } from 'lucide-react'
 import { Popover } from 'radix-ui'
 import { useState, type ReactNode } from 'react'
@@ -10,6 +10,7 @@ import { useSettings } from '../settings/store.ts'
 import { Button } from '../ui/Button.tsx'
 import { attemptAfterClosing } from '../ui/errors.ts'
 import '../ui/finder.css'
+import { Empty } from '../ui/states.tsx'
 import { useLoad } from '../ui/use-load.ts'
 import { matches } from '../ui/words.ts'
 
@@ -42,13 +43,8 @@ function ProviderModels({
   return (
     <Command.Group heading={name}>
       {!found?.length && (
-        <Command.Item
-          disabled
-          value={provider}
-          className="muted small"
-          title={error === undefined ? undefined : messageOf(error)}
-        >
-          <span className="truncate">{error !== undefined ? messageOf(error) : value ? 'No models' : 'Loading…'}</span>
+        <Command.Item disabled value={provider} className="muted small">
+          {error !== undefined ? messageOf(error) : value ? 'No models' : 'Loading…'}
         </Command.Item>
       )}
       {found?.map((id) => (
@@ -58,6 +54,16 @@ function ProviderModels({
         </Command.Item>
       ))}
     </Command.Group>
+  )
+}
+
+function Matches({ children }: { children: ReactNode }): ReactNode {
+  const isEmpty = useCommandState(({ filtered }) => filtered.count === 0)
+  return (
+    <>
+      <Command.List hidden={isEmpty}>{children}</Command.List>
+      {isEmpty && <Empty title="No listed model matches">Type its name as provider/model.</Empty>}
+    </>
   )
 }
 
@@ -72,12 +78,19 @@ function ModelList({ close, ...list }: ListProps & { close: () => void }): React
     attemptAfterClosing(() => openDialog({ type: 'settings', page: 'providers' }))
   }
   return (
-    <Command className="finder" label="Models" shouldFilter={false} vimBindings={false} loop>
+    <Command
+      className="finder"
+      label="Models"
+      defaultValue={list.model ?? undefined}
+      shouldFilter={false}
+      vimBindings={false}
+      loop
+    >
       <div className="bar finder-input">
         <Search />
         <Command.Input placeholder="Search, or type provider/model" value={query} onValueChange={setQuery} />
       </div>
-      <Command.List>
+      <Matches>
         {usable.map((status) => (
           <ProviderModels key={status.provider} status={status} query={query} {...list} />
         ))}
@@ -86,8 +99,7 @@ function ModelList({ close, ...list }: ListProps & { close: () => void }): React
             <span className="truncate">Use {typed}</span>
           </Command.Item>
         )}
-        <Command.Empty className="side-note">No listed model matches. Type its name as provider/model.</Command.Empty>
-      </Command.List>
+      </Matches>
       <div className="model-footer">
         <Button
           small

@@ -3,6 +3,7 @@ import { useState, type ReactNode } from 'react'
 import { revealCommit } from '../chat/actions.ts'
 import { api } from '../host/api.ts'
 import { closeDialog } from '../layout/dialogs.ts'
+import { useProject, useProjects } from '../projects/store.ts'
 import { attempt } from '../ui/errors.ts'
 import { Empty, Failure, Loading } from '../ui/states.tsx'
 import { useLoad } from '../ui/use-load.ts'
@@ -13,6 +14,11 @@ function Marked({ text, query }: { text: string; query: string }): ReactNode {
   const pattern = new RegExp(`(${wordsOf(query).map(RegExp.escape).join('|')})`, 'i')
   // Splitting on a group leaves the matches at the odd places.
   return text.split(pattern).map((piece, index) => (index % 2 === 1 ? <mark key={index}>{piece}</mark> : piece))
+}
+
+function ProjectName({ sessionId }: { sessionId: string }): ReactNode {
+  const projectId = useProjects(({ sessions }) => sessions.find(({ id }) => id === sessionId)?.projectId)
+  return <span className="muted small">{useProject(projectId)?.name}</span>
 }
 
 export function SearchDialog(): ReactNode {
@@ -50,7 +56,10 @@ export function SearchDialog(): ReactNode {
             }}
           >
             <div className="grow">
-              <p className="truncate">{hit.sessionTitle}</p>
+              <p className="row">
+                <span className="grow truncate">{hit.sessionTitle}</span>
+                <ProjectName sessionId={hit.sessionId} />
+              </p>
               <p className="truncate muted small">
                 <Marked text={hit.excerpt} query={query} />
               </p>

@@ -1,7 +1,9 @@
 import type { ReactNode } from 'react'
 import { windowCommands } from '../../shared/desktop.ts'
+import { graphShortcuts } from '../graph/shortcuts.ts'
 import { commandNames, keyLabel, shortcutOf } from '../layout/accelerators.ts'
 import { closeDialog } from '../layout/dialogs.ts'
+import { reviewShortcuts } from '../review/shortcuts.ts'
 import { Dialog } from '../ui/Dialog.tsx'
 import './shortcuts.css'
 
@@ -17,19 +19,28 @@ const shortcuts = [
   ['Go to the Toasts', keyLabel('Alt+T')],
 ]
 
+const sections = { 'In the window': shortcuts, 'In a diff': reviewShortcuts, 'In the graph': graphShortcuts }
+
 export function ShortcutsDialog(): ReactNode {
   return (
     <Dialog title="Keyboard shortcuts" size="medium" onClose={closeDialog}>
-      <dl className="shortcuts" tabIndex={0}>
-        {shortcuts.map(([title, keys]) => (
-          <div key={title} className="row">
-            <dt className="grow">{title}</dt>
-            <dd>
-              <kbd>{keys}</kbd>
-            </dd>
-          </div>
+      <div className="shortcuts stack" tabIndex={0}>
+        {Object.entries(sections).map(([heading, rows]) => (
+          <section key={heading}>
+            <h3 className="muted small">{heading}</h3>
+            <dl>
+              {rows.map(([title, keys]) => (
+                <div key={title} className="row">
+                  <dt className="grow">{title}</dt>
+                  <dd>
+                    <kbd>{keys}</kbd>
+                  </dd>
+                </div>
+              ))}
+            </dl>
+          </section>
         ))}
-      </dl>
+      </div>
     </Dialog>
   )
 }

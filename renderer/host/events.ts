@@ -1,5 +1,5 @@
 import type { PleachEvent } from '../../shared/events.ts'
-import { api } from './api.ts'
+import { api, hasCode } from './api.ts'
 
 type Listener = (event: PleachEvent) => void
 
@@ -11,10 +11,18 @@ export function onEvent(listener: Listener): () => void {
   return () => listeners.delete(listener)
 }
 
-/** Feeds the listeners until the host's stream ends. */
-export async function followEvents(): Promise<void> {
-  for await (const event of await api.host.events({})) {
-    for (const listener of listeners) listener(event)
+const reconnectMs = 500
+
+/** Feeds the listeners from the host, and from any that takes its place. Fails when no host can be reached. */
+export async function followEvents(): Promise<never> {
+  while (true) {
+    const stream = await api.host.events({})
+    try {
+      for await (const event of stream) for (const listener of listeners) listener(event)
+    } catch (error) {
+      if (!hasCode(error, 'HostError')) throw error
+    }
+    await new Promise((resolve) => setTimeout(resolve, reconnectMs))
   }
 }
 

@@ -12,6 +12,7 @@ import { Dialog } from '../ui/Dialog.tsx'
 import { attempt } from '../ui/errors.ts'
 import { Empty } from '../ui/states.tsx'
 import { ApprovalButtons } from './ApprovalButtons.tsx'
+import { ApprovalQuestion } from './ApprovalQuestion.tsx'
 import './inbox.css'
 import { useInbox } from './store.ts'
 
@@ -56,6 +57,9 @@ function Item({ item, current, onFocus }: { item: InboxItem; current: boolean; o
         </div>
         {item.approval ? (
           <>
+            <p className="inbox-text small">
+              <ApprovalQuestion approval={item.approval} />
+            </p>
             <pre className="output" tabIndex={0}>
               {item.approval.detail}
             </pre>

@@ -26,7 +26,7 @@ export function App(): ReactNode {
       <OpenDialog />
       <OperationDialogs />
       <ConfirmDialog />
-      <Toaster theme={theme} position="top-right" offset={{ top: 52, right: 16 }} closeButton />
+      <Toaster theme={theme} position="top-center" offset={{ top: 52 }} closeButton />
     </ErrorBoundary>
   )
 }

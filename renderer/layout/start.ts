@@ -23,10 +23,16 @@ async function openFirstSession(listed: Promise<void>): Promise<void> {
   if (session) await openSession(session.id, branchId)
 }
 
+async function refreshSession(): Promise<void> {
+  const { session, branchId } = useSession.getState()
+  if (session) await openSession(session.id, branchId ?? undefined)
+}
+
 async function readEverything(): Promise<void> {
   const listed = loadProjects()
-  await Promise.all([listed, loadSettings(), loadInbox(), openFirstSession(listed).catch(reportError)])
-  useConnection.setState({ ready: true })
+  const opened = useConnection.getState().ready ? refreshSession() : openFirstSession(listed)
+  await Promise.all([listed, loadSettings(), loadInbox(), opened.catch(reportError)])
+  useConnection.setState({ ready: true, problem: null })
 }
 
 function fail(error: unknown): void {
@@ -45,7 +51,7 @@ export function start(): void {
     if (event.type === 'connected') readEverything().catch(fail)
     if (event.type === 'problem') reportError(event.properties.message)
   })
-  followEvents().then(() => fail('The window has lost its connection to Pleach. Your work is saved.'), fail)
+  followEvents().catch(fail)
   window.desktop.onMessage((message) => attempt(obey(message)))
   window.addEventListener('focus', () => attempt(Promise.all([refreshWorktrees(), readSettingsFile()])))
   useSession.subscribe(({ session }) => {

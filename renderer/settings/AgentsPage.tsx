@@ -1,5 +1,5 @@
 import { Trash2 } from 'lucide-react'
-import { useEffect, useState, type ReactNode, type SubmitEvent } from 'react'
+import { useState, type ReactNode, type SubmitEvent } from 'react'
 import { toast } from 'sonner'
 import type { AgentInfo } from '../../shared/contract/agents.ts'
 import { builtInAgent, type Settings } from '../../shared/settings.ts'
@@ -11,7 +11,7 @@ import { Badge } from '../ui/marks.tsx'
 import { Loaded, Spinner } from '../ui/states.tsx'
 import { useLoad } from '../ui/use-load.ts'
 import { Row, Section } from './rows.tsx'
-import { loadAgents, saveSetting, useSettings } from './store.ts'
+import { loadAgents, saveSetting } from './store.ts'
 
 function SignIn({ agent }: { agent: string }): ReactNode {
   const methods = useLoad(agent, () => api.agents.signInMethods({ agent }))
@@ -145,9 +145,8 @@ function NewAgent(): ReactNode {
 }
 
 export function AgentsPage({ settings }: { settings: Settings }): ReactNode {
-  const agents = useSettings((state) => state.agents)
   // The user may have installed one since the window opened.
-  useEffect(() => attempt(loadAgents()), [])
+  const load = useLoad('agents', loadAgents, ['settings.changed'])
   return (
     <>
       <p className="muted">
@@ -155,11 +154,13 @@ export function AgentsPage({ settings }: { settings: Settings }): ReactNode {
         but Pleach cannot guard their paths and commands, or show their context.
       </p>
       <Section title="Agents">
-        {agents
-          .filter(({ id }) => id !== builtInAgent)
-          .map((agent) => (
-            <AgentRow key={agent.id} agent={agent} command={settings.agents[agent.id]?.command} />
-          ))}
+        <Loaded load={load}>
+          {(agents) =>
+            agents
+              .filter(({ id }) => id !== builtInAgent)
+              .map((agent) => <AgentRow key={agent.id} agent={agent} command={settings.agents[agent.id]?.command} />)
+          }
+        </Loaded>
       </Section>
       <Section title="Add your own">
         <NewAgent />

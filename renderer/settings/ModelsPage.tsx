@@ -64,7 +64,7 @@ export function ModelsPage({ settings }: { settings: Settings }): ReactNode {
         the value that it shows in grey.
       </p>
       <div className="settings-rows">
-        <Row label="Set them for another model">
+        <Row label="Another model">
           <div className="worker">
             <ModelPicker model={null} onChange={(model) => setPicked([model, ...picked])} />
           </div>

@@ -7,8 +7,10 @@ import { Button } from '../ui/Button.tsx'
 import { attempt, useAttempt } from '../ui/errors.ts'
 import { plural } from '../ui/format.ts'
 import { Notice } from '../ui/marks.tsx'
+import { Loaded } from '../ui/states.tsx'
+import { useLoad } from '../ui/use-load.ts'
 import { InputRow, Section } from './rows.tsx'
-import { loadProviders, saveSetting, useSettings } from './store.ts'
+import { saveSetting } from './store.ts'
 
 const keySources = {
   environment: 'From the environment, which comes first.',
@@ -31,7 +33,6 @@ function ProviderSection({ status, savedUrl }: { status: ProviderStatus; savedUr
   async function setKey(text: string | null): Promise<void> {
     await api.models.setKey({ provider, key: text })
     setResult(undefined)
-    await loadProviders()
   }
 
   const buttons = (
@@ -80,22 +81,26 @@ function ProviderSection({ status, savedUrl }: { status: ProviderStatus; savedUr
 }
 
 export function ProvidersPage({ settings }: { settings: Settings }): ReactNode {
-  const { providers, keychain } = useSettings()
+  const load = useLoad('providers', () => api.models.providers(), ['settings.changed'])
   return (
-    <>
-      {!keychain && (
-        <Notice tone="warning">
-          This system has no keychain, so a key entered here lasts only until Pleach quits. To keep one, set the
-          provider’s environment variable.
-        </Notice>
+    <Loaded load={load}>
+      {({ providers, keychain }) => (
+        <>
+          {!keychain && (
+            <Notice tone="warning">
+              This system has no keychain, so a key entered here lasts only until Pleach quits. To keep one, set the
+              provider’s environment variable.
+            </Notice>
+          )}
+          {providers.map((status) => (
+            <ProviderSection
+              key={status.provider}
+              status={status}
+              savedUrl={settings.providers[status.provider]?.baseUrl ?? ''}
+            />
+          ))}
+        </>
       )}
-      {providers.map((status) => (
-        <ProviderSection
-          key={status.provider}
-          status={status}
-          savedUrl={settings.providers[status.provider]?.baseUrl ?? ''}
-        />
-      ))}
-    </>
+    </Loaded>
   )
 }

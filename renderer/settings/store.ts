@@ -14,7 +14,6 @@ interface SettingsState {
   problem: string | null
   providers: ProviderStatus[]
   agents: AgentInfo[]
-  keychain: boolean
   defaultModel: string | null
 }
 
@@ -24,16 +23,18 @@ export const useSettings = create<SettingsState>(() => ({
   problem: null,
   providers: [],
   agents: [],
-  keychain: true,
   defaultModel: null,
 }))
 
-export async function loadProviders(): Promise<void> {
-  useSettings.setState(await api.models.providers())
+async function loadProviders(): Promise<void> {
+  const { providers, defaultModel } = await api.models.providers()
+  useSettings.setState({ providers, defaultModel })
 }
 
-export async function loadAgents(): Promise<void> {
-  useSettings.setState({ agents: await api.agents.list() })
+export async function loadAgents(): Promise<AgentInfo[]> {
+  const agents = await api.agents.list()
+  useSettings.setState({ agents })
+  return agents
 }
 
 export async function readSettingsFile(): Promise<void> {

@@ -40,7 +40,7 @@ export function Failure({ error, retry }: { error: unknown; retry?: () => void }
       <CircleAlert />
       <p>{messageOf(error)}</p>
       {retry && (
-        <button type="button" className="button" onClick={retry}>
+        <button type="button" className="button default" onClick={retry}>
           Try again
         </button>
       )}

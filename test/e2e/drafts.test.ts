@@ -70,7 +70,7 @@ test('pasted and dropped images survive the queue, a stop, a reload and a killed
   await expect.poll(() => api.branches.draft({ branchId })).toEqual({ text: '', images: [], returned: [] })
 })
 
-test('a refused message comes back, and a dialog’s task is the draft even with no composer on show', async ({
+test('a refused message comes back, is a dialog’s task with no composer on show, and survives a crashed page', async ({
   desktop,
 }) => {
   const page = await openProject(desktop)
@@ -93,4 +93,22 @@ test('a refused message comes back, and a dialog’s task is the draft even with
     await expect(attachmentsOf(page.getByRole('dialog'))).toHaveCount(1)
     await task.fill(`${text} again`)
   }
+
+  // Playwright gives up on a page that has crashed, so the main process does the looking.
+  await page.keyboard.press('ControlOrMeta+1')
+  await expect.poll(async () => (await api.branches.draft({ branchId })).text).toBe('Prune the limes again again')
+  await desktop.app.evaluate(({ BrowserWindow }) => {
+    const { webContents } = BrowserWindow.getAllWindows()[0]!
+    process.kill(webContents.getOSProcessId(), 'SIGKILL')
+    return new Promise<void>((resolve) => webContents.once('did-finish-load', () => resolve()))
+  })
+  const look = "[document.querySelector('textarea')?.value, document.querySelectorAll('.attachments img').length]"
+  await expect
+    .poll(() =>
+      desktop.app.evaluate(
+        ({ BrowserWindow }, code) => BrowserWindow.getAllWindows()[0]!.webContents.executeJavaScript(code),
+        look,
+      ),
+    )
+    .toEqual(['Prune the limes again again', 1])
 })

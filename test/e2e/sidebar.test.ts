@@ -160,7 +160,7 @@ test('Needs you gathers approvals and failures from every project, and is answer
 
   await page.keyboard.press('ControlOrMeta+i')
   const dialog = page.getByRole('dialog')
-  await expect(dialog.getByRole('listitem')).toHaveText([/denied\.txt/, /broken/])
+  await expect(dialog.getByRole('listitem')).toHaveText([/Run this command\?.*denied\.txt/, /broken/])
   await page.keyboard.press('d')
   await expect(dialog.locator('pre')).toHaveText('touch allowed.txt')
   await page.keyboard.press('ArrowUp')
