@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { messageOf, PleachError } from '../../shared/errors.ts'
 import type { Uncovered } from '../../shared/files.ts'
@@ -101,6 +102,8 @@ export class Tracker {
     const { limits } = this.#ctx.settings()
     const before = await this.#present([])
     const after = await this.#record(() => this.#scanner.ask('snapshotSuspects', this.#key, this.#place, limits))
+    // No watch hears of the whole workspace being moved away, which is no turn's doing.
+    if (!existsSync(this.root)) return null
     // The user may have been saving a suspect as it was read, and a watch speaks only once that write has returned.
     if (before !== after) await sleep(slowestWriteMs)
     const heard = new Set(await this.#scanner.ask('takeHeard', this.#key))
