@@ -33,11 +33,13 @@ export async function fetchBranch(
   repository: string,
   branch: DefaultBranch,
   env: Record<string, string>,
+  signal: AbortSignal,
 ): Promise<void> {
   if (!branch.remote) return
   const flags = ['--quiet', '--no-tags', '--no-recurse-submodules', '--no-write-fetch-head', '--no-auto-gc']
   await gitOn(repository, ['fetch', ...flags, branch.remote, `+refs/heads/${branch.name}:${branch.ref}`], {
     env: withoutPrompts(env),
     timeoutMs: fetchTimeoutMs,
+    signal,
   })
 }

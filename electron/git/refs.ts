@@ -8,6 +8,9 @@ export const pleachIdentity = {
   GIT_COMMITTER_EMAIL: 'pleach@localhost',
 }
 
+/** For saving what is about to be destroyed: by default git leaves loose objects and refs unsynced. */
+export const synced = ['-c', 'core.fsync=loose-object,reference']
+
 const verify = (revision: string): string[] => [
   'rev-parse',
   '-q',

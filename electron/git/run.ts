@@ -1,7 +1,8 @@
 import { spawn } from 'node:child_process'
 import { existsSync } from 'node:fs'
 import { sep } from 'node:path'
-import { PleachError } from '../../shared/errors.ts'
+import { messageOf, PleachError } from '../../shared/errors.ts'
+import { failedWith } from '../system/error-codes.ts'
 
 export interface GitOptions {
   /** The exit codes that are answers; any other throws. By default only 0. */
@@ -89,7 +90,12 @@ export function git(cwd: string, args: readonly string[], options: GitOptions = 
     const end = (cause: string): void => {
       cutShort = cause
       if (child.pid !== undefined && child.exitCode === null && child.signalCode === null) {
-        process.kill(detached ? -child.pid : child.pid)
+        try {
+          process.kill(detached ? -child.pid : child.pid)
+        } catch (error) {
+          // It has just ended. macOS says EPERM of a group that holds only such processes.
+          if (!failedWith(error, 'ESRCH', 'EPERM')) reject(failure(`it could not be stopped. ${messageOf(error)}`))
+        }
       }
       child.stdout.destroy()
       child.stderr.destroy()

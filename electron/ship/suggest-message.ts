@@ -2,8 +2,9 @@ import { posix } from 'node:path'
 import { PleachError } from '../../shared/errors.ts'
 import type { Agents } from '../agents/agents.ts'
 import { headOf } from '../git/refs.ts'
+import type { Uncommitted } from '../git/status.ts'
 import { gitIn, type Checkout } from './checkout.ts'
-import { isMerging, listUncommitted, naming, type Uncommitted } from './uncommitted.ts'
+import { isMerging, listUncommitted, naming } from './uncommitted.ts'
 
 const shownFiles = 30
 const shownCharacters = 24_000

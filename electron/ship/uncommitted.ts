@@ -1,25 +1,8 @@
-import type { FileChange } from '../../shared/files.ts'
+import { readStatus, type Uncommitted } from '../git/status.ts'
 import { gitIn, type Checkout } from './checkout.ts'
 
-export interface Uncommitted extends FileChange {
-  readonly untracked: boolean
-  readonly staged: boolean
-  readonly conflicted: boolean
-}
-
-export async function listUncommitted(checkout: Checkout): Promise<Uncommitted[]> {
-  const { stdout } = await gitIn(checkout, ['status', '--porcelain', '-z', '--no-renames', '--untracked-files=all'])
-  const files = new Map<string, Uncommitted>()
-  for (const entry of stdout.split('\0').filter(Boolean)) {
-    const [code, path] = [entry.slice(0, 2), entry.slice(3)]
-    // "AD" was staged and then deleted, so it is in neither HEAD nor the folder.
-    // A path that is listed twice was taken out of the index on purpose, and that comes first.
-    if (code === 'AD' || files.has(path)) continue
-    const conflicted = /U|AA|DD/.test(code)
-    const change = conflicted ? 'modified' : /[A?]/.test(code) ? 'added' : code.includes('D') ? 'deleted' : 'modified'
-    files.set(path, { path, change, conflicted, untracked: code === '??', staged: /^[^ ?]/.test(code) })
-  }
-  return [...files.values()]
+export function listUncommitted({ directory, env }: Checkout): Promise<Uncommitted[]> {
+  return readStatus(directory, { env })
 }
 
 export async function isMerging(checkout: Checkout): Promise<boolean> {

@@ -4,7 +4,7 @@ import type { WorktreeContents } from '../../shared/contract/worktrees.ts'
 import { getWorkspace } from '../db/workspaces.ts'
 import { findDefaultBranch } from '../git/default-branch.ts'
 import { gitOn } from '../git/run.ts'
-import { uncommittedChanges } from '../git/status.ts'
+import { readStatus } from '../git/status.ts'
 import { listWorktrees } from '../git/worktree-list.ts'
 import type { WorktreesContext } from './context.ts'
 import { folderBytes } from './folders.ts'
@@ -19,7 +19,7 @@ export async function inspectWorktree(ctx: WorktreesContext, workspaceId: string
   const listed = all.find((it) => it.directory === directory)
   const filled = listed && workspace.status !== 'creating' && existsSync(join(directory, '.git'))
   const [uncommitted, unmerged, bytes] = await Promise.all([
-    filled ? uncommittedChanges(directory) : [],
+    filled ? readStatus(directory, { allSubmodules: true }) : [],
     repository && listed?.head ? unmergedCommits(repository, listed.head) : [],
     folderBytes(directory),
   ])

@@ -4,6 +4,7 @@ import type { Workspace } from '../../../shared/projects.ts'
 import { getProject } from '../../db/projects.ts'
 import { headOf } from '../../git/refs.ts'
 import { git } from '../../git/run.ts'
+import { readStatus } from '../../git/status.ts'
 import { sameState, type PathChange, type PathState } from '../../snapshots/manifest.ts'
 import type { SessionsContext } from '../context.ts'
 
@@ -21,19 +22,9 @@ export async function uncommittedChanges(ctx: SessionsContext, workspace: Worksp
     )
   }
   const head = await headOf(directory)
-  const modesAtHead = new Map<string, number>()
-  const untracked = await git(directory, [
-    'ls-files',
-    '-z',
-    '--others',
-    '--exclude-standard',
-    ...(head ? [] : ['--cached']),
-  ])
-  for (const path of untracked.stdout.split('\0').filter((name) => name && !name.endsWith('/')))
-    modesAtHead.set(path, 0)
-  const tracked = head ? (await git(directory, ['diff-index', '--raw', '-z', head, '--'])).stdout : ''
-  for (const [, mode = '0', path = ''] of tracked.matchAll(/:(\d+) [^\0]+\0([^\0]+)\0/g))
-    modesAtHead.set(path, Number.parseInt(mode, 8))
+  // Git lists a nested repository as one folder, with a closing slash.
+  const listed = (await readStatus(directory)).filter(({ path }) => !path.endsWith('/'))
+  const modesAtHead = new Map(listed.map(({ path, headMode }) => [path, headMode]))
 
   const tracker = await ctx.snapshots.tracker(workspace)
   const { store } = tracker
