@@ -54,6 +54,11 @@ export async function gitAsUser(
   return stdout.trim()
 }
 
+/** Where git keeps a file of this checkout's, such as its index. */
+export async function gitPath(checkout: Checkout, name: string): Promise<string> {
+  return (await gitIn(checkout, ['rev-parse', '--path-format=absolute', '--git-path', name])).stdout.trim()
+}
+
 export async function setting(checkout: Checkout, name: string, type?: 'bool'): Promise<string | null> {
   const args = ['config', ...(type ? [`--type=${type}`] : []), '--get', name]
   return (await gitIn(checkout, args, { expect: [0, 1] })).stdout.trim() || null

@@ -1,6 +1,7 @@
 import { PleachError } from '../../shared/errors.ts'
+import type { Uncommitted } from '../git/status.ts'
 import { gitAsUser, gitIn, type Checkout } from './checkout.ts'
-import { isMerging, listUncommitted, naming, type Uncommitted } from './uncommitted.ts'
+import { isMerging, listUncommitted, naming } from './uncommitted.ts'
 
 const fromInput = ['--pathspec-from-file=-', '--pathspec-file-nul']
 const failure = 'Git did not make the commit'
@@ -22,7 +23,8 @@ export async function commitFiles(checkout: Checkout, paths: readonly string[], 
     )
   }
   if (await isMerging(checkout)) await concludeMerge(checkout, uncommitted, chosen, message)
-  else await commitOnly(checkout, chosen, message)
+  else if (chosen.length > 0) await commitOnly(checkout, chosen, message)
+  else throw new PleachError('InvalidInputError', 'Cannot commit: no file is chosen. Choose at least one.')
   const { stdout } = await gitIn(checkout, ['log', '-1', '--no-show-signature', '--format=%h %s'])
   return `Committed ${stdout.trim()}`
 }

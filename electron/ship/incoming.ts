@@ -1,8 +1,8 @@
 import { lstatSync } from 'node:fs'
 import { join, posix } from 'node:path'
-import { setTimeout as delay } from 'node:timers/promises'
 import { PleachError } from '../../shared/errors.ts'
 import type { Snapshots } from '../snapshots/snapshots.ts'
+import { unlessAborted } from '../system/abort.ts'
 import { gitIn, type Checkout } from './checkout.ts'
 import { listUncommitted, naming } from './uncommitted.ts'
 
@@ -67,11 +67,9 @@ export async function asOnlyWriter<Result>(
   work: () => Promise<Result>,
 ): Promise<Result> {
   const { projectId, directory } = checkout
-  const turn = (await ctx.snapshots.tracker({ projectId, directory })).lock()
-  const release = await Promise.race([turn, delay(patienceMs, null, { ref: false })])
-  if (release === null) {
-    void turn.then((releaseLate) => releaseLate())
+  const lock = (await ctx.snapshots.tracker({ projectId, directory })).lock()
+  const release = await unlessAborted(lock, AbortSignal.timeout(patienceMs), (late) => late()).catch((): never => {
     throw new PleachError('BusyError', `An agent is writing in ${directory}. Wait for its turn to end, or stop it.`)
-  }
+  })
   return work().finally(release)
 }

@@ -2,7 +2,7 @@ import { readFile, writeFile } from 'node:fs/promises'
 import { PleachError } from '../../shared/errors.ts'
 import { listWorktrees } from '../git/worktree-list.ts'
 import { requireBase, type Base } from './base.ts'
-import { gitAsUser, gitIn, setting, type Checkout } from './checkout.ts'
+import { gitAsUser, gitIn, gitPath, setting, type Checkout } from './checkout.ts'
 import { asOnlyWriter, protectUncommitted, trialMerge, type ShipContext } from './incoming.ts'
 import { listUncommitted, naming } from './uncommitted.ts'
 
@@ -27,8 +27,13 @@ export async function land(ctx: ShipContext, checkout: Checkout, method: Method)
     throw new PleachError('NothingToDoError', `${base.name} already has all that is committed on ${checkout.branch}.`)
   }
 
-  const makeResult = async (): Promise<string> =>
-    method === 'merge' && base.behind === 0 ? tip : commitResult(checkout, { base, tip, tree, method })
+  async function makeResult(): Promise<string> {
+    const isForward = method === 'merge' && base.behind === 0
+    const result = isForward ? tip : await commitResult(checkout, { base, tip, tree, method })
+    // The last moment to cancel: moving the base is not interrupted, or its checkout would be left half written.
+    checkout.signal?.throwIfAborted()
+    return result
+  }
   const failure = `Git could not ${action}`
   const holder = (await listWorktrees(checkout.repository)).find(({ branch }) => branch === base.name)
   if (holder) {
@@ -52,20 +57,20 @@ async function commitResult(
   checkout: Checkout,
   { base, tip, tree, method }: { base: Base; tip: string; tree: string; method: Method },
 ): Promise<string> {
+  const { signal } = checkout
   const failure = 'Git did not make the commit'
   const draft =
     method === 'merge'
       ? `Merge branch '${checkout.branch}' into ${base.name}`
       : await squashMessage(checkout, base, tip)
   // `commit-tree` runs no hook and ignores commit.gpgSign, so both are asked for.
-  const gitPath = await gitIn(checkout, ['rev-parse', '--path-format=absolute', '--git-path', 'COMMIT_EDITMSG'])
-  const messageFile = gitPath.stdout.trim()
+  const messageFile = await gitPath(checkout, 'COMMIT_EDITMSG')
   await writeFile(messageFile, `${draft}\n`)
-  await gitAsUser(checkout, failure, ['hook', 'run', '--ignore-missing', 'commit-msg', '--', messageFile])
+  await gitAsUser(checkout, failure, ['hook', 'run', '--ignore-missing', 'commit-msg', '--', messageFile], { signal })
   const signing = (await setting(checkout, 'commit.gpgSign', 'bool')) === 'true' ? ['--gpg-sign'] : []
   const parents = ['-p', base.commit, ...(method === 'merge' ? ['-p', tip] : [])]
   const input = await readFile(messageFile)
-  return gitAsUser(checkout, failure, ['commit-tree', ...signing, ...parents, tree], { input })
+  return gitAsUser(checkout, failure, ['commit-tree', ...signing, ...parents, tree], { input, signal })
 }
 
 /** The messages of the branch's own commits, oldest first, so the first one's subject leads. */

@@ -4,8 +4,9 @@ import { api } from '../host/api.ts'
 import { useSession } from '../sessions/store.ts'
 import { Button } from '../ui/Button.tsx'
 import { plural } from '../ui/format.ts'
+import { useKeptText } from '../ui/use-kept-text.ts'
 import type { ShipProps } from './CommitForm.tsx'
-import type { CallOptions, Report, ShipStep } from './steps.ts'
+import type { CallOptions, Report, ShipStep, StepName } from './steps.ts'
 
 function Step({
   icon: Icon,
@@ -30,11 +31,16 @@ function Step({
   )
 }
 
-function PullRequestForm({ workspaceId, steps }: ShipProps): ReactNode {
-  const [title, setTitle] = useState(useSession.getState().session?.title ?? '')
-  const [body, setBody] = useState('')
+function PullRequestForm({ workspaceId, steps, onOpened }: ShipProps & { onOpened: () => void }): ReactNode {
+  const [typedTitle, setTitle] = useKeptText(`pull request title ${workspaceId}`)
+  const [typedBody, setBody] = useKeptText(`pull request body ${workspaceId}`)
+  const title = typedTitle ?? useSession.getState().session?.title ?? ''
+  const body = typedBody ?? ''
   async function open(options: CallOptions): Promise<Report> {
     const { url } = await api.ship.openPullRequest({ workspaceId, title, body }, options)
+    setTitle(null)
+    setBody(null)
+    onOpened()
     return { text: `Opened ${url}`, url }
   }
   return (
@@ -77,12 +83,18 @@ export function BranchSteps(props: ShipProps): ReactNode {
   const [drafting, setDrafting] = useState(false)
   const hasBase = base !== null && base !== branch
 
-  function button(label: string, possible: boolean, step: ShipStep): ReactNode {
+  async function update(): Promise<Report> {
+    const { text } = await api.ship.update({ workspaceId })
+    const { merging } = await api.ship.status({ workspaceId })
+    return merging ? { text, tone: 'warning' } : { text }
+  }
+
+  function button(name: StepName, label: string, possible: boolean, step: ShipStep): ReactNode {
     return (
       <Button
-        busy={steps.running === label}
+        busy={steps.running === name}
         disabled={!possible || status.merging || steps.running !== null}
-        onClick={() => steps.run(label, step)}
+        onClick={() => steps.run(name, step)}
       >
         {label}
       </Button>
@@ -98,15 +110,17 @@ export function BranchSteps(props: ShipProps): ReactNode {
             title={`Bring in ${base}`}
             detail={behind > 0 ? `${plural(behind, 'commit')} behind` : 'Up to date'}
           >
-            {button('Update', true, (options) => api.ship.update({ workspaceId }, options))}
+            {button('update', 'Update', behind > 0, update)}
           </Step>
           <Step
             icon={GitMerge}
             title={`Land on ${base}`}
             detail={ahead > 0 ? `${plural(ahead, 'commit')} ahead` : 'No commits to land'}
           >
-            {button('Squash', ahead > 0, (options) => api.ship.land({ workspaceId, method: 'squash' }, options))}
-            {button('Merge', ahead > 0, (options) => api.ship.land({ workspaceId, method: 'merge' }, options))}
+            {button('squash', 'Squash', ahead > 0, (options) =>
+              api.ship.land({ workspaceId, method: 'squash' }, options),
+            )}
+            {button('merge', 'Merge', ahead > 0, (options) => api.ship.land({ workspaceId, method: 'merge' }, options))}
           </Step>
         </>
       )}
@@ -121,7 +135,9 @@ export function BranchSteps(props: ShipProps): ReactNode {
               : 'No new commits'
         }
       >
-        {button('Push', remote !== null && branch !== null, (options) => api.ship.push({ workspaceId }, options))}
+        {button('push', 'Push', remote !== null && branch !== null, (options) =>
+          api.ship.push({ workspaceId }, options),
+        )}
       </Step>
       {hasBase && (
         <Step
@@ -134,7 +150,7 @@ export function BranchSteps(props: ShipProps): ReactNode {
           </Button>
         </Step>
       )}
-      {drafting && <PullRequestForm {...props} />}
+      {drafting && <PullRequestForm {...props} onOpened={() => setDrafting(false)} />}
     </ul>
   )
 }

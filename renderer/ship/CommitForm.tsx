@@ -1,7 +1,5 @@
 import { GitCommitHorizontal, Sparkles } from 'lucide-react'
 import { useState, type ReactNode } from 'react'
-import { create } from 'zustand'
-import { persist } from 'zustand/middleware'
 import type { ShipStatus } from '../../shared/contract/ship.ts'
 import { api } from '../host/api.ts'
 import { openDiff } from '../review/actions.ts'
@@ -9,10 +7,8 @@ import { PagedList, PathName } from '../review/FileList.tsx'
 import { Button } from '../ui/Button.tsx'
 import { plural } from '../ui/format.ts'
 import { Badge, ChangeMark } from '../ui/marks.tsx'
+import { useKeptText } from '../ui/use-kept-text.ts'
 import type { CallOptions, Report, Steps } from './steps.ts'
-
-/** Unsent commit messages by workspace id. */
-const useMessages = create<Record<string, string>>()(persist(() => ({}), { name: 'commit-messages' }))
 
 export interface ShipProps {
   workspaceId: string
@@ -22,12 +18,12 @@ export interface ShipProps {
 
 export function CommitForm({ workspaceId, status, steps }: ShipProps): ReactNode {
   const [leftOut, setLeftOut] = useState<ReadonlySet<string>>(new Set())
-  const message = useMessages((messages) => messages[workspaceId] ?? '')
-  const setMessage = (text: string): void => void useMessages.setState({ [workspaceId]: text })
+  const [typed, setMessage] = useKeptText(`commit message ${workspaceId}`)
+  const message = typed ?? ''
   const paths = status.files.map(({ path }) => path)
   // Git commits a merge whole or not at all.
   const files = paths.filter((path) => status.merging || !leftOut.has(path))
-  const blocked = steps.running !== null || files.length === 0
+  const blocked = steps.running !== null || (files.length === 0 && !status.merging)
 
   async function suggest(options: CallOptions): Promise<null> {
     setMessage(await api.ship.suggestMessage({ workspaceId, files }, options))
@@ -36,11 +32,11 @@ export function CommitForm({ workspaceId, status, steps }: ShipProps): ReactNode
 
   async function commit(options: CallOptions): Promise<Report> {
     const report = await api.ship.commit({ workspaceId, files, message }, options)
-    setMessage('')
+    setMessage(null)
     return report
   }
 
-  if (paths.length === 0) return <p className="ship-clean muted">Everything is committed.</p>
+  if (paths.length === 0 && !status.merging) return <p className="ship-clean muted">Everything is committed.</p>
   return (
     <>
       <div className="ship-files">
@@ -103,7 +99,7 @@ export function CommitForm({ workspaceId, status, steps }: ShipProps): ReactNode
           disabled={blocked || !message.trim()}
           onClick={() => steps.run('commit', commit)}
         >
-          Commit {plural(files.length, 'file')}
+          Commit {status.merging ? 'the merge' : plural(files.length, 'file')}
         </Button>
       </div>
     </>

@@ -9,18 +9,18 @@ import { useLoad } from '../ui/use-load.ts'
 import { closeShip } from './actions.ts'
 import { BranchSteps } from './BranchSteps.tsx'
 import { CommitForm } from './CommitForm.tsx'
-import { useSteps, type Report } from './steps.ts'
+import { stepKinds, useSteps, type Report } from './steps.ts'
 import './ship.css'
 
-function Reported({ text, failed, url }: Report): ReactNode {
+function Reported({ text, tone, url }: Report): ReactNode {
   const action = url && (
     <Button small onClick={() => attempt(window.desktop.openLink(url))}>
       View
     </Button>
   )
   return (
-    <div className="ship-report grow" role={failed ? 'alert' : 'status'} tabIndex={0}>
-      <Notice tone={failed ? 'danger' : 'success'} action={action}>
+    <div className="ship-report grow" role={tone === 'danger' ? 'alert' : 'status'} tabIndex={0}>
+      <Notice tone={tone ?? 'success'} action={action}>
         {text}
       </Notice>
     </div>
@@ -30,16 +30,16 @@ function Reported({ text, failed, url }: Report): ReactNode {
 export default function ShipDialog({ workspaceId }: { workspaceId: string }): ReactNode {
   const load = useLoad(workspaceId, () => api.ship.status({ workspaceId }), ['operations.changed'])
   const { reload } = load
-  const steps = useSteps(reload)
+  const steps = useSteps(workspaceId, reload)
   useEffect(() => {
     window.addEventListener('focus', reload)
     return () => window.removeEventListener('focus', reload)
   }, [reload])
 
-  const working = (
+  const working = steps.running && (
     <>
-      <span className="grow muted">Working…</span>
-      <Button onClick={steps.cancel}>Cancel</Button>
+      <span className="grow muted">{stepKinds[steps.running].doing}…</span>
+      {stepKinds[steps.running].cancellable && <Button onClick={steps.cancel}>Cancel</Button>}
     </>
   )
   const abort = (
@@ -56,7 +56,7 @@ export default function ShipDialog({ workspaceId }: { workspaceId: string }): Re
       title="Commit and ship"
       description={load.value && (load.value.branch ? `On ${load.value.branch}` : 'On a detached HEAD')}
       size="medium"
-      footer={steps.running === null ? steps.report && <Reported {...steps.report} /> : working}
+      footer={working ?? (steps.report && <Reported {...steps.report} />)}
       onClose={closeShip}
     >
       <Loaded load={load}>

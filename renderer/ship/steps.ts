@@ -1,9 +1,13 @@
-import { useRef, useState } from 'react'
+import { useEffect } from 'react'
+import { toast } from 'sonner'
+import { create } from 'zustand'
 import { messageOf } from '../../shared/errors.ts'
+import { reportError } from '../ui/errors.ts'
+import { useOpenShip } from './actions.ts'
 
 export interface Report {
   readonly text: string
-  readonly failed?: boolean
+  readonly tone?: 'danger' | 'warning' | 'neutral'
   readonly url?: string
 }
 
@@ -13,33 +17,65 @@ export interface CallOptions {
 
 export type ShipStep = (options: CallOptions) => Promise<Report | null>
 
-export interface Steps {
-  /** The name of the step under way. Git takes one at a time. */
-  readonly running: string | null
+/** What the dialog says during each step. Git cannot be stopped safely while it merges files, so those have no Cancel. */
+export const stepKinds = {
+  suggest: { doing: 'Writing a message', cancellable: true },
+  commit: { doing: 'Committing', cancellable: true },
+  update: { doing: 'Updating', cancellable: false },
+  abort: { doing: 'Aborting the merge', cancellable: false },
+  squash: { doing: 'Landing', cancellable: true },
+  merge: { doing: 'Landing', cancellable: true },
+  push: { doing: 'Pushing', cancellable: true },
+  pull: { doing: 'Opening the pull request', cancellable: true },
+}
+export type StepName = keyof typeof stepKinds
+
+interface State {
+  /** The step under way. Git takes one at a time. */
+  readonly running: StepName | null
   /** What the last step said. It stays on show, since a hook's or a server's refusal takes time to read. */
   readonly report: Report | null
-  readonly run: (name: string, step: ShipStep) => void
   /** Closing the dialog lets a step finish; only this ends it early. */
-  readonly cancel: () => void
+  readonly cancel?: () => void
 }
 
-export function useSteps(onEnd: () => void): Steps {
-  const [running, setRunning] = useState<string | null>(null)
-  const [report, setReport] = useState<Report | null>(null)
-  const controller = useRef<AbortController>(null)
-  function end(ending: Report | null): void {
-    setReport(ending)
-    setRunning(null)
-    onEnd()
+export interface Steps extends State {
+  readonly run: (name: StepName, step: ShipStep) => void
+}
+
+const idle: State = { running: null, report: null }
+const cancelled: Report = { text: 'Cancelled. Whatever git had finished by then stays.', tone: 'neutral' }
+
+/** By workspace id, so that a step is still there when its dialog is opened again. */
+const useStates = create<Record<string, State>>(() => ({}))
+
+function runStep(workspaceId: string, name: StepName, step: ShipStep): void {
+  const stop = new AbortController()
+  function end(report: Report | null): void {
+    const isShown = useOpenShip.getState() === workspaceId
+    useStates.setState({ [workspaceId]: { running: null, report: isShown ? report : null } })
+    if (isShown || !report) return
+    if (report.tone === 'danger') reportError(report.text)
+    else toast(report.text)
   }
-  function run(name: string, step: ShipStep): void {
-    controller.current = new AbortController()
-    const { signal } = controller.current
-    setRunning(name)
-    setReport(null)
-    step({ signal }).then(end, (error: unknown) =>
-      end(signal.aborted ? null : { text: messageOf(error), failed: true }),
-    )
-  }
-  return { running, report, run, cancel: () => controller.current?.abort() }
+  useStates.setState({ [workspaceId]: { running: name, report: null, cancel: () => stop.abort() } })
+  step({ signal: stop.signal }).then(end, (error: unknown) =>
+    end(stop.signal.aborted ? cancelled : { text: messageOf(error), tone: 'danger' }),
+  )
+}
+
+/** A workspace's steps. `onEnd` runs after each one. */
+export function useSteps(workspaceId: string, onEnd: () => void): Steps {
+  const state = useStates((states) => states[workspaceId] ?? idle)
+  useEffect(() => {
+    const stop = useStates.subscribe((now, before) => {
+      if (before[workspaceId]?.running && !now[workspaceId]?.running) onEnd()
+    })
+    return () => {
+      stop()
+      // A report is about the moment of its step, and would mislead in a later dialog.
+      if (!useStates.getState()[workspaceId]?.running) useStates.setState({ [workspaceId]: idle })
+    }
+  }, [workspaceId, onEnd])
+  return { ...state, run: (name, step) => runStep(workspaceId, name, step) }
 }

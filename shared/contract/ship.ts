@@ -29,7 +29,10 @@ export const ship = {
   ),
   commit: call(
     "Commit files under the user's own identity, hooks and signing",
-    ofWorkspace.extend({ files: z.array(z.string()).min(1), message: z.string().trim().min(1) }),
+    ofWorkspace.extend({
+      files: z.array(z.string()).describe('May be empty only to conclude a merge'),
+      message: z.string().trim().min(1),
+    }),
     report,
   ),
   update: call('Bring the base branch into a worktree', ofWorkspace, report),

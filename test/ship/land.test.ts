@@ -1,6 +1,7 @@
 import { expect } from 'vitest'
 import { test } from '../support/project.ts'
-import { repositoryWithWorktree } from './repository.ts'
+import { collectGarbage, gateIn } from '../worktrees/worktree-steps.ts'
+import { repositoryWithWorktree, writeScript } from './repository.ts'
 
 test.for([
   { method: 'merge', parents: 2, subject: /^Merge branch/ },
@@ -104,4 +105,45 @@ test("a landing is never taken for part of an agent's turn", async ({ project })
   expect((await turn).files).toEqual([])
   await project.api.ship.land(landing)
   expect(await main.read('a.txt')).toBe('A\n')
+})
+
+test('aborting an update saves the edits that git drops', async ({ project }) => {
+  const { main, tree } = await repositoryWithWorktree(project)
+  const { workspaceId } = tree
+  await tree.commit('Work', { 'a.txt': 'work\n' })
+  await main.commit('Main', { 'a.txt': 'main\n' })
+  await project.api.ship.update({ workspaceId })
+  await tree.write('a.txt', 'an hour of resolving\n')
+  const { text } = await project.api.ship.abortUpdate({ workspaceId })
+  expect(await tree.read('a.txt')).toBe('work\n')
+
+  await collectGarbage(project)
+  await tree.git(.../git (restore .*) FILE/.exec(text)![1]!.split(' '), 'a.txt')
+  expect(await tree.read('a.txt')).toBe('an hour of resolving\n')
+})
+
+test('an update that is resolved to no change at all can still be committed', async ({ project }) => {
+  const { main, tree } = await repositoryWithWorktree(project)
+  const { workspaceId } = tree
+  const commit = () => project.api.ship.commit({ workspaceId, files: [], message: 'Keep ours' })
+  await tree.commit('Work', { 'a.txt': 'work\n' })
+  await main.commit('Main', { 'a.txt': 'main\n' })
+  await expect(commit()).rejects.toMatchObject({ code: 'InvalidInputError' })
+  await project.api.ship.update({ workspaceId })
+  await tree.git('checkout', 'HEAD', '--', 'a.txt')
+  await commit()
+  expect(await project.api.ship.status({ workspaceId })).toMatchObject({ merging: false, behind: 0 })
+})
+
+test('a landing that is cancelled in its hook does not land', async ({ project }) => {
+  const { main, tree } = await repositoryWithWorktree(project)
+  await tree.commit('Work', { 'a.txt': 'A\n' })
+  const gate = gateIn(project, 'gate')
+  await writeScript(project, '.git/hooks/commit-msg', gate.command)
+  const stop = new AbortController()
+  const landing = project.api.ship.land({ workspaceId: tree.workspaceId, method: 'squash' }, { signal: stop.signal })
+  await expect.poll(gate.isReached).toBe(true)
+  stop.abort()
+  await Promise.all([gate.open(), expect(landing).rejects.toThrow('stopped')])
+  expect([await main.git('log', '--format=%s'), await main.read('a.txt')]).toEqual(['start', 'a\n'])
 })
