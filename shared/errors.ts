@@ -7,6 +7,7 @@ export const errorStatus = {
   NotFoundError: 404,
   BusyError: 409,
   NothingToDoError: 409,
+  CancelledError: 409,
   ExpiredError: 410,
   LimitExceededError: 413,
   SettingsError: 422,

@@ -23,10 +23,20 @@ export const Workspace = z.object({
   message: z.string().nullable(),
   /** The first port of its range, in `PLEACH_PORT`. */
   port: z.number(),
-  setup: z.enum(['none', 'untrusted', 'running', 'done', 'failed']),
+  setup: z.enum(['none', 'untrusted', 'running', 'done', 'failed', 'stopped']),
   runCommandActive: z.boolean(),
 })
 export type Workspace = z.infer<typeof Workspace>
+
+/** Long work on a worktree that is under way. */
+export const WorktreeProgress = z.object({
+  workspaceId: z.string(),
+  action: z.enum(['create', 'setup', 'reset', 'remove', 'restore']),
+  /** The present step, for people. */
+  text: z.string(),
+  cancellable: z.boolean(),
+})
+export type WorktreeProgress = z.infer<typeof WorktreeProgress>
 
 export const ProjectSettings = z.object({
   startCommand: z.string().default(''),

@@ -8,6 +8,9 @@ export type ApproveMode = z.infer<typeof ApproveMode>
 
 export const builtInAgent = 'builtin'
 
+/** The unit of the limits that end in `Gigabytes`. */
+export const gigabyte = 1e9
+
 const count = z.int().positive()
 const amount = z.number().positive()
 

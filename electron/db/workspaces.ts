@@ -90,6 +90,10 @@ export function saveWorkspace(db: Db, workspace: Workspace): void {
   )
 }
 
+export function moveWorkspace(db: Db, id: string, directory: string, name: string): void {
+  db.run('UPDATE workspaces SET directory = ?, name = ? WHERE id = ?', directory, name, id)
+}
+
 export function getOrigin(db: Db, id: string): Origin | null {
   const origin = db.get<{ origin: string | null }>('SELECT origin FROM workspaces WHERE id = ?', id)?.origin
   return origin ? (JSON.parse(origin) as Origin) : null

@@ -129,11 +129,17 @@ export class Store {
     return storeBytes(this.directory)
   }
 
-  /** Deletes what nothing keeps, and packs the rest. Trackers may go on working. */
-  collectGarbage(): Promise<void> {
+  /** Deletes what nothing keeps, and packs the rest. Trackers may go on working. `signal` stops the slow part. */
+  collectGarbage(signal?: AbortSignal): Promise<void> {
     return this.#locks.run('garbage', async () => {
       const { directory: store, gate } = this
-      await collectGarbage({ store, gate, inUse: () => this.pins.all(), closeReader: () => this.#reader.close() })
+      await collectGarbage({
+        store,
+        gate,
+        inUse: () => this.pins.all(),
+        closeReader: () => this.#reader.close(),
+        signal,
+      })
       this.#folders.clear()
     })
   }

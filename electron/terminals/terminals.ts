@@ -19,6 +19,10 @@ export class Terminals {
     if (running) return running
 
     const { directory, port, status } = getWorkspace(ctx.db, workspaceId)
+    // Its folder may yet be swapped for a spare, or deleted with whatever was written there.
+    if (status === 'creating') {
+      throw new PleachError('BusyError', `Cannot open a terminal in ${directory}: wait until its files are there.`)
+    }
     if (status === 'removing' || status === 'removed' || !existsSync(directory)) {
       throw new PleachError('NotFoundError', `Cannot open a terminal in ${directory}: the folder is not there.`)
     }

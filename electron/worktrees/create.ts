@@ -8,13 +8,15 @@ import { headOf, resolveCommit } from '../git/refs.ts'
 import { gitOn, vouchFor, withoutGitLocation } from '../git/run.ts'
 import { findEntry } from '../git/worktree-list.ts'
 import type { SnapshotId } from '../snapshots/manifest.ts'
-import { runStartCommands } from './commands.ts'
+import { unlessAborted } from '../system/abort.ts'
 import type { WorktreesContext } from './context.ts'
 import { fillWorktree, type Filling } from './fill.ts'
 import { deleteFolder } from './folders.ts'
 import { isBranchFree, pickName } from './names.ts'
+import { cancelTask, runTask } from './progress.ts'
 import { addWorkspace, changeWorkspace, repositoryOf } from './records.ts'
 import { deleteBranch } from './remove.ts'
+import { runStartCommands } from './setup.ts'
 import { stockSpares } from './spares.ts'
 import { standInRepository } from './stand-in.ts'
 
@@ -77,9 +79,14 @@ export async function createWorktree(ctx: WorktreesContext, request: WorktreeReq
   })
 }
 
-/** Answers once the files are there and the start commands have ended, well or not. */
-export async function whenReady(ctx: WorktreesContext, workspaceId: string): Promise<Workspace> {
-  await ctx.worktrees.ended('setup', workspaceId)
+/** Answers once the files are there and the start commands have ended, well or not. `cancel` cancels that work. */
+export async function whenReady(ctx: WorktreesContext, workspaceId: string, cancel?: AbortSignal): Promise<Workspace> {
+  try {
+    await unlessAborted(Promise.resolve(ctx.worktrees.ended('setup', workspaceId)), cancel)
+  } catch (error) {
+    if (!cancel?.aborted) throw error
+    await cancelTask(ctx, workspaceId)
+  }
   const workspace = getWorkspace(ctx.db, workspaceId)
   if (workspace.status === 'ready') return workspace
   const message = workspace.message ?? `The worktree ${workspace.name} is ${workspace.status}. Create another.`
@@ -131,24 +138,28 @@ async function startingPoint(
   throw cannotCreate(`of ${project.name}`, cause)
 }
 
-async function fillOrFail(
+function fillOrFail(
   ctx: WorktreesContext,
   workspace: Workspace,
   filling: Filling,
-  signal: AbortSignal,
+  stopped: AbortSignal,
 ): Promise<boolean> {
-  try {
-    const warnings = await fillWorktree(ctx, workspace, filling, signal)
-    announceReady(ctx, changeWorkspace(ctx, workspace.id, { status: 'ready', message: warnings.join('\n') || null }))
-    return true
-  } catch (error) {
-    await failCreation(
-      ctx,
-      workspace,
-      signal.aborted ? 'it was stopped before its files were there.' : messageOf(error),
-    )
-    return false
-  }
+  return runTask(ctx, workspace, 'create', stopped, async (task) => {
+    try {
+      const warnings = await fillWorktree(ctx, workspace, filling, task)
+      announceReady(ctx, changeWorkspace(ctx, workspace.id, { status: 'ready', message: warnings.join('\n') || null }))
+      return true
+    } catch (error) {
+      if (stopped.aborted) await failCreation(ctx, workspace, 'it was stopped before its files were there.')
+      else if (!task.signal.aborted) await failCreation(ctx, workspace, messageOf(error))
+      else {
+        await failCreation(ctx, workspace, 'it was cancelled.')
+        // Whoever cancelled knows why, so no row stays in the list to say it.
+        changeWorkspace(ctx, workspace.id, { status: 'removed' })
+      }
+      return false
+    }
+  })
 }
 
 /** Deletes without saving: nobody has been given the folder yet. Runs in the repository's queue. */

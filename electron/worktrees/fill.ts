@@ -4,13 +4,14 @@ import { join } from 'node:path'
 import { messageOf } from '../../shared/errors.ts'
 import type { Workspace } from '../../shared/projects.ts'
 import { resetHard } from '../git/checkout.ts'
-import { headOf, readConfig } from '../git/refs.ts'
+import { readConfig } from '../git/refs.ts'
 import { git } from '../git/run.ts'
 import { hasSubmodules, initSubmodules, updateSubmodules } from '../git/submodules.ts'
 import { checkout } from '../snapshots/checkout.ts'
 import type { SnapshotId } from '../snapshots/manifest.ts'
 import type { WorktreesContext } from './context.ts'
 import { copyIncluded, findIncluded } from './include.ts'
+import type { Task } from './progress.ts'
 import { takeSpare } from './spares.ts'
 
 export interface Filling {
@@ -30,27 +31,35 @@ export async function fillWorktree(
   ctx: WorktreesContext,
   workspace: Workspace,
   filling: Filling,
-  signal: AbortSignal,
+  task: Task,
 ): Promise<string[]> {
   const { repository, commit, env, from } = filling
   const { directory } = workspace
+  const { signal } = task
+  task.step('Checking out files')
   // Git walks the whole source for these, so it does that during the checkout. A failure surfaces where they are copied.
-  const included = findIncluded(ctx, workspace, from && existsSync(from.directory) ? from.directory : undefined)
+  const included = findIncluded(ctx, workspace, {
+    source: from && existsSync(from.directory) ? from.directory : undefined,
+    signal,
+  })
   void Promise.allSettled([included])
   await takeSpare(ctx, workspace, repository, commit)
   await resetHard(directory, commit, { env, signal }).catch((error: unknown) => {
     if (!/git-lfs.*not found|'lfs' is not a git command/.test(messageOf(error))) throw error
     throw new Error(`its files need git-lfs, which is not on the PATH. ${installLfs}`, { cause: error })
   })
-  const warnings = [
-    await lfsWarning(repository, directory),
-    // A branch has the submodules that its parent has.
-    ...(await fillSubmodules(ctx, repository, directory, { env, init: !from, signal })),
-    filling.hook ? await runCheckoutHook(directory, env, signal) : null,
-  ]
-  signal.throwIfAborted()
+  const warnings = [await lfsWarning(repository, directory)]
+  if (hasSubmodules(directory)) task.step('Checking out submodules')
+  // A branch has the submodules that its parent has.
+  warnings.push(...(await fillSubmodules(ctx, repository, directory, { env, init: !from, signal })))
+  if (filling.hook) {
+    task.step('Running the post-checkout hook')
+    warnings.push(await runCheckoutHook(directory, commit, env, signal))
+  }
+  task.step('Copying files')
   if (from) await checkout(await ctx.snapshots.tracker(workspace), from.snapshot)
-  await copyIncluded(await included)
+  await copyIncluded(await included, signal)
+  signal.throwIfAborted()
   return warnings.filter((warning) => warning !== null)
 }
 
@@ -74,10 +83,10 @@ export async function fillSubmodules(
 /** Runs `post-checkout` as `git worktree add` would. Answers with a warning if it fails. */
 export async function runCheckoutHook(
   directory: string,
+  head: string,
   env: Record<string, string>,
   signal?: AbortSignal,
 ): Promise<string | null> {
-  const head = (await headOf(directory)) ?? ''
   const args = ['hook', 'run', '--ignore-missing', 'post-checkout', '--', '0'.repeat(head.length), head, '1']
   try {
     await git(directory, args, { hooks: true, env, signal, timeoutMs: hookTimeoutMs })

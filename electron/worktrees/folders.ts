@@ -1,39 +1,34 @@
-import { existsSync, type PathLike, type Stats } from 'node:fs'
+import { existsSync } from 'node:fs'
 import { chmod, cp, lstat, mkdir, readdir, rename, rm } from 'node:fs/promises'
 import { sep } from 'node:path'
-import { setTimeout as sleep } from 'node:timers/promises'
-import { failedWith } from '../system/error-codes.ts'
-
-const tries = 5
+import { failedWith, isForbidden, isMissing } from '../system/error-codes.ts'
+import { waitingOutHolds } from '../system/held-files.ts'
+import { statsOf } from '../system/stats.ts'
 
 /** Paths are joined as bytes, since a file's name need not be UTF-8. */
 export function below(folder: string | Buffer, name: string | Buffer): Buffer {
   return Buffer.concat([folder, sep, name].map((part) => Buffer.from(part)))
 }
 
-/** What is at `path` itself, never behind a link; null if nothing is. */
-export async function look(path: PathLike): Promise<Stats | null> {
+/** Renames, waiting out a file that another program holds. Across disks it copies, and then deletes. */
+export async function move(from: string | Buffer, to: string | Buffer): Promise<void> {
   try {
-    return await lstat(path)
+    await waitingOutHolds(() => renameEvenIfReadOnly(from, to))
   } catch (error) {
-    if (failedWith(error, 'ENOENT', 'ENOTDIR')) return null
-    throw error
+    if (!failedWith(error, 'EXDEV')) throw error
+    await copyThenDelete(String(from), String(to))
   }
 }
 
-/** Renames, waiting out a file that another program holds. Across disks it copies, and then deletes. */
-export async function move(from: string | Buffer, to: string | Buffer): Promise<void> {
-  for (let attempt = 1; ; attempt++) {
-    try {
-      return await rename(from, to)
-    } catch (error) {
-      if (failedWith(error, 'EXDEV')) return copyThenDelete(String(from), String(to))
-      if (!failedWith(error, 'EBUSY', 'EPERM', 'EACCES') || attempt === tries) throw error
-      // A folder that changes parent must itself be writable.
-      const stats = await lstat(from)
-      if (stats.isDirectory() && !(stats.mode & 0o200)) await chmod(from, stats.mode | 0o200)
-      await sleep(50 * 2 ** attempt)
-    }
+async function renameEvenIfReadOnly(from: string | Buffer, to: string | Buffer): Promise<void> {
+  try {
+    await rename(from, to)
+  } catch (error) {
+    // A folder that changes parent must itself be writable.
+    const stats = isForbidden(error) ? await lstat(from) : null
+    if (!stats?.isDirectory() || stats.mode & 0o200) throw error
+    await chmod(from, stats.mode | 0o200)
+    await rename(from, to)
   }
 }
 
@@ -61,7 +56,7 @@ export async function moveContents(
   for (const name of await readdir(from, 'buffer')) {
     if (except.includes(String(name))) continue
     const [source, target] = [below(from, name), below(to, name)]
-    const inTheWay = await look(target)
+    const inTheWay = await statsOf(target)
     if (inTheWay?.isDirectory() && (await lstat(source)).isDirectory()) {
       await moveContents(source, target)
     } else {
@@ -73,7 +68,7 @@ export async function moveContents(
 
 /** Deletes for good, without following links. Only for what is Pleach's own, or already copied. */
 export async function deleteFolder(folder: string): Promise<void> {
-  const options = { recursive: true, force: true, maxRetries: tries }
+  const options = { recursive: true, force: true, maxRetries: 5 }
   try {
     await rm(folder, options)
   } catch (error) {
@@ -85,7 +80,7 @@ export async function deleteFolder(folder: string): Promise<void> {
 
 // Package caches make their folders read-only. Files keep their modes: they may be hard links to the user's.
 async function unlockFolders(folder: string | Buffer): Promise<void> {
-  if (!(await look(folder))?.isDirectory()) return
+  if (!(await statsOf(folder))?.isDirectory()) return
   await chmod(folder, 0o700)
   for (const name of await readdir(folder, 'buffer')) await unlockFolders(below(folder, name))
 }
@@ -104,7 +99,7 @@ export async function folderBytes(path: string | Buffer): Promise<number> {
     }
     return bytes
   } catch (error) {
-    if (failedWith(error, 'ENOENT', 'EACCES')) return 0
+    if (isMissing(error) || isForbidden(error)) return 0
     throw error
   }
 }

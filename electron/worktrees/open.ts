@@ -22,8 +22,8 @@ import { locate, upwardsFrom } from './locations.ts'
 import { addWorkspace, announceProject, changeWorkspace, repositoryOf } from './records.ts'
 import { syncWithGit } from './sync.ts'
 
-/** The project and workspace that hold a folder. Both are recorded when they are new. */
-export async function openDirectory(ctx: WorktreesContext, named: string): Promise<Opened> {
+/** The canonical path of a folder that may be a project. */
+export async function requireProjectFolder(named: string): Promise<string> {
   const directory = await canonical(named)
   if (!existsSync(directory) || !statSync(directory).isDirectory()) {
     throw new PleachError('NotFoundError', `Cannot open ${named}: there is no such folder. Check the path.`)
@@ -34,6 +34,12 @@ export async function openDirectory(ctx: WorktreesContext, named: string): Promi
       `Cannot open ${directory}: Pleach backs up all of a project, and this is a whole home folder or disk. Open the project's own folder.`,
     )
   }
+  return directory
+}
+
+/** The project and workspace that hold a folder. Both are recorded when they are new. */
+export async function openDirectory(ctx: WorktreesContext, named: string): Promise<Opened> {
+  const directory = await requireProjectFolder(named)
   const location = await locate(ctx.worktrees, directory)
   // A home folder kept in git for its dotfiles does not make one project of everything in it.
   const inGit = location && !(location.root && (await isTooWide(location.root)))

@@ -7,59 +7,45 @@ import { resolveCommit } from '../git/refs.ts'
 import { gitOn } from '../git/run.ts'
 import { findEntry, listWorktrees } from '../git/worktree-list.ts'
 import { newId } from '../system/ids.ts'
-import { stopProcesses } from './commands.ts'
 import type { WorktreesContext } from './context.ts'
 import { move } from './folders.ts'
 import { beginStep, endSteps } from './pending.ts'
+import { stopProcesses } from './processes.ts'
+import type { Task } from './progress.ts'
 import { changeWorkspace } from './records.ts'
-import { saveWorktree, type SavedWorktree } from './saved.ts'
-import { cannot, examine, findWorktree, type Target } from './target.ts'
-import { emptyOldTrash, trashOf } from './trash.ts'
+import { backUpAhead, runDestructive, saveForGood, whileNobodyWrites, type SaveOptions } from './save-first.ts'
+import type { SavedWorktree } from './saved.ts'
+import { examine, findWorktree, type Target } from './target.ts'
+import { trashOf } from './trash.ts'
 
-/** Saves a worktree, tells `onSaved`, and only then moves it to the trash. */
-export async function removeWorktree(
-  ctx: WorktreesContext,
-  directory: string,
-  onSaved: (saved: SavedWorktree) => void,
-): Promise<void> {
-  const { id } = await findWorktree(ctx, 'remove', directory)
-  try {
+/** Saves a worktree, and only then moves it to the trash. */
+export async function removeWorktree(ctx: WorktreesContext, directory: string, options: SaveOptions): Promise<void> {
+  const workspace = await findWorktree(ctx, 'remove', directory)
+  const { id } = workspace
+  await runDestructive(ctx, 'remove', workspace, options.signal, async (task) => {
+    await backUpAhead(ctx, await examine(ctx, 'remove', workspace), task)
+    task.step('Stopping its processes')
+    await options.vacate?.(workspace)
     await ctx.worktrees.lives.run(id, async () => {
       let target = await examine(ctx, 'remove', getWorkspace(ctx.db, id))
       await stopProcesses(ctx, target.workspace)
       // Stopping a creation takes its folder and branch away.
       if (target.workspace.status === 'creating') target = await examine(ctx, 'remove', getWorkspace(ctx.db, id))
-      await whileNobodyWrites(ctx, target, () => saveAndRemove(ctx, target, onSaved))
+      await whileNobodyWrites(ctx, target, task.signal, () => saveAndRemove(ctx, target, task, options.onSaved))
     })
-  } catch (error) {
-    throw cannot('remove', directory, error)
-  }
-  ctx.background('Emptying old trash', emptyOldTrash(ctx))
-}
-
-/** Holds the workspace's one writer's lock for the length of `work`. */
-export async function whileNobodyWrites(
-  ctx: WorktreesContext,
-  target: Target,
-  work: () => Promise<void>,
-): Promise<void> {
-  const release = target.intact ? await (await ctx.snapshots.tracker(target.workspace)).lock() : null
-  try {
-    await work()
-  } finally {
-    release?.()
-  }
+  })
 }
 
 async function saveAndRemove(
   ctx: WorktreesContext,
   target: Target,
-  onSaved: (saved: SavedWorktree) => void,
+  task: Task,
+  onSaved: SaveOptions['onSaved'],
 ): Promise<void> {
   const { id, status } = target.workspace
   changeWorkspace(ctx, id, { status: 'removing' })
   try {
-    const saved = await saveWorktree(ctx, target, 'remove')
+    const saved = await saveForGood(ctx, target, 'remove', task)
     ctx.db.transaction(() => {
       onSaved(saved)
       beginStep(ctx, { step: 'remove', saved })

@@ -7,75 +7,88 @@ import { resetHard } from '../git/checkout.ts'
 import { fetchBranch, findDefaultBranch } from '../git/default-branch.ts'
 import { resolveCommit } from '../git/refs.ts'
 import { git, withoutGitLocation } from '../git/run.ts'
-import { uncommittedChanges } from '../git/status.ts'
+import { readStatus } from '../git/status.ts'
 import { hasSubmodules, initSubmodules, listSubmodules, updateSubmodules } from '../git/submodules.ts'
 import { findEntry } from '../git/worktree-list.ts'
-import { runStartCommands, stopProcesses } from './commands.ts'
+import { unlessAborted } from '../system/abort.ts'
 import type { WorktreesContext } from './context.ts'
 import { announceReady } from './create.ts'
 import { runCheckoutHook } from './fill.ts'
 import { copyIncluded, findIncluded } from './include.ts'
 import { beginStep, endSteps } from './pending.ts'
+import { stopProcesses } from './processes.ts'
+import type { Task } from './progress.ts'
 import { changeWorkspace } from './records.ts'
-import { whileNobodyWrites } from './remove.ts'
-import { saveWorktree, type SavedWorktree } from './saved.ts'
+import { backUpAhead, runDestructive, saveForGood, whileNobodyWrites, type SaveOptions } from './save-first.ts'
+import type { SavedWorktree } from './saved.ts'
 import { setAsideChanges, setAsideGitState, setAsideUntracked } from './set-aside.ts'
+import { startSetup } from './setup.ts'
 import { cannot, examine, findWorktree, type Target } from './target.ts'
-import { emptyOldTrash, trashOf } from './trash.ts'
+import { trashOf } from './trash.ts'
 
-/** Saves a worktree, tells `onSaved`, and makes it a fresh checkout of the default branch. Start commands follow. */
+/** Saves a worktree, and then makes it a fresh checkout of the default branch. Start commands follow. */
 export async function resetWorktree(
   ctx: WorktreesContext,
   directory: string,
-  callerEnv: Record<string, string> | undefined,
-  onSaved: (saved: SavedWorktree) => void,
+  options: SaveOptions & { readonly env?: Record<string, string> },
 ): Promise<void> {
-  const { id } = await findWorktree(ctx, 'reset', directory)
-  const env = withoutGitLocation(callerEnv ?? (await ctx.environment()))
-  try {
-    await ctx.worktrees.lives.run(id, async () => {
-      const target = await examine(ctx, 'reset', getWorkspace(ctx.db, id))
-      const commit = await fetchDefault(ctx, target, env)
-      await stopProcesses(ctx, target.workspace)
-      await whileNobodyWrites(ctx, target, async () => {
-        const saved = await saveWorktree(ctx, target, 'reset')
+  const workspace = await findWorktree(ctx, 'reset', directory)
+  const env = withoutGitLocation(options.env ?? (await ctx.environment()))
+  await runDestructive(ctx, 'reset', workspace, options.signal, async (task) => {
+    const found = await examineForReset(ctx, workspace.id)
+    const commit = await fetchDefault(ctx, found.repository, env, task)
+    await backUpAhead(ctx, found, task)
+    task.step('Stopping its processes')
+    await options.vacate?.(workspace)
+    await ctx.worktrees.lives.run(workspace.id, async () => {
+      const target = await examineForReset(ctx, workspace.id)
+      await stopProcesses(ctx, workspace)
+      await whileNobodyWrites(ctx, target, task.signal, async () => {
+        const saved = await saveForGood(ctx, target, 'reset', task)
         ctx.db.transaction(() => {
-          onSaved(saved)
+          options.onSaved(saved)
           beginStep(ctx, { step: 'reset', saved, target: commit })
         })
         await finishReset(ctx, saved, commit, env)
       })
-      const setup = ctx.worktrees.start('setup', id, (signal) => runStartCommands(ctx, id, env, signal))
-      ctx.background(`Setting up ${directory}`, setup)
+      startSetup(ctx, workspace, env)
     })
-  } catch (error) {
-    throw cannot('reset', directory, error)
-  }
-  ctx.background('Emptying old trash', emptyOldTrash(ctx))
+  })
 }
 
-async function fetchDefault(ctx: WorktreesContext, target: Target, env: Record<string, string>): Promise<string> {
-  const { workspace, repository } = target
-  const refuse = (cause: string): Error => cannot('reset', workspace.directory, cause)
-  if (workspace.status === 'creating') throw refuse('it is still being created. Wait until it is ready.')
-  if (!target.intact) throw refuse('its folder or its git entry is gone. Remove it, and create another.')
-  if (repository !== getProjectRepository(ctx.db, workspace.projectId)) {
-    throw refuse('its project had no git commit to start it from. Remove it, and create another.')
+async function examineForReset(ctx: WorktreesContext, id: string): Promise<Target> {
+  const workspace = getWorkspace(ctx.db, id)
+  const target = await examine(ctx, 'reset', workspace)
+  if (workspace.status === 'creating') throw new Error('it is still being created. Wait until it is ready.')
+  if (!target.intact) throw new Error('its folder or its git entry is gone. Remove it, and create another.')
+  if (target.repository !== getProjectRepository(ctx.db, workspace.projectId)) {
+    throw new Error('its project had no git commit to start it from. Remove it, and create another.')
   }
+  return target
+}
+
+/** The latest commit of the default branch. */
+async function fetchDefault(
+  ctx: WorktreesContext,
+  repository: string,
+  env: Record<string, string>,
+  task: Task,
+): Promise<string> {
   const branch = await findDefaultBranch(repository)
-  if (branch) {
+  if (branch?.remote) {
+    const name = `${branch.remote}/${branch.name}`
+    task.step(`Fetching ${name}`)
     // Two fetches of one ref would fail on its lock.
-    await ctx.worktrees.repositories
-      .run(`fetch ${repository}`, () => fetchBranch(repository, branch, env))
-      .catch((error: unknown) => {
-        throw refuse(
-          `${branch.remote}/${branch.name} could not be fetched, so nothing was changed. ${messageOf(error)}`,
-        )
-      })
+    const fetching = ctx.worktrees.repositories.run(`fetch ${repository}`, () =>
+      fetchBranch(repository, branch, env, task.signal),
+    )
+    await unlessAborted(fetching, task.signal).catch((cause: unknown) => {
+      throw new Error(`${name} could not be fetched, so nothing was changed. ${messageOf(cause)}`, { cause })
+    })
   }
   const commit = branch && (await resolveCommit(repository, branch.ref))
   if (commit) return commit
-  throw refuse('there is no default branch. Create main or master, or run "git remote set-head origin --auto".')
+  throw new Error('there is no default branch. Create main or master, or run "git remote set-head origin --auto".')
 }
 
 export async function finishReset(
@@ -96,7 +109,7 @@ export async function finishReset(
     }
     await clean(directory, trash.files)
     await expectNoChanges(workspace)
-    const warning = await runCheckoutHook(directory, env)
+    const warning = await runCheckoutHook(directory, commit, env)
     await copyIncluded(await findIncluded(ctx, workspace))
     announceReady(ctx, changeWorkspace(ctx, id, { status: 'ready', setup: 'none', message: warning }))
   } catch (error) {
@@ -133,6 +146,6 @@ async function clean(directory: string, trash: string): Promise<void> {
 }
 
 async function expectNoChanges({ directory }: Workspace): Promise<void> {
-  const left = (await uncommittedChanges(directory)).map(({ path }) => path)
+  const left = (await readStatus(directory, { allSubmodules: true })).map(({ path }) => path)
   if (left.length > 0) throw new Error(`git still sees changes in ${left.slice(0, 10).join(', ')}.`)
 }

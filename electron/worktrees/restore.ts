@@ -7,15 +7,16 @@ import { branchOf } from '../git/refs.ts'
 import { git, gitOn, vouchFor, withoutGitLocation } from '../git/run.ts'
 import { findEntry } from '../git/worktree-list.ts'
 import { writeChanges } from '../snapshots/writer/write.ts'
-import { stopProcesses } from './commands.ts'
 import type { WorktreesContext } from './context.ts'
 import { fillSubmodules } from './fill.ts'
 import { moveContents } from './folders.ts'
 import { beginStep, endSteps, type Pending } from './pending.ts'
+import { stopProcesses } from './processes.ts'
+import { runTask } from './progress.ts'
 import { changeWorkspace } from './records.ts'
-import { whileNobodyWrites } from './remove.ts'
 import { clearToTrash } from './reset.ts'
 import { restoreBranches } from './restore-branches.ts'
+import { whileNobodyWrites } from './save-first.ts'
 import { saveWorktree, type SavedWorktree } from './saved.ts'
 import { examine } from './target.ts'
 import { deleteFromTrash, trashOf } from './trash.ts'
@@ -35,7 +36,11 @@ export async function restoreWorktree(
     const workspace = getWorkspace(ctx.db, saved.workspaceId)
     const { id, directory, status } = workspace
     const begin = (pending: Restoring): Promise<void> =>
-      ctx.worktrees.folders.run('trash', async () => beginStep(ctx, pending)).then(() => finishRestoring(ctx, pending))
+      runTask(ctx, workspace, 'restore', undefined, async (task) => {
+        task.finish('Putting its files back')
+        await ctx.worktrees.folders.run('trash', async () => beginStep(ctx, pending))
+        await finishRestoring(ctx, pending)
+      })
 
     if (status !== 'removed' && wasLastRestored(ctx.db, id, saved.id)) return
     if (saved.kind === 'reset') {
@@ -43,7 +48,7 @@ export async function restoreWorktree(
       const target = await examine(ctx, 'reset', workspace)
       if (!target.intact) throw inTheWay(directory, 'its folder or its git entry is gone. Put that back first.')
       await stopProcesses(ctx, workspace)
-      await whileNobodyWrites(ctx, target, async () => {
+      await whileNobodyWrites(ctx, target, undefined, async () => {
         const present = await saveWorktree(ctx, target, 'reset')
         onSaved?.(present)
         await begin({ step: 'clear', saved, present })

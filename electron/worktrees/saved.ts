@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs'
 import { copyFile, rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import { getOrigin, getWorkspace } from '../db/workspaces.ts'
-import { branchOf, headOf, pleachIdentity, readConfig, resolveCommit } from '../git/refs.ts'
+import { branchOf, headOf, pleachIdentity, readConfig, resolveCommit, synced } from '../git/refs.ts'
 import { git, gitOn } from '../git/run.ts'
 import { listSubmodules } from '../git/submodules.ts'
 import type { SnapshotId } from '../snapshots/manifest.ts'
@@ -39,9 +39,6 @@ export interface SavedWorktree extends Position {
   readonly ownBranch: { readonly name: string; readonly tip: string; readonly config: [string, string][] } | null
   readonly submodules: readonly (Position & { readonly path: string })[]
 }
-
-// By default git leaves loose objects and refs unsynced, and the originals are about to go.
-const synced = ['-c', 'core.fsync=loose-object,reference']
 
 const refOf = (id: string): string => `refs/pleach/saved/${id}`
 
@@ -96,7 +93,11 @@ export async function saveWorktree(
 /** Lets go of all that was kept for an undo that is no longer offered. */
 export async function forgetSaved(ctx: WorktreesContext, saved: SavedWorktree): Promise<void> {
   if (saved.keeper && existsSync(saved.repository)) await gitOn(saved.repository, ['update-ref', '-d', refOf(saved.id)])
-  const store = await ctx.snapshots.store(getWorkspace(ctx.db, saved.workspaceId).projectId)
+  const { projectId, directory } = getWorkspace(ctx.db, saved.workspaceId)
+  for (const folder of saved.submodules.map(({ path }) => join(directory, path))) {
+    if (existsSync(join(folder, '.git'))) await git(folder, ['update-ref', '-d', refOf(saved.id)], { expect: [0, 128] })
+  }
+  const store = await ctx.snapshots.store(projectId)
   await store.drop([saved.id])
   await deleteFromTrash(ctx, saved.trash)
 }

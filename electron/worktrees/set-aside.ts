@@ -5,7 +5,8 @@ import { headOf } from '../git/refs.ts'
 import { git } from '../git/run.ts'
 import { listSubmodules } from '../git/submodules.ts'
 import { newId } from '../system/ids.ts'
-import { below, look, move } from './folders.ts'
+import { statsOf } from '../system/stats.ts'
+import { below, move } from './folders.ts'
 
 const unfinishedWork = [
   'MERGE_HEAD',
@@ -58,11 +59,11 @@ async function setAside(checkout: string, listing: readonly string[], trash: str
     const parents = parts.slice(1).map((_, index) => bytes(parts.slice(0, index + 1).join('/')))
     const name = bytes(parts.join('/'))
     // Where a folder has become a link, what git lists in it lies outside the worktree.
-    const folders = await Promise.all(parents.map((parent) => look(below(checkout, parent))))
-    if (!folders.every((stats) => stats?.isDirectory()) || !(await look(below(checkout, name)))) continue
+    const folders = await Promise.all(parents.map((parent) => statsOf(below(checkout, parent))))
+    if (!folders.every((stats) => stats?.isDirectory()) || !(await statsOf(below(checkout, name)))) continue
 
-    const blocked = await Promise.all(parents.map((parent) => look(below(trash, parent))))
-    const taken = blocked.some((stats) => stats && !stats.isDirectory()) || (await look(below(trash, name)))
+    const blocked = await Promise.all(parents.map((parent) => statsOf(below(trash, parent))))
+    const taken = blocked.some((stats) => stats && !stats.isDirectory()) || (await statsOf(below(trash, name)))
     // What got there first is what was saved; a later arrival is kept beside it.
     const root = taken ? `${trash}-${newId()}` : trash
     await mkdir(below(root, parents.at(-1) ?? ''), { recursive: true })

@@ -1,9 +1,10 @@
 import { createHash } from 'node:crypto'
 import { existsSync, statSync } from 'node:fs'
-import { mkdir, readFile, rename, rmdir, writeFile } from 'node:fs/promises'
+import { mkdir, readFile, rmdir, writeFile } from 'node:fs/promises'
 import { homedir } from 'node:os'
 import { dirname, join } from 'node:path'
 import type { Workspace } from '../../shared/projects.ts'
+import { gigabyte } from '../../shared/settings.ts'
 import { getProjectRepository } from '../db/projects.ts'
 import { listWorkspaces } from '../db/workspaces.ts'
 import { inParallel } from '../git/checkout.ts'
@@ -50,7 +51,7 @@ export async function takeSpare(
       const taken = await withdraw(spare)
       // In the queue, since the worktree has no folder for a moment.
       await ctx.worktrees.repositories.run(repository, async () => {
-        await rename(join(directory, '.git'), join(taken, 'files', '.git'))
+        await move(join(directory, '.git'), join(taken, 'files', '.git'))
         await rmdir(directory)
         await move(join(taken, 'files'), directory)
       })
@@ -77,7 +78,7 @@ export function stockSpares(ctx: WorktreesContext, projectId: string): void {
 
 async function stock(ctx: WorktreesContext, projectId: string, repository: string, signal: AbortSignal): Promise<void> {
   const { spares: most, spareGigabytes } = ctx.settings().limits
-  const cap = spareGigabytes * 2 ** 30
+  const cap = spareGigabytes * gigabyte
   const [commit, conditions] = await Promise.all([resolveCommit(repository, 'HEAD'), conditionsOf(repository)])
   if (!commit || !conditions) return
   const { stdout } = await gitOn(repository, ['ls-tree', '-r', '--full-tree', '--format=%(objectsize)', commit], {
@@ -124,7 +125,12 @@ async function makeSpare(ctx: WorktreesContext, repository: string, note: Note, 
   // Git reads again every file that is as young as its index, so that is done now and not when the spare is taken.
   await git(files, [...config, 'update-index', '-q', '--ignore-submodules', '--refresh'], { env, signal })
   await writeFile(join(folder, 'draft.json'), JSON.stringify(note), { flush: true })
-  await rename(join(folder, 'draft.json'), join(folder, 'spare.json'))
+  await move(join(folder, 'draft.json'), join(folder, 'spare.json'))
+}
+
+export async function spareBytes(ctx: WorktreesContext): Promise<number> {
+  const spares = await ctx.worktrees.folders.run('spares', () => listSpares(ctx))
+  return spares.reduce((sum, { bytes }) => sum + bytes, 0)
 }
 
 /** Oldest first. */
@@ -142,7 +148,7 @@ async function leftovers(ctx: WorktreesContext): Promise<string[]> {
 }
 
 async function withdraw({ folder }: Spare): Promise<string> {
-  await rename(join(folder, 'spare.json'), join(folder, 'draft.json'))
+  await move(join(folder, 'spare.json'), join(folder, 'draft.json'))
   return folder
 }
 

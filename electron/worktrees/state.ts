@@ -1,3 +1,4 @@
+import type { WorktreeProgress } from '../../shared/projects.ts'
 import type { GitLocation } from '../git/locate.ts'
 import { Locks } from '../system/locks.ts'
 
@@ -6,6 +7,12 @@ export type JobKind = 'setup' | 'run' | 'spares'
 interface Job {
   readonly stop: AbortController
   readonly ended: Promise<void>
+}
+
+export interface RunningTask {
+  progress: WorktreeProgress
+  /** Resolves once the work has ended. */
+  cancel(): Promise<void>
 }
 
 /** What the host holds in memory about worktrees: their queues, their running jobs and their logs. */
@@ -19,6 +26,8 @@ export class WorktreeState {
   /** By opened folder; `stamp` tells when its `.git` has been replaced. */
   readonly locations = new Map<string, { readonly stamp: string; readonly location: GitLocation }>()
   readonly logs = new Map<string, { setup: string; run: string }>()
+  /** Oldest first. */
+  readonly tasks = new Set<RunningTask>()
   readonly #jobs: Record<JobKind, Map<string, Job>> = { setup: new Map(), run: new Map(), spares: new Map() }
   #closed = false
 

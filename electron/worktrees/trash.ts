@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs'
 import { readFile, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
+import { gigabyte } from '../../shared/settings.ts'
 import type { WorktreesContext } from './context.ts'
 import { deleteFolder, folderBytes, move, namesIn } from './folders.ts'
 import { pendingSteps } from './pending.ts'
@@ -26,15 +27,16 @@ export async function trashBytes(ctx: WorktreesContext): Promise<number> {
 }
 
 /** Deletes the entries that are too old, and the oldest while the trash is too big. Answers with the bytes freed. */
-export async function emptyOldTrash(ctx: WorktreesContext): Promise<number> {
+export async function emptyOldTrash(ctx: WorktreesContext, signal?: AbortSignal): Promise<number> {
   const { trashDays, trashGigabytes } = ctx.settings().limits
   let kept = 0
   let freed = 0
   for (const [index, name] of (await listEntries(ctx)).toReversed().entries()) {
+    signal?.throwIfAborted()
     const bytes = await entryBytes(ctx, name)
     const tooOld = Date.now() - Number.parseInt(name) > trashDays * day
     // The latest stays whatever its size: its Undo may be on the screen.
-    const tooBig = index > 0 && kept + bytes > trashGigabytes * 2 ** 30
+    const tooBig = index > 0 && kept + bytes > trashGigabytes * gigabyte
     if (name.endsWith(doomed) || tooOld || tooBig) freed += (await deleteFromTrash(ctx, name)) ? bytes : 0
     else kept += bytes
   }

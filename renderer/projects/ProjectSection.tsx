@@ -22,6 +22,7 @@ import { IconButton } from '../ui/Button.tsx'
 import { attempt } from '../ui/errors.ts'
 import type { MenuEntry } from '../ui/Menu.tsx'
 import { WorkspaceRow } from '../worktrees/WorkspaceRow.tsx'
+import { MissingFolder } from './MissingFolder.tsx'
 import { useProjects } from './store.ts'
 
 function projectMenu({ id: projectId, kind, trusted, directory }: Project): MenuEntry[] {
@@ -73,6 +74,7 @@ export function ProjectSection({ project }: { project: Project }): ReactNode {
         <ChevronRight className="chevron" />
         <span className="truncate">{name}</span>
       </SideRow>
+      <MissingFolder project={project} brief />
       {open && (
         <>
           <Fold id={`${id}/workspaces`} label="Workspaces" count={workspaces.length} startsOpen>

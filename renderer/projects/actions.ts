@@ -1,5 +1,8 @@
+import { toast } from 'sonner'
+import type { Project } from '../../shared/projects.ts'
 import { api } from '../host/api.ts'
-import { openSession, useSession } from '../sessions/store.ts'
+import { openSession } from '../sessions/store.ts'
+import { loadProjects, useProjects } from './store.ts'
 import { useTour } from './tour.ts'
 
 /** Opens the latest session in a folder, or starts one. */
@@ -19,8 +22,17 @@ export async function openSample(): Promise<void> {
   await openDirectory(workspace.directory)
 }
 
-/** The user may have switched a branch or added a worktree elsewhere. What differs arrives as events. */
+/** Asks where a project's folder went, and follows it there. */
+export async function locateProject({ id: projectId }: Project): Promise<void> {
+  const picked = await window.desktop.pickFolder()
+  if (!picked) return
+  const { name, directory } = await api.projects.relocate({ projectId, directory: picked })
+  await loadProjects()
+  toast(`${name} is now in ${directory}.`)
+}
+
+/** The user may have moved a project, switched a branch or added a worktree elsewhere. Most of that arrives as events. */
 export async function refreshWorktrees(): Promise<void> {
-  const { session } = useSession.getState()
-  if (session) await api.worktrees.list({ projectId: session.projectId })
+  const { missing } = await api.projects.list()
+  useProjects.setState({ missing })
 }

@@ -1,6 +1,6 @@
 import { create } from 'zustand'
 import type { PleachEvent } from '../../shared/events.ts'
-import type { Project, Workspace } from '../../shared/projects.ts'
+import type { Project, Workspace, WorktreeProgress } from '../../shared/projects.ts'
 import type { Session } from '../../shared/sessions.ts'
 import { api } from '../host/api.ts'
 import { onEvent, readWithEvents } from '../host/events.ts'
@@ -11,10 +11,19 @@ interface Projects {
   projects: Project[]
   workspaces: Workspace[]
   sessions: Session[]
+  progress: WorktreeProgress[]
+  /** The ids of the projects whose folder is gone. */
+  missing: string[]
 }
 
 /** The open projects, with their workspaces and sessions. */
-export const useProjects = create<Projects>(() => ({ projects: [], workspaces: [], sessions: [] }))
+export const useProjects = create<Projects>(() => ({
+  projects: [],
+  workspaces: [],
+  sessions: [],
+  progress: [],
+  missing: [],
+}))
 
 function reduce(state: Projects, { type, properties }: PleachEvent): Projects {
   switch (type) {
@@ -22,6 +31,7 @@ function reduce(state: Projects, { type, properties }: PleachEvent): Projects {
       return { ...state, projects: withItem(state.projects, properties.project) }
     case 'project.closed':
       return {
+        ...state,
         projects: withoutItem(state.projects, properties.projectId),
         workspaces: state.workspaces.filter(({ projectId }) => projectId !== properties.projectId),
         sessions: state.sessions.filter(({ projectId }) => projectId !== properties.projectId),
@@ -30,6 +40,10 @@ function reduce(state: Projects, { type, properties }: PleachEvent): Projects {
       return properties.workspace.status === 'removed'
         ? { ...state, workspaces: withoutItem(state.workspaces, properties.workspace.id) }
         : { ...state, workspaces: withItem(state.workspaces, properties.workspace) }
+    case 'workspace.progress': {
+      const others = state.progress.filter(({ workspaceId }) => workspaceId !== properties.workspaceId)
+      return { ...state, progress: properties.progress ? [...others, properties.progress] : others }
+    }
     case 'session.changed':
       return { ...state, sessions: withItem(state.sessions, properties.session) }
     case 'session.deleted':
@@ -48,6 +62,14 @@ export async function loadProjects(): Promise<void> {
 
 export function useWorkspace(id: string | null | undefined): Workspace | undefined {
   return useProjects(({ workspaces }) => workspaces.find((workspace) => workspace.id === id))
+}
+
+export function useProgress(id: string): WorktreeProgress | undefined {
+  return useProjects(({ progress }) => progress.find(({ workspaceId }) => workspaceId === id))
+}
+
+export function useIsMissing(projectId: string): boolean {
+  return useProjects(({ missing }) => missing.includes(projectId))
 }
 
 export function useProject(id: string | undefined): Project | undefined {

@@ -7,6 +7,7 @@ import { useWorkspace } from '../projects/store.ts'
 import { Button, IconButton } from '../ui/Button.tsx'
 import { attempt } from '../ui/errors.ts'
 import { Notice } from '../ui/marks.tsx'
+import { Loading } from '../ui/states.tsx'
 import { showShell } from './screen.ts'
 import '@xterm/xterm/css/xterm.css'
 import './terminal.css'
@@ -59,7 +60,11 @@ export function TerminalPane({ workspaceId }: { workspaceId: string }): ReactNod
         <IconButton small icon={RotateCcw} label="Restart the shell" onClick={restart} />
         <IconButton small icon={X} label="Hide the terminal" onClick={() => togglePane('terminal')} />
       </div>
-      <Shell key={`${workspaceId} ${shells}`} workspaceId={workspaceId} onRestart={restart} />
+      {workspace?.status === 'creating' ? (
+        <Loading label="Waiting for the worktree’s files…" />
+      ) : (
+        <Shell key={`${workspaceId} ${shells}`} workspaceId={workspaceId} onRestart={restart} />
+      )}
     </div>
   )
 }

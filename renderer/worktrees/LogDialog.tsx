@@ -10,7 +10,8 @@ import { Notice } from '../ui/marks.tsx'
 import { Output } from '../ui/Output.tsx'
 import { Segmented } from '../ui/Segmented.tsx'
 import { Empty, Loaded } from '../ui/states.tsx'
-import { useLoad } from '../ui/use-load.ts'
+import { ProgressNotice } from './ProgressNotice.tsx'
+import { useLog } from './use-log.ts'
 import './worktrees.css'
 
 const sources = [
@@ -21,13 +22,13 @@ const sources = [
 export function LogDialog({ workspaceId }: { workspaceId: string }): ReactNode {
   const workspace = useWorkspace(workspaceId)
   const [source, setSource] = useState<'setup' | 'run'>(workspace?.runCommandActive ? 'run' : 'setup')
-  const log = useLoad(workspaceId, () => api.worktrees.log({ workspaceId }), ['workspace.log', 'workspace.changed'])
+  const log = useLog(workspaceId)
   if (!workspace) return null
   const { name, port, setup, status, message, runCommandActive } = workspace
   const retry = (
     <Button
       icon={RotateCw}
-      busy={setup === 'running'}
+      disabled={setup === 'running' || status !== 'ready'}
       onClick={() => attempt(api.worktrees.retrySetup({ workspaceId }))}
     >
       Retry
@@ -53,9 +54,11 @@ export function LogDialog({ workspaceId }: { workspaceId: string }): ReactNode {
         <span className="grow" />
         {source === 'run' ? startOrStop : workspace.kind === 'sandbox' && retry}
       </div>
+      <ProgressNotice workspace={workspace} />
       {message && (
         <Notice tone={status === 'failed' || setup === 'failed' ? 'danger' : 'warning'}>
-          {message.split('\n')[0]}
+          {/* A failed command's last lines follow its first, and the log below has them all. */}
+          {setup === 'failed' ? message.replace(/(Mend it, then retry\.)[^]*/, '$1') : message}
         </Notice>
       )}
       {setup === 'untrusted' && (

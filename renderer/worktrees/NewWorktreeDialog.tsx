@@ -1,7 +1,7 @@
 import { useState, type ReactNode } from 'react'
 import { api } from '../host/api.ts'
 import { FormDialog } from '../layout/FormDialog.tsx'
-import { Field } from '../ui/Field.tsx'
+import { Field, TextField } from '../ui/Field.tsx'
 import { Failure } from '../ui/states.tsx'
 import { useLoad } from '../ui/use-load.ts'
 
@@ -24,40 +24,26 @@ export function NewWorktreeDialog({ projectId }: { projectId: string }): ReactNo
       action="Create"
       submit={create}
     >
-      <Field label="Name">
-        {(id) => (
-          <input
-            id={id}
-            className="input"
-            placeholder="A random name"
-            maxLength={200}
-            value={name}
-            onChange={(event) => setName(event.target.value)}
-          />
-        )}
-      </Field>
+      <TextField label="Name" placeholder="A random name" maxLength={200} value={name} onChange={setName} />
       <Field label="Start from">
         {(id) => (
           <select id={id} className="input" value={base} onChange={(event) => setBase(event.target.value)}>
             <option value="">HEAD</option>
-            {refs.value?.map((ref) => (
+            {[...new Set(refs.value)].map((ref) => (
               <option key={ref}>{ref}</option>
             ))}
           </select>
         )}
       </Field>
       {refs.error !== undefined && <Failure error={refs.error} retry={refs.reload} />}
-      <Field label="Start command" hint="Runs once, after the project’s own start command.">
-        {(id) => (
-          <input
-            id={id}
-            className="input mono"
-            placeholder="None"
-            value={command}
-            onChange={(event) => setCommand(event.target.value)}
-          />
-        )}
-      </Field>
+      <TextField
+        label="Start command"
+        hint="Runs after the project’s own start command, and again after a reset."
+        className="mono"
+        placeholder="None"
+        value={command}
+        onChange={setCommand}
+      />
     </FormDialog>
   )
 }

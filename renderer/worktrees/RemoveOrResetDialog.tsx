@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react'
 import type { Workspace } from '../../shared/projects.ts'
-import { api } from '../host/api.ts'
+import { api, hasCode } from '../host/api.ts'
 import { FormDialog } from '../layout/FormDialog.tsx'
 import { announce } from '../merge/actions.ts'
 import { homeWorkspace } from '../projects/store.ts'
@@ -8,6 +8,7 @@ import { formatBytes, plural } from '../ui/format.ts'
 import { ChangeMark, Notice } from '../ui/marks.tsx'
 import { Loaded } from '../ui/states.tsx'
 import { useLoad } from '../ui/use-load.ts'
+import { ProgressNotice } from './ProgressNotice.tsx'
 import './worktrees.css'
 
 const wording = {
@@ -29,8 +30,13 @@ export function RemoveOrResetDialog({
   const inspection = useLoad(workspaceId, () => api.worktrees.inspect({ workspaceId }))
   async function submit(): Promise<void> {
     const askedFrom = homeWorkspace(projectId).id
-    const { operationId } = await api.worktrees[action]({ directory, askedFrom })
-    announce(`${past} the worktree ${name}.`, operationId)
+    try {
+      const { operationId } = await api.worktrees[action]({ directory, askedFrom })
+      announce(`${past} the worktree ${name}.`, operationId)
+    } catch (error) {
+      // Whatever cancelled it has said so.
+      if (!hasCode(error, 'CancelledError')) throw error
+    }
   }
   // A worktree too broken to inspect must still be removable.
   const valid = inspection.error !== undefined || inspection.value?.locked === false
@@ -71,6 +77,7 @@ export function RemoveOrResetDialog({
           </>
         )}
       </Loaded>
+      <ProgressNotice workspace={workspace} />
     </FormDialog>
   )
 }

@@ -10,34 +10,49 @@ import {
   ScrollText,
   Square,
   Trash2,
+  X,
 } from 'lucide-react'
 import type { ReactNode } from 'react'
-import type { Workspace } from '../../shared/projects.ts'
+import type { Workspace, WorktreeProgress } from '../../shared/projects.ts'
 import { api } from '../host/api.ts'
 import { openDialog } from '../layout/dialogs.ts'
 import { SideRow } from '../layout/SideRow.tsx'
 import { openDirectory } from '../projects/actions.ts'
+import { useProgress } from '../projects/store.ts'
 import { newSession } from '../sessions/actions.ts'
 import { attempt } from '../ui/errors.ts'
 import { Badge, type Tone } from '../ui/marks.tsx'
 import type { MenuEntry } from '../ui/Menu.tsx'
 import { Spinner } from '../ui/states.tsx'
+import { cancelWork, workWords } from './progress.ts'
 
 /** Null for a workspace that is ready and quiet. */
-function statusOf({ status, setup, runCommandActive, port, message }: Workspace): { text: string; tone: Tone } | null {
+function statusOf(
+  { status, setup, runCommandActive, port, message }: Workspace,
+  progress: WorktreeProgress | undefined,
+): { text: string; tone: Tone } | null {
+  if (progress) return { text: workWords[progress.action].doing.toLowerCase(), tone: 'neutral' }
   if (status === 'creating' || status === 'removing') return { text: status, tone: 'neutral' }
   if (status === 'failed' || setup === 'failed') return { text: 'failed', tone: 'danger' }
-  if (setup === 'running') return { text: 'setting up', tone: 'neutral' }
+  if (setup === 'stopped') return { text: 'not set up', tone: 'warning' }
   if (setup === 'untrusted') return { text: 'untrusted', tone: 'warning' }
   if (runCommandActive) return { text: `:${port}`, tone: 'accent' }
   return message ? { text: 'warning', tone: 'warning' } : null
 }
 
-function workspaceMenu(workspace: Workspace): MenuEntry[] {
+function workspaceMenu(workspace: Workspace, progress: WorktreeProgress | undefined): MenuEntry[] {
   const { id: workspaceId, directory, kind, status } = workspace
   const disabled = status !== 'ready'
   const sandbox = kind === 'sandbox'
+  const isBeingCleared = progress !== undefined && progress.action !== 'create' && progress.action !== 'setup'
   return [
+    progress !== undefined && {
+      label: `Cancel ${workWords[progress.action].noun}`,
+      icon: X,
+      disabled: !progress.cancellable,
+      run: () => cancelWork(progress),
+    },
+    progress !== undefined && 'separator',
     { label: 'New session', icon: Plus, disabled, run: () => newSession(workspaceId, false) },
     { label: 'Open in editor', icon: Code, disabled, run: () => window.desktop.openInEditor(directory) },
     { label: 'Reveal', icon: FolderSearch, disabled, run: () => window.desktop.reveal(directory) },
@@ -50,14 +65,14 @@ function workspaceMenu(workspace: Workspace): MenuEntry[] {
     sandbox && {
       label: 'Reset…',
       icon: RotateCcw,
-      disabled,
+      disabled: disabled || isBeingCleared,
       run: () => openDialog({ type: 'reset-worktree', workspace }),
     },
     sandbox && {
       label: 'Remove…',
       icon: Trash2,
       danger: true,
-      disabled: status === 'removing',
+      disabled: isBeingCleared,
       run: () => openDialog({ type: 'remove-worktree', workspace }),
     },
   ]
@@ -65,7 +80,9 @@ function workspaceMenu(workspace: Workspace): MenuEntry[] {
 
 export function WorkspaceRow({ workspace }: { workspace: Workspace }): ReactNode {
   const { id: workspaceId, name, kind, branch, directory, message } = workspace
-  const status = statusOf(workspace)
+  const progress = useProgress(workspaceId)
+  const status = statusOf(workspace, progress)
+  const place = branch ? `${kind} · ${branch}` : kind
   const Icon = status?.tone === 'danger' ? CircleAlert : kind === 'local' ? Folder : GitBranch
   function open(): void {
     if (workspace.status === 'ready') attempt(openDirectory(directory))
@@ -75,7 +92,7 @@ export function WorkspaceRow({ workspace }: { workspace: Workspace }): ReactNode
     <li>
       <SideRow
         name={`workspace ${name}`}
-        menu={workspaceMenu(workspace)}
+        menu={workspaceMenu(workspace, progress)}
         className="side-button workspace"
         title={message ?? directory}
         onClick={open}
@@ -86,7 +103,7 @@ export function WorkspaceRow({ workspace }: { workspace: Workspace }): ReactNode
             <span className="grow truncate">{name}</span>
             {status && <Badge tone={status.tone}>{status.text}</Badge>}
           </span>
-          <span className="side-detail truncate">{branch ? `${kind} · ${branch}` : kind}</span>
+          <span className="side-detail truncate">{progress ? `${progress.text}…` : place}</span>
         </span>
       </SideRow>
     </li>

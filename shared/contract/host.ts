@@ -41,11 +41,12 @@ export const settings = {
 
 export const storage = {
   usage: call(
-    'What the backups and the trash take up',
+    'What the backups, the trash and the spare worktrees take up',
     nothing,
     z.object({
       projects: z.array(z.object({ projectId: z.string(), name: z.string(), bytes: z.number() })),
       trashBytes: z.number(),
+      spareBytes: z.number(),
     }),
   ),
   clean: call(

@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { Project, ProjectSettings, Workspace } from '../projects.ts'
+import { Project, ProjectSettings, Workspace, WorktreeProgress } from '../projects.ts'
 import { call, done, nothing, ofProject } from './call.ts'
 
 export const Opened = z.object({
@@ -14,11 +14,21 @@ export const projects = {
   list: call(
     'The open projects and their workspaces',
     nothing,
-    z.object({ projects: z.array(Project), workspaces: z.array(Workspace) }),
+    z.object({
+      projects: z.array(Project),
+      workspaces: z.array(Workspace),
+      progress: z.array(WorktreeProgress),
+      missing: z.array(z.string()).describe('The ids of the projects whose folder is gone'),
+    }),
   ),
   open: call('Open the project and workspace that hold a folder', z.object({ directory: z.string().min(1) }), Opened),
   createSample: call('Make and open a small project to try Pleach on', nothing, Opened),
   createScratch: call('Make and open the repository of a scratch session', nothing, Opened),
+  relocate: call(
+    'Follow a project whose folder was moved, with its sessions and worktrees',
+    ofProject.extend({ directory: z.string().min(1) }),
+    Project,
+  ),
   close: call('Take a project off the list; nothing is deleted', ofProject, done),
   trust: call(
     "Allow or forbid commands from a project's own files",

@@ -40,6 +40,11 @@ export const worktrees = {
     }),
     undoable,
   ),
+  cancel: call(
+    "Cancel a worktree's creation, set-up, reset or removal; false if none is under way, or it is finishing",
+    ofWorkspace,
+    z.boolean(),
+  ),
   retrySetup: call("Run a worktree's start commands again", ofWorkspace, done),
   startRun: call("Start the project's run command in a workspace", ofWorkspace, done),
   stopRun: call('Stop the run command', ofWorkspace, done),

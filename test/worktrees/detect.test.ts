@@ -115,6 +115,6 @@ test('a closed project leaves the list, and comes back as it was', async ({ proj
   await project.repo()
   const { id, projectId } = await create(project)
   await project.api.projects.close({ projectId })
-  expect(await project.api.projects.list()).toEqual({ projects: [], workspaces: [] })
+  expect(await project.api.projects.list()).toMatchObject({ projects: [], workspaces: [] })
   expect(await list(project)).toMatchObject([{ id }])
 })

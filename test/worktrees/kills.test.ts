@@ -1,8 +1,7 @@
-import { execFileSync } from 'node:child_process'
-import { delimiter, join } from 'node:path'
+import { join } from 'node:path'
 import { expect } from 'vitest'
 import { readFiles, test, type KillableProject } from '../crashes/killable.ts'
-import { branches, commitIn, create, list, remove, reset, undo, writeScript } from './worktree-steps.ts'
+import { branches, commitIn, create, interceptGit, list, remove, reset, undo } from './worktree-steps.ts'
 
 /** Runs `action` on a host that is killed as it starts the git command with these words, then starts another. */
 async function killedAt(project: KillableProject, words: string, action: () => Promise<unknown>): Promise<void> {
@@ -13,15 +12,10 @@ async function killedAt(project: KillableProject, words: string, action: () => P
 }
 
 async function startWithWork(project: KillableProject): Promise<string> {
-  const realGit = execFileSync('sh', ['-c', 'command -v git'], { encoding: 'utf8' }).trim()
   const trigger = join(project.root, 'kill-at')
-  await writeScript(
-    project,
-    join(project.root, 'bin/git'),
-    `if [ -f '${trigger}' ]; then case "$*" in *"$(cat '${trigger}')"*) rm '${trigger}'; kill -9 $PPID; exit 1;; esac; fi
-exec '${realGit}' "$@"`,
-  )
-  project.env.PATH = join(project.root, 'bin') + delimiter + project.env.PATH
+  await interceptGit(project, {
+    '': `if [ -f '${trigger}' ]; then case "$*" in *"$(cat '${trigger}')"*) rm '${trigger}'; kill -9 $PPID; exit 1;; esac; fi`,
+  })
   await project.write('.gitignore', 'node_modules/\n')
   await project.write('a.txt', 'a\n')
   await project.repo()

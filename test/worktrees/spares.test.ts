@@ -52,7 +52,7 @@ test.for(['attributes', 'settings'])('a spare is not used once %s give other byt
 test('spares keep within their size', async ({ project }) => {
   await cloneWithFiles(project, 500)
   // One checkout holds 1,890 bytes.
-  await project.api.settings.set({ path: ['limits', 'spareGigabytes'], value: 3000 / 2 ** 30 })
+  await project.api.settings.set({ path: ['limits', 'spareGigabytes'], value: 3000 / 1e9 })
   await create(project)
   expect(await spareInodes(project)).toHaveLength(1)
 })

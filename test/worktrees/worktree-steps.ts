@@ -1,5 +1,6 @@
+import { execFileSync } from 'node:child_process'
 import { chmod } from 'node:fs/promises'
-import { join } from 'node:path'
+import { delimiter, join } from 'node:path'
 import type { Api } from '../../shared/contract/index.ts'
 import type { Workspace } from '../../shared/projects.ts'
 import type { Scratch } from '../support/scratch.ts'
@@ -94,4 +95,27 @@ export async function cloneWithFiles(project: Scratch, count: number): Promise<v
     Array.from({ length: count }, (_, index) => [`d${index % 10}/${index}.txt`, `${index}\n`]),
   )
   await project.git('clone', '-q', await otherRepository(project, 'origin', files), '.')
+}
+
+/** A shell command that waits until `open` is called, so that a test can act in the middle of something. */
+export function gateIn(project: Scratch, name: string) {
+  const [reached, opened] = [join(project.root, `${name}-reached`), join(project.root, `${name}-open`)]
+  return {
+    command: `echo $$ >'${reached}'; until [ -e '${opened}' ] || [ ! -e '${project.root}' ]; do sleep 0.05; done`,
+    isReached: () => project.exists(reached),
+    pid: async () => Number(await project.read(reached)),
+    open: () => project.write(opened, ''),
+  }
+}
+
+/** Puts a `git` on the project's PATH that first runs the shell command whose key is among its arguments. */
+export async function interceptGit(project: Scratch, before: Record<string, string>): Promise<void> {
+  const realGit = execFileSync('sh', ['-c', 'command -v git'], { encoding: 'utf8' }).trim()
+  const cases = Object.entries(before).map(([words, command]) => `*'${words}'*) ${command};;`)
+  await writeScript(
+    project,
+    join(project.root, 'bin/git'),
+    `case "$*" in ${cases.join(' ')} esac\nexec '${realGit}' "$@"`,
+  )
+  project.env.PATH = join(project.root, 'bin') + delimiter + project.env.PATH
 }

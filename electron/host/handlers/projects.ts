@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs'
 import { messageOf, PleachError } from '../../../shared/errors.ts'
 import { describeMcpServers } from '../../agents/mcp/config.ts'
 import {
@@ -11,7 +12,9 @@ import {
 } from '../../db/projects.ts'
 import { listWorkspaces } from '../../db/workspaces.ts'
 import { listRefs } from '../../git/refs.ts'
+import { relocateProject } from '../../sessions/relocate.ts'
 import { openDirectory } from '../../worktrees/open.ts'
+import { listProgress } from '../../worktrees/progress.ts'
 import { effectiveSettings, untrustedCommands } from '../../worktrees/project-settings.ts'
 import { announceProject } from '../../worktrees/records.ts'
 import { createSample } from '../../worktrees/sample.ts'
@@ -24,11 +27,19 @@ export const projects = {
     const open = listProjects(context.db)
     // What changed in git meanwhile follows as events.
     for (const { id, name } of open) context.background(`Listing the worktrees of ${name}`, syncWithGit(context, id))
-    return { projects: open, workspaces: open.flatMap(({ id }) => listWorkspaces(context.db, id)) }
+    return {
+      projects: open,
+      workspaces: open.flatMap(({ id }) => listWorkspaces(context.db, id)),
+      progress: listProgress(context),
+      missing: open.filter(({ directory }) => !existsSync(directory)).map(({ id }) => id),
+    }
   }),
   open: implementer.projects.open.handler(({ input, context }) => openDirectory(context, input.directory)),
   createSample: implementer.projects.createSample.handler(({ context }) => createSample(context)),
   createScratch: implementer.projects.createScratch.handler(({ context }) => createScratch(context)),
+  relocate: implementer.projects.relocate.handler(({ input, context }) =>
+    relocateProject(context, input.projectId, input.directory),
+  ),
   close: implementer.projects.close.handler(async ({ input: { projectId }, context }) => {
     setProjectOpen(context.db, getProject(context.db, projectId).id, false)
     context.events.emit('project.closed', projectId, { projectId })

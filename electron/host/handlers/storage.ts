@@ -3,5 +3,5 @@ import { implementer } from '../implementer.ts'
 
 export const storage = {
   usage: implementer.storage.usage.handler(({ context }) => storageUsage(context)),
-  clean: implementer.storage.clean.handler(({ context }) => cleanUp(context)),
+  clean: implementer.storage.clean.handler(({ context, signal }) => cleanUp(context, signal)),
 }

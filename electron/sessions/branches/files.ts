@@ -9,6 +9,7 @@ import { saveVersion, snapshotOf } from '../../db/versions.ts'
 import { getWorkspace } from '../../db/workspaces.ts'
 import { presentVersion } from '../../operations/merge.ts'
 import type { SnapshotId } from '../../snapshots/manifest.ts'
+import { unlessAborted } from '../../system/abort.ts'
 import { newId } from '../../system/ids.ts'
 import { createWorktree, whenReady } from '../../worktrees/create.ts'
 import { openDirectory } from '../../worktrees/open.ts'
@@ -75,16 +76,6 @@ export async function ensureWorkspace(
     announceSession(ctx, branch.sessionId)
   }
   return unlessAborted(whenReady(ctx, workspace.id), signal)
-}
-
-/** Gives up the wait, and lets the work go on. */
-function unlessAborted<Result>(work: Promise<Result>, signal: AbortSignal | undefined): Promise<Result> {
-  return new Promise((resolve, reject) => {
-    const giveUp = (): void => reject(signal?.reason as Error)
-    if (signal?.aborted) giveUp()
-    signal?.addEventListener('abort', giveUp)
-    void work.then(resolve, reject).finally(() => signal?.removeEventListener('abort', giveUp))
-  })
 }
 
 /** The workspace whose git HEAD a branch's new worktree starts at. */

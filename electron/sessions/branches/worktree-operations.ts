@@ -1,25 +1,27 @@
 import type { PlanOptions } from '../../../shared/contract/operations.ts'
 import { PleachError } from '../../../shared/errors.ts'
+import type { Workspace } from '../../../shared/projects.ts'
 import type { Outcome } from '../../../shared/sessions.ts'
 import { branches, branchesIn, type BranchRecord } from '../../db/branches.ts'
 import { commits } from '../../db/commits.ts'
 import { saveVersion } from '../../db/versions.ts'
-import { findWorkspace, getWorkspace } from '../../db/workspaces.ts'
+import { getWorkspace } from '../../db/workspaces.ts'
 import { presentVersion } from '../../operations/merge.ts'
 import { makeLatest, newOperation, nextUndoOrder, operations, type OperationRecord } from '../../operations/undo-log.ts'
 import { newId } from '../../system/ids.ts'
-import { canonical } from '../../system/paths.ts'
 import { removeWorktree } from '../../worktrees/remove.ts'
 import { resetWorktree } from '../../worktrees/reset.ts'
 import { restoreWorktree } from '../../worktrees/restore.ts'
+import type { SaveOptions } from '../../worktrees/save-first.ts'
 import { forgetSaved, type SavedWorktree } from '../../worktrees/saved.ts'
+import { findWorktree } from '../../worktrees/target.ts'
 import type { SessionsContext } from '../context.ts'
 import { stopAndKeepQueue } from '../turns/stop.ts'
 import { announceBranch } from '../views.ts'
 import { nearestWorkspace, workspaceOf } from './files.ts'
 import { forecastSoon } from './forecast.ts'
 
-interface Asked {
+interface Asked extends Omit<SaveOptions, 'onSaved'> {
   readonly directory: string
   readonly askedFrom: string
   readonly env?: Record<string, string>
@@ -32,10 +34,12 @@ export async function saveThen(
   asked: Omit<Asked, 'askedFrom'>,
   record: (saved: SavedWorktree) => void,
 ): Promise<void> {
-  const known = findWorkspace(ctx.db, await canonical(asked.directory))
-  const working = known?.kind === 'sandbox' ? branchesIn(ctx.db, known.id) : []
-  await Promise.all(working.map(({ id }) => stopAndKeepQueue(ctx, id)))
-  await ctx.live.verifications.get(known?.id ?? '')
+  const { id: workspaceId, projectId, directory } = await findWorktree(ctx, kind, asked.directory)
+  const vacate = async (workspace: Workspace): Promise<void> => {
+    await asked.vacate?.(workspace)
+    await Promise.all(branchesIn(ctx.db, workspaceId).map(({ id }) => stopAndKeepQueue(ctx, id)))
+    await ctx.live.verifications.get(workspaceId)
+  }
 
   const versions: { id: string; snapshot: string }[] = []
   const onSaved = (saved: SavedWorktree): void => {
@@ -50,12 +54,11 @@ export async function saveThen(
       versions.push(version)
     }
   }
-  await (kind === 'remove'
-    ? removeWorktree(ctx, asked.directory, onSaved)
-    : resetWorktree(ctx, asked.directory, asked.env, onSaved))
-  for (const { id, snapshot } of versions)
-    if (known) await (await ctx.snapshots.store(known.projectId)).keep(`${id}/version`, [snapshot])
-  for (const { id } of working) announceBranch(ctx, id)
+  const options = { onSaved, vacate, signal: asked.signal, env: asked.env }
+  await (kind === 'remove' ? removeWorktree : resetWorktree)(ctx, directory, options)
+  const store = await ctx.snapshots.store(projectId)
+  for (const { id, snapshot } of versions) await store.keep(`${id}/version`, [snapshot])
+  for (const { id } of branchesIn(ctx.db, workspaceId)) announceBranch(ctx, id)
 }
 
 async function undoably(
@@ -65,6 +68,7 @@ async function undoably(
 ): Promise<{ operationId: string }> {
   const id = newId()
   const { projectId } = getWorkspace(ctx.db, asked.askedFrom)
+  // A reset that fails half-way is in the undo log too, which is how its work comes back.
   await saveThen(ctx, kind, asked, (saved) => {
     const workspace = getWorkspace(ctx.db, saved.workspaceId)
     const title = `${kind === 'remove' ? 'Removed' : 'Reset'} the worktree ${workspace.name}`
@@ -79,8 +83,7 @@ async function undoably(
         saved: [saved],
       }),
     )
-  })
-  ctx.events.emit('operations.changed', projectId, {})
+  }).finally(() => ctx.events.emit('operations.changed', projectId, {}))
   return { operationId: id }
 }
 

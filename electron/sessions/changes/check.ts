@@ -40,9 +40,9 @@ async function checkSnapshot(
     env,
     from: { workspaceId: (await nearestWorkspace(ctx, branch)).id, snapshot },
   })
-  const workspace = await whenReady(ctx, created.id)
+  const workspace = await whenReady(ctx, created.id, signal)
   try {
-    if (workspace.setup === 'failed')
+    if (workspace.setup === 'failed' || workspace.setup === 'stopped')
       return { passed: false, output: `The start command failed, so the check did not run. ${workspace.message ?? ''}` }
     return await ctx.agents.runCheck({
       command,
@@ -57,7 +57,7 @@ async function checkSnapshot(
 
 async function throwAway(ctx: SessionsContext, workspace: Workspace): Promise<void> {
   const saves: SavedWorktree[] = []
-  await removeWorktree(ctx, workspace.directory, (saved) => saves.push(saved))
+  await removeWorktree(ctx, workspace.directory, { onSaved: (saved) => saves.push(saved) })
   for (const saved of saves) await forgetSaved(ctx, saved)
 }
 

@@ -47,13 +47,18 @@ async function ownPackFiles(store: string): Promise<string[]> {
 }
 
 /** Packs what the refs, the store's own worktrees and `revisions` reach, but for what a linked pack holds. */
-async function pack(store: string, revisions: readonly string[]): Promise<string[]> {
+async function pack(store: string, revisions: readonly string[], signal?: AbortSignal): Promise<string[]> {
   const settings = ['-c', 'core.bigFileThreshold=16m', '-c', 'pack.windowMemory=64m', '-c', 'pack.threads=1']
   const roots = ['--revs', '--all', '--reflog', '--indexed-objects']
   const options = ['--quiet', '--non-empty', '--honor-pack-keep', '--delta-base-offset']
   const input = revisions.map((revision) => `${revision}\n`).join('')
   const args = [...settings, 'pack-objects', ...roots, ...options, 'objects/pack/pack']
-  return (await gitInStore(store, args, { input })).stdout.split('\n').filter(Boolean)
+  return (await gitInStore(store, args, { input, signal })).stdout.split('\n').filter(Boolean)
+}
+
+async function deleteUnfinishedPacks(store: string): Promise<void> {
+  const names = (await readdir(packFolder(store))).filter((name) => name.startsWith('tmp_'))
+  await Promise.all(names.map((name) => rm(join(packFolder(store), name), { force: true })))
 }
 
 export interface Collection {
@@ -62,17 +67,21 @@ export interface Collection {
   /** The objects that are in use although no ref keeps them. */
   inUse(): string[]
   closeReader(): Promise<void>
+  readonly signal?: AbortSignal
 }
 
 /**
  * Replaces the store's own files with a pack of what is still needed. Snapshots go on during the slow first pack. They
  * wait only while a second one takes in what they came to need meanwhile, and the old files go.
  */
-export async function collectGarbage({ store, gate, inUse, closeReader }: Collection): Promise<void> {
+export async function collectGarbage({ store, gate, inUse, closeReader, signal }: Collection): Promise<void> {
   const old = await gate.alone(async () => [...(await looseObjects(store)), ...(await ownPackFiles(store))])
   const refs = await gitInStore(store, ['for-each-ref', '--format=%(objectname)'])
   const roots = [...refs.stdout.split('\n').filter(Boolean), ...inUse()]
-  const first = await pack(store, roots)
+  const first = await pack(store, roots, signal).catch(async (error: unknown) => {
+    await gate.alone(() => deleteUnfinishedPacks(store))
+    throw error
+  })
   await gate.alone(async () => {
     const packs = [...first, ...(await pack(store, [...inUse(), ...roots.map((id) => `^${id}`)]))]
     await syncFolder(packFolder(store))

@@ -5,11 +5,12 @@ import { messageOf } from '../../../shared/errors.ts'
 import type { Uncovered } from '../../../shared/files.ts'
 import { failedWith } from '../../system/error-codes.ts'
 import { waitingOutHolds } from '../../system/held-files.ts'
+import { statsOf } from '../../system/stats.ts'
 import { blobOf, type PathChange, type PathState, sameState } from '../manifest.ts'
 import { ancestorsOf, byPath, childOf, draftName, onDisk, parentOf } from '../paths.ts'
 import type { Store } from '../store.ts'
 import { syncFolder } from '../store/durable-files.ts'
-import { DiskView, stateOnDisk, statsOf } from './disk-view.ts'
+import { DiskView, stateOnDisk } from './disk-view.ts'
 
 export interface Written {
   readonly written: PathChange[]

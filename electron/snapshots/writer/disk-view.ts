@@ -1,19 +1,11 @@
 import { createHash } from 'node:crypto'
 import { createReadStream, type Stats } from 'node:fs'
-import { lstat, readdir, readlink } from 'node:fs/promises'
-import { failedWith, isMissing } from '../../system/error-codes.ts'
+import { readdir, readlink } from 'node:fs/promises'
+import { failedWith } from '../../system/error-codes.ts'
+import { statsOf } from '../../system/stats.ts'
 import { absent, type PathState } from '../manifest.ts'
 import { nameOf, onDisk, parentOf } from '../paths.ts'
 import { gitObject } from '../store/objects.ts'
-
-export async function statsOf(place: string | Buffer): Promise<Stats | null> {
-  try {
-    return await lstat(place)
-  } catch (error) {
-    if (isMissing(error) || failedWith(error, 'ENAMETOOLONG')) return null
-    throw error
-  }
-}
 
 /** Null for what no snapshot would capture: a socket, a pipe, a device, or a file that cannot be read. */
 export async function stateOnDisk(place: string | Buffer, stats: Stats | null): Promise<PathState | null> {

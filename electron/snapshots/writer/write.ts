@@ -1,8 +1,8 @@
 import { messageOf, PleachError } from '../../../shared/errors.ts'
+import { statsOf } from '../../system/stats.ts'
 import type { PathChange } from '../manifest.ts'
 import type { Store } from '../store.ts'
 import { Attempt, type Written } from './attempt.ts'
-import { statsOf } from './disk-view.ts'
 
 /**
  * The one writer of working files. A path that is neither as before nor as after is left and reported, so running it

@@ -1,0 +1,33 @@
+import type { ReactNode } from 'react'
+import { openDialog } from '../layout/dialogs.ts'
+import { useProgress, useWorkspace } from '../projects/store.ts'
+import { useSession } from '../sessions/store.ts'
+import { Button } from '../ui/Button.tsx'
+import { Notice } from '../ui/marks.tsx'
+import { ProgressNotice } from './ProgressNotice.tsx'
+
+/** What the open session's workspace is busy with, or what is wrong with it. */
+export function WorkspaceBanner({ workspaceId }: { workspaceId: string }): ReactNode {
+  const workspace = useWorkspace(workspaceId)
+  const progress = useProgress(workspaceId)
+  // A session that has saved files gets a new worktree with its next turn.
+  const isEmpty = useSession(({ branches }) => branches.every(({ headId }) => !headId))
+  if (!workspace) {
+    return (
+      isEmpty && <Notice tone="warning">This session’s worktree is gone. Start a session in another workspace.</Notice>
+    )
+  }
+  const { status, setup, message } = workspace
+  const showLog = (
+    <Button small onClick={() => openDialog({ type: 'worktree-log', workspaceId })}>
+      Show log
+    </Button>
+  )
+  if (progress) return <ProgressNotice workspace={workspace}>{progress.action === 'setup' && showLog}</ProgressNotice>
+  if (status !== 'failed' && setup !== 'failed' && setup !== 'stopped') return null
+  return (
+    <Notice tone={setup === 'stopped' ? 'warning' : 'danger'} action={showLog}>
+      {message?.split('\n')[0] ?? `The set-up of ${workspace.name} did not end.`}
+    </Notice>
+  )
+}
