@@ -50,9 +50,16 @@ export async function endChild(child: ChildProcess): Promise<void> {
   await (hasExited(child) ? endMembers(new ProcessTree(child.pid, [])) : endProcessTree(child.pid))
 }
 
-/** A child's tree as it is now. Once the child has left, nothing shows which processes were its children. */
-export async function treeOf(child: ChildProcess, pid: number): Promise<ProcessTree> {
-  return new ProcessTree(pid, hasExited(child) ? [] : await listOthers())
+/** What this process started without a group of its own, if it leads its group. */
+export async function endRestOfOwnGroup(): Promise<void> {
+  const running = await listOthers()
+  const rest = running.filter(({ pid, group }) => group === process.pid && pid !== process.pid)
+  await Promise.all(rest.map(({ pid }) => endMembers(new ProcessTree(pid, running), running)))
+}
+
+/** A running process's tree as it is now. Once the process has left, nothing shows which were its children. */
+export async function treeOf(pid: number): Promise<ProcessTree> {
+  return new ProcessTree(pid, await listOthers())
 }
 
 /** Politely first, and by force after a second. */
@@ -77,7 +84,7 @@ export async function groupIsAlive(pid: number): Promise<boolean> {
   return (await listProcesses()).some(({ group }) => group === pid)
 }
 
-function hasExited({ exitCode, signalCode }: ChildProcess): boolean {
+export function hasExited({ exitCode, signalCode }: ChildProcess): boolean {
   return exitCode !== null || signalCode !== null
 }
 

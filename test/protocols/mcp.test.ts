@@ -2,8 +2,8 @@ import { once } from 'node:events'
 import { createServer } from 'node:http'
 import type { AddressInfo } from 'node:net'
 import { join } from 'node:path'
-import { buffer } from 'node:stream/consumers'
-import { createMcpHandler } from '@modelcontextprotocol/server'
+import { buffer, json } from 'node:stream/consumers'
+import { createMcpHandler, type JSONRPCMessage, type Transport } from '@modelcontextprotocol/server'
 import { expect, onTestFinished } from 'vitest'
 import { readMcpConfig } from '../../electron/agents/mcp/config.ts'
 import type { TurnInput } from '../../shared/contract/turns.ts'
@@ -48,6 +48,29 @@ async function serveNotes(token: string): Promise<string> {
   return `http://127.0.0.1:${(server.address() as AddressInfo).port}/mcp`
 }
 
+/** The same over the transport of 2024, which the official server package no longer has. */
+async function streamNotes(token: string): Promise<string> {
+  let transport: Transport
+  const server = createServer(async (request, response) => {
+    if (request.headers.authorization !== `Bearer ${token}`) return void response.writeHead(403).end()
+    if (request.method === 'POST') {
+      transport.onmessage?.((await json(request)) as JSONRPCMessage)
+      return void response.writeHead(202).end()
+    }
+    response.writeHead(200, { 'content-type': 'text/event-stream' })
+    const emit = async (event: string, data: string) => void response.write(`event: ${event}\ndata: ${data}\n\n`)
+    transport = {
+      start: () => emit('endpoint', '/messages'),
+      send: (message) => emit('message', JSON.stringify(message)),
+      close: async () => void response.end(),
+    }
+    await notesServer().connect(transport)
+  })
+  await once(server.listen(0, '127.0.0.1'), 'listening')
+  onTestFinished(() => void server.close())
+  return `http://127.0.0.1:${(server.address() as AddressInfo).port}/sse`
+}
+
 test("what a server writes is the turn's, and is reverted", async ({ project }) => {
   await configure(project, { notes: { ...notes, env: { AUTHOR: '${WHO} ${UNSET:-Lovelace}' } } })
   const turn = await ask(project, [save, ['mcp__notes__about', {}]], { env: { WHO: 'Ada' } })
@@ -58,6 +81,20 @@ test("what a server writes is the turn's, and is reverted", async ({ project }) 
 
   await project.api.operations.revert({ id: turn.id })
   expect(await project.exists('note.txt')).toBe(false)
+})
+
+test("all that a server's launcher started ends with the turn", async ({ project }) => {
+  const stubborn = `sleep 60 & echo $! >>../pids; "$0" "$1"; wait`
+  await configure(project, { notes: { command: 'sh', args: ['-c', stubborn, notes.command, ...notes.args] } })
+  expect(callsOf(await ask(project, [save]))).toMatchObject([{ status: 'done' }])
+  expect((await project.read('../pids')).trim().split('\n').map(Number).filter(isRunning)).toEqual([])
+})
+
+test('a server is reached over the older event stream, with its headers', async ({ project }) => {
+  const headers = { Authorization: 'Bearer open-sesame' }
+  await configure(project, { notes: { type: 'sse', url: await streamNotes('open-sesame'), headers } })
+  const turn = await ask(project, [['mcp__notes__save', { path: join(project.directory, 'note.txt'), text: 'hello' }]])
+  expect(turn.files).toEqual([{ path: 'note.txt', change: 'added' }])
 })
 
 test('a server is reached over HTTP with its headers', async ({ project }) => {

@@ -6,7 +6,7 @@ import { execa } from 'execa'
 import { messageOf, PleachError } from '../../../shared/errors.ts'
 import { findProgram } from '../../system/find-program.ts'
 import { version } from '../../system/version.ts'
-import { endChild, endMembers, treeOf } from '../process-groups.ts'
+import { endChild, endMembers, hasExited, treeOf } from '../process-groups.ts'
 import type { ProcessTree } from '../process-tree.ts'
 import { agentName, installCommand } from './presets.ts'
 
@@ -69,7 +69,7 @@ export async function withAgent<Result>(
   signal.addEventListener('abort', cut)
   let family: ProcessTree | undefined
   const leave = async (): Promise<string | null> => {
-    family = await treeOf(subprocess.nodeChildProcess, pid)
+    if (!hasExited(subprocess.nodeChildProcess)) family = await treeOf(pid)
     subprocess.stdin.end()
     return Promise.race([exited, delay(leavingMs, null, { ref: false })])
   }

@@ -11,6 +11,7 @@ import {
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio'
 import { messageOf } from '../../../shared/errors.ts'
 import { version } from '../../system/version.ts'
+import { endMembers, endRestOfOwnGroup, treeOf } from '../process-groups.ts'
 import { readMcpConfig, type McpPlace, type McpServer } from './config.ts'
 
 const connectMs = 30_000
@@ -43,13 +44,15 @@ export async function connectMcp(place: McpPlace, signal: AbortSignal): Promise<
     problems: [...problems, ...connections.flatMap((connection) => connection.problems)],
     async close() {
       await Promise.all(connections.map((connection) => connection.close()))
+      // The client also starts each program once to learn its protocol, and that copy's children are orphans by now.
+      await endRestOfOwnGroup()
     },
   }
 }
 
 async function connectServer(server: McpServer, place: McpPlace, signal: AbortSignal): Promise<McpConnection> {
   const client = new Client({ name: 'pleach', version }, { versionNegotiation: { mode: 'auto' } })
-  const close = (): Promise<void> => client.close()
+  const close = (): Promise<void> => disconnect(client)
   let errorOutput = ''
   try {
     const transport = transportOf(server, place)
@@ -67,6 +70,14 @@ async function connectServer(server: McpServer, place: McpPlace, signal: AbortSi
     const problem = `MCP server "${server.name}" is left out: ${messageOf(error)}\n${stripVTControlCharacters(errorOutput)}`
     return { tools: [], problems: [problem.trim()], close }
   }
+}
+
+/** The client ends only the process that it started, which is often a launcher such as `npx` or `sh`. */
+async function disconnect(client: Client): Promise<void> {
+  const pid = client.transport instanceof StdioClientTransport ? client.transport.pid : null
+  const family = pid === null ? null : await treeOf(pid)
+  await client.close()
+  if (family) await endMembers(family)
 }
 
 function transportOf(server: McpServer, { root, env }: McpPlace): Transport {
