@@ -53,7 +53,7 @@ export class Agents {
       sawFile: (path, digest) => void seen.set(path, digest),
     }
     try {
-      return (await this.#pool.run(this.#turnWork(request), calls, signal)) as TurnEnd
+      return (await this.#pool.run(await this.#turnWork(request), calls, signal)) as TurnEnd
     } finally {
       over.abort()
       await turn.close()
@@ -86,7 +86,7 @@ export class Agents {
     readonly signal?: AbortSignal
   }): Promise<{ passed: boolean; output: string }> {
     const { command, cwd, env } = check
-    const work = this.#turnWork({ job: { type: 'command', command }, conversationId: '', root: cwd, cwd, env })
+    const work = await this.#turnWork({ job: { type: 'command', command }, conversationId: '', root: cwd, cwd, env })
     const timeUp = AbortSignal.timeout(Math.ceil(work.shellSeconds * 1000))
     let output = ''
     const part: TurnHost['part'] = (_, latest) => {
@@ -118,7 +118,7 @@ export class Agents {
     return this.#pool.close()
   }
 
-  #turnWork(request: TurnRequest): TurnWork {
+  async #turnWork(request: TurnRequest): Promise<TurnWork> {
     const { job } = request
     const settings = this.#ctx.settings()
     const { ELECTRON_RUN_AS_NODE: _, ...env } = withoutGitLocation(request.env) as Record<string, string>
@@ -126,7 +126,7 @@ export class Agents {
       type: 'turn',
       request: { ...request, env: { ...env, PWD: request.cwd } },
       acpCommand: job.type === 'acp' ? acpCommand(settings, job.agent) : [],
-      secrets: this.keys.secrets(request.env),
+      secrets: await this.keys.secrets(request.env),
       seenFiles: job.type === 'model' ? loadSeenFiles(this.#ctx.db, request.conversationId) : {},
       outputs: this.#ctx.home.outputs,
       shellSeconds: Math.min(settings.limits.shellSeconds, longestTimerSeconds),

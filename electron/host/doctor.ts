@@ -65,7 +65,9 @@ async function examineGit({ home }: HostContext): Promise<Finding> {
 
 async function examineKeychain({ agents }: HostContext): Promise<Finding> {
   if (await agents.keys.hasKeychain()) return ok('available')
-  return warning('There is none, so a key typed into the window lasts until Pleach quits. Set keys in the environment.')
+  return warning(
+    'There is none, or it is locked, so a key typed into the window lasts until Pleach quits. Set keys in the environment.',
+  )
 }
 
 async function examineProviders(context: HostContext, env: Environment): Promise<Finding> {

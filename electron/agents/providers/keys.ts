@@ -1,4 +1,6 @@
+import { setTimeout as sleep } from 'node:timers/promises'
 import type { AsyncEntry } from '@napi-rs/keyring'
+import { messageOf, PleachError } from '../../../shared/errors.ts'
 import { Provider } from '../../../shared/settings.ts'
 import { providers, type Environment } from './catalog.ts'
 
@@ -9,11 +11,12 @@ export interface Key {
 
 /** Shorter keys are placeholders for local servers, and masking them would garble ordinary words. */
 const shortestSecret = 12
+const keychainPatienceMs = 1000
 
 /** Providers' keys: the caller's environment first, then the system keychain, or this host's memory without one. */
 export class Keys {
   readonly #home: string
-  readonly #stored = new Map<Provider, string>()
+  readonly #stored = new Map<Provider, Key>()
   #keychain: Promise<boolean> | undefined
 
   constructor(home: string) {
@@ -31,30 +34,40 @@ export class Keys {
   async find(provider: Provider, env: Environment): Promise<Key | null> {
     const given = providers[provider].keyVariables.map((name) => env[name]?.trim()).find(Boolean)
     if (given) return { value: given, source: 'environment' }
-    const source = (await this.hasKeychain()) ? 'keychain' : 'memory'
-    const value = this.#stored.get(provider)
-    return value ? { value, source } : null
+    await this.hasKeychain()
+    return this.#stored.get(provider) ?? null
   }
 
   async set(provider: Provider, key: string | null): Promise<void> {
-    if (await this.hasKeychain()) {
-      const entry = await this.#entry(provider)
-      await (key === null ? entry.deleteCredential() : entry.setPassword(key))
+    // One that was locked at first may be open by now, and would bring its old key back at the next start.
+    if (!(await this.hasKeychain())) this.#keychain = undefined
+    const source = (await this.hasKeychain()) ? 'keychain' : 'memory'
+    try {
+      const entry = source === 'keychain' ? await this.#entry(provider) : null
+      await (key === null ? entry?.deleteCredential() : entry?.setPassword(key))
+    } catch (cause) {
+      if (key !== null) this.#stored.set(provider, { value: key, source: 'memory' })
+      const outcome = key === null ? 'the key is still in it' : 'the key lasts only until Pleach quits'
+      const message = `The system keychain refused (${messageOf(cause)}), so ${outcome}. Unlock or set up the keychain, and try again.`
+      throw new PleachError('RefusedError', message, { cause })
     }
     if (key === null) this.#stored.delete(provider)
-    else this.#stored.set(provider, key)
+    else this.#stored.set(provider, { value: key, source })
   }
 
-  /** Every key that this host holds or `env` names. */
-  secrets(env: Environment): string[] {
+  /** Every key that is stored or that `env` names. */
+  async secrets(env: Environment): Promise<string[]> {
+    // A turn that needs no key must not wait for someone to unlock the keychain.
+    await Promise.race([this.hasKeychain(), sleep(keychainPatienceMs, null, { ref: false })])
+    const stored = [...this.#stored.values()].map(({ value }) => value)
     const given = Object.values(providers).flatMap(({ keyVariables }) => keyVariables.map((name) => env[name] ?? ''))
-    return [...this.#stored.values(), ...given].map((key) => key.trim()).filter((key) => key.length >= shortestSecret)
+    return [...stored, ...given].map((key) => key.trim()).filter((key) => key.length >= shortestSecret)
   }
 
   async #readKeychain(): Promise<void> {
     for (const provider of Provider.options) {
       const key = await (await this.#entry(provider)).getPassword()
-      if (key) this.#stored.set(provider, key)
+      if (key && !this.#stored.has(provider)) this.#stored.set(provider, { value: key, source: 'keychain' })
     }
   }
 

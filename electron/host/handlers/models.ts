@@ -29,8 +29,10 @@ export const models = {
   }),
   facts: implementer.models.facts.handler(({ input, context }) => factsOf(input.model, context.settings())),
   setKey: implementer.models.setKey.handler(async ({ input, context }) => {
-    await context.agents.keys.set(input.provider, input.key)
-    context.events.emit('settings.changed', null, {})
+    // A key that the keychain refuses is still in force for this run.
+    await context.agents.keys
+      .set(input.provider, input.key)
+      .finally(() => context.events.emit('settings.changed', null, {}))
     return true as const
   }),
 }
