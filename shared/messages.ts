@@ -54,20 +54,3 @@ export const Usage = z.object({
   dollars: z.number().nullable(),
 })
 export type Usage = z.infer<typeof Usage>
-
-export const noUsage: Usage = { inputTokens: 0, cachedTokens: 0, outputTokens: 0, dollars: null }
-
-export function addUsage(a: Usage, b: Usage): Usage {
-  return {
-    inputTokens: a.inputTokens + b.inputTokens,
-    cachedTokens: a.cachedTokens + b.cachedTokens,
-    outputTokens: a.outputTokens + b.outputTokens,
-    dollars: a.dollars === null && b.dollars === null ? null : (a.dollars ?? 0) + (b.dollars ?? 0),
-  }
-}
-
-/** `part` with streamed `text` added to its end. */
-export function appendToPart(part: Part, text: string): Part {
-  if (part.type === 'plan') return part
-  return part.type === 'tool' ? { ...part, output: part.output + text } : { ...part, text: part.text + text }
-}

@@ -1,12 +1,11 @@
 import { z } from 'zod'
+import { builtInAgent } from './built-in-agent.ts'
 
 export const Provider = z.enum(['anthropic', 'openai', 'google', 'ollama', 'compatible'])
 export type Provider = z.infer<typeof Provider>
 
 export const ApproveMode = z.enum(['ask', 'edits', 'all'])
 export type ApproveMode = z.infer<typeof ApproveMode>
-
-export const builtInAgent = 'builtin'
 
 /** The unit of the limits that end in `Gigabytes`. */
 export const gigabyte = 1e9

@@ -1,4 +1,5 @@
-import { appendToPart, type Part, type ToolPart } from '../../shared/messages.ts'
+import type { Part, ToolPart } from '../../shared/messages.ts'
+import { appendToPart } from '../../shared/streaming.ts'
 import type { TurnHost } from './turn.ts'
 
 export interface WatchedTurn {

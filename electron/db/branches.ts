@@ -1,4 +1,4 @@
-import { noUsage } from '../../shared/messages.ts'
+import { noUsage } from '../../shared/usage.ts'
 import type { Branch } from '../../shared/sessions.ts'
 import { newId } from '../system/ids.ts'
 import type { Db } from './database.ts'

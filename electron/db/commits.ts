@@ -1,5 +1,5 @@
 import { PleachError } from '../../shared/errors.ts'
-import { noUsage } from '../../shared/messages.ts'
+import { noUsage } from '../../shared/usage.ts'
 import type { Commit } from '../../shared/sessions.ts'
 import { newId } from '../system/ids.ts'
 import type { BranchRecord } from './branches.ts'

@@ -1,7 +1,7 @@
 import { MessageSquare } from 'lucide-react'
 import { useEffect, type ReactNode } from 'react'
 import type { Branch, Commit } from '../../shared/sessions.ts'
-import { builtInAgent } from '../../shared/settings.ts'
+import { builtInAgent } from '../../shared/built-in-agent.ts'
 import { Composer } from '../composer/Composer.tsx'
 import { useWorkspace } from '../projects/store.ts'
 import { TourCard } from '../projects/TourCard.tsx'

@@ -1,5 +1,6 @@
 import type { PleachEvent } from '../../shared/events.ts'
-import { appendToPart, type Part } from '../../shared/messages.ts'
+import type { Part } from '../../shared/messages.ts'
+import { appendToPart } from '../../shared/streaming.ts'
 import type { Commit } from '../../shared/sessions.ts'
 
 /** The newest commits of a branch's chat, oldest first. */

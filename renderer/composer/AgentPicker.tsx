@@ -1,6 +1,6 @@
 import { Bot, Settings } from 'lucide-react'
 import type { ReactNode } from 'react'
-import { builtInAgent } from '../../shared/settings.ts'
+import { builtInAgent } from '../../shared/built-in-agent.ts'
 import { openDialog } from '../layout/dialogs.ts'
 import { useSettings } from '../settings/store.ts'
 import { Button } from '../ui/Button.tsx'

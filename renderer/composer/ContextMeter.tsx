@@ -1,6 +1,6 @@
 import { FoldVertical } from 'lucide-react'
 import type { ReactNode } from 'react'
-import { addUsage, noUsage } from '../../shared/messages.ts'
+import { addUsage, noUsage } from '../../shared/usage.ts'
 import type { Branch } from '../../shared/sessions.ts'
 import { api } from '../host/api.ts'
 import { showDetails } from '../layout/store.ts'

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react'
-import { builtInAgent } from '../../shared/settings.ts'
+import { builtInAgent } from '../../shared/built-in-agent.ts'
 import { useSession } from '../sessions/store.ts'
 import { useSettings } from '../settings/store.ts'
 import { Field } from '../ui/Field.tsx'

@@ -1,6 +1,6 @@
 import { GitMerge } from 'lucide-react'
 import type { ReactNode } from 'react'
-import { builtInAgent } from '../../shared/settings.ts'
+import { builtInAgent } from '../../shared/built-in-agent.ts'
 import { api } from '../host/api.ts'
 import { BranchStatus, isActive } from '../sessions/branch-marks.tsx'
 import { useSession } from '../sessions/store.ts'

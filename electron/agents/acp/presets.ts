@@ -1,6 +1,7 @@
 import type { AgentInfo } from '../../../shared/contract/agents.ts'
 import { PleachError } from '../../../shared/errors.ts'
-import { builtInAgent, type Settings } from '../../../shared/settings.ts'
+import type { Settings } from '../../../shared/settings.ts'
+import { builtInAgent } from '../../../shared/built-in-agent.ts'
 import { findProgram } from '../../system/find-program.ts'
 
 interface Preset {

@@ -1,6 +1,6 @@
 import * as acp from '@agentclientprotocol/sdk'
 import { messageOf } from '../../../shared/errors.ts'
-import { noUsage } from '../../../shared/messages.ts'
+import { noUsage } from '../../../shared/usage.ts'
 import type { AcpJob, TurnEnd, TurnHost, TurnRequest } from '../turn.ts'
 import { withAgent, type Connected } from './connection.ts'
 import { mcpServersFor } from './mcp-servers.ts'

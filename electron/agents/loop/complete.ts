@@ -1,4 +1,4 @@
-import { addUsage, noUsage } from '../../../shared/messages.ts'
+import { addUsage, noUsage } from '../../../shared/usage.ts'
 import type { CompletionWork, ProviderCalls, WorkEnd } from '../protocol.ts'
 import { callModel } from './call-model.ts'
 import { clientFor } from './clients.ts'

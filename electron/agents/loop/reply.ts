@@ -1,4 +1,5 @@
-import { appendToPart, type ContextMessage, type Part, type ToolPart } from '../../../shared/messages.ts'
+import type { ContextMessage, Part, ToolPart } from '../../../shared/messages.ts'
+import { appendToPart } from '../../../shared/streaming.ts'
 import { newId } from '../../system/ids.ts'
 import type { TurnHost } from '../turn.ts'
 

@@ -1,5 +1,5 @@
 import type { ModelInput } from '../../../shared/contract/commits.ts'
-import { builtInAgent } from '../../../shared/settings.ts'
+import { builtInAgent } from '../../../shared/built-in-agent.ts'
 import type { AcpJob } from '../../agents/turn.ts'
 import type { BranchRecord } from '../../db/branches.ts'
 import { conversationFrom, type CommitRecord } from '../../db/commits.ts'

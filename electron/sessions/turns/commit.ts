@@ -1,5 +1,6 @@
 import type { Uncovered } from '../../../shared/files.ts'
-import { addUsage, type Part, type Usage } from '../../../shared/messages.ts'
+import type { Part, Usage } from '../../../shared/messages.ts'
+import { addUsage } from '../../../shared/usage.ts'
 import type { Branch } from '../../../shared/sessions.ts'
 import { branches } from '../../db/branches.ts'
 import { commits, type CommitRecord } from '../../db/commits.ts'

@@ -1,5 +1,5 @@
 import { messageOf } from '../../../shared/errors.ts'
-import { addUsage, noUsage } from '../../../shared/messages.ts'
+import { addUsage, noUsage } from '../../../shared/usage.ts'
 import type { TurnResult } from '../../../shared/sessions.ts'
 import { branches } from '../../db/branches.ts'
 import type { CommitRecord } from '../../db/commits.ts'

@@ -1,6 +1,7 @@
 import type { TurnInput } from '../../../shared/contract/turns.ts'
 import { PleachError } from '../../../shared/errors.ts'
-import { builtInAgent, type ApproveMode } from '../../../shared/settings.ts'
+import type { ApproveMode } from '../../../shared/settings.ts'
+import { builtInAgent } from '../../../shared/built-in-agent.ts'
 import { acpCommand } from '../../agents/acp/presets.ts'
 import type { ModelAccess, TurnRequest } from '../../agents/turn.ts'
 import { branchesOf, type BranchRecord } from '../../db/branches.ts'

@@ -1,4 +1,5 @@
-import { appendToPart, type Part } from '../../../shared/messages.ts'
+import type { Part } from '../../../shared/messages.ts'
+import { appendToPart } from '../../../shared/streaming.ts'
 import type { CommitRecord } from '../../db/commits.ts'
 import { savePart } from '../../db/messages.ts'
 import type { SessionsContext } from '../context.ts'
