@@ -50,6 +50,8 @@ const components: Components = {
   table: 'table',
 }
 const noPlugins: StreamdownProps['rehypePlugins'] = []
+/** Finding the blocks takes a second parser, and pays only while the text grows. */
+const asOneBlock = (text: string): string[] => [text]
 
 export default function RenderedMarkdown({ text, streaming }: { text: string; streaming: boolean }): ReactNode {
   return (
@@ -58,6 +60,7 @@ export default function RenderedMarkdown({ text, streaming }: { text: string; st
       mode={streaming ? 'streaming' : 'static'}
       components={components}
       rehypePlugins={noPlugins}
+      parseMarkdownIntoBlocksFn={streaming ? undefined : asOneBlock}
       controls={false}
     >
       {text}
