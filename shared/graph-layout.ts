@@ -1,7 +1,7 @@
 import type { Branch, Node } from './sessions.ts'
 
 export type LayoutNode = Pick<Node, 'id' | 'branchId' | 'parentIds' | 'createdAt'>
-export type LayoutBranch = Pick<Branch, 'id' | 'kind' | 'baseId' | 'headId' | 'createdAt'>
+export type LayoutBranch = Pick<Branch, 'id' | 'kind' | 'status' | 'baseId' | 'headId' | 'createdAt'>
 
 /** A place on the grid. A commit has its own id; a branch's tip has the branch's. */
 export interface Cell {
@@ -11,6 +11,8 @@ export interface Cell {
   readonly lane: number
   readonly row: number
 }
+
+type Place = Pick<Cell, 'lane' | 'row'>
 
 export interface Link {
   readonly from: Cell
@@ -28,9 +30,26 @@ export interface GraphLayout {
 
 interface Lane {
   readonly index: number
-  /** Null once its branch is merged, so that a long session stays narrow. */
+  /** Null once its branch is merged or set aside, so that a long session stays narrow. */
   holder: string | null
   firstFreeRow: number
+}
+
+/** Nothing more is expected of it: it was discarded, or holds the turns that a rewind left. */
+function isSetAside({ kind, status }: LayoutBranch): boolean {
+  return status === 'discarded' || (kind === 'rewound' && status === 'idle')
+}
+
+/**
+ * Where the branches that are set aside end: at their last commit, or at their own id if they have none. One that was
+ * ever merged is left out, because the merge's link runs down its lane.
+ */
+function deadEndsOf(nodes: readonly LayoutNode[], branches: readonly LayoutBranch[]): Set<string> {
+  const lastIds = new Map(nodes.map(({ id, branchId }) => [branchId, id]))
+  const sourceIds = new Set(nodes.flatMap(({ parentIds }) => parentIds.slice(1)))
+  const merged = new Set(nodes.filter(({ id }) => sourceIds.has(id)).map(({ branchId }) => branchId))
+  const ended = branches.filter((branch) => isSetAside(branch) && !merged.has(branch.id))
+  return new Set(ended.map(({ id }) => lastIds.get(id) ?? id))
 }
 
 /**
@@ -42,6 +61,8 @@ export function layOutGraph(nodes: readonly LayoutNode[], branches: readonly Lay
   const links: Link[] = []
   const lanes: Lane[] = []
   const lastCells = new Map<string, Cell>()
+  const deadEnds = deadEndsOf(nodes, branches)
+  const closedTips = new Map<string, Place>()
   const mainId = branches.find((branch) => branch.kind === 'main')?.id
   const unborn = branches.toSorted(
     (a, b) => Number(a.id === mainId) - Number(b.id === mainId) || b.createdAt - a.createdAt,
@@ -57,11 +78,21 @@ export function layOutGraph(nodes: readonly LayoutNode[], branches: readonly Lay
     return lane
   }
 
+  function close(branchId: string, lane: Lane, row: number): void {
+    const place = freePlace(lane, row)
+    closedTips.set(branchId, place)
+    lane.holder = null
+    lane.firstFreeRow = place.row + 1
+  }
+
   // A branch takes its lane when it is made, not at its first commit, which may wait in a queue.
   function seatBranchesUntil(time: number): void {
     for (let next = unborn.at(-1); next && (next.createdAt <= time || next.id === mainId); next = unborn.at(-1)) {
       unborn.pop()
-      if (!lastCells.has(next.id)) laneFor(next.id, (cellOf(next.baseId)?.row ?? -1) + 1)
+      if (lastCells.has(next.id)) continue
+      const row = (cellOf(next.baseId)?.row ?? -1) + 1
+      const lane = laneFor(next.id, row)
+      if (deadEnds.has(next.id)) close(next.id, lane, row)
     }
   }
 
@@ -78,6 +109,7 @@ export function layOutGraph(nodes: readonly LayoutNode[], branches: readonly Lay
     cells.set(cell.id, cell)
     lastCells.set(cell.branchId, cell)
     if (first) links.push({ from: first, to: cell, merges: false })
+    if (deadEnds.has(node.id)) close(node.branchId, lane, row + 1)
 
     for (const source of sources) {
       links.push({ from: source, to: cell, merges: true })
@@ -93,7 +125,9 @@ export function layOutGraph(nodes: readonly LayoutNode[], branches: readonly Lay
     const last = lastCells.get(branch.id)
     const head = cellOf(branch.headId) ?? last ?? cellOf(branch.baseId)
     const row = ((last ?? head)?.row ?? -1) + 1
-    const place = last ? { lane: last.lane, row } : freePlace(laneFor(branch.id, row), row)
+    const place = last
+      ? { lane: last.lane, row }
+      : (closedTips.get(branch.id) ?? freePlace(laneFor(branch.id, row), row))
     const tip: Cell = { type: 'tip', id: branch.id, branchId: branch.id, ...place }
     cells.set(tip.id, tip)
     if (head) links.push({ from: head, to: tip, merges: false })
@@ -103,7 +137,7 @@ export function layOutGraph(nodes: readonly LayoutNode[], branches: readonly Lay
   return { cells, links, lanes: lanes.length, rows }
 }
 
-function freePlace(lane: Lane, row: number): Pick<Cell, 'lane' | 'row'> {
+function freePlace(lane: Lane, row: number): Place {
   return { lane: lane.index, row: Math.max(row, lane.firstFreeRow) }
 }
 

@@ -40,8 +40,11 @@ interface MinimapProps {
 export function Minimap({ layout, pane, onMove }: MinimapProps): ReactNode {
   const flow = useReactFlow()
   const { x, y, zoom } = useViewport()
-  const { width, height } = sizeOf(layout)
-  if (x >= 0 && y >= 0 && x + width * zoom <= pane.width && y + height * zoom <= pane.height) return null
+  const graph = sizeOf(layout)
+  if (x >= 0 && y >= 0 && x + graph.width * zoom <= pane.width && y + graph.height * zoom <= pane.height) return null
+  const { width } = graph
+  // A wide graph of a few rows would be stretched into a comb.
+  const height = Math.max(graph.height, pane.height / zoom)
   // Links run near a card's left edge, so the map starts early to keep them centred.
   const left = -cellWidth / 3
 

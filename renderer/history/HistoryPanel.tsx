@@ -16,9 +16,9 @@ import { api } from '../host/api.ts'
 import { redoOperation, undoOperation } from '../merge/actions.ts'
 import { useWorkspace } from '../projects/store.ts'
 import { openSession, selectCommit, useSession } from '../sessions/store.ts'
+import { Age } from '../ui/Age.tsx'
 import { Button } from '../ui/Button.tsx'
 import { attempt, useAttempt } from '../ui/errors.ts'
-import { formatAge } from '../ui/format.ts'
 import { Badge } from '../ui/marks.tsx'
 import { Empty, Loaded } from '../ui/states.tsx'
 import { useLoad } from '../ui/use-load.ts'
@@ -48,11 +48,7 @@ function Entry({ operation }: { operation: Operation }): ReactNode {
   const workspace = useWorkspace(operation.workspaceId)
   const [busy, start] = useAttempt()
   const verb = undone ? 'Redo' : 'Undo'
-  const facts = [
-    undone ? `${name}, undone` : name,
-    workspace?.kind === 'sandbox' && workspace.name,
-    formatAge(createdAt),
-  ]
+  const facts = [undone ? `${name}, undone` : name, workspace?.kind === 'sandbox' && workspace.name]
   return (
     <li className="history-entry" data-undone={undone}>
       <Icon className="muted" />
@@ -64,7 +60,9 @@ function Entry({ operation }: { operation: Operation }): ReactNode {
         onClick={() => attempt(showCommit(operation))}
       >
         <span className="operation-title truncate">{title}</span>
-        <span className="muted small truncate">{facts.filter(Boolean).join(' · ')}</span>
+        <span className="muted small truncate">
+          {facts.filter(Boolean).join(' · ')} · <Age time={createdAt} />
+        </span>
       </button>
       {expired ? (
         <Badge title="Clean-up dropped its backups">Expired</Badge>

@@ -18,7 +18,7 @@ export function AttemptDiff({ branchId }: { branchId: string }): ReactNode {
           if (!file) return <Empty icon={FileCheck} title="No changed files" />
           return (
             <>
-              <FileList files={files} current={file.path} onChoose={setChosen} />
+              <FileList files={files} tabbable current={file.path} onChoose={setChosen} />
               <FileBody projectId={projectId} file={file} />
             </>
           )

@@ -1,4 +1,4 @@
-import { ArrowRight, ChevronDown, Plus, X } from 'lucide-react'
+import { ArrowRight, ChevronDown, GitBranch, Plus, X } from 'lucide-react'
 import type { ReactNode } from 'react'
 import { branchStatuses } from '../sessions/branch-marks.tsx'
 import { useSession } from '../sessions/store.ts'
@@ -6,6 +6,9 @@ import { Button, IconButton } from '../ui/Button.tsx'
 import { Menu } from '../ui/Menu.tsx'
 import { BranchName } from './BranchName.tsx'
 import { useOperationDialogs, type MergeRequest } from './dialogs.ts'
+
+/** More branches than this fold into one menu. */
+const mostChips = 3
 
 function change(merge: MergeRequest): void {
   useOperationDialogs.setState({ merge })
@@ -15,12 +18,14 @@ function change(merge: MergeRequest): void {
 export function BranchPickers({ into, branches }: MergeRequest): ReactNode {
   const all = useSession((state) => state.branches)
   const without = (id: string): string[] => branches.filter((other) => other !== id)
+  const isFolded = branches.length > mostChips
   const sources = all
-    .filter(({ id }) => id !== into && !branches.includes(id))
+    .filter(({ id }) => id !== into && (isFolded || !branches.includes(id)))
     .map(({ id, label, status }) => ({
       label,
       hint: branchStatuses[status].label,
-      run: () => change({ into, branches: [...branches, id] }),
+      checked: branches.includes(id),
+      run: () => change({ into, branches: branches.includes(id) ? without(id) : [...branches, id] }),
     }))
   const targets = all.map(({ id, label }) => ({
     label,
@@ -29,8 +34,8 @@ export function BranchPickers({ into, branches }: MergeRequest): ReactNode {
   }))
 
   return (
-    <div className="row wrap grow">
-      {branches.map((id) => (
+    <div className="row grow">
+      {(isFolded ? [] : branches).map((id) => (
         <span key={id} className="merge-source">
           <BranchName branchId={id} />
           <IconButton
@@ -43,9 +48,16 @@ export function BranchPickers({ into, branches }: MergeRequest): ReactNode {
       ))}
       {sources.length > 0 && (
         <Menu items={sources}>
-          <Button variant="ghost" icon={Plus}>
-            Add branch
-          </Button>
+          {isFolded ? (
+            <Button icon={GitBranch}>
+              {branches.length} branches
+              <ChevronDown className="muted" />
+            </Button>
+          ) : (
+            <Button variant="ghost" icon={Plus}>
+              Add branch
+            </Button>
+          )}
         </Menu>
       )}
       <ArrowRight className="muted" />

@@ -1,56 +1,57 @@
 import { Pencil, RotateCcw } from 'lucide-react'
-import type { ReactNode } from 'react'
+import { useRef, type ReactNode } from 'react'
+import { flushSync } from 'react-dom'
 import type { Choice, Conflict } from '../../shared/files.ts'
+import type { Progress } from '../../shared/review-drafts.ts'
 import { api } from '../host/api.ts'
 import { useContents } from '../review/contents.ts'
-import { FileBody } from '../review/FileView.tsx'
+import { FileBody, FileTitle } from '../review/FileView.tsx'
 import { SideBySide } from '../review/SideBySide.tsx'
 import { Button } from '../ui/Button.tsx'
+import { confirm } from '../ui/confirm.tsx'
+import { attempt } from '../ui/errors.ts'
 import { Notice } from '../ui/marks.tsx'
 import { Segmented } from '../ui/Segmented.tsx'
 import { Loaded } from '../ui/states.tsx'
 import { useLoad } from '../ui/use-load.ts'
+import { HandEditor } from './HandEditor.tsx'
 import { HunkChooser, type SideNames } from './HunkChooser.tsx'
+import { LapsedEdit } from './LapsedEdit.tsx'
 import { applyChoices, hasMarkers, splitRegions, type Region, type RegionChoice } from './regions.ts'
-import type { Draft } from './resolutions.ts'
+import { isHandEdit, isRewritten, type Decisions, type HandEdit } from './resolutions.ts'
 
 interface ConflictProps {
   projectId: string
   conflict: Conflict
   names: SideNames
-  draft: Draft | undefined
-  onChange: (draft: Draft | undefined) => void
+  decisions: Decisions
 }
 
-interface Marked {
-  readonly text: string
-  readonly regions: readonly Region[]
-  /** A text field holds one kind of line end, so a file that mixes them would not survive an edit. */
-  readonly editable: boolean
-}
-
-async function readMarked(projectId: string, { marked: blob, spans = [] }: Conflict): Promise<Marked | null> {
+/** The file with its markers, in regions. None where the conflict is not in text, or the text is too large to show. */
+async function readRegions(projectId: string, { marked: blob, spans = [] }: Conflict): Promise<Region[]> {
   const content = blob === null ? null : await api.review.content({ projectId, blob })
-  if (content?.type !== 'text') return null
-  const { text } = content
-  const editable = !text.includes('\r') || !/(?<!\r)\n|\r(?!\n)/.test(text)
-  return { text, regions: splitRegions(text, spans), editable }
+  return content?.type === 'text' ? splitRegions(content.text, spans) : []
 }
 
-function choicesOf(draft: Draft | undefined, { spans = [] }: Conflict): (RegionChoice | undefined)[] {
-  if (typeof draft === 'object' && 'hunks' in draft) return draft.hunks
-  const whole = draft === 'keep' || draft === 'take' ? draft : undefined
-  return spans.map(() => whole)
+function choicesOf(progress: Progress | undefined, { spans = [] }: Conflict): (RegionChoice | null)[] {
+  if (typeof progress === 'object' && 'hunks' in progress) return progress.hunks
+  return spans.map(() => (progress === 'keep' || progress === 'take' ? progress : null))
 }
 
-function WholeSides({ projectId, conflict, names, draft }: ConflictProps): ReactNode {
+function handEdit(text: string, regions: readonly Region[]): HandEdit {
+  return { text, hasMarkers: hasMarkers(text, regions) }
+}
+
+function WholeSides({ projectId, conflict, names, decisions }: ConflictProps): ReactNode {
+  const progress = decisions.of(conflict)
   return (
     <Loaded load={useContents(projectId, conflict.ours, conflict.theirs)}>
       {([ours, theirs]) => (
         <SideBySide
+          path={conflict.path}
           sides={[
-            { label: names.ours, side: conflict.ours, content: ours, chosen: draft === 'keep' },
-            { label: names.theirs, side: conflict.theirs, content: theirs, chosen: draft === 'take' },
+            { label: names.ours, side: conflict.ours, content: ours, chosen: progress === 'keep' },
+            { label: names.theirs, side: conflict.theirs, content: theirs, chosen: progress === 'take' },
           ]}
         />
       )}
@@ -58,87 +59,98 @@ function WholeSides({ projectId, conflict, names, draft }: ConflictProps): React
   )
 }
 
-function Body({ marked, ...props }: ConflictProps & { marked: Marked | null }): ReactNode {
-  const { projectId, conflict, names, draft, onChange } = props
-  if (typeof draft === 'object' && 'blob' in draft) {
-    const after =
-      draft.blob === null ? null : { kind: 'file' as const, blob: draft.blob, mode: conflict.ours?.mode ?? 0o644 }
-    return <FileBody projectId={projectId} file={{ path: conflict.path, before: conflict.ours, after }} />
+function Body({ regions, ...props }: ConflictProps & { regions: readonly Region[] }): ReactNode {
+  const { projectId, conflict, names, decisions } = props
+  const { path, ours } = conflict
+  const progress = decisions.of(conflict)
+  if (typeof progress === 'object' && 'blob' in progress) {
+    const { blob } = progress
+    const after = blob === null ? null : { kind: 'file' as const, blob, mode: ours?.mode ?? 0o644 }
+    return <FileBody projectId={projectId} file={{ path, before: ours, after }} />
   }
-  if (!marked) return <WholeSides {...props} />
-  if (typeof draft === 'object' && 'text' in draft) {
-    const lineEnd = marked.text.includes('\r\n') ? '\r\n' : '\n'
-    return (
-      <textarea
-        className="hand-edit mono"
-        aria-label={`Contents of ${conflict.path}`}
-        autoFocus
-        spellCheck={false}
-        value={draft.text.replaceAll('\r\n', '\n')}
-        onChange={(event) => onChange({ text: event.target.value.replaceAll('\n', lineEnd) })}
-      />
-    )
+  if (isHandEdit(progress)) {
+    const edit = (text: string): void => decisions.set(conflict, handEdit(text, regions))
+    return <HandEditor path={path} text={progress.text} original={applyChoices(regions, [])} onChange={edit} />
   }
-
+  if (regions.length === 0) return <WholeSides {...props} />
   return (
     <HunkChooser
-      regions={marked.regions}
+      path={path}
+      regions={regions}
       names={names}
-      choices={choicesOf(draft, conflict)}
-      onChange={(hunks) => onChange({ hunks })}
+      choices={choicesOf(progress, conflict)}
+      onChange={(hunks) => decisions.set(conflict, { hunks })}
     />
   )
 }
 
-function explain({ conflict, draft }: ConflictProps): string {
-  if (draft === 'markers') return 'The file will be written with conflict markers, for you to finish in your editor.'
-  if (typeof draft !== 'object' || 'hunks' in draft) return conflict.description
-  if ('blob' in draft) return 'Resolved by the agent. This is its change to the file as it is now.'
-  return hasMarkers(draft.text) ? 'Remove every conflict marker to finish this file.' : 'Resolved by hand.'
+function explain(conflict: Conflict, progress: Progress | undefined): string {
+  if (progress === 'markers') return 'The file will be written with conflict markers, for you to finish in your editor.'
+  if (typeof progress !== 'object' || 'hunks' in progress) return conflict.description
+  if ('blob' in progress) return 'Resolved by the agent. This is its change to the file as it is now.'
+  return progress.hasMarkers ? 'Remove every conflict marker to finish this file.' : 'Resolved by hand.'
 }
 
 export function ConflictView(props: ConflictProps): ReactNode {
-  const { projectId, conflict, draft, onChange } = props
-  const load = useLoad(conflict.marked ?? '', () => readMarked(projectId, conflict))
-  const marked = load.value
-  const rewritten = typeof draft === 'object' && !('hunks' in draft)
+  const { projectId, conflict, decisions } = props
+  const load = useLoad(conflict.marked ?? '', () => readRegions(projectId, conflict))
+  const view = useRef<HTMLDivElement>(null)
+  const regions = load.value ?? []
+  const progress = decisions.of(conflict)
   const options: { value: Choice; label: string }[] = [
     { value: 'keep', label: 'Keep' },
     { value: 'take', label: 'Take' },
     ...(conflict.marked === null ? [] : [{ value: 'markers' as const, label: 'Markers' }]),
   ]
+
+  /** False where the user would rather keep the file as it was rewritten. */
+  async function replace(next: Progress | undefined): Promise<boolean> {
+    const isUntouched = isHandEdit(progress) && progress.text === applyChoices(regions, [])
+    const text = `What was written here for ${conflict.path} will be lost.`
+    const question = { title: 'Discard this resolution?', text, action: 'Discard', danger: true }
+    if (isRewritten(progress) && !isUntouched && !(await confirm(question))) return false
+    decisions.set(conflict, next)
+    return true
+  }
+
+  function editByHand(): void {
+    flushSync(() => decisions.set(conflict, handEdit(applyChoices(regions, choicesOf(progress, conflict)), regions)))
+    const field = view.current?.querySelector('textarea')
+    const firstMarker = Math.max(field?.value.search(/^<{7} /m) ?? 0, 0)
+    field?.setSelectionRange(firstMarker, firstMarker)
+    field?.focus({ preventScroll: true })
+    view.current?.querySelector('[data-marker]')?.scrollIntoView({ block: 'center' })
+  }
+
   return (
-    <div className="file-view">
-      <div className="file-bar">
-        <h3 className="grow truncate" title={conflict.path}>
-          {conflict.path}
-        </h3>
-        {rewritten && (
-          <Button small icon={RotateCcw} onClick={() => onChange(undefined)}>
+    <div className="file-view" ref={view}>
+      <div className="bar">
+        <FileTitle path={conflict.path} />
+        {isRewritten(progress) && (
+          <Button small icon={RotateCcw} onClick={() => attempt(replace(undefined))}>
             Start over
           </Button>
         )}
-        {!rewritten && marked?.editable && (
-          <Button
-            small
-            icon={Pencil}
-            onClick={() => onChange({ text: applyChoices(marked.regions, choicesOf(draft, conflict)) })}
-          >
+        {!isRewritten(progress) && regions.length > 0 && (
+          <Button small icon={Pencil} onClick={editByHand}>
             Edit by hand
           </Button>
         )}
         <span className="muted small">Whole file</span>
         <Segmented
           label="Whole file"
-          value={typeof draft === 'string' ? draft : undefined}
+          value={typeof progress === 'string' ? progress : undefined}
           options={options}
-          onChange={onChange}
+          onChange={(choice) => attempt(replace(choice))}
         />
       </div>
-      <div className="conflict-note">
-        <Notice>{explain(props)}</Notice>
+      <div className="conflict-notes stack">
+        <Notice>{explain(conflict, progress)}</Notice>
+        {decisions.lapsedEdits(conflict).map((draft) => (
+          <LapsedEdit key={draft.id} draft={draft} onUse={replace} />
+        ))}
       </div>
-      <Loaded load={load}>{(value) => <Body {...props} marked={value} />}</Loaded>
+      <Loaded load={load}>{(value) => <Body {...props} regions={value} />}</Loaded>
     </div>
   )
 }

@@ -1,7 +1,9 @@
 import { useState, type ReactNode } from 'react'
+import { Code } from '../review/Code.tsx'
+import { useColours, type Colours } from '../review/colours.ts'
 import { plural } from '../ui/format.ts'
 import { Segmented } from '../ui/Segmented.tsx'
-import type { Region, RegionChoice } from './regions.ts'
+import { applyChoices, type Region, type RegionChoice } from './regions.ts'
 
 export interface SideNames {
   /** What is there now. */
@@ -17,59 +19,79 @@ const options = [
   { value: 'take', label: 'Take right' },
 ] as const
 
-function Agreed({ text }: { text: string }): ReactNode {
+interface LinesProps {
+  text: string
+  colours: Colours
+}
+
+function Lines({ text, colours }: LinesProps): ReactNode {
+  return (
+    <pre>
+      <Code text={text} colours={colours} />
+    </pre>
+  )
+}
+
+function Agreed({ text, colours }: LinesProps): ReactNode {
   const [whole, setWhole] = useState(false)
   const lines = text.split(/(?<=\n)/)
   const hidden = lines.length - 2 * contextLines
-  if (whole || hidden < 2) return <pre className="agreed">{text}</pre>
+  if (whole || hidden < 2) return <Lines text={text} colours={colours} />
   return (
     <>
-      <pre className="agreed">{lines.slice(0, contextLines).join('')}</pre>
+      <Lines text={lines.slice(0, contextLines).join('')} colours={colours} />
       <button type="button" className="folded" onClick={() => setWhole(true)}>
         Show {plural(hidden, 'more line')}
       </button>
-      <pre className="agreed">{lines.slice(-contextLines).join('')}</pre>
+      <Lines text={lines.slice(-contextLines).join('')} colours={colours} />
     </>
   )
 }
 
-function Side({ name, text, kept }: { name: string; text: string; kept: boolean | undefined }): ReactNode {
+function Side({ name, kept, ...lines }: LinesProps & { name: string; kept: boolean | null }): ReactNode {
   return (
     <div className="hunk-side" data-kept={kept}>
       <div className="truncate small">{name}</div>
-      {text === '' ? <p className="muted small">No lines</p> : <pre>{text}</pre>}
+      {lines.text === '' ? <p className="muted small">No lines</p> : <Lines {...lines} />}
     </div>
   )
 }
 
 interface HunkChooserProps {
+  path: string
   regions: readonly Region[]
   names: SideNames
-  choices: readonly (RegionChoice | undefined)[]
-  onChange: (choices: (RegionChoice | undefined)[]) => void
+  choices: readonly (RegionChoice | null)[]
+  onChange: (choices: (RegionChoice | null)[]) => void
 }
 
 /** A file's conflicting hunks side by side, among the lines that both sides agree on. */
-export function HunkChooser({ regions, names, choices, onChange }: HunkChooserProps): ReactNode {
+export function HunkChooser({ path, regions, names, choices, onChange }: HunkChooserProps): ReactNode {
+  const versionOf = (side: RegionChoice): string =>
+    applyChoices(
+      regions,
+      choices.map(() => side),
+    )
+  const colours = useColours(path, versionOf('keep'), versionOf('take'))
   return (
     <div className="hunks">
       {regions.map((region, position) => {
-        if (region.type === 'agreed') return <Agreed key={position} text={region.text} />
-        const choice = choices[region.index]
+        if (region.type === 'agreed') return <Agreed key={position} text={region.text} colours={colours} />
+        const choice = choices[region.index] ?? null
         const title = `Hunk ${region.index + 1} of ${choices.length}`
         return (
-          <div key={position} className="hunk" data-open={choice === undefined}>
+          <div key={position} className="hunk" data-open={choice === null}>
             <div className="hunk-bar">
               <span className="grow small">{title}</span>
               <Segmented
                 label={title}
-                value={choice}
+                value={choice ?? undefined}
                 options={options}
                 onChange={(chosen) => onChange(choices.with(region.index, chosen))}
               />
             </div>
-            <Side name={names.ours} text={region.ours} kept={choice && choice !== 'take'} />
-            <Side name={names.theirs} text={region.theirs} kept={choice && choice !== 'keep'} />
+            <Side name={names.ours} text={region.ours} colours={colours} kept={choice && choice !== 'take'} />
+            <Side name={names.theirs} text={region.theirs} colours={colours} kept={choice && choice !== 'keep'} />
           </div>
         )
       })}

@@ -7,6 +7,7 @@ import { clearSelection } from '../graph/selection.ts'
 import { api } from '../host/api.ts'
 import { selectBranch, useSession } from '../sessions/store.ts'
 import { Button } from '../ui/Button.tsx'
+import { confirm } from '../ui/confirm.tsx'
 import { Dialog } from '../ui/Dialog.tsx'
 import { attempt, useAttempt } from '../ui/errors.ts'
 import { plural } from '../ui/format.ts'
@@ -16,9 +17,9 @@ import { announceOutcome } from './actions.ts'
 import { AgentProgress } from './AgentProgress.tsx'
 import { BranchPickers } from './BranchPickers.tsx'
 import { CheckButton, useCheckCommand, useChecks } from './checks.tsx'
-import { leave } from './consent.ts'
+import { dropContextEdits, editedContexts } from './context-edits.ts'
 import { useOperationDialogs, type MergeRequest } from './dialogs.ts'
-import { checkPage, contextPage, type Edits } from './merge-pages.tsx'
+import { checkPage, contextPage } from './merge-pages.tsx'
 import { PlanView, type Page, type Shown } from './PlanView.tsx'
 import { finished } from './resolutions.ts'
 import { useCancel } from './use-cancel.ts'
@@ -35,7 +36,6 @@ export default function MergeDialog({ request }: { request: MergeRequest }): Rea
   const all = useSession((state) => state.branches)
   const labelOf = (id: string): string => all.find((branch) => branch.id === id)?.label ?? id
   const [part, setPart] = useState<(typeof parts)[number]['value']>('both')
-  const [context, setContext] = useState<Edits>({})
   const [shown, setShown] = useState<Shown>()
   const checks = useChecks()
   const resolver = useCancel()
@@ -47,17 +47,23 @@ export default function MergeDialog({ request }: { request: MergeRequest }): Rea
     JSON.stringify(input),
     async (options) => {
       if (branches.length === 0) throw new PleachError('NothingToDoError', 'Add a branch to merge.')
-      return api.operations.merge({ ...input, ...options, context: options.dryRun ? undefined : context })
+      return api.operations.merge({
+        ...input,
+        ...options,
+        context: options.dryRun ? undefined : editedContexts(branches),
+      })
     },
     (outcome) => {
       useOperationDialogs.setState({ merge: null, bestOfGroupId: null })
+      if (part !== 'files') dropContextEdits(branches)
       clearSelection()
       selectBranch(into)
       announceOutcome(outcome)
     },
   )
+  const { decisions } = plan
   const conflicts = plan.load.value?.conflicts ?? []
-  const resolved = { ...input, resolutions: plan.drafts.resolve(conflicts) }
+  const resolved = { ...input, resolutions: decisions.resolve(conflicts) }
   const checkKey = JSON.stringify([resolved, plan.load.value?.files])
   const checkable = checkCommand !== '' && part !== 'context'
   const sourceNames =
@@ -65,10 +71,11 @@ export default function MergeDialog({ request }: { request: MergeRequest }): Rea
       ? plural(branches.length, 'branch', 'branches')
       : new Intl.ListFormat('en').format(branches.map(labelOf))
 
-  function close(): void {
-    const edited = plan.drafts.holdWork || Object.keys(context).length > 0
-    attempt(leave(edited, () => useOperationDialogs.setState({ merge: null })))
+  async function leave(): Promise<void> {
+    const question = { title: 'Stop the agent?', text: 'It has not finished resolving the conflicts.', action: 'Stop' }
+    if (!delegating || (await confirm(question))) useOperationDialogs.setState({ merge: null })
   }
+  const close = (): void => attempt(leave())
 
   function runCheck(): void {
     setShown({ page: 'check' })
@@ -79,16 +86,19 @@ export default function MergeDialog({ request }: { request: MergeRequest }): Rea
     const answer = await resolver.run((options) => api.operations.resolveWithAgent(resolved, options))
     if (!answer) return
     const { text, resolutions } = answer
-    const open = conflicts.filter((conflict) => !finished(plan.drafts.of(conflict)))
-    const done = open.filter(({ path }) => Object.hasOwn(resolutions, path))
-    for (const conflict of done) plan.drafts.set(conflict, resolutions[conflict.path])
-    toast(`The agent resolved ${done.length} of ${plural(open.length, 'conflict')}.`, {
+    const open = conflicts.filter((conflict) => !finished(decisions.of(conflict)))
+    for (const conflict of open) {
+      const resolution = resolutions[conflict.path]
+      if (typeof resolution === 'object' && 'blob' in resolution) decisions.offer(conflict, resolution)
+    }
+    const done = open.length - decisions.countOpen(open)
+    toast(`The agent resolved ${done} of ${plural(open.length, 'conflict')}.`, {
       description: text.slice(0, 240),
     })
   }
 
   const pagesOf = (outcome: MergeOutcome): Page[] => [
-    ...(part === 'files' ? [] : [contextPage(outcome, context, setContext)]),
+    ...(part === 'files' ? [] : [contextPage(outcome)]),
     ...(checkable ? [checkPage(checkCommand, checks.of(checkKey))] : []),
   ]
 
@@ -97,7 +107,7 @@ export default function MergeDialog({ request }: { request: MergeRequest }): Rea
       <span className="grow muted truncate" role="status">
         {plan.summary}
       </span>
-      {plan.drafts.countOpen(conflicts) > 0 && (
+      {decisions.countOpen(conflicts) > 0 && (
         <Button icon={Bot} busy={delegating} onClick={() => startDelegating(resolveWithAgent)}>
           Resolve with an agent
         </Button>
@@ -128,7 +138,7 @@ export default function MergeDialog({ request }: { request: MergeRequest }): Rea
           {(outcome) => (
             <PlanView
               outcome={outcome}
-              drafts={plan.drafts}
+              decisions={decisions}
               names={{ ours: labelOf(into), theirs: branches.length > 1 ? 'Incoming' : sourceNames }}
               pages={pagesOf(outcome)}
               shown={shown}

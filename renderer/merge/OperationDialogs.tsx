@@ -20,7 +20,7 @@ export function OperationDialogs(): ReactNode {
       <Suspense>{shipped && <ShipDialog workspaceId={shipped} />}</Suspense>
       <Suspense>{merge && <MergeDialog request={merge} />}</Suspense>
       <Suspense>{diff && <DiffDialog {...diff} />}</Suspense>
-      <Suspense>{plan && <PlanDialog request={plan} />}</Suspense>
+      <Suspense>{plan && <PlanDialog key={plan.id} request={plan} />}</Suspense>
     </>
   )
 }

@@ -1,12 +1,10 @@
 import { useState, type ReactNode } from 'react'
 import { Button } from '../ui/Button.tsx'
 import { Dialog } from '../ui/Dialog.tsx'
-import { attempt } from '../ui/errors.ts'
 import { Segmented } from '../ui/Segmented.tsx'
 import { Loaded } from '../ui/states.tsx'
-import { leave } from './consent.ts'
 import type { PlanRequest } from './dialogs.ts'
-import { PlanView, type Shown } from './PlanView.tsx'
+import { PlanView, type OptionalFiles, type Shown } from './PlanView.tsx'
 import { usePlan } from './use-plan.ts'
 
 const parts = [
@@ -17,35 +15,46 @@ const parts = [
 
 /** The preview of a revert, rewind, undo or redo. */
 export default function PlanDialog({ request }: { request: PlanRequest }): ReactNode {
-  const { title, description, verb, run, settle } = request
+  const { title, description, verb, optionalPaths = [], run, settle } = request
   const [part, setPart] = useState<(typeof parts)[number]['value']>('both')
   const [shown, setShown] = useState<Shown>()
+  const [leftOut, setLeftOut] = useState<readonly string[]>([])
+  const files = leftOut.length > 0 ? optionalPaths.filter((path) => !leftOut.includes(path)) : undefined
   const plan = usePlan(
-    `${title} ${part}`,
-    (options) => run(part === 'both' ? options : { ...options, only: part }),
+    part,
+    // A file that is left out stays in the preview, so that it can be taken in again.
+    (options) =>
+      run({ ...options, ...(part !== 'both' && { only: part }), ...(files && !options.dryRun && { files }) }),
     settle,
   )
+  const optional: OptionalFiles = { paths: optionalPaths, leftOut, onChange: setLeftOut }
   const names = { ours: 'As it is now', theirs: `After the ${verb.toLowerCase()}` }
   function cancel(): void {
-    if (!plan.applying) attempt(leave(plan.drafts.holdWork, () => settle(null)))
+    if (!plan.applying) settle(null)
   }
 
   return (
     <Dialog
       title={title}
       description={description}
-      size="large"
+      size="full"
       flush
       onClose={cancel}
       footer={
         <>
           <span className="grow muted" role="status">
             {plan.summary}
+            {leftOut.length > 0 && `, ${leftOut.length} of them left out`}
           </span>
           <Button disabled={plan.applying} onClick={cancel}>
             Cancel
           </Button>
-          <Button variant="primary" busy={plan.applying} disabled={!plan.ready} onClick={plan.apply}>
+          <Button
+            variant="primary"
+            busy={plan.applying}
+            disabled={!plan.ready || files?.length === 0}
+            onClick={plan.apply}
+          >
             {verb}
           </Button>
         </>
@@ -57,7 +66,16 @@ export default function PlanDialog({ request }: { request: PlanRequest }): React
         </div>
       )}
       <Loaded load={plan.load}>
-        {(outcome) => <PlanView outcome={outcome} drafts={plan.drafts} names={names} shown={shown} onShow={setShown} />}
+        {(outcome) => (
+          <PlanView
+            outcome={outcome}
+            decisions={plan.decisions}
+            names={names}
+            optional={optional}
+            shown={shown}
+            onShow={setShown}
+          />
+        )}
       </Loaded>
     </Dialog>
   )

@@ -1,13 +1,15 @@
 import { CircleCheck, CircleSlash, FileCheck, TriangleAlert, type LucideIcon } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { Outcome } from '../../shared/sessions.ts'
-import { FileList, PagedList, PathName, stepThroughRows } from '../review/FileList.tsx'
+import { Browser } from '../review/Browser.tsx'
+import { FileList, ListRow, PagedList, PathName } from '../review/FileList.tsx'
 import { FileView } from '../review/FileView.tsx'
+import { Button } from '../ui/Button.tsx'
 import { plural } from '../ui/format.ts'
 import { Empty } from '../ui/states.tsx'
 import { ConflictView } from './ConflictView.tsx'
 import type { SideNames } from './HunkChooser.tsx'
-import { finished, type Drafts } from './resolutions.ts'
+import { finished, type Decisions } from './resolutions.ts'
 import './merge.css'
 
 /** A row of the list that is not a file. */
@@ -23,11 +25,28 @@ export type Shown =
   | { readonly path: string; readonly page?: undefined }
   | { readonly page: string; readonly path?: undefined }
 
+/** Files that the user may leave out of the operation. */
+export interface OptionalFiles {
+  readonly paths: readonly string[]
+  readonly leftOut: readonly string[]
+  readonly onChange: (leftOut: string[]) => void
+}
+
+function LeaveOutButton({ path, leftOut, onChange }: OptionalFiles & { path: string }): ReactNode {
+  const isOut = leftOut.includes(path)
+  return (
+    <Button small onClick={() => onChange(isOut ? leftOut.filter((other) => other !== path) : [...leftOut, path])}>
+      {isOut ? 'Take back too' : 'Leave as it is'}
+    </Button>
+  )
+}
+
 interface PlanViewProps {
   outcome: Outcome
-  drafts: Drafts
+  decisions: Decisions
   names: SideNames
   pages?: readonly Page[]
+  optional?: OptionalFiles
   shown: Shown | undefined
   onShow: (shown: Shown) => void
 }
@@ -50,71 +69,66 @@ function skippedPage({ skipped }: Outcome): Page[] {
 }
 
 /** What an operation would do: its conflicts and files on the left, and the chosen one on the right. */
-export function PlanView({ outcome, drafts, names, pages = [], shown, onShow }: PlanViewProps): ReactNode {
+export function PlanView({ outcome, decisions, names, pages = [], optional, shown, onShow }: PlanViewProps): ReactNode {
   const { projectId, conflicts } = outcome
-  const files = outcome.files.filter((file) => !conflicts.some(({ path }) => path === file.path))
+  const conflicted = new Set(conflicts.map(({ path }) => path))
+  const files = outcome.files.filter(({ path }) => !conflicted.has(path))
   const allPages = [...pages, ...skippedPage(outcome)]
   const changes = [...conflicts, ...files]
   const page = allPages.find(({ id }) => id === shown?.page) ?? (changes.length === 0 ? allPages[0] : undefined)
   const change = page ? undefined : (changes.find(({ path }) => path === shown?.path) ?? changes[0])
   if (!page && !change) return <Empty icon={FileCheck} title="No files will change" />
 
+  const list = (
+    <>
+      {conflicts.length > 0 && <h3 className="list-heading">{plural(conflicts.length, 'conflict')}</h3>}
+      <PagedList items={conflicts} reach={conflicts.findIndex((conflict) => conflict === change)}>
+        {(conflict) => (
+          <li key={conflict.path}>
+            <ListRow current={conflict === change} onClick={() => onShow({ path: conflict.path })}>
+              {finished(decisions.of(conflict)) ? (
+                <CircleCheck color="var(--success)" role="img" aria-label="Resolved" />
+              ) : (
+                <TriangleAlert color="var(--warning)" role="img" aria-label="Unresolved" />
+              )}
+              <PathName path={conflict.path} />
+              {conflict.kind !== 'content' && <span className="muted small">{conflict.kind}</span>}
+            </ListRow>
+          </li>
+        )}
+      </PagedList>
+      {files.length > 0 && <h3 className="list-heading">{plural(files.length, 'file')}</h3>}
+      <FileList
+        files={files}
+        current={change?.path}
+        leftOut={optional?.leftOut}
+        onChoose={(path) => onShow({ path })}
+      />
+      <div className="list-pages">
+        {allPages.map(({ id, label, icon: Icon, badge }) => (
+          <ListRow key={id} current={id === page?.id} onClick={() => onShow({ page: id })}>
+            <Icon className="muted" />
+            <span className="grow truncate">{label}</span>
+            {badge}
+          </ListRow>
+        ))}
+      </div>
+    </>
+  )
+
   return (
-    <div className="browser">
-      <nav aria-label="What will change" onKeyDown={stepThroughRows}>
-        {conflicts.length > 0 && <h3 className="list-heading">{plural(conflicts.length, 'conflict')}</h3>}
-        <PagedList items={conflicts}>
-          {(conflict) => (
-            <li key={conflict.path}>
-              <button
-                type="button"
-                className="list-row"
-                aria-current={conflict === change}
-                onClick={() => onShow({ path: conflict.path })}
-              >
-                {finished(drafts.of(conflict)) ? (
-                  <CircleCheck color="var(--success)" role="img" aria-label="Resolved" />
-                ) : (
-                  <TriangleAlert color="var(--warning)" role="img" aria-label="Unresolved" />
-                )}
-                <PathName path={conflict.path} />
-                <span className="muted small">{conflict.kind}</span>
-              </button>
-            </li>
-          )}
-        </PagedList>
-        {files.length > 0 && <h3 className="list-heading">{plural(files.length, 'file')}</h3>}
-        <FileList files={files} current={change?.path} onChoose={(path) => onShow({ path })} />
-        <div className="plan-pages">
-          {allPages.map(({ id, label, icon: Icon, badge }) => (
-            <button
-              key={id}
-              type="button"
-              className="list-row"
-              aria-current={id === page?.id}
-              onClick={() => onShow({ page: id })}
-            >
-              <Icon className="muted" />
-              <span className="grow truncate">{label}</span>
-              {badge}
-            </button>
-          ))}
-        </div>
-      </nav>
+    <Browser label="What will change" list={list}>
       {page?.content}
       {change &&
         ('change' in change ? (
-          <FileView projectId={projectId} file={change} />
-        ) : (
-          <ConflictView
-            key={change.path}
+          <FileView
             projectId={projectId}
-            conflict={change}
-            names={names}
-            draft={drafts.of(change)}
-            onChange={(draft) => drafts.set(change, draft)}
+            file={change}
+            actions={optional?.paths.includes(change.path) && <LeaveOutButton {...optional} path={change.path} />}
           />
+        ) : (
+          <ConflictView key={change.path} projectId={projectId} conflict={change} names={names} decisions={decisions} />
         ))}
-    </div>
+    </Browser>
   )
 }

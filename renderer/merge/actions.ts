@@ -10,7 +10,7 @@ import { plural } from '../ui/format.ts'
 import { withConsent } from './consent.ts'
 import { useOperationDialogs, type MergeRequest, type PlanRequest } from './dialogs.ts'
 
-type Planned = Omit<PlanRequest, 'settle'>
+type Planned = Omit<PlanRequest, 'id' | 'settle'>
 
 function preview(planned: Planned): Promise<Outcome | null> {
   useOperationDialogs.getState().plan?.settle(null)
@@ -19,7 +19,7 @@ function preview(planned: Planned): Promise<Outcome | null> {
       useOperationDialogs.setState({ plan: null })
       resolve(applied)
     }
-    useOperationDialogs.setState({ plan: { ...planned, settle } })
+    useOperationDialogs.setState({ plan: { ...planned, id: crypto.randomUUID(), settle } })
   })
 }
 
@@ -65,6 +65,7 @@ export async function revertCommit(commit: Commit, only?: Pick<RevertInput, 'fil
       ? 'This turn may hold edits that are not the agent’s. Check what will be taken back.'
       : 'Later changes overlap this turn’s. Nothing is written until you choose.',
     verb: 'Revert',
+    optionalPaths: commit.previewRevert && !only ? commit.files.map(({ path }) => path) : [],
     run: (options) => api.operations.revert({ id: commit.id, askedFrom, ...only, ...options }),
   }
   announceOutcome(await (commit.previewRevert && !only ? preview(planned) : applyOrPreview(planned)))

@@ -12,14 +12,3 @@ export async function withConsent<Result>(run: (stopRunning: boolean) => Promise
     return (await confirm(question)) ? run(true) : null
   }
 }
-
-/** Closes a preview, asking first where it holds text that exists nowhere else. */
-export async function leave(edited: boolean, close: () => void): Promise<void> {
-  const question = {
-    title: 'Discard your edits?',
-    text: 'What was written in this preview will be lost.',
-    action: 'Discard',
-    danger: true,
-  }
-  if (!edited || (await confirm(question))) close()
-}

@@ -1,15 +1,20 @@
 import { create } from 'zustand'
 import type { PlanOptions } from '../../shared/contract/operations.ts'
 import type { Outcome } from '../../shared/sessions.ts'
+import { useSession } from '../sessions/store.ts'
 
-export type RunOptions = Partial<PlanOptions> & { only?: 'files' | 'conversation' }
+export type RunOptions = Partial<PlanOptions> & { only?: 'files' | 'conversation'; files?: string[] }
 
 /** A revert, rewind, undo or redo that waits for the user to see its plan. */
 export interface PlanRequest {
+  /** Tells a preview from the one that it replaces. */
+  readonly id: string
   readonly title: string
   readonly description: string
   /** The label of the button that applies it. */
   readonly verb: 'Revert' | 'Rewind' | 'Undo' | 'Redo'
+  /** The paths of a revert that the user may leave out of it. */
+  readonly optionalPaths?: readonly string[]
   readonly run: (options: RunOptions) => Promise<Outcome>
   /** Null when the user cancels. */
   readonly settle: (applied: Outcome | null) => void
@@ -27,3 +32,10 @@ interface OperationDialogs {
 }
 
 export const useOperationDialogs = create<OperationDialogs>(() => ({ plan: null, merge: null, bestOfGroupId: null }))
+
+// A notification or a shortcut can open another session under a dialog. What was written in it is kept.
+useSession.subscribe(({ session }, before) => {
+  if (session?.id === before.session?.id) return
+  useOperationDialogs.getState().plan?.settle(null)
+  useOperationDialogs.setState({ merge: null, bestOfGroupId: null })
+})

@@ -1,31 +1,50 @@
-import { FlaskConical, MessagesSquare } from 'lucide-react'
+import { FlaskConical, MessagesSquare, RotateCcw } from 'lucide-react'
+import type { ReactNode } from 'react'
 import type { MergeOutcome } from '../../shared/contract/operations.ts'
-import { Badge } from '../ui/marks.tsx'
+import { Button } from '../ui/Button.tsx'
+import { Badge, Notice } from '../ui/marks.tsx'
 import { BranchName } from './BranchName.tsx'
 import { CheckBadge, CheckOutput, type Check } from './checks.tsx'
+import { contextEditOf, editContext, type Carried } from './context-edits.ts'
 import type { Page } from './PlanView.tsx'
 
-/** The context to carry, by branch id, where the user changed it. */
-export type Edits = Record<string, string>
+function ContextField({ carried }: { carried: Carried }): ReactNode {
+  const { branchId, label, context } = carried
+  const edit = contextEditOf(branchId)
+  return (
+    <div className="field">
+      <div className="row carried-name">
+        <BranchName branchId={branchId} />
+        <span className="grow" />
+        {edit && (
+          <Button small variant="ghost" icon={RotateCcw} onClick={() => editContext(carried, context)}>
+            Start over
+          </Button>
+        )}
+      </div>
+      {edit && edit.original !== context && (
+        <Notice tone="warning">This branch has done more since your edit, which does not tell of that.</Notice>
+      )}
+      <textarea
+        className="input carried"
+        aria-label={`Context from ${label}`}
+        value={edit?.text ?? context}
+        onChange={(event) => editContext(carried, event.target.value)}
+      />
+    </div>
+  )
+}
 
-export function contextPage({ carried }: MergeOutcome, edits: Edits, onEdit: (edits: Edits) => void): Page {
+export function contextPage({ carried }: MergeOutcome): Page {
   const content = (
     <div className="plan-page">
       <p className="muted">This is what the next turn will know of each branch. Edit it as you like.</p>
-      {carried.map(({ branchId, label, context }) => (
-        <div key={branchId} className="field">
-          <BranchName branchId={branchId} />
-          <textarea
-            className="input carried"
-            aria-label={`Context from ${label}`}
-            value={edits[branchId] ?? context}
-            onChange={(event) => onEdit({ ...edits, [branchId]: event.target.value })}
-          />
-        </div>
+      {carried.map((each) => (
+        <ContextField key={each.branchId} carried={each} />
       ))}
     </div>
   )
-  const edited = carried.some(({ branchId }) => branchId in edits)
+  const edited = carried.some(({ branchId }) => contextEditOf(branchId))
   return {
     id: 'context',
     label: 'Context to carry',

@@ -29,7 +29,7 @@ export function splitRegions(marked: string, spans: readonly MarkedSpan[]): Regi
 }
 
 /** The file with the choices made so far; an open region keeps its markers. */
-export function applyChoices(regions: readonly Region[], choices: readonly (RegionChoice | undefined)[]): string {
+export function applyChoices(regions: readonly Region[], choices: readonly (RegionChoice | null)[]): string {
   const parts = regions.map((region) => {
     if (region.type === 'agreed') return region.text
     const { ours, theirs, text, index } = region
@@ -38,6 +38,11 @@ export function applyChoices(regions: readonly Region[], choices: readonly (Regi
   return parts.join('')
 }
 
-export function hasMarkers(text: string): boolean {
-  return /^(<{7}|>{7})( |\r?$)/m.test(text)
+const markerLine = /(?<=^\uFEFF?)(?:<{7}|>{7})(?: .*)?$/gm
+
+/** Whether an edit still holds a marker. Lines of the file's own that look like one do not count. */
+export function hasMarkers(edited: string, regions: readonly Region[]): boolean {
+  const ownText = regions.map((region) => (region.type === 'agreed' ? region.text : region.ours + region.theirs))
+  const own = new Set(ownText.join('').match(markerLine))
+  return (edited.match(markerLine) ?? []).some((line) => !own.has(line))
 }

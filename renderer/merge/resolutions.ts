@@ -1,38 +1,70 @@
-import { useState } from 'react'
 import type { Conflict, Resolution } from '../../shared/files.ts'
-import { hasMarkers, type RegionChoice } from './regions.ts'
+import type { ConflictDraft, Progress } from '../../shared/review-drafts.ts'
+import { dropDrafts, keepDraft, useReviewDrafts } from '../review/drafts.ts'
 
-/** A resolution under way: some hunks may be open, and an edited file may still hold markers. */
-export type Draft = Exclude<Resolution, { hunks: unknown }> | { hunks: (RegionChoice | undefined)[] }
+export type HandEdit = Extract<Progress, { text: string }>
 
-export interface Drafts {
-  readonly of: (conflict: Conflict) => Draft | undefined
-  /** Some file was rewritten, by hand or by an agent. */
-  readonly holdWork: boolean
-  readonly set: (conflict: Conflict, draft: Draft | undefined) => void
+/** Progress is about these very bytes, so it lapses when either side changes. */
+function idOf(projectId: string, { path, ours, theirs, marked }: Conflict): string {
+  return JSON.stringify([projectId, path, ours, theirs, marked])
+}
+
+export function isHandEdit(progress: Progress | undefined): progress is HandEdit {
+  return typeof progress === 'object' && 'text' in progress
+}
+
+/** Whether the file was written anew, by hand or by an agent, and not put together from choices. */
+export function isRewritten(progress: Progress | undefined): boolean {
+  return typeof progress === 'object' && !('hunks' in progress)
+}
+
+export function finished(progress: Progress | undefined): Resolution | undefined {
+  if (typeof progress !== 'object' || 'blob' in progress) return progress
+  if ('text' in progress) return progress.hasMarkers ? undefined : { text: progress.text }
+  return progress.hunks.every((choice) => choice !== null) ? { hunks: progress.hunks } : undefined
+}
+
+/** What the user has decided about a project's conflicts. Each answer is of now, also after a wait. */
+export interface Decisions {
+  readonly of: (conflict: Conflict) => Progress | undefined
+  readonly set: (conflict: Conflict, progress: Progress | undefined) => void
+  /** Like `set`, but an edit that the user has begun is set aside among the lapsed ones. */
+  readonly offer: (conflict: Conflict, progress: Progress) => void
+  /** Hand edits of the same path that were made before one of its sides changed. */
+  readonly lapsedEdits: (conflict: Conflict) => ConflictDraft[]
   /** The finished ones by path, as the host takes them. */
   readonly resolve: (conflicts: readonly Conflict[]) => Record<string, Resolution>
   readonly countOpen: (conflicts: readonly Conflict[]) => number
+  readonly forget: (conflicts: readonly Conflict[]) => void
 }
 
-/** A choice is about these very bytes, so it lapses when either side changes. */
-function keyOf({ path, ours, theirs }: Conflict): string {
-  return JSON.stringify([path, ours, theirs])
-}
-
-export function finished(draft: Draft | undefined): Resolution | undefined {
-  if (typeof draft !== 'object' || 'blob' in draft) return draft
-  if ('text' in draft) return hasMarkers(draft.text) ? undefined : draft
-  return draft.hunks.every((choice) => choice !== undefined) ? { hunks: draft.hunks } : undefined
-}
-
-export function useDrafts(): Drafts {
-  const [drafts, setDrafts] = useState<ReadonlyMap<string, Draft | undefined>>(new Map())
-  const of = (conflict: Conflict): Draft | undefined => drafts.get(keyOf(conflict))
+export function decisionsIn(projectId: string): Decisions {
+  function of(conflict: Conflict): Progress | undefined {
+    const draft = useReviewDrafts.getState().get(idOf(projectId, conflict))
+    return draft?.type === 'conflict' ? draft.progress : undefined
+  }
+  function lapsed(conflict: Conflict): ConflictDraft[] {
+    const id = idOf(projectId, conflict)
+    return [...useReviewDrafts.getState().values()]
+      .filter((draft) => draft.type === 'conflict')
+      .filter((draft) => draft.projectId === projectId && draft.path === conflict.path && draft.id !== id)
+  }
+  function set(conflict: Conflict, progress: Progress | undefined): void {
+    const id = idOf(projectId, conflict)
+    const lapsedChoices = lapsed(conflict).filter((draft) => !isHandEdit(draft.progress))
+    dropDrafts([...lapsedChoices.map((draft) => draft.id), ...(progress ? [] : [id])])
+    if (progress) keepDraft({ type: 'conflict', id, projectId, path: conflict.path, progress })
+  }
   return {
     of,
-    holdWork: drafts.values().some((draft) => typeof draft === 'object' && !('hunks' in draft)),
-    set: (conflict, draft) => setDrafts((earlier) => new Map(earlier).set(keyOf(conflict), draft)),
+    set,
+    offer(conflict, progress) {
+      const begun = of(conflict)
+      const id = crypto.randomUUID()
+      if (isHandEdit(begun)) keepDraft({ type: 'conflict', id, projectId, path: conflict.path, progress: begun })
+      set(conflict, progress)
+    },
+    lapsedEdits: (conflict) => lapsed(conflict).filter(({ progress }) => isHandEdit(progress)),
     resolve: (conflicts) =>
       Object.fromEntries(
         conflicts.flatMap((conflict) => {
@@ -41,5 +73,6 @@ export function useDrafts(): Drafts {
         }),
       ),
     countOpen: (conflicts) => conflicts.filter((conflict) => !finished(of(conflict))).length,
+    forget: (conflicts) => dropDrafts(conflicts.map((conflict) => idOf(projectId, conflict))),
   }
 }

@@ -1,15 +1,16 @@
 import { toast } from 'sonner'
 import type { PlanOptions } from '../../shared/contract/operations.ts'
 import type { Outcome } from '../../shared/sessions.ts'
+import { loadDrafts, useReviewDrafts } from '../review/drafts.ts'
 import { useAttempt } from '../ui/errors.ts'
 import { plural } from '../ui/format.ts'
 import { useLoad, type Load } from '../ui/use-load.ts'
 import { withConsent } from './consent.ts'
-import { useDrafts, type Drafts } from './resolutions.ts'
+import { decisionsIn, type Decisions } from './resolutions.ts'
 
 export interface Plan<Result> {
   readonly load: Load<Result>
-  readonly drafts: Drafts
+  readonly decisions: Decisions
   /** True once the preview is there and every conflict is resolved. */
   readonly ready: boolean
   readonly summary: string
@@ -28,24 +29,29 @@ export function usePlan<Result extends Outcome>(
   run: (options: Partial<PlanOptions>) => Promise<Result>,
   onApplied: (outcome: Result) => void,
 ): Plan<Result> {
-  const load = useLoad(key, () => run({ dryRun: true }))
-  const drafts = useDrafts()
+  const load = useLoad(key, () => loadDrafts().then(() => run({ dryRun: true })))
+  // A preview shows drafts throughout, so all of it renders again when one changes.
+  useReviewDrafts()
+  const decisions = decisionsIn(load.value?.projectId ?? '')
   const [applying, start] = useAttempt()
-  const open = drafts.countOpen(load.value?.conflicts ?? [])
+  const open = decisions.countOpen(load.value?.conflicts ?? [])
 
   async function apply(): Promise<void> {
     // Files may have changed since the preview, and a choice made about older bytes must not overwrite newer ones.
     const conflicts = load.value?.conflicts.length ? (await run({ dryRun: true })).conflicts : []
-    const outcome = await withConsent((stopRunning) => run({ resolutions: drafts.resolve(conflicts), stopRunning }))
-    if (outcome?.status === 'applied') return onApplied(outcome)
+    const outcome = await withConsent((stopRunning) => run({ resolutions: decisions.resolve(conflicts), stopRunning }))
     if (!outcome) return
+    if (outcome.status === 'applied') {
+      decisions.forget(conflicts)
+      return onApplied(outcome)
+    }
     toast('The files changed since this preview, so nothing was written. Check the conflicts again.')
     load.reload()
   }
 
   return {
     load,
-    drafts,
+    decisions,
     ready: load.value !== undefined && open === 0,
     summary: load.value ? summarise(load.value, open) : '',
     applying,

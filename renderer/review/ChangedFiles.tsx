@@ -2,6 +2,8 @@ import { FileCheck } from 'lucide-react'
 import { useEffect, type ReactNode } from 'react'
 import type { DiffScope } from '../../shared/contract/commits.ts'
 import { api } from '../host/api.ts'
+import { onEvent } from '../host/events.ts'
+import { useSession } from '../sessions/store.ts'
 import { useOpenShip } from '../ship/actions.ts'
 import { plural } from '../ui/format.ts'
 import { Empty, Loaded } from '../ui/states.tsx'
@@ -19,6 +21,14 @@ export function ChangedFiles({ scope }: { scope: DiffScope }): ReactNode {
     return () => window.removeEventListener('focus', reload)
   }, [reload])
   useEffect(() => useOpenShip.subscribe(reload), [reload])
+  // A running turn's files are listed as it writes them.
+  useEffect(
+    () =>
+      onEvent(({ type, properties }) => {
+        if (type === 'commit.changed' && properties.commit.sessionId === useSession.getState().session?.id) reload()
+      }),
+    [reload],
+  )
 
   return (
     <Loaded load={load}>
@@ -28,7 +38,7 @@ export function ChangedFiles({ scope }: { scope: DiffScope }): ReactNode {
         ) : (
           <>
             <h3 className="list-heading">{plural(files.length, 'changed file')}</h3>
-            <FileList files={files} onChoose={(path) => openDiff(scope, path)} />
+            <FileList files={files} tabbable onChoose={(path) => openDiff(scope, path)} />
           </>
         )
       }

@@ -1,37 +1,47 @@
-import { FileCheck, GitMerge, Send } from 'lucide-react'
-import { useState, type ReactNode } from 'react'
+import { GitMerge, Send } from 'lucide-react'
+import type { ReactNode } from 'react'
 import type { DiffScope } from '../../shared/contract/commits.ts'
 import type { Branch, Commit } from '../../shared/sessions.ts'
 import { focusComposer } from '../chat/actions.ts'
 import { api } from '../host/api.ts'
 import { openMerge } from '../merge/actions.ts'
-import { useSession } from '../sessions/store.ts'
+import { currentBranch, useSession } from '../sessions/store.ts'
 import { closeShip } from '../ship/actions.ts'
 import { Button } from '../ui/Button.tsx'
 import { Dialog } from '../ui/Dialog.tsx'
 import { useAttempt } from '../ui/errors.ts'
 import { plural } from '../ui/format.ts'
-import { Empty, Loaded } from '../ui/states.tsx'
+import { Loaded } from '../ui/states.tsx'
 import { useLoad } from '../ui/use-load.ts'
 import { closeDiff, type DiffRequest } from './actions.ts'
-import { asMessage, removeComments, useComments } from './comments.ts'
-import { FileList, stepThroughRows } from './FileList.tsx'
+import { asMessage, isWritten, useComments } from './comments.ts'
+import { DiffFiles } from './DiffFiles.tsx'
+import { dropDrafts, loadDrafts } from './drafts.ts'
 import { ReviewedFile } from './ReviewedFile.tsx'
-import './review.css'
 
 function titleOf(scope: DiffScope, commit: Commit | null, branch: Branch | undefined): string {
   if (scope.type === 'commit') return commit ? `Changes in “${commit.title}”` : 'Changes'
-  if (scope.type === 'branch') return `Changes on ${branch?.label}`
+  if (scope.type === 'branch') return branch ? `Changes on ${branch.label}` : 'Changes'
   return scope.type === 'compare' ? 'Changes between two commits' : 'Uncommitted changes'
 }
 
+/** The branch whose agent has the files on show. Ship can show a folder in which the open session has none. */
+function useReviewedBranch(scope: DiffScope, commit: Commit | null): Branch | undefined {
+  return useSession((state) => {
+    if (scope.type === 'uncommitted') {
+      return [currentBranch(state), ...state.branches].find((branch) => branch?.workspaceId === scope.workspaceId)
+    }
+    return state.branches.find(({ id }) => id === (scope.type === 'branch' ? scope.branchId : commit?.branchId))
+  })
+}
+
 function Footer({ branch, offersMerge }: { branch: Branch; offersMerge: boolean }): ReactNode {
-  const comments = useComments().comments.filter(({ branchId }) => branchId === branch.id)
+  const comments = useComments(branch.id, isWritten)
   const [sending, start] = useAttempt()
 
   async function send(): Promise<void> {
     await api.turns.send({ branchId: branch.id, prompt: asMessage(comments) })
-    removeComments(comments)
+    dropDrafts(comments.map(({ id }) => id))
     closeDiff()
     closeShip()
     focusComposer(branch.id)
@@ -44,12 +54,9 @@ function Footer({ branch, offersMerge }: { branch: Branch; offersMerge: boolean 
 
   return (
     <>
-      <span className="grow muted small">Click a line’s number to comment, or to find the turn that wrote it.</span>
-      {comments.length > 0 && (
-        <Button variant="ghost" onClick={() => removeComments(comments)}>
-          Discard comments
-        </Button>
-      )}
+      <span className="grow truncate muted small">
+        Click a line’s number to comment, or press <kbd>→</kbd> for the lines and <kbd>Enter</kbd> on one.
+      </span>
       {offersMerge && (
         <Button icon={GitMerge} onClick={merge}>
           Merge…
@@ -63,18 +70,15 @@ function Footer({ branch, offersMerge }: { branch: Branch; offersMerge: boolean 
 }
 
 export default function DiffDialog({ scope, path }: DiffRequest): ReactNode {
-  const [chosen, setChosen] = useState(path)
+  const commitId = scope.type === 'commit' ? scope.id : scope.type === 'compare' ? scope.toId : null
   const load = useLoad(
     JSON.stringify(scope),
-    () => Promise.all([api.review.diff({ scope }), scope.type === 'commit' ? api.commits.get({ id: scope.id }) : null]),
+    () => Promise.all([api.review.diff({ scope }), commitId ? api.commits.get({ id: commitId }) : null, loadDrafts()]),
     ['operations.changed'],
   )
   const commit = load.value?.[1] ?? null
-  const branch = useSession(({ branches, branchId }) => {
-    const reviewed = scope.type === 'branch' ? scope.branchId : (commit?.branchId ?? branchId)
-    return branches.find(({ id }) => id === reviewed)
-  })
-  const revertable = commit && !commit.reverted && !commit.expired ? commit : null
+  const branch = useReviewedBranch(scope, commit)
+  const revertable = scope.type === 'commit' && commit && !commit.reverted ? commit : null
 
   return (
     <Dialog
@@ -85,27 +89,20 @@ export default function DiffDialog({ scope, path }: DiffRequest): ReactNode {
       footer={branch && <Footer branch={branch} offersMerge={scope.type === 'branch' && branch.kind !== 'main'} />}
     >
       <Loaded load={load}>
-        {([{ projectId, files }]) => {
-          const file = files.find((candidate) => candidate.path === chosen) ?? files[0]
-          if (!file) return <Empty icon={FileCheck} title="No changed files" />
-          return (
-            <div className="browser">
-              <nav aria-label="Changed files" onKeyDown={stepThroughRows}>
-                <h3 className="list-heading">{plural(files.length, 'file')}</h3>
-                <FileList files={files} current={file.path} onChoose={setChosen} />
-              </nav>
-              {branch && (
-                <ReviewedFile
-                  key={file.path}
-                  projectId={projectId}
-                  branchId={branch.id}
-                  file={file}
-                  commit={revertable}
-                />
-              )}
-            </div>
-          )
-        }}
+        {([{ projectId, files }]) => (
+          <DiffFiles files={files} firstPath={path} branch={branch}>
+            {(file) => (
+              <ReviewedFile
+                key={file.path}
+                projectId={projectId}
+                branchId={branch?.id}
+                headId={commitId ?? branch?.headId ?? undefined}
+                file={file}
+                commit={revertable}
+              />
+            )}
+          </DiffFiles>
+        )}
       </Loaded>
     </Dialog>
   )

@@ -1,4 +1,4 @@
-import { useState, type KeyboardEvent, type ReactNode } from 'react'
+import { useState, type ComponentProps, type ReactNode } from 'react'
 import type { FileChange } from '../../shared/files.ts'
 import { ChangeMark } from '../ui/marks.tsx'
 import './panels.css'
@@ -16,21 +16,23 @@ export function PathName({ path }: { path: string }): ReactNode {
   )
 }
 
-/** A list that grows a page at a time, because a turn can change thousands of files. */
-export function PagedList<Item>({
-  items,
-  children,
-}: {
+interface PagedListProps<Item> {
   items: readonly Item[]
+  /** The index of an item that must be on show, and with it the next, for the arrow keys. */
+  reach?: number
   children: (item: Item) => ReactNode
-}): ReactNode {
-  const [shown, setShown] = useState(pageSize)
+}
+
+/** A list that grows a page at a time, because a turn can change thousands of files. */
+export function PagedList<Item>({ items, reach = 0, children }: PagedListProps<Item>): ReactNode {
+  const [asked, setAsked] = useState(pageSize)
+  const shown = Math.max(asked, Math.ceil((reach + 2) / pageSize) * pageSize)
   return (
     <ul>
       {items.slice(0, shown).map(children)}
       {items.length > shown && (
         <li>
-          <button type="button" className="list-row muted" onClick={() => setShown(shown + pageSize)}>
+          <button type="button" className="list-row muted" onClick={() => setAsked(shown + pageSize)}>
             Show more ({(items.length - shown).toLocaleString('en')} left)
           </button>
         </li>
@@ -39,34 +41,45 @@ export function PagedList<Item>({
   )
 }
 
+function reveal(row: HTMLElement | null): void {
+  row?.scrollIntoView({ block: 'nearest' })
+}
+
+/** A row of a `Browser`'s list. Tab stops only at the current one, and the arrows reach the others. */
+export function ListRow({ current, ...button }: ComponentProps<'button'> & { current: boolean }): ReactNode {
+  return (
+    <button
+      type="button"
+      className="list-row"
+      ref={current ? reveal : undefined}
+      aria-current={current}
+      tabIndex={current ? 0 : -1}
+      {...button}
+    />
+  )
+}
+
 interface FileListProps {
   files: readonly FileChange[]
   current?: string
+  /** Tab stops at every row, for a list outside a `Browser`. */
+  tabbable?: boolean
+  leftOut?: readonly string[]
   onChoose: (path: string) => void
 }
 
-export function FileList({ files, current, onChoose }: FileListProps): ReactNode {
+export function FileList({ files, current, tabbable, leftOut, onChoose }: FileListProps): ReactNode {
   return (
-    <PagedList items={files}>
+    <PagedList items={files} reach={files.findIndex(({ path }) => path === current)}>
       {({ path, change }) => (
         <li key={path}>
-          <button type="button" className="list-row" aria-current={path === current} onClick={() => onChoose(path)}>
+          <ListRow current={path === current} {...(tabbable && { tabIndex: 0 })} onClick={() => onChoose(path)}>
             <ChangeMark change={change} />
             <PathName path={path} />
-          </button>
+            {leftOut?.includes(path) && <span className="muted small">left out</span>}
+          </ListRow>
         </li>
       )}
     </PagedList>
   )
-}
-
-/** Lets the up and down arrows choose among the rows inside an element. */
-export function stepThroughRows(event: KeyboardEvent<HTMLElement>): void {
-  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key]
-  if (!step) return
-  event.preventDefault()
-  const rows = [...event.currentTarget.querySelectorAll<HTMLElement>('button.list-row')]
-  const next = rows[rows.findIndex((row) => row === event.target) + step]
-  next?.focus()
-  next?.click()
 }

@@ -1,5 +1,5 @@
 import { lazy, type ReactNode } from 'react'
-import type { FileDiff } from '../../shared/files.ts'
+import type { FileContent, FileDiff, FileSide } from '../../shared/files.ts'
 import { ErrorBoundary } from '../ui/ErrorBoundary.tsx'
 import { Badge, ChangeMark } from '../ui/marks.tsx'
 import { Segmented } from '../ui/Segmented.tsx'
@@ -8,6 +8,7 @@ import { formatMode, useContents } from './contents.ts'
 import { useDiffStyle } from './diff-style.ts'
 import { SideBySide } from './SideBySide.tsx'
 import type { LineExtras } from './TextDiff.tsx'
+import { unseenChange } from './unseen-change.ts'
 import './review.css'
 
 const TextDiff = lazy(() => import('./TextDiff.tsx'))
@@ -22,32 +23,52 @@ interface FileProps extends LineExtras {
   file: Pick<FileDiff, 'path' | 'before' | 'after'>
 }
 
+/** A missing file has no lines. Null for what has no lines to compare: a link, a folder, or bytes that are not text. */
+function linesOf(side: FileSide, content: FileContent | null): string | null {
+  if (!side) return ''
+  return side.kind === 'file' && content?.type === 'text' ? content.text : null
+}
+
 export function FileBody({ projectId, file, ...extras }: FileProps): ReactNode {
-  const load = useContents(projectId, file.before, file.after)
+  const { path } = file
   return (
-    <Loaded load={load}>
+    <Loaded load={useContents(projectId, file.before, file.after)}>
       {([before, after]) => {
-        const [old, now] = [before, after].map((content) =>
-          content?.type === 'text' ? content.text : content && undefined,
-        )
-        const hasLines = old !== undefined && now !== undefined && (old ?? '') !== (now ?? '')
-        if (hasLines && file.before?.kind !== 'link' && file.after?.kind !== 'link') {
-          return (
-            <ErrorBoundary key={file.path}>
-              <TextDiff path={file.path} before={old} after={now} {...extras} />
-            </ErrorBoundary>
-          )
-        }
+        const [old, now] = [linesOf(file.before, before), linesOf(file.after, after)]
+        const isText = old !== null && now !== null
+        const isRewritten = file.before && file.after && file.before.blob !== file.after.blob
+        const unseen = isText && isRewritten && unseenChange(old, now)
         return (
-          <SideBySide
-            sides={[
-              { label: 'Before', side: file.before, content: before },
-              { label: 'After', side: file.after, content: after },
-            ]}
-          />
+          <>
+            {unseen && <p className="file-note">{unseen}</p>}
+            {isText && old !== now ? (
+              <ErrorBoundary key={path}>
+                <TextDiff projectId={projectId} file={file} before={old} after={now} {...extras} />
+              </ErrorBoundary>
+            ) : (
+              <SideBySide
+                path={path}
+                sides={[
+                  { label: 'Before', side: file.before, content: before },
+                  { label: 'After', side: file.after, content: after },
+                ]}
+              />
+            )}
+          </>
         )
       }}
     </Loaded>
+  )
+}
+
+/** Where the path does not fit, its folders give way before its name. */
+export function FileTitle({ path }: { path: string }): ReactNode {
+  const nameStart = path.lastIndexOf('/') + 1
+  return (
+    <h3 className="grow file-title" title={path}>
+      <span className="truncate muted">{path.slice(0, nameStart)}</span>
+      <span className="truncate">{path.slice(nameStart)}</span>
+    </h3>
   )
 }
 
@@ -57,12 +78,10 @@ export function FileView({ actions, ...props }: FileProps & { file: FileDiff; ac
   const { style } = useDiffStyle()
   return (
     <div className="file-view">
-      <div className="file-bar">
+      <div className="bar">
         <ChangeMark change={change} />
-        <h3 className="grow truncate" title={path}>
-          {path}
-        </h3>
-        {before && after && before.mode !== after.mode && (
+        <FileTitle path={path} />
+        {before && after && before.kind === after.kind && before.mode !== after.mode && (
           <Badge>
             mode {formatMode(before.mode)} → {formatMode(after.mode)}
           </Badge>

@@ -1,6 +1,8 @@
 import type { ReactNode } from 'react'
 import type { FileContent, FileSide } from '../../shared/files.ts'
 import { formatBytes } from '../ui/format.ts'
+import { Code } from './Code.tsx'
+import { useColours } from './colours.ts'
 import { formatMode } from './contents.ts'
 
 const longestShown = 20_000
@@ -12,7 +14,16 @@ interface SideProps {
   chosen?: boolean
 }
 
-function Body({ label, side, content }: SideProps): ReactNode {
+function Text({ path, text }: { path: string; text: string }): ReactNode {
+  const shown = text.length > longestShown ? `${text.slice(0, longestShown)}\n…` : text
+  return (
+    <pre tabIndex={0}>
+      <Code text={shown} colours={useColours(path, shown)} />
+    </pre>
+  )
+}
+
+function Body({ path, label, side, content }: SideProps & { path: string }): ReactNode {
   if (!side) return <p className="muted">No such file</p>
   if (!content) return <p className="muted">A folder</p>
   if (content.type === 'image') return <img src={content.dataUrl} alt={label} />
@@ -20,26 +31,23 @@ function Body({ label, side, content }: SideProps): ReactNode {
   if (content.type === 'huge') return <p className="muted">Too large to show</p>
   if (side.kind === 'link') return <p className="muted">A link to {content.text}</p>
   if (content.size === 0) return <p className="muted">Empty file</p>
-  return (
-    <pre tabIndex={0}>
-      {content.text.slice(0, longestShown)}
-      {content.text.length > longestShown && '\n…'}
-    </pre>
-  )
+  return <Text path={path} text={content.text} />
 }
 
 /** Two whole versions of a path, for what has no lines to compare. */
-export function SideBySide({ sides }: { sides: [SideProps, SideProps] }): ReactNode {
+export function SideBySide({ path, sides }: { path: string; sides: [SideProps, SideProps] }): ReactNode {
   return (
-    <div className="side-by-side">
+    <div className="side-by-side" tabIndex={0}>
       {sides.map((props, index) => (
         <figure key={index} data-chosen={props.chosen}>
           <figcaption className="row">
             <span className="grow truncate">{props.label}</span>
             {props.content && <span className="muted">{formatBytes(props.content.size)}</span>}
-            {props.side && <span className="muted">mode {formatMode(props.side.mode)}</span>}
+            {props.side && props.side.kind !== 'link' && (
+              <span className="muted">mode {formatMode(props.side.mode)}</span>
+            )}
           </figcaption>
-          <Body {...props} />
+          <Body path={path} {...props} />
         </figure>
       ))}
     </div>

@@ -1,13 +1,13 @@
-import { parseDiffFromFile } from '@pierre/diffs'
-import { FileDiff, Virtualizer, type FileDiffOptions } from '@pierre/diffs/react'
-import { useMemo, type ReactNode } from 'react'
-import { useTheme } from '../ui/theme.ts'
-import { useDiffStyle } from './diff-style.ts'
-
-export interface LinePlace {
-  readonly side: 'additions' | 'deletions'
-  readonly lineNumber: number
-}
+import { processFile, type FileDiffMetadata } from '@pierre/diffs'
+import { Virtualizer, WorkerPoolContext } from '@pierre/diffs/react'
+import { getOrCreateWorkerPoolSingleton } from '@pierre/diffs/worker'
+import type { ReactNode } from 'react'
+import type { FileDiff } from '../../shared/files.ts'
+import { api } from '../host/api.ts'
+import { Loaded } from '../ui/states.tsx'
+import { useLoad } from '../ui/use-load.ts'
+import type { LinePlace } from './diff-rows.ts'
+import { DiffLines } from './DiffLines.tsx'
 
 /** Something to show under a line. */
 export interface LineNote extends LinePlace {
@@ -16,74 +16,59 @@ export interface LineNote extends LinePlace {
 
 export interface LineExtras {
   notes?: readonly LineNote[]
-  /** Called for a click on a line's number or its plus button. */
-  onLine?: (place: LinePlace, text: string) => void
+  /** Called for Enter, and for a click on a line's number or its plus button. */
+  onComment?: (place: LinePlace, text: string) => void
+  /** Asks which turn wrote a line. */
+  onTrace?: (place: LinePlace) => void
 }
 
 interface TextDiffProps extends LineExtras {
-  path: string
-  before: string | null
-  after: string | null
+  projectId: string
+  file: Pick<FileDiff, 'path' | 'before' | 'after'>
+  before: string
+  after: string
 }
 
-/** Highlighting runs on the window's thread, so longer files stay plain. */
-const longestHighlighted = 150_000
+/** Files are highlighted whole and in turn, so a longer one would keep the next waiting. */
+const longestHighlighted = 600_000
 
-const shadowStyles = `
-  :host { --diffs-bg: var(--bg) !important; background: var(--bg) }
-  [data-code] { overflow: clip; scrollbar-gutter: auto }
-`
+const highlighter = getOrCreateWorkerPoolSingleton({
+  poolOptions: {
+    workerFactory: () => new Worker(new URL('./diff-worker.ts', import.meta.url), { type: 'module' }),
+    poolSize: 1,
+    totalASTLRUCacheSize: 20,
+  },
+  highlighterOptions: {
+    theme: { light: 'github-light-high-contrast', dark: 'github-dark-high-contrast' },
+    // The content policy forbids WebAssembly.
+    preferredHighlighter: 'shiki-js',
+  },
+})
 
-/** The library draws these as bare icons. */
-function nameExpandButtons(diff: HTMLElement): void {
-  for (const button of diff.shadowRoot?.querySelectorAll('[data-expand-button]:has(svg)') ?? []) {
-    button.ariaLabel = 'Show unchanged lines'
-  }
+/** Git matches the lines: the library would do it on this thread, and take minutes over a rewritten lock file. */
+async function compare(cacheKey: string, { projectId, file, before, after }: TextDiffProps): Promise<FileDiffMetadata> {
+  const name = file.path
+  const blobs = { before: file.before?.blob ?? null, after: file.after?.blob ?? null }
+  const hunks = await api.review.textDiff({ projectId, ...blobs })
+  const sides = { oldFile: { name, contents: before }, newFile: { name, contents: after } }
+  const diff = processFile(`--- file\n+++ file\n${hunks}`, { ...sides, cacheKey, isGitDiff: false, throwOnError: true })
+  if (!diff) throw new Error(`Cannot read the differences in ${name}.`)
+  const type = blobs.before === null ? 'new' : blobs.after === null ? 'deleted' : 'change'
+  return { ...diff, name, type, ...(before.length + after.length > longestHighlighted && { lang: 'text' }) }
 }
 
-export default function TextDiff({ path, before, after, notes = [], onLine }: TextDiffProps): ReactNode {
-  const themeType = useTheme()
-  const { style } = useDiffStyle()
-  const fileDiff = useMemo(() => {
-    const lang = (before?.length ?? 0) + (after?.length ?? 0) > longestHighlighted ? 'text' : undefined
-    const [oldFile = null, newFile = null] = [before, after].map((contents) =>
-      contents === null ? null : { name: path, contents, lang },
-    )
-    return { ...parseDiffFromFile(oldFile, newFile), ...(lang && { lang }) }
-  }, [path, before, after])
-
-  const options = useMemo((): FileDiffOptions<ReactNode, undefined> => {
-    function choose(side: LinePlace['side'], lineNumber: number): void {
-      const lines = side === 'additions' ? fileDiff.additionLines : fileDiff.deletionLines
-      onLine?.({ side, lineNumber }, lines[lineNumber - 1]?.trimEnd() ?? '')
-    }
-    return {
-      theme: { light: 'github-light-high-contrast', dark: 'github-dark-high-contrast' },
-      themeType,
-      // The content policy forbids WebAssembly.
-      preferredHighlighter: 'shiki-js',
-      diffStyle: style,
-      diffIndicators: 'classic',
-      overflow: 'wrap',
-      disableFileHeader: true,
-      unsafeCSS: shadowStyles,
-      onPostRender: nameExpandButtons,
-      ...(onLine && {
-        enableGutterUtility: true,
-        onGutterUtilityClick: ({ side = 'additions', start }) => choose(side, start),
-        onLineNumberClick: ({ annotationSide, lineNumber }) => choose(annotationSide, lineNumber),
-      }),
-    }
-  }, [fileDiff, themeType, style, onLine])
-
+export default function TextDiff(props: TextDiffProps): ReactNode {
+  const { file, notes, onComment, onTrace } = props
+  const key = JSON.stringify([file.path, file.before?.blob, file.after?.blob])
   return (
-    <Virtualizer className="text-diff">
-      <FileDiff<ReactNode>
-        fileDiff={fileDiff}
-        options={options}
-        lineAnnotations={notes.map(({ side, lineNumber, content }) => ({ side, lineNumber, metadata: content }))}
-        renderAnnotation={({ metadata }) => metadata}
-      />
-    </Virtualizer>
+    <Loaded load={useLoad(key, () => compare(key, props))}>
+      {(diff) => (
+        <WorkerPoolContext value={highlighter}>
+          <Virtualizer className="text-diff">
+            <DiffLines diff={diff} notes={notes} onComment={onComment} onTrace={onTrace} />
+          </Virtualizer>
+        </WorkerPoolContext>
+      )}
+    </Loaded>
   )
 }

@@ -1,5 +1,6 @@
 import { create } from 'zustand'
 import type { DiffScope } from '../../shared/contract/commits.ts'
+import { useSession } from '../sessions/store.ts'
 
 export interface DiffRequest {
   readonly scope: DiffScope
@@ -16,3 +17,6 @@ export function openDiff(scope: DiffScope, path?: string): void {
 export function closeDiff(): void {
   useOpenDiff.setState(null, true)
 }
+
+// A notification or a shortcut can open another session under the dialog.
+useSession.subscribe(({ session }, before) => session?.id !== before.session?.id && closeDiff())

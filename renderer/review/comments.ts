@@ -1,35 +1,35 @@
-import { create } from 'zustand'
-import { persist } from 'zustand/middleware'
-import type { LinePlace } from './TextDiff.tsx'
+import { useShallow } from 'zustand/react/shallow'
+import type { LineComment } from '../../shared/review-drafts.ts'
+import { useReviewDrafts } from './drafts.ts'
 
-export interface Comment extends LinePlace {
-  readonly id: string
-  /** The branch whose agent will get it. */
-  readonly branchId: string
-  readonly path: string
-  /** The version of the file that the line's number counts in. */
-  readonly blob: string
-  readonly line: string
-  readonly text: string
+/** A line has one comment, so its place is its id. */
+export function blankComment(place: Omit<LineComment, 'type' | 'id' | 'text'>): LineComment {
+  const { branchId, path, blob, side, lineNumber } = place
+  return { ...place, type: 'comment', id: JSON.stringify([branchId, path, blob, side, lineNumber]), text: '' }
 }
 
-/** Review comments that are not yet sent. They survive a restart. */
-export const useComments = create<{ comments: Comment[] }>()(
-  persist((): { comments: Comment[] } => ({ comments: [] }), { name: 'review-comments' }),
-)
-
-export function addComment(comment: Omit<Comment, 'id'>): void {
-  useComments.setState(({ comments }) => ({ comments: [...comments, { ...comment, id: crypto.randomUUID() }] }))
+export function isWritten({ text }: LineComment): boolean {
+  return text.trim() !== ''
 }
 
-export function removeComments(removed: readonly Comment[]): void {
-  useComments.setState(({ comments }) => ({ comments: comments.filter((comment) => !removed.includes(comment)) }))
+/** A branch's unsent comments, by file and line. */
+export function useComments(branchId: string | undefined, keep: (comment: LineComment) => boolean): LineComment[] {
+  return useReviewDrafts(
+    useShallow((drafts) =>
+      [...drafts.values()]
+        .filter((draft) => draft.type === 'comment')
+        .filter((comment) => comment.branchId === branchId && keep(comment))
+        .sort((a, b) => a.path.localeCompare(b.path) || a.lineNumber - b.lineNumber),
+    ),
+  )
+}
+
+export function placeOf({ path, lineNumber, side }: LineComment): string {
+  return `${path}:${lineNumber}${side === 'deletions' ? ' (before the change)' : ''}`
 }
 
 /** All comments as one message. Each quotes its line, since numbers shift as the agent edits. */
-export function asMessage(comments: readonly Comment[]): string {
-  const items = comments.map(({ path, lineNumber, side, line, text }) => {
-    return `${path}:${lineNumber}${side === 'deletions' ? ' (before the change)' : ''}\n> ${line}\n${text}`
-  })
+export function asMessage(comments: readonly LineComment[]): string {
+  const items = comments.map((comment) => `${placeOf(comment)}\n> ${comment.line}\n${comment.text.trim()}`)
   return ['Please address these review comments.', ...items].join('\n\n')
 }

@@ -1,5 +1,5 @@
 import type { Locator, Page } from 'playwright'
-import { expect } from '../support/window.ts'
+import { expect, type TestDesktop } from '../support/window.ts'
 
 export function graphOf(page: Page): Locator {
   return page.getByLabel('Graph of context commits')
@@ -59,4 +59,15 @@ export async function spawn(page: Page, label: string, task: string): Promise<vo
   await form.getByLabel('Label').fill(label)
   await form.getByRole('button', { name: 'Spawn' }).click()
   await expect(form).toBeHidden()
+}
+
+/** Kills the page's process, which can then save nothing, and starts the app again. */
+export async function crashAndRestart(desktop: TestDesktop): Promise<Page> {
+  await desktop.app.evaluate(({ BrowserWindow }) => {
+    const { webContents } = BrowserWindow.getAllWindows()[0]!
+    process.kill(webContents.getOSProcessId(), 'SIGKILL')
+    return new Promise<void>((resolve) => webContents.once('did-finish-load', () => resolve()))
+  })
+  await desktop.quit()
+  return desktop.open(desktop.directory)
 }

@@ -58,6 +58,7 @@ test('review, rewind, History, the terminal and Ship pass axe in both themes', a
   await inspectScreen(desktop, 'review')
   await page.keyboard.press('Escape')
   await expect(dialog.getByRole('textbox')).toBeHidden()
+  await desktop.photograph('review-cursor')
   await dialog.getByRole('button', { name: 'Close' }).click()
 
   await chooseFromMenu(commitCard(page, 'Count quantities'), 'Rewind to here')

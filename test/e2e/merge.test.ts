@@ -1,7 +1,6 @@
-import type { Page } from 'playwright'
 import { script, textOf } from '../support/model.ts'
 import { isRunning } from '../support/processes.ts'
-import { expect, test, type TestDesktop } from '../support/window.ts'
+import { expect, test } from '../support/window.ts'
 import {
   branchTip,
   chooseFromMenu,
@@ -10,28 +9,9 @@ import {
   graphOf,
   holdOver,
   setCheckCommand,
-  showView,
   toastOf,
 } from './graph-gestures.ts'
-
-const poem = (first: string, last: string): string => `${first}\n2\n3\n4\n5\n6\n7\n8\n9\n${last}\n`
-const writes = (path: string, text: string): string => `printf '${text.replaceAll('\n', '\\n')}' > ${path}`
-
-/** Opens the graph of a session with one finished sub-agent per entry, each of which ran a shell line. */
-async function openWithSubAgents(
-  desktop: TestDesktop,
-  lines: Record<string, string>,
-  handEdit?: () => Promise<void>,
-): Promise<Page> {
-  await desktop.write('poem.txt', poem('1', '10'))
-  await desktop.repo()
-  for (const [label, line] of Object.entries(lines))
-    await desktop.pleach('spawn', '--label', label, '--', 'sh', '-c', line)
-  await handEdit?.()
-  const page = await desktop.open(desktop.directory)
-  await showView(page, 'Graph')
-  return page
-}
+import { openWithSubAgents, poem, writes } from './sub-agents.ts'
 
 test('several selected branches merge as one commit with edited context, and one Undo takes it back', async ({
   desktop,
@@ -89,8 +69,8 @@ test('conflicts are resolved by hunk, by hand and by file, and nothing is writte
   await expect(preview.getByLabel('Contents of notes.txt')).toHaveValue(/^<<<<<<< /)
   await expect(preview).toContainText('1 of 3 conflicts resolved')
   await preview.getByLabel('Contents of notes.txt').fill('ours\n')
-  await page.keyboard.press('Escape')
-  await page.getByRole('dialog', { name: 'Discard your edits?' }).getByRole('button', { name: 'Cancel' }).click()
+  await preview.getByRole('radio', { name: 'Keep', exact: true }).click()
+  await page.getByRole('dialog', { name: 'Discard this resolution?' }).getByRole('button', { name: 'Cancel' }).click()
   await expect(merge).toBeDisabled()
 
   await preview.getByRole('button', { name: 'logo.bin' }).click()

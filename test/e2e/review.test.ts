@@ -1,34 +1,9 @@
-import type { Locator, Page } from 'playwright'
+import type { Locator } from 'playwright'
 import { textOf } from '../support/model.ts'
-import { expect, test, type TestDesktop } from '../support/window.ts'
-import { chooseFromMenu, commitCard, showView, toastOf } from './graph-gestures.ts'
-
-const source = (first: string, last: string): string =>
-  [
-    `const first = '${first}'`,
-    ...Array.from({ length: 28 }, (_, line) => `// line ${line + 2}`),
-    `const last = '${last}'\n`,
-  ].join('\n')
-
-/** A turn that copies `files` into the project. */
-async function turnWriting(
-  desktop: TestDesktop,
-  name: string,
-  files: Record<string, string | Uint8Array>,
-): Promise<void> {
-  for (const [path, content] of Object.entries(files)) await desktop.write(`../${name}/${path}`, content)
-  await desktop.pleach('exec', '--', 'cp', '-R', `../${name}/.`, '.')
-}
-
-async function review(page: Page, scope: 'Last turn' | 'Branch' | 'Uncommitted'): Promise<Locator> {
-  const details = page.getByRole('region', { name: 'Details' })
-  const toggle = page.getByRole('button', { name: 'Details', exact: true })
-  if ((await toggle.getAttribute('aria-pressed')) === 'false') await toggle.click()
-  await details.getByRole('tab', { name: 'Changes' }).click()
-  await details.getByRole('radio', { name: scope }).click()
-  await details.getByRole('button', { name: 'Review' }).click()
-  return page.getByRole('dialog')
-}
+import { hostOf, inspectScreen } from '../support/screens.ts'
+import { expect, test } from '../support/window.ts'
+import { chooseFromMenu, commitCard, showView, toastOf, crashAndRestart } from './graph-gestures.ts'
+import { review, source, turnWriting } from './review-gestures.ts'
 
 const lineNumber = (diff: Locator, line: number): Locator =>
   diff.locator(`[data-column-number="${line}"][data-line-type="change-addition"]`)
@@ -105,7 +80,7 @@ test('line comments reach the agent as one message, and a line leads to the turn
     await lineNumber(diff, line).click({ position: { x: 6, y: 10 } })
     await expect(diff.getByRole('textbox', { name: 'Comment' })).toBeFocused()
     await page.keyboard.type(text)
-    await diff.getByRole('button', { name: 'Add comment' }).click()
+    await diff.getByRole('button', { name: 'Done' }).click()
   }
   await diff.getByRole('button', { name: 'Send 2 comments' }).click()
   await expect
@@ -117,4 +92,66 @@ test('line comments reach the agent as one message, and a line leads to the turn
   await diff.getByRole('button', { name: 'Go to the turn that wrote this' }).click()
   await expect(diff).toBeHidden()
   await expect(page.locator('article.marked')).toContainText('../one')
+})
+
+test('the keyboard alone walks a diff, unfolds it, comments and finds a line’s turn, and no comment is lost', async ({
+  desktop,
+  model,
+}) => {
+  const long = (last: string): string => `${'// filler\n'.repeat(400)}${source('a', last)}`
+  await desktop.write('a.ts', source('a', 'z'))
+  await desktop.write('b.ts', `old\n${long('z')}`)
+  await turnWriting(desktop, 'one', { 'a.ts': source('b', 'y'), 'b.ts': `new\n${long('y')}` })
+  let page = await desktop.open(desktop.directory)
+  const press = async (...keys: string[]): Promise<void> => {
+    for (const key of keys) await page.keyboard.press(key)
+  }
+  const comment = async (text: string): Promise<void> => {
+    await press('Enter')
+    await expect(page.getByRole('textbox', { name: 'Comment', exact: true })).toBeFocused()
+    await page.keyboard.type(text)
+  }
+  let diff = await review(page, 'Last turn')
+  const cursor = diff.locator('.diff-lines [aria-live]')
+
+  await expect(diff.getByRole('button', { name: 'Revert hunk 2' })).toBeVisible()
+  await expect(diff.getByRole('button', { name: 'a.ts' })).toBeFocused()
+  await press('ArrowRight')
+  await expect(cursor).toHaveText("Removed line 1: const first = 'a'")
+  await press('ArrowDown', 'ArrowDown', 'ArrowDown', 'ArrowDown', 'ArrowDown')
+  await expect(cursor).toHaveText('Line 27: // line 27')
+  await press('e')
+  await expect(diff.locator('[data-line="15"]')).toBeVisible()
+  await press('ArrowUp', 'ArrowUp')
+  await comment('An unfolded line.')
+  await press('Escape', 'ArrowLeft', 'ArrowDown')
+
+  await expect(diff.getByLabel('Lines of b.ts').locator('[data-line="431"]').first()).toBeAttached()
+  await press('ArrowRight', 'e', 'n', 'ArrowDown')
+  await expect(diff.locator('[data-line="431"][data-line-type="change-addition"]')).toBeInViewport()
+  await comment('Half a thou')
+  await expect.poll(async () => JSON.stringify(await hostOf(desktop).review.drafts())).toContain('Half a thou')
+
+  await desktop.write('b.ts', 'rewritten\n')
+  page = await crashAndRestart(desktop)
+  diff = await review(page, 'Branch')
+  await expect(diff.getByText('An unfolded line.')).toBeVisible()
+  await press('ArrowDown', 'ArrowDown')
+  await expect(diff.getByLabel('Comment on b.ts:431')).toHaveValue('Half a thou')
+  await inspectScreen(desktop, 'review-comments')
+  await diff.getByRole('button', { name: 'Send 2 comments' }).press('Enter')
+  await expect
+    .poll(() => model.requests.map(({ messages }) => textOf(messages.at(-1))).join())
+    .toContain("a.ts:25\n> // line 25\nAn unfolded line.\n\nb.ts:431\n> const last = 'y'\nHalf a thou")
+  await expect.poll(() => hostOf(desktop).review.drafts()).toEqual([])
+
+  await review(page, 'Branch')
+  await expect(diff.getByLabel('Lines of a.ts')).toBeVisible()
+  await press('ArrowRight', 't')
+  await expect(toastOf(page, 'No turn wrote this line')).toBeVisible()
+  await press('ArrowDown', 't')
+  await expect(page.locator('article.marked')).toContainText('../one')
+
+  await desktop.clickMenu('shortcuts')
+  await expect(page.getByRole('dialog')).toContainText(/In a diff.*Comment on the Line.*In the graph/)
 })

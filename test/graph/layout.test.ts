@@ -2,17 +2,30 @@ import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { layOutGraph, neighbour, type LayoutBranch, type LayoutNode } from '../../shared/graph-layout.ts'
 
-type Move = { type: 'turn' | 'fork' | 'merge'; a: number; b: number }
+type Move = { type: 'turn' | 'fork' | 'merge' | 'discard'; a: number; b: number }
 
 function play(moves: Move[]): { nodes: LayoutNode[]; branches: LayoutBranch[] } {
   const nodes: LayoutNode[] = [{ id: 'root', branchId: 'main', parentIds: [], createdAt: 0 }]
-  const branches: LayoutBranch[] = [{ id: 'main', kind: 'main', baseId: null, headId: 'root', createdAt: 0 }]
+  const branches: LayoutBranch[] = [
+    { id: 'main', kind: 'main', status: 'idle', baseId: null, headId: 'root', createdAt: 0 },
+  ]
   moves.forEach(({ type, a, b }, index) => {
     const createdAt = index + 1
     const branch = branches[a % branches.length]!
     const other = branches[b % branches.length]!
     if (type === 'fork') {
-      branches.push({ id: `b${index}`, kind: 'fork', baseId: branch.headId, headId: branch.headId, createdAt })
+      branches.push({
+        id: `b${index}`,
+        kind: 'fork',
+        status: 'idle',
+        baseId: branch.headId,
+        headId: branch.headId,
+        createdAt,
+      })
+      return
+    }
+    if (type === 'discard') {
+      if (branch.kind !== 'main') branch.status = 'discarded'
       return
     }
     const parentIds = type === 'merge' && other !== branch ? [branch.headId!, other.headId!] : [branch.headId!]
@@ -31,6 +44,10 @@ const histories = fc.array(
   fc.record({ type: fc.constantFrom('turn', 'fork', 'merge'), a: fc.nat(20), b: fc.nat(20) }),
   { maxLength: 60, size: 'max' },
 )
+const withDiscards = fc.array(
+  fc.record({ type: fc.constantFrom('turn', 'fork', 'merge', 'discard'), a: fc.nat(20), b: fc.nat(20) }),
+  { maxLength: 60, size: 'max' },
+)
 const seeded = { seed: 5, numRuns: 200 }
 
 test('a commit never moves when later commits and branches arrive', async () => {
@@ -46,7 +63,7 @@ test('a commit never moves when later commits and branches arrive', async () => 
 
 test('no two cells overlap, and every link runs downwards', async () => {
   await fc.assert(
-    fc.property(histories, (moves) => {
+    fc.property(withDiscards, (moves) => {
       const { cells, links } = layOut(moves)
       expect(new Set(cells.values().map(({ lane, row }) => `${lane} ${row}`)).size).toBe(cells.size)
       expect(links.filter(({ from, to }) => from.row >= to.row)).toEqual([])
@@ -60,6 +77,17 @@ test('a long session of merged sub-agents stays two lanes wide', () => {
     { type: 'fork', a: 0, b: 0 },
     { type: 'turn', a: round + 1, b: 0 },
     { type: 'merge', a: 0, b: round + 1 },
+  ])
+  expect(layOut(rounds.flat()).lanes).toBe(2)
+})
+
+test('discarded branches, with or without a turn, give up their lanes', () => {
+  const rounds = Array.from({ length: 100 }, (_, round): Move[] => [
+    { type: 'fork', a: 0, b: 0 },
+    ...(round % 2 === 0 ? [{ type: 'turn' as const, a: round + 1, b: 0 }] : []),
+    { type: 'discard', a: round + 1, b: 0 },
+    { type: 'turn', a: 0, b: 0 },
+    { type: 'turn', a: 0, b: 0 },
   ])
   expect(layOut(rounds.flat()).lanes).toBe(2)
 })

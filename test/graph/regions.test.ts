@@ -24,8 +24,8 @@ test("the resolver shows the host's hunks, even where a file's own lines look li
 
 test('editing by hand starts from the hunks chosen so far, with the line ends kept', () => {
   const regions = shown([{ ours: 'a\r\n', theirs: ['b\r\n'] }, '-\r\n', { ours: 'c\r\n', theirs: ['d\r\n'] }])
-  const half = applyChoices(regions, ['both', undefined])
+  const half = applyChoices(regions, ['both', null])
   expect(half).toBe('a\r\nb\r\n-\r\n<<<<<<< now\r\nc\r\n=======\r\nd\r\n>>>>>>> red\r\n')
-  expect(hasMarkers(half)).toBe(true)
+  expect(hasMarkers(half, regions)).toBe(true)
   expect(applyChoices(regions, ['take', 'keep'])).toBe('b\r\n-\r\nc\r\n')
 })

@@ -1,0 +1,2 @@
+// The thread on which the diff library highlights.
+import '@pierre/diffs/worker/worker.js'
