@@ -1,11 +1,17 @@
 // `package.ts` makes this system's installers in dist/, and `package.ts --dir [FOLDER]` only the unpacked app.
+// On Linux, `--target AppImage` or `--target deb` makes just that one.
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { parseArgs } from 'node:util'
 import { build, type Configuration } from 'electron-builder'
+import { debIdentity } from './deb-identity.ts'
 import { electronFolder } from './runtime.ts'
 
-const { values, positionals } = parseArgs({ options: { dir: { type: 'boolean' } }, allowPositionals: true })
+const { values, positionals } = parseArgs({
+  options: { dir: { type: 'boolean' }, target: { type: 'string', multiple: true, default: ['AppImage', 'deb'] } },
+  allowPositionals: true,
+})
+const deb = process.platform === 'linux' && !values.dir && values.target.includes('deb') ? debIdentity() : null
 
 // The app is packed around the runtime that the tests ran on.
 const electronDist = electronFolder()
@@ -32,16 +38,21 @@ const config: Configuration = {
   npmRebuild: false,
   publish: null,
   linux: {
-    target: ['AppImage', 'deb'],
+    target: values.target,
     executableName: 'pleach-desktop',
     category: 'Development',
-    maintainer: 'The Pleach authors <maintainers@pleach.invalid>',
+    // Icon themes have no folder for the 1024 pixels of icon.png.
+    icon: 'build/icon.svg',
+    maintainer: deb?.maintainer,
   },
-  deb: { fpm: ['--depends', 'git (>= 1:2.38)'] },
+  // The older AppImage tools need FUSE 2, and always turn Chromium's sandbox off.
+  toolsets: { appimage: '1.0.3' },
+  // Beside electron-builder's own list, which lacks two of the libraries that Electron links.
+  deb: { fpm: ['git (>= 1:2.38)', 'libasound2t64 | libasound2', 'libgbm1'].flatMap((name) => ['--depends', name]) },
   mac: { target: 'dmg', category: 'public.app-category.developer-tools' },
   win: { target: 'nsis' },
-  // The .deb format insists on a home page, and the project has none.
-  extraMetadata: { homepage: 'https://pleach.invalid' },
+  // The desktop name is how a dock matches the window to its launcher.
+  extraMetadata: { desktopName: 'pleach-desktop.desktop', ...(deb && { homepage: deb.homepage }) },
 }
 
 await build({ config, dir: values.dir, publish: 'never' })

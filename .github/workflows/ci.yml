@@ -44,6 +44,9 @@ jobs:
       - run: npm run package
         env:
           CSC_IDENTITY_AUTO_DISCOVERY: 'false'
+          DEBFULLNAME: ${{ github.actor }}
+          DEBEMAIL: ${{ github.actor_id }}+${{ github.actor }}@users.noreply.github.com
+          PLEACH_HOMEPAGE: ${{ github.server_url }}/${{ github.repository }}
       - uses: actions/upload-artifact@v4
         with:
           name: pleach-${{ matrix.os }}

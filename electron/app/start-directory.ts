@@ -1,4 +1,5 @@
 import { resolve } from 'node:path'
+import { fileURLToPath } from 'node:url'
 
 /** The folder named on the command line, among Chromium's switches. */
 export function directoryFromArguments(): string | null {
@@ -7,5 +8,7 @@ export function directoryFromArguments(): string | null {
     .slice(1)
     .filter((argument) => !argument.startsWith('-'))
     .at(process.defaultApp ? 1 : 0)
-  return directory ? resolve(directory) : null
+  if (!directory) return null
+  // A Linux desktop's launcher passes a folder as an address.
+  return directory.startsWith('file://') ? fileURLToPath(directory) : resolve(directory)
 }

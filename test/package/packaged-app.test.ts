@@ -16,6 +16,13 @@ function layout(): { executable: string; command: string } {
   return { executable, command: '.local/bin/pleach' }
 }
 
+test('a .deb is not made without a maintainer, and the refusal names what to set', async () => {
+  const script = `(await import('./build/deb-identity.ts')).debIdentity()`
+  const options = { cwd: checkout, env: { DEBFULLNAME: 'Test' }, extendEnv: false, reject: false }
+  const { exitCode, stderr } = await execa(process.execPath, ['--eval', script], options)
+  expect([exitCode, stderr]).toEqual([1, expect.stringMatching(/Set DEBEMAIL .*PLEACH_HOMEPAGE/)])
+})
+
 test('the packaged app puts its command on PATH, and runs the main job from there and in its window', async ({
   desktop,
 }) => {
