@@ -28,6 +28,8 @@ export class Db {
       sqlite.pragma('journal_mode = WAL')
       sqlite.pragma('synchronous = FULL')
       sqlite.pragma('foreign_keys = ON')
+      // SQLite's own `lower` knows only ASCII.
+      sqlite.function('lower_case', { deterministic: true }, (text: string) => text.toLowerCase())
       sqlite
         .transaction(() => {
           for (const migration of migrations.slice(version)) sqlite.exec(migration)
