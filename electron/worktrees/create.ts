@@ -12,6 +12,7 @@ import { unlessAborted } from '../system/abort.ts'
 import type { WorktreesContext } from './context.ts'
 import { fillWorktree, type Filling } from './fill.ts'
 import { deleteFolder } from './folders.ts'
+import { findIncluded } from './include.ts'
 import { isBranchFree, pickName } from './names.ts'
 import { cancelTask, runTask } from './progress.ts'
 import { addWorkspace, changeWorkspace, repositoryOf } from './records.ts'
@@ -39,7 +40,11 @@ export async function createWorktree(ctx: WorktreesContext, request: WorktreeReq
   const { projectId, from, setup = true } = request
   const { repository, commit } = await startingPoint(ctx, request)
   const env = withoutGitLocation(request.env ?? (await ctx.environment()))
-  const source = from && { directory: getWorkspace(ctx.db, from.workspaceId).directory, snapshot: from.snapshot }
+  const source = from && getWorkspace(ctx.db, from.workspaceId).directory
+  // Git walks the whole source for these, so it begins at once. A failure surfaces where they are copied.
+  const included = findIncluded(ctx, { projectId, repository }, source && existsSync(source) ? source : undefined)
+  void Promise.allSettled([included])
+  const filling = { repository, commit, env, hook: setup, included, snapshot: from?.snapshot }
   const parent = ctx.home.worktrees(projectId)
   await mkdir(parent, { recursive: true })
 
@@ -67,7 +72,7 @@ export async function createWorktree(ctx: WorktreesContext, request: WorktreeReq
       throw cannotCreate(name, messageOf(error))
     }
     const work = ctx.worktrees.start('setup', id, async (signal) => {
-      if (!(await fillOrFail(ctx, workspace, { repository, commit, env, hook: setup, from: source }, signal))) return
+      if (!(await fillOrFail(ctx, workspace, filling, signal))) return
       if (setup) await runStartCommands(ctx, id, env, signal)
       if (signal.aborted) return
       // Scanned ahead, so that its first turn or its removal need not wait.

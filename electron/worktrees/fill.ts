@@ -3,14 +3,15 @@ import { readFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { messageOf } from '../../shared/errors.ts'
 import type { Workspace } from '../../shared/projects.ts'
-import { resetHard } from '../git/checkout.ts'
+import { matchesIndex, resetHard } from '../git/checkout.ts'
 import { readConfig } from '../git/refs.ts'
-import { git } from '../git/run.ts'
+import { git, type GitOptions } from '../git/run.ts'
 import { hasSubmodules, initSubmodules, updateSubmodules } from '../git/submodules.ts'
 import { checkout } from '../snapshots/checkout.ts'
 import type { SnapshotId } from '../snapshots/manifest.ts'
+import { unlessAborted } from '../system/abort.ts'
 import type { WorktreesContext } from './context.ts'
-import { copyIncluded, findIncluded } from './include.ts'
+import { copyIncluded, type Included } from './include.ts'
 import type { Task } from './progress.ts'
 import { takeSpare } from './spares.ts'
 
@@ -19,8 +20,10 @@ export interface Filling {
   readonly commit: string
   readonly env: Record<string, string>
   readonly hook: boolean
-  /** The workspace that it branches off, and the files that it is to hold. */
-  readonly from?: { readonly directory: string; readonly snapshot: SnapshotId }
+  /** The search for included files, which is under way. */
+  readonly included: Promise<Included>
+  /** For a branch of another workspace, the files that it is to hold. */
+  readonly snapshot?: SnapshotId
 }
 
 const hookTimeoutMs = 10 * 60_000
@@ -33,34 +36,35 @@ export async function fillWorktree(
   filling: Filling,
   task: Task,
 ): Promise<string[]> {
-  const { repository, commit, env, from } = filling
+  const { repository, commit, env, snapshot } = filling
   const { directory } = workspace
   const { signal } = task
   task.step('Checking out files')
-  // Git walks the whole source for these, so it does that during the checkout. A failure surfaces where they are copied.
-  const included = findIncluded(ctx, workspace, {
-    source: from && existsSync(from.directory) ? from.directory : undefined,
-    signal,
-  })
-  void Promise.allSettled([included])
-  await takeSpare(ctx, workspace, repository, commit)
-  await resetHard(directory, commit, { env, signal }).catch((error: unknown) => {
-    if (!/git-lfs.*not found|'lfs' is not a git command/.test(messageOf(error))) throw error
-    throw new Error(`its files need git-lfs, which is not on the PATH. ${installLfs}`, { cause: error })
-  })
+  const isDone =
+    (await takeSpare(ctx, workspace, repository, commit)) === commit && (await matchesIndex(directory, { env, signal }))
+  if (!isDone) await checkOutCommit(directory, commit, { env, signal })
   const warnings = [await lfsWarning(repository, directory)]
   if (hasSubmodules(directory)) task.step('Checking out submodules')
   // A branch has the submodules that its parent has.
-  warnings.push(...(await fillSubmodules(ctx, repository, directory, { env, init: !from, signal })))
+  warnings.push(...(await fillSubmodules(ctx, repository, directory, { env, init: !snapshot, signal })))
   if (filling.hook) {
     task.step('Running the post-checkout hook')
     warnings.push(await runCheckoutHook(directory, commit, env, signal))
   }
   task.step('Copying files')
-  if (from) await checkout(await ctx.snapshots.tracker(workspace), from.snapshot)
-  await copyIncluded(await included, signal)
+  if (snapshot) await checkout(await ctx.snapshots.tracker(workspace), snapshot)
+  await copyIncluded(await unlessAborted(filling.included, signal), directory, signal)
   signal.throwIfAborted()
   return warnings.filter((warning) => warning !== null)
+}
+
+async function checkOutCommit(directory: string, commit: string, options: GitOptions): Promise<void> {
+  try {
+    await resetHard(directory, commit, options)
+  } catch (error) {
+    if (!/git-lfs.*not found|'lfs' is not a git command/.test(messageOf(error))) throw error
+    throw new Error(`its files need git-lfs, which is not on the PATH. ${installLfs}`, { cause: error })
+  }
 }
 
 /** A submodule that cannot be cloned is a warning: most work does not need it, and the network may be away. */

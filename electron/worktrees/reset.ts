@@ -98,7 +98,7 @@ export async function finishReset(
   env: Record<string, string>,
 ): Promise<void> {
   const workspace = getWorkspace(ctx.db, saved.workspaceId)
-  const { id, directory } = workspace
+  const { id, projectId, directory } = workspace
   const trash = trashOf(ctx, saved)
   try {
     await clearToTrash(ctx, saved)
@@ -110,7 +110,7 @@ export async function finishReset(
     await clean(directory, trash.files)
     await expectNoChanges(workspace)
     const warning = await runCheckoutHook(directory, commit, env)
-    await copyIncluded(await findIncluded(ctx, workspace))
+    await copyIncluded(await findIncluded(ctx, { projectId, repository: saved.repository }), directory)
     announceReady(ctx, changeWorkspace(ctx, id, { status: 'ready', setup: 'none', message: warning }))
   } catch (error) {
     const failure = cannot('reset', directory, `${messageOf(error)}\nIts work is saved: undo the reset to get it back.`)

@@ -10,6 +10,7 @@ import { listWorkspaces } from '../db/workspaces.ts'
 import { inParallel } from '../git/checkout.ts'
 import { readConfig, resolveCommit } from '../git/refs.ts'
 import { git, gitOn, withoutGitLocation } from '../git/run.ts'
+import { findEntry } from '../git/worktree-list.ts'
 import { newId } from '../system/ids.ts'
 import type { WorktreesContext } from './context.ts'
 import { deleteFolder, move, namesIn } from './folders.ts'
@@ -32,22 +33,25 @@ const fewestFiles = 500
 
 const shelf = (ctx: WorktreesContext): string => join(ctx.home.root, 'spares')
 
-/** Swaps a spare's files and index into an empty worktree, so that `reset --hard` writes only what differs. */
+/**
+ * Swaps a spare's files and index into an empty worktree, so that `reset --hard` writes only what differs.
+ * Answers with the commit that the spare was made from; null if there was none to take.
+ */
 export async function takeSpare(
   ctx: WorktreesContext,
   workspace: Workspace,
   repository: string,
   commit: string,
-): Promise<void> {
+): Promise<string | null> {
   const { projectId, directory } = workspace
-  if (repository !== getProjectRepository(ctx.db, projectId)) return
-  await ctx.worktrees.folders.run('spares', async () => {
+  if (repository !== getProjectRepository(ctx.db, projectId)) return null
+  return ctx.worktrees.folders.run('spares', async () => {
     const spares = (await listSpares(ctx)).filter((spare) => spare.projectId === projectId)
-    if (spares.length === 0) return
-    const conditions = await conditionsOf(repository)
-    for (const spare of spares) {
+    if (spares.length === 0) return null
+    const [conditions, entry] = await Promise.all([conditionsOf(repository), findEntry(repository, directory)])
+    if (!entry) throw new Error('git no longer lists it.')
+    for (const spare of spares.toSorted((a, b) => Number(b.commit === commit) - Number(a.commit === commit))) {
       if (spare.conditions !== conditions || !(await sameAttributes(repository, spare.commit, commit))) continue
-      const entry = (await git(directory, ['rev-parse', '--absolute-git-dir'])).stdout.trim()
       const taken = await withdraw(spare)
       // In the queue, since the worktree has no folder for a moment.
       await ctx.worktrees.repositories.run(repository, async () => {
@@ -57,8 +61,10 @@ export async function takeSpare(
       })
       await ctx.snapshots.moved(join(taken, 'files'), directory)
       await move(join(taken, 'index'), join(entry, 'index'))
-      return deleteFolder(taken)
+      await deleteFolder(taken)
+      return spare.commit
     }
+    return null
   })
 }
 
@@ -152,10 +158,10 @@ async function withdraw({ folder }: Spare): Promise<string> {
   return folder
 }
 
-/** Null where a spare could not equal a fresh worktree: under a sparse checkout, or settings that vary by worktree. */
+/** Null where a spare could differ from a fresh worktree unnoticed, as under a sparse checkout or per-worktree settings. */
 async function conditionsOf(repository: string): Promise<string | null> {
   const config = await readConfig(repository, '^(core|filter|lfs|index|attr|extensions|includeif)\\.')
-  const varies = /^(core\.sparsecheckout|extensions\.worktreeconfig|includeif\.onbranch:.*)$/
+  const varies = /^(core\.(sparsecheckout|ignorestat)|extensions\.worktreeconfig|includeif\.onbranch:.*)$/
   if (config.some(([name, value]) => varies.test(name) && value !== 'false')) return null
   const named = config.findLast(([name]) => name === 'core.attributesfile')?.[1].replace(/^~/, homedir())
   const global = named ?? join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'git', 'attributes')

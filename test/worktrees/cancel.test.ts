@@ -1,6 +1,8 @@
 import { join } from 'node:path'
 import { expect } from 'vitest'
+import { commits } from '../../electron/db/commits.ts'
 import { readFiles } from '../crashes/killable.ts'
+import { pleach } from '../support/cli.ts'
 import { isRunning } from '../support/processes.ts'
 import { test, type TestProject } from '../support/project.ts'
 import {
@@ -166,4 +168,43 @@ test('a reset that is finishing cannot be cancelled', async ({ project }) => {
   await gate.open()
   await resetting
   expect(await list(project)).toMatchObject([{ status: 'ready', message: null }])
+})
+
+test('a sub-agent whose worktree is cancelled fails with its task kept, and gets another for its next turn', async ({
+  project,
+}) => {
+  await project.write('a.txt', 'a\n')
+  await project.repo()
+  const gate = gateIn(project, 'gate')
+  await filterCheckouts(project, `${gate.command}; cat`)
+  const { id } = await project.api.turns.spawn({
+    branchId: (await project.locate()).branch.id,
+    prompt: '!touch first',
+    env: project.env,
+  })
+  await expect.poll(gate.isReached).toBe(true)
+  await project.api.worktrees.cancel({ workspaceId: (await list(project))[0]!.id })
+  const failed = await project.api.turns.wait({ id })
+  expect(failed).toMatchObject({ status: 'failed', error: expect.stringContaining('cancelled') })
+  const { branchId, title } = commits.get(project.context.db, id)
+  expect(title).toContain('touch first')
+
+  await gate.open()
+  expect(await project.exec('touch second', { branchId })).toMatchObject({
+    status: 'done',
+    files: [{ path: 'second' }],
+  })
+})
+
+test('Ctrl-C cancels the creation that the command line waits for', async ({ project }) => {
+  await project.write('a.txt', 'a\n')
+  await project.repo()
+  const gate = gateIn(project, 'gate')
+  await filterCheckouts(project, `${gate.command}; cat`)
+  const command = pleach(project, 'worktree', 'create', '--name', 'w')
+  await expect.poll(gate.isReached).toBe(true)
+  command.kill('SIGINT')
+  await command
+  await expect.poll(() => list(project)).toEqual([])
+  await expectNoWorktree(project)
 })

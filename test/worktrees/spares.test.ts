@@ -49,6 +49,23 @@ test.for(['attributes', 'settings'])('a spare is not used once %s give other byt
   await expectLikeGitsOwn(project, directory)
 })
 
+test.for(['untouched', 'edited', 'with a file deleted'])(
+  'a spare of the same commit equals a fresh checkout, %s',
+  async (state, { project }) => {
+    await cloneWithFiles(project, 500)
+    await project.api.settings.set({ path: ['limits', 'spares'], value: 1 })
+    await create(project)
+    const inodes = await spareInodes(project)
+    const [name] = await readdir(join(project.home, 'spares'))
+    const file = join(project.home, 'spares', name!, 'files/d1/1.txt')
+    if (state === 'edited') await project.write(file, '9\n')
+    if (state === 'with a file deleted') await rm(file)
+    const { directory } = await create(project)
+    expect(inodes).toContain((await stat(join(directory, 'd0/0.txt'))).ino)
+    await expectLikeGitsOwn(project, directory)
+  },
+)
+
 test('spares keep within their size', async ({ project }) => {
   await cloneWithFiles(project, 500)
   // One checkout holds 1,890 bytes.
