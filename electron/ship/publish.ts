@@ -41,11 +41,11 @@ export async function push(checkout: Checkout): Promise<string> {
   return `Pushed ${branch} to ${remote}.`
 }
 
-/** Pushes the branch, and answers with the new pull request's address. */
+/** Pushes the branch, and answers with its pull request's address. One that `existed` is left as it is. */
 export async function openPullRequest(
   checkout: Checkout,
   { title, body }: { readonly title: string; readonly body: string },
-): Promise<string> {
+): Promise<{ url: string; existed: boolean }> {
   const gh = await findProgram('gh', checkout.env)
   if (gh === null) {
     throw new PleachError(
@@ -55,9 +55,9 @@ export async function openPullRequest(
   }
   const base = await requireBase(checkout)
   await push(checkout)
-  // Without --head, gh finds where the branch was pushed, which may be a fork.
   // Loaded on demand, which keeps it out of the host's start-up.
   const { execa } = await import('execa')
+  // Without --head, gh finds where the branch was pushed, which may be a fork.
   const result = await execa(gh, ['pr', 'create', `--base=${base.name}`, `--title=${title}`, '--body-file=-'], {
     cwd: checkout.directory,
     env: { ...checkout.env, GH_PROMPT_DISABLED: '1' },
@@ -68,7 +68,9 @@ export async function openPullRequest(
     reject: false,
   })
   const url = result.stdout.match(/^https?:\/\/\S+$/m)?.[0]
-  if (!result.failed && url) return url
+  if (!result.failed && url) return { url, existed: false }
+  const earlier = /already exists:\s+(https?:\/\/\S+)/.exec(result.stderr)?.[1]
+  if (earlier) return { url: earlier, existed: true }
   const cause = result.stderr.trim() || result.shortMessage || result.stdout
   throw new PleachError('GitError', `${checkout.branch} was pushed, but gh did not open a pull request:\n${cause}`)
 }

@@ -23,6 +23,7 @@ export async function shipStatus(checkout: Checkout): Promise<ShipStatus> {
     files: files.map(({ path, change }) => ({ path, change })),
     merging,
     conflicts: files.filter(({ conflicted }) => conflicted).map(({ path }) => path),
+    staged: files.filter(({ staged }) => staged).map(({ path }) => path),
     canOpenPullRequest: gh !== null && remote !== null && base !== null,
   }
 }

@@ -37,7 +37,8 @@ function PullRequestForm({ workspaceId, steps, onOpened }: ShipProps & { onOpene
   const title = typedTitle ?? useSession.getState().session?.title ?? ''
   const body = typedBody ?? ''
   async function open(options: CallOptions): Promise<Report> {
-    const { url } = await api.ship.openPullRequest({ workspaceId, title, body }, options)
+    const { url, existed } = await api.ship.openPullRequest({ workspaceId, title, body }, options)
+    if (existed) return { text: `Pushed. This branch already has a pull request: ${url}`, tone: 'neutral', url }
     setTitle(null)
     setBody(null)
     onOpened()

@@ -21,8 +21,12 @@ export function CommitForm({ workspaceId, status, steps }: ShipProps): ReactNode
   const [typed, setMessage] = useKeptText(`commit message ${workspaceId}`)
   const message = typed ?? ''
   const paths = status.files.map(({ path }) => path)
-  // Git commits a merge whole or not at all.
-  const files = paths.filter((path) => status.merging || !leftOut.has(path))
+  // Git commits a merge whole or not at all. The user's other work may still be left out.
+  const required = new Set(status.merging ? status.staged : [])
+  const conflicts = new Set(status.conflicts)
+  const isChosen = (path: string): boolean => required.has(path) || !leftOut.has(path)
+  const files = paths.filter(isChosen)
+  const listed = status.files.toSorted((a, b) => Number(conflicts.has(b.path)) - Number(conflicts.has(a.path)))
   const blocked = steps.running !== null || (files.length === 0 && !status.merging)
 
   async function suggest(options: CallOptions): Promise<null> {
@@ -44,21 +48,21 @@ export function CommitForm({ workspaceId, status, steps }: ShipProps): ReactNode
           <input
             type="checkbox"
             checked={files.length === paths.length}
-            disabled={status.merging}
+            disabled={required.size === paths.length}
             onChange={(event) => setLeftOut(new Set(event.target.checked ? [] : paths))}
           />
           <span className="muted small">
             {files.length} of {plural(paths.length, 'changed file')}
           </span>
         </label>
-        <PagedList items={status.files}>
+        <PagedList items={listed}>
           {({ path, change }) => (
             <li key={path} className="list-row">
               <input
                 type="checkbox"
                 aria-label={`Commit ${path}`}
-                checked={status.merging || !leftOut.has(path)}
-                disabled={status.merging}
+                checked={isChosen(path)}
+                disabled={required.has(path)}
                 onChange={() => setLeftOut(leftOut.symmetricDifference(new Set([path])))}
               />
               <button
@@ -67,7 +71,7 @@ export function CommitForm({ workspaceId, status, steps }: ShipProps): ReactNode
                 onClick={() => openDiff({ type: 'uncommitted', workspaceId }, path)}
               >
                 <PathName path={path} />
-                {status.conflicts.includes(path) && <Badge tone="warning">Conflict</Badge>}
+                {conflicts.has(path) && <Badge tone="warning">Conflict</Badge>}
                 <ChangeMark change={change} />
               </button>
             </li>

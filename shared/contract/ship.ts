@@ -14,6 +14,8 @@ export const ShipStatus = z.object({
   /** A merge waits for its commit, or to be aborted. */
   merging: z.boolean(),
   conflicts: z.array(z.string()),
+  /** While merging, the commit holds these whether they are chosen or not. */
+  staged: z.array(z.string()),
   canOpenPullRequest: z.boolean(),
 })
 export type ShipStatus = z.infer<typeof ShipStatus>
@@ -46,6 +48,6 @@ export const ship = {
   openPullRequest: call(
     'Open a pull request through `gh`',
     ofWorkspace.extend({ title: z.string().min(1), body: z.string() }),
-    z.object({ url: z.string() }),
+    z.object({ url: z.string(), existed: z.boolean().describe('The branch had one already, which is left as it is') }),
   ),
 }

@@ -58,9 +58,19 @@ test('a pull request pushes the branch, and gives gh its base, title and body as
   expect((await project.api.ship.status(tree)).canOpenPullRequest).toBe(true)
 
   const request = { workspaceId: tree.workspaceId, title: '--web $HOME', body: 'Two\nlines' }
-  expect(await project.api.ship.openPullRequest(request)).toEqual({ url: 'https://example.invalid/pull/1' })
+  expect(await project.api.ship.openPullRequest(request)).toEqual({
+    url: 'https://example.invalid/pull/1',
+    existed: false,
+  })
   expect(await project.read(record)).toBe('pr\ncreate\n--base=main\n--title=--web $HOME\n--body-file=-\nTwo\nlines')
   expect(await remote('log', '-1', '--format=%s', tree.branch)).toBe('Work')
+
+  const taken = 'a pull request for branch x into branch main already exists:\\nhttps://example.invalid/pull/1\\n'
+  await writeScript(project, gh, `printf '${taken}' >&2; exit 1`)
+  expect(await project.api.ship.openPullRequest(request)).toEqual({
+    url: 'https://example.invalid/pull/1',
+    existed: true,
+  })
 
   await writeScript(project, gh, 'echo "Run gh auth login" >&2; exit 4')
   await expect(project.api.ship.openPullRequest(request)).rejects.toThrow('Run gh auth login')

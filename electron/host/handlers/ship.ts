@@ -31,7 +31,7 @@ export const ship = {
   push: calls.push.handler(async ({ input, context, signal }) => ({
     text: await push(await openCheckout(context, input.workspaceId, signal)),
   })),
-  openPullRequest: calls.openPullRequest.handler(async ({ input, context, signal }) => ({
-    url: await openPullRequest(await openCheckout(context, input.workspaceId, signal), input),
-  })),
+  openPullRequest: calls.openPullRequest.handler(async ({ input, context, signal }) =>
+    openPullRequest(await openCheckout(context, input.workspaceId, signal), input),
+  ),
 }
