@@ -5,6 +5,7 @@ import { useAttempt } from '../ui/errors.ts'
 import { Notice } from '../ui/marks.tsx'
 import { locateProject } from './actions.ts'
 import { useIsMissing } from './store.ts'
+import './missing.css'
 
 /** Shown while a project's folder is not where it was. `brief` is for the sidebar. */
 export function MissingFolder({ project, brief }: { project: Project; brief?: boolean }): ReactNode {

@@ -7,8 +7,16 @@ import { Spinner } from '../ui/states.tsx'
 import { cancelWork, workWords } from './progress.ts'
 import './worktrees.css'
 
-/** The work under way on a worktree, if any, with its Cancel. `children` are more buttons. */
-export function ProgressNotice({ workspace, children }: { workspace: Workspace; children?: ReactNode }): ReactNode {
+interface Props {
+  workspace: Workspace
+  /** Also say what the work is, and on which worktree. A dialog's title does that by itself. */
+  titled?: boolean
+  /** More buttons. */
+  children?: ReactNode
+}
+
+/** The step under way in a worktree, if any, with its Cancel. */
+export function ProgressNotice({ workspace, titled, children }: Props): ReactNode {
   const progress = useProgress(workspace.id)
   if (!progress) return null
   const { doing, noun } = workWords[progress.action]
@@ -16,10 +24,12 @@ export function ProgressNotice({ workspace, children }: { workspace: Workspace; 
     <div className="notice worktree-progress">
       <Spinner />
       <span className="row grow" role="status">
-        <span className="truncate">
-          {doing} {workspace.name}
-        </span>
-        <span className="grow truncate muted">{progress.text}…</span>
+        {titled && (
+          <span className="truncate">
+            {doing} {workspace.name}
+          </span>
+        )}
+        <span className={titled ? 'grow truncate muted' : 'truncate'}>{progress.text}…</span>
       </span>
       {children}
       <Button small disabled={!progress.cancellable} onClick={() => attempt(cancelWork(progress))}>

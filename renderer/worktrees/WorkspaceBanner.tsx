@@ -23,7 +23,12 @@ export function WorkspaceBanner({ workspaceId }: { workspaceId: string }): React
       Show log
     </Button>
   )
-  if (progress) return <ProgressNotice workspace={workspace}>{progress.action === 'setup' && showLog}</ProgressNotice>
+  if (progress)
+    return (
+      <ProgressNotice workspace={workspace} titled>
+        {progress.action === 'setup' && showLog}
+      </ProgressNotice>
+    )
   if (status !== 'failed' && setup !== 'failed' && setup !== 'stopped') return null
   return (
     <Notice tone={setup === 'stopped' ? 'warning' : 'danger'} action={showLog}>

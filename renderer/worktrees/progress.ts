@@ -12,6 +12,8 @@ export const workWords: Record<WorktreeProgress['action'], { doing: string; noun
 }
 
 export async function cancelWork({ workspaceId, action }: WorktreeProgress): Promise<void> {
-  if (await api.worktrees.cancel({ workspaceId })) toast(`Cancelled the ${workWords[action].noun}.`)
-  else toast(`It is too late to cancel the ${workWords[action].noun}.`)
+  const { noun } = workWords[action]
+  if (!(await api.worktrees.cancel({ workspaceId }))) toast(`It is too late to cancel the ${noun}.`)
+  // After the others, the worktree's row shows that something has changed.
+  else if (action === 'remove' || action === 'reset') toast(`Cancelled the ${noun}. Its files are as they were.`)
 }
