@@ -141,7 +141,6 @@ export function ModelPicker({ model, onChange, ...controlled }: ModelPickerProps
         <Popover.Content
           className="popover model-list"
           aria-label="Models"
-          side="top"
           align="start"
           sideOffset={4}
           collisionPadding={8}
