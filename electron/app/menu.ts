@@ -74,7 +74,11 @@ export function installMenu(home: Home): void {
     },
     {
       label: '&Session',
-      submenu: [...commands('focus-composer', 'spawn', 'merge', 'ship'), separator, ...commands('undo', 'redo')],
+      submenu: [
+        ...commands('focus-composer', 'spawn', 'merge', 'review', 'ship'),
+        separator,
+        ...commands('undo', 'redo'),
+      ],
     },
     ...(isMac ? [{ role: 'windowMenu' } as const] : []),
     {

@@ -7,6 +7,8 @@ export interface Uncommitted extends FileChange {
   readonly conflicted: boolean
   /** Git's mode for the path at HEAD; 0 where HEAD lacks it. */
   readonly headMode: number
+  /** Its object at HEAD, where `headMode` is not 0. */
+  readonly headBlob?: string
 }
 
 interface StatusOptions extends Pick<GitOptions, 'env' | 'signal'> {
@@ -14,8 +16,8 @@ interface StatusOptions extends Pick<GitOptions, 'env' | 'signal'> {
   readonly allSubmodules?: boolean
 }
 
-/** For each kind of line in `--porcelain=v2`: which field is HEAD's mode, and where the path begins. */
-const layouts = { changed: { mode: 3, path: 8 }, unmerged: { mode: 4, path: 10 } }
+/** For each kind of line in `--porcelain=v2`: which fields are HEAD's mode and object, and where the path begins. */
+const layouts = { changed: { mode: 3, blob: 6, path: 8 }, unmerged: { mode: 4, blob: 8, path: 10 } }
 
 /** What a checkout holds beyond its commit, staged or not: tracked paths first, then untracked ones. */
 export async function readStatus(
@@ -46,5 +48,15 @@ function parseLine(line: string): Uncommitted[] {
   const change = conflicted ? 'modified' : code.includes('A') ? 'added' : code.includes('D') ? 'deleted' : 'modified'
   const path = fields.slice(layout.path).join(' ')
   const headMode = Number.parseInt(fields[layout.mode] ?? '0', 8)
-  return [{ path, change, untracked: false, staged: !code.startsWith('.'), conflicted, headMode }]
+  return [
+    {
+      path,
+      change,
+      untracked: false,
+      staged: !code.startsWith('.'),
+      conflicted,
+      headMode,
+      headBlob: fields[layout.blob],
+    },
+  ]
 }

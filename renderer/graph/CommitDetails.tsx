@@ -66,7 +66,7 @@ function Facts({ commit }: { commit: Commit }): ReactNode {
 
 export function CommitDetails({ commitId }: { commitId: string }): ReactNode {
   const [tab, setTab] = useState<(typeof tabs)[number]['value']>('messages')
-  const load = useLoad(commitId, () => api.commits.get({ id: commitId }))
+  const load = useLoad(commitId, () => api.commits.get({ id: commitId }), ['connected'])
   const branch = useSession(({ branches }) => branches.find(({ id }) => id === load.value?.branchId))
   const { reload } = load
   useEffect(

@@ -3,6 +3,7 @@ import type { Session } from '../../shared/sessions.ts'
 import { focusComposer, openSpawn } from '../chat/actions.ts'
 import { openMerge, redoOperation, undoOperation } from '../merge/actions.ts'
 import { pickFolder } from '../projects/actions.ts'
+import { openDiff } from '../review/actions.ts'
 import { exportSession, newScratchSession, newSessionIn } from '../sessions/actions.ts'
 import { currentWorkspaceId, useSession } from '../sessions/store.ts'
 import { openShip } from '../ship/actions.ts'
@@ -42,6 +43,7 @@ const commands: Record<WindowCommand, Command> = {
   'focus-composer': { inSession: ({ branchId }) => focusComposer(branchId) },
   spawn: { inSession: ({ branchId }) => openSpawn({ branchId }) },
   merge: { inSession: () => openMerge({}) },
+  review: { inSession: ({ branchId }) => openDiff({ type: 'branch', branchId }) },
   ship: { inSession: ({ workspaceId }) => openShip(workspaceId) },
   undo: { inSession: () => undoOperation() },
   redo: { inSession: () => redoOperation() },

@@ -62,10 +62,11 @@ export default function BestOfDialog({ groupId }: { groupId: string }): ReactNod
                 <Button
                   small
                   icon={GitMerge}
+                  aria-label={`Merge ${label}`}
                   disabled={isActive(attempt)}
                   onClick={() => openMerge({ branches: [id] })}
                 >
-                  Merge this one…
+                  Merge…
                 </Button>
               </div>
               <dl className="facts">

@@ -115,11 +115,7 @@ export function ConflictView(props: ConflictProps): ReactNode {
 
   function editByHand(): void {
     flushSync(() => decisions.set(conflict, handEdit(applyChoices(regions, choicesOf(progress, conflict)), regions)))
-    const field = view.current?.querySelector('textarea')
-    const firstMarker = Math.max(field?.value.search(/^<{7} /m) ?? 0, 0)
-    field?.setSelectionRange(firstMarker, firstMarker)
-    field?.focus({ preventScroll: true })
-    view.current?.querySelector('[data-marker]')?.scrollIntoView({ block: 'center' })
+    view.current?.querySelector('textarea')?.focus()
   }
 
   return (

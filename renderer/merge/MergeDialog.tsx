@@ -31,6 +31,9 @@ const parts = [
   { value: 'context', label: 'Context only' },
 ] as const
 
+/** Where several branches' labels are longer than this, the title counts them. */
+const longestTitle = 48
+
 export default function MergeDialog({ request }: { request: MergeRequest }): ReactNode {
   const { into, branches } = request
   const all = useSession((state) => state.branches)
@@ -66,10 +69,9 @@ export default function MergeDialog({ request }: { request: MergeRequest }): Rea
   const resolved = { ...input, resolutions: decisions.resolve(conflicts) }
   const checkKey = JSON.stringify([resolved, plan.load.value?.files])
   const checkable = checkCommand !== '' && part !== 'context'
-  const sourceNames =
-    branches.length > 3
-      ? plural(branches.length, 'branch', 'branches')
-      : new Intl.ListFormat('en').format(branches.map(labelOf))
+  const labels = new Intl.ListFormat('en').format(branches.map(labelOf))
+  const isLong = branches.length > 1 && labels.length > longestTitle
+  const sourceNames = isLong ? plural(branches.length, 'branch', 'branches') : labels
 
   async function leave(): Promise<void> {
     const question = { title: 'Stop the agent?', text: 'It has not finished resolving the conflicts.', action: 'Stop' }

@@ -31,15 +31,20 @@ function describe(diff: FileDiffMetadata, row: Row): string {
 /** A diff's lines, with a cursor for the keyboard. Only those in view are mounted, so the cursor is not the focus. */
 export function DiffLines({
   diff,
-  notes = [],
+  alwaysUnified,
+  notes,
   onComment,
   onTrace,
 }: LineExtras & { diff: FileDiffMetadata }): ReactNode {
   const themeType = useTheme()
-  const { style } = useDiffStyle()
+  const style = useDiffStyle((chosen) => (alwaysUnified ? 'unified' : chosen.style))
   const virtualizer = useVirtualizer()
   const view = useRef<VirtualizedFileDiff<ReactNode>>(null)
   const rows = useMemo(() => rowsOf(diff), [diff])
+  const annotations = useMemo(
+    () => notes?.map(({ side, lineNumber, content }) => ({ side, lineNumber, metadata: content })),
+    [notes],
+  )
   const [cursor, setCursor] = useState<number>()
   const [whole, setWhole] = useState(false)
   const row = rows[cursor ?? -1]
@@ -90,7 +95,7 @@ export function DiffLines({
   }
 
   function unfoldNotes(): void {
-    for (const { lineNumber, side } of notes) view.current?.revealLine(lineNumber, side)
+    for (const { lineNumber, side } of notes ?? []) view.current?.revealLine(lineNumber, side)
   }
 
   function plusButton(hovered: () => LinePlace | undefined): ReactNode {
@@ -148,7 +153,7 @@ export function DiffLines({
       <FileDiff<ReactNode>
         fileDiff={diff}
         options={options}
-        lineAnnotations={notes.map(({ side, lineNumber, content }) => ({ side, lineNumber, metadata: content }))}
+        lineAnnotations={annotations}
         renderAnnotation={({ metadata }) => metadata}
         renderGutterUtility={onComment && plusButton}
       />

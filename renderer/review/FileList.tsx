@@ -45,15 +45,21 @@ function reveal(row: HTMLElement | null): void {
   row?.scrollIntoView({ block: 'nearest' })
 }
 
-/** A row of a `Browser`'s list. Tab stops only at the current one, and the arrows reach the others. */
-export function ListRow({ current, ...button }: ComponentProps<'button'> & { current: boolean }): ReactNode {
+interface ListRowProps extends ComponentProps<'button'> {
+  current: boolean
+  /** For a list outside a `Browser`. */
+  tabbable?: boolean
+}
+
+/** In a `Browser`, the current row stays in view and Tab stops only there; the arrows reach the others. */
+export function ListRow({ current, tabbable, ...button }: ListRowProps): ReactNode {
   return (
     <button
       type="button"
       className="list-row"
-      ref={current ? reveal : undefined}
+      ref={current && !tabbable ? reveal : undefined}
       aria-current={current}
-      tabIndex={current ? 0 : -1}
+      tabIndex={current || tabbable ? 0 : -1}
       {...button}
     />
   )
@@ -73,7 +79,7 @@ export function FileList({ files, current, tabbable, leftOut, onChoose }: FileLi
     <PagedList items={files} reach={files.findIndex(({ path }) => path === current)}>
       {({ path, change }) => (
         <li key={path}>
-          <ListRow current={path === current} {...(tabbable && { tabIndex: 0 })} onClick={() => onChoose(path)}>
+          <ListRow current={path === current} tabbable={tabbable} onClick={() => onChoose(path)}>
             <ChangeMark change={change} />
             <PathName path={path} />
             {leftOut?.includes(path) && <span className="muted small">left out</span>}

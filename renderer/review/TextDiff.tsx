@@ -15,6 +15,8 @@ export interface LineNote extends LinePlace {
 }
 
 export interface LineExtras {
+  /** For a column too narrow to split. */
+  alwaysUnified?: boolean
   notes?: readonly LineNote[]
   /** Called for Enter, and for a click on a line's number or its plus button. */
   onComment?: (place: LinePlace, text: string) => void
@@ -58,14 +60,14 @@ async function compare(cacheKey: string, { projectId, file, before, after }: Tex
 }
 
 export default function TextDiff(props: TextDiffProps): ReactNode {
-  const { file, notes, onComment, onTrace } = props
+  const { file } = props
   const key = JSON.stringify([file.path, file.before?.blob, file.after?.blob])
   return (
     <Loaded load={useLoad(key, () => compare(key, props))}>
       {(diff) => (
         <WorkerPoolContext value={highlighter}>
           <Virtualizer className="text-diff">
-            <DiffLines diff={diff} notes={notes} onComment={onComment} onTrace={onTrace} />
+            <DiffLines diff={diff} {...props} />
           </Virtualizer>
         </WorkerPoolContext>
       )}

@@ -1,6 +1,6 @@
 import { getFiletypeFromFileName } from '@pierre/diffs'
-import { useEffect, useState } from 'react'
-import { attempt } from '../ui/errors.ts'
+import { useEffect, useRef, useState } from 'react'
+import { reportError } from '../ui/errors.ts'
 import { highlight, type Token } from '../ui/highlight.ts'
 
 /** Tokens by a line's text, so that a line keeps its colours wherever a choice or an edit moves it. */
@@ -20,9 +20,19 @@ async function coloursOf(path: string, versions: readonly string[]): Promise<Col
 /** Syntax colours for one or two versions of a file. Each is highlighted whole, since a line's meaning depends on those above. */
 export function useColours(path: string, one: string, other = ''): Colours {
   const [colours, setColours] = useState<Colours>(new Map())
+  const work = useRef(Promise.resolve())
   useEffect(() => {
-    const timer = setTimeout(() => attempt(coloursOf(path, [other, one]).then(setColours)), typingPauseMs)
-    return () => clearTimeout(timer)
+    let wanted = true
+    // A long file takes longer to highlight than a pause in typing lasts, so only the newest text waits its turn.
+    async function recolour(earlier: Promise<void>): Promise<void> {
+      await earlier
+      if (wanted) setColours(await coloursOf(path, [other, one]))
+    }
+    const timer = setTimeout(() => (work.current = recolour(work.current).catch(reportError)), typingPauseMs)
+    return () => {
+      wanted = false
+      clearTimeout(timer)
+    }
   }, [path, one, other])
   return colours
 }

@@ -58,7 +58,6 @@ test('review, rewind, History, the terminal and Ship pass axe in both themes', a
   await inspectScreen(desktop, 'review')
   await page.keyboard.press('Escape')
   await expect(dialog.getByRole('textbox')).toBeHidden()
-  await desktop.photograph('review-cursor')
   await dialog.getByRole('button', { name: 'Close' }).click()
 
   await chooseFromMenu(commitCard(page, 'Count quantities'), 'Rewind to here')
@@ -108,7 +107,7 @@ test('Best of N compares diffs, checks and tokens side by side, and merges the c
   await expect(comparison.getByRole('region').filter({ hasText: 'Failed' })).toContainText('second')
   await inspectScreen(desktop, 'best-of')
 
-  await winner.getByRole('button', { name: 'Merge this one' }).click()
+  await winner.getByRole('button', { name: 'Merge attempt' }).click()
   await page
     .getByRole('dialog', { name: /^Merge / })
     .getByRole('button', { name: 'Merge', exact: true })

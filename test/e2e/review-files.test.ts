@@ -99,9 +99,11 @@ test('the graph, the panes and the previews say when they are empty, loading or 
   await desktop.clickMenu('merge')
   await expect(dialog).toContainText('Nothing to merge yet')
   await page.keyboard.press('Escape')
-  await review(page, 'Uncommitted')
+  await desktop.clickMenu('review')
   await expect(dialog).toContainText('No changed files')
   await page.keyboard.press('Escape')
+  await details.getByRole('radio', { name: 'Uncommitted' }).click()
+  await expect(details).toContainText('No changed files')
 
   // Git runs this filter to read the committed file, which lets the test hold a diff back, or fail it.
   const gate = `until [ -f "${desktop.root}/go" ]; do sleep 0.05; done; [ -f "${desktop.root}/works" ] && cat`

@@ -145,7 +145,7 @@ test('the keyboard alone walks a diff, unfolds it, comments and finds a line’s
     .toContain("a.ts:25\n> // line 25\nAn unfolded line.\n\nb.ts:431\n> const last = 'y'\nHalf a thou")
   await expect.poll(() => hostOf(desktop).review.drafts()).toEqual([])
 
-  await review(page, 'Branch')
+  await press('ControlOrMeta+Shift+D')
   await expect(diff.getByLabel('Lines of a.ts')).toBeVisible()
   await press('ArrowRight', 't')
   await expect(toastOf(page, 'No turn wrote this line')).toBeVisible()

@@ -25,7 +25,7 @@ test('lines that are deleted and brought back get their own ends again', () => {
   expect(edit(edit(mixed, 'two\nthree\n', ''), 'one\n', 'one\ntwo\nthree\n')).toBe(mixed)
 })
 
-test('the field shows what was typed, no edit changes nothing, and a CRLF file stays one', () => {
+test('the field shows what was typed, no edit changes nothing, and a CRLF file stays one', async () => {
   const textOf = (...units: string[]) => fc.string({ unit: fc.constantFrom(...units), maxLength: 14 })
   const texts = [textOf('a', 'b', '\n', '\r', '\r\n'), textOf('a', 'b', '\n')] as const
   const property = fc.property(...texts, fc.nat(14), (text, value, caret) => {
@@ -35,5 +35,5 @@ test('the field shows what was typed, no edit changes nothing, and a CRLF file s
     const crlf = `${withPlainEnds(text)}\n`.replaceAll('\n', '\r\n')
     expect(afterEdit(crlf, field, crlf)).toBe(value.replaceAll('\n', '\r\n'))
   })
-  fc.assert(property, { seed: 7, numRuns: 1000 })
+  await fc.assert(property, { seed: 7, numRuns: 1000 })
 })

@@ -1,3 +1,5 @@
+import { rm, symlink } from 'node:fs/promises'
+import { join } from 'node:path'
 import { expect } from 'vitest'
 import type { ReviewDraft } from '../../shared/review-drafts.ts'
 import { test } from '../support/project.ts'
@@ -45,4 +47,29 @@ test('a draft outlives the host, and goes with its session', async ({ project })
   await project.api.sessions.delete({ sessionId: session.id })
   expect(await project.api.review.drafts()).toEqual([])
   await expect(project.api.review.saveDraft({ draft })).rejects.toThrow(/There is no branch/)
+})
+
+test('uncommitted files are compared with what a checkout would write, however many there are', async ({ project }) => {
+  const many = Array.from({ length: 300 }, (_, index) => `many/${index}.txt`)
+  const committed: Record<string, string> = {
+    ...Object.fromEntries(many.map((path) => [path, `${path}\n`])),
+    'a "b" 語\n.crlf': 'one\r\ntwo\r\n',
+    'empty.txt': '',
+    'unended.txt': 'missing',
+  }
+  await project.write('.gitattributes', '*.crlf text eol=crlf\n')
+  for (const [path, text] of Object.entries(committed)) await project.write(path, text)
+  await symlink('empty.txt', join(project.directory, 'link'))
+  await project.repo()
+  for (const path of Object.keys(committed)) await project.write(path, 'changed\r\n')
+  await rm(join(project.directory, 'link'))
+
+  const { api } = project
+  const { workspaceId } = await project.locate()
+  const { projectId, files } = await api.review.diff({ scope: { type: 'uncommitted', workspaceId } })
+  const texts = files.map(async ({ path, before }) => {
+    const content = await api.review.content({ projectId, blob: before!.blob! })
+    return [path, content.type === 'text' && content.text]
+  })
+  expect(Object.fromEntries(await Promise.all(texts))).toEqual({ ...committed, link: 'empty.txt' })
 })

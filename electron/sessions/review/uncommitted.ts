@@ -1,16 +1,51 @@
-import pLimit from 'p-limit'
 import { PleachError } from '../../../shared/errors.ts'
 import type { Workspace } from '../../../shared/projects.ts'
 import { getProject } from '../../db/projects.ts'
-import { headOf } from '../../git/refs.ts'
+import { readAsCheckedOut } from '../../git/cat-file.ts'
 import { git } from '../../git/run.ts'
-import { readStatus } from '../../git/status.ts'
+import { readStatus, type Uncommitted } from '../../git/status.ts'
 import { sameState, type PathChange, type PathState } from '../../snapshots/manifest.ts'
+import type { Store } from '../../snapshots/store.ts'
+import { gitObject } from '../../snapshots/store/objects.ts'
 import type { SessionsContext } from '../context.ts'
 
 const gitLink = 0o120000
 const gitSubmodule = 0o160000
-const readers = 8
+/** This many files are in memory at once. */
+const batchSize = 250
+
+/** Stores the files as a checkout of HEAD would write them, so that line ends and LFS pointers do not show as changes. */
+async function storeCommitted(
+  store: Store,
+  directory: string,
+  files: readonly Uncommitted[],
+): Promise<Map<string, string>> {
+  const stored = new Map<string, string>()
+  const plain = []
+  for (const { path, headMode, headBlob: blob = '' } of files) {
+    if (headMode === gitLink)
+      stored.set(path, await store.writeBlob((await git(directory, ['cat-file', 'blob', blob])).bytes))
+    else if (headMode !== 0) plain.push({ path, blob })
+  }
+  for (let start = 0; start < plain.length; start += batchSize) {
+    const batch = plain.slice(start, start + batchSize)
+    const objects = (await readAsCheckedOut(directory, batch)).map((bytes) => gitObject('blob', bytes))
+    for (const [index, { id }] of objects.entries()) {
+      store.pins.add(id)
+      stored.set(batch[index]?.path ?? '', id)
+    }
+    await store.writeObjects(objects)
+  }
+  return stored
+}
+
+/** Git keeps only whether a file is executable, so any other bit of its mode counts as unchanged. */
+function stateAtHead(gitMode: number, blob: string | undefined, now: PathState): PathState {
+  if (blob === undefined) return { kind: 'absent' }
+  if (gitMode === gitLink) return { kind: 'link', blob }
+  const sameModeToGit = now.kind === 'file' && (now.mode & 0o100) === (gitMode & 0o100)
+  return { kind: 'file', blob, mode: sameModeToGit ? now.mode : gitMode & 0o777 }
+}
 
 /** A workspace's files against its git HEAD, with both sides' bytes in the store. */
 export async function uncommittedChanges(ctx: SessionsContext, workspace: Workspace): Promise<PathChange[]> {
@@ -21,29 +56,21 @@ export async function uncommittedChanges(ctx: SessionsContext, workspace: Worksp
       `${directory} is not a git repository, so nothing in it is committed. Look at a turn's or a branch's changes instead.`,
     )
   }
-  const head = await headOf(directory)
   // Git lists a nested repository as one folder, with a closing slash.
-  const listed = (await readStatus(directory)).filter(({ path }) => !path.endsWith('/'))
-  const modesAtHead = new Map(listed.map(({ path, headMode }) => [path, headMode]))
+  const listed = (await readStatus(directory))
+    .filter(({ path, headMode }) => !path.endsWith('/') && headMode !== gitSubmodule)
+    .toSorted((a, b) => (a.path < b.path ? -1 : 1))
 
   const tracker = await ctx.snapshots.tracker(workspace)
   const { store } = tracker
   const now = await tracker.snapshot()
-  const committed = async (path: string, gitMode: number, after: PathState): Promise<PathState> => {
-    if (gitMode === 0) return { kind: 'absent' }
-    // Filters give the bytes that a checkout would write, so line ends and LFS pointers do not show as changes.
-    const { bytes } = await git(directory, ['cat-file', gitMode === gitLink ? 'blob' : '--filters', `${head}:${path}`])
-    const blob = await store.writeBlob(bytes)
-    if (gitMode === gitLink) return { kind: 'link', blob }
-    const sameModeToGit = after.kind === 'file' && (after.mode & 0o100) === (gitMode & 0o100)
-    return { kind: 'file', blob, mode: sameModeToGit ? after.mode : gitMode & 0o777 }
+  const covered = []
+  for (const file of listed) {
+    const after = await store.stateAt(now, file.path)
+    if (after) covered.push({ ...file, after })
   }
-  const changes = await pLimit(readers).map([...modesAtHead.keys()].toSorted(), async (path) => {
-    const gitMode = modesAtHead.get(path) ?? 0
-    const after = await store.stateAt(now, path)
-    if (!after || gitMode === gitSubmodule) return []
-    const before = await committed(path, gitMode, after)
-    return sameState(before, after) ? [] : [{ path, before, after }]
-  })
-  return changes.flat()
+  const blobs = await storeCommitted(store, directory, covered)
+  return covered
+    .map(({ path, headMode, after }) => ({ path, before: stateAtHead(headMode, blobs.get(path), after), after }))
+    .filter(({ before, after }) => !sameState(before, after))
 }
