@@ -1,5 +1,5 @@
 import { resolveCommit } from './refs.ts'
-import { gitOn } from './run.ts'
+import { gitOn, withoutPrompts } from './run.ts'
 
 export interface DefaultBranch {
   readonly name: string
@@ -22,11 +22,6 @@ export async function findDefaultBranch(repository: string): Promise<DefaultBran
     if (await resolveCommit(repository, ref)) return { name, ref, remote: null }
   }
   return null
-}
-
-/** `env`, with every way closed by which git, ssh or a credential manager could open a prompt. */
-export function withoutPrompts(env: Readonly<Record<string, string>>): Record<string, string> {
-  return { ...env, GIT_ASKPASS: '', SSH_ASKPASS_REQUIRE: 'never', GCM_INTERACTIVE: 'never' }
 }
 
 export async function fetchBranch(

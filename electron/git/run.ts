@@ -58,6 +58,11 @@ export function withoutGitLocation(env: Readonly<Record<string, string | undefin
   )
 }
 
+/** `env`, with every way closed by which git, ssh or a credential manager could open a prompt. */
+export function withoutPrompts(env: Readonly<Record<string, string>>): Record<string, string> {
+  return { ...env, GIT_ASKPASS: '', SSH_ASKPASS_REQUIRE: 'never', GCM_INTERACTIVE: 'never' }
+}
+
 /** The one way that Pleach runs git. It never prompts, and runs no hooks unless asked to. */
 export function git(cwd: string, args: readonly string[], options: GitOptions = {}): Promise<GitResult> {
   const { expect = [0], hooks = false, timeoutMs, signal } = options

@@ -1,8 +1,7 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { canonical } from '../system/paths.ts'
-import { withoutPrompts } from './default-branch.ts'
-import { git } from './run.ts'
+import { git, withoutPrompts } from './run.ts'
 
 const cloneTimeoutMs = 30 * 60_000
 

@@ -18,7 +18,11 @@ export interface Checkout {
 }
 
 export async function openCheckout(ctx: BaseContext, workspaceId: string, signal?: AbortSignal): Promise<Checkout> {
-  const { projectId, directory } = getWorkspace(ctx.db, workspaceId)
+  const { projectId, directory, name, status } = getWorkspace(ctx.db, workspaceId)
+  // Until its files are there, git takes every one of them for deleted.
+  if (status !== 'ready') {
+    throw new PleachError('BusyError', `Cannot ship from ${name}: it is ${status}, not ready. Pick a ready workspace.`)
+  }
   const project = getProject(ctx.db, projectId)
   const [own, projects] = await Promise.all([locateInGit(directory), locateInGit(project.directory)])
   if (!own || !projects) {

@@ -28,7 +28,7 @@ function Reported({ text, tone, url }: Report): ReactNode {
 }
 
 export default function ShipDialog({ workspaceId }: { workspaceId: string }): ReactNode {
-  const load = useLoad(workspaceId, () => api.ship.status({ workspaceId }), ['operations.changed'])
+  const load = useLoad(workspaceId, () => api.ship.status({ workspaceId }), ['operations.changed', 'worktree.ready'])
   const { reload } = load
   const steps = useSteps(workspaceId, reload)
   useEffect(() => {

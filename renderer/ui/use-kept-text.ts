@@ -1,4 +1,12 @@
-import { useState } from 'react'
+import { useSyncExternalStore } from 'react'
+
+// Work that outlives its dialog may set the text while a new dialog shows it.
+const listeners = new Set<() => void>()
+
+function subscribe(listener: () => void): () => void {
+  listeners.add(listener)
+  return () => listeners.delete(listener)
+}
 
 /**
  * Text that the user is writing, kept under `key` through a closed dialog, a crash and a restart.
@@ -6,11 +14,10 @@ import { useState } from 'react'
  */
 export function useKeptText(key: string): [text: string | null, setText: (text: string | null) => void] {
   const name = `unsent ${key}`
-  const [state, setState] = useState(() => ({ name, text: localStorage.getItem(name) }))
   function setText(text: string | null): void {
-    setState({ name, text })
     if (text === null) localStorage.removeItem(name)
     else localStorage.setItem(name, text)
+    for (const listener of listeners) listener()
   }
-  return [state.name === name ? state.text : localStorage.getItem(name), setText]
+  return [useSyncExternalStore(subscribe, () => localStorage.getItem(name)), setText]
 }

@@ -4,7 +4,8 @@ import { execa } from 'execa'
 import { expect, onTestFinished } from 'vitest'
 import { startScriptedModel } from '../support/model.ts'
 import { test } from '../support/project.ts'
-import { repositoryWithWorktree, writeScript } from './repository.ts'
+import { writeScript } from '../worktrees/worktree-steps.ts'
+import { repositoryWithWorktree } from './repository.ts'
 
 test("a commit holds only the chosen files, is the user's, and leaves staged work staged", async ({ project }) => {
   const { main } = await repositoryWithWorktree(project)

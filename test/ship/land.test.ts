@@ -1,7 +1,7 @@
 import { expect } from 'vitest'
 import { test } from '../support/project.ts'
-import { collectGarbage, gateIn } from '../worktrees/worktree-steps.ts'
-import { repositoryWithWorktree, writeScript } from './repository.ts'
+import { collectGarbage, gateIn, writeScript } from '../worktrees/worktree-steps.ts'
+import { repositoryWithWorktree } from './repository.ts'
 
 test.for([
   { method: 'merge', parents: 2, subject: /^Merge branch/ },

@@ -1,7 +1,8 @@
 import { delimiter, join } from 'node:path'
 import { expect } from 'vitest'
 import { test, type TestProject } from '../support/project.ts'
-import { repositoryWithWorktree, writeScript } from './repository.ts'
+import { writeScript } from '../worktrees/worktree-steps.ts'
+import { repositoryWithWorktree } from './repository.ts'
 
 async function addRemote(project: TestProject): Promise<(...args: string[]) => Promise<string>> {
   const remote = join(project.root, 'remote.git')

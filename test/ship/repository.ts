@@ -1,5 +1,4 @@
-import { chmod } from 'node:fs/promises'
-import { join, resolve } from 'node:path'
+import { join } from 'node:path'
 import type { TestProject } from '../support/project.ts'
 
 export interface Place {
@@ -36,9 +35,4 @@ export async function repositoryWithWorktree(project: TestProject): Promise<{ ma
     },
   })
   return { main: toPlace(workspace), tree: toPlace(worktree) }
-}
-
-export async function writeScript(project: TestProject, path: string, script: string): Promise<void> {
-  await project.write(path, `#!/bin/sh\n${script}\n`)
-  await chmod(resolve(project.directory, path), 0o755)
 }

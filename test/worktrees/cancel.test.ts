@@ -58,6 +58,7 @@ test.for(['Checking out files', 'Running the post-checkout hook'])(
     await expect(project.api.terminals.attach({ workspaceId, columns: 80, rows: 24 })).rejects.toMatchObject({
       code: 'BusyError',
     })
+    await expect(project.api.ship.status({ workspaceId })).rejects.toMatchObject({ code: 'BusyError' })
     expect(await project.api.worktrees.cancel({ workspaceId })).toBe(true)
     await expectNoWorktree(project)
     expect(failures).toEqual([expect.stringContaining('it was cancelled')])

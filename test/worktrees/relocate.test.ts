@@ -91,3 +91,19 @@ test('a copy, another repository, a subfolder and a folder with work of its own 
   await project.api.sessions.delete({ sessionId })
   expect(await relocate(moved)).toMatchObject({ id: projectId, directory: moved })
 })
+
+test('while its folder is gone, a turn and a revert fail and leave the history usable', async ({ project }) => {
+  await project.write('a.txt', 'one\n')
+  await project.repo()
+  const turn = await project.exec('echo two >a.txt')
+  const { branch, session } = await project.locate()
+  const old = project.directory
+  const directory = await moveAway(project)
+  expect((await project.exec('touch b.txt', { branchId: branch.id })).error).toContain('the folder is gone')
+  await expect(project.api.operations.revert({ id: turn.id })).rejects.toThrow('the folder is gone')
+  expect(await project.exists(old)).toBe(false)
+
+  await project.api.projects.relocate({ projectId: session.projectId, directory })
+  expect(await project.api.operations.revert({ id: turn.id })).toMatchObject({ status: 'applied' })
+  expect(await project.read('a.txt')).toBe('one\n')
+})

@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process'
 import { chmod } from 'node:fs/promises'
-import { delimiter, join } from 'node:path'
+import { delimiter, join, resolve } from 'node:path'
 import type { Api } from '../../shared/contract/index.ts'
 import type { Workspace } from '../../shared/projects.ts'
 import type { Scratch } from '../support/scratch.ts'
@@ -69,7 +69,7 @@ export async function addSubmodule(
 
 export async function writeScript(project: Scratch, path: string, body: string): Promise<void> {
   await project.write(path, `#!/bin/sh\n${body}\n`)
-  await chmod(path, 0o755)
+  await chmod(resolve(project.directory, path), 0o755)
 }
 
 export async function collectGarbage(project: Scratch): Promise<void> {
