@@ -2,7 +2,6 @@ import { lstatSync } from 'node:fs'
 import { join, posix } from 'node:path'
 import { PleachError } from '../../shared/errors.ts'
 import type { Snapshots } from '../snapshots/snapshots.ts'
-import { unlessAborted } from '../system/abort.ts'
 import { gitIn, type Checkout } from './checkout.ts'
 import { listUncommitted, naming } from './uncommitted.ts'
 
@@ -67,8 +66,8 @@ export async function asOnlyWriter<Result>(
   work: () => Promise<Result>,
 ): Promise<Result> {
   const { projectId, directory } = checkout
-  const lock = (await ctx.snapshots.tracker({ projectId, directory })).lock()
-  const release = await unlessAborted(lock, AbortSignal.timeout(patienceMs), (late) => late()).catch((): never => {
+  const tracker = await ctx.snapshots.tracker({ projectId, directory })
+  const release = await tracker.lock(AbortSignal.timeout(patienceMs)).catch((): never => {
     throw new PleachError('BusyError', `An agent is writing in ${directory}. Wait for its turn to end, or stop it.`)
   })
   return work().finally(release)

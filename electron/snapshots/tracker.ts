@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { messageOf, PleachError } from '../../shared/errors.ts'
 import type { Uncovered } from '../../shared/files.ts'
 import type { BaseContext } from '../db/base-context.ts'
+import { unlessAborted } from '../system/abort.ts'
 import { newId } from '../system/ids.ts'
 import { Locks } from '../system/locks.ts'
 import { snapshotWith } from './apply.ts'
@@ -39,8 +40,8 @@ export class Tracker {
   }
 
   /** One writer at a time works in a workspace. Resolves with the function that lets the next one in. */
-  lock(): Promise<() => void> {
-    return this.#locks.acquire('write')
+  lock(signal?: AbortSignal): Promise<() => void> {
+    return unlessAborted(this.#locks.acquire('write'), signal, (release) => release())
   }
 
   /** The files as they are now. Paths in `include` are captured from now on, even in an ignored folder. */

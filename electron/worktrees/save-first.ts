@@ -72,6 +72,6 @@ export async function whileNobodyWrites(
 ): Promise<void> {
   if (!intact) return work()
   const tracker = await ctx.snapshots.tracker(workspace)
-  const release = await unlessAborted(tracker.lock(), signal, (late) => late())
+  const release = await tracker.lock(signal)
   await work().finally(release)
 }

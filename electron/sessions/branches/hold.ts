@@ -3,7 +3,6 @@ import type { Workspace } from '../../../shared/projects.ts'
 import { branches } from '../../db/branches.ts'
 import type { Tracker } from '../../snapshots/tracker.ts'
 import type { SessionsContext } from '../context.ts'
-import { lockUnlessAborted } from '../turns/backup.ts'
 import { stopAndKeepQueue } from '../turns/stop.ts'
 
 // Long enough for another session's ordinary tool call to end.
@@ -42,7 +41,7 @@ export async function holdWorkspace(
   for (;;) {
     const patience = AbortSignal.timeout(patienceMs)
     try {
-      return await lockUnlessAborted(tracker, patience)
+      return await tracker.lock(patience)
     } catch (error) {
       if (!patience.aborted) throw error
     }

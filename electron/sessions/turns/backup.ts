@@ -52,7 +52,7 @@ export class TurnBackup {
   }
 
   async #open(callId: string, include: readonly string[], signal: AbortSignal): Promise<OpenCall> {
-    const unlock = await lockUnlessAborted(this.#tracker, signal)
+    const unlock = await this.#tracker.lock(signal)
     const { writers } = this.#ctx.live
     writers.set(this.#workspaceId, this.#commit.branchId)
     const release = (): void => {
@@ -160,17 +160,4 @@ export class TurnBackup {
     }
     return snapshot
   }
-}
-
-/** Waits for a workspace's lock, which another session's long command may hold. */
-export function lockUnlessAborted(tracker: Tracker, signal: AbortSignal): Promise<() => void> {
-  signal.throwIfAborted()
-  return new Promise((resolve, reject) => {
-    const giveUp = (): void => reject(signal.reason as Error)
-    signal.addEventListener('abort', giveUp)
-    tracker.lock().then((release) => {
-      signal.removeEventListener('abort', giveUp)
-      return signal.aborted ? release() : resolve(release)
-    }, reject)
-  })
 }
