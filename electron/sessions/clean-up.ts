@@ -88,11 +88,11 @@ async function cleanStore(ctx: SessionsContext, projectId: string, signal: Abort
   let due = expirable(ctx, projectId).filter((commit) => commit.createdAt < cutoff)
   do {
     signal.throwIfAborted()
-    // The mark comes first: a kill then leaves spare bytes, never a Revert without them.
+    // The mark comes first: a kill then leaves spare bytes for the next clean-up, never a Revert without them.
     ctx.db.transaction(() => due.map(({ id }) => commits.update(ctx.db, id, { expired: true })))
     for (const { id } of due) announceCommit(ctx, id)
     for (const { id } of due) await expireOperation(ctx, id)
-    await store.drop(due.map(({ id }) => id))
+    await store.drop(expiredIds(ctx, projectId))
     await store.collectGarbage(signal)
     expired += due.length
     const left = (await store.bytes()) > storeGigabytes * gigabyte ? expirable(ctx, projectId) : []
@@ -105,6 +105,12 @@ async function expireOperation(ctx: SessionsContext, id: string): Promise<void> 
   if (!operations.find(ctx.db, id)) return
   const { saved } = operations.update(ctx.db, id, { expired: true })
   for (const worktree of saved) await forgetSaved(ctx, worktree)
+}
+
+function expiredIds(ctx: SessionsContext, projectId: string): string[] {
+  const query = `SELECT id FROM commits
+    WHERE session_id IN (SELECT id FROM sessions WHERE project_id = ?) AND data ->> 'expired'`
+  return ctx.db.all<{ id: string }>(query, projectId).map(({ id }) => id)
 }
 
 /** Oldest first. Never a session's start, the files that a branch stands on, or a fork, where a merge finds its base. */

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto'
 import { readdir } from 'node:fs/promises'
 import { join } from 'node:path'
 import { expect } from 'vitest'
+import { commits } from '../../electron/db/commits.ts'
 import { isRunning } from '../support/processes.ts'
 import { adoptEnvironment, test, type TestProject } from '../support/project.ts'
 import { gateIn, interceptGit, local } from './worktree-steps.ts'
@@ -20,6 +21,17 @@ test("the backups of a project's last session are still counted once it is delet
   expect(await backupBytes(project)).toBeGreaterThan(300_000)
   expect((await project.api.storage.clean()).freedBytes).toBeGreaterThan(300_000)
   expect(await backupBytes(project)).toBeLessThan(10_000)
+})
+
+test('backups that a killed clean-up only marked as expired are freed by the next', async ({ project }) => {
+  await project.write('big.bin', randomBytes(300_000))
+  await project.exec('true')
+  await project.write('big.bin', randomBytes(300_000))
+  const { id } = await project.exec('rm big.bin')
+  await project.exec('true')
+  commits.update(project.context.db, id, { expired: true })
+  await project.restart()
+  expect((await project.api.storage.clean()).freedBytes).toBeGreaterThan(250_000)
 })
 
 test('clean-up reports its steps, and a cancel ends its packing and keeps every backup', async ({ project }) => {
