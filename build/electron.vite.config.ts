@@ -1,3 +1,4 @@
+import { chmod } from 'node:fs/promises'
 import { join, resolve } from 'node:path'
 import react from '@vitejs/plugin-react'
 import { defineConfig } from 'electron-vite'
@@ -8,6 +9,8 @@ const scripts = { ...entryPoints, app: 'app/main.ts', pleach: 'cli/launcher.ts' 
 
 export default defineConfig({
   main: {
+    // `npm link` sets this mode once, and each build makes the file anew.
+    plugins: [{ name: 'executable-command', writeBundle: () => chmod(join(out, 'main', 'pleach.js'), 0o755) }],
     build: {
       outDir: join(out, 'main'),
       target: 'node24',

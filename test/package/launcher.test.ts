@@ -1,4 +1,4 @@
-import { cp, symlink } from 'node:fs/promises'
+import { access, constants, cp, symlink } from 'node:fs/promises'
 import { once } from 'node:events'
 import { createServer } from 'node:http'
 import type { AddressInfo } from 'node:net'
@@ -23,6 +23,10 @@ async function launch(scratch: Scratch, nodeFlags: string[], args: string[], env
   const options = { cwd: scratch.directory, env: { ...scratch.env, ...env }, extendEnv: false, reject: false }
   return execa(process.execPath, [...nodeFlags, join(copy, 'pleach.js'), ...args], options)
 }
+
+test('the built command can be run as it is, which `npm link` relies on after each build', async () => {
+  await expect(access(join(built, 'pleach.js'), constants.X_OK)).resolves.toBeUndefined()
+})
 
 test('on an old Node, pleach runs on a newer one from PATH and passes on its exit status', async ({ scratch }) => {
   const env = { PATH: dirname(process.execPath) }
