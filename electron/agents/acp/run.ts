@@ -1,6 +1,7 @@
 import * as acp from '@agentclientprotocol/sdk'
 import { messageOf } from '../../../shared/errors.ts'
 import { noUsage } from '../../../shared/usage.ts'
+import { unlessAborted } from '../../system/abort.ts'
 import type { AcpJob, TurnEnd, TurnHost, TurnRequest } from '../turn.ts'
 import { withAgent, type Connected } from './connection.ts'
 import { mcpServersFor } from './mcp-servers.ts'
@@ -90,9 +91,8 @@ async function converse(turn: Turn, connected: Connected): Promise<acp.StopReaso
   const { sessionId } = session
   setSession(turn, sessionId, modes)
   const answer = agent.request(acp.methods.agent.session.prompt, { sessionId, prompt })
-  if ((await unlessAborted(answer, signal)) === aborted) {
-    await agent.notify(acp.methods.agent.session.cancel, { sessionId })
-  }
+  await Promise.allSettled([unlessAborted(answer, signal)])
+  if (signal.aborted) await agent.notify(acp.methods.agent.session.cancel, { sessionId })
   return (await answer).stopReason
 }
 
@@ -130,18 +130,13 @@ function onUpdate(turn: Turn, { sessionId, update }: acp.SessionNotification): v
 async function onPermission(turn: Turn, asked: acp.RequestPermissionRequest): Promise<acp.RequestPermissionResponse> {
   const call = turn.reply.call(asked.toolCall)
   const request = await toApprovalRequest(call, turn.request)
-  const refusal = await unlessAborted(turn.host.approve(request), turn.signal)
-  if (refusal === aborted) return { outcome: { outcome: 'cancelled' } }
-  if (refusal !== null) turn.reply.call({ toolCallId: call.toolCallId }, refusal)
-  return { outcome: toOutcome(asked.options, refusal === null) }
-}
-
-const aborted = Symbol('aborted')
-
-async function unlessAborted<Value>(work: Promise<Value>, signal: AbortSignal): Promise<Value | typeof aborted> {
-  const { promise, resolve } = Promise.withResolvers<typeof aborted>()
-  const onAbort = (): void => resolve(aborted)
-  if (signal.aborted) onAbort()
-  signal.addEventListener('abort', onAbort)
-  return Promise.race([promise, work]).finally(() => signal.removeEventListener('abort', onAbort))
+  try {
+    const refusal = await turn.host.approve(request)
+    if (refusal !== null) turn.reply.call({ toolCallId: call.toolCallId }, refusal)
+    return { outcome: toOutcome(asked.options, refusal === null) }
+  } catch (error) {
+    // A stop ends the wait, and the protocol wants this answer to each open request then.
+    if (turn.signal.aborted) return { outcome: { outcome: 'cancelled' } }
+    throw error
+  }
 }
