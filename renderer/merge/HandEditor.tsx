@@ -25,7 +25,9 @@ export function HandEditor({ path, text, original, onChange }: HandEditorProps):
   const colours = useColours(path, plain)
   const field = useRef<HTMLTextAreaElement>(null)
   const [scroll, setScroll] = useState({ left: 0, top: 0 })
-  useEffect(() => void (field.current && showFirstMarker(field.current)), [])
+  useEffect(() => {
+    if (field.current) showFirstMarker(field.current)
+  }, [])
 
   const first = Math.max(Math.floor(scroll.top / lineHeight) - 1, 0)
   const inView = plain.split('\n').slice(first, first + Math.ceil(screen.height / lineHeight))

@@ -1,4 +1,4 @@
-import { FileDiff, GitCommitHorizontal } from 'lucide-react'
+import { FileDiff, GitPullRequestArrow } from 'lucide-react'
 import { useState, type ReactNode } from 'react'
 import type { DiffScope } from '../../shared/contract/commits.ts'
 import { useProject } from '../projects/store.ts'
@@ -53,7 +53,7 @@ export function ChangesPanel(): ReactNode {
           Review
         </Button>
         {workspaceId !== null && (
-          <Button icon={GitCommitHorizontal} onClick={() => openShip(workspaceId)}>
+          <Button icon={GitPullRequestArrow} onClick={() => openShip(workspaceId)}>
             Ship…
           </Button>
         )}

@@ -1,7 +1,9 @@
+import { readFile } from 'node:fs/promises'
+import { join } from 'node:path'
 import type { Locator } from 'playwright'
 import { textOf } from '../support/model.ts'
 import { hostOf, inspectScreen } from '../support/screens.ts'
-import { expect, test } from '../support/window.ts'
+import { checkout, expect, test } from '../support/window.ts'
 import { chooseFromMenu, commitCard, showView, toastOf, crashAndRestart } from './graph-gestures.ts'
 import { review, source, turnWriting } from './review-gestures.ts'
 
@@ -15,7 +17,7 @@ test('diffs show text, images, binaries and huge files, by turn, uncommitted and
   await desktop.repo()
   await turnWriting(desktop, 'one', { 'code.ts': source('<img src=x>', 'z') })
   await turnWriting(desktop, 'two', {
-    'dot.gif': Buffer.from('R0lGODlhAQABAAAAACH5BAEKAAEALAAAAAABAAEAAAICTAEAOw==', 'base64'),
+    'dot.png': await readFile(join(checkout, 'build/window-icon.png')),
     'data.bin': 'a\0b',
     'huge.txt': 'a line\n'.repeat(2_000_000),
   })
@@ -25,8 +27,10 @@ test('diffs show text, images, binaries and huge files, by turn, uncommitted and
   const diff = await review(page, 'Last turn')
   await expect(diff.getByRole('navigation').getByRole('button')).toHaveCount(3)
   await expect(diff).toContainText('Binary file')
-  await diff.getByRole('button', { name: 'dot.gif' }).click()
-  await expect(diff.getByRole('img', { name: 'After' })).toHaveJSProperty('naturalWidth', 1)
+  await diff.getByRole('button', { name: 'dot.png' }).click()
+  const image = diff.getByRole('img', { name: 'After' })
+  await expect.poll(() => image.evaluate(({ naturalWidth }: HTMLImageElement) => naturalWidth)).toBeGreaterThan(0)
+  await inspectScreen(desktop, 'review-image')
   await page.keyboard.press('ArrowDown')
   await expect(diff).toContainText('Too large to show')
   await page.keyboard.press('Escape')
@@ -36,6 +40,7 @@ test('diffs show text, images, binaries and huge files, by turn, uncommitted and
   await diff.getByRole('button', { name: 'code.ts' }).click()
   await expect(diff.getByText("const first = '<img src=x>'")).toBeVisible()
   await expect(diff.locator('[data-line] span[style]', { hasText: /^const/ }).first()).toBeVisible()
+  expect(page.workers().map((worker) => worker.url())).toContainEqual(expect.stringContaining('diff-worker'))
   await diff.getByRole('radio', { name: 'Split' }).click()
   await expect(diff.locator('[data-diff-type="split"]')).toBeVisible()
   await page.keyboard.press('Escape')
@@ -44,7 +49,7 @@ test('diffs show text, images, binaries and huge files, by turn, uncommitted and
   await chooseFromMenu(commitCard(page, '../one'), 'Compare with')
   await expect(page.getByText('Choose a commit to compare with')).toBeVisible()
   await commitCard(page, '../two').click()
-  await expect(diff.getByRole('navigation').getByRole('button')).toHaveText([/data\.bin/, /dot\.gif/, /huge\.txt/])
+  await expect(diff.getByRole('navigation').getByRole('button')).toHaveText([/data\.bin/, /dot\.png/, /huge\.txt/])
 })
 
 test('one hunk or one file of a turn is reverted from its diff', async ({ desktop }) => {
@@ -61,6 +66,10 @@ test('one hunk or one file of a turn is reverted from its diff', async ({ deskto
   await diff.getByRole('button', { name: 'Revert file' }).click()
   await expect.poll(() => desktop.exists('extra.txt')).toBe(false)
   expect(await desktop.read('code.ts')).toBe(source('b', 'z'))
+
+  // Its buttons would otherwise act from the session that opens under it.
+  await desktop.clickMenu('new-session')
+  await expect(diff).toBeHidden()
 })
 
 test('line comments reach the agent as one message, and a line leads to the turn that wrote it', async ({

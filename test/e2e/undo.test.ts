@@ -39,7 +39,7 @@ test('a revert that overlaps a hand edit writes nothing until the user chooses, 
   await expect.poll(() => desktop.read('a.txt')).toBe('old\n')
 })
 
-test('a rewind is previewed, returns the prompt to the composer, and keeps later turns as a branch', async ({
+test('a rewind is previewed, returns the prompt to the composer, and keeps later turns in a lane that is used again', async ({
   desktop,
 }) => {
   await desktop.pleach('exec', '--', 'touch', 'first.txt')
@@ -58,6 +58,11 @@ test('a rewind is previewed, returns the prompt to the composer, and keeps later
   expect([await desktop.exists('first.txt'), await desktop.exists('second.txt')]).toEqual([true, false])
   await expect(commitCard(page, /^Branch /)).toHaveCount(2)
   await expect(commitCard(page, 'touch second.txt')).toBeVisible()
+
+  await desktop.pleach('exec', '--', 'true')
+  await desktop.pleach('spawn', '--', 'touch', 'later.txt')
+  const leftOf = async (title: string) => (await commitCard(page, title).boundingBox())!.x
+  await expect.poll(async () => (await leftOf('!touch later.txt')) - (await leftOf('touch second.txt'))).toBe(0)
 })
 
 test('a running turn is stopped for its revert only with consent', async ({ desktop }) => {
