@@ -55,12 +55,23 @@ test('native menus drive the page, and the theme and the editor follow the setti
   await desktop.clickMenu('shortcuts')
   await expect(page.getByRole('dialog')).toContainText('Command Palette')
 
+  const opened = desktop.app.evaluate(({ Menu, shell }) => {
+    return new Promise<string>((resolve) => {
+      shell.openPath = async (path) => (resolve(path), '')
+      Menu.getApplicationMenu()!.getMenuItemById('open-logs')!.click()
+    })
+  })
+  expect(await desktop.read(join(await opened, 'pleach.log'))).toContain('Pleach')
+
   const openEditor = () => page.evaluate((path) => window.desktop.openInEditor(path), desktop.directory)
   const settings = join(desktop.home, 'settings.json')
   await desktop.write(settings, JSON.stringify({ theme: 'dark', editor: 'no-such-editor' }))
   await expect.poll(() => desktop.app.evaluate(({ nativeTheme }) => nativeTheme.themeSource)).toBe('dark')
   await expect(openEditor()).rejects.toThrow('Cannot run the editor "no-such-editor"')
-  await desktop.write(settings, JSON.stringify({ editor: `${process.execPath} ${join(desktop.root, 'editor.mjs')}` }))
+  await desktop.write(
+    settings,
+    JSON.stringify({ editor: `"${process.execPath}" "${join(desktop.root, 'editor.mjs')}"` }),
+  )
   await openEditor()
   await expect.poll(() => desktop.exists('opened')).toBe(true)
 })
