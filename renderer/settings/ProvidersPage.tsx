@@ -88,8 +88,8 @@ export function ProvidersPage({ settings }: { settings: Settings }): ReactNode {
         <>
           {!keychain && (
             <Notice tone="warning">
-              This system has no keychain, so a key entered here lasts only until Pleach quits. To keep one, set the
-              provider’s environment variable.
+              The system keychain is missing or locked, so a key entered here lasts only until Pleach quits. To keep
+              one, set the provider’s environment variable.
             </Notice>
           )}
           {providers.map((status) => (

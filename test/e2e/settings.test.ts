@@ -117,7 +117,7 @@ test.runIf(process.platform === 'linux')(
     const page = await openProject(desktop)
     await page.keyboard.press('ControlOrMeta+,')
     await page.getByRole('tab', { name: 'Providers' }).click()
-    await expect(page.getByText('This system has no keychain')).toBeVisible()
+    await expect(page.getByText('keychain is missing or locked')).toBeVisible()
     const provider = page.getByRole('region', { name: /compatible/i })
     await provider.getByLabel('API key').fill('made-up-key-for-the-mock')
     await page.keyboard.press('Enter')
