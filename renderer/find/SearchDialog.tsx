@@ -3,7 +3,7 @@ import { useState, type ReactNode } from 'react'
 import { revealCommit } from '../chat/actions.ts'
 import { api } from '../host/api.ts'
 import { closeDialog } from '../layout/dialogs.ts'
-import { useProject, useProjects } from '../projects/store.ts'
+import { reopenProject } from '../projects/actions.ts'
 import { attempt } from '../ui/errors.ts'
 import { Empty, Failure, Loading } from '../ui/states.tsx'
 import { useLoad } from '../ui/use-load.ts'
@@ -14,11 +14,6 @@ function Marked({ text, query }: { text: string; query: string }): ReactNode {
   const pattern = new RegExp(`(${wordsOf(query).map(RegExp.escape).join('|')})`, 'i')
   // Splitting on a group leaves the matches at the odd places.
   return text.split(pattern).map((piece, index) => (index % 2 === 1 ? <mark key={index}>{piece}</mark> : piece))
-}
-
-function ProjectName({ sessionId }: { sessionId: string }): ReactNode {
-  const projectId = useProjects(({ sessions }) => sessions.find(({ id }) => id === sessionId)?.projectId)
-  return <span className="muted small">{useProject(projectId)?.name}</span>
 }
 
 export function SearchDialog(): ReactNode {
@@ -32,7 +27,7 @@ export function SearchDialog(): ReactNode {
   } = useLoad(query, async () => (blank ? [] : api.sessions.search({ query })))
 
   function emptyState(): ReactNode {
-    if (blank) return <Empty title="Search every conversation">Prompts and replies, in all open projects.</Empty>
+    if (blank) return <Empty title="Search every conversation">Prompts and replies, in all projects.</Empty>
     if (error !== undefined) return <Failure error={error} retry={reload} />
     if (hits.length > 0) return null
     return value ? <Empty title={`No conversation holds “${query.trim()}”`} /> : <Loading label="Searching…" />
@@ -52,13 +47,13 @@ export function SearchDialog(): ReactNode {
             value={hit.commitId}
             onSelect={() => {
               closeDialog()
-              attempt(revealCommit(hit))
+              attempt(reopenProject(hit.project).then(() => revealCommit(hit)))
             }}
           >
             <div className="grow">
               <p className="row">
                 <span className="grow truncate">{hit.sessionTitle}</span>
-                <ProjectName sessionId={hit.sessionId} />
+                <span className="muted small">{hit.project.name}</span>
               </p>
               <p className="truncate muted small">
                 <Marked text={hit.excerpt} query={query} />

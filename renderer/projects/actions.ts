@@ -11,6 +11,13 @@ export async function openDirectory(directory: string): Promise<void> {
   await openSession(session.id, branch.id)
 }
 
+/** Brings a project back into the sidebar, if it was closed. */
+export async function reopenProject({ id, directory }: Project): Promise<void> {
+  if (useProjects.getState().projects.some((project) => project.id === id)) return
+  await api.projects.open({ directory })
+  await loadProjects()
+}
+
 export async function pickFolder(): Promise<void> {
   const directory = await window.desktop.pickFolder()
   if (directory) await openDirectory(directory)

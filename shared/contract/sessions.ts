@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { Image } from '../messages.ts'
+import { Project } from '../projects.ts'
 import { Branch, Clash, Commit, InboxItem, Node, Session } from '../sessions.ts'
 import { ApproveMode } from '../settings.ts'
 import { byId, call, done, nothing, ofBranch, ofSession, ofWorkspace } from './call.ts'
@@ -45,6 +46,7 @@ export const sessions = {
     z.array(
       z.object({
         sessionId: z.string(),
+        project: Project.describe('It may be closed; `projects.open` brings it back'),
         sessionTitle: z.string(),
         branchId: z.string(),
         commitId: z.string(),

@@ -1,10 +1,10 @@
 import { expect } from 'vitest'
 import { test } from '../support/project.ts'
 
-test('a short word is found in any case and script, and a closed project is not searched', async ({ project }) => {
+test('a short word is found in any case and script, also in a closed project', async ({ project }) => {
   const { id: commitId } = await project.exec('echo Да Öl')
   const search = (query: string) => project.api.sessions.search({ query })
   for (const query of ['да', 'ДА öl', 'echo ÖL']) expect(await search(query), query).toMatchObject([{ commitId }])
   await project.api.projects.close({ projectId: (await project.locate()).session.projectId })
-  expect(await search('echo')).toEqual([])
+  expect(await search('echo')).toMatchObject([{ commitId, project: { directory: project.directory } }])
 })

@@ -1,4 +1,6 @@
+import type { Project } from '../../../shared/projects.ts'
 import { commits } from '../../db/commits.ts'
+import { getProject } from '../../db/projects.ts'
 import { searchText } from '../../db/search.ts'
 import { sessions } from '../../db/sessions.ts'
 import type { SessionsContext } from '../context.ts'
@@ -7,6 +9,7 @@ const lead = 40
 const excerptLength = 160
 
 export interface Match {
+  readonly project: Project
   readonly sessionId: string
   readonly sessionTitle: string
   readonly branchId: string
@@ -28,6 +31,7 @@ export function searchSessions(ctx: SessionsContext, query: string): Match[] {
       .slice(start, start + excerptLength)
       .replaceAll(/\s+/g, ' ')
       .toWellFormed()}`
-    return { sessionId, sessionTitle: sessions.get(ctx.db, sessionId).title, branchId, commitId, excerpt }
+    const { projectId, title } = sessions.get(ctx.db, sessionId)
+    return { project: getProject(ctx.db, projectId), sessionId, sessionTitle: title, branchId, commitId, excerpt }
   })
 }
