@@ -23,6 +23,12 @@ export function lineOwnerOf(db: Db, { branchId }: Pick<CommitRecord, 'branchId'>
   return kind === 'rewound' && !workspaceId && parentBranchId ? lineOwnerOf(db, { branchId: parentBranchId }) : branch
 }
 
+function freeLabel(siblings: readonly BranchRecord[]): string {
+  let label = 'rewound'
+  for (let count = 2; siblings.some((other) => other.label === label); count++) label = `rewound ${count}`
+  return label
+}
+
 /** Before a head jumps to `toId`: keeps what it leaves as a branch, and takes back what an earlier jump set aside. */
 export function setAside(
   db: Db,
@@ -59,7 +65,7 @@ export function setAside(
       approve,
       depth,
       name,
-      label: 'rewound',
+      label: freeLabel(siblings),
       kind: 'rewound',
       parentBranchId: branch.id,
       task: firstWork.prompt,

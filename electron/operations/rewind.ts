@@ -1,5 +1,5 @@
 import { PleachError } from '../../shared/errors.ts'
-import { newCommit, type CommitRecord, type Flip } from '../db/commits.ts'
+import { commits, newCommit, type CommitRecord, type Flip } from '../db/commits.ts'
 import type { Db } from '../db/database.ts'
 import { planRevert } from '../plans/revert.ts'
 import { flipsTo, marksOf } from './flips.ts'
@@ -46,15 +46,22 @@ export async function proposeRewind(
     versionParents: present(jumps.files ? versionId : branch.versionId),
     commit: newCommit(branch, {
       kind: 'rewind',
-      title: `Rewound ${only ? `the ${only} ` : ''}to "${node.title}"`,
+      title: `Rewound ${only ? `the ${only} ` : ''}to "${placeOf(db, node).title}"`,
       targetId: node.id,
       jumps,
       ...(jumps.conversation && { parentIds: [node.id], startsConversation }),
       prompt: joined.length > 0 ? '' : (left.find((commit) => commit.prompt && commit.kind === 'turn')?.prompt ?? ''),
       flips: flipsOf(db, undone.filter(isOwn), redone.filter(isOwn), jumps.conversation),
-      narration: only ? narrations[only](node.title) : '',
+      narration: only ? narrations[only](placeOf(db, node).title) : '',
     }),
   }
+}
+
+/** A rewind stands for the commit that it went to, so that retrying again and again does not nest their titles. */
+function placeOf(db: Db, node: CommitRecord): CommitRecord {
+  return node.jumps.conversation && node.kind === 'rewind' && node.targetId
+    ? placeOf(db, commits.get(db, node.targetId))
+    : node
 }
 
 const narrations = {

@@ -24,6 +24,18 @@ test('a rewind takes back later turns, keeps them as a branch and returns the pr
   expect(await modelInput(project)).not.toContain('later')
 })
 
+test('retrying again and again names the same place, and each branch that is set aside differently', async ({
+  project,
+}) => {
+  let { id } = await project.run('!echo first')
+  for (let retry = 0; retry < 3; retry++) {
+    await project.run('!echo again')
+    ;({ id } = await project.api.operations.rewind({ id }))
+    expect((await project.api.commits.get({ id })).title).toBe('Rewound to "!echo first"')
+  }
+  expect((await branchesOf(project)).map(({ label }) => label)).toEqual(['main', 'rewound', 'rewound 2', 'rewound 3'])
+})
+
 test('a rewind can return to a turn that an earlier one set aside', async ({ project }) => {
   const first = await project.exec('echo 1 >a.txt')
   const second = await project.exec('echo 2 >a.txt')
