@@ -23,9 +23,13 @@ export async function attachHost(): Promise<WindowHost> {
 export async function followHost(api: Api): Promise<never> {
   const notifications = new Notifications()
   while (true) {
-    await followEvents(api, notifications).catch(console.error)
+    await followEvents(api, notifications).catch(reportUnlessLeaving)
     await sleep(reconnectMs)
   }
+}
+
+function reportUnlessLeaving(error: unknown): void {
+  if (!(error instanceof Error && 'code' in error && error.code === 'HostLeavingError')) console.error(error)
 }
 
 async function followEvents(api: Api, notifications: Notifications): Promise<void> {
