@@ -175,6 +175,8 @@ export const InboxItem = z.object({
   sessionId: z.string(),
   sessionTitle: z.string(),
   branchId: z.string(),
+  /** Left out for the session's main branch. */
+  branchLabel: z.string().optional(),
   text: z.string(),
   approval: Approval.nullable(),
   createdAt: z.number(),

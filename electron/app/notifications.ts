@@ -28,8 +28,9 @@ export class Notifications {
     const news = items.filter(({ id }) => !this.#known.has(id))
     this.remember(items)
     if (BrowserWindow.getFocusedWindow()) return
-    for (const { id, kind, sessionId, sessionTitle, branchId, text } of news) {
-      const notification = new Notification({ title: `${headings[kind]}: ${sessionTitle}`, body: text.slice(0, 200) })
+    for (const { id, kind, sessionId, sessionTitle, branchId, branchLabel, text } of news) {
+      const name = branchLabel ? `${branchLabel} · ${sessionTitle}` : sessionTitle
+      const notification = new Notification({ title: `${headings[kind]}: ${name}`, body: text.slice(0, 200) })
       notification.on('click', () => tellWindow({ type: 'open-session', sessionId, branchId }))
       notification.show()
       this.#shown.set(id, notification)

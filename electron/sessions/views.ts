@@ -73,8 +73,9 @@ export function inboxOf(ctx: SessionsContext): InboxItem[] {
     .where(ctx.db, "true ORDER BY data ->> 'createdAt' DESC")
     .map((notice) => ({ ...notice, branchId: notice.id, approval: null }))
   return [...asking, ...ended].map((item) => {
-    const { projectId, title } = sessions.get(ctx.db, item.sessionId)
-    return { ...item, projectId, sessionTitle: title }
+    const { projectId, title, mainBranchId } = sessions.get(ctx.db, item.sessionId)
+    const branchLabel = item.branchId === mainBranchId ? undefined : branches.find(ctx.db, item.branchId)?.label
+    return { ...item, projectId, sessionTitle: title, branchLabel }
   })
 }
 

@@ -1,5 +1,5 @@
 import { ShieldQuestion } from 'lucide-react'
-import type { ReactNode } from 'react'
+import { useState, type ReactNode } from 'react'
 import type { Branch } from '../../shared/sessions.ts'
 import { ApprovalButtons } from '../inbox/ApprovalButtons.tsx'
 import { ApprovalQuestion } from '../inbox/ApprovalQuestion.tsx'
@@ -7,12 +7,18 @@ import { useInbox } from '../inbox/store.ts'
 import { shortcutOf } from '../layout/accelerators.ts'
 import { useSession } from '../sessions/store.ts'
 
-/** The session's oldest open approval, whichever of its branches asks. */
+/** One of the session's open approvals: this branch's own first, else the oldest. */
 export function ApprovalCard({ branch }: { branch: Branch }): ReactNode {
   const approvals = useInbox()
     .toSorted((a, b) => a.createdAt - b.createdAt)
     .flatMap(({ approval }) => (approval?.sessionId === branch.sessionId ? approval : []))
-  const [approval] = approvals
+  // What arrives never takes the place of the approval under the user's finger.
+  const [shownId, setShownId] = useState<string>()
+  const approval =
+    approvals.find(({ id }) => id === shownId) ??
+    approvals.find(({ branchId }) => branchId === branch.id) ??
+    approvals[0]
+  if (approval?.id !== shownId) setShownId(approval?.id)
   const asker = useSession(({ branches }) => branches.find(({ id }) => id === approval?.branchId && id !== branch.id))
   if (!approval) return null
   const { id, detail } = approval

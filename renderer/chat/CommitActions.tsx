@@ -10,7 +10,7 @@ import { attempt, useAttempt } from '../ui/errors.ts'
 import { formatUsage } from '../ui/format.ts'
 import { Badge } from '../ui/marks.tsx'
 import { Menu, type MenuEntry } from '../ui/Menu.tsx'
-import { forkFrom, openSpawn, sendMessage, setComposerText } from './actions.ts'
+import { focusComposer, forkFrom, openSpawn, sendMessage, setComposerText } from './actions.ts'
 
 interface CommitActionsProps {
   commit: Commit
@@ -63,7 +63,9 @@ export function CommitActions({ commit, branchId }: CommitActionsProps): ReactNo
 
   /** Returns to just before the message. The turns from it on stay as a branch. */
   async function rewindThen(then: () => unknown): Promise<void> {
-    if (parentId && (await rewindTo(parentId, branchId, { quiet: true }))) await then()
+    if (!parentId || !(await rewindTo(parentId, branchId, { quiet: true }))) return
+    focusComposer(branchId)
+    await then()
   }
   const edit = (): Promise<void> => rewindThen(() => setComposerText(branchId, prompt, images))
   const retry = (): Promise<void> => rewindThen(() => sendMessage(branchId, { text: prompt, images }))
@@ -76,7 +78,7 @@ export function CommitActions({ commit, branchId }: CommitActionsProps): ReactNo
       <TakeBack commit={commit} />
       <span className="commit-extras">
         {kind === 'turn' && ended && text && <CopyButton text={text} label="Copy reply" />}
-        {ended && (prompt || images.length > 0) && parentId && (
+        {kind === 'turn' && ended && (prompt || images.length > 0) && parentId && (
           <>
             <IconButton small icon={Pencil} label="Edit message" onClick={() => attempt(edit())} />
             <IconButton small icon={RotateCw} label="Retry" onClick={() => attempt(retry())} />

@@ -12,6 +12,7 @@ import { formatUsage } from '../ui/format.ts'
 import { Markdown } from '../ui/Markdown.tsx'
 import { Notice } from '../ui/marks.tsx'
 import { Menu, type MenuEntry } from '../ui/Menu.tsx'
+import { plainOutput } from '../ui/plain-output.ts'
 import { Spinner } from '../ui/states.tsx'
 import { stopBranch } from './actions.ts'
 import { FileChips } from './FileChips.tsx'
@@ -86,7 +87,7 @@ const SubAgentCard = memo(function SubAgentCard({ branch, parentId }: { branch: 
         !settled &&
         (task.startsWith('!') ? (
           <pre className="output" tabIndex={0}>
-            {summary.slice(-longestSummary).trim()}
+            {plainOutput(summary).slice(-longestSummary).trim()}
           </pre>
         ) : (
           <Markdown text={summary.length > longestSummary ? `${summary.slice(0, longestSummary)}…` : summary} />

@@ -50,12 +50,16 @@ export async function revealCommit(place: { sessionId: string; branchId: string;
   useRevealed.setState(place, true)
 }
 
-/** Rises with each message sent, which brings the chat back to its end. */
-export const useSentCount = create<number>(() => 0)
+/** Rises each time that the chat should go back to its end. */
+export const useEndRequests = create<number>(() => 0)
+
+export function showLatest(): void {
+  useRevealed.setState(null, true)
+  useEndRequests.setState((count) => count + 1, true)
+}
 
 export async function sendMessage(branchId: string, message: Message): Promise<void> {
-  useRevealed.setState(null, true)
-  useSentCount.setState((count) => count + 1, true)
+  showLatest()
   await keepWhileSending(branchId, message, () =>
     api.turns.send({ branchId, prompt: message.text, images: message.images }),
   )

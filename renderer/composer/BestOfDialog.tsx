@@ -1,5 +1,6 @@
 import { Plus, X } from 'lucide-react'
 import { useState, type ReactNode } from 'react'
+import { showLatest } from '../chat/actions.ts'
 import { api } from '../host/api.ts'
 import { FormDialog } from '../layout/FormDialog.tsx'
 import { Button, IconButton } from '../ui/Button.tsx'
@@ -15,6 +16,7 @@ export function BestOfDialog({ branchId }: { branchId: string }): ReactNode {
   async function start(): Promise<void> {
     await api.turns.bestOf({ branchId, prompt: task.text, images: task.images, attempts })
     clearSent(branchId, task)
+    showLatest()
   }
   return (
     <FormDialog

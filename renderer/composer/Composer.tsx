@@ -18,6 +18,7 @@ import { changeDraft, useDraft } from './drafts.ts'
 import { attachImages, imageTypes } from './images.ts'
 import { useMentions } from './mentions.tsx'
 import { Queue } from './Queue.tsx'
+import { useStrayTyping } from './use-stray-typing.ts'
 
 export function Composer({ branch }: { branch: Branch }): ReactNode {
   const branchId = branch.id
@@ -32,6 +33,7 @@ export function Composer({ branch }: { branch: Branch }): ReactNode {
   const isCommand = text.startsWith('!')
   const sendable = text.replace(/^!/, '').trim() !== '' || (images.length > 0 && !isCommand)
 
+  useStrayTyping(box)
   useEffect(() => {
     if (focusRequest !== branchId && document.activeElement !== document.body) return
     box.current?.focus()
@@ -76,6 +78,7 @@ export function Composer({ branch }: { branch: Branch }): ReactNode {
           ref={box}
           className={isCommand ? 'mono' : undefined}
           aria-label="Message"
+          data-focus-home
           dir="auto"
           placeholder={active ? 'Queue a message, or press Esc to stop' : 'Ask for a change, @ a file, or ! a command'}
           value={text}

@@ -1,4 +1,5 @@
 import { useState, type ReactNode } from 'react'
+import { showLatest } from '../chat/actions.ts'
 import { api } from '../host/api.ts'
 import { FormDialog } from '../layout/FormDialog.tsx'
 import { useSettings } from '../settings/store.ts'
@@ -22,6 +23,7 @@ export function SpawnDialog({ branchId, fromCommitId }: { branchId: string; from
       ...worker,
     })
     clearSent(branchId, task)
+    if (!fromCommitId) showLatest()
   }
   return (
     <FormDialog

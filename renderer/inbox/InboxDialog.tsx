@@ -10,6 +10,7 @@ import { Age } from '../ui/Age.tsx'
 import { Button, IconButton } from '../ui/Button.tsx'
 import { Dialog } from '../ui/Dialog.tsx'
 import { attempt } from '../ui/errors.ts'
+import { plainOutput } from '../ui/plain-output.ts'
 import { Empty } from '../ui/states.tsx'
 import { ApprovalButtons } from './ApprovalButtons.tsx'
 import { ApprovalQuestion } from './ApprovalQuestion.tsx'
@@ -49,6 +50,7 @@ function Item({ item, current, onFocus }: { item: InboxItem; current: boolean; o
       <div className="grow stack">
         <div className="row">
           <button ref={title} type="button" className="inbox-title truncate" onClick={() => open(item)}>
+            {item.branchLabel && `${item.branchLabel} · `}
             {item.sessionTitle}
           </button>
           <span className="grow truncate muted small">{project?.name}</span>
@@ -66,7 +68,7 @@ function Item({ item, current, onFocus }: { item: InboxItem; current: boolean; o
             <ApprovalButtons approval={item.approval} />
           </>
         ) : (
-          <p className="inbox-text muted small">{item.text}</p>
+          <p className="inbox-text muted small">{plainOutput(item.text)}</p>
         )}
       </div>
     </li>

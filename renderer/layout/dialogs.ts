@@ -1,5 +1,6 @@
 import { create } from 'zustand'
 import type { Workspace } from '../../shared/projects.ts'
+import { useSession } from '../sessions/store.ts'
 
 export type SettingsPage = 'general' | 'providers' | 'models' | 'agents' | 'project' | 'limits' | 'storage'
 
@@ -22,3 +23,9 @@ export function openDialog(dialog: DialogRequest): void {
 export function closeDialog(): void {
   useDialog.setState(null, true)
 }
+
+// A dialog about a branch leaves with that branch's session. Its task stays as the draft.
+useSession.subscribe(({ session }, before) => {
+  const dialog = useDialog.getState()
+  if (session?.id !== before.session?.id && dialog && 'branchId' in dialog) closeDialog()
+})

@@ -1,7 +1,9 @@
 import { create } from 'zustand'
 import { messageOf } from '../../shared/errors.ts'
 import type { DesktopMessage } from '../../shared/desktop.ts'
+import type { Commit } from '../../shared/sessions.ts'
 import { followEvents, onEvent } from '../host/events.ts'
+import { onOutsideChanges, suspectOutsideChanges } from '../host/outside-changes.ts'
 import { loadInbox } from '../inbox/store.ts'
 import { openDirectory, refreshWorktrees } from '../projects/actions.ts'
 import { loadProjects, useProjects } from '../projects/store.ts'
@@ -39,6 +41,10 @@ function fail(error: unknown): void {
   useConnection.setState({ problem: messageOf(error) })
 }
 
+function hasEnded({ kind, status }: Commit): boolean {
+  return kind === 'turn' && status !== 'running'
+}
+
 async function obey(message: DesktopMessage): Promise<void> {
   if (message.type === 'command') await runCommand(message.command)
   else if (message.type === 'open-directory') await openDirectory(message.directory)
@@ -49,11 +55,14 @@ async function obey(message: DesktopMessage): Promise<void> {
 export function start(): void {
   onEvent((event) => {
     if (event.type === 'connected') readEverything().catch(fail)
+    // An agent may switch git's branch too.
+    if (event.type === 'commit.changed' && hasEnded(event.properties.commit)) attempt(refreshWorktrees())
     if (event.type === 'problem') reportError(event.properties.message)
   })
   followEvents().catch(fail)
   window.desktop.onMessage((message) => attempt(obey(message)))
-  window.addEventListener('focus', () => attempt(Promise.all([refreshWorktrees(), readSettingsFile()])))
+  window.addEventListener('focus', suspectOutsideChanges)
+  onOutsideChanges(() => attempt(Promise.all([refreshWorktrees(), readSettingsFile()])))
   useSession.subscribe(({ session }) => {
     document.title = session ? `${session.title} – Pleach` : 'Pleach'
   })

@@ -26,6 +26,10 @@ export function showChat(): void {
   if (useLayout.getState().view === 'graph') useLayout.setState({ view: 'chat' })
 }
 
+/** True from when the user asks for a shell until it has the focus. One that merely follows the session takes none. */
+export const useShellWanted = create<boolean>(() => false)
+
 export function togglePane(pane: 'sidebar' | 'details' | 'terminal'): void {
+  if (pane === 'terminal') useShellWanted.setState(!useLayout.getState().terminal, true)
   useLayout.setState((layout) => ({ [pane]: !layout[pane] }))
 }

@@ -5,6 +5,7 @@ import { api } from '../host/api.ts'
 import { useSession } from '../sessions/store.ts'
 import { Button } from '../ui/Button.tsx'
 import { Badge } from '../ui/marks.tsx'
+import { plainOutput } from '../ui/plain-output.ts'
 import { Spinner } from '../ui/states.tsx'
 import { useLoad } from '../ui/use-load.ts'
 import { useCancel } from './use-cancel.ts'
@@ -70,7 +71,7 @@ export function CheckOutput({ check }: { check: Check }): ReactNode {
   if (typeof check !== 'object') return null
   return (
     <pre className="output" tabIndex={0}>
-      {check.output || 'The command printed nothing.'}
+      {plainOutput(check.output) || 'The command printed nothing.'}
     </pre>
   )
 }

@@ -3,6 +3,7 @@ import { useEffect, type ReactNode } from 'react'
 import type { DiffScope } from '../../shared/contract/commits.ts'
 import { api } from '../host/api.ts'
 import { onEvent } from '../host/events.ts'
+import { onOutsideChanges } from '../host/outside-changes.ts'
 import { useSession } from '../sessions/store.ts'
 import { useOpenShip } from '../ship/actions.ts'
 import { plural } from '../ui/format.ts'
@@ -15,11 +16,7 @@ import { FileList } from './FileList.tsx'
 export function ChangedFiles({ scope }: { scope: DiffScope }): ReactNode {
   const load = useLoad(JSON.stringify(scope), () => api.review.diff({ scope }), ['operations.changed'])
   const { reload } = load
-  // No event tells of an edit in the user's editor, or of a git commit.
-  useEffect(() => {
-    window.addEventListener('focus', reload)
-    return () => window.removeEventListener('focus', reload)
-  }, [reload])
+  useEffect(() => onOutsideChanges(reload), [reload])
   useEffect(() => useOpenShip.subscribe(reload), [reload])
   // A running turn's files are listed as it writes them.
   useEffect(

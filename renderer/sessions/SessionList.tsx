@@ -1,7 +1,8 @@
-import { GitBranch, Pin } from 'lucide-react'
+import { CircleCheck, GitBranch, Pin } from 'lucide-react'
 import { memo, type ReactNode } from 'react'
 import { useShallow } from 'zustand/react/shallow'
 import type { Session } from '../../shared/sessions.ts'
+import { useInbox } from '../inbox/store.ts'
 import { Fold } from '../layout/Fold.tsx'
 import { SideRow } from '../layout/SideRow.tsx'
 import { useProjects, useWorkspace } from '../projects/store.ts'
@@ -24,8 +25,10 @@ function groupOf({ archived, activity }: Session): (typeof groups)[number]['grou
 
 function Mark({ session }: { session: Session }): ReactNode {
   const inWorktree = useWorkspace(session.workspaceId)?.kind === 'sandbox'
+  const unseen = useInbox((items) => items.some(({ sessionId }) => sessionId === session.id))
   if (session.activity === 'needs-you') return null
   if (session.activity === 'running') return <Spinner />
+  if (unseen) return <CircleCheck className="unseen" role="img" aria-label="Finished" />
   if (session.pinned) return <Pin role="img" aria-label="Pinned" />
   return inWorktree && <GitBranch role="img" aria-label="In a worktree" />
 }

@@ -4,10 +4,10 @@ import type { Session } from '../../shared/sessions.ts'
 import { focusComposer } from '../chat/actions.ts'
 import { api } from '../host/api.ts'
 import { openDialog } from '../layout/dialogs.ts'
-import { homeWorkspace } from '../projects/store.ts'
+import { homeWorkspace, useProjects } from '../projects/store.ts'
 import { confirm } from '../ui/confirm.tsx'
 import type { MenuEntry } from '../ui/Menu.tsx'
-import { openSession } from './store.ts'
+import { openSession, useSession } from './store.ts'
 
 export async function newSession(workspaceId: string, inWorktree?: boolean): Promise<void> {
   const session = await api.sessions.create({ workspaceId, inWorktree })
@@ -32,14 +32,21 @@ export async function exportSession(sessionId: string, format: 'markdown' | 'jso
   if (await window.desktop.saveFile(fileName, text)) toast('Exported the session.')
 }
 
-async function deleteSession({ id, title }: Session): Promise<void> {
+async function deleteSession({ id, title, projectId }: Session): Promise<void> {
   const agreed = await confirm({
     title: `Delete “${title}”?`,
     text: 'Its conversation is deleted for good, and its turns can no longer be reverted. Your files and worktrees stay.',
     action: 'Delete',
     danger: true,
   })
-  if (agreed) await api.sessions.delete({ sessionId: id })
+  if (!agreed) return
+  const wasOpen = useSession.getState().session?.id === id
+  await api.sessions.delete({ sessionId: id })
+  const [next] = useProjects
+    .getState()
+    .sessions.filter((other) => other.projectId === projectId && other.id !== id && !other.archived)
+    .toSorted((a, b) => b.updatedAt - a.updatedAt)
+  if (wasOpen && next) await openSession(next.id)
 }
 
 export function sessionMenu(session: Session): MenuEntry[] {

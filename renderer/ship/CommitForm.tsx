@@ -28,6 +28,7 @@ export function CommitForm({ workspaceId, status, steps }: ShipProps): ReactNode
   const files = paths.filter(isChosen)
   const listed = status.files.toSorted((a, b) => Number(conflicts.has(b.path)) - Number(conflicts.has(a.path)))
   const blocked = steps.running !== null || (files.length === 0 && !status.merging)
+  const ready = !blocked && message.trim() !== ''
 
   async function suggest(options: CallOptions): Promise<null> {
     setMessage(await api.ship.suggestMessage({ workspaceId, files }, options))
@@ -81,10 +82,14 @@ export function CommitForm({ workspaceId, status, steps }: ShipProps): ReactNode
       <textarea
         className="input"
         rows={3}
+        autoFocus
         aria-label="Commit message"
         placeholder="Commit message"
         value={message}
         onChange={(event) => setMessage(event.target.value)}
+        onKeyDown={({ key, ctrlKey, metaKey }) => {
+          if (key === 'Enter' && (ctrlKey || metaKey) && ready) steps.run('commit', commit)
+        }}
       />
       <div className="row">
         <Button
@@ -100,7 +105,7 @@ export function CommitForm({ workspaceId, status, steps }: ShipProps): ReactNode
           variant="primary"
           icon={GitCommitHorizontal}
           busy={steps.running === 'commit'}
-          disabled={blocked || !message.trim()}
+          disabled={!ready}
           onClick={() => steps.run('commit', commit)}
         >
           Commit {status.merging ? 'the merge' : plural(files.length, 'file')}

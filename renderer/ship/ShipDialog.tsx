@@ -1,5 +1,6 @@
 import { useEffect, type ReactNode } from 'react'
 import { api } from '../host/api.ts'
+import { onOutsideChanges } from '../host/outside-changes.ts'
 import { Button } from '../ui/Button.tsx'
 import { Dialog } from '../ui/Dialog.tsx'
 import { attempt } from '../ui/errors.ts'
@@ -12,6 +13,11 @@ import { CommitForm } from './CommitForm.tsx'
 import { stepKinds, useSteps, type Report } from './steps.ts'
 import './ship.css'
 
+/** A step's button is disabled while it runs, and so loses the focus. */
+function takeLostFocus(report: HTMLElement | null): void {
+  if (document.activeElement?.matches('body, [role=dialog]')) report?.focus()
+}
+
 function Reported({ text, tone, url }: Report): ReactNode {
   const action = url && (
     <Button small onClick={() => attempt(window.desktop.openLink(url))}>
@@ -19,7 +25,7 @@ function Reported({ text, tone, url }: Report): ReactNode {
     </Button>
   )
   return (
-    <div className="ship-report grow" role={tone === 'danger' ? 'alert' : 'status'} tabIndex={0}>
+    <div ref={takeLostFocus} className="ship-report grow" role={tone === 'danger' ? 'alert' : 'status'} tabIndex={0}>
       <Notice tone={tone ?? 'success'} action={action}>
         {text}
       </Notice>
@@ -31,10 +37,7 @@ export default function ShipDialog({ workspaceId }: { workspaceId: string }): Re
   const load = useLoad(workspaceId, () => api.ship.status({ workspaceId }), ['operations.changed', 'worktree.ready'])
   const { reload } = load
   const steps = useSteps(workspaceId, reload)
-  useEffect(() => {
-    window.addEventListener('focus', reload)
-    return () => window.removeEventListener('focus', reload)
-  }, [reload])
+  useEffect(() => onOutsideChanges(reload), [reload])
 
   const working = steps.running && (
     <>

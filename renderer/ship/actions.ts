@@ -1,4 +1,5 @@
 import { create } from 'zustand'
+import { useSession } from '../sessions/store.ts'
 
 /** The workspace whose Ship dialog is open. */
 export const useOpenShip = create<string | null>(() => null)
@@ -10,3 +11,6 @@ export function openShip(workspaceId: string): void {
 export function closeShip(): void {
   useOpenShip.setState(null, true)
 }
+
+// Left open above another session, it would seem to ship that one's files.
+useSession.subscribe(({ session }, before) => session?.id !== before.session?.id && closeShip())

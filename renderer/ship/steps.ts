@@ -3,6 +3,7 @@ import { toast } from 'sonner'
 import { create } from 'zustand'
 import { messageOf } from '../../shared/errors.ts'
 import { reportError } from '../ui/errors.ts'
+import { plainOutput } from '../ui/plain-output.ts'
 import { useOpenShip } from './actions.ts'
 
 export interface Report {
@@ -60,7 +61,7 @@ function runStep(workspaceId: string, name: StepName, step: ShipStep): void {
   }
   useStates.setState({ [workspaceId]: { running: name, report: null, cancel: () => stop.abort() } })
   step({ signal: stop.signal }).then(end, (error: unknown) =>
-    end(stop.signal.aborted ? cancelled : { text: messageOf(error), tone: 'danger' }),
+    end(stop.signal.aborted ? cancelled : { text: plainOutput(messageOf(error)), tone: 'danger' }),
   )
 }
 

@@ -2,10 +2,11 @@ import { RotateCcw, SquareTerminal, X } from 'lucide-react'
 import { useEffect, useRef, useState, type ReactNode } from 'react'
 import { messageOf } from '../../shared/errors.ts'
 import { api } from '../host/api.ts'
-import { togglePane } from '../layout/store.ts'
+import { togglePane, useShellWanted } from '../layout/store.ts'
 import { useWorkspace } from '../projects/store.ts'
 import { Button, IconButton } from '../ui/Button.tsx'
 import { attempt } from '../ui/errors.ts'
+import { recoverFocus } from '../ui/focus.ts'
 import { Notice } from '../ui/marks.tsx'
 import { Loading } from '../ui/states.tsx'
 import { showShell } from './screen.ts'
@@ -50,7 +51,11 @@ function Shell({ workspaceId, onRestart }: { workspaceId: string; onRestart: () 
 export function TerminalPane({ workspaceId }: { workspaceId: string }): ReactNode {
   const workspace = useWorkspace(workspaceId)
   const [shells, setShells] = useState(0)
-  const restart = (): void => attempt(api.terminals.close({ workspaceId }).then(() => setShells(shells + 1)))
+  useEffect(() => recoverFocus, [])
+  function restart(): void {
+    useShellWanted.setState(true, true)
+    attempt(api.terminals.close({ workspaceId }).then(() => setShells(shells + 1)))
+  }
   return (
     <div className="terminal-pane">
       <div className="terminal-bar row small">

@@ -1,9 +1,13 @@
 import { FitAddon } from '@xterm/addon-fit'
 import { Terminal } from '@xterm/xterm'
 import { api } from '../host/api.ts'
+import { suspectOutsideChanges } from '../host/outside-changes.ts'
+import { useShellWanted } from '../layout/store.ts'
 import { attempt } from '../ui/errors.ts'
 import { useTheme } from '../ui/theme.ts'
 import { coloursAt } from './colours.ts'
+
+const promptPauseMs = 500
 
 /** False leaves a key to the window. Ctrl+J closes the pane, which is the way out for the keyboard. */
 function isForShell(terminal: Terminal, event: KeyboardEvent): boolean {
@@ -45,9 +49,16 @@ export async function showShell(element: HTMLElement, workspaceId: string, signa
     terminal.onResize(({ cols, rows }) => attempt(api.terminals.resize({ workspaceId, columns: cols, rows }))),
   ]
   observer.observe(element)
-  terminal.focus()
+  if (useShellWanted.getState()) terminal.focus()
+  useShellWanted.setState(false, true)
+  let pause: number | undefined
   try {
-    for await (const text of output) terminal.write(text)
+    for await (const text of output) {
+      terminal.write(text)
+      // Output that rests in the middle of a line is a prompt, so a command has ended. A server's log is not.
+      clearTimeout(pause)
+      if (!text.endsWith('\n')) pause = window.setTimeout(suspectOutsideChanges, promptPauseMs)
+    }
   } finally {
     for (const listener of listeners) listener.dispose()
   }

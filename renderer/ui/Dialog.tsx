@@ -2,6 +2,7 @@ import { X } from 'lucide-react'
 import { Dialog as Radix } from 'radix-ui'
 import { useState, type ReactNode, type SubmitEvent } from 'react'
 import { IconButton } from './Button.tsx'
+import { recoverFocus } from './focus.ts'
 
 interface DialogProps {
   title: string
@@ -30,6 +31,7 @@ export function Modal({ className, onClose, children }: ModalProps): ReactNode {
     event.preventDefault()
     // What the dialog did may have put the focus somewhere better.
     if (document.activeElement === document.body && opener instanceof HTMLElement) opener.focus()
+    recoverFocus()
   }
   return (
     <Radix.Root open onOpenChange={onClose}>

@@ -1,7 +1,6 @@
 import type { ReactNode } from 'react'
+import { plainOutput } from './plain-output.ts'
 
-// oxlint-disable-next-line no-control-regex -- these are the colour, cursor, title and link codes of terminals
-const terminalCodes = /\u001B(?:\[[0-?]*[ -/]*[@-~]|\][^\u0007\u001B\n]*(?:\u0007|\u001B\\)|[ -/]*[0-~])/g
 const longest = 100_000
 
 /** A program's output as plain text. It keeps to its end as it grows, unless the user has scrolled away. */
@@ -10,7 +9,7 @@ export function Output({ label, text }: { label: string; text: string }): ReactN
     <div className="output tail" role="group" aria-label={label} tabIndex={0}>
       <pre>
         {text.length > longest && '…'}
-        {text.slice(-longest).replace(terminalCodes, '').trimEnd()}
+        {plainOutput(text.slice(-longest))}
       </pre>
     </div>
   )

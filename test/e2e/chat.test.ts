@@ -2,6 +2,7 @@ import { pixel } from '../support/images.ts'
 import { script, textOf } from '../support/model.ts'
 import { composerOf, hostOf, openProject, send } from '../support/screens.ts'
 import { expect, test } from '../support/window.ts'
+import { spawn } from './graph-gestures.ts'
 
 test('the sample project’s steps go from a command to a merge with no model', async ({ desktop, model }) => {
   delete desktop.env.PLEACH_MODEL
@@ -51,7 +52,7 @@ test('messages queue behind a turn, Esc stops it and hands them back, and drafts
   desktop,
 }) => {
   let page = await openProject(desktop)
-  await send(page, '!echo started && sleep 600')
+  await send(page, String.raw`!printf 'starting\rstarted\r\n' && sleep 600`)
   await expect(page.getByRole('group', { name: 'Output' })).toHaveText('started')
   for (const text of ['first in line', 'second in line']) await send(page, text)
   const queue = page.getByRole('list', { name: 'Queued messages' }).getByRole('listitem')
@@ -142,6 +143,9 @@ test('Revert, Redo, Edit and Fork act on the files and the conversation', async 
   await page.getByRole('dialog').getByRole('button', { name: 'Rewind' }).click()
   await expect.poll(() => model.requests.length).toBe(asked + 1)
   await expect(better).toContainText('Done.')
+  await expect(composerOf(page)).toBeFocused()
+  await expect(page.getByRole('article', { name: /^Rewound/ })).toHaveCount(2)
+  await expect(page.getByRole('article', { name: /^Rewound/ }).getByRole('button', { name: 'Retry' })).toHaveCount(0)
 
   await first.getByRole('button', { name: 'More actions' }).click()
   await page.getByRole('menuitem', { name: 'Fork from here' }).click()
@@ -150,6 +154,9 @@ test('Revert, Redo, Edit and Fork act on the files and the conversation', async 
   await page.getByRole('button', { name: /^Branch:/ }).click()
   await page.getByRole('menuitem', { name: /^main/ }).click()
   await expect(better).toBeVisible()
+  await expect(page.getByRole('button', { name: /^Branch:/ })).toBeFocused()
+  await page.keyboard.type('Go on')
+  await expect(composerOf(page)).toHaveValue('Go on')
 })
 
 test('Best of N starts its attempts, and a process left running can be stopped', async ({ desktop }) => {
@@ -203,4 +210,13 @@ test('a long chat renders only what is near the view, follows its end, and searc
   await page.keyboard.insertText('椿の剪定')
   await page.getByRole('option').click()
   await expect(turnOf('椿の剪定')).toBeInViewport()
+  await page.getByRole('button', { name: 'Go to the latest' }).click()
+  await expect(turnOf('newest')).toBeInViewport()
+  await expect(page.getByRole('button', { name: 'Go to the latest' })).toBeHidden()
+
+  await page.getByRole('log').hover()
+  await page.mouse.wheel(0, -1500)
+  await expect(turnOf('newest')).not.toBeInViewport()
+  await spawn(page, 'late', '!echo late')
+  await expect(page.getByRole('article', { name: 'Sub-agent late' })).toBeInViewport()
 })

@@ -146,9 +146,9 @@ test('a user who is looking elsewhere is notified once, and a click leads to the
   const api = connect(addressOf(desktop)!)
   const branchId = (await api.sessions.locate({ directory: desktop.directory })).branch.id
   await api.turns.spawn({ branchId, label: 'red', prompt: '!echo red > a.txt' })
-  await expect.poll(titles).toEqual(['Finished: !echo red > a.txt'])
+  await expect.poll(titles).toEqual(['Finished: red · !echo red > a.txt'])
   await api.turns.spawn({ branchId, label: 'blue', prompt: '!exit 1' })
-  await expect.poll(titles).toEqual(['Finished: !echo red > a.txt', 'Failed: !echo red > a.txt'])
+  await expect.poll(titles).toEqual(['Finished: red · !echo red > a.txt', 'Failed: blue · !echo red > a.txt'])
 
   await shown.evaluate(([first]) => void first!.emit('click'))
   await expect(page.getByRole('button', { name: /^Branch: red/ })).toBeVisible()

@@ -20,7 +20,7 @@ test("chosen files are committed under the user's identity and hooks, then pushe
   const remote = await repositoryWithRemote(desktop)
   await desktop.write(
     '.git/hooks/commit-msg',
-    '#!/bin/sh\ngrep -q ^Add "$1" || { echo "Start with a verb" >&2; exit 1; }\n',
+    '#!/bin/sh\ngrep -q ^Add "$1" || { printf "Start with a \\033[31mverb\\033[0m" >&2; exit 1; }\n',
   )
   await chmod(join(desktop.directory, '.git/hooks/commit-msg'), 0o755)
   await desktop.pleach('exec', '--', 'touch', 'wanted.txt', 'scratch.txt')
@@ -28,6 +28,7 @@ test("chosen files are committed under the user's identity and hooks, then pushe
 
   await page.getByRole('button', { name: 'Ship', exact: true }).click()
   const ship = page.getByRole('dialog', { name: 'Commit and ship' })
+  await expect(ship.getByLabel('Commit message')).toBeFocused()
   await ship.getByLabel('Commit scratch.txt').uncheck()
   await ship.getByRole('button', { name: 'Suggest a message' }).click()
   await expect(ship.getByLabel('Commit message')).toHaveValue('Done.')
@@ -35,14 +36,22 @@ test("chosen files are committed under the user's identity and hooks, then pushe
   await expect(ship.getByRole('alert')).toContainText('Start with a verb')
 
   await ship.getByLabel('Commit message').fill('Add the wanted file')
-  await ship.getByRole('button', { name: 'Commit 1 file' }).click()
+  await page.keyboard.press('ControlOrMeta+Enter')
   await expect(ship).toContainText('0 of 1 changed file')
   await ship.getByRole('button', { name: 'Push' }).click()
   await expect(ship.getByRole('status')).toContainText('Pushed')
+  await expect(ship.getByRole('status')).toBeFocused()
   expect(await desktop.git('-C', remote, 'log', '--format=%an: %s', 'main')).toBe(
     'Ada: Add the wanted file\nTest: start',
   )
   expect(await desktop.git('status', '--porcelain')).toBe('?? scratch.txt')
+
+  await page.keyboard.press('ControlOrMeta+n')
+  await expect(ship).toBeHidden()
+  await page.keyboard.press('ControlOrMeta+Shift+A')
+  await expect(page.getByRole('dialog', { name: 'Spawn a sub-agent' })).toBeVisible()
+  await page.keyboard.press('ControlOrMeta+n')
+  await expect(page.getByRole('dialog')).toBeHidden()
 })
 
 test('a worktree takes in its base, opens a pull request, and lands without harming uncommitted work', async ({

@@ -132,6 +132,13 @@ test('sessions are renamed, pinned, exported, archived and deleted, and a closed
     }),
   ).toPass({ timeout: 30_000 })
 
+  await page.keyboard.press('ControlOrMeta+n')
+  await expect(page.getByRole('heading', { level: 1 })).toHaveText('New session')
+  await choose(page.getByRole('list', { name: 'Idle' }).getByTitle('New session', { exact: true }), 'Delete')
+  await page.getByRole('button', { name: 'Delete' }).click()
+  await expect(page.getByRole('heading', { level: 1 })).toHaveText(/Pears|Quinces/)
+  await rowOf(page, 'Pears').click()
+
   await choose(rowOf(page, 'Quinces'), 'Archive')
   await expect(idle).toHaveText([/Pears/])
   await choose(rowOf(page, 'Pears'), 'Delete')
@@ -173,4 +180,17 @@ test('Needs you gathers approvals and failures from every project, and is answer
   await expect(page.getByRole('heading', { level: 1 })).toContainText('broken')
   await expect(composerOf(page)).toBeVisible()
   await expect.poll(async () => (await api.inbox.list()).map(({ kind }) => kind)).not.toContain('failed')
+
+  // Sub-agents of one session are told apart, and each one's chat shows its own approval.
+  const { branch } = await api.sessions.locate({ directory: desktop.directory })
+  for (const label of ['red', 'blue']) {
+    await api.turns.spawn({ branchId: branch.id, label, prompt: script(['shell', { command: `touch ${label}.txt` }]) })
+    await expect.poll(async () => (await api.inbox.list()).map(({ branchLabel }) => branchLabel)).toContain(label)
+  }
+  await page.keyboard.press('ControlOrMeta+i')
+  await dialog.getByRole('button', { name: /^blue · script/ }).click()
+  await expect(page.getByRole('region', { name: 'Approval' })).toContainText('touch blue.txt')
+
+  await api.turns.send({ branchId: other.mainBranchId, prompt: '!echo mended' })
+  await expect(page.getByRole('navigation').getByRole('button', { name: /^Finished !echo broken/ })).toBeVisible()
 })

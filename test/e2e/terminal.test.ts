@@ -1,3 +1,4 @@
+import { composerOf } from '../support/screens.ts'
 import { expect, test } from '../support/window.ts'
 
 test('the terminal is a real shell in the workspace, with its port, and outlives its pane', async ({ desktop }) => {
@@ -17,6 +18,7 @@ test('the terminal is a real shell in the workspace, with its port, and outlives
 
   await page.keyboard.press('ControlOrMeta+j')
   await expect(screen).toBeHidden()
+  await expect(composerOf(page)).toBeFocused()
   await page.keyboard.press('ControlOrMeta+j')
   await expect(screen).toContainText('sum 42')
   await type('echo still $kept')
@@ -26,4 +28,21 @@ test('the terminal is a real shell in the workspace, with its port, and outlives
   await page.getByRole('button', { name: 'New shell' }).click()
   await type('echo fresh ${kept:-shell}')
   await expect(screen).toContainText('fresh shell')
+
+  // What is done in the shell shows in the rest of the window.
+  await page.keyboard.press('ControlOrMeta+Shift+B')
+  await page.getByRole('radio', { name: 'Uncommitted' }).click()
+  await expect(page.getByRole('button', { name: 'added port.txt' })).toBeVisible()
+  await screen.click({ force: true })
+  await type('git switch -qc by-hand; touch typed.txt')
+  await expect(page.getByRole('button', { name: 'added typed.txt' })).toBeVisible()
+  await expect(page.getByRole('navigation')).toContainText('local · by-hand')
+
+  // A prompt for a new session must not run in that session's shell.
+  await page.keyboard.press('ControlOrMeta+Shift+N')
+  await expect(screen).not.toContainText('typed.txt')
+  await expect(screen).toContainText(/\S/)
+  await expect(composerOf(page)).toBeFocused()
+  await page.keyboard.type('!git switch -qc by-turn\n')
+  await expect(page.getByRole('navigation')).toContainText('sandbox · by-turn')
 })
