@@ -5,7 +5,9 @@ import type { Branch, Clash, Session } from '../../shared/sessions.ts'
 import { api } from '../host/api.ts'
 import { onEvent, readWithEvents } from '../host/events.ts'
 import { withItem, withoutItem } from '../host/lists.ts'
+import { onOutsideChanges } from '../host/outside-changes.ts'
 import { showDetails } from '../layout/store.ts'
+import { attempt } from '../ui/errors.ts'
 
 interface OpenSession {
   session: Session | null
@@ -54,6 +56,12 @@ function reduce(state: OpenSession, { type, properties }: PleachEvent): OpenSess
 }
 
 onEvent((event) => useSession.setState((state) => reduce(state, event)))
+
+// Reading a session has the host forecast its conflicts again, and the result comes as an event.
+onOutsideChanges(() => {
+  const { session } = useSession.getState()
+  if (session) attempt(api.sessions.get({ sessionId: session.id }))
+})
 
 let latestOpening = 0
 

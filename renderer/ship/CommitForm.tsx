@@ -8,6 +8,7 @@ import { Button } from '../ui/Button.tsx'
 import { plural } from '../ui/format.ts'
 import { Badge, ChangeMark } from '../ui/marks.tsx'
 import { useKeptText } from '../ui/use-kept-text.ts'
+import { useLoad } from '../ui/use-load.ts'
 import type { CallOptions, Report, Steps } from './steps.ts'
 
 export interface ShipProps {
@@ -19,7 +20,10 @@ export interface ShipProps {
 export function CommitForm({ workspaceId, status, steps }: ShipProps): ReactNode {
   const [leftOut, setLeftOut] = useState<ReadonlySet<string>>(new Set())
   const [typed, setMessage] = useKeptText(`commit message ${workspaceId}`)
-  const message = typed ?? ''
+  const mergeMessage = useLoad(`${workspaceId} ${status.merging}`, async () =>
+    status.merging ? api.ship.suggestMessage({ workspaceId, files: [] }) : '',
+  )
+  const message = typed ?? mergeMessage.value ?? ''
   const paths = status.files.map(({ path }) => path)
   // Git commits a merge whole or not at all. The user's other work may still be left out.
   const required = new Set(status.merging ? status.staged : [])

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react'
 import { openDialog } from '../layout/dialogs.ts'
-import { useProgress, useWorkspace } from '../projects/store.ts'
+import { useProgress, useProjects, useWorkspace } from '../projects/store.ts'
 import { useSession } from '../sessions/store.ts'
 import { Button } from '../ui/Button.tsx'
 import { Notice } from '../ui/marks.tsx'
@@ -10,11 +10,17 @@ import { ProgressNotice } from './ProgressNotice.tsx'
 export function WorkspaceBanner({ workspaceId }: { workspaceId: string }): ReactNode {
   const workspace = useWorkspace(workspaceId)
   const progress = useProgress(workspaceId)
-  // A session that has saved files gets a new worktree with its next turn.
+
   const isEmpty = useSession(({ branches }) => branches.every(({ headId }) => !headId))
+  const projectId = useSession(({ session }) => session?.projectId)
+  // A session can be on show a moment before its project's workspaces are.
+  const isListed = useProjects(({ workspaces }) => workspaces.some((other) => other.projectId === projectId))
+  if (!isListed) return null
   if (!workspace) {
+    if (isEmpty)
+      return <Notice tone="warning">This session’s worktree is gone. Start a session in another workspace.</Notice>
     return (
-      isEmpty && <Notice tone="warning">This session’s worktree is gone. Start a session in another workspace.</Notice>
+      <Notice>This session’s worktree is gone. Its next message makes a new one, with the files that it had.</Notice>
     )
   }
   const { status, setup, message } = workspace

@@ -100,7 +100,10 @@ test("a worktree's folder is printed alone, and its removal can be undone", asyn
   expect(await project.exists(directory)).toBe(false)
   await pleach(project, 'undo')
   expect(await project.read(join(directory, 's.txt'))).toBe('s\n')
-  await pleach(project, 'worktree', 'reset', directory)
+  await pleach(project, 'worktree', 'remove', 'w')
+  expect(await project.exists(directory)).toBe(false)
+  await pleach(project, 'undo')
+  expect((await pleach(project, 'worktree', 'reset', directory)).exitCode).toBe(0)
   expect((await pleach(project, 'worktree', 'create', '--start-command', 'exit 7')).exitCode).toBe(1)
 })
 

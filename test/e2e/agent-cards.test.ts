@@ -34,6 +34,11 @@ test('a sub-agent’s card warns of a conflict, stops it and discards it, and Un
   await page.locator('[data-sonner-toast]').getByRole('button', { name: 'Undo' }).click()
   await expect(red.getByRole('button', { name: 'Merge' })).toBeVisible()
   expect(await desktop.read(join(directory, 'a.txt'))).toBe('red\n')
+
+  await expect(red).toContainText('Will conflict with blue')
+  await desktop.write('a.txt', 'by hand\n')
+  await page.evaluate(() => dispatchEvent(new Event('focus')))
+  await expect(red).toContainText('Will conflict with main')
 })
 
 test('typing starts the agent that the turn then uses, and Always allow holds for the next turn', async ({

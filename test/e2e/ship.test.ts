@@ -9,8 +9,8 @@ async function repositoryWithRemote(desktop: TestDesktop): Promise<string> {
   const remote = join(desktop.root, 'remote.git')
   await desktop.write('a.txt', 'a\n')
   await desktop.repo()
-  await desktop.git('config', 'user.name', 'Ada')
-  await desktop.git('config', 'user.email', 'ada@example.invalid')
+  await desktop.git('config', 'user.name', 'Committer')
+  await desktop.git('config', 'user.email', 'committer@example.invalid')
   await desktop.git('init', '-q', '--bare', remote)
   await desktop.git('remote', 'add', 'origin', remote)
   return remote
@@ -42,7 +42,7 @@ test("chosen files are committed under the user's identity and hooks, then pushe
   await expect(ship.getByRole('status')).toContainText('Pushed')
   await expect(ship.getByRole('status')).toBeFocused()
   expect(await desktop.git('-C', remote, 'log', '--format=%an: %s', 'main')).toBe(
-    'Ada: Add the wanted file\nTest: start',
+    'Committer: Add the wanted file\nTest: start',
   )
   expect(await desktop.git('status', '--porcelain')).toBe('?? scratch.txt')
 
@@ -121,6 +121,7 @@ test('a conflicted update is aborted, a slow commit is cancelled, and the branch
   await expect(ship.getByRole('button', { name: 'Merge', exact: true })).toBeDisabled()
   await expect(ship.getByLabel('Commit a.txt')).toBeDisabled()
   await expect(ship.getByLabel('Commit feature.txt')).toBeEnabled()
+  await expect(ship.getByLabel('Commit message')).toHaveValue(/^Merge branch 'main' into pleach\//)
   await inspectScreen(desktop, 'ship-conflict')
   await ship.getByRole('button', { name: 'Abort' }).click()
   await expect(ship.getByRole('status')).toContainText('as it was before the update')
@@ -152,7 +153,7 @@ test('a conflicted update is aborted, a slow commit is cancelled, and the branch
   await ship.getByRole('button', { name: 'Merge', exact: true }).click()
   await expect(ship.getByRole('status')).toContainText('Landed')
   expect(await desktop.git('log', '--merges', '--format=%an: %s')).toMatch(
-    /^Ada: Merge branch 'pleach\/move-.*' into main$/,
+    /^Committer: Merge branch 'pleach\/move-.*' into main$/,
   )
   expect([await desktop.read('a.txt'), await desktop.read('feature.txt')]).toEqual(['theirs\n', 'feature\n'])
 })

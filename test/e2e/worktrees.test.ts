@@ -160,3 +160,19 @@ test('a project whose folder was moved is located, and its turn can still be rev
   await page.getByRole('button', { name: 'Revert' }).first().click()
   await expect.poll(() => desktop.exists('work.txt')).toBe(false)
 })
+
+test('a session whose worktree was removed says that its next message makes another', async ({ desktop }) => {
+  await desktop.repo()
+  const page = await openProject(desktop)
+  await page.keyboard.press('ControlOrMeta+Shift+n')
+  await expect(page.getByText(/What should change in (?!project)/)).toBeVisible()
+  await send(page, '!echo kept >kept.txt')
+  await expect(page.getByRole('button', { name: 'Revert' })).toBeVisible()
+  const api = hostOf(desktop)
+  const { id, directory } = (await api.projects.list()).workspaces.find(({ kind }) => kind === 'sandbox')!
+  await api.worktrees.remove({ directory, askedFrom: id })
+  await expect(page.getByText('Its next message makes a new one')).toBeVisible()
+  await send(page, '!cat kept.txt')
+  await expect(page.getByText('kept', { exact: true })).toBeVisible()
+  await expect(page.getByText('worktree is gone')).toBeHidden()
+})

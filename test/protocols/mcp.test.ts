@@ -72,11 +72,11 @@ async function streamNotes(token: string): Promise<string> {
 }
 
 test("what a server writes is the turn's, and is reverted", async ({ project }) => {
-  await configure(project, { notes: { ...notes, env: { AUTHOR: '${WHO} ${UNSET:-Lovelace}' } } })
-  const turn = await ask(project, [save, ['mcp__notes__about', {}]], { env: { WHO: 'Ada' } })
+  await configure(project, { notes: { ...notes, env: { AUTHOR: '${WHO} ${UNSET:-Taker}' } } })
+  const turn = await ask(project, [save, ['mcp__notes__about', {}]], { env: { WHO: 'Note' } })
   expect(turn.files).toEqual([{ path: 'note.txt', change: 'added' }])
   const about = JSON.parse(callsOf(turn)[1]!.output) as { pid: number; author: string }
-  expect(about.author).toBe('Ada Lovelace')
+  expect(about.author).toBe('Note Taker')
   await expect.poll(() => isRunning(about.pid)).toBe(false)
 
   await project.api.operations.revert({ id: turn.id })

@@ -23,7 +23,7 @@ test("a commit holds only the chosen files, is the user's, and leaves staged wor
   ])
 
   await project.api.ship.commit({ workspaceId, files: ['[a].md', 'a.txt', 'b.txt'], message: '#12 Fix it' })
-  expect(await main.git('log', '--format=%an %cn %s')).toBe('Ada Ada #12 Fix it\nTest Test start')
+  expect(await main.git('log', '--format=%an %cn %s')).toBe('Committer Committer #12 Fix it\nTest Test start')
   expect(await main.git('show', '--name-status', '--format=')).toBe('A\t[a].md\nM\ta.txt\nD\tb.txt')
   expect(await main.git('status', '--porcelain')).toBe('M  c.txt\n?? a.md')
 })
@@ -73,8 +73,8 @@ test('a message is suggested with no model, and a model sees only the chosen fil
 test("a first commit can be made, but not from a worktree whose history is Pleach's own", async ({ project }) => {
   await project.write('a.txt', 'a\n')
   await project.git('init', '-q', '-b', 'main')
-  await project.git('config', 'user.name', 'Ada')
-  await project.git('config', 'user.email', 'ada@example.invalid')
+  await project.git('config', 'user.name', 'Committer')
+  await project.git('config', 'user.email', 'committer@example.invalid')
   const { branch, workspaceId } = await project.locate()
   const { id } = await project.api.turns.spawn({ branchId: branch.id, prompt: '!echo b > b.txt', env: project.env })
   const { directory } = await project.api.turns.wait({ id })
@@ -83,5 +83,5 @@ test("a first commit can be made, but not from a worktree whose history is Pleac
   await project.api.ship.commit({ workspaceId, files: ['a.txt'], message: 'First' })
   const landing = project.api.ship.land({ workspaceId: workspace.id, method: 'merge' })
   await expect(landing).rejects.toThrow('before the project had a commit')
-  expect(await project.git('log', '--all', '--format=%an %s')).toBe('Ada First')
+  expect(await project.git('log', '--all', '--format=%an %s')).toBe('Committer First')
 })

@@ -12,12 +12,12 @@ export interface Place {
   commit(message: string, files: Record<string, string>): Promise<void>
 }
 
-/** A repository of Ada's with three files, its own checkout, and a worktree. */
+/** A repository with three files, its own checkout, and a worktree. */
 export async function repositoryWithWorktree(project: TestProject): Promise<{ main: Place; tree: Place }> {
   for (const name of ['a', 'b', 'c']) await project.write(`${name}.txt`, `${name}\n`)
   await project.repo()
-  await project.git('config', 'user.name', 'Ada')
-  await project.git('config', 'user.email', 'ada@example.invalid')
+  await project.git('config', 'user.name', 'Committer')
+  await project.git('config', 'user.email', 'committer@example.invalid')
   const { workspace } = await project.api.projects.open({ directory: project.directory })
   const worktree = await project.api.worktrees.create({ projectId: workspace.projectId, name: 'work', wait: true })
 

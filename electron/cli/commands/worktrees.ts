@@ -8,10 +8,14 @@ import { visibleText } from '../plain-text.ts'
 export function addWorktreeCommands(program: Command, cli: Invocation): void {
   const { api } = cli
   const worktree = program.command('worktree').description("create, list, remove or reset the project's worktrees")
-  const target = async (named: string): Promise<{ directory: string; askedFrom: string }> => ({
-    directory: resolve(cli.directory, named),
-    askedFrom: (await cli.open()).workspace.id,
-  })
+  const target = async (named: string): Promise<{ directory: string; askedFrom: string }> => {
+    const { project, workspace } = await cli.open()
+    const worktrees = await api.worktrees.list({ projectId: project.id })
+    const path = resolve(cli.directory, named)
+    const namesakes = worktrees.filter(({ name }) => name === named)
+    const isName = namesakes.length === 1 && !worktrees.some(({ directory }) => directory === path)
+    return { directory: (isName && namesakes[0]?.directory) || path, askedFrom: workspace.id }
+  }
 
   worktree
     .command('create')
@@ -40,7 +44,7 @@ export function addWorktreeCommands(program: Command, cli: Invocation): void {
   worktree
     .command('remove')
     .description('save a worktree, then remove it')
-    .argument('<DIRECTORY>')
+    .argument('<DIRECTORY>', "the worktree's folder, or its name")
     .action(async (named: string) => {
       const input = await target(named)
       const { operationId } = await api.worktrees.remove(input)
@@ -50,7 +54,7 @@ export function addWorktreeCommands(program: Command, cli: Invocation): void {
   worktree
     .command('reset')
     .description('save a worktree, then reset it to the default branch')
-    .argument('<DIRECTORY>')
+    .argument('<DIRECTORY>', "the worktree's folder, or its name")
     .action(async (named: string) => {
       const input = await target(named)
       const { operationId } = await api.worktrees.reset({ ...input, env: definedVariables(process.env), wait: true })
