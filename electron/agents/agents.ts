@@ -130,7 +130,7 @@ export class Agents {
       seenFiles: job.type === 'model' ? loadSeenFiles(this.#ctx.db, request.conversationId) : {},
       outputs: this.#ctx.home.outputs,
       shellSeconds: Math.min(settings.limits.shellSeconds, longestTimerSeconds),
-      fileBytes: settings.limits.fileMegabytes * 1_000_000,
+      fileBytes: settings.limits.fileMegabytes * 1024 * 1024,
     }
   }
 
