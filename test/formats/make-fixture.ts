@@ -29,6 +29,8 @@ const dropped = await wait(api.turns.send({ branchId, prompt: '!echo dropped >dr
 await api.operations.revert({ id: dropped.id })
 await wait(api.turns.spawn({ branchId, label: 'red', prompt: '!echo red >red.txt', merge: true }))
 await api.branches.saveDraft({ branchId, text: 'An unsent draft', images: [pixel] })
+const line = { path: 'notes.txt', blob: '0'.repeat(40), side: 'additions', lineNumber: 2, line: '2' } as const
+await api.review.saveDraft({ draft: { type: 'comment', id: 'comment', branchId, ...line, text: 'An unsent comment' } })
 await wait(api.turns.send({ branchId: await open(), prompt: '!echo KEY=2 >.env' }))
 await api.settings.set({ path: ['theme'], value: 'dark' })
 await api.storage.clean()

@@ -36,9 +36,11 @@ test.for(archives)('%s opens whole, and its turns can be reverted', async (archi
   const [secret, edit, dropped, merge] = [chats[0]![1]!, chats[1]![1]!, chats[1]![2]!, chats[1]![4]!]
   expect(edit).toMatchObject({ text: 'Edited.', parts: [{ name: 'read' }, { name: 'edit' }, { type: 'text' }] })
   expect(JSON.stringify(await api.commits.context({ id: merge.id }))).toContain('echo red')
+  const keepsMoreThanText = !/format-[34]\./.test(archive)
+  expect(await api.review.drafts()).toMatchObject(keepsMoreThanText ? [{ text: 'An unsent comment' }] : [])
   expect(await api.branches.draft({ branchId: edit.branchId })).toEqual({
     text: 'An unsent draft',
-    images: /format-[34]\./.test(archive) ? [] : [pixel],
+    images: keepsMoreThanText ? [pixel] : [],
     returned: [],
   })
   expect(await api.sessions.search({ query: 'Edit the notes' })).toContainEqual(
