@@ -26,7 +26,10 @@ export function App(): ReactNode {
       <OpenDialog />
       <OperationDialogs />
       <ConfirmDialog />
-      <Toaster theme={theme} position="top-center" offset={{ top: 52 }} closeButton />
+      {/* Toasts that lose the focus hand it back to where it was, which would close the menu that took it. */}
+      <div onMouseDown={(event) => event.preventDefault()}>
+        <Toaster theme={theme} position="top-center" offset={{ top: 52 }} closeButton />
+      </div>
     </ErrorBoundary>
   )
 }

@@ -2,7 +2,7 @@ import { join } from 'node:path'
 import type { Page } from 'playwright'
 import { readAddress } from '../../electron/host/address.ts'
 import { openHome } from '../../electron/system/home.ts'
-import { hostOf, inspectScreen, resize, send } from '../support/screens.ts'
+import { composerOf, hostOf, inspectScreen, openProject, resize, send } from '../support/screens.ts'
 import { checkout, expect, test, type TestDesktop } from '../support/window.ts'
 import { chooseFromMenu, commitCard, showView, toastOf } from './graph-gestures.ts'
 
@@ -109,4 +109,15 @@ test('a turn that a crash cut short, and another agent’s turn, are previewed e
   expect(await desktop.exists('other.txt')).toBe(true)
   await preview.getByRole('button', { name: 'Revert', exact: true }).click()
   await expect.poll(() => desktop.exists('other.txt')).toBe(false)
+})
+
+test('a click on a toast leaves the focus alone, so the next menu stays open', async ({ desktop }) => {
+  const page = await openProject(desktop)
+  await send(page, '!touch made.txt')
+  await page.getByRole('button', { name: 'Revert', exact: true }).click()
+  await composerOf(page).focus()
+  await page.locator('[data-sonner-toast] [data-title]').click()
+  await page.getByRole('button', { name: 'Add', exact: true }).click()
+  await page.getByRole('menuitem', { name: 'Spawn a sub-agent' }).click({ timeout: 10_000 })
+  await expect(page.getByRole('dialog', { name: 'Spawn a sub-agent' })).toBeVisible()
 })
