@@ -7,7 +7,6 @@ import { readAddress, type Address } from '../host/address.ts'
 import { apiOver, callHost } from '../host/client.ts'
 import { entryPoint } from '../system/entry-points.ts'
 import { openHome, type Home } from '../system/home.ts'
-
 import { version } from '../system/version.ts'
 
 const idleSeconds = 300

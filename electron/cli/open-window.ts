@@ -29,7 +29,6 @@ export async function openWindow(directory: string): Promise<void> {
   const log = openSync(logPath, 'w', 0o600)
   const child = spawn(executable, [...script, ...sandboxFlags, directory], {
     detached: true,
-
     stdio: ['ignore', 'ignore', log],
   })
   closeSync(log)

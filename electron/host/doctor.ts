@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs'
 import type { Check } from '../../shared/contract/host.ts'
 import { messageOf } from '../../shared/errors.ts'
 import { Provider } from '../../shared/settings.ts'
@@ -7,6 +6,7 @@ import { listAgents } from '../agents/acp/presets.ts'
 import { defaultModel } from '../agents/providers/access.ts'
 import { baseUrlOf, providers } from '../agents/providers/catalog.ts'
 import { git } from '../git/run.ts'
+import { projectsWithBackups } from '../sessions/clean-up.ts'
 import { gitInStore } from '../snapshots/store/run.ts'
 import { version } from '../system/version.ts'
 import { trashBytes } from '../worktrees/trash.ts'
@@ -22,7 +22,7 @@ const failed = (text: string): Finding => ({ status: 'failed', text })
 /** Checks all that Pleach depends on, as a turn with the caller's environment would find it. It calls no provider. */
 export async function examine(context: HostContext, callers: Environment | undefined): Promise<Check[]> {
   const env = callers ?? (await context.environment())
-  const { home, db, settingsFile } = context
+  const { home, settingsFile } = context
   const { problem } = settingsFile.read()
   const examinations: [string, () => Finding | Promise<Finding>][] = [
     ['runtime', examineRuntime],
@@ -36,8 +36,8 @@ export async function examine(context: HostContext, callers: Environment | undef
     ['database', () => examineDatabase(context)],
     ['trash', async () => ok(megabytes(await trashBytes(context)))],
   ]
-  for (const { id, name } of db.all<{ id: string; name: string }>('SELECT id, name FROM projects ORDER BY rowid')) {
-    if (existsSync(home.store(id))) examinations.push([`store of ${name}`, () => examineStore(context, id)])
+  for (const { projectId, name } of projectsWithBackups(context)) {
+    examinations.push([`store of ${name}`, () => examineStore(context, projectId)])
   }
 
   const checks: Check[] = []

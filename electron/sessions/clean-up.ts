@@ -18,7 +18,7 @@ interface Cleaned {
 }
 
 /** Closed ones too, and those whose last session has been deleted. */
-function projectsWithBackups(ctx: SessionsContext): { projectId: string; name: string }[] {
+export function projectsWithBackups(ctx: SessionsContext): { projectId: string; name: string }[] {
   return ctx.db
     .all<{ projectId: string; name: string }>('SELECT id AS projectId, name FROM projects ORDER BY rowid')
     .filter(({ projectId }) => existsSync(ctx.home.store(projectId)))

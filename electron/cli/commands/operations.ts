@@ -53,10 +53,10 @@ export function addOperationCommands(program: Command, cli: Invocation): void {
     .addOption(new Option('--only <PART>', 'merge just this').choices(['files', 'context']))
     .action(async (branches: string[], options: PlanOptions & { into?: string; only?: 'files' | 'context' }) => {
       const { session, branch, workspaceId } = await cli.locate()
-      const into = findBranch(
-        (await api.sessions.get({ sessionId: session.id })).branches,
-        options.into ?? branch.id,
-      ).id
+      const into =
+        options.into === undefined
+          ? branch.id
+          : findBranch((await api.sessions.get({ sessionId: session.id })).branches, options.into).id
       const env = definedVariables(process.env)
       report(cli, await api.operations.merge({ ...options, into, branches, env, askedFrom: workspaceId }))
     })

@@ -98,7 +98,6 @@ export async function scanEntry(pass: Pass, folder: Folder, name: string, manner
 
 function identify(pass: Pass, folder: Folder, name: string, stats: Stats, { rejudge }: Manner): Entry | undefined {
   const path = childOf(folder.path, name)
-  const place = onDisk(pass.root, path)
   const old = folder.entries.get(name)
   if (path === pass.home) return uncaptured("It is Pleach's own data folder.", true, '')
   if (name === '.git' && !pass.included.has(path)) return uncaptured("Git's own data is not backed up.", true, '')
@@ -119,6 +118,7 @@ function identify(pass: Pass, folder: Folder, name: string, stats: Stats, { reju
     return { ...entry, holds: [identityOf(stats), ...entry.holds] }
   }
 
+  const place = onDisk(pass.root, path)
   if (stats.isDirectory()) {
     if (!canList(place)) return uncaptured(unreadable, ignored, stampOf(stats))
     const inner = old?.kind === 'folder' ? old : new Folder(folder, path)
