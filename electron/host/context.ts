@@ -11,7 +11,7 @@ import { Events } from '../system/events.ts'
 import type { Home } from '../system/home.ts'
 import { Log } from '../system/log.ts'
 import { Terminals } from '../terminals/terminals.ts'
-import { WorktreeState } from '../worktrees/state.ts'
+import { WorktreeState } from '../workspaces/state.ts'
 import { Lifetime } from './lifetime.ts'
 
 export interface HostOptions {

@@ -6,10 +6,10 @@ import { listAgents } from '../agents/acp/presets.ts'
 import { defaultModel } from '../agents/providers/access.ts'
 import { baseUrlOf, providers } from '../agents/providers/catalog.ts'
 import { git } from '../git/run.ts'
-import { projectsWithBackups } from '../sessions/clean-up.ts'
+import { projectsWithBackups } from '../storage/clean-up.ts'
 import { gitInStore } from '../snapshots/store/run.ts'
 import { version } from '../system/version.ts'
-import { trashBytes } from '../worktrees/trash.ts'
+import { trashBytes } from '../workspaces/save/trash.ts'
 import type { HostContext } from './context.ts'
 
 type Finding = Omit<Check, 'name'>

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util'
 import type { FileChange } from '../../shared/files.ts'
 import type { Db } from '../db/database.ts'
 import { selectDocuments } from '../db/documents.ts'
-import { toFileDiffs } from '../plans/plan.ts'
+import { toFileDiffs } from '../merge/plan.ts'
 import type { PathChange, SnapshotId, Step } from '../snapshots/manifest.ts'
 
 /** One entry of a commit's backup manifest. `after` is null while its tool call runs. */

@@ -4,7 +4,7 @@ import { commits, type CommitRecord } from '../db/commits.ts'
 import type { Db } from '../db/database.ts'
 import { documentTable, type Table } from '../db/documents.ts'
 import { newId } from '../system/ids.ts'
-import type { SavedWorktree } from '../worktrees/saved.ts'
+import type { SavedWorktree } from '../workspaces/save/saved.ts'
 
 export interface OperationRecord extends Operation {
   /** Orders what `redo` may bring back. Null unless `undo` took the operation back. */

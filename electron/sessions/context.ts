@@ -1,7 +1,7 @@
 import type { Agents } from '../agents/agents.ts'
 import type { BaseContext } from '../db/base-context.ts'
 import type { Snapshots } from '../snapshots/snapshots.ts'
-import type { WorktreeState } from '../worktrees/state.ts'
+import type { WorktreeState } from '../workspaces/state.ts'
 import type { LiveSessions } from './live.ts'
 
 export interface SessionsContext extends BaseContext {

@@ -1,7 +1,7 @@
 import type { Branch, Session } from '../../shared/sessions.ts'
 import { branches, branchesIn, type BranchRecord } from '../db/branches.ts'
 import { sessions } from '../db/sessions.ts'
-import { openDirectory } from '../worktrees/open.ts'
+import { openDirectory } from '../workspaces/projects/open.ts'
 import type { SessionsContext } from './context.ts'
 import { startSession } from './sessions.ts'
 import { toBranch, toSession } from './views.ts'

@@ -1,6 +1,6 @@
 import { expect } from 'vitest'
-import { planMerge } from '../../electron/plans/merge.ts'
-import { type Plan, resolvePlan } from '../../electron/plans/plan.ts'
+import { planMerge } from '../../electron/merge/merge.ts'
+import { type Plan, resolvePlan } from '../../electron/merge/plan.ts'
 import { writeChanges } from '../../electron/snapshots/writer/write.ts'
 import { test, type Workspace } from './workspace.ts'
 

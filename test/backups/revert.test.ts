@@ -1,6 +1,6 @@
 import { expect } from 'vitest'
-import { resolvePlan, toFileDiffs } from '../../electron/plans/plan.ts'
-import { contentOf, hunksOf, lineBefore, unifiedDiff } from '../../electron/plans/views.ts'
+import { resolvePlan, toFileDiffs } from '../../electron/merge/plan.ts'
+import { contentOf, hunksOf, lineBefore, unifiedDiff } from '../../electron/merge/views.ts'
 import type { Resolution } from '../../shared/files.ts'
 import { test } from './workspace.ts'
 

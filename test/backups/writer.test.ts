@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect } from 'vitest'
-import type { Plan } from '../../electron/plans/plan.ts'
+import type { Plan } from '../../electron/merge/plan.ts'
 import { draftName } from '../../electron/snapshots/paths.ts'
 import { writeChanges } from '../../electron/snapshots/writer/write.ts'
 import { test, type Workspace } from './workspace.ts'

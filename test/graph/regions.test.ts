@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { spansOf, withMarkers, type Segment } from '../../electron/plans/regions.ts'
+import { spansOf, withMarkers, type Segment } from '../../electron/merge/regions.ts'
 import { applyChoices, hasMarkers, splitRegions, type Region } from '../../renderer/merge/regions.ts'
 
 function shown(segments: Segment[]): Region[] {

@@ -1,5 +1,5 @@
 import { expect } from 'vitest'
-import { changeWorkspace } from '../../electron/worktrees/records.ts'
+import { changeWorkspace } from '../../electron/workspaces/records.ts'
 import { operations } from '../../electron/operations/undo-log.ts'
 import { merge, spawn, test } from './story.ts'
 

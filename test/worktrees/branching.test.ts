@@ -1,7 +1,7 @@
 import { chmod, rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import { expect } from 'vitest'
-import { createWorktree, whenReady } from '../../electron/worktrees/create.ts'
+import { createWorktree, whenReady } from '../../electron/workspaces/create/create.ts'
 import { sampleSteps } from '../../shared/sample.ts'
 import { readFiles } from '../crashes/killable.ts'
 import { test } from '../support/project.ts'

@@ -1,7 +1,7 @@
 import { readdir } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import { expect, vi } from 'vitest'
-import { whenReady } from '../../electron/worktrees/create.ts'
+import { whenReady } from '../../electron/workspaces/create/create.ts'
 import type { PleachEvent } from '../../shared/events.ts'
 import { test, type TestProject } from '../support/project.ts'
 import {

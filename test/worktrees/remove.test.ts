@@ -1,7 +1,7 @@
 import { chmod, mkdir, rm, symlink, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { expect } from 'vitest'
-import { emptyOldTrash, trashBytes } from '../../electron/worktrees/trash.ts'
+import { emptyOldTrash, trashBytes } from '../../electron/workspaces/save/trash.ts'
 import { readFiles } from '../crashes/killable.ts'
 import { test } from '../support/project.ts'
 import {

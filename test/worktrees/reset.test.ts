@@ -1,7 +1,7 @@
 import { rm, symlink } from 'node:fs/promises'
 import { join } from 'node:path'
 import { expect } from 'vitest'
-import { trashBytes } from '../../electron/worktrees/trash.ts'
+import { trashBytes } from '../../electron/workspaces/save/trash.ts'
 import { readFiles } from '../crashes/killable.ts'
 import { test } from '../support/project.ts'
 import { addSubmodule, collectGarbage, commitIn, create, otherRepository, reset, undo } from './worktree-steps.ts'

@@ -1,11 +1,11 @@
 import { branches } from '../../db/branches.ts'
 import { getProject } from '../../db/projects.ts'
 import { reviewDrafts } from '../../db/review-drafts.ts'
-import { contentOf, hunksOf, unifiedDiff } from '../../plans/views.ts'
-import { blame } from '../../sessions/review/blame.ts'
-import { changesIn, diffOf } from '../../sessions/review/diffs.ts'
-import { findFiles } from '../../sessions/review/find-files.ts'
-import { textDiff } from '../../sessions/review/text-diff.ts'
+import { contentOf, hunksOf, unifiedDiff } from '../../merge/views.ts'
+import { blame } from '../../review/blame.ts'
+import { changesIn, diffOf } from '../../review/diffs.ts'
+import { findFiles } from '../../review/find-files.ts'
+import { textDiff } from '../../review/text-diff.ts'
 import { implementer } from '../implementer.ts'
 
 const calls = implementer.review

@@ -1,7 +1,7 @@
 import { branchesOf } from '../../db/branches.ts'
 import { commitsOf } from '../../db/commits.ts'
 import { sessions as records } from '../../db/sessions.ts'
-import { exportSession } from '../../sessions/conversation/export.ts'
+import { exportSession } from '../../graph/export.ts'
 import { forecastSoon } from '../../sessions/branches/forecast.ts'
 import { searchSessions } from '../../sessions/conversation/search.ts'
 import { locate } from '../../sessions/locate.ts'

@@ -1,4 +1,4 @@
-import { cleanUp, storageUsage } from '../../sessions/clean-up.ts'
+import { cleanUp, storageUsage } from '../../storage/clean-up.ts'
 import { implementer } from '../implementer.ts'
 
 export const storage = {

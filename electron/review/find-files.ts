@@ -1,0 +1,19 @@
+import { getWorkspace } from '../db/workspaces.ts'
+import type { SessionsContext } from '../sessions/context.ts'
+
+const mostMatches = 50
+
+/** Paths that hold the query, those whose file name starts with it first, then the shortest. */
+export async function findFiles(ctx: SessionsContext, workspaceId: string, query: string): Promise<string[]> {
+  const tracker = await ctx.snapshots.tracker(getWorkspace(ctx.db, workspaceId))
+  const wanted = query.toLowerCase()
+  const rank = (path: string): number =>
+    path.length - (path.toLowerCase().startsWith(wanted, path.lastIndexOf('/') + 1) ? 10_000 : 0)
+  const paths = await tracker.store.listPaths(await tracker.snapshot())
+  return paths
+    .filter((path) => path.toLowerCase().includes(wanted))
+    .map((path) => ({ path, rank: rank(path) }))
+    .toSorted((a, b) => a.rank - b.rank)
+    .slice(0, mostMatches)
+    .map(({ path }) => path)
+}

@@ -1,0 +1,79 @@
+import { constants, existsSync } from 'node:fs'
+import { copyFile, mkdir, readdir, readFile, readlink, symlink } from 'node:fs/promises'
+import { dirname, join } from 'node:path'
+import ignore from 'ignore'
+import { getProject, getProjectRepository } from '../../db/projects.ts'
+import { git } from '../../git/run.ts'
+import { newId } from '../../system/ids.ts'
+import { canonical } from '../../system/paths.ts'
+import { statsOf } from '../../system/stats.ts'
+import type { WorktreesContext } from '../context.ts'
+
+/** Files to copy, as paths from `source`. */
+export interface Included {
+  readonly source: string
+  readonly paths: readonly string[]
+}
+
+// A folder called .env is usually a Python environment, which does not survive a copy.
+const defaultPatterns = '.env*\n!.env*/'
+
+/** The ignored files of `source` (by default the project's checkout) that `.worktreeinclude` lists. */
+export async function findIncluded(
+  ctx: WorktreesContext,
+  { projectId, repository }: { readonly projectId: string; readonly repository: string },
+  source = getProject(ctx.db, projectId).directory,
+): Promise<Included> {
+  const paths: string[] = []
+  // A bare repository has no files of its own.
+  if (source === getProjectRepository(ctx.db, projectId) || !existsSync(source)) return { source, paths }
+  const list = join(source, '.worktreeinclude')
+  const patterns = existsSync(list) ? (await readFile(list, 'utf8')).replace(/^\uFEFF/, '') : defaultPatterns
+  const wanted = ignore({ ignorecase: false }).add(patterns)
+  const anchored = patterns.split(/\r?\n/).map((pattern) => pattern.replace(/^\//, ''))
+
+  const visit = async (path: string): Promise<void> => {
+    if (!path.endsWith('/')) {
+      if (wanted.ignores(path)) paths.push(path)
+      return
+    }
+    // An ignored folder is entered only when it is named, or `.env*` would search all of node_modules.
+    if (!wanted.ignores(path) && !anchored.some((pattern) => pattern.startsWith(path))) return
+    for (const entry of await readdir(join(source, path), { withFileTypes: true })) {
+      await visit(path + entry.name + (entry.isDirectory() ? '/' : ''))
+    }
+  }
+  for (const path of await listIgnored(source, repository)) await visit(path)
+  return { source, paths }
+}
+
+/** A file that has gone since it was found is left out. */
+export async function copyIncluded(
+  { source, paths }: Included,
+  directory: string,
+  signal?: AbortSignal,
+): Promise<void> {
+  for (const path of paths) {
+    signal?.throwIfAborted()
+    await copy(join(source, path), join(directory, path))
+  }
+}
+
+/** Ignored files, and ignored folders with a closing slash. A folder without git is read through `standIn`. */
+async function listIgnored(folder: string, standIn: string): Promise<string[]> {
+  const env = existsSync(join(folder, '.git'))
+    ? {}
+    : { GIT_DIR: standIn, GIT_WORK_TREE: folder, GIT_INDEX_FILE: join(standIn, `no-index-${newId()}`) }
+  const flags = ['--others', '--ignored', '--exclude-standard', '--directory', '-z']
+  return (await git(folder, ['ls-files', ...flags], { env })).stdout.split('\0').filter(Boolean)
+}
+
+async function copy(from: string, to: string): Promise<void> {
+  // The worktree's own files win, and a link among them must not lead the copy outside.
+  if ((await statsOf(to)) || (await canonical(dirname(to))) !== dirname(to)) return
+  const stats = await statsOf(from)
+  if (!stats) return
+  await mkdir(dirname(to), { recursive: true })
+  if (stats.isSymbolicLink()) await symlink(await readlink(from), to)
+  else if (stats.isFile()) await copyFile(from, to, constants.COPYFILE_FICLONE)
+}

@@ -1,0 +1,181 @@
+import { createHash } from 'node:crypto'
+import { existsSync, statSync } from 'node:fs'
+import { mkdir, readFile, rmdir, writeFile } from 'node:fs/promises'
+import { homedir } from 'node:os'
+import { dirname, join } from 'node:path'
+import type { Workspace } from '../../../shared/projects.ts'
+import { gigabyte } from '../../../shared/settings.ts'
+import { getProjectRepository } from '../../db/projects.ts'
+import { listWorkspaces } from '../../db/workspaces.ts'
+import { inParallel } from '../../git/checkout.ts'
+import { readConfig, resolveCommit } from '../../git/refs.ts'
+import { git, gitOn, withoutGitLocation } from '../../git/run.ts'
+import { findEntry } from '../../git/worktree-list.ts'
+import { newId } from '../../system/ids.ts'
+import type { WorktreesContext } from '../context.ts'
+import { deleteFolder, move, namesIn } from '../../system/folders.ts'
+
+/** A spare is a checkout and its index that git does not list. This note is written last, and so marks it whole. */
+interface Note {
+  readonly projectId: string
+  readonly commit: string
+  readonly bytes: number
+  /** A digest of all that decides, beside the commit, which bytes and modes a checkout has. */
+  readonly conditions: string
+}
+
+interface Spare extends Note {
+  readonly folder: string
+}
+
+/** A smaller checkout takes no longer than the swap. */
+const fewestFiles = 500
+
+const shelf = (ctx: WorktreesContext): string => join(ctx.home.root, 'spares')
+
+/**
+ * Swaps a spare's files and index into an empty worktree, so that `reset --hard` writes only what differs.
+ * Answers with the commit that the spare was made from; null if there was none to take.
+ */
+export async function takeSpare(
+  ctx: WorktreesContext,
+  workspace: Workspace,
+  repository: string,
+  commit: string,
+): Promise<string | null> {
+  const { projectId, directory } = workspace
+  if (repository !== getProjectRepository(ctx.db, projectId)) return null
+  return ctx.worktrees.folders.run('spares', async () => {
+    const spares = (await listSpares(ctx)).filter((spare) => spare.projectId === projectId)
+    if (spares.length === 0) return null
+    const [conditions, entry] = await Promise.all([conditionsOf(repository), findEntry(repository, directory)])
+    if (!entry) throw new Error('git no longer lists it.')
+    for (const spare of spares.toSorted((a, b) => Number(b.commit === commit) - Number(a.commit === commit))) {
+      if (spare.conditions !== conditions || !(await sameAttributes(repository, spare.commit, commit))) continue
+      const taken = await withdraw(spare)
+      // In the queue, since the worktree has no folder for a moment.
+      await ctx.worktrees.repositories.run(repository, async () => {
+        await move(join(directory, '.git'), join(taken, 'files', '.git'))
+        await rmdir(directory)
+        await move(join(taken, 'files'), directory)
+      })
+      await ctx.snapshots.moved(join(taken, 'files'), directory)
+      await move(join(taken, 'index'), join(entry, 'index'))
+      await deleteFolder(taken)
+      return spare.commit
+    }
+    return null
+  })
+}
+
+/** Prepares a project's spares in the background, at the cost of other projects' older ones. */
+export function stockSpares(ctx: WorktreesContext, projectId: string): void {
+  const repository = getProjectRepository(ctx.db, projectId)
+  // The last creation of a burst does it.
+  if (!repository || listWorkspaces(ctx.db).some(({ status }) => status === 'creating')) return
+  if (ctx.worktrees.ended('spares', 'all')) return
+  const work = ctx.worktrees.start('spares', 'all', (signal) =>
+    stock(ctx, projectId, repository, signal).catch((error: unknown) => {
+      if (!signal.aborted) throw error
+    }),
+  )
+  ctx.background('Preparing spare worktrees', work)
+}
+
+async function stock(ctx: WorktreesContext, projectId: string, repository: string, signal: AbortSignal): Promise<void> {
+  const { spares: most, spareGigabytes } = ctx.settings().limits
+  const cap = spareGigabytes * gigabyte
+  const [commit, conditions] = await Promise.all([resolveCommit(repository, 'HEAD'), conditionsOf(repository)])
+  if (!commit || !conditions) return
+  const { stdout } = await gitOn(repository, ['ls-tree', '-r', '--full-tree', '--format=%(objectsize)', commit], {
+    signal,
+  })
+  const sizes = stdout.split('\n').filter(Boolean)
+  const bytes = sizes.reduce((sum, size) => sum + (Number(size) || 0), 0)
+  const wanted = sizes.length < fewestFiles ? 0 : Math.min(most, Math.floor(cap / Math.max(bytes, 1)))
+
+  const own = async (): Promise<number> => (await listSpares(ctx)).filter((it) => it.projectId === projectId).length
+  await ctx.worktrees.folders.run('spares', async () => {
+    let room = { count: most - wanted, bytes: cap - wanted * bytes, own: wanted }
+    for (const spare of (await listSpares(ctx)).toReversed()) {
+      if (spare.projectId === projectId) {
+        const usable = spare.conditions === conditions && (await sameAttributes(repository, spare.commit, commit))
+        if (!usable || room.own-- <= 0) await withdraw(spare)
+      } else if (room.count > 0 && room.bytes >= spare.bytes) {
+        room = { ...room, count: room.count - 1, bytes: room.bytes - spare.bytes }
+      } else await withdraw(spare)
+    }
+  })
+  for (const folder of await ctx.worktrees.folders.run('spares', () => leftovers(ctx))) {
+    await ctx.snapshots.release(join(folder, 'files'))
+    await deleteFolder(folder)
+  }
+  while ((await ctx.worktrees.folders.run('spares', own)) < wanted) {
+    await makeSpare(ctx, repository, { projectId, commit, bytes, conditions }, signal)
+  }
+}
+
+async function makeSpare(ctx: WorktreesContext, repository: string, note: Note, signal: AbortSignal): Promise<void> {
+  const folder = join(shelf(ctx), `${Date.now()}-${newId()}`)
+  const files = join(folder, 'files')
+  await mkdir(files, { recursive: true })
+  const location = { GIT_DIR: repository, GIT_WORK_TREE: files, GIT_INDEX_FILE: join(folder, 'index') }
+  const env = { ...withoutGitLocation(await ctx.environment()), ...location }
+  const config = [...inParallel, '-c', 'core.splitIndex=false']
+  await git(files, [...config, 'read-tree', '--reset', '-u', '--no-recurse-submodules', note.commit], { env, signal })
+  // Windows cannot rename a folder that is watched. A scan that fails here is reported when the worktree needs it.
+  if (process.platform !== 'win32') {
+    const tracker = await ctx.snapshots.tracker({ projectId: note.projectId, directory: files })
+    await Promise.allSettled([tracker.snapshot()])
+  }
+  // Git reads again every file that is as young as its index, so that is done now and not when the spare is taken.
+  await git(files, [...config, 'update-index', '-q', '--ignore-submodules', '--refresh'], { env, signal })
+  await writeFile(join(folder, 'draft.json'), JSON.stringify(note), { flush: true })
+  await move(join(folder, 'draft.json'), join(folder, 'spare.json'))
+}
+
+export async function spareBytes(ctx: WorktreesContext): Promise<number> {
+  const spares = await ctx.worktrees.folders.run('spares', () => listSpares(ctx))
+  return spares.reduce((sum, { bytes }) => sum + bytes, 0)
+}
+
+/** Oldest first. */
+async function listSpares(ctx: WorktreesContext): Promise<Spare[]> {
+  const notes = (await namesIn(shelf(ctx))).map((name) => join(shelf(ctx), name, 'spare.json')).filter(existsSync)
+  return Promise.all(
+    notes.map(async (path) => ({ ...(JSON.parse(await readFile(path, 'utf8')) as Note), folder: dirname(path) })),
+  )
+}
+
+/** The folders of spares that were withdrawn, or never finished. */
+async function leftovers(ctx: WorktreesContext): Promise<string[]> {
+  const folders = (await namesIn(shelf(ctx))).map((name) => join(shelf(ctx), name))
+  return folders.filter((folder) => !existsSync(join(folder, 'spare.json')))
+}
+
+async function withdraw({ folder }: Spare): Promise<string> {
+  await move(join(folder, 'spare.json'), join(folder, 'draft.json'))
+  return folder
+}
+
+/** Null where a spare could differ from a fresh worktree unnoticed, as under a sparse checkout or per-worktree settings. */
+async function conditionsOf(repository: string): Promise<string | null> {
+  const config = await readConfig(repository, '^(core|filter|lfs|index|attr|extensions|includeif)\\.')
+  const varies = /^(core\.(sparsecheckout|ignorestat)|extensions\.worktreeconfig|includeif\.onbranch:.*)$/
+  if (config.some(([name, value]) => varies.test(name) && value !== 'false')) return null
+  const named = config.findLast(([name]) => name === 'core.attributesfile')?.[1].replace(/^~/, homedir())
+  const global = named ?? join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'git', 'attributes')
+  const attributes = [global, join(repository, 'info', 'attributes')].map(
+    (path) => statSync(path, { throwIfNoEntry: false })?.ctimeMs,
+  )
+  return createHash('sha256')
+    .update(JSON.stringify([config, attributes, process.umask()]))
+    .digest('hex')
+}
+
+/** Git rewrites no unchanged file when only its attributes change. False too once the spare's commit is collected. */
+async function sameAttributes(repository: string, one: string, other: string): Promise<boolean> {
+  if (one === other) return true
+  const args = ['diff-tree', '-r', '--quiet', one, other, '--', ':(glob)**/.gitattributes', '.lfsconfig']
+  return (await gitOn(repository, args, { expect: [0, 1, 128] })).exitCode === 0
+}

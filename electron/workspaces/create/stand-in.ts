@@ -1,0 +1,29 @@
+import { existsSync } from 'node:fs'
+import { mkdir, rename } from 'node:fs/promises'
+import { join } from 'node:path'
+import { pleachIdentity } from '../../git/refs.ts'
+import { gitOn } from '../../git/run.ts'
+import type { WorktreesContext } from '../context.ts'
+import { deleteFolder } from '../../system/folders.ts'
+
+/**
+ * The repository that owns the worktrees of a project without git or without a commit. Its HEAD is one empty commit.
+ * It is not the snapshot store, whose refs an agent's git commands must not reach.
+ */
+export async function standInRepository(ctx: WorktreesContext, projectId: string): Promise<string> {
+  const repository = join(ctx.home.worktrees(projectId), '.repository')
+  await ctx.worktrees.repositories.run(repository, async () => {
+    if (existsSync(repository)) return
+    const draft = `${repository}-draft`
+    await deleteFolder(draft)
+    await mkdir(draft, { recursive: true })
+    await gitOn(draft, ['init', '--quiet', '--bare', '--template=', '--initial-branch=empty'])
+    const tree = (await gitOn(draft, ['mktree'])).stdout.trim()
+    const commit = await gitOn(draft, ['commit-tree', '--no-gpg-sign', '-m', 'Start empty', tree], {
+      env: pleachIdentity,
+    })
+    await gitOn(draft, ['update-ref', 'HEAD', commit.stdout.trim()])
+    await rename(draft, repository)
+  })
+  return repository
+}

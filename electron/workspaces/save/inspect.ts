@@ -1,0 +1,38 @@
+import { existsSync } from 'node:fs'
+import { join } from 'node:path'
+import type { WorktreeContents } from '../../../shared/contract/worktrees.ts'
+import { getWorkspace } from '../../db/workspaces.ts'
+import { findDefaultBranch } from '../../git/default-branch.ts'
+import { gitOn } from '../../git/run.ts'
+import { readStatus } from '../../git/status.ts'
+import { listWorktrees } from '../../git/worktree-list.ts'
+import type { WorktreesContext } from '../context.ts'
+import { folderBytes } from '../../system/folders.ts'
+import { repositoryOf } from '../records.ts'
+
+/** What removing or resetting a worktree would take. */
+export async function inspectWorktree(ctx: WorktreesContext, workspaceId: string): Promise<WorktreeContents> {
+  const workspace = getWorkspace(ctx.db, workspaceId)
+  const { directory } = workspace
+  const repository = repositoryOf(ctx, workspace)
+  const all = repository ? await ctx.worktrees.repositories.run(repository, () => listWorktrees(repository)) : []
+  const listed = all.find((it) => it.directory === directory)
+  const filled = listed && workspace.status !== 'creating' && existsSync(join(directory, '.git'))
+  const [uncommitted, unmerged, bytes] = await Promise.all([
+    filled ? readStatus(directory, { allSubmodules: true }) : [],
+    repository && listed?.head ? unmergedCommits(repository, listed.head) : [],
+    folderBytes(directory),
+  ])
+  return { uncommitted, unmerged, bytes, locked: listed?.locked ?? false }
+}
+
+/** The commits that neither the primary checkout nor the default branch has, latest first. */
+async function unmergedCommits(repository: string, head: string): Promise<WorktreeContents['unmerged']> {
+  const merged = ['HEAD', (await findDefaultBranch(repository))?.ref ?? []].flat()
+  const flags = ['--ignore-missing', '--no-commit-header', '--format=%H %s']
+  const { stdout } = await gitOn(repository, ['rev-list', ...flags, head, '--not', ...merged, '--'])
+  return stdout
+    .split('\n')
+    .filter(Boolean)
+    .map((line) => ({ id: line.slice(0, head.length), subject: line.slice(head.length + 1) }))
+}

@@ -1,0 +1,72 @@
+import { existsSync } from 'node:fs'
+import { copyFile, mkdir } from 'node:fs/promises'
+import { join } from 'node:path'
+import { headOf } from '../../git/refs.ts'
+import { git } from '../../git/run.ts'
+import { listSubmodules } from '../../git/submodules.ts'
+import { newId } from '../../system/ids.ts'
+import { statsOf } from '../../system/stats.ts'
+import { below, move } from '../../system/folders.ts'
+
+const unfinishedWork = [
+  'MERGE_HEAD',
+  'MERGE_MODE',
+  'MERGE_MSG',
+  'CHERRY_PICK_HEAD',
+  'REVERT_HEAD',
+  'REBASE_HEAD',
+  'rebase-apply',
+  'rebase-merge',
+  'sequencer',
+]
+
+/** Moves to `trash` all that `reset --hard` or `clean` would destroy, in submodules too. */
+export async function setAsideChanges(checkout: string, trash: string): Promise<void> {
+  await setAsideUntracked(checkout, trash)
+  for (const path of ['', ...(await listSubmodules(checkout))]) {
+    const folder = join(checkout, path)
+    const changed = (await headOf(folder))
+      ? ['diff-index', '--name-only', '--ignore-submodules=all', '-z', 'HEAD', '--']
+      : ['ls-files', '-z']
+    await setAside(folder, changed, join(trash, path))
+  }
+}
+
+/** Moves untracked and ignored files to `trash`, in submodules too. */
+export async function setAsideUntracked(checkout: string, trash: string): Promise<void> {
+  for (const path of ['', ...(await listSubmodules(checkout))]) {
+    await setAside(join(checkout, path), ['ls-files', '--others', '--directory', '-z'], join(trash, path))
+  }
+}
+
+/** Keeps the index, and takes away a merge or rebase that is under way. `entry` is git's folder for the worktree. */
+export async function setAsideGitState(entry: string, trash: string): Promise<void> {
+  await mkdir(trash, { recursive: true })
+  const isNew = (name: string): boolean => existsSync(join(entry, name)) && !existsSync(join(trash, name))
+  if (isNew('index')) {
+    await copyFile(join(entry, 'index'), join(entry, 'pleach-index'))
+    await move(join(entry, 'pleach-index'), join(trash, 'index'))
+  }
+  for (const name of unfinishedWork.filter(isNew)) await move(join(entry, name), join(trash, name))
+}
+
+async function setAside(checkout: string, listing: readonly string[], trash: string): Promise<void> {
+  // Latin-1 carries any byte of a name through a string.
+  const bytes = (path: string): Buffer => Buffer.from(path, 'latin1')
+  const paths = (await git(checkout, listing)).bytes.toString('latin1').split('\0').filter(Boolean)
+  for (const path of paths) {
+    const parts = path.split('/').filter(Boolean)
+    const parents = parts.slice(1).map((_, index) => bytes(parts.slice(0, index + 1).join('/')))
+    const name = bytes(parts.join('/'))
+    // Where a folder has become a link, what git lists in it lies outside the worktree.
+    const folders = await Promise.all(parents.map((parent) => statsOf(below(checkout, parent))))
+    if (!folders.every((stats) => stats?.isDirectory()) || !(await statsOf(below(checkout, name)))) continue
+
+    const blocked = await Promise.all(parents.map((parent) => statsOf(below(trash, parent))))
+    const taken = blocked.some((stats) => stats && !stats.isDirectory()) || (await statsOf(below(trash, name)))
+    // What got there first is what was saved; a later arrival is kept beside it.
+    const root = taken ? `${trash}-${newId()}` : trash
+    await mkdir(below(root, parents.at(-1) ?? ''), { recursive: true })
+    await move(below(checkout, name), below(root, name))
+  }
+}
