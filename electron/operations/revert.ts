@@ -1,7 +1,7 @@
 import { PleachError } from '../../shared/errors.ts'
 import type { RevertInput } from '../../shared/contract/operations.ts'
 import { commits, newCommit, type CommitRecord } from '../db/commits.ts'
-import { planRevert } from '../merge/revert.ts'
+import { planRevert } from '../merge/take-back.ts'
 import { newId } from '../system/ids.ts'
 import { flipsTo, marksOf } from './flips.ts'
 import { backwards, manifestOf, pathsOf, stepsOf } from './manifests.ts'

@@ -1,7 +1,7 @@
 import { PleachError } from '../../shared/errors.ts'
 import { commits, newCommit, type CommitRecord, type Flip } from '../db/commits.ts'
 import type { Db } from '../db/database.ts'
-import { planRevert } from '../merge/revert.ts'
+import { planRevert } from '../merge/take-back.ts'
 import { flipsTo, marksOf } from './flips.ts'
 import { lineOwnerOf, pathBetween } from './lines.ts'
 import { backwards, manifestOf, pathsOf, stepsOf } from './manifests.ts'
