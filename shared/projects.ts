@@ -31,7 +31,7 @@ export type Workspace = z.infer<typeof Workspace>
 /** Long work on a worktree that is under way. */
 export const WorktreeProgress = z.object({
   workspaceId: z.string(),
-  action: z.enum(['create', 'setup', 'reset', 'remove', 'restore']),
+  action: z.enum(['create', 'setup', 'reset', 'remove', 'restore', 'write']),
   /** The present step, for people. */
   text: z.string(),
   cancellable: z.boolean(),

@@ -31,6 +31,10 @@ export const Branch = z.object({
   /** The commit it started from. A sub-agent's card follows this commit in its parent's chat. */
   baseId: z.string().nullable(),
   headId: z.string().nullable(),
+  /** The commits that are reverted as seen from this branch. Another branch may have them in force. */
+  revertedIds: z.array(z.string()),
+  /** The branch that took its work, while its status is `merged`. */
+  mergedInto: z.string().nullable(),
   /** Null while it has no worktree; its next turn makes one. */
   workspaceId: z.string().nullable(),
   status: z.enum(['idle', 'queued', 'running', 'waiting', 'done', 'failed', 'interrupted', 'merged', 'discarded']),
@@ -127,7 +131,10 @@ export const Outcome = z.object({
   /** The new context commit, or the operation where there is no commit. Null when nothing was written. */
   id: z.string().nullable(),
   parentIds: z.array(z.string()),
-  status: z.enum(['applied', 'preview', 'conflict']),
+  /** `stale` answers a `plan` that no longer holds: nothing was written, and the rest is the new preview. */
+  status: z.enum(['applied', 'preview', 'conflict', 'stale']),
+  /** Names what was planned, before any conflict was resolved. */
+  plan: z.string(),
   text: z.string(),
   files: z.array(FileDiff),
   conflicts: z.array(Conflict),
@@ -145,9 +152,24 @@ export const Operation = z.object({
   workspaceId: z.string(),
   sessionId: z.string().nullable(),
   commitId: z.string().nullable(),
-  kind: z.enum(['turn', 'revert', 'rewind', 'merge', 'compaction', 'worktree-remove', 'worktree-reset']),
+  /** The branch that it changed, or that asked for it. */
+  branchId: z.string().nullable(),
+  kind: z.enum([
+    'turn',
+    'revert',
+    'rewind',
+    'merge',
+    'compaction',
+    'worktree-remove',
+    'worktree-reset',
+    'discard',
+    'reopen',
+    'land',
+  ]),
   title: z.string(),
   undone: z.boolean(),
+  /** A rewind took its commit off the branch, so it can be neither undone nor redone. */
+  setAside: z.boolean(),
   expired: z.boolean(),
   createdAt: z.number(),
 })

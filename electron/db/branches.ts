@@ -4,7 +4,7 @@ import { newId } from '../system/ids.ts'
 import type { Db } from './database.ts'
 import { documentTable, type Table } from './documents.ts'
 
-export interface BranchRecord extends Branch {
+export interface BranchRecord extends Omit<Branch, 'revertedIds'> {
   /** The head of its file ancestry, and the version that it started with. */
   readonly versionId: string | null
   readonly startVersionId: string | null

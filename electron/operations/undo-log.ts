@@ -26,6 +26,8 @@ export function newOperation(
     id: newId(),
     sessionId: null,
     commitId: null,
+    branchId: null,
+    setAside: false,
     undone: false,
     expired: false,
     createdAt: Date.now(),
@@ -40,7 +42,17 @@ export function newOperation(
 export function operationFor(commit: CommitRecord, projectId: string, workspaceId: string): OperationRecord {
   const { id, sessionId, title, kind } = commit
   if (kind === 'root') throw new PleachError('InternalError', "A session's start is not an operation.")
-  return newOperation({ id, commitId: id, sessionId, title, kind, projectId, workspaceId, unsettled: kind === 'merge' })
+  return newOperation({
+    id,
+    commitId: id,
+    branchId: commit.branchId,
+    sessionId,
+    title,
+    kind,
+    projectId,
+    workspaceId,
+    unsettled: kind === 'merge',
+  })
 }
 
 export function nextUndoOrder(db: Db, workspaceId: string): number {

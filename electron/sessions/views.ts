@@ -18,9 +18,12 @@ export function toSession(ctx: SessionsContext, session: SessionRecord): Session
 }
 
 export function toBranch(ctx: SessionsContext, branch: BranchRecord): Branch {
-  const { versionId: _version, startVersionId: _start, depth: _depth, acp: _acp, mergedInto: _into, ...shown } = branch
+  const { versionId: _version, startVersionId: _start, depth: _depth, acp: _acp, ...shown } = branch
   const gone = branch.workspaceId && getWorkspace(ctx.db, branch.workspaceId).status === 'removed'
-  return { ...shown, workspaceId: gone ? null : branch.workspaceId }
+  const revertedIds = commits
+    .where(ctx.db, "session_id = ? AND data ->> 'reverted'", branch.sessionId)
+    .map(({ id }) => id)
+  return { ...shown, revertedIds, workspaceId: gone ? null : branch.workspaceId }
 }
 
 export function toNode(commit: CommitRecord, sequence: number, branch: string): Node {

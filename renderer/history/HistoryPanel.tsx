@@ -35,6 +35,9 @@ const kinds: Record<Operation['kind'], { name: string; icon: LucideIcon }> = {
   compaction: { name: 'Compaction', icon: Shrink },
   'worktree-remove': { name: 'Removal', icon: FolderX },
   'worktree-reset': { name: 'Reset', icon: FolderSync },
+  discard: { name: 'Discard', icon: FolderX },
+  reopen: { name: 'Restore', icon: Redo2 },
+  land: { name: 'Landing', icon: GitMerge },
 }
 
 async function showCommit({ sessionId, commitId }: Operation): Promise<void> {

@@ -9,6 +9,7 @@ export const workWords: Record<WorktreeProgress['action'], { doing: string; noun
   reset: { doing: 'Resetting', noun: 'reset' },
   remove: { doing: 'Removing', noun: 'removal' },
   restore: { doing: 'Restoring', noun: 'undo' },
+  write: { doing: 'Writing', noun: 'operation' },
 }
 
 export async function cancelWork({ workspaceId, action }: WorktreeProgress): Promise<void> {

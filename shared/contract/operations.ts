@@ -1,10 +1,14 @@
 import { z } from 'zod'
 import { Resolution, Resolutions } from '../files.ts'
 import { Operation, Outcome } from '../sessions.ts'
-import { call, callerEnvironment, ofProject, ofWorkspace } from './call.ts'
+import { call, callerEnvironment, ofProject } from './call.ts'
 
 export const PlanOptions = Resolutions.extend({
   dryRun: z.boolean().default(false),
+  plan: z
+    .string()
+    .optional()
+    .describe("A preview's `plan`. If the plan has changed since, nothing is written and the status is `stale`"),
   stopRunning: z
     .boolean()
     .default(false)
@@ -17,17 +21,26 @@ const askedFrom = z
   .optional()
   .describe('The workspace whose `undo` takes this back; by default the one that changes')
 
+const branchId = z
+  .string()
+  .optional()
+  .describe("The branch to change. By default that of `askedFrom` if it holds the commit, or else the commit's own")
+
 export const RevertInput = PlanOptions.extend({
   id: z.string(),
+  branchId,
   files: z.array(z.string()).optional(),
   hunk: z.object({ path: z.string(), index: z.int().nonnegative() }).optional(),
   askedFrom,
 })
 export type RevertInput = z.infer<typeof RevertInput>
 
+export const RestoreInput = PlanOptions.extend({ id: z.string(), branchId, askedFrom })
+export type RestoreInput = z.infer<typeof RestoreInput>
+
 export const RewindInput = PlanOptions.extend({
   id: z.string().describe('The commit to return to; to edit or retry a message, its first parent'),
-  branchId: z.string().optional(),
+  branchId,
   only: z.enum(['files', 'conversation']).optional(),
   askedFrom,
 })
@@ -52,7 +65,9 @@ export const MergeOutcome = Outcome.extend({
 })
 export type MergeOutcome = z.infer<typeof MergeOutcome>
 
-export const UndoInput = PlanOptions.extend(ofWorkspace.shape).extend({
+export const UndoInput = PlanOptions.extend({
+  workspaceId: z.string().optional().describe('The workspace that asks; needed unless `branchId` is given'),
+  branchId: z.string().optional().describe('The branch that asks, to which the choice of operation is limited'),
   id: z.string().optional().describe('An operation, or its commit; by default the latest asked for from the workspace'),
 })
 export type UndoInput = z.infer<typeof UndoInput>
@@ -64,7 +79,7 @@ export const operations = {
     z.array(Operation),
   ),
   revert: call("Take back a commit's changes, or one file or hunk of them", RevertInput, Outcome),
-  restore: call('Bring back a reverted commit', PlanOptions.extend({ id: z.string() }), Outcome),
+  restore: call('Bring back a reverted commit', RestoreInput, Outcome),
   rewind: call('Return to a commit; later turns stay as a branch', RewindInput, Outcome.extend({ prompt: z.string() })),
   merge: call('Merge the files and context of branches into another', MergeInput, MergeOutcome),
   checkMerge: call(

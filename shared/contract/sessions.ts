@@ -72,6 +72,8 @@ const DraftChange = z.object({
 })
 export type DraftChange = z.infer<typeof DraftChange>
 
+const undoable = z.object({ operationId: z.string().nullable() })
+
 export const branches = {
   transcript: call(
     "A page of a branch's chat, oldest first",
@@ -93,14 +95,16 @@ export const branches = {
   ),
   fork: call(
     "Start a branch with a commit's files and conversation",
-    z.object({ commitId: z.string(), label: z.string().max(100).optional() }),
+    z.object({
+      commitId: z.string(),
+      branchId: z.string().optional().describe("The branch to fork; by default the commit's own"),
+      label: z.string().max(100).optional(),
+    }),
     z.object({ branchId: z.string(), branch: z.string(), directory: z.string() }),
   ),
-  discard: call(
-    "Save and remove a branch's worktree; the branch stays mergeable",
-    ofBranch,
-    z.object({ operationId: z.string().nullable() }),
-  ),
+  discard: call("Save and remove a branch's worktree; the branch stays mergeable", ofBranch, undoable),
+  keep: call('Discard the other attempts of a Best of N, as one operation', ofBranch, undoable),
+  restore: call('Bring back a discarded branch and its worktree', ofBranch, undoable),
   check: call(
     "Run the project's check command on a branch's files",
     ofBranch,

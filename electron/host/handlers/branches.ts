@@ -7,7 +7,7 @@ import { checkBranch } from '../../sessions/changes/check.ts'
 import { prepareForTurn } from '../../sessions/prepare.ts'
 import { changeApproveMode } from '../../sessions/turns/approvals.ts'
 import { announceBranch, toCommit } from '../../sessions/views.ts'
-import { discardBranch } from '../../sessions/branches/worktree-operations.ts'
+import { discardBranch, reopen } from '../../sessions/branches/worktree-operations.ts'
 import { implementer } from '../implementer.ts'
 
 const calls = implementer.branches
@@ -40,6 +40,18 @@ export const branches = {
   }),
   fork: calls.fork.handler(({ input, context }) => fork(context, input.commitId, input.label)),
   discard: calls.discard.handler(({ input, context }) => discardBranch(context, input.branchId, 'parent')),
+  keep: calls.keep.handler(async ({ input, context }) => {
+    const { id, sessionId, groupId } = records.get(context.db, input.branchId)
+    let result: { operationId: string | null } = { operationId: null }
+    for (const other of records.where(context.db, 'session_id = ?', sessionId))
+      if (groupId && other.groupId === groupId && other.id !== id)
+        result = await discardBranch(context, other.id, 'parent')
+    return result
+  }),
+  restore: calls.restore.handler(({ input, context }) => {
+    reopen(context, records.get(context.db, input.branchId))
+    return { operationId: null }
+  }),
   check: calls.check.handler(({ input, context, signal }) => checkBranch(context, input.branchId, signal)),
   compact: calls.compact.handler(async ({ input, context }) =>
     toCommit(context, await compact(context, input.branchId)),

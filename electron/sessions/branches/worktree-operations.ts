@@ -154,7 +154,7 @@ export async function flipWorktreeOperation(
     operations.update(ctx.db, id, { undoOrder: null })
     throw new PleachError('NothingToDoError', `Cannot redo "${title}": the worktree has been removed since.`)
   }
-  const outcome = { id, parentIds: [], files: [], conflicts: [], skipped: [], projectId, operationId: id }
+  const outcome = { id, plan: id, parentIds: [], files: [], conflicts: [], skipped: [], projectId, operationId: id }
   if (options.dryRun)
     return { ...outcome, id: null, status: 'preview', text: `This would ${undoes ? 'undo' : 'redo'}: ${title}.` }
 

@@ -106,6 +106,7 @@ async function preview(ctx: SessionsContext, request: Request): Promise<Performe
     proposal: { ...proposed, plan },
     outcome: {
       id: null,
+      plan: proposed.before,
       parentIds: proposed.commit.parentIds,
       status: conflicts.length > 0 ? 'conflict' : 'preview',
       text: conflicts.length > 0 ? clash : `${countFiles(files.length)} would change.`,

@@ -1,4 +1,5 @@
 import type { UndoInput } from '../../../shared/contract/operations.ts'
+import { branches } from '../../db/branches.ts'
 import { PleachError } from '../../../shared/errors.ts'
 import type { Outcome } from '../../../shared/sessions.ts'
 import { latestUndoable, latestUndone, operations, type OperationRecord } from '../../operations/undo-log.ts'
@@ -15,9 +16,10 @@ function named(ctx: SessionsContext, id: string): OperationRecord {
 }
 
 function step(ctx: SessionsContext, input: UndoInput, verb: 'undo' | 'redo'): Promise<Outcome> {
-  return ctx.live.undoLocks.run(input.workspaceId, () => {
+  const workspaceId = input.workspaceId ?? branches.get(ctx.db, input.branchId ?? '').workspaceId ?? ''
+  return ctx.live.undoLocks.run(workspaceId, () => {
     const latest = verb === 'undo' ? latestUndoable : latestUndone
-    const operation = input.id ? named(ctx, input.id) : latest(ctx.db, input.workspaceId)
+    const operation = input.id ? named(ctx, input.id) : latest(ctx.db, workspaceId)
     if (!operation) throw new PleachError('NothingToDoError', `There is nothing to ${verb} in this workspace.`)
     return move(ctx, operation, verb === 'undo', input)
   })
