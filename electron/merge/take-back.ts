@@ -1,5 +1,5 @@
 import { PleachError } from '../../shared/errors.ts'
-import { type PathChange, sameState, type SnapshotId, type Step } from '../snapshots/manifest.ts'
+import { type PathChange, sameState, type SnapshotId, type Transition } from '../snapshots/manifest.ts'
 import { byPath, isAtOrUnder } from '../snapshots/paths.ts'
 import type { Store } from '../snapshots/store.ts'
 import { entryAt, stateOf } from '../snapshots/store/compare.ts'
@@ -16,7 +16,7 @@ export interface Only {
 /** The changes that take each path back, newest first. A path has several only if others changed it between steps. */
 type Inverses = Map<string, PathChange[]>
 
-async function inversesOf(store: Store, steps: readonly Step[]): Promise<Inverses> {
+async function inversesOf(store: Store, steps: readonly Transition[]): Promise<Inverses> {
   const inverses: Inverses = new Map()
   for (const step of steps.toReversed()) {
     for (const change of await store.diff(step.after, step.before)) {
@@ -62,7 +62,11 @@ async function onlyHunk(
 }
 
 /** An ignored file that others write too is a log or a database, which no merge would make sense of. */
-async function leaveRewrittenIgnoredFiles(draft: Draft, steps: readonly Step[], inverses: Inverses): Promise<void> {
+async function leaveRewrittenIgnoredFiles(
+  draft: Draft,
+  steps: readonly Transition[],
+  inverses: Inverses,
+): Promise<void> {
   for (const [path, [newest, ...older]] of inverses) {
     const entry = await entryAt(draft.store, draft.now, path)
     const present = stateOf(entry)
@@ -79,7 +83,7 @@ async function leaveRewrittenIgnoredFiles(draft: Draft, steps: readonly Step[], 
 /** What taking back `steps`, given oldest first, would do to the files as they are now. */
 export async function planRevert(
   store: Store,
-  steps: readonly Step[],
+  steps: readonly Transition[],
   now: SnapshotId,
   only: Only = {},
 ): Promise<Plan> {

@@ -3,7 +3,7 @@ import type { FileChange } from '../../shared/files.ts'
 import type { Db } from '../db/database.ts'
 import { selectDocuments } from '../db/documents.ts'
 import { toFileDiffs } from '../merge/plan.ts'
-import type { PathChange, SnapshotId, Step } from '../snapshots/manifest.ts'
+import type { PathChange, SnapshotId, Transition } from '../snapshots/manifest.ts'
 
 /** One entry of a commit's backup manifest. `after` is null while its tool call runs. */
 export interface ManifestEntry {
@@ -23,12 +23,12 @@ export function saveManifestEntry(db: Db, commitId: string, position: number, en
   db.run('INSERT OR REPLACE INTO manifests VALUES (?, ?, ?)', commitId, position, JSON.stringify(entry))
 }
 
-export function stepsOf(manifest: readonly ManifestEntry[]): Step[] {
+export function stepsOf(manifest: readonly ManifestEntry[]): Transition[] {
   return manifest.flatMap(({ before, after, changes }) => (after && changes.length > 0 ? [{ before, after }] : []))
 }
 
 /** The steps whose revert makes these changes again. */
-export function backwards(steps: readonly Step[]): Step[] {
+export function backwards(steps: readonly Transition[]): Transition[] {
   return steps.map(({ before, after }) => ({ before: after, after: before })).toReversed()
 }
 

@@ -4,7 +4,7 @@ import type { BranchRecord } from '../db/branches.ts'
 import type { CommitRecord } from '../db/commits.ts'
 import type { Db } from '../db/database.ts'
 import type { Plan } from '../merge/plan.ts'
-import type { SnapshotId, Step } from '../snapshots/manifest.ts'
+import type { SnapshotId, Transition } from '../snapshots/manifest.ts'
 import type { Store } from '../snapshots/store.ts'
 import type { JournalEntry } from './journal.ts'
 import { manifestOf, stepsOf } from './manifests.ts'
@@ -37,7 +37,7 @@ export function requireBackups(commit: CommitRecord): void {
 }
 
 /** Of a call whose closing snapshot failed, only the start is known. The user says whether all since then is the call's. */
-export function stepsToTakeBack({ db, resolve }: Target, commit: CommitRecord, now: SnapshotId): Step[] {
+export function stepsToTakeBack({ db, resolve }: Target, commit: CommitRecord, now: SnapshotId): Transition[] {
   const manifest = manifestOf(db, commit.id)
   const open = manifest.findIndex(({ after }) => !after)
   const before = manifest[open]?.before

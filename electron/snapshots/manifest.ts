@@ -16,7 +16,7 @@ export interface PathChange {
 }
 
 /** The snapshots around one writing tool call, or around an operation's write. */
-export interface Step {
+export interface Transition {
   readonly before: SnapshotId
   readonly after: SnapshotId
 }

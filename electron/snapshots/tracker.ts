@@ -7,7 +7,7 @@ import { unlessAborted } from '../system/abort.ts'
 import { newId } from '../system/ids.ts'
 import { Locks } from '../system/locks.ts'
 import { snapshotWith } from './apply.ts'
-import type { PathChange, SnapshotId, Step } from './manifest.ts'
+import type { PathChange, SnapshotId, Transition } from './manifest.ts'
 import { ancestorsOf } from './paths.ts'
 import type { ScannerThread } from './scanner-thread.ts'
 import type { Surfaced } from './scanner/inventory.ts'
@@ -68,14 +68,14 @@ export class Tracker {
     return this.#surfaced.splice(0)
   }
 
-  /** Walks the whole workspace while snapshots go on. The step holds only what the watches missed. */
-  async verify(): Promise<Step | null> {
+  /** Walks the whole workspace while snapshots go on. The transition holds only what the watches missed. */
+  async verify(): Promise<Transition | null> {
     // A walk that has not begun serves this caller too; what it finds goes to the one who asked first.
     if (this.#nextVerification) return this.#nextVerification.then(() => null)
     const verification = this.#locks.run('verify', async () => {
       this.#nextVerification = null
       if (this.#closed || !(await this.#scanner.ask('suspect', this.#key))) return null
-      return this.#locks.run('scan', () => this.#missedStep())
+      return this.#locks.run('scan', () => this.#missed())
     })
     this.#nextVerification = verification
     return verification
@@ -98,7 +98,7 @@ export class Tracker {
     return this.#record(() => this.#scanner.ask('snapshot', this.#key, this.#place, limits, include))
   }
 
-  async #missedStep(): Promise<Step | null> {
+  async #missed(): Promise<Transition | null> {
     if (this.#closed) return null
     const { limits } = this.#ctx.settings()
     const before = await this.#present([])

@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { describe, expect } from 'vitest'
 import { snapshotWith } from '../../electron/snapshots/apply.ts'
 import { resolvePlan } from '../../electron/merge/plan.ts'
-import type { Step } from '../../electron/snapshots/manifest.ts'
+import type { Transition } from '../../electron/snapshots/manifest.ts'
 import { bytesOf, contentsOf, foldersOf, type Model, type ModelFile, reverted } from './model.ts'
 import { type Dice, forRandomStories } from './random.ts'
 import { test, watchers, type Workspace } from './workspace.ts'
@@ -90,7 +90,7 @@ test('however its conflicts are resolved, a revert writes exactly what its plan 
   const kinds = new Set<string>()
   await forRandomStories(8, async (dice) => {
     empty(workspace)
-    const steps: Step[] = []
+    const steps: Transition[] = []
     for (let move = 0; move < 10; move++) {
       steps.push(await workspace.step(havocScript(dice)))
       const now = await workspace.snapshot()
@@ -113,7 +113,7 @@ describe.each(Object.entries(watchers))('with the watcher %s', (_, limits) => {
     await forRandomStories(5, async (dice) => {
       empty(workspace)
       let model: Model = { files: new Map(), folders: new Set() }
-      const log: { step: Step; before: Model; after: Model }[] = []
+      const log: { step: Transition; before: Model; after: Model }[] = []
       const change = (): void => {
         for (let count = dice.below(3); count >= 0; count--) model = edit(dice, workspace.directory, model)
       }

@@ -3,7 +3,7 @@ import { lstatSync, readdirSync, readFileSync, readlinkSync } from 'node:fs'
 import { test as base, vi } from 'vitest'
 import type { Plan } from '../../electron/merge/plan.ts'
 import { type Only, planRevert } from '../../electron/merge/take-back.ts'
-import type { SnapshotId, Step } from '../../electron/snapshots/manifest.ts'
+import type { SnapshotId, Transition } from '../../electron/snapshots/manifest.ts'
 import { systemWatchLimits } from '../../electron/snapshots/scanner-thread.ts'
 import type { WatchLimits } from '../../electron/snapshots/scanner/watches.ts'
 import { Snapshots } from '../../electron/snapshots/snapshots.ts'
@@ -61,13 +61,13 @@ export class Workspace extends Scratch {
   }
 
   /** Runs a script or a function between two snapshots. */
-  async step(work: string | (() => unknown), include?: string[]): Promise<Step> {
+  async step(work: string | (() => unknown), include?: string[]): Promise<Transition> {
     const before = await this.snapshot(include)
     await (typeof work === 'string' ? this.sh(work) : work())
     return { before, after: await this.snapshot(include) }
   }
 
-  async changedBy({ before, after }: Step): Promise<string[]> {
+  async changedBy({ before, after }: Transition): Promise<string[]> {
     return (await (await this.store()).diff(before, after)).map(({ path }) => path)
   }
 
@@ -75,7 +75,7 @@ export class Workspace extends Scratch {
     return (await this.tracker()).takeUncovered().map(({ path }) => path)
   }
 
-  async planRevert(steps: Step | Step[], only?: Only): Promise<Plan> {
+  async planRevert(steps: Transition | Transition[], only?: Only): Promise<Plan> {
     return planRevert(await this.store(), [steps].flat(), await this.snapshot(), only)
   }
 
@@ -84,7 +84,7 @@ export class Workspace extends Scratch {
     return writeChanges(await this.store(), this.directory, plan.changes)
   }
 
-  async revert(steps: Step | Step[], only?: Only): Promise<Plan> {
+  async revert(steps: Transition | Transition[], only?: Only): Promise<Plan> {
     const plan = await this.planRevert(steps, only)
     await this.apply(plan)
     return plan
