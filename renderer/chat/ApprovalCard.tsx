@@ -3,9 +3,9 @@ import { useState, type ReactNode } from 'react'
 import type { Branch } from '../../shared/sessions.ts'
 import { ApprovalButtons } from '../inbox/ApprovalButtons.tsx'
 import { ApprovalQuestion } from '../inbox/ApprovalQuestion.tsx'
-import { useInbox } from '../inbox/store.ts'
-import { shortcutOf } from '../layout/accelerators.ts'
-import { useSession } from '../sessions/store.ts'
+import { useInbox } from '../state/inbox.ts'
+import { shortcutOf } from '../ui/accelerators.ts'
+import { useSession } from '../state/session.ts'
 
 /** One of the session's open approvals: this branch's own first, else the oldest. */
 export function ApprovalCard({ branch }: { branch: Branch }): ReactNode {

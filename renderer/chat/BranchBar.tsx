@@ -1,9 +1,9 @@
 import { ArrowLeft, GitMerge } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { Branch } from '../../shared/sessions.ts'
-import { openMerge } from '../merge/actions.ts'
-import { BranchStatus } from '../sessions/branch-marks.tsx'
-import { selectBranch, useSession } from '../sessions/store.ts'
+import { openMerge } from '../actions/merge.ts'
+import { BranchStatus } from '../ui/branch-marks.tsx'
+import { selectBranch, useSession } from '../state/session.ts'
 import { Button } from '../ui/Button.tsx'
 
 /** Above any chat but the main one: where it came from, and the way back. */

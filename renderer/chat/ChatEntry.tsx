@@ -1,7 +1,7 @@
 import { memo, type ReactNode } from 'react'
 import { useShallow } from 'zustand/react/shallow'
 import type { Commit } from '../../shared/sessions.ts'
-import { useSession } from '../sessions/store.ts'
+import { useSession } from '../state/session.ts'
 import { CommitActions } from './CommitActions.tsx'
 import { CommitView } from './CommitView.tsx'
 import { SubAgentCards } from './SubAgentCards.tsx'

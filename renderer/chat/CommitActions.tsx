@@ -2,15 +2,15 @@ import { Bot, Ellipsis, GitFork, Pencil, Pin, PinOff, Redo2, Rewind, RotateCw, S
 import type { ReactNode } from 'react'
 import type { Commit } from '../../shared/sessions.ts'
 import { api } from '../host/api.ts'
-import { restoreCommit, revertCommit, rewindTo, undoOperation } from '../merge/actions.ts'
-import { selectCommit } from '../sessions/store.ts'
+import { restoreCommit, revertCommit, rewindTo, undoOperation } from '../actions/operations.ts'
+import { selectCommit } from '../state/session.ts'
 import { Button, IconButton } from '../ui/Button.tsx'
 import { CopyButton } from '../ui/CopyButton.tsx'
 import { attempt, useAttempt } from '../ui/errors.ts'
 import { formatUsage } from '../ui/format.ts'
 import { Badge } from '../ui/marks.tsx'
 import { Menu, type MenuEntry } from '../ui/Menu.tsx'
-import { focusComposer, forkFrom, openSpawn, sendMessage, setComposerText } from './actions.ts'
+import { focusComposer, forkFrom, openSpawn, sendMessage, setComposerText } from '../actions/chat.ts'
 
 interface CommitActionsProps {
   commit: Commit

@@ -3,7 +3,7 @@ import { useEffect, useEffectEvent, useRef, useState, type ReactNode, type UIEve
 import { Virtuoso, type VirtuosoHandle } from 'react-virtuoso'
 import { IconButton } from '../ui/Button.tsx'
 import { attempt } from '../ui/errors.ts'
-import { showLatest, useEndRequests, useRevealed } from './actions.ts'
+import { showLatest, useEndRequests, useRevealed } from '../actions/chat.ts'
 import { ChatEntry } from './ChatEntry.tsx'
 import type { PagedTranscript } from './use-transcript.ts'
 

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react'
 import type { DiffScope } from '../../shared/contract/commits.ts'
 import type { FileChange } from '../../shared/files.ts'
-import { openDiff } from '../review/actions.ts'
+import { openDiff } from '../dialogs/diff.ts'
 import { ChangeMark } from '../ui/marks.tsx'
 
 const mostShown = 8

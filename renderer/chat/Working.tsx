@@ -1,5 +1,5 @@
 import { useEffect, useState, type ReactNode } from 'react'
-import { useSession } from '../sessions/store.ts'
+import { useSession } from '../state/session.ts'
 import { Spinner } from '../ui/states.tsx'
 
 /** A running turn's last line: what it waits for, and for how long it has run. */

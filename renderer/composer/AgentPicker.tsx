@@ -1,8 +1,8 @@
 import { Bot, Settings } from 'lucide-react'
 import type { ReactNode } from 'react'
 import { builtInAgent } from '../../shared/built-in-agent.ts'
-import { openDialog } from '../layout/dialogs.ts'
-import { useSettings } from '../settings/store.ts'
+import { openDialog } from '../dialogs/current.ts'
+import { useSettings } from '../state/settings.ts'
 import { Button } from '../ui/Button.tsx'
 import { Menu, type MenuEntry } from '../ui/Menu.tsx'
 

@@ -1,9 +1,9 @@
 import { X } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { Image } from '../../shared/messages.ts'
-import { AttachedImage } from '../chat/AttachedImage.tsx'
+import { AttachedImage } from '../ui/AttachedImage.tsx'
 import { IconButton } from '../ui/Button.tsx'
-import { changeDraft } from './drafts.ts'
+import { changeDraft } from '../state/drafts.ts'
 
 export function Attachments({ branchId, images }: { branchId: string; images: Image[] }): ReactNode {
   if (images.length === 0) return null

@@ -1,7 +1,7 @@
 import { Activity } from 'lucide-react'
 import type { ReactNode } from 'react'
 import { api } from '../host/api.ts'
-import { useWorkspace } from '../projects/store.ts'
+import { useWorkspace } from '../state/projects.ts'
 import { Age } from '../ui/Age.tsx'
 import { Button } from '../ui/Button.tsx'
 import { attempt } from '../ui/errors.ts'

@@ -1,10 +1,10 @@
 import { Plus, X } from 'lucide-react'
 import { useState, type ReactNode } from 'react'
-import { showLatest } from '../chat/actions.ts'
+import { showLatest } from '../actions/chat.ts'
 import { api } from '../host/api.ts'
-import { FormDialog } from '../layout/FormDialog.tsx'
+import { FormDialog } from '../dialogs/FormDialog.tsx'
 import { Button, IconButton } from '../ui/Button.tsx'
-import { clearSent, useDraft } from './drafts.ts'
+import { clearSent, useDraft } from '../state/drafts.ts'
 import { TaskField, WorkerPickers, type Worker } from './TaskFields.tsx'
 
 const fewest = 2

@@ -1,7 +1,7 @@
 import { Clock, Pencil, X } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { Branch, QueuedMessage } from '../../shared/sessions.ts'
-import { focusComposer } from '../chat/actions.ts'
+import { focusComposer } from '../actions/chat.ts'
 import { api } from '../host/api.ts'
 import { IconButton } from '../ui/Button.tsx'
 import { attempt } from '../ui/errors.ts'

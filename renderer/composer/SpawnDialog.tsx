@@ -1,10 +1,10 @@
 import { useState, type ReactNode } from 'react'
-import { showLatest } from '../chat/actions.ts'
+import { showLatest } from '../actions/chat.ts'
 import { api } from '../host/api.ts'
-import { FormDialog } from '../layout/FormDialog.tsx'
-import { useSettings } from '../settings/store.ts'
+import { FormDialog } from '../dialogs/FormDialog.tsx'
+import { useSettings } from '../state/settings.ts'
 import { TextField } from '../ui/Field.tsx'
-import { clearSent, useDraft } from './drafts.ts'
+import { clearSent, useDraft } from '../state/drafts.ts'
 import { TaskField, WorkerPickers, type Worker } from './TaskFields.tsx'
 
 export function SpawnDialog({ branchId, fromCommitId }: { branchId: string; fromCommitId?: string }): ReactNode {

@@ -1,11 +1,11 @@
 import type { ReactNode } from 'react'
 import { builtInAgent } from '../../shared/built-in-agent.ts'
-import { useSession } from '../sessions/store.ts'
-import { useSettings } from '../settings/store.ts'
+import { useSession } from '../state/session.ts'
+import { useSettings } from '../state/settings.ts'
 import { Field } from '../ui/Field.tsx'
 import { AgentPicker } from './AgentPicker.tsx'
 import { Attachments } from './Attachments.tsx'
-import { changeDraft, type Message } from './drafts.ts'
+import { changeDraft, type Message } from '../state/drafts.ts'
 import { ModelPicker } from './ModelPicker.tsx'
 
 /** Who does a task. What is left out is as on the parent branch. */

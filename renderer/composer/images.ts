@@ -1,5 +1,5 @@
 import type { Image } from '../../shared/messages.ts'
-import { changeDraft, draftOf } from './drafts.ts'
+import { changeDraft, draftOf } from '../state/drafts.ts'
 
 export const imageTypes = ['image/png', 'image/jpeg', 'image/gif', 'image/webp']
 

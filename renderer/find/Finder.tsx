@@ -2,7 +2,7 @@ import { Command } from 'cmdk'
 import { Search } from 'lucide-react'
 import { Dialog } from 'radix-ui'
 import type { ReactNode } from 'react'
-import { closeDialog } from '../layout/dialogs.ts'
+import { closeDialog } from '../dialogs/current.ts'
 import { Modal } from '../ui/Dialog.tsx'
 import '../ui/finder.css'
 

@@ -3,14 +3,14 @@ import { useMemo, useRef, useState, type KeyboardEvent, type ReactNode } from 'r
 import { flushSync } from 'react-dom'
 import { layOutGraph, neighbour, type Cell, type Direction } from '../../shared/graph-layout.ts'
 import type { Node } from '../../shared/sessions.ts'
-import { openMerge } from '../merge/actions.ts'
-import { useSession } from '../sessions/store.ts'
+import { openMerge } from '../actions/merge.ts'
+import { useSession } from '../state/session.ts'
 import { useCamera } from './camera.ts'
 import { DragGhost, DragLine } from './DragGhost.tsx'
 import { rangeInView, type Size } from './geometry.ts'
 import { Minimap } from './Minimap.tsx'
 import { Scene, type SceneProps } from './Scene.tsx'
-import { clearSelection, togglePicked, withPicked } from './selection.ts'
+import { clearSelection, togglePicked, withPicked } from '../state/graph-selection.ts'
 import { Toolbar } from './Toolbar.tsx'
 
 const directions: Partial<Record<string, Direction>> = {

@@ -1,8 +1,8 @@
 import { useReactFlow, useViewport } from '@xyflow/react'
 import { memo, type PointerEvent, type ReactNode } from 'react'
 import type { Cell, GraphLayout, Link } from '../../shared/graph-layout.ts'
-import { branchColour } from '../sessions/branch-marks.tsx'
-import { useSession } from '../sessions/store.ts'
+import { branchColour } from '../ui/branch-marks.tsx'
+import { useSession } from '../state/session.ts'
 import { cellWidth, pathOf, sizeOf, type Size } from './geometry.ts'
 
 /** Links that follow each other down a lane become one, so a long branch costs no more to paint than a short one. */

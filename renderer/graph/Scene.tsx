@@ -1,12 +1,12 @@
 import { memo, type CSSProperties, type ReactNode } from 'react'
 import type { GraphLayout } from '../../shared/graph-layout.ts'
 import type { Node } from '../../shared/sessions.ts'
-import { branchColour } from '../sessions/branch-marks.tsx'
-import { useSession } from '../sessions/store.ts'
+import { branchColour } from '../ui/branch-marks.tsx'
+import { useSession } from '../state/session.ts'
 import { CommitCard, TipCard } from './cards.tsx'
 import { useDrag } from './drag.ts'
 import { cellHeight, cellInRange, cellWidth, linkInRange, pathOf, placeOf, type Range } from './geometry.ts'
-import { useSelection } from './selection.ts'
+import { useSelection } from '../state/graph-selection.ts'
 
 export interface SceneProps {
   layout: GraphLayout

@@ -1,12 +1,12 @@
 import { useReactFlow } from '@xyflow/react'
 import { GitMerge, Minus, Plus, Scan, X } from 'lucide-react'
 import type { ReactNode } from 'react'
-import { openMerge } from '../merge/actions.ts'
-import { useSession } from '../sessions/store.ts'
+import { openMerge } from '../actions/merge.ts'
+import { useSession } from '../state/session.ts'
 import { Button, IconButton } from '../ui/Button.tsx'
 import { plural } from '../ui/format.ts'
 import type { Camera } from './camera.ts'
-import { clearSelection, useSelection } from './selection.ts'
+import { clearSelection, useSelection } from '../state/graph-selection.ts'
 
 function Prompt(): ReactNode {
   const { picked, compareFrom } = useSelection()

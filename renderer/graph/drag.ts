@@ -2,10 +2,10 @@ import type { PointerEvent as ReactPointerEvent } from 'react'
 import { create } from 'zustand'
 import { messageOf } from '../../shared/errors.ts'
 import { api } from '../host/api.ts'
-import { openMerge } from '../merge/actions.ts'
+import { openMerge } from '../actions/merge.ts'
 import { plural } from '../ui/format.ts'
 import type { Point } from './geometry.ts'
-import { clearSelection, withPicked } from './selection.ts'
+import { clearSelection, withPicked } from '../state/graph-selection.ts'
 
 export interface Forecast {
   readonly verdict: 'checking' | 'clean' | 'conflict' | 'refused'

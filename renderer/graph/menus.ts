@@ -14,14 +14,15 @@ import {
   Undo2,
 } from 'lucide-react'
 import type { Branch, Node } from '../../shared/sessions.ts'
-import { focusComposer, forkFrom, openSpawn, revealCommit, stopBranch } from '../chat/actions.ts'
+import { focusComposer, forkFrom, openSpawn, revealCommit, stopBranch } from '../actions/chat.ts'
 import { api } from '../host/api.ts'
-import { useLayout } from '../layout/store.ts'
-import { announce, openBestOf, openMerge, restoreCommit, revertCommit, rewindTo } from '../merge/actions.ts'
-import { openDiff } from '../review/actions.ts'
-import { isActive } from '../sessions/branch-marks.tsx'
+import { useLayout } from '../state/layout.ts'
+import { openBestOf, openMerge } from '../actions/merge.ts'
+import { announce, restoreCommit, revertCommit, rewindTo } from '../actions/operations.ts'
+import { openDiff } from '../dialogs/diff.ts'
+import { isActive } from '../ui/branch-marks.tsx'
 import type { MenuEntry } from '../ui/Menu.tsx'
-import { togglePicked, useSelection, withPicked } from './selection.ts'
+import { togglePicked, useSelection, withPicked } from '../state/graph-selection.ts'
 
 function compareFrom(commitId: string): void {
   useSelection.setState({ compareFrom: commitId })

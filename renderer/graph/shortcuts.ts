@@ -1,4 +1,4 @@
-import { keyLabel } from '../layout/accelerators.ts'
+import { keyLabel } from '../ui/accelerators.ts'
 
 export const graphShortcuts: readonly (readonly [title: string, keys: string])[] = [
   ['Move Between Cards', '← ↑ ↓ →'],

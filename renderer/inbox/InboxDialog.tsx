@@ -2,10 +2,10 @@ import { CircleAlert, CircleCheck, Inbox, ShieldQuestion, X } from 'lucide-react
 import { useEffect, useRef, useState, type KeyboardEvent, type ReactNode } from 'react'
 import type { InboxItem } from '../../shared/sessions.ts'
 import { api } from '../host/api.ts'
-import { closeDialog } from '../layout/dialogs.ts'
-import { showChat } from '../layout/store.ts'
-import { useProject } from '../projects/store.ts'
-import { openSession } from '../sessions/store.ts'
+import { closeDialog } from '../dialogs/current.ts'
+import { showChat } from '../state/layout.ts'
+import { useProject } from '../state/projects.ts'
+import { openSession } from '../state/session.ts'
 import { Age } from '../ui/Age.tsx'
 import { Button, IconButton } from '../ui/Button.tsx'
 import { Dialog } from '../ui/Dialog.tsx'
@@ -15,7 +15,7 @@ import { Empty } from '../ui/states.tsx'
 import { ApprovalButtons } from './ApprovalButtons.tsx'
 import { ApprovalQuestion } from './ApprovalQuestion.tsx'
 import './inbox.css'
-import { useInbox } from './store.ts'
+import { useInbox } from '../state/inbox.ts'
 
 const icons = { approval: ShieldQuestion, failed: CircleAlert, finished: CircleCheck }
 

@@ -1,9 +1,9 @@
 import type { ReactNode } from 'react'
 import { Panel, Separator } from 'react-resizable-panels'
 import { Toaster } from 'sonner'
-import { OperationDialogs } from '../merge/OperationDialogs.tsx'
+import { OperationDialogs } from './OperationDialogs.tsx'
 import { Welcome } from '../projects/Welcome.tsx'
-import { useSession } from '../sessions/store.ts'
+import { useSession } from '../state/session.ts'
 import { ConfirmDialog } from '../ui/confirm.tsx'
 import { ErrorBoundary } from '../ui/ErrorBoundary.tsx'
 import { Failure, Loading } from '../ui/states.tsx'
@@ -14,7 +14,7 @@ import { Panes } from './Panes.tsx'
 import { SessionView } from './SessionView.tsx'
 import { Sidebar } from './Sidebar.tsx'
 import { useConnection } from './start.ts'
-import { useLayout } from './store.ts'
+import { useLayout } from '../state/layout.ts'
 
 export function App(): ReactNode {
   const { ready, problem } = useConnection()

@@ -1,13 +1,13 @@
 import type { ReactNode } from 'react'
 import { api } from '../host/api.ts'
 import { MissingFolder } from '../projects/MissingFolder.tsx'
-import { useProject } from '../projects/store.ts'
-import { useSettings } from '../settings/store.ts'
+import { useProject } from '../state/projects.ts'
+import { useSettings } from '../state/settings.ts'
 import { Button } from '../ui/Button.tsx'
 import { Notice } from '../ui/marks.tsx'
 import { useLoad } from '../ui/use-load.ts'
 import { WorkspaceBanner } from '../worktrees/WorkspaceBanner.tsx'
-import { openDialog } from './dialogs.ts'
+import { openDialog } from '../dialogs/current.ts'
 
 /** What stands in the way of the open session's work. */
 export function Banners({ projectId, workspaceId }: { projectId: string; workspaceId: string }): ReactNode {

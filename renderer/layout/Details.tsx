@@ -1,10 +1,10 @@
 import { MousePointerClick } from 'lucide-react'
 import { Tabs } from 'radix-ui'
 import { lazy, type ReactNode } from 'react'
-import { useSession } from '../sessions/store.ts'
+import { useSession } from '../state/session.ts'
 import { ErrorBoundary } from '../ui/ErrorBoundary.tsx'
 import { Empty } from '../ui/states.tsx'
-import { showDetails, useLayout, type DetailsTab } from './store.ts'
+import { showDetails, useLayout, type DetailsTab } from '../state/layout.ts'
 
 const CommitDetails = lazy(async () => ({ default: (await import('../graph/CommitDetails.tsx')).CommitDetails }))
 const ChangesPanel = lazy(async () => ({ default: (await import('../review/ChangesPanel.tsx')).ChangesPanel }))

@@ -9,7 +9,7 @@ import { RenameDialog } from '../sessions/RenameDialog.tsx'
 import { LogDialog } from '../worktrees/LogDialog.tsx'
 import { NewWorktreeDialog } from '../worktrees/NewWorktreeDialog.tsx'
 import { RemoveOrResetDialog } from '../worktrees/RemoveOrResetDialog.tsx'
-import { useDialog } from './dialogs.ts'
+import { useDialog } from '../dialogs/current.ts'
 
 const SettingsDialog = lazy(() => import('../settings/SettingsDialog.tsx'))
 

@@ -1,13 +1,13 @@
 import { Ellipsis, GitPullRequestArrow, PanelLeft, PanelRight, SquareTerminal } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { Session } from '../../shared/sessions.ts'
-import { sessionMenu } from '../sessions/actions.ts'
+import { sessionMenu } from '../actions/sessions.ts'
 import { BranchSwitcher } from '../sessions/BranchSwitcher.tsx'
-import { openShip } from '../ship/actions.ts'
+import { openShip } from '../dialogs/ship.ts'
 import { Button, IconButton } from '../ui/Button.tsx'
 import { Menu } from '../ui/Menu.tsx'
 import { Segmented } from '../ui/Segmented.tsx'
-import { togglePane, useLayout } from './store.ts'
+import { togglePane, useLayout } from '../state/layout.ts'
 
 const views = [
   { value: 'chat', label: 'Chat' },

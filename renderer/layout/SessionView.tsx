@@ -1,14 +1,14 @@
 import { lazy, memo, useState, type ReactNode } from 'react'
 import { Panel, Separator } from 'react-resizable-panels'
 import { Chat } from '../chat/Chat.tsx'
-import { useSeenOnShow } from '../inbox/store.ts'
-import { currentBranch, currentWorkspaceId, useSession } from '../sessions/store.ts'
+import { useSeenOnShow } from '../state/inbox.ts'
+import { currentBranch, currentWorkspaceId, useSession } from '../state/session.ts'
 import { ErrorBoundary } from '../ui/ErrorBoundary.tsx'
 import { Banners } from './Banners.tsx'
 import { Details } from './Details.tsx'
 import { Panes } from './Panes.tsx'
 import { SessionHeader } from './SessionHeader.tsx'
-import { useLayout } from './store.ts'
+import { useLayout } from '../state/layout.ts'
 
 const GraphPane = lazy(async () => ({ default: (await import('../graph/GraphPane.tsx')).GraphPane }))
 const TerminalPane = lazy(async () => ({ default: (await import('../terminal/TerminalPane.tsx')).TerminalPane }))

@@ -1,6 +1,6 @@
 import { attempt } from '../ui/errors.ts'
-import { commandNames, isPressed } from './accelerators.ts'
-import { runCommand } from './commands.ts'
+import { commandNames, isPressed } from '../ui/accelerators.ts'
+import { runCommand } from '../actions/commands.ts'
 
 /** A shell has its own use for Ctrl with one letter. */
 function belongsToTerminal({ target, ctrlKey, shiftKey }: KeyboardEvent): boolean {

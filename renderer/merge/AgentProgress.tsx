@@ -1,8 +1,8 @@
 import { Square } from 'lucide-react'
 import { useState, type ReactNode } from 'react'
 import { ApprovalButtons } from '../inbox/ApprovalButtons.tsx'
-import { useInbox } from '../inbox/store.ts'
-import { useSession } from '../sessions/store.ts'
+import { useInbox } from '../state/inbox.ts'
+import { useSession } from '../state/session.ts'
 import { Button } from '../ui/Button.tsx'
 import { Spinner } from '../ui/states.tsx'
 

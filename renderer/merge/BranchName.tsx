@@ -1,7 +1,7 @@
 import { GitBranch } from 'lucide-react'
 import type { ReactNode } from 'react'
-import { branchColour } from '../sessions/branch-marks.tsx'
-import { useSession } from '../sessions/store.ts'
+import { branchColour } from '../ui/branch-marks.tsx'
+import { useSession } from '../state/session.ts'
 
 /** A branch's label in its lane's colour. */
 export function BranchName({ branchId }: { branchId: string }): ReactNode {

@@ -1,11 +1,11 @@
 import { ArrowRight, ChevronDown, GitBranch, Plus, X } from 'lucide-react'
 import type { ReactNode } from 'react'
-import { branchStatuses } from '../sessions/branch-marks.tsx'
-import { useSession } from '../sessions/store.ts'
+import { branchStatuses } from '../ui/branch-marks.tsx'
+import { useSession } from '../state/session.ts'
 import { Button, IconButton } from '../ui/Button.tsx'
 import { Menu } from '../ui/Menu.tsx'
 import { BranchName } from './BranchName.tsx'
-import { useOperationDialogs, type MergeRequest } from './dialogs.ts'
+import { useOperationDialogs, type MergeRequest } from '../dialogs/operations.ts'
 
 /** More branches than this fold into one menu. */
 const mostChips = 3

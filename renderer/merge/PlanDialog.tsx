@@ -3,7 +3,7 @@ import { Button } from '../ui/Button.tsx'
 import { Dialog } from '../ui/Dialog.tsx'
 import { Segmented } from '../ui/Segmented.tsx'
 import { Loaded } from '../ui/states.tsx'
-import type { PlanRequest } from './dialogs.ts'
+import type { PlanRequest } from '../dialogs/operations.ts'
 import { PlanView, type OptionalFiles, type Shown } from './PlanView.tsx'
 import { usePlan } from './use-plan.ts'
 

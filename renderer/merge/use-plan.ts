@@ -5,7 +5,7 @@ import { loadDrafts, useReviewDrafts } from '../review/drafts.ts'
 import { useAttempt } from '../ui/errors.ts'
 import { plural } from '../ui/format.ts'
 import { useLoad, type Load } from '../ui/use-load.ts'
-import { withConsent } from './consent.ts'
+import { withConsent } from '../actions/consent.ts'
 import { decisionsIn, type Decisions } from './resolutions.ts'
 
 export interface Plan<Result> {

@@ -3,8 +3,8 @@ import type { Project } from '../../shared/projects.ts'
 import { Button } from '../ui/Button.tsx'
 import { useAttempt } from '../ui/errors.ts'
 import { Notice } from '../ui/marks.tsx'
-import { locateProject } from './actions.ts'
-import { useIsMissing } from './store.ts'
+import { locateProject } from '../actions/projects.ts'
+import { useIsMissing } from '../state/projects.ts'
 import './missing.css'
 
 /** Shown while a project's folder is not where it was. `brief` is for the sidebar. */

@@ -1,4 +1,4 @@
-import { keyLabel } from '../layout/accelerators.ts'
+import { keyLabel } from '../ui/accelerators.ts'
 
 export const reviewShortcuts: readonly (readonly [title: string, keys: string])[] = [
   ['Previous or Next File or Line', '↑ ↓'],

@@ -1,10 +1,10 @@
 import { ChevronDown, GitMerge } from 'lucide-react'
 import type { ReactNode } from 'react'
-import { openMerge } from '../merge/actions.ts'
+import { openMerge } from '../actions/merge.ts'
 import { Button } from '../ui/Button.tsx'
 import { Menu, type MenuEntry } from '../ui/Menu.tsx'
-import { branchColour, branchStatuses } from './branch-marks.tsx'
-import { currentBranch, selectBranch, useSession } from './store.ts'
+import { branchColour, branchStatuses } from '../ui/branch-marks.tsx'
+import { currentBranch, selectBranch, useSession } from '../state/session.ts'
 
 const kinds = { main: '', 'sub-agent': 'Sub-agent', fork: 'Fork', rewound: 'Set aside' }
 

@@ -1,6 +1,6 @@
 import { useState, type ReactNode } from 'react'
 import { api } from '../host/api.ts'
-import { FormDialog } from '../layout/FormDialog.tsx'
+import { FormDialog } from '../dialogs/FormDialog.tsx'
 
 export function RenameDialog({ sessionId, title }: { sessionId: string; title: string }): ReactNode {
   const [name, setName] = useState(title)

@@ -12,7 +12,7 @@ import { Badge } from '../ui/marks.tsx'
 import { Loaded, Spinner } from '../ui/states.tsx'
 import { useLoad } from '../ui/use-load.ts'
 import { Row, Section } from './rows.tsx'
-import { loadAgents, saveSetting } from './store.ts'
+import { loadAgents, saveSetting } from '../state/settings.ts'
 
 function SignIn({ agent }: { agent: string }): ReactNode {
   const methods = useLoad(agent, () => api.agents.signInMethods({ agent }))

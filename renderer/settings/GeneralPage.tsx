@@ -5,9 +5,9 @@ import { ModelPicker } from '../composer/ModelPicker.tsx'
 import { Button } from '../ui/Button.tsx'
 import { attempt } from '../ui/errors.ts'
 import { Segmented } from '../ui/Segmented.tsx'
-import { approveLabels, approveModes } from './labels.ts'
+import { approveLabels, approveModes } from '../ui/approve-labels.ts'
 import { InputRow, Row, Section, SwitchRow } from './rows.tsx'
-import { saveSetting, useSettings } from './store.ts'
+import { saveSetting, useSettings } from '../state/settings.ts'
 
 const themes = [
   { value: 'system', label: 'System' },

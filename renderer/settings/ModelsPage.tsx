@@ -7,7 +7,7 @@ import { attempt } from '../ui/errors.ts'
 import { Loaded } from '../ui/states.tsx'
 import { useLoad } from '../ui/use-load.ts'
 import { NumberRow, Row, Section } from './rows.tsx'
-import { saveSetting, useSettings } from './store.ts'
+import { saveSetting, useSettings } from '../state/settings.ts'
 
 const prices = [
   { name: 'inputPrice', kind: 'input', label: 'Input price' },

@@ -10,7 +10,7 @@ import { Notice } from '../ui/marks.tsx'
 import { Loaded } from '../ui/states.tsx'
 import { useLoad } from '../ui/use-load.ts'
 import { InputRow, Section } from './rows.tsx'
-import { saveSetting } from './store.ts'
+import { saveSetting } from '../state/settings.ts'
 
 const keySources = {
   environment: 'From the environment, which comes first.',

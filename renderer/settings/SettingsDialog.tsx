@@ -1,7 +1,7 @@
 import { Bot, Cpu, FolderCog, Gauge, HardDrive, KeyRound, SlidersHorizontal } from 'lucide-react'
 import { Tabs } from 'radix-ui'
 import { useEffect, type ReactNode } from 'react'
-import { closeDialog, openDialog, type SettingsPage } from '../layout/dialogs.ts'
+import { closeDialog, openDialog, type SettingsPage } from '../dialogs/current.ts'
 import { Dialog } from '../ui/Dialog.tsx'
 import { attempt } from '../ui/errors.ts'
 import { Notice } from '../ui/marks.tsx'
@@ -13,7 +13,7 @@ import { ProjectPage } from './ProjectPage.tsx'
 import { ProvidersPage } from './ProvidersPage.tsx'
 import './settings.css'
 import { StoragePage } from './StoragePage.tsx'
-import { readSettingsFile, useSettings } from './store.ts'
+import { readSettingsFile, useSettings } from '../state/settings.ts'
 
 export default function SettingsDialog({ page, projectId }: { page: SettingsPage; projectId?: string }): ReactNode {
   const { settings, problem } = useSettings()

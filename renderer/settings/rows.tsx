@@ -1,6 +1,6 @@
 import { useEffect, useEffectEvent, useId, useState, type ComponentProps, type ReactNode } from 'react'
 import { attempt, reportError } from '../ui/errors.ts'
-import { saveSetting } from './store.ts'
+import { saveSetting } from '../state/settings.ts'
 
 interface Labelled {
   label: string

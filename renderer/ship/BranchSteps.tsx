@@ -1,7 +1,7 @@
 import { ArrowDownToLine, ArrowUpFromLine, GitMerge, GitPullRequest, type LucideIcon } from 'lucide-react'
 import { useState, type ReactNode } from 'react'
 import { api } from '../host/api.ts'
-import { useSession } from '../sessions/store.ts'
+import { useSession } from '../state/session.ts'
 import { Button } from '../ui/Button.tsx'
 import { plural } from '../ui/format.ts'
 import { useKeptText } from '../ui/use-kept-text.ts'

@@ -4,7 +4,7 @@ import { create } from 'zustand'
 import { messageOf } from '../../shared/errors.ts'
 import { reportError } from '../ui/errors.ts'
 import { plainOutput } from '../ui/plain-output.ts'
-import { useOpenShip } from './actions.ts'
+import { useOpenShip } from '../dialogs/ship.ts'
 
 export interface Report {
   readonly text: string

@@ -1,6 +1,6 @@
 import { useState, type ReactNode } from 'react'
 import { api } from '../host/api.ts'
-import { FormDialog } from '../layout/FormDialog.tsx'
+import { FormDialog } from '../dialogs/FormDialog.tsx'
 import { Field, TextField } from '../ui/Field.tsx'
 import { Failure } from '../ui/states.tsx'
 import { useLoad } from '../ui/use-load.ts'

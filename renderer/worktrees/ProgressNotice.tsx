@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react'
 import type { Workspace } from '../../shared/projects.ts'
-import { useProgress } from '../projects/store.ts'
+import { useProgress } from '../state/projects.ts'
 import { Button } from '../ui/Button.tsx'
 import { attempt } from '../ui/errors.ts'
 import { Spinner } from '../ui/states.tsx'

@@ -26,6 +26,8 @@ test.for([
   ['electron/host/a.ts', 'electron'],
   ['electron/app/a.ts', '../../renderer/b.ts'],
   ['renderer/chat/a.ts', '../../electron/db/b.ts'],
+  ['renderer/state/a.ts', '../actions/b.ts'],
+  ['renderer/chat/a.ts', '../layout/b.ts'],
   ['shared/a.ts', '../electron/db/b.ts'],
 ] as const)('the linter refuses %s importing %s', async ([path, imported]) => {
   expect(await brokenRules({ [path]: imported })).toEqual(['eslint(no-restricted-imports)'])

@@ -1,7 +1,7 @@
 import { create } from 'zustand'
 import type { PlanOptions } from '../../shared/contract/operations.ts'
 import type { Outcome } from '../../shared/sessions.ts'
-import { useSession } from '../sessions/store.ts'
+import { useSession } from '../state/session.ts'
 
 export type RunOptions = Partial<PlanOptions> & { only?: 'files' | 'conversation'; files?: string[] }
 

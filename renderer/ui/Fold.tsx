@@ -2,7 +2,7 @@ import { ChevronRight } from 'lucide-react'
 import type { ReactNode } from 'react'
 import { create } from 'zustand'
 import { persist } from 'zustand/middleware'
-import { Badge } from '../ui/marks.tsx'
+import { Badge } from './marks.tsx'
 
 const useFolds = create<Record<string, boolean>>()(persist(() => ({}), { name: 'folds' }))
 

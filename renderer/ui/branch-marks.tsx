@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react'
 import type { Branch } from '../../shared/sessions.ts'
-import { Badge, type Tone } from '../ui/marks.tsx'
+import { Badge, type Tone } from './marks.tsx'
 
 const laneColours = 8
 

@@ -1,13 +1,13 @@
 import { Archive, ArchiveRestore, FileJson, FileText, Pencil, Pin, PinOff, Trash2 } from 'lucide-react'
 import { toast } from 'sonner'
 import type { Session } from '../../shared/sessions.ts'
-import { focusComposer } from '../chat/actions.ts'
+import { focusComposer } from './chat.ts'
 import { api } from '../host/api.ts'
-import { openDialog } from '../layout/dialogs.ts'
-import { homeWorkspace, useProjects } from '../projects/store.ts'
+import { openDialog } from '../dialogs/current.ts'
+import { homeWorkspace, useProjects } from '../state/projects.ts'
 import { confirm } from '../ui/confirm.tsx'
 import type { MenuEntry } from '../ui/Menu.tsx'
-import { openSession, useSession } from './store.ts'
+import { openSession, useSession } from '../state/session.ts'
 
 export async function newSession(workspaceId: string, inWorktree?: boolean): Promise<void> {
   const session = await api.sessions.create({ workspaceId, inWorktree })

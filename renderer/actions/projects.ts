@@ -1,9 +1,9 @@
 import { toast } from 'sonner'
 import type { Project } from '../../shared/projects.ts'
 import { api } from '../host/api.ts'
-import { openSession } from '../sessions/store.ts'
-import { loadProjects, useProjects } from './store.ts'
-import { useTour } from './tour.ts'
+import { openSession } from '../state/session.ts'
+import { loadProjects, useProjects } from '../state/projects.ts'
+import { useTour } from '../state/tour.ts'
 
 /** Opens the latest session in a folder, or starts one. */
 export async function openDirectory(directory: string): Promise<void> {

@@ -1,11 +1,11 @@
 import { lazy, Suspense, type ReactNode } from 'react'
-import { useOpenDiff } from '../review/actions.ts'
-import { useOpenShip } from '../ship/actions.ts'
-import { useOperationDialogs } from './dialogs.ts'
+import { useOpenDiff } from '../dialogs/diff.ts'
+import { useOpenShip } from '../dialogs/ship.ts'
+import { useOperationDialogs } from '../dialogs/operations.ts'
 
-const BestOfDialog = lazy(() => import('./BestOfDialog.tsx'))
-const MergeDialog = lazy(() => import('./MergeDialog.tsx'))
-const PlanDialog = lazy(() => import('./PlanDialog.tsx'))
+const BestOfDialog = lazy(() => import('../merge/BestOfDialog.tsx'))
+const MergeDialog = lazy(() => import('../merge/MergeDialog.tsx'))
+const PlanDialog = lazy(() => import('../merge/PlanDialog.tsx'))
 const DiffDialog = lazy(() => import('../review/DiffDialog.tsx'))
 const ShipDialog = lazy(() => import('../ship/ShipDialog.tsx'))
 

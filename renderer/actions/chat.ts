@@ -1,10 +1,10 @@
 import { create } from 'zustand'
 import type { Image } from '../../shared/messages.ts'
-import { addToDraft, keepWhileSending, type Message } from '../composer/drafts.ts'
+import { addToDraft, keepWhileSending, type Message } from '../state/drafts.ts'
 import { api } from '../host/api.ts'
-import { openDialog } from '../layout/dialogs.ts'
-import { showChat } from '../layout/store.ts'
-import { openSession, selectBranch, useSession } from '../sessions/store.ts'
+import { openDialog } from '../dialogs/current.ts'
+import { showChat } from '../state/layout.ts'
+import { openSession, selectBranch, useSession } from '../state/session.ts'
 
 export function openSpawn(target: { branchId: string; fromCommitId?: string }): void {
   openDialog({ type: 'spawn', ...target })

@@ -1,6 +1,6 @@
 import { create } from 'zustand'
 import type { Workspace } from '../../shared/projects.ts'
-import { useSession } from '../sessions/store.ts'
+import { useSession } from '../state/session.ts'
 
 export type SettingsPage = 'general' | 'providers' | 'models' | 'agents' | 'project' | 'limits' | 'storage'
 

@@ -1,7 +1,7 @@
 import { Ellipsis } from 'lucide-react'
 import type { ComponentProps, ReactNode } from 'react'
-import { IconButton } from '../ui/Button.tsx'
-import { ContextMenu, Menu, type MenuEntry } from '../ui/Menu.tsx'
+import { IconButton } from './Button.tsx'
+import { ContextMenu, Menu, type MenuEntry } from './Menu.tsx'
 
 interface SideRowProps extends ComponentProps<'button'> {
   /** Names the row's menu. */

@@ -6,7 +6,7 @@ import { api } from '../host/api.ts'
 import { onEvent, readWithEvents } from '../host/events.ts'
 import { withItem, withoutItem } from '../host/lists.ts'
 import { onOutsideChanges } from '../host/outside-changes.ts'
-import { showDetails } from '../layout/store.ts'
+import { showDetails } from './layout.ts'
 import { attempt } from '../ui/errors.ts'
 
 interface OpenSession {

@@ -1,38 +1,13 @@
 import { toast } from 'sonner'
 import type { RevertInput } from '../../shared/contract/operations.ts'
 import type { Commit, Outcome } from '../../shared/sessions.ts'
-import { setComposerText } from '../chat/actions.ts'
 import { api } from '../host/api.ts'
-import { useProjects } from '../projects/store.ts'
-import { currentBranch, currentWorkspaceId, useSession } from '../sessions/store.ts'
+import { useProjects } from '../state/projects.ts'
+import { currentWorkspaceId, useSession } from '../state/session.ts'
 import { reportError } from '../ui/errors.ts'
 import { plural } from '../ui/format.ts'
-import { withConsent } from './consent.ts'
-import { useOperationDialogs, type MergeRequest, type PlanRequest } from './dialogs.ts'
-
-type Planned = Omit<PlanRequest, 'id' | 'settle'>
-
-function preview(planned: Planned): Promise<Outcome | null> {
-  useOperationDialogs.getState().plan?.settle(null)
-  return new Promise((resolve) => {
-    function settle(applied: Outcome | null): void {
-      useOperationDialogs.setState({ plan: null })
-      resolve(applied)
-    }
-    useOperationDialogs.setState({ plan: { ...planned, id: crypto.randomUUID(), settle } })
-  })
-}
-
-/** A clean plan is applied at once, and a conflict opens its preview. Null when nothing was applied. */
-async function applyOrPreview(planned: Planned): Promise<Outcome | null> {
-  try {
-    const outcome = await withConsent((stopRunning) => planned.run({ stopRunning }))
-    return outcome?.status === 'conflict' ? await preview(planned) : outcome
-  } catch (error) {
-    reportError(error)
-    return null
-  }
-}
+import { setComposerText } from './chat.ts'
+import { applyOrPreview, preview, type Planned } from './plans.ts'
 
 let lastToast: string | number | undefined
 
@@ -117,24 +92,4 @@ export function undoOperation(id?: string): Promise<void> {
 
 export function redoOperation(id?: string): Promise<void> {
   return stepHistory('Redo', id)
-}
-
-/** Opens a merge's preview. By default a branch goes to its parent, and a parent takes its finished sub-agents. */
-export function openMerge(request: Partial<MergeRequest> = {}): void {
-  const state = useSession.getState()
-  const current = currentBranch(state)
-  if (!state.session || !current) return
-  const finished = state.branches
-    .filter(({ parentBranchId, status }) => parentBranchId === (request.into ?? current.id) && status === 'done')
-    .map(({ id }) => id)
-  const goesUp = finished.length === 0 && current.parentBranchId !== null && request.into === undefined
-  const branches = request.branches ?? (goesUp ? [current.id] : finished)
-  const parentId = state.branches.find(({ id }) => id === branches[0])?.parentBranchId
-  const candidates = [request.into, parentId, current.id, ...state.branches.map(({ id }) => id)]
-  const into = candidates.find((id) => id && !branches.includes(id)) ?? state.session.mainBranchId
-  useOperationDialogs.setState({ merge: { into, branches: branches.filter((id) => id !== into) } })
-}
-
-export function openBestOf(groupId: string): void {
-  useOperationDialogs.setState({ bestOfGroupId: groupId })
 }

@@ -1,6 +1,6 @@
 import { create } from 'zustand'
 import type { DiffScope } from '../../shared/contract/commits.ts'
-import { useSession } from '../sessions/store.ts'
+import { useSession } from '../state/session.ts'
 
 export interface DiffRequest {
   readonly scope: DiffScope

@@ -4,7 +4,7 @@ import { Button } from '../ui/Button.tsx'
 import { Dialog } from '../ui/Dialog.tsx'
 import { reportError } from '../ui/errors.ts'
 import { Notice } from '../ui/marks.tsx'
-import { closeDialog, useDialog } from './dialogs.ts'
+import { closeDialog, useDialog } from './current.ts'
 
 interface FormDialogProps {
   title: string

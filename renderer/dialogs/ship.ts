@@ -1,5 +1,5 @@
 import { create } from 'zustand'
-import { useSession } from '../sessions/store.ts'
+import { useSession } from '../state/session.ts'
 
 /** The workspace whose Ship dialog is open. */
 export const useOpenShip = create<string | null>(() => null)
