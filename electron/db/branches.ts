@@ -57,3 +57,8 @@ export function branchesOf(db: Db, sessionId: string): BranchRecord[] {
 export function branchesIn(db: Db, workspaceId: string): BranchRecord[] {
   return branches.where(db, 'workspace_id = ?', workspaceId)
 }
+
+export function branchesWithWorktrees(db: Db): BranchRecord[] {
+  const present = "SELECT id FROM workspaces WHERE status != 'removed'"
+  return branches.where(db, `data ->> 'kind' IN ('sub-agent', 'fork') AND workspace_id IN (${present})`)
+}

@@ -21,10 +21,11 @@ export function readDraft(db: Db, branch: BranchRecord): Draft {
   }
 }
 
-export function saveDraft(db: Db, branchId: string, { text, images, taken }: DraftChange): void {
+export function saveDraft(db: Db, branchId: string, { text, images, taken, returned }: DraftChange): void {
   db.transaction(() => {
     db.run('INSERT OR REPLACE INTO drafts VALUES (?, ?)', branchId, text)
     if (images) db.run('INSERT OR REPLACE INTO draft_images VALUES (?, ?)', branchId, JSON.stringify(images))
+    for (const message of returned) unsentMessages.put(db, { ...message, branchId })
     for (const id of taken) db.run('DELETE FROM unsent_messages WHERE id = ? AND branch_id = ?', id, branchId)
   })
 }

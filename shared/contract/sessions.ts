@@ -61,20 +61,27 @@ export type UnsentMessage = z.infer<typeof UnsentMessage>
 
 /** The host never adds to the text itself, as a window may be saving its own at that moment. */
 const Draft = UnsentMessage.omit({ id: true }).extend({
-  returned: z.array(UnsentMessage).describe('Queued messages that were not sent, and are not in the draft yet'),
+  returned: z
+    .array(UnsentMessage)
+    .describe('Messages that were not sent, each apart from the draft and from the others'),
 })
 export type Draft = z.infer<typeof Draft>
 
 const DraftChange = z.object({
   text: z.string(),
   images: z.array(Image).optional().describe('By default they stay as they are'),
-  taken: z.array(z.string()).default([]).describe('The ids of returned messages that the draft now holds'),
+  taken: z.array(z.string()).default([]).describe('The ids of returned messages that no longer wait beside the draft'),
+  returned: z.array(UnsentMessage).default([]).describe('More messages to keep beside the draft, under new ids'),
 })
 export type DraftChange = z.infer<typeof DraftChange>
 
 const undoable = z.object({ operationId: z.string().nullable() })
 
+const WorktreeOwner = Branch.pick({ id: true, sessionId: true, kind: true, label: true, workspaceId: true })
+export type WorktreeOwner = z.infer<typeof WorktreeOwner>
+
 export const branches = {
+  withWorktrees: call('The sub-agents and forks that have a worktree now', nothing, z.array(WorktreeOwner)),
   transcript: call(
     "A page of a branch's chat, oldest first",
     ofBranch.extend({

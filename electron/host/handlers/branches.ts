@@ -1,4 +1,4 @@
-import { branches as records } from '../../db/branches.ts'
+import { branches as records, branchesWithWorktrees } from '../../db/branches.ts'
 import { conversationFrom, conversationOf } from '../../db/commits.ts'
 import { readDraft, saveDraft } from '../../db/drafts.ts'
 import { fork } from '../../sessions/branches/branching.ts'
@@ -13,6 +13,7 @@ import { implementer } from '../implementer.ts'
 const calls = implementer.branches
 
 export const branches = {
+  withWorktrees: calls.withWorktrees.handler(({ context }) => branchesWithWorktrees(context.db)),
   transcript: calls.transcript.handler(({ input: { branchId, before, limit }, context }) => {
     const branch = records.get(context.db, branchId)
     const line = before ? conversationFrom(context.db, before).drop(1) : conversationOf(context.db, branch)
