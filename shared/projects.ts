@@ -25,6 +25,8 @@ export const Workspace = z.object({
   port: z.number(),
   setup: z.enum(['none', 'untrusted', 'running', 'done', 'failed', 'stopped']),
   runCommandActive: z.boolean(),
+  /** The run command ended by itself, and badly. Its log says how. */
+  runCommandFailed: z.boolean(),
 })
 export type Workspace = z.infer<typeof Workspace>
 

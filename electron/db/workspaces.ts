@@ -9,19 +9,23 @@ export interface Origin {
   /** Null once a failed creation has been taken back. */
   readonly branch: string | null
   readonly startCommand: string
+  /** The branch that it was started from, by its local name. A tag or a commit gives none. */
+  readonly base?: string
 }
 
-type Row = Omit<Workspace, 'runCommandActive'> & { readonly runCommandActive: number }
+type Row = Omit<Workspace, 'runCommandActive' | 'runCommandFailed'> & { readonly run: number }
 
 const select = `SELECT id, project_id AS projectId, kind, name, directory, branch, status, message, port, setup,
-  run_command_active AS runCommandActive FROM workspaces`
+  run_command_active AS run FROM workspaces`
 
 // Below the ports that operating systems hand to outgoing connections.
 const firstPort = 20_000
 const portsEach = 10
 
-function toWorkspace(row: Row): Workspace {
-  return { ...row, runCommandActive: row.runCommandActive === 1 }
+const runStates = { idle: 0, active: 1, failed: 2 }
+
+function toWorkspace({ run, ...row }: Row): Workspace {
+  return { ...row, runCommandActive: run === runStates.active, runCommandFailed: run === runStates.failed }
 }
 
 /** A removed workspace keeps its row, so that its branches and operations still name it. */
@@ -77,7 +81,7 @@ export function insertWorkspace(
 }
 
 export function saveWorkspace(db: Db, workspace: Workspace): void {
-  const { id, branch, status, message, port, setup, runCommandActive } = workspace
+  const { id, branch, status, message, port, setup, runCommandActive, runCommandFailed } = workspace
   db.run(
     'UPDATE workspaces SET branch = ?, status = ?, message = ?, port = ?, setup = ?, run_command_active = ? WHERE id = ?',
     branch,
@@ -85,7 +89,7 @@ export function saveWorkspace(db: Db, workspace: Workspace): void {
     message,
     port,
     setup,
-    Number(runCommandActive),
+    runStates[runCommandActive ? 'active' : runCommandFailed ? 'failed' : 'idle'],
     id,
   )
 }

@@ -23,6 +23,10 @@ export async function resolveCommit(repository: string, revision: string): Promi
   return (await gitOn(repository, verify(revision), { expect: [0, 1] })).stdout.trim() || null
 }
 
+export async function isAncestor(repository: string, ancestor: string, commit: string): Promise<boolean> {
+  return (await gitOn(repository, ['merge-base', '--is-ancestor', ancestor, commit], { expect: [0, 1] })).exitCode === 0
+}
+
 /** A checkout's commit; null while its branch has none. */
 export async function headOf(checkout: string): Promise<string | null> {
   return (await git(checkout, verify('HEAD'), { expect: [0, 1] })).stdout.trim() || null

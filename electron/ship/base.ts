@@ -1,5 +1,5 @@
 import { PleachError } from '../../shared/errors.ts'
-import { findDefaultBranch } from '../git/default-branch.ts'
+import { findBaseBranch } from '../git/base-branch.ts'
 import { resolveCommit } from '../git/refs.ts'
 import { listWorktrees } from '../git/worktree-list.ts'
 import { gitIn, requireBranch, setting, type Checkout } from './checkout.ts'
@@ -13,8 +13,8 @@ export interface Base {
 }
 
 /**
- * The local branch that a checkout's branch would land on. Git does not record where a branch came from,
- * so it is the nearer of the primary checkout's branch and the default one, unless the user has named it for `gh`.
+ * The branch that a checkout's branch would land on: the one named for `gh`, or the one that it was started from.
+ * Git records neither, so for others it is the nearer of the primary checkout's branch and the default one.
  */
 export async function findBase(checkout: Checkout): Promise<Base | null> {
   const { branch, repository } = checkout
@@ -23,8 +23,9 @@ export async function findBase(checkout: Checkout): Promise<Base | null> {
   const named = await setting(checkout, `branch.${branch}.gh-merge-base`)
   if (named) return compare(checkout, tip, named)
 
-  const main = (await findDefaultBranch(repository))?.name
+  const main = (await findBaseBranch(repository, checkout.startedFrom))?.name
   if (main === branch) return null
+  if (main && main === checkout.startedFrom) return compare(checkout, tip, main)
   const [primary] = await listWorktrees(repository)
   const names = [main, primary?.branch].flatMap((name) => (name && name !== branch ? [name] : []))
   const bases = await Promise.all([...new Set(names)].map((name) => compare(checkout, tip, name)))

@@ -1,7 +1,7 @@
 import { PleachError } from '../../shared/errors.ts'
 import type { BaseContext } from '../db/base-context.ts'
 import { getProject } from '../db/projects.ts'
-import { getWorkspace } from '../db/workspaces.ts'
+import { getOrigin, getWorkspace } from '../db/workspaces.ts'
 import { locateInGit } from '../git/locate.ts'
 import { branchOf } from '../git/refs.ts'
 import { git, withoutGitLocation, type GitOptions, type GitResult } from '../git/run.ts'
@@ -12,6 +12,8 @@ export interface Checkout {
   readonly directory: string
   readonly repository: string
   readonly branch: string | null
+  /** The branch that Pleach started it from. */
+  readonly startedFrom: string | undefined
   readonly env: Readonly<Record<string, string>>
   /** Aborts when the caller gives up. */
   readonly signal: AbortSignal | undefined
@@ -39,7 +41,15 @@ export async function openCheckout(ctx: BaseContext, workspaceId: string, signal
     )
   }
   const env = withoutGitLocation(await ctx.environment())
-  return { projectId, directory, repository: own.repository, branch: await branchOf(directory), env, signal }
+  return {
+    projectId,
+    directory,
+    repository: own.repository,
+    branch: await branchOf(directory),
+    startedFrom: getOrigin(ctx.db, workspaceId)?.base,
+    env,
+    signal,
+  }
 }
 
 export function gitIn(checkout: Checkout, args: readonly string[], options?: GitOptions): Promise<GitResult> {

@@ -30,7 +30,7 @@ export async function finishWorktreeSteps(ctx: WorktreesContext): Promise<void> 
 export async function reconcileWorktrees(ctx: WorktreesContext): Promise<void> {
   for (const workspace of listWorkspaces(ctx.db)) {
     const { id, name, status, setup } = workspace
-    changeWorkspace(ctx, id, { runCommandActive: false })
+    changeWorkspace(ctx, id, { runCommandActive: false, runCommandFailed: false })
 
     if (setup === 'running') {
       changeWorkspace(ctx, id, {

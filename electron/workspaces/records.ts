@@ -4,7 +4,7 @@ import { getProject, getProjectRepository } from '../db/projects.ts'
 import { getOrigin, getWorkspace, insertWorkspace, saveWorkspace, type Origin } from '../db/workspaces.ts'
 import { newId } from '../system/ids.ts'
 
-type Change = Partial<Pick<Workspace, 'branch' | 'status' | 'message' | 'port' | 'setup' | 'runCommandActive'>>
+type Change = Partial<Omit<Workspace, 'id' | 'projectId' | 'kind' | 'name' | 'directory'>>
 
 export function addWorkspace(
   ctx: BaseContext,

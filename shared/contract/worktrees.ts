@@ -33,7 +33,7 @@ export const worktrees = {
   inspect: call('What removing or resetting a worktree would take', ofWorkspace, WorktreeContents),
   remove: call('Save a worktree, then remove it', target, undoable),
   reset: call(
-    'Save a worktree, then reset it to the default branch',
+    'Save a worktree, then reset it to the branch that it was started from',
     target.extend({
       wait: z.boolean().default(false).describe('Answer once the start command has ended'),
       env: callerEnvironment,
@@ -45,8 +45,20 @@ export const worktrees = {
     ofWorkspace,
     z.boolean(),
   ),
-  retrySetup: call("Run a worktree's start commands again", ofWorkspace, done),
+  retrySetup: call(
+    "Run a worktree's start commands again",
+    ofWorkspace.extend({ startCommand: z.string().optional().describe("Replaces the worktree's own start command") }),
+    done,
+  ),
   startRun: call("Start the project's run command in a workspace", ofWorkspace, done),
   stopRun: call('Stop the run command', ofWorkspace, done),
-  log: call('The output of the start and run commands', ofWorkspace, z.object({ setup: z.string(), run: z.string() })),
+  log: call(
+    'The output of the start and run commands',
+    ofWorkspace,
+    z.object({
+      setup: z.string(),
+      run: z.string(),
+      startCommand: z.string().nullable().describe("The worktree's own; null where Pleach did not make the workspace"),
+    }),
+  ),
 }

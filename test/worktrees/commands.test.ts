@@ -32,6 +32,44 @@ test('a failed start command keeps the worktree, says why, and can be retried', 
   await expect.poll(() => list(project)).toMatchObject([{ setup: 'done', message: null }])
 })
 
+test("a worktree's mistyped start command can be read and replaced", async ({ project }) => {
+  await project.repo()
+  await expect(create(project, { startCommand: 'tuoch started' })).rejects.toThrow('tuoch')
+  const { id: workspaceId, directory } = (await list(project))[0]!
+  expect((await project.api.worktrees.log({ workspaceId })).startCommand).toBe('tuoch started')
+  await project.api.worktrees.retrySetup({ workspaceId, startCommand: 'touch started' })
+  await expect.poll(() => list(project)).toMatchObject([{ setup: 'done' }])
+  expect(await project.exists(join(directory, 'started'))).toBe(true)
+  const inCheckout = project.api.worktrees.retrySetup({ workspaceId: (await local(project)).id, startCommand: 'true' })
+  await expect(inCheckout).rejects.toThrow('none of its own')
+})
+
+test('an unknown key in .pleach.json is reported, and stops no work', async ({ project }) => {
+  await project.write('.pleach.json', '{ "startCommand": "touch started", "colour": "green" }')
+  await project.repo()
+  const { projectId } = await local(project)
+  await project.api.projects.trust({ projectId, trusted: true })
+  const { id, setup } = await create(project)
+  expect(setup).toBe('done')
+  expect((await project.api.worktrees.log({ workspaceId: id })).setup).toContain('no setting "colour"')
+  expect((await project.api.projects.settings({ projectId })).problem).toContain('no setting "colour"')
+  expect((await project.exec('touch a')).files).toMatchObject([{ path: 'a' }])
+})
+
+test('a run command that ends badly shows on its workspace until it is started again', async ({ project }) => {
+  await project.repo()
+  const { id: workspaceId, projectId } = await create(project)
+  await project.api.projects.saveSettings({ projectId, settings: { runCommand: 'exit 3' } })
+  await project.api.worktrees.startRun({ workspaceId })
+  await expect.poll(() => list(project)).toMatchObject([{ runCommandActive: false, runCommandFailed: true }])
+  expect((await project.api.worktrees.log({ workspaceId })).run).toContain('failed with status 3')
+
+  await project.api.projects.saveSettings({ projectId, settings: { runCommand: 'sleep 100' } })
+  await project.api.worktrees.startRun({ workspaceId })
+  await project.api.worktrees.stopRun({ workspaceId })
+  expect(await list(project)).toMatchObject([{ runCommandActive: false, runCommandFailed: false }])
+})
+
 test('a start command ends when it exits, and takes its children with it', async ({ project }) => {
   await project.repo()
   const { directory } = await create(project, { startCommand: 'sleep 100 & echo $! >pid' })
@@ -39,7 +77,7 @@ test('a start command ends when it exits, and takes its children with it', async
   await expect.poll(() => isRunning(pid)).toBe(false)
 })
 
-test('commands from .pleach.json wait for trust', async ({ project }) => {
+test('commands from .pleach.json wait for trust, which starts the set-up', async ({ project }) => {
   await project.write('.pleach.json', '{\n  // set-up\n  "startCommand": "touch started",\n  "runCommand": "true",\n}')
   await project.repo()
   const { id: workspaceId, projectId, directory, setup } = await create(project)
@@ -49,7 +87,6 @@ test('commands from .pleach.json wait for trust', async ({ project }) => {
   await expect(project.api.worktrees.startRun({ workspaceId })).rejects.toMatchObject({ code: 'UntrustedProjectError' })
 
   await project.api.projects.trust({ projectId, trusted: true })
-  await project.api.worktrees.retrySetup({ workspaceId })
   await expect.poll(() => list(project)).toMatchObject([{ setup: 'done' }])
   expect(await project.exists(join(directory, 'started'))).toBe(true)
   expect(await project.api.projects.settings({ projectId })).toMatchObject({

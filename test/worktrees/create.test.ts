@@ -184,3 +184,9 @@ test('sixteen creations at once all succeed, each with ports of its own', async 
   expect(new Set(worktrees.map(({ port }) => port)).size).toBe(16)
   expect((await project.git('worktree', 'list')).split('\n')).toHaveLength(17)
 })
+
+test('a .worktreeinclude that is not UTF-8 is refused by name', async ({ project }) => {
+  await project.repo()
+  await project.write('.worktreeinclude', Buffer.from('\uFEFF.env\r\n', 'utf16le'))
+  await expect(create(project)).rejects.toThrow('.worktreeinclude is not UTF-8 text')
+})

@@ -118,3 +118,11 @@ test('a closed project leaves the list, and comes back as it was', async ({ proj
   expect(await project.api.projects.list()).toMatchObject({ projects: [], workspaces: [] })
   expect(await list(project)).toMatchObject([{ id }])
 })
+
+test('a worktree that git moved is the same workspace in its new place', async ({ project }) => {
+  await project.repo()
+  const { id, directory } = await create(project)
+  const moved = join(project.root, 'moved')
+  await project.git('worktree', 'move', directory, moved)
+  expect(await list(project)).toMatchObject([{ id, directory: moved, status: 'ready' }])
+})

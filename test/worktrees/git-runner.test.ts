@@ -3,7 +3,7 @@ import { createServer } from 'node:http'
 import type { AddressInfo } from 'node:net'
 import { join } from 'node:path'
 import { expect, vi } from 'vitest'
-import { fetchBranch } from '../../electron/git/default-branch.ts'
+import { fetchLatest } from '../../electron/git/base-branch.ts'
 import { git } from '../../electron/git/run.ts'
 import { test } from '../support/host.ts'
 import { isRunning } from '../support/processes.ts'
@@ -45,7 +45,7 @@ test('a fetch that needs a password fails without asking for one', async ({ scra
   const prompt = join(scratch.root, 'prompt')
   await writeScript(scratch, prompt, `touch '${prompt}-shown'`)
   await scratch.git('config', 'core.askPass', prompt)
-  const branch = { name: 'main', ref: 'refs/remotes/origin/main', remote: 'origin' }
-  await expect(fetchBranch(join(scratch.directory, '.git'), branch, scratch.env)).rejects.toThrow('prompts disabled')
+  const branch = { name: 'main', remote: 'origin' }
+  await expect(fetchLatest(join(scratch.directory, '.git'), branch, scratch.env)).rejects.toThrow('prompts disabled')
   expect(await scratch.exists(`${prompt}-shown`)).toBe(false)
 })

@@ -15,11 +15,12 @@ import { listRefs } from '../../git/refs.ts'
 import { relocateProject } from '../../sessions/relocate.ts'
 import { openDirectory } from '../../workspaces/projects/open.ts'
 import { listProgress } from '../../workspaces/progress.ts'
-import { effectiveSettings, untrustedCommands } from '../../workspaces/projects/settings.ts'
+import { effectiveSettings, readProjectFile, untrustedCommands } from '../../workspaces/projects/settings.ts'
 import { announceProject } from '../../workspaces/records.ts'
 import { createSample } from '../../workspaces/projects/sample.ts'
 import { createScratch } from '../../workspaces/projects/scratch.ts'
 import { syncWithGit } from '../../workspaces/projects/sync.ts'
+import { startWithheld } from '../../workspaces/setup/setup.ts'
 import { implementer } from '../implementer.ts'
 
 export const projects = {
@@ -46,8 +47,9 @@ export const projects = {
     await Promise.all(listWorkspaces(context.db, projectId).map(({ id }) => context.worktrees.stop('run', id)))
     return true as const
   }),
-  trust: implementer.projects.trust.handler(({ input, context }) => {
+  trust: implementer.projects.trust.handler(async ({ input, context }) => {
     setProjectTrusted(context.db, input.projectId, input.trusted)
+    if (input.trusted) await startWithheld(context, input.projectId)
     return announceProject(context, input.projectId)
   }),
   settings: implementer.projects.settings.handler(async ({ input: { projectId }, context }) => {
@@ -58,7 +60,8 @@ export const projects = {
       const inForce = await effectiveSettings(context, projectId)
       const commands = Object.values(await untrustedCommands(context, projectId))
       const servers = trusted ? [] : await describeMcpServers(directory)
-      return { settings, inForce, awaitingTrust: [...commands, ...servers], problem: null }
+      const { problem } = await readProjectFile(directory)
+      return { settings, inForce, awaitingTrust: [...commands, ...servers], problem }
     } catch (error) {
       if (!(error instanceof PleachError)) throw error
       return { settings, inForce: settings, awaitingTrust: [], problem: messageOf(error) }

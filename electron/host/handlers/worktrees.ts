@@ -1,4 +1,4 @@
-import { getWorkspace, listWorkspaces } from '../../db/workspaces.ts'
+import { getOrigin, getWorkspace, listWorkspaces } from '../../db/workspaces.ts'
 import { removeWorktreeUndoably, resetWorktreeUndoably } from '../../sessions/branches/worktree-operations.ts'
 import { logOf } from '../../workspaces/setup/command-log.ts'
 import { createWorktree, whenReady } from '../../workspaces/create/create.ts'
@@ -38,7 +38,7 @@ export const worktrees = {
     cancelTask(context, getWorkspace(context.db, input.workspaceId).id),
   ),
   retrySetup: implementer.worktrees.retrySetup.handler(async ({ input, context }) => {
-    await retrySetup(context, input.workspaceId)
+    await retrySetup(context, input.workspaceId, input.startCommand)
     return true as const
   }),
   startRun: implementer.worktrees.startRun.handler(async ({ input, context }) => {
@@ -49,7 +49,8 @@ export const worktrees = {
     await context.worktrees.stop('run', getWorkspace(context.db, input.workspaceId).id)
     return true as const
   }),
-  log: implementer.worktrees.log.handler(({ input, context }) =>
-    logOf(context, getWorkspace(context.db, input.workspaceId).id),
-  ),
+  log: implementer.worktrees.log.handler(({ input, context }) => ({
+    ...logOf(context, getWorkspace(context.db, input.workspaceId).id),
+    startCommand: getOrigin(context.db, input.workspaceId)?.startCommand ?? null,
+  })),
 }

@@ -2,9 +2,11 @@ import { existsSync } from 'node:fs'
 import { mkdir } from 'node:fs/promises'
 import { messageOf, PleachError } from '../../../shared/errors.ts'
 import type { Workspace } from '../../../shared/projects.ts'
+import type { Db } from '../../db/database.ts'
 import { getProject, getProjectRepository } from '../../db/projects.ts'
 import { findWorkspace, getOrigin, getWorkspace, setOrigin } from '../../db/workspaces.ts'
-import { headOf, resolveCommit } from '../../git/refs.ts'
+import { branchNamedBy } from '../../git/base-branch.ts'
+import { branchOf, headOf, resolveCommit } from '../../git/refs.ts'
 import { gitOn, vouchFor, withoutGitLocation } from '../../git/run.ts'
 import { findEntry } from '../../git/worktree-list.ts'
 import type { SnapshotId } from '../../snapshots/manifest.ts'
@@ -39,6 +41,7 @@ export interface WorktreeRequest {
 export async function createWorktree(ctx: WorktreesContext, request: WorktreeRequest): Promise<Workspace> {
   const { projectId, from, setup = true } = request
   const { repository, commit } = await startingPoint(ctx, request)
+  const base = from ? await inheritedBase(ctx.db, from.workspaceId) : await branchNamedBy(repository, request.base)
   const env = withoutGitLocation(request.env ?? (await ctx.environment()))
   const source = from && getWorkspace(ctx.db, from.workspaceId).directory
   // Git walks the whole source for these, so it begins at once. A failure surfaces where they are copied.
@@ -56,7 +59,7 @@ export async function createWorktree(ctx: WorktreesContext, request: WorktreeReq
     const { name, directory, branch } = await pickName(repository, parent, request)
     const gone = findWorkspace(ctx.db, directory)
     if (gone) changeWorkspace(ctx, gone.id, { status: 'removed' })
-    const origin = { repository, branch, startCommand: request.startCommand ?? '' }
+    const origin = { repository, branch, startCommand: request.startCommand ?? '', base }
     const workspace = addWorkspace(
       ctx,
       { projectId, kind: 'sandbox', name, directory, branch, status: 'creating' },
@@ -141,6 +144,14 @@ async function startingPoint(
   const cause =
     base === 'HEAD' ? 'it has no commit yet. Commit first.' : `"${base}" names no commit. Pick a branch or a tag.`
   throw cannotCreate(`of ${project.name}`, cause)
+}
+
+async function inheritedBase(db: Db, parentId: string): Promise<string | undefined> {
+  const origin = getOrigin(db, parentId)
+  if (origin) return origin.base
+  const { directory, projectId } = getWorkspace(db, parentId)
+  const isCheckout = getProjectRepository(db, projectId) !== null && existsSync(directory)
+  return (isCheckout && (await branchOf(directory))) || undefined
 }
 
 function fillOrFail(

@@ -1,7 +1,9 @@
+import { isUtf8 } from 'node:buffer'
 import { constants, existsSync } from 'node:fs'
 import { copyFile, mkdir, readdir, readFile, readlink, symlink } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import ignore from 'ignore'
+import { PleachError } from '../../../shared/errors.ts'
 import { getProject, getProjectRepository } from '../../db/projects.ts'
 import { git } from '../../git/run.ts'
 import { newId } from '../../system/ids.ts'
@@ -28,7 +30,7 @@ export async function findIncluded(
   // A bare repository has no files of its own.
   if (source === getProjectRepository(ctx.db, projectId) || !existsSync(source)) return { source, paths }
   const list = join(source, '.worktreeinclude')
-  const patterns = existsSync(list) ? (await readFile(list, 'utf8')).replace(/^\uFEFF/, '') : defaultPatterns
+  const patterns = existsSync(list) ? await readPatterns(list) : defaultPatterns
   const wanted = ignore({ ignorecase: false }).add(patterns)
   const anchored = patterns.split(/\r?\n/).map((pattern) => pattern.replace(/^\//, ''))
 
@@ -45,6 +47,12 @@ export async function findIncluded(
   }
   for (const path of await listIgnored(source, repository)) await visit(path)
   return { source, paths }
+}
+
+async function readPatterns(path: string): Promise<string> {
+  const bytes = await readFile(path)
+  if (isUtf8(bytes) && !bytes.includes(0)) return new TextDecoder().decode(bytes)
+  throw new PleachError('SettingsError', `${path} is not UTF-8 text. Save it as UTF-8.`)
 }
 
 /** A file that has gone since it was found is left out. */

@@ -78,7 +78,12 @@ function workspaceInFolder(ctx: WorktreesContext, directory: string): Workspace 
 async function workspaceInGit(ctx: WorktreesContext, location: GitLocation): Promise<Workspace> {
   const { root, repository } = location
   const known = root ? findWorkspace(ctx.db, root) : undefined
-  if (known && repositoryOf(ctx, known) === repository && known.status !== 'failed') return known
+  if (known && repositoryOf(ctx, known) === repository && known.status !== 'failed') {
+    const isAway = ({ status, directory }: Workspace): boolean => status === 'ready' && !existsSync(directory)
+    // A worktree that git moved must be found before its last saved files are taken for its present ones.
+    if (listWorkspaces(ctx.db, known.projectId).some(isAway)) await syncWithGit(ctx, known.projectId)
+    return known
+  }
 
   const project = await projectInGit(ctx, location)
   await syncWithGit(ctx, project.id)

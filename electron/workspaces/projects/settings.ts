@@ -27,14 +27,18 @@ export async function untrustedCommands(ctx: BaseContext, projectId: string): Pr
 
 async function commandsFromFile(ctx: BaseContext, projectId: string): Promise<ProjectFile> {
   const settings = getProjectSettings(ctx.db, projectId)
-  const file = await readProjectFile(join(getProject(ctx.db, projectId).directory, '.pleach.json'))
+  const { commands: file } = await readProjectFile(getProject(ctx.db, projectId).directory)
   const names = ProjectFile.keyof().options.filter((name) => file[name] && !settings[name])
   return Object.fromEntries(names.map((name) => [name, file[name]]))
 }
 
-async function readProjectFile(path: string): Promise<ProjectFile> {
-  if (!existsSync(path)) return {}
-  const parsed = parseFile(path, await readFile(path), ProjectFile)
-  if ('value' in parsed) return parsed.value
-  throw new PleachError('SettingsError', `${parsed.problem} Correct the file or delete it.`)
+/** An unknown key is a `problem` that stops nothing: a teammate's newer Pleach may have written it. */
+export async function readProjectFile(directory: string): Promise<{ commands: ProjectFile; problem: string | null }> {
+  const path = join(directory, '.pleach.json')
+  if (!existsSync(path)) return { commands: {}, problem: null }
+  const bytes = await readFile(path)
+  const known = parseFile(path, bytes, ProjectFile.strip())
+  if ('problem' in known) throw new PleachError('SettingsError', `${known.problem} Correct the file or delete it.`)
+  const whole = parseFile(path, bytes, ProjectFile)
+  return { commands: known.value, problem: 'problem' in whole ? `${whole.problem} It is ignored.` : null }
 }

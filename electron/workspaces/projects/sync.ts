@@ -2,15 +2,16 @@ import { existsSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import type { Workspace } from '../../../shared/projects.ts'
 import { getProjectRepository } from '../../db/projects.ts'
-import { findWorkspace, getOrigin, listWorkspaces } from '../../db/workspaces.ts'
-import { listWorktrees, type ListedWorktree } from '../../git/worktree-list.ts'
+import { findWorkspace, getOrigin, listWorkspaces, moveWorkspace } from '../../db/workspaces.ts'
+import { vouchFor } from '../../git/run.ts'
+import { findEntry, listWorktrees, type ListedWorktree } from '../../git/worktree-list.ts'
 import type { WorktreesContext } from '../context.ts'
 import { addWorkspace, changeWorkspace, repositoryOf } from '../records.ts'
 
 const folderGone = 'Its folder is gone. Remove the worktree to clear what git still keeps of it.'
 const entryGone = 'Git no longer lists this worktree. Remove it to move its files to the trash.'
 
-/** Brings a project's workspaces in line with git, where the user may have added, switched or removed some. */
+/** Brings a project's workspaces in line with git, where the user may have added, moved, switched or removed some. */
 export async function syncWithGit(ctx: WorktreesContext, projectId: string): Promise<void> {
   const repository = getProjectRepository(ctx.db, projectId)
   if (!repository) return
@@ -21,16 +22,37 @@ export async function syncWithGit(ctx: WorktreesContext, projectId: string): Pro
     for (const [index, { directory, branch, bare }] of listed.entries()) {
       if (bare || !existsSync(join(directory, '.git')) || findWorkspace(ctx.db, directory)) continue
       const kind = index === 0 ? 'local' : 'sandbox'
-      addWorkspace(ctx, { projectId, kind, name: basename(directory), directory, branch, status: 'ready' })
+      // `git worktree move` keeps the entry's name, which is the first folder's, with a number if that was taken.
+      const entry = basename((await findEntry(repository, directory)) ?? '')
+      const moved = listWorkspaces(ctx.db, projectId).find(
+        (it) =>
+          it.kind === 'sandbox' &&
+          isSettled(it) &&
+          (entry === it.name || (entry.startsWith(it.name) && branch === it.branch)) &&
+          !listed.some((other) => other.directory === it.directory),
+      )
+      if (moved) await followMoved(ctx, moved, directory)
+      else addWorkspace(ctx, { projectId, kind, name: basename(directory), directory, branch, status: 'ready' })
     }
     for (const workspace of listWorkspaces(ctx.db, projectId)) {
-      const settled =
-        workspace.status === 'ready' || workspace.message === folderGone || workspace.message === entryGone
-      if (!settled || workspace.status === 'removing' || repositoryOf(ctx, workspace) !== repository) continue
+      if (!isSettled(workspace) || repositoryOf(ctx, workspace) !== repository) continue
       const entry = workspace.kind === 'local' ? listed[0] : listed.find((it) => it.directory === workspace.directory)
       follow(ctx, workspace, entry)
     }
   })
+}
+
+/** Whether only git decides what becomes of it: Pleach is neither making nor removing it. */
+function isSettled({ status, message }: Workspace): boolean {
+  return status === 'ready' || (status === 'failed' && (message === folderGone || message === entryGone))
+}
+
+async function followMoved(ctx: WorktreesContext, workspace: Workspace, directory: string): Promise<void> {
+  const { id, projectId, name } = workspace
+  moveWorkspace(ctx.db, id, directory, name)
+  if (getOrigin(ctx.db, id)) vouchFor(directory)
+  ctx.events.emit('workspace.changed', projectId, { workspace: { ...workspace, directory } })
+  await ctx.snapshots.release(workspace.directory)
 }
 
 function follow(ctx: WorktreesContext, workspace: Workspace, entry: ListedWorktree | undefined): void {

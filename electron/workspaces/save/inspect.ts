@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import type { WorktreeContents } from '../../../shared/contract/worktrees.ts'
-import { getWorkspace } from '../../db/workspaces.ts'
-import { findDefaultBranch } from '../../git/default-branch.ts'
+import { getOrigin, getWorkspace } from '../../db/workspaces.ts'
+import { findBaseBranch, refsOf } from '../../git/base-branch.ts'
 import { gitOn } from '../../git/run.ts'
 import { readStatus } from '../../git/status.ts'
 import { listWorktrees } from '../../git/worktree-list.ts'
@@ -20,15 +20,20 @@ export async function inspectWorktree(ctx: WorktreesContext, workspaceId: string
   const filled = listed && workspace.status !== 'creating' && existsSync(join(directory, '.git'))
   const [uncommitted, unmerged, bytes] = await Promise.all([
     filled ? readStatus(directory, { allSubmodules: true }) : [],
-    repository && listed?.head ? unmergedCommits(repository, listed.head) : [],
+    repository && listed?.head ? unmergedCommits(repository, listed.head, getOrigin(ctx.db, workspaceId)?.base) : [],
     folderBytes(directory),
   ])
   return { uncommitted, unmerged, bytes, locked: listed?.locked ?? false }
 }
 
-/** The commits that neither the primary checkout nor the default branch has, latest first. */
-async function unmergedCommits(repository: string, head: string): Promise<WorktreeContents['unmerged']> {
-  const merged = ['HEAD', (await findDefaultBranch(repository))?.ref ?? []].flat()
+/** The commits that neither the primary checkout nor the base has, latest first. */
+async function unmergedCommits(
+  repository: string,
+  head: string,
+  started?: string,
+): Promise<WorktreeContents['unmerged']> {
+  const base = await findBaseBranch(repository, started)
+  const merged = ['HEAD', ...(base ? refsOf(base) : [])]
   const flags = ['--ignore-missing', '--no-commit-header', '--format=%H %s']
   const { stdout } = await gitOn(repository, ['rev-list', ...flags, head, '--not', ...merged, '--'])
   return stdout

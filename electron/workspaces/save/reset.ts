@@ -2,10 +2,9 @@ import { join } from 'node:path'
 import { messageOf } from '../../../shared/errors.ts'
 import type { Workspace } from '../../../shared/projects.ts'
 import { getProjectRepository } from '../../db/projects.ts'
-import { getWorkspace } from '../../db/workspaces.ts'
+import { getOrigin, getWorkspace } from '../../db/workspaces.ts'
 import { resetHard } from '../../git/checkout.ts'
-import { fetchBranch, findDefaultBranch } from '../../git/default-branch.ts'
-import { resolveCommit } from '../../git/refs.ts'
+import { fetchLatest, findBaseBranch } from '../../git/base-branch.ts'
 import { git, withoutGitLocation } from '../../git/run.ts'
 import { readStatus } from '../../git/status.ts'
 import { hasSubmodules, initSubmodules, listSubmodules, updateSubmodules } from '../../git/submodules.ts'
@@ -26,7 +25,7 @@ import { startSetup } from '../setup/setup.ts'
 import { cannot, examine, findWorktree, type Target } from './target.ts'
 import { trashOf } from './trash.ts'
 
-/** Saves a worktree, and then makes it a fresh checkout of the default branch. Start commands follow. */
+/** Saves a worktree, and then makes it a fresh checkout of its base. Start commands follow. */
 export async function resetWorktree(
   ctx: WorktreesContext,
   directory: string,
@@ -36,7 +35,9 @@ export async function resetWorktree(
   const env = withoutGitLocation(options.env ?? (await ctx.environment()))
   await runDestructive(ctx, 'reset', workspace, options.signal, async (task) => {
     const found = await examineForReset(ctx, workspace.id)
-    const commit = await fetchDefault(ctx, found.repository, env, task)
+    const commit = await fetchBase(ctx, found, env, task)
+    // A list that cannot be read must stop the reset before it takes anything.
+    await findIncluded(ctx, { projectId: workspace.projectId, repository: found.repository })
     await backUpAhead(ctx, found, task)
     task.step('Stopping its processes')
     await options.vacate?.(workspace)
@@ -67,28 +68,20 @@ async function examineForReset(ctx: WorktreesContext, id: string): Promise<Targe
   return target
 }
 
-/** The latest commit of the default branch. */
-async function fetchDefault(
+/** The latest commit of the branch that a worktree was started from. */
+async function fetchBase(
   ctx: WorktreesContext,
-  repository: string,
+  { workspace, repository }: Target,
   env: Record<string, string>,
   task: Task,
 ): Promise<string> {
-  const branch = await findDefaultBranch(repository)
-  if (branch?.remote) {
-    const name = `${branch.remote}/${branch.name}`
-    task.step(`Fetching ${name}`)
-    // Two fetches of one ref would fail on its lock.
-    const fetching = ctx.worktrees.repositories.run(`fetch ${repository}`, () =>
-      fetchBranch(repository, branch, env, task.signal),
-    )
-    await unlessAborted(fetching, task.signal).catch((cause: unknown) => {
-      throw new Error(`${name} could not be fetched, so nothing was changed. ${messageOf(cause)}`, { cause })
-    })
-  }
-  const commit = branch && (await resolveCommit(repository, branch.ref))
-  if (commit) return commit
-  throw new Error('there is no default branch. Create main or master, or run "git remote set-head origin --auto".')
+  const base = await findBaseBranch(repository, getOrigin(ctx.db, workspace.id)?.base)
+  if (base?.remote) task.step(`Fetching ${base.remote}/${base.name}`)
+  // Two fetches of one ref would fail on its lock.
+  const fetching = ctx.worktrees.repositories.run(`fetch ${repository}`, () =>
+    fetchLatest(repository, base, env, task.signal),
+  )
+  return unlessAborted(fetching, task.signal)
 }
 
 export async function finishReset(

@@ -1,4 +1,4 @@
-import { PleachError } from '../../../shared/errors.ts'
+import { messageOf, PleachError } from '../../../shared/errors.ts'
 import { getProject } from '../../db/projects.ts'
 import { getWorkspace } from '../../db/workspaces.ts'
 import { withoutGitLocation } from '../../git/run.ts'
@@ -22,13 +22,12 @@ export async function startRun(ctx: WorktreesContext, id: string): Promise<void>
   const workspace = readyWorkspace(ctx, id)
   const run = ctx.worktrees.start('run', id, async (signal) => {
     logOf(ctx, id).run = ''
-    changeWorkspace(ctx, id, { runCommandActive: true })
-    try {
-      const failure = await runLogged(ctx, workspace, 'run', runCommand, env, signal)
-      appendToLog(ctx, workspace, 'run', `\nThe command ${failure ?? 'has ended'}.\n`)
-    } finally {
-      changeWorkspace(ctx, id, { runCommandActive: false })
-    }
+    changeWorkspace(ctx, id, { runCommandActive: true, runCommandFailed: false })
+    const failure = await runLogged(ctx, workspace, 'run', runCommand, env, signal).catch(
+      (error: unknown) => `could not start: ${messageOf(error)}`,
+    )
+    appendToLog(ctx, workspace, 'run', `\nThe command ${failure ?? 'has ended'}.\n`)
+    changeWorkspace(ctx, id, { runCommandActive: false, runCommandFailed: failure !== null && !signal.aborted })
   })
   ctx.background(`Running "${runCommand}"`, run)
 }

@@ -1,12 +1,13 @@
 import { messageOf, PleachError } from '../../../shared/errors.ts'
 import type { Workspace } from '../../../shared/projects.ts'
-import { getOrigin, getWorkspace } from '../../db/workspaces.ts'
+import { getProject } from '../../db/projects.ts'
+import { getOrigin, getWorkspace, listWorkspaces, setOrigin } from '../../db/workspaces.ts'
 import { withoutGitLocation } from '../../git/run.ts'
 import { appendToLog, logOf } from './command-log.ts'
 import type { WorktreesContext } from '../context.ts'
 import { readyWorkspace, runLogged } from './processes.ts'
 import { runTask, type Task } from '../progress.ts'
-import { effectiveSettings, untrustedCommands } from '../projects/settings.ts'
+import { effectiveSettings, readProjectFile, untrustedCommands } from '../projects/settings.ts'
 import { changeWorkspace } from '../records.ts'
 
 const outcomeNote = /^Its set-up (failed|was stopped)/m
@@ -45,6 +46,8 @@ async function runEach(
   const named = [(await effectiveSettings(ctx, projectId)).startCommand, getOrigin(ctx.db, id)?.startCommand ?? '']
   const commands = named.filter((command) => command.trim())
   const withheld = (await untrustedCommands(ctx, projectId)).startCommand
+  const { problem } = await readProjectFile(getProject(ctx.db, projectId).directory)
+  if (problem) appendToLog(ctx, workspace, 'setup', `${problem}\n`)
   if (withheld) appendToLog(ctx, workspace, 'setup', `Not run until you trust this project: ${withheld}\n`)
   for (const command of commands) {
     task.step(`Running ${command}`)
@@ -62,11 +65,27 @@ export function startSetup(ctx: WorktreesContext, { id, name }: Workspace, env: 
   ctx.background(`Setting up ${name}`, setup)
 }
 
-export async function retrySetup(ctx: WorktreesContext, id: string): Promise<void> {
+export async function retrySetup(ctx: WorktreesContext, id: string, startCommand?: string): Promise<void> {
   const env = withoutGitLocation(await ctx.environment())
   // The last attempt's job outlasts its outcome by a moment, and would be taken for this one.
   if (readyWorkspace(ctx, id).setup !== 'running') await ctx.worktrees.ended('setup', id)
-  startSetup(ctx, readyWorkspace(ctx, id), env)
+  const workspace = readyWorkspace(ctx, id)
+  if (startCommand !== undefined) {
+    const origin = getOrigin(ctx.db, id)
+    if (!origin || workspace.setup === 'running') {
+      const cause = origin ? 'it is running. Stop it first.' : "it has none of its own. Edit the project's settings."
+      throw new PleachError('RefusedError', `Cannot change the start command of ${workspace.name}: ${cause}`)
+    }
+    setOrigin(ctx.db, id, { ...origin, startCommand })
+  }
+  startSetup(ctx, workspace, env)
+}
+
+/** Runs the set-ups that have waited for a project to be trusted. */
+export async function startWithheld(ctx: WorktreesContext, projectId: string): Promise<void> {
+  for (const { id, status, setup } of listWorkspaces(ctx.db, projectId)) {
+    if (status === 'ready' && setup === 'untrusted') await retrySetup(ctx, id)
+  }
 }
 
 /** Throws if the workspace's start commands did not end well. */
