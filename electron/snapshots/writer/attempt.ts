@@ -17,6 +17,14 @@ export interface Written {
   readonly skipped: Uncovered[]
 }
 
+export interface WriteOptions {
+  /** Whether what is written is synced to the disk. By default it is. */
+  readonly durable?: boolean
+  /** Counts changes. It is called at the start, at the end, and at most five times a second between them. */
+  readonly onProgress?: (done: number, total: number) => void
+}
+
+const progressEveryMs = 200
 const ownerAccess = 0o700
 const changedMeanwhile = 'It changed after the preview, so it was left as it is.'
 const lostItsFolder = 'Its folder changed after the preview, so it was not written.'
@@ -44,17 +52,26 @@ export class Attempt {
   readonly #store: Store
   readonly #root: string
   readonly #durable: boolean
+  readonly #onProgress: WriteOptions['onProgress']
   readonly #changes: readonly PathChange[]
   readonly #newFolders: ReadonlySet<string>
   readonly #disk: DiskView
   /** What each path that is still to be written should be found as. */
   readonly #expected = new Map<string, Stats | null>()
   readonly #skipped = new Map<string, string>()
+  #done = 0
+  #reportedAt = performance.now()
 
-  constructor(store: Store, root: string, changes: readonly PathChange[], durable: boolean) {
+  constructor(
+    store: Store,
+    root: string,
+    changes: readonly PathChange[],
+    { durable = true, onProgress }: WriteOptions,
+  ) {
     this.#store = store
     this.#root = root
     this.#durable = durable
+    this.#onProgress = onProgress
     this.#changes = changes.toSorted(byPath)
     const made = changes.filter(({ before, after }) => after.kind === 'folder' && before.kind !== 'folder')
     this.#newFolders = new Set(made.map(({ path }) => path))
@@ -65,6 +82,8 @@ export class Attempt {
   }
 
   async run(): Promise<Written> {
+    const total = this.#changes.length
+    this.#onProgress?.(0, total)
     await this.#each(this.#changes, 16, (change) => this.#inspect(change))
     await this.#each(this.#pending(), 1, (change) => this.#openFolder(change))
     try {
@@ -81,10 +100,19 @@ export class Attempt {
     await this.#each(skipped, 16, (change) => this.#discardDraft(change))
     await this.#each(this.#pending().reverse(), 1, (change) => this.#closeFolder(change))
     if (this.#durable) await this.#syncFolders()
+    this.#onProgress?.(total, total)
     return {
       written: this.#changes.filter(({ path }) => !this.#skipped.has(path)),
       skipped: Array.from(this.#skipped, ([path, reason]) => ({ path, reason })),
     }
+  }
+
+  /** A change counts once its slowest step is behind it. */
+  #advance(): void {
+    this.#done++
+    if (performance.now() - this.#reportedAt < progressEveryMs) return
+    this.#reportedAt = performance.now()
+    this.#onProgress?.(this.#done, this.#changes.length)
   }
 
   #pending(): PathChange[] {
@@ -152,6 +180,7 @@ export class Attempt {
     const old = this.#expected.get(path)
     if (old && process.geteuid?.() === 0) await lchown(draft, old.uid, old.gid)
     if (after.kind === 'file') await chmod(draft, after.mode)
+    this.#advance()
   }
 
   async #isAsExpected(path: string): Promise<boolean> {
@@ -166,6 +195,7 @@ export class Attempt {
     try {
       await (stats.isDirectory() ? rmdir : unlink)(this.#place(path))
       this.#expected.set(path, null)
+      if (after.kind === 'absent') this.#advance()
     } catch (error) {
       if (!failedWith(error, 'ENOTEMPTY', 'EEXIST')) throw error
       this.#skipped.set(path, 'It holds files that are not backed up, so it was left.')

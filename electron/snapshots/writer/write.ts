@@ -2,7 +2,7 @@ import { messageOf, PleachError } from '../../../shared/errors.ts'
 import { statsOf } from '../../system/stats.ts'
 import type { PathChange } from '../manifest.ts'
 import type { Store } from '../store.ts'
-import { Attempt, type Written } from './attempt.ts'
+import { Attempt, type WriteOptions, type Written } from './attempt.ts'
 
 /**
  * The one writer of working files. A path that is neither as before nor as after is left and reported, so running it
@@ -12,16 +12,16 @@ export async function writeChanges(
   store: Store,
   root: string,
   changes: readonly PathChange[],
-  { durable } = { durable: true },
+  options: WriteOptions = {},
 ): Promise<Written> {
   if (!(await statsOf(root))) {
     throw new PleachError('WriteFailedError', `Cannot write in ${root}: the folder is gone. Put it back first.`)
   }
   try {
-    return await new Attempt(store, root, changes, durable).run()
+    return await new Attempt(store, root, changes, options).run()
   } catch (cause) {
     const inverse = changes.map(({ path, before, after }) => ({ path, before: after, after: before }))
-    const outcome = await new Attempt(store, root, inverse, durable).run().then(
+    const outcome = await new Attempt(store, root, inverse, { durable: options.durable }).run().then(
       () => 'Nothing was changed.',
       (error: unknown) => `Taking back the other files failed too (${messageOf(error)}); they are still backed up.`,
     )
