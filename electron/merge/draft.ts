@@ -22,6 +22,7 @@ export interface Dispute {
 export interface Draft {
   readonly store: Store
   readonly now: SnapshotId
+  readonly signal: AbortSignal | undefined
   /** Files, links and their absence. A disputed path holds the state that `keep` would give. */
   readonly leaves: Map<string, PathState>
   /** Folders and their absence. A folder goes only if nothing remains in it. */
@@ -32,8 +33,17 @@ export interface Draft {
   readonly sources: SnapshotId[]
 }
 
-export function newDraft(store: Store, now: SnapshotId): Draft {
-  return { store, now, leaves: new Map(), folders: new Map(), disputes: new Map(), skipped: new Map(), sources: [] }
+export function newDraft(store: Store, now: SnapshotId, signal?: AbortSignal): Draft {
+  return {
+    store,
+    now,
+    signal,
+    leaves: new Map(),
+    folders: new Map(),
+    disputes: new Map(),
+    skipped: new Map(),
+    sources: [],
+  }
 }
 
 export function copyDraft(draft: Draft): Draft {

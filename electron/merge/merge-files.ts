@@ -59,7 +59,7 @@ function hidesModeChange({ base, ours, theirs }: Sides): boolean {
 
 /** Merges files that both sides changed, along with those that may be the other ends of renames. */
 export async function mergeFiles(draft: Draft, files: readonly Sides[], label: string): Promise<void> {
-  const { merged, unmerged } = await mergeWithGit(draft.store, files)
+  const { merged, unmerged } = await mergeWithGit(draft.store, files, draft.signal)
   for (const real of files) {
     const { path, base, ours, theirs } = real
     const result = merged.get(path) ?? absent
@@ -84,7 +84,7 @@ export async function widenDispute(draft: Draft, earlier: Dispute, sides: Sides,
   if (sameState(theirs, earlier.keep)) return
   if (earlier.segments && earlier.keep.kind === 'file' && theirs.kind === 'file') {
     const ours = { ...earlier.keep, blob: await store.writeBlob(withStandIns(earlier.segments)) }
-    const { merged, unmerged } = await mergeWithGit(store, [{ ...sides, ours }])
+    const { merged, unmerged } = await mergeWithGit(store, [{ ...sides, ours }], draft.signal)
     const result = merged.get(path) ?? absent
     const parsed = unmerged.has(path)
       ? await segmentsOf(store, result, { ...sides, ours })

@@ -87,7 +87,7 @@ function readUnmerged(records: readonly string[], aliases: Aliases): Map<string,
 }
 
 /** Has git merge these files alone, so that the cost follows their number and not the workspace's size. */
-export function mergeWithGit(store: Store, files: readonly Sides[]): Promise<GitMerge> {
+export function mergeWithGit(store: Store, files: readonly Sides[], signal?: AbortSignal): Promise<GitMerge> {
   const aliases = new Aliases(files.map(({ path }) => path))
   return store.gate.together(async () => {
     const sides = (['base', 'ours', 'theirs'] as const).map((side) => treesOf(files, side, aliases))
@@ -101,7 +101,7 @@ export function mergeWithGit(store: Store, files: readonly Sides[]): Promise<Git
     ])
     const settings = ['-c', `core.attributesFile=${mergeAttributes}`, '-c', 'merge.directoryRenames=false']
     const args = [...settings, 'merge-tree', '--write-tree', '-z', '--no-messages', ...tips]
-    const { stdout, stderr } = await gitInStore(store.directory, args, { expect: [0, 1] })
+    const { stdout, stderr } = await gitInStore(store.directory, args, { expect: [0, 1], signal })
     const [tree, ...records] = stdout.split('\0')
     // Exit status 1 stands for bad arguments as well as for conflicts.
     if (!tree) throw new Error(`git merge-tree failed: ${stderr.trim()}`)

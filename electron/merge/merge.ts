@@ -13,11 +13,18 @@ import { mergeInto } from './three-way.ts'
 /** The ancestry of the files, by version id. */
 export type Versions = ReadonlyMap<string, { readonly snapshot: SnapshotId; readonly parents: readonly string[] }>
 
+/** A version of the files, and the label of the branch that has it. */
+export interface MergeSide {
+  readonly id: string
+  readonly label: string
+}
+
 export interface MergeRequest {
   readonly versions: Versions
   /** The target's files as they are now. */
-  readonly ours: string
-  readonly theirs: readonly { readonly id: string; readonly label: string }[]
+  readonly ours: MergeSide
+  readonly theirs: readonly MergeSide[]
+  readonly signal?: AbortSignal
 }
 
 /** What merging each of `theirs` in turn would do to the files of `ours`. */
@@ -31,9 +38,9 @@ function snapshotOf(versions: Versions, id: string): SnapshotId {
   throw new PleachError('NotFoundError', `Cannot merge: the files of version ${id} are not known.`)
 }
 
-async function draftMerge(store: Store, { versions, ours, theirs }: MergeRequest): Promise<Draft> {
-  const draft = newDraft(store, snapshotOf(versions, ours))
-  const merged = [ours]
+async function draftMerge(store: Store, { versions, ours, theirs, signal }: MergeRequest): Promise<Draft> {
+  const draft = newDraft(store, snapshotOf(versions, ours.id), signal)
+  const merged = [ours.id]
   for (const { id, label } of theirs) {
     const base = await baseSnapshot(store, versions, mergeBases(versions, merged, id))
     const snapshot = snapshotOf(versions, id)
@@ -52,7 +59,7 @@ async function baseSnapshot(store: Store, versions: Versions, [first, ...others]
   if (first === undefined) return emptyTree
   if (others.length === 0) return snapshotOf(versions, first)
   const theirs = others.map((id) => ({ id, label: 'another base' }))
-  const draft = await draftMerge(store, { versions, ours: first, theirs })
+  const draft = await draftMerge(store, { versions, ours: { id: first, label: 'one base' }, theirs })
   for (const [path, { segments, base, kind }] of draft.disputes) {
     await resolveDispute(draft, path, segments ? 'markers' : 'keep')
     if (!segments && kind !== 'rename') draft.leaves.set(path, base)

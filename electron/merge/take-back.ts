@@ -85,13 +85,13 @@ export async function planRevert(
   store: Store,
   steps: readonly Transition[],
   now: SnapshotId,
-  only: Only = {},
+  { signal, ...only }: Only & { readonly signal?: AbortSignal } = {},
 ): Promise<Plan> {
   let inverses = await inversesOf(store, steps)
   if (only.hunk) inverses = await onlyHunk(store, inverses, only.hunk)
   else if (only.files) inverses = onlyFiles(inverses, only.files)
 
-  const draft = newDraft(store, now)
+  const draft = newDraft(store, now, signal)
   draft.sources.push(...steps.map(({ before }) => before))
   await leaveRewrittenIgnoredFiles(draft, steps, inverses)
   const base = steps.at(-1)?.after ?? now

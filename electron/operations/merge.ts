@@ -59,7 +59,7 @@ export async function proposeMerge(
         ? { changes: [], conflicts: [], skipped: [] }
         : await planMerge(target.store, {
             versions,
-            ours: ours.id,
+            ours: { id: ours.id, label: branch.label },
             theirs: theirs.map(({ version, label }) => ({ id: version.id, label })),
           }),
     sources: theirs.map(({ branchId, version }) => ({ branchId, version })),

@@ -109,7 +109,11 @@ test('merges agree with `git merge` on random histories, criss-cross ones includ
     const versions = new Map<string, { snapshot: string; parents: string[] }>()
     for (const { id, parents, files } of story) versions.set(id, { parents, snapshot: await snapshotOf(store, files) })
     expect(mergeBases(versions, [ours], theirs)).toHaveLength(Number(baseCount))
-    const plan = await planMerge(store, { versions, ours, theirs: [{ id: theirs, label: 'theirs' }] })
+    const plan = await planMerge(store, {
+      versions,
+      ours: { id: ours, label: 'ours' },
+      theirs: [{ id: theirs, label: 'theirs' }],
+    })
 
     // Git also lists the old name of a file that was renamed twice, although neither side has it.
     const conflicted = new Set(entries.filter(([, , stage]) => Number(stage) > 1).map(([, , , path]) => path))

@@ -18,7 +18,11 @@ async function plan(
     await writeChanges(store, workspace.directory, await store.diff(await workspace.snapshot(), base))
     versions.set(id, { snapshot: (await workspace.step(script)).after, parents: ['base'] })
   }
-  return planMerge(store, { versions, ours: 'ours', theirs: Object.keys(branches).map((id) => ({ id, label: id })) })
+  return planMerge(store, {
+    versions,
+    ours: { id: 'ours', label: 'main' },
+    theirs: Object.keys(branches).map((id) => ({ id, label: id })),
+  })
 }
 
 const folder = 'folder 755'

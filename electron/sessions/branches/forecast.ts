@@ -94,7 +94,8 @@ async function findClashes(
       if (!other || isMoot()) continue
       const { conflicts } = await planMerge(store, {
         versions,
-        ours: other.version.id,
+        ours: { id: other.version.id, label: other.branch.label },
+        signal: ctx.live.shutdown.signal,
         theirs: [{ id: version.id, label: branch.label }],
       })
       if (conflicts.length > 0)
