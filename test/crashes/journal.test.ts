@@ -1,5 +1,5 @@
 import { expect } from 'vitest'
-import { crashPoints } from '../../electron/operations/crash-point.ts'
+import { crashSteps } from './killable-project.ts'
 import { readFiles, test } from './killable.ts'
 import { journaled, seed } from './scenarios.ts'
 
@@ -9,12 +9,9 @@ test.for(Object.entries(journaled))(
   async ([, prepare], { project }) => {
     await seed(project)
     await project.start()
-    for (const step of crashPoints) {
+    for (const step of crashSteps) {
       const scenario = await prepare(project, step)
-      await project.start({ env: { PLEACH_CRASH_AT: step } })
-      await expect(scenario.run()).rejects.toMatchObject({ code: 'HostError' })
-      expect(await project.end()).toBe('SIGKILL')
-
+      await project.killAtStep(step, () => scenario.run())
       await project.start()
       expect(await scenario.judge(), step).toBe(step === 'saved' ? 'absent' : 'whole')
     }

@@ -1,12 +1,21 @@
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import Sqlite from 'better-sqlite3'
 
 /** Stands for the folder that held a fixture's project and data when it was made. */
 export const placeholder = '/fixture-root'
 
-/** Rewrites the absolute paths in a home's database, whatever its format, and leaves its version as it is. */
-export function relocate(home: string, from: string, to: string) {
-  const db = new Sqlite(join(home, 'pleach.db'))
+/** Git's links between a repository, its worktrees and the store, and what the release answered. */
+const holdsPaths = /^(\.git|gitdir|alternates|contents\.json)$/
+
+/** Rewrites the absolute paths under `root`, and leaves the database's version as it is. */
+export function relocate(root: string, from: string, to: string): void {
+  for (const entry of readdirSync(root, { recursive: true, withFileTypes: true })) {
+    const path = join(entry.parentPath, entry.name)
+    if (entry.isFile() && holdsPaths.test(entry.name))
+      writeFileSync(path, readFileSync(path, 'utf8').replaceAll(from, to))
+  }
+  const db = new Sqlite(join(root, 'data/pleach.db'))
   const columns = db
     .prepare<[], { owner: string; name: string }>(
       `SELECT tables.name AS owner, columns.name FROM pragma_table_list AS tables, pragma_table_info(tables.name) AS columns
@@ -14,11 +23,8 @@ export function relocate(home: string, from: string, to: string) {
     )
     .all()
   for (const { owner, name } of columns) {
-    db.prepare(`UPDATE "${owner}" SET "${name}" = replace("${name}", ?, ?) WHERE instr("${name}", ?)`).run(
-      from,
-      to,
-      from,
-    )
+    const update = `UPDATE "${owner}" SET "${name}" = replace("${name}", ?, ?) WHERE instr("${name}", ?)`
+    db.prepare(update).run(from, to, from)
   }
   db.exec('VACUUM')
   db.close()
