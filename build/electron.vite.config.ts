@@ -3,6 +3,7 @@ import { join, resolve } from 'node:path'
 import react from '@vitejs/plugin-react'
 import { defineConfig } from 'electron-vite'
 import { entryPoints } from '../electron/system/entry-points.ts'
+import { bundleOptions } from './bundles.ts'
 
 const out = resolve(process.env.PLEACH_OUT ?? 'out')
 const scripts = { ...entryPoints, app: 'app/main.ts', pleach: 'cli/launcher.ts' }
@@ -14,18 +15,8 @@ export default defineConfig({
     build: {
       outDir: join(out, 'main'),
       target: 'node24',
-      // Bundles load several times faster than trees of modules, so only packages that hold binaries stay outside.
       externalizeDeps: false,
-      rolldownOptions: {
-        input: Object.fromEntries(Object.entries(scripts).map(([name, path]) => [name, resolve('electron', path)])),
-        external: ['better-sqlite3', '@lydell/node-pty', '@napi-rs/keyring', '@vscode/ripgrep'],
-        output: {
-          entryFileNames: '[name].js',
-          chunkFileNames: '[name]-[hash].js',
-          // Electron's `fs` would otherwise show a user's .asar file as a folder, in every process and thread.
-          intro: 'process.noAsar = true;',
-        },
-      },
+      rolldownOptions: bundleOptions(scripts),
     },
   },
   preload: {

@@ -6,12 +6,21 @@ const minute = 60_000
 /** The suites that have a folder of their own, and the minutes that one of their tests may take. */
 const suites = { e2e: 5, package: 15, live: 10, 'real-agents': 10, soak: 120 }
 
+const alias = [
+  { find: /^.*\/system\/entry-points\.ts$/, replacement: join(import.meta.dirname, 'support', 'entry-points.ts') },
+]
+
 export default defineConfig({
   root: join(import.meta.dirname, '..'),
   test: {
     allowOnly: false,
     // The default leaves a core free, which on two cores means one file at a time.
     maxWorkers: '100%',
+    // Loading the host anew for each file takes longer than most files' tests.
+    isolate: false,
+    restoreMocks: true,
+    unstubEnvs: true,
+    globalSetup: 'test/support/global-setup.ts',
     testTimeout: 2 * minute,
     hookTimeout: 2 * minute,
     expect: { poll: { timeout: 30_000 } },
@@ -20,6 +29,7 @@ export default defineConfig({
         extends: true,
         test: {
           name: 'core',
+          alias,
           include: ['test/**/*.test.ts'],
           exclude: [...configDefaults.exclude, ...Object.keys(suites).map((name) => `test/${name}/**`)],
         },
@@ -28,6 +38,7 @@ export default defineConfig({
         extends: true as const,
         test: {
           name,
+          alias,
           include: [`test/${name}/**/*.test.ts`],
           testTimeout: minutes * minute,
           hookTimeout: minutes * minute,

@@ -1,7 +1,7 @@
 import { join } from 'node:path'
 import { expect } from 'vitest'
 import { pleach, pleachJson } from '../support/cli.ts'
-import { test } from '../support/project.ts'
+import { testInSharedHost as test } from '../support/project.ts'
 
 test('a turn is logged, shown, reverted, undone and redone', async ({ project }) => {
   await project.write('a.txt', 'a\n')
@@ -115,11 +115,11 @@ test('trust is given and taken back', async ({ project }) => {
 
 test('a mistake in the settings file stops turns and clean-up, but not a revert', async ({ project }) => {
   const { id } = await project.exec('echo a >a.txt')
-  await project.write('../data/settings.json', '{\n  "approve": "ask"\n')
+  await project.write(join(project.home, 'settings.json'), '{\n  "approve": "ask"\n')
   const error = { code: 'SettingsError', message: expect.stringContaining('settings.json:3:1') }
   expect(await pleachJson(project, 'exec', '--', 'true')).toEqual({ exitCode: 1, value: { error } })
   expect(await pleachJson(project, 'gc')).toEqual({ exitCode: 1, value: { error } })
   expect((await pleach(project, 'revert', id)).exitCode).toBe(0)
-  await project.write('../data/settings.json', '{}')
+  await project.write(join(project.home, 'settings.json'), '{}')
   expect(await pleachJson(project, 'gc')).toMatchObject({ exitCode: 0, value: { expired: 0 } })
 })

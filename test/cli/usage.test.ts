@@ -3,7 +3,6 @@ import { execa } from 'execa'
 import { expect, vi } from 'vitest'
 import { plainText, toJson, visibleText } from '../../electron/cli/plain-text.ts'
 import { runCommandLine } from '../../electron/cli/program.ts'
-import { entryPoint } from '../../electron/system/entry-points.ts'
 import { pleach, pleachJson } from '../support/cli.ts'
 import { addressOf, test } from '../support/host.ts'
 
@@ -49,7 +48,8 @@ test('a command loads no package but the argument parser and the data folder loo
   const spy = `import { registerHooks } from 'node:module'
     registerHooks({ load: (url, context, next) => (console.error(url), next(url, context)) })`
   await scratch.write('spy.mjs', spy)
-  const args = ['--import', join(scratch.directory, 'spy.mjs'), entryPoint('cli'), 'stop']
+  const source = join(import.meta.dirname, '../../electron/cli/main.ts')
+  const args = ['--import', join(scratch.directory, 'spy.mjs'), source, 'stop']
   const { stderr } = await execa(process.execPath, args, { env: scratch.env, extendEnv: false })
   const packages = new Set(stderr.match(/(?<=node_modules\/)[^/]+/g))
   packages.delete('is-safe-filename')

@@ -75,7 +75,6 @@ test('a failure shows where it happened, with its cause, and a sign-in that hang
   await expect(broken.getByRole('button', { name: 'Try again' })).toBeVisible()
   await silent.getByRole('button', { name: 'Use' }).click()
   await expect(silent).toContainText('Signing in…')
-  await desktop.photograph('agent-failures')
   await silent.getByRole('button', { name: 'Cancel' }).click()
   await expect(silent.getByRole('button', { name: 'Use' })).toBeVisible()
   await expect(page.locator('[data-sonner-toast]')).toHaveCount(0)

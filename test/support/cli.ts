@@ -4,7 +4,7 @@ import type { Scratch } from './scratch.ts'
 
 const options = { extendEnv: false, reject: false, stdin: 'ignore', stripFinalNewline: false } as const
 
-/** Runs the command line from its sources in the project's folder. A failure is an exit code, not a rejection. */
+/** Runs the command line in the project's folder. A failure is an exit code, not a rejection. */
 export function pleach(project: Scratch, ...args: string[]): ResultPromise<typeof options> {
   return execa(process.execPath, [entryPoint('cli'), ...args], { ...options, cwd: project.directory, env: project.env })
 }

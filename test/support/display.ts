@@ -6,7 +6,7 @@ export interface Display {
   close(): void
 }
 
-/** On Linux, a virtual screen of the caller's own, so that tests need no display and never share a mouse. */
+/** On Linux, a virtual screen of the worker's own, so that tests need no display and never share a mouse. */
 export async function startDisplay(): Promise<Display> {
   if (process.platform !== 'linux') return { env: {}, close() {} }
   const server = spawn(

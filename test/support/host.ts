@@ -9,7 +9,6 @@ import { Scratch } from './scratch.ts'
 
 /** A scratch project with no host yet. Any that the test leaves running is stopped. */
 export const test = base.extend<{ scratch: Scratch }>({
-  // oxlint-disable-next-line no-empty-pattern -- vitest reads a fixture's needs from this pattern
   scratch: async ({}, use) => {
     const scratch = new Scratch()
     adoptEnvironment(scratch)

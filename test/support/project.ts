@@ -1,3 +1,4 @@
+import { rm } from 'node:fs/promises'
 import { test as base, vi } from 'vitest'
 import type { HostContext } from '../../electron/host/context.ts'
 import { startHost, type Host } from '../../electron/host/start.ts'
@@ -45,6 +46,13 @@ export class TestProject extends Scratch {
     return this.api.turns.wait({ id })
   }
 
+  /** Leaves the host with no open project, running turn or setting. */
+  async putAway(): Promise<void> {
+    if (!this.#host || (await this.api.host.status()).runningTurns > 0) await this.restart()
+    for (const { id } of (await this.api.projects.list()).projects) await this.api.projects.close({ projectId: id })
+    await rm(this.context.home.settings, { force: true })
+  }
+
   async stop(): Promise<void> {
     await this.#host?.stop()
     this.#host = null
@@ -65,7 +73,6 @@ export function adoptEnvironment({ env }: Scratch): void {
 }
 
 export const test = base.extend<{ project: TestProject }>({
-  // oxlint-disable-next-line no-empty-pattern -- vitest reads a fixture's needs from this pattern
   project: async ({}, use) => {
     const project = new TestProject()
     adoptEnvironment(project)
@@ -77,5 +84,30 @@ export const test = base.extend<{ project: TestProject }>({
       vi.unstubAllEnvs()
       await project.remove()
     }
+  },
+})
+
+/** One host and home for the whole file, and a new project for each test. Not for tests of the store or of restarts. */
+export const testInSharedHost = base.extend<{ sharedProject: TestProject; project: TestProject }>({
+  sharedProject: [
+    async ({}, use) => {
+      const project = new TestProject()
+      adoptEnvironment(project)
+      await project.restart()
+      await use(project)
+      await project.stop()
+      vi.unstubAllEnvs()
+      await project.remove()
+    },
+    { scope: 'file' },
+  ],
+  project: async ({ sharedProject: project }, use) => {
+    const env = { ...project.env }
+    project.nextProject()
+    adoptEnvironment(project)
+    await use(project)
+    for (const name of Object.keys(project.env)) delete project.env[name]
+    Object.assign(project.env, env)
+    await project.putAway()
   },
 })

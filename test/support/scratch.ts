@@ -4,13 +4,13 @@ import { mkdir, readFile, rm, writeFile } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { dirname, join, resolve } from 'node:path'
 
-const inherited = /^(PATH|PATHEXT|SYSTEMROOT|COMSPEC|TMPDIR|TEMP|TMP|LANG)$/i
+const inherited = /^(PATH|PATHEXT|SYSTEMROOT|COMSPEC|TMPDIR|TEMP|TMP|LANG|NODE_COMPILE_CACHE)$/i
 
 /** An empty project folder, with a home folder and a `PLEACH_HOME` of its own and none of the developer's keys. */
 export class Scratch {
   /** Holds the three folders, and anything that a test wants outside the project. */
   readonly root = realpathSync.native(mkdtempSync(join(tmpdir(), 'pleach-')))
-  readonly directory = join(this.root, 'project')
+  directory = join(this.root, 'project')
   /** `PLEACH_HOME` */
   readonly home = join(this.root, 'data')
   /** What turns and commands get. Add a mock's variables with `Object.assign(project.env, model.env)`. */
@@ -26,6 +26,12 @@ export class Scratch {
   constructor() {
     mkdirSync(this.directory)
     mkdirSync(join(this.root, 'home'))
+  }
+
+  /** Moves on to a new, empty project, for the next of the tests that share this home. */
+  nextProject(): void {
+    this.directory = join(mkdtempSync(join(this.root, 'test-')), 'project')
+    mkdirSync(this.directory)
   }
 
   /** Paths are relative to the project, or absolute. */

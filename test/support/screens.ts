@@ -6,6 +6,8 @@ import { openHome } from '../../electron/system/home.ts'
 import type { Api } from '../../shared/contract/index.ts'
 import { expect, type TestDesktop } from './window.ts'
 
+const photographs = Boolean(process.env.PLEACH_PHOTOGRAPHS)
+
 /** The open window's host, for setting a scene quickly. */
 export function hostOf(desktop: TestDesktop): Api {
   return apiOver(async (call) => {
@@ -40,7 +42,7 @@ export async function resize(desktop: TestDesktop, width: number, height: number
   await expect.poll(() => desktop.page.evaluate(() => innerWidth)).toBe(width)
 }
 
-/** In both themes: saves a screenshot, and fails on anything that axe rates serious or critical. */
+/** In both themes: fails on anything that axe rates serious or critical, and with `PLEACH_PHOTOGRAPHS=1` saves a screenshot. */
 export async function inspectScreen(desktop: TestDesktop, name: string): Promise<void> {
   const { page } = desktop
   for (const colorScheme of ['light', 'dark'] as const) {
@@ -51,7 +53,7 @@ export async function inspectScreen(desktop: TestDesktop, name: string): Promise
       .setLegacyMode()
       .options({ resultTypes: ['violations'] })
       .analyze()
-    await desktop.photograph(`${name}-${colorScheme}`)
+    if (photographs) await desktop.photograph(`${name}-${colorScheme}`)
     const serious = violations
       .filter(({ impact }) => impact === 'serious' || impact === 'critical')
       .flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html.slice(0, 200)} ${node.failureSummary}`))

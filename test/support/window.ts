@@ -1,4 +1,5 @@
 import { once } from 'node:events'
+import { rm } from 'node:fs/promises'
 import { join, resolve } from 'node:path'
 import { execa } from 'execa'
 import { _electron, type ElectronApplication, type Page } from 'playwright'
@@ -6,8 +7,11 @@ import { expect as playwrightExpect } from 'playwright/test'
 import { test as base } from 'vitest'
 import { electronFolder } from '../../build/runtime.ts'
 import { findElectron, sandboxFlags } from '../../electron/cli/electron-runtime.ts'
-import { startDisplay } from './display.ts'
-import { startScriptedModel } from './model.ts'
+import { readAddress } from '../../electron/host/address.ts'
+import { openHome } from '../../electron/system/home.ts'
+import { connect } from './connect.ts'
+import { startDisplay, type Display } from './display.ts'
+import { startScriptedModel, type ScriptedModel } from './model.ts'
 import { Scratch } from './scratch.ts'
 
 /** Playwright's, whose assertions on locators wait. */
@@ -39,8 +43,12 @@ export class TestDesktop extends Scratch {
     return this.#running
   }
 
-  /** Starts the app, on a folder if one is given. */
+  /** Starts the app, on a folder if one is given. An app that runs already is told the folder, as by a second start. */
   async open(directory?: string): Promise<Page> {
+    if (this.#running) {
+      await this.app.evaluate(({ app }, data) => app.emit('second-instance', {}, [], '', data), { directory })
+      return this.page
+    }
     const [executablePath, ...script] = this.appCommand
     const args = [...script, ...sandboxFlags, ...(directory ? [directory] : [])]
     const app = await _electron.launch({ executablePath, args, cwd: this.root, env: this.env, colorScheme: null })
@@ -60,6 +68,40 @@ export class TestDesktop extends Scratch {
     await this.answerMessageBoxes('Stop and Quit')
     await this.app.close()
     await exited
+  }
+
+  /** Leaves the open window as at a first start, with no project, setting or dialog. */
+  async putAway(): Promise<void> {
+    const address = readAddress(openHome(this.env))
+    if (!this.#running || !address) return
+    const api = connect(address)
+    // A turn that waits would show in the next test's inbox, and only the end of its host stops every kind.
+    if ((await api.host.status()).runningTurns > 0) return this.#closeAndForget()
+    await api.inbox.dismiss({ ids: (await api.inbox.list()).map(({ id }) => id) })
+    for (const { id } of (await api.projects.list()).projects) await api.projects.close({ projectId: id })
+    await rm(openHome(this.env).settings, { force: true })
+    await this.page.evaluate(() => localStorage.clear())
+    await this.page.emulateMedia({ colorScheme: null, reducedMotion: null })
+    await this.page.reload()
+  }
+
+  async #closeAndForget(): Promise<void> {
+    await this.quit()
+    if (readAddress(openHome(this.env))) await this.pleach('stop')
+    await rm(this.home, { recursive: true, force: true, maxRetries: 5 })
+  }
+
+  override async remove(): Promise<void> {
+    try {
+      await this.#closeAndForget()
+    } finally {
+      await super.remove()
+    }
+  }
+
+  throwPageErrors(): void {
+    const errors = this.pageErrors.splice(0)
+    if (errors.length > 0) throw new Error(`The page threw:\n${errors.join('\n')}`)
   }
 
   /** Saves the window, if it is open, as `.cache/screenshots/NAME.png`. */
@@ -114,30 +156,67 @@ export class TestDesktop extends Scratch {
 }
 
 interface Fixtures {
-  model: Awaited<ReturnType<typeof startScriptedModel>>
+  model: ScriptedModel
   desktop: TestDesktop
 }
 
-export const test = base.extend<Fixtures>({
-  model: async ({}, use) => {
-    const model = await startScriptedModel()
-    await use(model)
-    await model.close()
-  },
-  desktop: async ({ model, task }, use) => {
+const testOnDisplay = base.extend<{ display: Display }>({
+  display: [
+    async ({}, use) => {
+      const display = await startDisplay()
+      // In its empty home, `pleach DIR` would otherwise download Electron again.
+      await use({ ...display, env: { ...display.env, ELECTRON_OVERRIDE_DIST_PATH: electronFolder() } })
+      display.close()
+    },
+    { scope: 'worker' },
+  ],
+})
+
+async function useModel({}, use: (model: ScriptedModel) => Promise<void>): Promise<void> {
+  const model = await startScriptedModel()
+  await use(model)
+  await model.close()
+}
+
+/** An app, a home and a model of the test's own. */
+export const test = testOnDisplay.extend<Fixtures>({
+  model: useModel,
+  desktop: async ({ display, model, task }, use) => {
     const desktop = new TestDesktop()
-    const display = await startDisplay()
-    // In its empty home, `pleach DIR` would otherwise download Electron again.
-    Object.assign(desktop.env, model.env, display.env, { ELECTRON_OVERRIDE_DIST_PATH: electronFolder() })
+    Object.assign(desktop.env, model.env, display.env)
     try {
       await use(desktop)
       if (task.result?.errors?.length) await desktop.photograph(task.name)
-      await desktop.quit()
-      await desktop.pleach('stop')
     } finally {
-      display.close()
       await desktop.remove()
     }
-    if (desktop.pageErrors.length > 0) throw new Error(`The page threw:\n${desktop.pageErrors.join('\n')}`)
+    desktop.throwPageErrors()
+  },
+})
+
+/** One app, home and model for the whole file, and a new project for each test. `env` counts only at the app's start. */
+export const testInSharedWindow = testOnDisplay.extend<
+  Fixtures & { sharedModel: ScriptedModel; sharedDesktop: TestDesktop }
+>({
+  sharedModel: [useModel, { scope: 'file' }],
+  sharedDesktop: [
+    async ({ display, sharedModel }, use) => {
+      const desktop = new TestDesktop()
+      Object.assign(desktop.env, sharedModel.env, display.env)
+      await use(desktop)
+      await desktop.remove()
+    },
+    { scope: 'file' },
+  ],
+  model: async ({ sharedModel: model }, use) => {
+    for (const heard of [model.requests, model.authorizations, model.rejected]) heard.length = 0
+    await use(model)
+  },
+  desktop: async ({ sharedDesktop: desktop, task }, use) => {
+    desktop.nextProject()
+    await use(desktop)
+    if (task.result?.errors?.length) await desktop.photograph(task.name)
+    await desktop.putAway()
+    desktop.throwPageErrors()
   },
 })

@@ -1,0 +1,18 @@
+import { resolve } from 'node:path'
+import type { Rolldown } from 'vite'
+
+/** How the host's scripts are bundled, given their paths under `electron/` by name. */
+export function bundleOptions(scripts: Readonly<Record<string, string>>): Rolldown.RolldownOptions {
+  const sources = resolve(import.meta.dirname, '..', 'electron')
+  return {
+    input: Object.fromEntries(Object.entries(scripts).map(([name, path]) => [name, resolve(sources, path)])),
+    // Bundles load several times faster than trees of modules, so only packages that hold binaries stay outside.
+    external: ['better-sqlite3', '@lydell/node-pty', '@napi-rs/keyring', '@vscode/ripgrep'],
+    output: {
+      entryFileNames: '[name].js',
+      chunkFileNames: '[name]-[hash].js',
+      // Electron's `fs` would otherwise show a user's .asar file as a folder, in every process and thread.
+      intro: 'process.noAsar = true;',
+    },
+  }
+}
