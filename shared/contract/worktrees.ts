@@ -14,6 +14,7 @@ export const WorktreeContents = z.object({
   unmerged: z.array(z.object({ id: z.string(), subject: z.string() })),
   bytes: z.number(),
   locked: z.boolean(),
+  base: z.string().nullable().describe('The branch that a reset goes to'),
 })
 export type WorktreeContents = z.infer<typeof WorktreeContents>
 

@@ -111,6 +111,8 @@ test('trust is given and taken back', async ({ project }) => {
   expect((await pleachJson(project, 'trust', '--dry-run')).value.trusted).toBe(false)
   expect((await pleachJson(project, 'trust')).value.trusted).toBe(true)
   expect((await pleachJson(project, 'trust', '--revoke')).value.trusted).toBe(false)
+  await project.write('.pleach.json', '{ "startCommand": ')
+  expect((await pleachJson(project, 'trust', '--dry-run')).value.problem).toContain('.pleach.json:1:')
 })
 
 test('a mistake in the settings file stops turns and clean-up, but not a revert', async ({ project }) => {

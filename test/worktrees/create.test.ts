@@ -163,7 +163,7 @@ test('only the ignored files that are listed come along, .env* by default', asyn
     return files.filter((_, index) => there[index])
   }
   expect(await copied()).toEqual(['.env', 'api/.env.local', 'only/.env'])
-  await project.write('.worktreeinclude', '# what a worktree needs\n*.key\nlocal/in/wanted.json\ndraft.md\n')
+  await project.write('.worktreeinclude', '\uFEFF*.key\r\n# what a worktree needs\rlocal/in/wanted.json\ndraft.md\n')
   expect(await copied()).toEqual(['local/in/wanted.json', 'a.key'])
 })
 

@@ -53,7 +53,7 @@ export function addWorktreeCommands(program: Command, cli: Invocation): void {
 
   worktree
     .command('reset')
-    .description('save a worktree, then reset it to the default branch')
+    .description('save a worktree, then reset it to its base branch')
     .argument('<DIRECTORY>', "the worktree's folder, or its name")
     .action(async (named: string) => {
       const input = await target(named)
@@ -68,9 +68,10 @@ export function addWorktreeCommands(program: Command, cli: Invocation): void {
     .option('--dry-run', 'only list what waits for trust')
     .action(async ({ revoke, dryRun }: { revoke?: boolean; dryRun?: boolean }) => {
       const { project } = await cli.open()
-      const { awaitingTrust } = await api.projects.settings({ projectId: project.id })
+      const { awaitingTrust, problem } = await api.projects.settings({ projectId: project.id })
       const now = dryRun ? project : await api.projects.trust({ projectId: project.id, trusted: !revoke })
       const commands = awaitingTrust.map((command) => `\n  ${visibleText(command)}`).join('')
-      cli.answer({ ...now, commands: awaitingTrust }, `${now.name} is ${now.trusted ? '' : 'not '}trusted.${commands}`)
+      const lines = [`${now.name} is ${now.trusted ? '' : 'not '}trusted.${commands}`, visibleText(problem ?? '')]
+      cli.answer({ ...now, commands: awaitingTrust, problem }, lines.filter(Boolean).join('\n'))
     })
 }

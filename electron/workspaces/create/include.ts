@@ -32,7 +32,7 @@ export async function findIncluded(
   const list = join(source, '.worktreeinclude')
   const patterns = existsSync(list) ? await readPatterns(list) : defaultPatterns
   const wanted = ignore({ ignorecase: false }).add(patterns)
-  const anchored = patterns.split(/\r?\n/).map((pattern) => pattern.replace(/^\//, ''))
+  const anchored = patterns.split('\n').map((pattern) => pattern.replace(/^\//, ''))
 
   const visit = async (path: string): Promise<void> => {
     if (!path.endsWith('/')) {
@@ -51,7 +51,7 @@ export async function findIncluded(
 
 async function readPatterns(path: string): Promise<string> {
   const bytes = await readFile(path)
-  if (isUtf8(bytes) && !bytes.includes(0)) return new TextDecoder().decode(bytes)
+  if (isUtf8(bytes) && !bytes.includes(0)) return new TextDecoder().decode(bytes).replaceAll(/\r\n?/g, '\n')
   throw new PleachError('SettingsError', `${path} is not UTF-8 text. Save it as UTF-8.`)
 }
 

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import type { WorktreeContents } from '../../../shared/contract/worktrees.ts'
 import { getOrigin, getWorkspace } from '../../db/workspaces.ts'
-import { findBaseBranch, refsOf } from '../../git/base-branch.ts'
+import { findBaseBranch, refsOf, type BaseBranch } from '../../git/base-branch.ts'
 import { gitOn } from '../../git/run.ts'
 import { readStatus } from '../../git/status.ts'
 import { listWorktrees } from '../../git/worktree-list.ts'
@@ -18,21 +18,21 @@ export async function inspectWorktree(ctx: WorktreesContext, workspaceId: string
   const all = repository ? await ctx.worktrees.repositories.run(repository, () => listWorktrees(repository)) : []
   const listed = all.find((it) => it.directory === directory)
   const filled = listed && workspace.status !== 'creating' && existsSync(join(directory, '.git'))
+  const base = repository && listed ? await findBaseBranch(repository, getOrigin(ctx.db, workspaceId)?.base) : null
   const [uncommitted, unmerged, bytes] = await Promise.all([
     filled ? readStatus(directory, { allSubmodules: true }) : [],
-    repository && listed?.head ? unmergedCommits(repository, listed.head, getOrigin(ctx.db, workspaceId)?.base) : [],
+    repository && listed?.head ? unmergedCommits(repository, listed.head, base) : [],
     folderBytes(directory),
   ])
-  return { uncommitted, unmerged, bytes, locked: listed?.locked ?? false }
+  return { uncommitted, unmerged, bytes, locked: listed?.locked ?? false, base: base?.name ?? null }
 }
 
 /** The commits that neither the primary checkout nor the base has, latest first. */
 async function unmergedCommits(
   repository: string,
   head: string,
-  started?: string,
+  base: BaseBranch | null,
 ): Promise<WorktreeContents['unmerged']> {
-  const base = await findBaseBranch(repository, started)
   const merged = ['HEAD', ...(base ? refsOf(base) : [])]
   const flags = ['--ignore-missing', '--no-commit-header', '--format=%H %s']
   const { stdout } = await gitOn(repository, ['rev-list', ...flags, head, '--not', ...merged, '--'])
