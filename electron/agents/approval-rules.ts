@@ -1,5 +1,4 @@
-import { parseShellLine } from './shell/parse.ts'
-import { isGitData } from './tools/paths.ts'
+import { parseShellLine } from './shell-line.ts'
 import type { ApprovalRequest } from './turn.ts'
 
 /** Programs that run or destroy whatever their arguments name, so that no rule on their leading words is safe. */
@@ -24,6 +23,10 @@ export function isAllowed(rules: readonly string[], request: ApprovalRequest): b
 /** Whether "allow edits" covers a path of the workspace. Pleach and git run what the others say, without asking. */
 export function isPlainEdit(path: string): boolean {
   return !/^\.(mcp|pleach)\.json$/i.test(path) && !isGitData(path)
+}
+
+export function isGitData(pathInWorkspace: string): boolean {
+  return /(^|\/)\.git(\/|$)/i.test(pathInWorkspace)
 }
 
 /** The rule that "always allow" adds for `request`, or null when none is narrow enough. */

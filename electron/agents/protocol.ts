@@ -1,4 +1,5 @@
 import type { Usage } from '../../shared/messages.ts'
+import type { Owner } from '../processes/owner.ts'
 import type { ModelAccess, TurnEnd, TurnHost, TurnRequest } from './turn.ts'
 
 // The host and an agent's process exchange only these plain JSON messages.
@@ -46,12 +47,10 @@ export interface ProviderCalls {
   waiting(reason: string | null): void
 }
 
-/** The life of a shell command's process group, which may outlast its turn. */
-export interface GroupCalls {
-  groupStarted(pid: number, command: string, directory: string): void
+/** The supervisor owns the process groups that an agent starts, which may outlast their turn. */
+export interface GroupCalls extends Owner {
   /** The shell has exited and left children running. */
   groupLeft(pid: number): void
-  groupEnded(pid: number): void
 }
 
 export interface WorkCalls extends TurnHost, ProviderCalls {

@@ -1,4 +1,4 @@
-import { Agents } from '../agents/agents.ts'
+import { Agents } from '../agents/supervisor/agents.ts'
 import { messageOf } from '../../shared/errors.ts'
 import type { BaseContext } from '../db/base-context.ts'
 import type { Db } from '../db/database.ts'

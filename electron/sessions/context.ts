@@ -1,4 +1,4 @@
-import type { Agents } from '../agents/agents.ts'
+import type { Agents } from '../agents/supervisor/agents.ts'
 import type { BaseContext } from '../db/base-context.ts'
 import type { Snapshots } from '../snapshots/snapshots.ts'
 import type { WorktreeState } from '../workspaces/state.ts'

@@ -1,6 +1,6 @@
 import { posix } from 'node:path'
 import { PleachError } from '../../shared/errors.ts'
-import type { Agents } from '../agents/agents.ts'
+import type { Agents } from '../agents/supervisor/agents.ts'
 import { headOf } from '../git/refs.ts'
 import type { Uncommitted } from '../git/status.ts'
 import { gitIn, type Checkout } from './checkout.ts'

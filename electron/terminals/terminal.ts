@@ -1,4 +1,5 @@
 import { spawn, type IPty } from '@lydell/node-pty'
+import { invocationOf, owned, type Exit, type Launch, type Launched } from '../processes/launch.ts'
 
 /** Characters kept for a window that attaches later, and for one that reads too slowly. */
 const keptOutput = 256 * 1024
@@ -15,31 +16,40 @@ export interface Size {
 /** The user's shell on a pseudo-terminal, which outlives the windows that show it. */
 export class Terminal {
   readonly directory: string
-  readonly exited: Promise<void>
+  /** Resolves once the shell and all that it started have ended. */
+  readonly ended: Promise<void>
+  readonly #launched: Launched
   readonly #pty: IPty
   readonly #readers = new Set<(text: string) => void>()
   #recent = ''
   #running = true
 
-  constructor(directory: string, env: Readonly<Record<string, string>>, size: Size) {
-    this.directory = directory
-    const shell = process.platform === 'win32' ? 'powershell.exe' : env.SHELL || '/bin/sh'
-    this.#pty = spawn(shell, [], { name: 'xterm-256color', cols: size.columns, rows: size.rows, cwd: directory, env })
+  constructor(place: Omit<Launch, 'command'>, size: Size) {
+    this.directory = place.cwd
+    const spec = { ...place, command: [process.platform === 'win32' ? 'powershell.exe' : place.env.SHELL || '/bin/sh'] }
+    const { program, args, cwd, env } = invocationOf(spec)
+    this.#pty = spawn(program, args, { name: 'xterm-256color', cols: size.columns, rows: size.rows, cwd, env })
     this.#pty.onData((text) => {
       this.#recent = latest(this.#recent + text)
       for (const reader of this.#readers) reader(text)
     })
-    this.exited = new Promise((resolve) => {
-      this.#pty.onExit(() => {
-        this.#running = false
-        for (const reader of this.#readers) reader('')
-        resolve()
-      })
+    const exited = new Promise<Exit>((resolve) => {
+      this.#pty.onExit(({ exitCode }) => resolve({ status: exitCode, how: `exited with status ${exitCode}` }))
+    })
+    this.#launched = owned(spec, this.#pty.pid, exited)
+    this.ended = exited.then(() => {
+      this.#running = false
+      for (const reader of this.#readers) reader('')
+      return this.#launched.end()
     })
   }
 
-  get pid(): number {
-    return this.#pty.pid
+  get running(): boolean {
+    return this.#running
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.#launched.end(), this.ended])
   }
 
   write(text: string): void {

@@ -1,9 +1,8 @@
 import { existsSync } from 'node:fs'
 import { PleachError } from '../../shared/errors.ts'
-import { endProcessTree, trackProcessGroup } from '../agents/process-groups.ts'
 import type { BaseContext } from '../db/base-context.ts'
 import { getWorkspace } from '../db/workspaces.ts'
-import { withoutGitLocation } from '../git/run.ts'
+import { ownedByHost } from '../processes/owner.ts'
 import { isWithin } from '../system/paths.ts'
 import { Terminal, type Size } from './terminal.ts'
 
@@ -13,10 +12,12 @@ export class Terminals {
 
   /** The workspace's terminal at this size, started if need be. */
   async open(ctx: BaseContext, workspaceId: string, size: Size): Promise<Terminal> {
-    const env = withoutGitLocation(await ctx.environment())
+    const env = await ctx.environment()
     const running = this.#open.get(workspaceId)
-    running?.resize(size)
-    if (running) return running
+    if (running?.running) {
+      running.resize(size)
+      return running
+    }
 
     const { directory, port, status } = getWorkspace(ctx.db, workspaceId)
     // Its folder may yet be swapped for a spare, or deleted with whatever was written there.
@@ -26,19 +27,16 @@ export class Terminals {
     if (status === 'removing' || status === 'removed' || !existsSync(directory)) {
       throw new PleachError('NotFoundError', `Cannot open a terminal in ${directory}: the folder is not there.`)
     }
-    const terminal = new Terminal(directory, { ...env, PLEACH_PORT: String(port), COLORTERM: 'truecolor' }, size)
-    const untrack = trackProcessGroup(ctx.db, terminal.pid)
+    const variables = { ...env, PLEACH_PORT: String(port), COLORTERM: 'truecolor' }
+    const terminal = new Terminal({ cwd: directory, env: variables, owner: ownedByHost(ctx.db) }, size)
     this.#open.set(workspaceId, terminal)
-    void terminal.exited.then(() => {
-      this.#open.delete(workspaceId)
-      untrack()
-    })
+    void terminal.ended.then(() => this.#open.get(workspaceId) === terminal && this.#open.delete(workspaceId))
     return terminal
   }
 
   get(workspaceId: string): Terminal {
     const terminal = this.#open.get(workspaceId)
-    if (terminal) return terminal
+    if (terminal?.running) return terminal
     throw new PleachError('NotFoundError', "This workspace's terminal has ended. Open it again.")
   }
 
@@ -56,6 +54,6 @@ export class Terminals {
 
   async #closeWhere(matches: (workspaceId: string, terminal: Terminal) => boolean): Promise<void> {
     const closing = [...this.#open].filter(([id, terminal]) => matches(id, terminal))
-    await Promise.all(closing.flatMap(([, { pid, exited }]) => [endProcessTree(pid), exited]))
+    await Promise.all(closing.map(([, terminal]) => terminal.close()))
   }
 }

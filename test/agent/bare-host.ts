@@ -1,4 +1,4 @@
-import { Agents } from '../../electron/agents/agents.ts'
+import { Agents } from '../../electron/agents/supervisor/agents.ts'
 import { Db } from '../../electron/db/database.ts'
 import { Events } from '../../electron/system/events.ts'
 import { openHome } from '../../electron/system/home.ts'

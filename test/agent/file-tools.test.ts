@@ -2,8 +2,8 @@ import { chmod, link, mkdir, readFile, readlink, stat, symlink, writeFile } from
 import { join } from 'node:path'
 import * as fc from 'fast-check'
 import { expect } from 'vitest'
-import { findAll, keepLineEnds, withNewlines } from '../../electron/agents/tools/lines.ts'
-import { writeAll } from '../../electron/agents/tools/write-all.ts'
+import { findAll, keepLineEnds, withNewlines } from '../../electron/agents/builtin/tools/lines.ts'
+import { writeAll } from '../../electron/agents/builtin/tools/write-all.ts'
 import { script } from '../support/model.ts'
 import { test } from './harness.ts'
 

@@ -1,5 +1,5 @@
 import { test as base } from 'vitest'
-import { Agents } from '../../electron/agents/agents.ts'
+import { Agents } from '../../electron/agents/supervisor/agents.ts'
 import type { ApprovalRequest, ModelJob, TurnEnd, TurnHost, TurnRequest } from '../../electron/agents/turn.ts'
 import type { BaseContext } from '../../electron/db/base-context.ts'
 import { Db } from '../../electron/db/database.ts'

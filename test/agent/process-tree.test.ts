@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { ProcessTree } from '../../electron/agents/process-tree.ts'
+import { ProcessTree } from '../../electron/processes/tree.ts'
 
 const running = (pid: number, parent: number, startedAt: number, group = pid) => ({ pid, parent, group, startedAt })
 

@@ -2,7 +2,7 @@ import { mkdir, symlink } from 'node:fs/promises'
 import { join } from 'node:path'
 import { expect } from 'vitest'
 import { isAllowed, ruleFor } from '../../electron/agents/approval-rules.ts'
-import { gitEscapeIn } from '../../electron/agents/shell/git-guard.ts'
+import { gitEscapeIn } from '../../electron/agents/builtin/tools/git-guard.ts'
 import type { ApprovalRequest } from '../../electron/agents/turn.ts'
 import { test } from './harness.ts'
 

@@ -187,7 +187,7 @@ test('an agent that dies or gives up fails the turn, with the reason', async ({ 
   await install(project)
   const died = await ask(project, [{ write: 'a.txt', text: 'a' }, { crash: 'out of cheese' }])
   expect(died).toMatchObject({ status: 'failed', files: [{ path: 'a.txt' }] })
-  expect(died.error).toMatch(/exit status 7.*out of cheese/)
+  expect(died.error).toMatch(/exited with status 7.*out of cheese/)
   expect((await ask(project, [{ stop: 'max_tokens' }])).error).toContain('limit of tokens')
 })
 

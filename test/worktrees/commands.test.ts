@@ -12,11 +12,11 @@ test("included files come first, then the project's start command, then the work
   const { projectId } = await local(project)
   await project.api.projects.saveSettings({ projectId, settings: { startCommand: 'cp .env started' } })
   const { id, directory, port, setup } = await create(project, {
-    startCommand: 'echo port $PLEACH_PORT | tee -a started',
+    startCommand: 'source .env && echo port $PLEACH_PORT $KEY | tee -a started',
   })
   expect(setup).toBe('done')
-  expect(await project.read(join(directory, 'started'))).toBe(`KEY=1\nport ${port}\n`)
-  expect((await project.api.worktrees.log({ workspaceId: id })).setup).toContain(`port ${port}\n`)
+  expect(await project.read(join(directory, 'started'))).toBe(`KEY=1\nport ${port} 1\n`)
+  expect((await project.api.worktrees.log({ workspaceId: id })).setup).toContain(`port ${port} 1\n`)
 })
 
 test('a failed start command keeps the worktree, says why, and can be retried', async ({ project }) => {
@@ -62,7 +62,7 @@ test('a run command that ends badly shows on its workspace until it is started a
   await project.api.projects.saveSettings({ projectId, settings: { runCommand: 'exit 3' } })
   await project.api.worktrees.startRun({ workspaceId })
   await expect.poll(() => list(project)).toMatchObject([{ runCommandActive: false, runCommandFailed: true }])
-  expect((await project.api.worktrees.log({ workspaceId })).run).toContain('failed with status 3')
+  expect((await project.api.worktrees.log({ workspaceId })).run).toContain('exited with status 3')
 
   await project.api.projects.saveSettings({ projectId, settings: { runCommand: 'sleep 100' } })
   await project.api.worktrees.startRun({ workspaceId })

@@ -1,13 +1,12 @@
+import type { ChildProcessWithoutNullStreams } from 'node:child_process'
 import { Readable, Writable } from 'node:stream'
 import { setTimeout as delay } from 'node:timers/promises'
 import { stripVTControlCharacters } from 'node:util'
 import * as acp from '@agentclientprotocol/sdk'
-import { execa } from 'execa'
 import { messageOf, PleachError } from '../../../shared/errors.ts'
 import { findProgram } from '../../system/find-program.ts'
 import { version } from '../../system/version.ts'
-import { endChild, endMembers, hasExited, treeOf } from '../process-groups.ts'
-import type { ProcessTree } from '../process-tree.ts'
+import { launch, type Exit, type Launch } from '../../processes/launch.ts'
 import { agentName, installCommand } from './presets.ts'
 
 const greetingMs = 60_000
@@ -16,13 +15,10 @@ const leavingMs = 2000
 const keptErrorOutput = 2000
 const authRequired = acp.RequestError.authRequired().code
 
-export interface Launch {
+export interface AgentLaunch extends Launch {
   readonly agentId: string
   readonly command: readonly string[]
-  readonly cwd: string
   readonly env: Readonly<Record<string, string>>
-  /** Set by the host, which records the group. In a turn the agent stays in the child's recorded group. */
-  readonly ownGroup?: (pid: number) => () => void
 }
 
 export interface Connected {
@@ -35,64 +31,49 @@ export interface Connected {
  * The agent's process has ended by the time this settles, and every failure is an AgentError.
  */
 export async function withAgent<Result>(
-  launch: Launch,
+  spec: AgentLaunch,
   client: acp.ClientApp,
   signal: AbortSignal,
   work: (connected: Connected) => Promise<Result>,
 ): Promise<Result> {
-  const name = agentName(launch.agentId)
-  const subprocess = execa(await programOf(launch), launch.command.slice(1), {
-    cwd: launch.cwd,
-    env: launch.env,
-    extendEnv: false,
-    detached: launch.ownGroup !== undefined && process.platform !== 'win32',
-    buffer: false,
-    reject: false,
-  })
-  const { pid } = subprocess
-  if (pid === undefined) throw new PleachError('AgentError', `Cannot start ${name}: ${(await subprocess).shortMessage}`)
-  const untrack = launch.ownGroup?.(pid)
+  const name = agentName(spec.agentId)
+  const command = [await programOf(spec), ...spec.command.slice(1)]
+  const { child, pid, exited, end } = launch({ ...spec, command }, 'pipe')
+  const { stdin, stdout, stderr } = child as ChildProcessWithoutNullStreams
+  if (pid === undefined) throw new PleachError('AgentError', `${name} ${(await exited).how}.`)
 
   let errorOutput = ''
-  subprocess.stderr.setEncoding('utf8').on('data', (text: string) => {
+  stderr.setEncoding('utf8').on('data', (text: string) => {
     errorOutput = (errorOutput + text).slice(-keptErrorOutput)
   })
   const connection = client.connect(
-    acp.ndJsonStream(Writable.toWeb(subprocess.stdin), Readable.toWeb(subprocess.stdout) as ReadableStream<Uint8Array>),
+    acp.ndJsonStream(Writable.toWeb(stdin), Readable.toWeb(stdout) as ReadableStream<Uint8Array>),
   )
   // Not the end of its output: a process that the agent left behind may hold the pipe open.
-  const exited = new Promise<string>((resolve) => {
-    subprocess.nodeChildProcess.once('exit', (code, killedBy) => resolve(killedBy ?? `exit status ${code}`))
-  })
   void exited.then(() => delay(leavingMs, undefined, { ref: false })).then(() => connection.close())
   const cut = (): void => connection.close(signal.reason)
   signal.addEventListener('abort', cut)
-  let family: ProcessTree | undefined
-  const leave = async (): Promise<string | null> => {
-    if (!hasExited(subprocess.nodeChildProcess)) family = await treeOf(pid)
-    subprocess.stdin.end()
-    return Promise.race([exited, delay(leavingMs, null, { ref: false })])
+  let leaving: Promise<Exit | null> | undefined
+  const askToLeave = async (): Promise<void> => {
+    stdin.end()
+    await (leaving = Promise.race([exited, delay(leavingMs, null, { ref: false })]))
   }
 
   try {
     signal.throwIfAborted()
-    const result = await work({ agent: connection.agent, greeting: await greet(connection, name) })
-    await leave()
-    return result
+    return await work({ agent: connection.agent, greeting: await greet(connection, name) })
   } catch (error) {
-    const hungUp = connection.signal.aborted && !signal.aborted
-    const exit = signal.aborted ? null : await leave()
     if (error instanceof PleachError) throw error
-    const message =
-      hungUp && exit !== null
-        ? `${name} ended unexpectedly (${exit}). ${stripVTControlCharacters(errorOutput).trim()}`.trim()
-        : describeFailure(name, error)
+    if (connection.signal.aborted && !signal.aborted) await end(askToLeave)
+    const exit = await leaving
+    const message = exit
+      ? `${name} ${exit.how} before it had finished. ${stripVTControlCharacters(errorOutput).trim()}`.trim()
+      : describeFailure(name, error)
     throw new PleachError('AgentError', message, { cause: error })
   } finally {
+    await end(signal.aborted ? undefined : askToLeave)
     signal.removeEventListener('abort', cut)
     connection.close()
-    await (family ? endMembers(family) : endChild(subprocess.nodeChildProcess))
-    untrack?.()
   }
 }
 
@@ -100,7 +81,7 @@ export function needsSignIn(error: unknown): boolean {
   return error instanceof acp.RequestError && error.code === authRequired
 }
 
-async function programOf({ agentId, command: [program = ''], env, cwd }: Launch): Promise<string> {
+async function programOf({ agentId, command: [program = ''], env, cwd }: AgentLaunch): Promise<string> {
   const found = await findProgram(program, env, cwd)
   if (found !== null) return found
   const install = installCommand(agentId)

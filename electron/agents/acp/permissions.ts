@@ -3,7 +3,7 @@ import type * as acp from '@agentclientprotocol/sdk'
 import { z } from 'zod'
 import { canonical, isWithin } from '../../system/paths.ts'
 import { isPlainEdit } from '../approval-rules.ts'
-import { workspacePath } from '../tools/paths.ts'
+import { workspacePath } from '../builtin/tools/paths.ts'
 import type { ApprovalRequest } from '../turn.ts'
 import { outputOf } from './reply.ts'
 

@@ -2,6 +2,7 @@ import * as acp from '@agentclientprotocol/sdk'
 import { messageOf } from '../../../shared/errors.ts'
 import { noUsage } from '../../../shared/usage.ts'
 import { unlessAborted } from '../../system/abort.ts'
+import type { Owner } from '../../processes/owner.ts'
 import type { AcpJob, TurnEnd, TurnHost, TurnRequest } from '../turn.ts'
 import { withAgent, type Connected } from './connection.ts'
 import { mcpServersFor } from './mcp-servers.ts'
@@ -34,11 +35,11 @@ interface Turn {
 export async function runAcpTurn(
   request: TurnRequest & { readonly job: AcpJob },
   command: readonly string[],
-  host: TurnHost,
+  host: TurnHost & Owner,
   signal: AbortSignal,
 ): Promise<TurnEnd> {
   const turn: Turn = { request, host, reply: new Reply(host), signal, session: null }
-  const launch = { agentId: request.job.agent, command, cwd: request.cwd, env: request.env }
+  const launch = { agentId: request.job.agent, command, cwd: request.cwd, env: request.env, owner: host }
   const client = acp
     .client({ name: 'pleach' })
     .onNotification(acp.methods.client.session.update, ({ params }) => onUpdate(turn, params))

@@ -2,7 +2,7 @@ import * as acp from '@agentclientprotocol/sdk'
 import type { SignInMethod } from '../../../shared/contract/agents.ts'
 import { PleachError } from '../../../shared/errors.ts'
 import type { BaseContext } from '../../db/base-context.ts'
-import { trackProcessGroup } from '../process-groups.ts'
+import { ownedByHost } from '../../processes/owner.ts'
 import { quoteWord } from '../../system/shell-words.ts'
 import { withAgent, type Connected } from './connection.ts'
 import { acpCommand, agentName } from './presets.ts'
@@ -48,7 +48,7 @@ async function inAgent<Result>(
     command: acpCommand(ctx.settings(), agentId),
     cwd: ctx.home.root,
     env: await ctx.environment(),
-    ownGroup: (pid: number) => trackProcessGroup(ctx.db, pid),
+    owner: ownedByHost(ctx.db),
   }
   const limit = AbortSignal.timeout(signInMs)
   return withAgent(launch, acp.client({ name: 'pleach' }), signal ? AbortSignal.any([signal, limit]) : limit, work)

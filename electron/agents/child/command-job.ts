@@ -2,8 +2,9 @@ import { stripVTControlCharacters } from 'node:util'
 import type { ToolPart } from '../../../shared/messages.ts'
 import { newId } from '../../system/ids.ts'
 import type { HostCalls, TurnWork } from '../protocol.ts'
-import { longestOutput, Output } from '../shell/output.ts'
-import { commandLine, runCommand } from '../shell/run-command.ts'
+import { longestOutput, Output } from '../output.ts'
+import { runCommand } from '../../processes/run-command.ts'
+import { commandLine } from '../../processes/shell.ts'
 import type { CommandJob, TurnEnd } from '../turn.ts'
 
 /** A turn made by the user's own command, which needs no approval and has no time limit. */
@@ -23,10 +24,15 @@ export async function runCommandJob(
     show('running', '')
     const output = new Output(work, longestOutput, (text) => host.append(0, text))
     const { cwd, env } = work.request
-    const { failure } = await runCommand({ command, cwd, env, output, seconds: null }, host, signal)
-    show(failure === null ? 'done' : 'failed', stripVTControlCharacters(output.text()))
-    if (failure === null) return { type: 'done' }
-    return signal.aborted ? { type: 'interrupted' } : { type: 'failed', message: failure }
+    const onOutput = (text: string): void => output.write(text)
+    const onLeftRunning = (pid: number): void => {
+      host.groupLeft(pid)
+      output.continueInFile()
+    }
+    const { status, how } = await runCommand({ command, cwd, env, owner: host, signal, onOutput, onLeftRunning })
+    show(status === 0 ? 'done' : 'failed', stripVTControlCharacters(output.text()))
+    if (status === 0) return { type: 'done' }
+    return signal.aborted ? { type: 'interrupted' } : { type: 'failed', message: `The command ${how}.` }
   } finally {
     await host.endWrite(callId)
   }

@@ -3,6 +3,9 @@ import type { FromAgent, HostCalls, ToAgent } from '../protocol.ts'
 const questions = new Map<number, PromiseWithResolvers<unknown>>()
 let lastId = 0
 
+/** What this process must end itself if the host dies. */
+export const liveGroups = new Set<number>()
+
 /** Every message wakes the host and the page, so text that comes faster than this travels in fewer, longer pieces. */
 const gatherMs = 50
 let gathered: { readonly index: number; text: string } | null = null
@@ -53,9 +56,15 @@ export function linkToHost(signal: AbortSignal): HostCalls {
     sawFile: tell('sawFile'),
     pauseProvider: tell('pauseProvider'),
     learnWindow: tell('learnWindow'),
-    groupStarted: tell('groupStarted'),
+    groupStarted(pid, command, directory) {
+      liveGroups.add(pid)
+      tell('groupStarted')(pid, command, directory)
+    },
     groupLeft: tell('groupLeft'),
-    groupEnded: tell('groupEnded'),
+    groupEnded(pid) {
+      liveGroups.delete(pid)
+      tell('groupEnded')(pid)
+    },
     dollarsLeft: ask('dollarsLeft', signal),
     approve: ask('approve', signal),
     beginWrite: ask('beginWrite', signal),

@@ -1,9 +1,8 @@
 import { messageOf } from '../../../shared/errors.ts'
-import { endProcessTree } from '../process-groups.ts'
+import { endProcessTree } from '../../processes/groups.ts'
 import type { HostCalls, ToAgent, Work, WorkEnd } from '../protocol.ts'
-import { endAllCommands } from '../shell/run-command.ts'
 import { runCommandJob } from './command-job.ts'
-import { linkToHost, receiveAnswer, send } from './host-link.ts'
+import { linkToHost, liveGroups, receiveAnswer, send } from './host-link.ts'
 import { maskToolOutput } from './mask-tool-output.ts'
 
 // An agent's process. It opens neither the database nor the store, and loads a job's code only when it gets one.
@@ -20,7 +19,7 @@ process.on('message', (message: ToAgent) => {
 
 process.once('disconnect', () => {
   running.abort()
-  void Promise.allSettled([endAllCommands(), endProcessTree(process.pid)]).then(() => process.exit())
+  void Promise.allSettled([...liveGroups, process.pid].map(endProcessTree)).then(() => process.exit())
 })
 
 async function start(work: Work): Promise<void> {
@@ -33,15 +32,21 @@ async function start(work: Work): Promise<void> {
 }
 
 async function perform(work: Work, host: HostCalls, signal: AbortSignal): Promise<WorkEnd> {
-  if (work.type === 'completion') return (await load(import('../loop/complete.ts'))).complete(work, host, signal)
+  if (work.type === 'completion') return (await load(import('../builtin/complete.ts'))).complete(work, host, signal)
   const { job } = work.request
   if (job.type === 'command') {
     send({ type: 'loaded' })
     return runCommandJob(work, job, host, signal)
   }
-  if (job.type === 'model') return (await load(import('../loop/model-turn.ts'))).runModelTurn(work, job, host, signal)
+  if (job.type === 'model')
+    return (await load(import('../builtin/model-turn.ts'))).runModelTurn(work, job, host, signal)
   const { runAcpTurn } = await load(import('../acp/run.ts'))
-  return runAcpTurn({ ...work.request, job }, [...work.acpCommand], maskToolOutput(host, work.secrets), signal)
+  return runAcpTurn(
+    { ...work.request, job },
+    [...work.acpCommand],
+    { ...host, ...maskToolOutput(host, work.secrets) },
+    signal,
+  )
 }
 
 function load<Module>(code: Promise<Module>): Promise<Module> {
@@ -49,6 +54,6 @@ function load<Module>(code: Promise<Module>): Promise<Module> {
 }
 
 async function preload(model: string | null): Promise<void> {
-  await import('../loop/model-turn.ts')
-  await (await import('../loop/clients.ts')).preloadClient(model)
+  await import('../builtin/model-turn.ts')
+  await (await import('../builtin/clients.ts')).preloadClient(model)
 }

@@ -11,7 +11,8 @@ import {
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio'
 import { messageOf } from '../../../shared/errors.ts'
 import { version } from '../../system/version.ts'
-import { endMembers, endRestOfOwnGroup, treeOf } from '../process-groups.ts'
+import { endMembers, endRestOfOwnGroup, treeOf } from '../../processes/groups.ts'
+import { invocationOf } from '../../processes/launch.ts'
 import { readMcpConfig, type McpPlace, type McpServer } from './config.ts'
 
 const connectMs = 30_000
@@ -44,7 +45,7 @@ export async function connectMcp(place: McpPlace, signal: AbortSignal): Promise<
     problems: [...problems, ...connections.flatMap((connection) => connection.problems)],
     async close() {
       await Promise.all(connections.map((connection) => connection.close()))
-      // The client also starts each program once to learn its protocol, and that copy's children are orphans by now.
+      // The children of the copy that told its protocol are orphans by now.
       await endRestOfOwnGroup()
     },
   }
@@ -82,8 +83,10 @@ async function disconnect(client: Client): Promise<void> {
 
 function transportOf(server: McpServer, { root, env }: McpPlace): Transport {
   if (server.type === 'stdio') {
-    const { command, args } = server
-    return new StdioClientTransport({ command, args, cwd: root, env: { ...env, ...server.env }, stderr: 'pipe' })
+    // The client starts the program itself, once more to learn its protocol, and both stay in the agent's group.
+    const command = [server.command, ...server.args]
+    const { program, ...rest } = invocationOf({ command, cwd: root, env: { ...env, ...server.env } })
+    return new StdioClientTransport({ command: program, ...rest, stderr: 'pipe' })
   }
   const Remote = server.type === 'sse' ? SSEClientTransport : StreamableHTTPClientTransport
   return new Remote(new URL(server.url), { requestInit: { headers: server.headers } })

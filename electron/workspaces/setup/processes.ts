@@ -1,9 +1,7 @@
-import { spawn } from 'node:child_process'
-import { once } from 'node:events'
-import { setTimeout as sleep } from 'node:timers/promises'
 import { PleachError } from '../../../shared/errors.ts'
 import type { Workspace } from '../../../shared/projects.ts'
-import { endChild, trackProcessGroup } from '../../agents/process-groups.ts'
+import { ownedByHost } from '../../processes/owner.ts'
+import { runCommand } from '../../processes/run-command.ts'
 import { getWorkspace } from '../../db/workspaces.ts'
 import { appendToLog, type LogSource } from './command-log.ts'
 import type { WorktreesContext } from '../context.ts'
@@ -26,32 +24,15 @@ export async function runLogged(
 ): Promise<string | null> {
   if (signal.aborted) return 'was stopped'
   appendToLog(ctx, workspace, source, `$ ${command}\n`)
-  const child = spawn(command, {
-    shell: true,
+  const { status, how } = await runCommand({
+    command,
     cwd: workspace.directory,
-    env: { ...env, PWD: workspace.directory, PLEACH_PORT: String(workspace.port) },
-    detached: process.platform !== 'win32',
-    stdio: ['ignore', 'pipe', 'pipe'],
-    windowsHide: true,
+    env: { ...env, PLEACH_PORT: String(workspace.port) },
+    owner: ownedByHost(ctx.db),
+    signal,
+    onOutput: (text) => appendToLog(ctx, workspace, source, text),
   })
-  if (child.pid === undefined) throw (await once(child, 'error'))[0]
-  const untrack = trackProcessGroup(ctx.db, child.pid)
-  for (const stream of [child.stdout, child.stderr]) {
-    stream.setEncoding('utf8').on('data', (text: string) => appendToLog(ctx, workspace, source, text))
-  }
-  const closed = once(child, 'close')
-  const over = new AbortController()
-  await Promise.race([once(child, 'exit'), once(signal, 'abort', { signal: over.signal })])
-  over.abort()
-  await endChild(child)
-  // A daemon that left the process group may hold the pipes open for good.
-  await Promise.race([closed, sleep(1000, null, { ref: false })])
-  child.stdout.destroy()
-  child.stderr.destroy()
-  untrack()
-  if (signal.aborted) return 'was stopped'
-  if (child.exitCode === 0) return null
-  return child.exitCode === null ? `was ended by ${child.signalCode}` : `failed with status ${child.exitCode}`
+  return status === 0 ? null : how
 }
 
 /** Ends its creation, its start and run commands, and what agents left running in it. */

@@ -1,9 +1,9 @@
 import { appendFileSync, mkdirSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import { messageOf } from '../../../shared/errors.ts'
-import { newId } from '../../system/ids.ts'
-import type { TurnWork } from '../protocol.ts'
-import { StreamMask } from '../secrets.ts'
+import { messageOf } from '../../shared/errors.ts'
+import { newId } from '../system/ids.ts'
+import type { TurnWork } from './protocol.ts'
+import { StreamMask } from './secrets.ts'
 
 /** In characters: what a tool call's result may hold, what is streamed while it runs, and what its file keeps. */
 export const longestOutput = 30_000

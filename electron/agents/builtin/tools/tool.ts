@@ -1,7 +1,7 @@
 import { z } from 'zod'
-import type { HostCalls, TurnWork } from '../protocol.ts'
-import type { Output } from '../shell/output.ts'
-import type { ApprovalRequest } from '../turn.ts'
+import type { HostCalls, TurnWork } from '../../protocol.ts'
+import type { Output } from '../../output.ts'
+import type { ApprovalRequest } from '../../turn.ts'
 import type { SeenFiles } from './seen.ts'
 
 /** What one tool call may use. */

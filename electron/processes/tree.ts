@@ -1,4 +1,4 @@
-import type { RunningProcess } from './process-table.ts'
+import type { RunningProcess } from './table.ts'
 
 /**
  * A process, its descendants and the groups that they lead, followed from one listing to the next. Members are

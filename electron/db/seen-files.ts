@@ -1,4 +1,4 @@
-import type { Db } from '../db/database.ts'
+import type { Db } from './database.ts'
 
 // What each conversation last saw of a file is stored, so that a stale write is refused after a restart too.
 

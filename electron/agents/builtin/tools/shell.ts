@@ -1,6 +1,6 @@
 import { z } from 'zod'
-import { gitEscapeIn } from '../shell/git-guard.ts'
-import { runCommand } from '../shell/run-command.ts'
+import { gitEscapeIn } from './git-guard.ts'
+import { runCommand } from '../../../processes/run-command.ts'
 import { defineTool, optional } from './tool.ts'
 
 /** Nobody can answer a prompt or close an editor. */
@@ -23,15 +23,25 @@ export const shell = defineTool({
     }
     await call.approve('shell', command)
     const seconds = Math.min(timeout, call.work.shellSeconds)
-    const { failure, backgroundOutput } = await call.writing([], () =>
-      runCommand(
-        { command, cwd, env: { ...env, ...unattended }, output: call.output, seconds },
-        call.host,
-        call.signal,
-      ),
-    )
-    const left = backgroundOutput ? `It left processes running, whose output goes to ${backgroundOutput}.` : ''
-    if (failure !== null) throw new Error(`${failure} ${left}`.trim())
+    let left = ''
+    const failure = await call.writing([], async () => {
+      const timeUp = AbortSignal.timeout(Math.ceil(seconds * 1000))
+      const { status, how } = await runCommand({
+        command,
+        cwd,
+        env: { ...env, ...unattended },
+        owner: call.host,
+        signal: AbortSignal.any([call.signal, timeUp]),
+        onOutput: (text) => call.output.write(text),
+        onLeftRunning(pid) {
+          call.host.groupLeft(pid)
+          left = `It left processes running, whose output goes to ${call.output.continueInFile()}.`
+        },
+      })
+      if (status === 0) return null
+      return timeUp.aborted ? `was stopped at its limit of ${seconds} seconds. Run long work in the background` : how
+    })
+    if (failure !== null) throw new Error(`The command ${failure}. ${left}`.trim())
     return left
   },
 })

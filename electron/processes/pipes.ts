@@ -4,7 +4,7 @@ import { Socket } from 'node:net'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import type { Readable } from 'node:stream'
-import { newId } from '../../system/ids.ts'
+import { newId } from '../system/ids.ts'
 
 /** Starting `mkfifo` takes as long as a short command, so one start serves this many. */
 const madeAtOnce = 16

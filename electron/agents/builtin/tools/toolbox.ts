@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
-import type { ModelJob, TurnRequest } from '../turn.ts'
+import type { ModelJob, TurnRequest } from '../../turn.ts'
 import { applyPatch } from './apply-patch.ts'
 import { edit } from './edit.ts'
 import { read } from './read.ts'
@@ -33,7 +33,7 @@ export async function openToolbox({ root, env }: TurnRequest, job: ModelJob, sig
   if (!job.trusted || !existsSync(join(root, '.mcp.json')))
     return { tools: builtIn, problems: [], close: async () => {} }
 
-  const { connectMcp } = await import('../mcp/connect.ts')
+  const { connectMcp } = await import('../../mcp/connect.ts')
   const mcp = await connectMcp({ root, env }, signal)
   const served = mcp.tools.map((tool): Tool => ({
     name: tool.name,

@@ -3,9 +3,9 @@ import { dirname, join } from 'node:path'
 import { isWithin } from '../../system/paths.ts'
 import type { TurnWork } from '../protocol.ts'
 import { maskSecrets } from '../secrets.ts'
-import { shellProgram } from '../shell/run-command.ts'
-import { decode } from '../tools/encoding.ts'
-import { realPathOf, workspacePath } from '../tools/paths.ts'
+import { shellProgram } from '../../processes/shell.ts'
+import { decode } from './tools/encoding.ts'
+import { realPathOf, workspacePath } from './tools/paths.ts'
 
 const longestInstructions = 40_000
 

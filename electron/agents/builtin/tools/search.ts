@@ -6,7 +6,7 @@ import type { Readable } from 'node:stream'
 import { text } from 'node:stream/consumers'
 import { rgPath } from '@vscode/ripgrep'
 import { z } from 'zod'
-import { isWithin } from '../../system/paths.ts'
+import { isWithin } from '../../../system/paths.ts'
 import { readablePath } from './paths.ts'
 import { defineTool, optional, type Call } from './tool.ts'
 

@@ -9,7 +9,7 @@ import {
   writeFileSync,
 } from 'node:fs'
 import { dirname } from 'node:path'
-import { messageOf } from '../../../shared/errors.ts'
+import { messageOf } from '../../../../shared/errors.ts'
 
 export type Entry =
   /** A mode of null leaves a new file's to the umask. */

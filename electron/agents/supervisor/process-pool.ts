@@ -1,8 +1,8 @@
 import { availableParallelism } from 'node:os'
 import pLimit from 'p-limit'
-import type { BaseContext } from '../db/base-context.ts'
+import type { BaseContext } from '../../db/base-context.ts'
 import { AgentProcess } from './agent-process.ts'
-import type { Work, WorkCalls, WorkEnd } from './protocol.ts'
+import type { Work, WorkCalls, WorkEnd } from '../protocol.ts'
 import type { ShellGroups } from './shell-groups.ts'
 
 /** Gives each piece of work a process of its own, and keeps one warm: loading the model SDK costs more than a turn. */
@@ -30,9 +30,7 @@ export class ProcessPool {
 
   /** Answers only when nothing that the work ran in the foreground can still write. */
   async run(work: Work, calls: Partial<WorkCalls>, signal: AbortSignal): Promise<WorkEnd> {
-    // What another agent leaves in the process's group can only be ended with the process.
-    const disposable = work.type === 'turn' && work.request.job.type === 'acp'
-    const reusable = (idle: AgentProcess): boolean => idle.alive && !(disposable && this.#groups.hasAny(idle))
+    const reusable = (idle: AgentProcess): boolean => idle.alive
     const leave = this.#idle.values().some(reusable) ? undefined : await this.#awaitPlaceToStart()
     let agent: AgentProcess | undefined
     try {
@@ -44,7 +42,7 @@ export class ProcessPool {
     this.#idle.delete(agent)
     const began = Date.now()
     const end = await agent.run(work, calls, signal)
-    if (disposable || !agent.alive) {
+    if (!agent.alive) {
       await agent.end()
       await this.#all.get(agent)
     } else {

@@ -1,9 +1,10 @@
-import { fork, type ChildProcess } from 'node:child_process'
-import { messageOf } from '../../shared/errors.ts'
-import type { BaseContext } from '../db/base-context.ts'
-import { entryPoint } from '../system/entry-points.ts'
-import { endChild, trackProcessGroup } from './process-groups.ts'
-import type { FromAgent, GroupCalls, ToAgent, Work, WorkCalls, WorkEnd } from './protocol.ts'
+import type { ChildProcess } from 'node:child_process'
+import { messageOf } from '../../../shared/errors.ts'
+import type { BaseContext } from '../../db/base-context.ts'
+import { entryPoint } from '../../system/entry-points.ts'
+import { launch, type Launched } from '../../processes/launch.ts'
+import { ownedByHost } from '../../processes/owner.ts'
+import type { FromAgent, GroupCalls, ToAgent, Work, WorkCalls, WorkEnd } from '../protocol.ts'
 
 const stopGraceMs = 8000
 
@@ -17,6 +18,7 @@ export class AgentProcess {
   /** Resolves once the process and all in its group have ended. */
   readonly gone: Promise<void>
   readonly #loaded = Promise.withResolvers<void>()
+  readonly #launched: Launched
   readonly #child: ChildProcess
   readonly #groups: GroupCalls
   #running: Running | null = null
@@ -25,29 +27,21 @@ export class AgentProcess {
 
   constructor(ctx: BaseContext, groups: GroupCalls) {
     this.#groups = groups
-    this.#child = fork(entryPoint('agent'), {
-      cwd: ctx.home.root,
-      env: { ...process.env, ELECTRON_RUN_AS_NODE: '1' },
-      // An agent mostly waits, and there may be many, so V8 need not reserve room for fast allocation.
-      execArgv: ['--max-semi-space-size=2'],
-      detached: process.platform !== 'win32',
-      stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
-    })
-    const { pid } = this.#child
-    const forget = pid === undefined ? null : trackProcessGroup(ctx.db, pid)
+    // An agent mostly waits, and there may be many, so V8 need not reserve room for fast allocation.
+    const command = [process.execPath, '--max-semi-space-size=2', entryPoint('agent')]
+    const spec = { command, cwd: ctx.home.root, env: process.env, owner: ownedByHost(ctx.db) }
+    const launched = launch(spec, ['ignore', 'ignore', 'pipe', 'ipc'])
+    this.#launched = launched
+    this.#child = launched.child
     this.#child.stderr?.setEncoding('utf8').on('data', (text: string) => {
       this.#lastErrors = (this.#lastErrors + text).slice(-2000)
     })
     this.#child.on('message', (message) => void this.#receive(message as FromAgent))
-    this.gone = new Promise<string>((resolve) => {
-      this.#child.on('error', (error) => resolve(error.message))
-      this.#child.once('exit', (status, signal) => resolve(signal ?? `exit status ${status}`))
-    }).then(async (cause) => {
+    this.gone = launched.exited.then(async ({ how }) => {
       this.#alive = false
       this.#loaded.resolve()
-      await endChild(this.#child)
-      forget?.()
-      const message = `The agent's process ended unexpectedly (${cause}). Its work so far is kept; send a message to go on.`
+      await launched.end()
+      const message = `The agent's process ${how}. Its work so far is kept; send a message to go on.`
       this.#running?.finish({ type: 'failed', message: `${message}\n${this.#lastErrors}`.trim() })
     })
   }
@@ -83,9 +77,8 @@ export class AgentProcess {
   }
 
   async end(): Promise<void> {
-    const wasAlive = this.#alive
     this.#alive = false
-    if (wasAlive) await endChild(this.#child)
+    await this.#launched.end()
     await this.gone
   }
 

@@ -1,6 +1,6 @@
-import type { Part, ToolPart } from '../../shared/messages.ts'
-import { appendToPart } from '../../shared/streaming.ts'
-import type { TurnHost } from './turn.ts'
+import type { Part, ToolPart } from '../../../shared/messages.ts'
+import { appendToPart } from '../../../shared/streaming.ts'
+import type { TurnHost } from '../turn.ts'
 
 export interface WatchedTurn {
   readonly host: TurnHost

@@ -1,15 +1,15 @@
-import type { BackgroundProcess } from '../../shared/contract/models.ts'
-import { PleachError } from '../../shared/errors.ts'
-import type { BaseContext } from '../db/base-context.ts'
-import { newId } from '../system/ids.ts'
-import { isWithin } from '../system/paths.ts'
-import { endProcessTree, trackProcessGroup } from './process-groups.ts'
+import type { BackgroundProcess } from '../../../shared/contract/models.ts'
+import { PleachError } from '../../../shared/errors.ts'
+import type { BaseContext } from '../../db/base-context.ts'
+import { newId } from '../../system/ids.ts'
+import { isWithin } from '../../system/paths.ts'
+import { forgetGroup, recordGroup } from '../../db/process-groups.ts'
+import { endProcessTree } from '../../processes/groups.ts'
 
 interface Group extends BackgroundProcess {
   readonly pid: number
   /** The agent's process that reads the group's output. */
   readonly owner: object
-  readonly forget: () => void
   inBackground: boolean
 }
 
@@ -23,16 +23,17 @@ export class ShellGroups {
   }
 
   started(owner: object, pid: number, command: string, directory: string): void {
-    const forget = trackProcessGroup(this.#ctx.db, pid)
+    recordGroup(this.#ctx.db, pid)
     const startedAt = Date.now()
-    this.#groups.set(pid, { id: newId(), pid, owner, command, directory, startedAt, forget, inBackground: false })
+    this.#groups.set(pid, { id: newId(), pid, owner, command, directory, startedAt, inBackground: false })
   }
 
   left(pid: number): void {
     const group = this.#groups.get(pid)
     if (!group) return
     group.inBackground = true
-    trackProcessGroup(this.#ctx.db, pid)
+    // Its children are recognised after a crash by when they began.
+    recordGroup(this.#ctx.db, pid)
     this.#ctx.events.emit('processes.changed', null, {})
   }
 
@@ -40,7 +41,7 @@ export class ShellGroups {
     const group = this.#groups.get(pid)
     if (!group) return
     this.#groups.delete(pid)
-    group.forget()
+    forgetGroup(this.#ctx.db, pid)
     if (group.inBackground) this.#ctx.events.emit('processes.changed', null, {})
   }
 

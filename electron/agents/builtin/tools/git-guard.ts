@@ -1,8 +1,8 @@
 import { homedir } from 'node:os'
 import { resolve } from 'node:path'
-import { isWithin } from '../../system/paths.ts'
-import { realPathOf } from '../tools/paths.ts'
-import { parseShellLine } from './parse.ts'
+import { isWithin } from '../../../system/paths.ts'
+import { realPathOf } from './paths.ts'
+import { parseShellLine } from '../../shell-line.ts'
 
 const locationVariable =
   /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES)(?==|$)/

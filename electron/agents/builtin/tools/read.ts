@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs'
 import { z } from 'zod'
-import { maskSecrets } from '../secrets.ts'
+import { maskSecrets } from '../../secrets.ts'
 import { decode } from './encoding.ts'
 import { linesOf } from './lines.ts'
 import { readablePath } from './paths.ts'

@@ -1,18 +1,17 @@
 import { mkdir, readdir, rm, stat } from 'node:fs/promises'
 import { join } from 'node:path'
-import { PleachError } from '../../shared/errors.ts'
-import type { BaseContext } from '../db/base-context.ts'
-import { withoutGitLocation } from '../git/run.ts'
-import { acpCommand } from './acp/presets.ts'
-import { endRecordedGroups } from './process-groups.ts'
+import { PleachError } from '../../../shared/errors.ts'
+import type { BaseContext } from '../../db/base-context.ts'
+import { acpCommand } from '../acp/presets.ts'
+import { endRecordedGroups } from '../../processes/owner.ts'
 import { ProcessPool } from './process-pool.ts'
-import type { Completion, ProviderCalls, TurnWork, WorkCalls } from './protocol.ts'
-import { resolveModel } from './providers/access.ts'
-import { Keys } from './providers/keys.ts'
-import { Limiter } from './providers/limiter.ts'
-import { forgetSeenFiles, loadSeenFiles, saveSeenFiles } from './seen-files.ts'
+import type { Completion, ProviderCalls, TurnWork, WorkCalls } from '../protocol.ts'
+import { resolveModel } from '../providers/access.ts'
+import { Keys } from '../providers/keys.ts'
+import { Limiter } from '../providers/limiter.ts'
+import { forgetSeenFiles, loadSeenFiles, saveSeenFiles } from '../../db/seen-files.ts'
 import { ShellGroups } from './shell-groups.ts'
-import type { ModelAccess, TurnEnd, TurnHost, TurnRequest } from './turn.ts'
+import type { ModelAccess, TurnEnd, TurnHost, TurnRequest } from '../turn.ts'
 import { watchTurn } from './watched-turn.ts'
 
 type Environment = Readonly<Record<string, string>>
@@ -121,10 +120,9 @@ export class Agents {
   async #turnWork(request: TurnRequest): Promise<TurnWork> {
     const { job } = request
     const settings = this.#ctx.settings()
-    const { ELECTRON_RUN_AS_NODE: _, ...env } = withoutGitLocation(request.env) as Record<string, string>
     return {
       type: 'turn',
-      request: { ...request, env: { ...env, PWD: request.cwd } },
+      request,
       acpCommand: job.type === 'acp' ? acpCommand(settings, job.agent) : [],
       secrets: await this.keys.secrets(request.env),
       seenFiles: job.type === 'model' ? loadSeenFiles(this.#ctx.db, request.conversationId) : {},

@@ -1,53 +1,15 @@
-import type { ChildProcess } from 'node:child_process'
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { Db } from '../db/database.ts'
 import { failedWith } from '../system/error-codes.ts'
-import { listProcesses, type RunningProcess } from './process-table.ts'
-import { ProcessTree } from './process-tree.ts'
+import { listProcesses, type RunningProcess } from './table.ts'
+import { ProcessTree } from './tree.ts'
 
 const politeMs = 1000
 const giveUpMs = 5000
-const clockSlackMs = 3000
-
-/**
- * Records a group, so that start-up ends it after a crash; answers with the function that forgets it.
- * Call it again when the leader exits and leaves children, since they are recognised by when they began.
- */
-export function trackProcessGroup(db: Db, pid: number): () => void {
-  db.run(
-    'INSERT INTO process_groups VALUES (?, ?, ?) ON CONFLICT (pid) DO UPDATE SET seen_at = excluded.seen_at',
-    pid,
-    Date.now(),
-    Date.now(),
-  )
-  return () => void db.run('DELETE FROM process_groups WHERE pid = ?', pid)
-}
-
-/** Ends what an earlier host recorded and left running, and no stranger that has since been given the same id. */
-export async function endRecordedGroups(db: Db): Promise<void> {
-  const groups = db.all<{ pid: number; started_at: number; seen_at: number }>('SELECT * FROM process_groups')
-  if (groups.length === 0) return
-  const running = await listProcesses()
-  const ours = groups.filter(({ pid, started_at, seen_at }) =>
-    running.some(
-      ({ group, startedAt }) =>
-        group === pid && startedAt > started_at - clockSlackMs && startedAt < seen_at + clockSlackMs,
-    ),
-  )
-  await Promise.all(ours.map(({ pid }) => endProcessTree(pid)))
-  db.run('DELETE FROM process_groups')
-}
 
 /** Ends a running process, its descendants and every group that one of them leads. */
 export async function endProcessTree(pid: number): Promise<void> {
   const running = await listOthers()
   await endMembers(new ProcessTree(pid, running), running)
-}
-
-/** The same for a child that may have exited, and whose id may then be a stranger's by now. */
-export async function endChild(child: ChildProcess): Promise<void> {
-  if (child.pid === undefined) return
-  await (hasExited(child) ? endMembers(new ProcessTree(child.pid, [])) : endProcessTree(child.pid))
 }
 
 /** What this process started without a group of its own, if it leads its group. */
@@ -82,10 +44,6 @@ export async function endMembers(tree: ProcessTree, listed?: readonly RunningPro
 export async function groupIsAlive(pid: number): Promise<boolean> {
   if (process.platform === 'win32' || !signal(-pid, 0)) return false
   return (await listProcesses()).some(({ group }) => group === pid)
-}
-
-export function hasExited({ exitCode, signalCode }: ChildProcess): boolean {
-  return exitCode !== null || signalCode !== null
 }
 
 /** Outside Linux the listing is itself a child of this process, and would keep this process's own tree alive forever. */

@@ -1,7 +1,8 @@
 import { lstatSync, readlinkSync, realpathSync } from 'node:fs'
 import { basename, dirname, join, relative, resolve, sep } from 'node:path'
-import { isWithin } from '../../system/paths.ts'
-import type { TurnWork } from '../protocol.ts'
+import { isWithin } from '../../../system/paths.ts'
+import { isGitData } from '../../approval-rules.ts'
+import type { TurnWork } from '../../protocol.ts'
 
 const mostLinks = 40
 
@@ -42,10 +43,6 @@ export function writablePath({ request }: TurnWork, path: string, { follow } = {
 /** Relative to the root, with forward slashes. */
 export function workspacePath(root: string, real: string): string {
   return relative(root, real).split(sep).join('/')
-}
-
-export function isGitData(pathInWorkspace: string): boolean {
-  return /(^|\/)\.git(\/|$)/i.test(pathInWorkspace)
 }
 
 function isLink(path: string): boolean {

@@ -1,0 +1,89 @@
+import type { ChildProcess, StdioOptions } from 'node:child_process'
+import { existsSync } from 'node:fs'
+import { spawn } from 'cross-spawn'
+import { withoutGitLocation } from '../git/run.ts'
+import { failedWith } from '../system/error-codes.ts'
+import { endMembers, groupIsAlive, treeOf } from './groups.ts'
+import type { Owner } from './owner.ts'
+import { argvOf, commandLine, onWindows, type Command } from './shell.ts'
+import { ProcessTree } from './tree.ts'
+
+export interface Launch {
+  readonly command: Command
+  readonly cwd: string
+  readonly env: Readonly<Record<string, string | undefined>>
+  readonly owner: Owner
+}
+
+export interface Exit {
+  /** Null unless it ran and ended by itself. */
+  readonly status: number | null
+  /** Ends a sentence about the process: "exited with status 3". */
+  readonly how: string
+}
+
+export interface Launched {
+  /** Undefined when it could not start; `exited` says why. */
+  readonly pid: number | undefined
+  /** The process itself, whatever its children do. Never rejects. */
+  readonly exited: Promise<Exit>
+  /** Ends it and all that it started, and tells the owner. `askToLeave` gives it the chance to go by itself. */
+  end(askToLeave?: () => Promise<unknown>): Promise<void>
+}
+
+/** What really runs. Every launch passes through here, so this is the place for any policy on what a process may do. */
+export function invocationOf({ command, cwd, env }: Omit<Launch, 'owner'>): {
+  program: string
+  args: string[]
+  cwd: string
+  env: Record<string, string>
+} {
+  const [program = '', ...args] = argvOf(command)
+  const { ELECTRON_RUN_AS_NODE: _, ...inherited } = withoutGitLocation(env)
+  // Pleach's own executable stands in for Node. Any other Electron app must not be turned into it.
+  const asNode = program === process.execPath && 'electron' in process.versions && { ELECTRON_RUN_AS_NODE: '1' }
+  return { program, args, cwd, env: { ...inherited, ...asNode, PWD: cwd } }
+}
+
+/** Starts a process in a group of its own. Call `end` even after it has exited, since its children may not have. */
+export function launch(spec: Launch, stdio: StdioOptions): Launched & { readonly child: ChildProcess } {
+  const child = spawnOrExplain(spec, stdio)
+  const exited = new Promise<Exit>((resolve) => {
+    child.once('exit', (status, signal) =>
+      resolve({ status, how: signal ? `was ended by ${signal}` : `exited with status ${status}` }),
+    )
+    child.on('error', ({ message }) => {
+      const way = existsSync(spec.cwd) ? 'Check that it is installed and on PATH' : 'That folder no longer exists'
+      resolve({ status: null, how: `could not start in ${spec.cwd}: ${message}. ${way}` })
+    })
+  })
+  return { ...owned(spec, child.pid, exited), child }
+}
+
+/** Hands a process that leads a group to its owner. */
+export function owned({ owner, command, cwd }: Launch, pid: number | undefined, exited: Promise<Exit>): Launched {
+  if (pid === undefined) return { pid, exited, end: async () => {} }
+  let running = true
+  void exited.then(() => (running = false))
+  let ending: Promise<void> | undefined
+  const end = async (askToLeave?: () => Promise<unknown>): Promise<void> => {
+    // Once it has exited, its id may be a stranger's, and only its group shows which were its children.
+    const tree = running ? await treeOf(pid) : null
+    await askToLeave?.()
+    if (tree || onWindows || (await groupIsAlive(pid))) await endMembers(tree ?? new ProcessTree(pid, []))
+    owner.groupEnded(pid)
+  }
+  owner.groupStarted(pid, commandLine(command), cwd)
+  return { pid, exited, end: (askToLeave) => (ending ??= end(askToLeave)) }
+}
+
+function spawnOrExplain(spec: Launch, stdio: StdioOptions): ChildProcess {
+  const { program, args, cwd, env } = invocationOf(spec)
+  const windows = { windowsHide: true, windowsVerbatimArguments: typeof spec.command === 'string' }
+  try {
+    return spawn(program, args, { cwd, env, stdio, detached: !onWindows, ...windows })
+  } catch (cause) {
+    if (!failedWith(cause, 'E2BIG', 'ENAMETOOLONG')) throw cause
+    throw new Error('The command is too long for this system. Put it in a file, and run that.', { cause })
+  }
+}
