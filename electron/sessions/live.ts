@@ -59,10 +59,10 @@ export class LiveSessions {
     return this.turns.size
   }
 
-  /** The running turns whose commands sent a message with this environment, directly or through sub-agents. */
-  callersOf(env: TurnInput['env']): LiveTurn[] {
-    const caller = this.turns.get(env?.PLEACH_TURN ?? '')
-    return caller ? [caller, ...this.callersOf(caller.input.env)] : []
+  /** The running turns whose commands sent a message as this caller, directly or through sub-agents. */
+  callersOf(caller: TurnInput['caller']): LiveTurn[] {
+    const turn = this.turns.get(caller?.turnId ?? '')
+    return turn ? [turn, ...this.callersOf(turn.input.caller)] : []
   }
 
   turnsOf(branchId: string): LiveTurn[] {

@@ -4,6 +4,12 @@ import { Branch, TurnResult } from '../sessions.ts'
 import { ApproveMode } from '../settings.ts'
 import { byId, call, callerEnvironment, done, ofBranch } from './call.ts'
 
+export const Caller = z.object({
+  turnId: z.string().optional().describe('The turn whose command makes the call, from its `PLEACH_TURN`'),
+  waits: z.boolean().default(false).describe('The caller reports how the turn ended, so the inbox does not'),
+})
+export type Caller = z.infer<typeof Caller>
+
 export const TurnInput = ofBranch.extend({
   prompt: z.string().max(1_000_000).default('').describe('A prompt that starts with `!` is a shell command'),
   command: z.array(z.string()).min(1).optional().describe('A program and its arguments, in place of a prompt'),
@@ -14,6 +20,7 @@ export const TurnInput = ofBranch.extend({
   unattended: z.boolean().default(false).describe('Nobody can be asked, so what needs approval is refused'),
   subfolder: z.string().optional().describe("Where commands run; by default the session's own"),
   env: callerEnvironment,
+  caller: Caller.optional(),
 })
 export type TurnInput = z.infer<typeof TurnInput>
 
@@ -40,7 +47,7 @@ export const turns = {
     }),
     z.array(Started),
   ),
-  wait: call('Wait for a turn, and for any that carry it on, to end', byId, TurnResult),
+  wait: call('Wait for a turn, and for any that carry it on, to end', byId.loose(), TurnResult),
   stop: call(
     "Stop a branch's turn and its sub-agents; answers with the queued messages' texts, which return to its draft",
     ofBranch,

@@ -131,3 +131,13 @@ test('--scratch works in a new project, not in the current folder', async ({ pro
   })
   expect(await project.exists('a.txt')).toBe(false)
 })
+
+test('a command is known as the turn that runs it, and its result stays out of the inbox', async ({ project }) => {
+  const { value } = await pleachJson(project, 'exec', '--', process.execPath, entryPoint('cli'), 'exec', '--', 'true')
+  expect(value).toMatchObject({ status: 'failed', text: expect.stringContaining('each would wait for the other') })
+  expect(await project.api.inbox.list()).toEqual([])
+
+  const { branch } = await project.locate()
+  await project.api.turns.wait(await project.api.turns.send({ branchId: branch.id, prompt: '!true', env: project.env }))
+  expect(await project.api.inbox.list()).toMatchObject([{ kind: 'finished' }])
+})

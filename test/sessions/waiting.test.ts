@@ -16,7 +16,7 @@ async function startWaiting(project: TestProject, call: 'send' | 'spawn', option
   await expect.poll(() => project.exists(`${root}/turn`)).toBe(true)
   return {
     ...started,
-    inner: { ...env, PLEACH_TURN: (await project.read(`${root}/turn`)).trim() },
+    inner: { turnId: (await project.read(`${root}/turn`)).trim() },
     async finish() {
       await project.write(`${root}/go`, '')
       return project.api.turns.wait({ id: started.id })
@@ -49,7 +49,7 @@ test('a turn that would wait for the turn that asks for it is refused', async ({
   for (const fresh of [false, true]) {
     const { branch } = await project.locate({ fresh })
     await expect(
-      project.api.turns.send({ branchId: branch.id, prompt: '!true', env: outer.inner }),
+      project.api.turns.send({ branchId: branch.id, prompt: '!true', env: project.env, caller: outer.inner }),
     ).rejects.toMatchObject({ code: 'BusyError' })
   }
   expect(await outer.finish()).toMatchObject({ status: 'done' })
@@ -59,7 +59,12 @@ test('a sub-agent that a command spawns to merge arrives, with its parent, once 
   project,
 }) => {
   const outer = await startWaiting(project, 'spawn', { merge: true })
-  await spawn(project, 'inner', 'echo i >inner.txt', { branchId: outer.branch.id, merge: true, env: outer.inner })
+  await spawn(project, 'inner', 'echo i >inner.txt', {
+    branchId: outer.branch.id,
+    merge: true,
+    env: project.env,
+    caller: outer.inner,
+  })
   expect(await outer.finish()).toMatchObject({ merge: { status: 'applied' } })
   expect(await project.read('inner.txt')).toBe('i\n')
 })

@@ -42,7 +42,14 @@ export class TestProject extends Scratch {
   async run(prompt: string, options: TurnOptions = {}): Promise<TurnResult> {
     const branchId = options.branchId ?? (await this.locate()).branch.id
     const env = { ...this.env, ...options.env }
-    const { id } = await this.api.turns.send({ prompt, approve: 'all', ...options, branchId, env })
+    const { id } = await this.api.turns.send({
+      prompt,
+      approve: 'all',
+      caller: { waits: true },
+      ...options,
+      branchId,
+      env,
+    })
     return this.api.turns.wait({ id })
   }
 

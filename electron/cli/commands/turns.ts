@@ -69,7 +69,8 @@ async function takeTurn(cli: Invocation, command: Command, job: Job): Promise<vo
 
   const attended = Boolean(process.stdin.isTTY && process.stderr.isTTY)
   const env = definedVariables(process.env)
-  const input = { ...job, branchId: branch.id, model, agent, approve, subfolder, env, unattended: !attended }
+  const caller = { turnId: env.PLEACH_TURN, waits: true }
+  const input = { ...job, branchId: branch.id, model, agent, approve, subfolder, env, caller, unattended: !attended }
   const isSpawn = command.name() === 'spawn'
   const result = await followTurn(cli, {
     projectId: session.projectId,

@@ -52,7 +52,7 @@ export async function endMessage(
   ctx.db.transaction(() => {
     branches.update(ctx.db, branch.id, { status, statusText: null, files, mergedInto: null })
     // Whoever runs a turn from a terminal or a script gets its result there.
-    if (result.status !== 'interrupted' && !live.input.env)
+    if (result.status !== 'interrupted' && !live.input.caller?.waits)
       noteEnding(ctx, last, result.status === 'done' ? 'finished' : 'failed')
   })
   announceBranch(ctx, branch.id)

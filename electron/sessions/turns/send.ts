@@ -25,7 +25,7 @@ export async function send(ctx: SessionsContext, input: TurnInput): Promise<Star
   const { workspaceId, label } = branches.get(ctx.db, input.branchId)
   if (
     ctx.live
-      .callersOf(input.env)
+      .callersOf(input.caller)
       .some((caller) => branches.get(ctx.db, caller.input.branchId).workspaceId === workspaceId)
   ) {
     throw new PleachError(
@@ -51,7 +51,7 @@ export async function spawn(
   const merges = input.merge ?? ctx.settings().subAgents.mergeWhenClean
   // A model or a command waits for its sub-agent while it holds the branch that the merge needs.
   const isHeld =
-    origin.byModel || ctx.live.callersOf(input.env).some((caller) => caller.input.branchId === input.branchId)
+    origin.byModel || ctx.live.callersOf(input.caller).some((caller) => caller.input.branchId === input.branchId)
   return enqueue(ctx, { ...input, branchId: branch.id }, runner, merges ? (isHeld ? 'later' : 'first') : 'never')
 }
 
