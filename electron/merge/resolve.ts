@@ -4,8 +4,8 @@ import { absent, blobOf, modeOf, type PathState } from '../snapshots/manifest.ts
 import { isAtOrUnder } from '../snapshots/paths.ts'
 import { compare, entryAt, treeOf } from '../snapshots/store/compare.ts'
 import { emptyTree } from '../snapshots/store/objects.ts'
+import { asText, emptyFile, encode } from '../system/encoding.ts'
 import { type Dispute, type Draft, exists } from './draft.ts'
-import { encodeLike } from './encodings.ts'
 import { joinLines, regionsOf, render, withMarkers } from './regions.ts'
 import type { Collision } from './shape.ts'
 
@@ -13,6 +13,13 @@ const noMarkers = 'Conflict markers cannot show this conflict, so the file was k
 
 function invalid(path: string, cause: string): PleachError {
   return new PleachError('InvalidInputError', `Cannot resolve ${path}: ${cause}`)
+}
+
+/** An edit of the text that `shown` holds, in the same encoding. */
+function encodedLike(shown: Buffer, edit: string, path: string): Buffer {
+  const file = asText(shown) ?? emptyFile
+  const keepsMark = file.bom.length > 0 && edit.startsWith('\uFEFF')
+  return keepsMark ? encode(file, edit.slice(1), path) : encode({ ...file, bom: emptyFile.bom }, edit, path)
 }
 
 async function resolvedState(draft: Draft, path: string, dispute: Dispute, resolution: Resolution): Promise<PathState> {
@@ -33,7 +40,8 @@ async function resolvedState(draft: Draft, path: string, dispute: Dispute, resol
   }
   if ('text' in resolution) {
     const original = blobOf(keep) ?? blobOf(take)
-    return fileOf(encodeLike(original ? await store.readBlob(original) : Buffer.of(), resolution.text))
+    const shown = segments ? withMarkers(segments, label) : original ? await store.readBlob(original) : Buffer.of()
+    return fileOf(encodedLike(shown, resolution.text, path))
   }
   if ('blob' in resolution) {
     if (resolution.blob === null) return absent

@@ -5,7 +5,7 @@ import type { Store } from '../snapshots/store.ts'
 import { gitModeOf } from '../snapshots/store/folder-format.ts'
 import { type GitObject, type TreeLine, treeObject } from '../snapshots/store/objects.ts'
 import { gitInStore } from '../snapshots/store/run.ts'
-import { decodeText } from './encodings.ts'
+import { asText, withMark } from '../system/encoding.ts'
 import { hunksOf, linesAbove } from './hunks.ts'
 
 export { hunksOf }
@@ -28,8 +28,8 @@ export async function contentOf(store: Store, blob: string): Promise<FileContent
   const image = imageTypes.find(([start]) => start.test(bytes.toString('hex', 0, 12)))?.[1]
   if (size > (image ? largestImage : largestText)) return { type: 'huge', size }
   if (image) return { type: 'image', size, dataUrl: `data:${image};base64,${bytes.toString('base64')}` }
-  const text = decodeText(bytes)
-  return text === null ? { type: 'binary', size } : { type: 'text', size, text }
+  const file = asText(bytes)
+  return file ? { type: 'text', size, text: withMark(file) } : { type: 'binary', size }
 }
 
 /** Where a line of the file after the change was before it; null if the change wrote it. Lines count from 1. */
@@ -62,12 +62,12 @@ function plainTrees(changes: readonly PathChange[], side: 'before' | 'after'): G
 }
 
 /** The changes as git prints them. Git shows no folders, and of a mode only whether it is executable. */
-export function unifiedDiff(store: Store, changes: readonly PathChange[]): Promise<string> {
+export function unifiedDiff(store: Store, changes: readonly PathChange[], signal?: AbortSignal): Promise<string> {
   const sides = [plainTrees(changes, 'before'), plainTrees(changes, 'after')]
   return store.gate.together(async () => {
     await store.writeObjects(sides.flat())
     const tops = sides.map((trees) => trees.at(-1)?.id ?? '')
-    const args = ['-c', 'core.quotePath=false', 'diff-tree', '--patch', '--histogram', ...tops]
-    return (await gitInStore(store.directory, args)).stdout
+    const args = ['-c', 'core.quotePath=false', 'diff-tree', '--patch', ...tops]
+    return (await gitInStore(store.directory, args, { signal })).stdout
   })
 }

@@ -4,7 +4,7 @@ import { isWithin } from '../../system/paths.ts'
 import type { TurnWork } from '../protocol.ts'
 import { maskSecrets } from '../secrets.ts'
 import { shellProgram } from '../../processes/shell.ts'
-import { decode } from './tools/encoding.ts'
+import { decode } from '../../system/encoding.ts'
 import { realPathOf, workspacePath } from './tools/paths.ts'
 
 const longestInstructions = 40_000

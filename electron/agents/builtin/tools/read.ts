@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs'
 import { z } from 'zod'
 import { maskSecrets } from '../../secrets.ts'
-import { decode } from './encoding.ts'
+import { decode } from '../../../system/encoding.ts'
 import { linesOf } from './lines.ts'
 import { readablePath } from './paths.ts'
 import { defineTool, optional } from './tool.ts'
