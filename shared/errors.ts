@@ -45,3 +45,8 @@ export class PleachError extends Error {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error)
 }
+
+/** Holds for a failure from any transport, whatever its class. */
+export function hasCode(error: unknown, ...codes: ErrorCode[]): boolean {
+  return error instanceof Error && 'code' in error && codes.some((code) => code === error.code)
+}

@@ -5,7 +5,7 @@ import { connectMessage } from '../../shared/desktop.ts'
 import { messageOf, PleachError } from '../../shared/errors.ts'
 import type { DesktopCalls } from './channels.ts'
 import { openLink } from './guard.ts'
-import type { WindowHost } from '../host/attach.ts'
+import type { WindowHost } from '../client/window-host.ts'
 import { isPage } from './page.ts'
 import { showWindow } from './window.ts'
 

@@ -1,17 +1,22 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { app, nativeTheme } from 'electron'
 import type { Api } from '../../shared/contract/index.ts'
-import type { WindowHost } from '../host/attach.ts'
+import { hasCode } from '../../shared/errors.ts'
+import type { WindowHost } from '../client/window-host.ts'
+import type { Home } from '../system/home.ts'
 import { showFailure } from './failure.ts'
 import { Notifications } from './notifications.ts'
 
 const reconnectMs = 1000
 
 /** Loads the host late, so that the page starts in its own process meanwhile. Ends the app if there can be no host. */
-export async function attachHost(): Promise<WindowHost> {
+export async function attachHost(home: Home): Promise<WindowHost> {
   try {
-    const { hostForWindow } = await import('../host/attach.ts')
-    return await hostForWindow(process.env)
+    const [{ hostForWindow }, { startHost }] = await Promise.all([
+      import('../client/window-host.ts'),
+      import('../host/start.ts'),
+    ])
+    return await hostForWindow(home, () => startHost({ env: process.env, loginShell: true }))
   } catch (error) {
     await showFailure('Pleach cannot start', error)
     app.exit(1)
@@ -29,7 +34,7 @@ export async function followHost(api: Api): Promise<never> {
 }
 
 function reportUnlessLeaving(error: unknown): void {
-  if (!(error instanceof Error && 'code' in error && error.code === 'HostLeavingError')) console.error(error)
+  if (!hasCode(error, 'HostLeavingError')) console.error(error)
 }
 
 async function followEvents(api: Api, notifications: Notifications): Promise<void> {

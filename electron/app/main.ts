@@ -1,8 +1,8 @@
+import { existsSync } from 'node:fs'
 import { enableCompileCache } from 'node:module'
-import { join } from 'node:path'
+import { dirname, join } from 'node:path'
 import { app, dialog, Menu } from 'electron'
 import { messageOf } from '../../shared/errors.ts'
-import { fallbackVersion } from '../cli/electron-runtime.ts'
 import { openHome, type Home } from '../system/home.ts'
 import { version } from '../system/version.ts'
 import { answerPage } from './desktop-calls.ts'
@@ -24,7 +24,7 @@ async function run(home: Home, directory: string | null): Promise<void> {
   await app.whenReady()
   servePage()
   installMenu(home)
-  const host = attachHost()
+  const host = attachHost(home)
   answerPage(host, directory)
   const quitNow = quitGracefully(host)
   showWindow()
@@ -45,8 +45,8 @@ function start(): void {
   if (!app.requestSingleInstanceLock({ directory })) return app.exit(0)
 
   enableCompileCache(join(app.getPath('userData'), 'compiled'))
-  // The fallback runtime lacks Chromium's own graphics libraries, and never paints a frame with those it has.
-  if (process.versions.electron === fallbackVersion) app.commandLine.appendSwitch('disable-gpu')
+  // A repackaged Electron that has a system's EGL library in place of Chromium's own never paints a frame with it.
+  if (existsSync(join(dirname(process.execPath), 'libEGL.so.1'))) app.commandLine.appendSwitch('disable-gpu')
   if (process.platform === 'win32') app.setAppUserModelId('app.pleach.desktop')
   app.setAboutPanelOptions({ applicationName: app.name, applicationVersion: version })
   // Spares Electron building its default menu.

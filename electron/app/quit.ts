@@ -1,7 +1,7 @@
 import { once } from 'node:events'
 import { app, BrowserWindow, dialog } from 'electron'
 import { showFailure } from './failure.ts'
-import type { WindowHost } from '../host/attach.ts'
+import type { WindowHost } from '../client/window-host.ts'
 import { showWindow } from './window.ts'
 
 const unloadMs = 3000

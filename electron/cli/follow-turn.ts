@@ -1,5 +1,5 @@
 import type { Started } from '../../shared/contract/turns.ts'
-import { messageOf, PleachError } from '../../shared/errors.ts'
+import { hasCode, messageOf } from '../../shared/errors.ts'
 import type { PleachEvent } from '../../shared/events.ts'
 import type { TurnResult } from '../../shared/sessions.ts'
 import { ApprovalPrompt } from './approval-prompt.ts'
@@ -109,7 +109,7 @@ async function stopTurn({ api }: Invocation, { id, branch }: Started): Promise<v
   try {
     await api.turns.unqueue({ id })
   } catch (error) {
-    if (!(error instanceof PleachError && error.code === 'NotFoundError')) throw error
+    if (!hasCode(error, 'NotFoundError')) throw error
     await api.turns.stop({ branchId: branch.id })
   }
 }

@@ -1,9 +1,7 @@
 import { enableCompileCache } from 'node:module'
 import { PleachError } from '../../shared/errors.ts'
-import { readAddress } from '../host/address.ts'
-import { callHost } from '../host/client.ts'
-import type { HostOptions } from '../host/context.ts'
-import type { Host } from '../host/start.ts'
+import { findHost, handOver } from '../client/local-host.ts'
+import type { Host, HostOptions } from '../host/start.ts'
 import { openHome } from '../system/home.ts'
 import type { Invocation } from './invocation.ts'
 
@@ -32,9 +30,8 @@ async function takeOwnership(options: HostOptions): Promise<Host> {
 
   const home = openHome(options.env)
   // One background host has no reason to replace another.
-  const address = options.idleSeconds === undefined ? readAddress(home) : null
-  const answer = address && (await callHost(address, { area: 'host', name: 'handOver', input: {} }))
-  const successor = answer?.output === true ? await startHost(options) : null
+  const running = options.idleSeconds === undefined ? await findHost(home) : null
+  const successor = running && (await handOver(running)) ? await startHost(options) : null
   if (successor) return successor
   throw new PleachError(
     'BusyError',

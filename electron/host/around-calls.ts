@@ -1,10 +1,10 @@
 import { os } from '@orpc/server'
 import { errorStatus, PleachError } from '../../shared/errors.ts'
-import { convertingErrors, toCallError } from './call-errors.ts'
+import { convertingErrors, toCallError } from '../client/call-errors.ts'
 import type { HostContext } from './context.ts'
 
-// Shutdown waits for running calls, so it cannot wait for those that ask for it.
-const endTheHost = new Set(['host.stop', 'host.handOver'])
+/** Shutdown waits for running calls, so it cannot wait for those that ask for it, nor refuse the greeting before them. */
+export const outlastShutdown: ReadonlySet<string> = new Set(['host.stop', 'host.handOver', 'host.status'])
 // These would run with approvals and limits other than the ones that the user wrote down.
 const needSettings = new Set(['turns.send', 'turns.spawn', 'turns.bestOf', 'storage.clean'])
 
@@ -17,7 +17,7 @@ export const aroundCalls = os.$context<HostContext>().middleware(async ({ contex
   }
 
   const run = async (): Promise<unknown> => {
-    if (endTheHost.has(name)) return (await next()).output
+    if (outlastShutdown.has(name)) return (await next()).output
     if (lifetime.leaving.aborted) throw new PleachError('HostLeavingError', 'Pleach is stopping. Try again.')
     const problem = needSettings.has(name) && settingsFile.read().problem
     if (problem) throw new PleachError('SettingsError', `Fix the settings file first. ${problem}`)

@@ -1,5 +1,9 @@
+import { randomUUID } from 'node:crypto'
+
 /** The work that keeps a host up, and the signal that it is leaving. */
 export class Lifetime {
+  /** New at every start, and known only to those who can read the home. */
+  readonly hostId = randomUUID()
   readonly #work = new Set<Promise<unknown>>()
   readonly #leaving = new AbortController()
   readonly #left = Promise.withResolvers<void>()

@@ -7,7 +7,7 @@ import { stopEverything } from '../sessions/turns/stop.ts'
 import type { Home } from '../system/home.ts'
 import { version } from '../system/version.ts'
 import { finishWorktreeSteps, reconcileWorktrees } from '../workspaces/reconcile.ts'
-import { publishAddress, withdrawAddress } from './address.ts'
+import { publishAddress, withdrawAddress } from '../client/address.ts'
 import { createContext, type HostContext, type HostOptions } from './context.ts'
 import { listen } from './http/server.ts'
 import { leaveWhenIdle } from './idle.ts'
@@ -42,7 +42,7 @@ export async function runHost(home: Home, db: Db, options: HostOptions): Promise
     const server = await listen(context)
     const { url, token } = server
     log.hide(token)
-    publishAddress(home, { url, token, pid: process.pid, version })
+    publishAddress(home, { url, token, pid: process.pid, version, hostId: lifetime.hostId })
     log.info(
       `Pleach ${version} on ${process.platform}, Node ${process.versions.node}: process ${process.pid} at ${url}`,
     )

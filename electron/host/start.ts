@@ -3,7 +3,7 @@ import { openHome } from '../system/home.ts'
 import type { HostOptions } from './context.ts'
 import type { Host } from './run.ts'
 
-export type { Host }
+export type { Host, HostOptions }
 
 /** Takes ownership of the home and serves it. Null when another host owns it. */
 export async function startHost(options: HostOptions): Promise<Host | null> {

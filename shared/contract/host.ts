@@ -15,7 +15,7 @@ export const host = {
   status: call(
     'The running host',
     nothing,
-    z.object({ version: z.string(), pid: z.number(), home: z.string(), runningTurns: z.number() }),
+    z.object({ hostId: z.string(), version: z.string(), pid: z.number(), home: z.string(), runningTurns: z.number() }),
   ),
   doctor: call(
     'Check git, the runtime, keys, agents and the stored data',

@@ -34,7 +34,7 @@ export function shellTurn(branchId: string, line: string): Pick<TurnInput, 'bran
 /** `pleach serve`, driven over HTTP. */
 export async function startPleach(env: PleachEnv): Promise<Contender & { api: Api }> {
   const server = await startServer([process.execPath, join(built, 'pleach.js'), 'serve', '--json'], env.HOME, env)
-  const api = connect({ ...JSON.parse(server.line), pid: server.pid })
+  const api = connect(JSON.parse(server.line))
 
   async function open(directory: string): Promise<Conversation> {
     const { session, branch, workspaceId } = await api.sessions.locate({ directory })

@@ -1,6 +1,7 @@
 import { join } from 'node:path'
 import { execa } from 'execa'
-import { findElectron, sandboxFlags } from '../../electron/cli/electron-runtime.ts'
+import { electronOrFallback } from '../../build/runtime.ts'
+import { sandboxFlags } from '../../electron/cli/electron-runtime.ts'
 import { startDisplay } from '../support/display.ts'
 import type { Setting } from './contender.ts'
 import type { Options } from './options.ts'
@@ -12,7 +13,7 @@ import { generateRepository } from './repository.ts'
 async function timeStart(directory: string, env: Record<string, string>): Promise<number> {
   const args = [join(import.meta.dirname, 'start-probe.ts'), ...sandboxFlags, '--disable-gpu', directory]
   const start = Date.now()
-  const { stdout } = await execa(findElectron(), args, { env, timeout: 120_000 })
+  const { stdout } = await execa(electronOrFallback(), args, { env, timeout: 120_000 })
   return Number(stdout) - start
 }
 

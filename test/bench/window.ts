@@ -3,8 +3,9 @@ import { join } from 'node:path'
 import { LLMock } from '@copilotkit/aimock'
 import { _electron, type ElectronApplication, type Page } from 'playwright'
 import { messageChannel } from '../../electron/app/channels.ts'
-import { findElectron, sandboxFlags } from '../../electron/cli/electron-runtime.ts'
-import { readAddress } from '../../electron/host/address.ts'
+import { electronOrFallback } from '../../build/runtime.ts'
+import { sandboxFlags } from '../../electron/cli/electron-runtime.ts'
+import { readAddress } from '../../electron/client/address.ts'
 import { openHome } from '../../electron/system/home.ts'
 import type { DesktopMessage } from '../../shared/desktop.ts'
 import { connect } from '../support/connect.ts'
@@ -26,7 +27,7 @@ interface OpenWindow extends AsyncDisposable {
 async function openWindow(env: Record<string, string>, { directory, lastPrompt }: History): Promise<OpenWindow> {
   const display = await startDisplay()
   const args = [join(built, 'app.js'), ...sandboxFlags, directory]
-  const app = await _electron.launch({ executablePath: findElectron(), args, env: { ...env, ...display.env } })
+  const app = await _electron.launch({ executablePath: electronOrFallback(), args, env: { ...env, ...display.env } })
   const page = await app.firstWindow()
   await page.getByText(lastPrompt).first().waitFor({ timeout: 120_000 })
   return {

@@ -2,8 +2,9 @@ import assert from 'node:assert/strict'
 import { chmod, rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import { execa, type ResultPromise } from 'execa'
-import type { Address } from '../../electron/host/address.ts'
-import { apiOver, callHost } from '../../electron/host/client.ts'
+import type { Address } from '../../electron/client/address.ts'
+import { apiOver } from '../../electron/client/connection.ts'
+import { connectOverHttp } from '../../electron/client/http.ts'
 import { entryPoint } from '../../electron/system/entry-points.ts'
 import type { TurnResult } from '../../shared/sessions.ts'
 import { Scratch } from '../support/scratch.ts'
@@ -26,9 +27,8 @@ export class KillableProject extends Scratch {
   cli = entryPoint('cli')
 
   readonly api = apiOver(async (call) => {
-    const answer = this.#address && (await callHost(this.#address, call))
-    if (!answer) throw new Error('The host is not running.')
-    return answer.output
+    if (!this.#address) throw new Error('The host is not running.')
+    return connectOverHttp(this.#address)(call)
   })
 
   get pid(): number {

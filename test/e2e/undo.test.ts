@@ -1,6 +1,6 @@
 import { join } from 'node:path'
 import type { Page } from 'playwright'
-import { readAddress } from '../../electron/host/address.ts'
+import { readAddress } from '../../electron/client/address.ts'
 import { openHome } from '../../electron/system/home.ts'
 import { composerOf, hostOf, inspectScreen, openProject, resize, send } from '../support/screens.ts'
 import { checkout, expect, test, type TestDesktop } from '../support/window.ts'

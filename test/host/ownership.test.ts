@@ -1,11 +1,14 @@
+import { once } from 'node:events'
 import { stat } from 'node:fs/promises'
+import { createServer } from 'node:http'
 import { join } from 'node:path'
 import { createORPCClient } from '@orpc/client'
 import { RPCLink } from '@orpc/client/message-port'
 import Sqlite from 'better-sqlite3'
 import { expect, onTestFinished } from 'vitest'
-import { hostForWindow, type WindowHost } from '../../electron/host/attach.ts'
+import { hostForWindow, type WindowHost } from '../../electron/client/window-host.ts'
 import { startHost } from '../../electron/host/start.ts'
+import { openHome } from '../../electron/system/home.ts'
 import type { Api } from '../../shared/contract/index.ts'
 import { pleach, pleachJson } from '../support/cli.ts'
 import { addressOf, patiently, serve, test } from '../support/host.ts'
@@ -15,7 +18,7 @@ const waitForGo = ['sh', '-c', 'echo x >started; until [ -e ../go ]; do sleep 0.
 
 /** The window's host, and the page's end of a message port to it. */
 async function openWindow(scratch: Scratch): Promise<{ window: WindowHost; page: Api }> {
-  const window = await hostForWindow(scratch.env)
+  const window = await hostForWindow(openHome(scratch.env), () => startHost({ env: scratch.env, loginShell: true }))
   const { port1, port2 } = new MessageChannel()
   window.acceptPort(port1)
   port2.start()
@@ -57,6 +60,26 @@ test('after its host is killed, a command fails plainly and the next one recover
   expect(await turn).toMatchObject({ exitCode: 1, value: { error: { code: 'HostError' } } })
   expect((await pleachJson(scratch, 'log')).value[0]).toMatchObject({ kind: 'turn', status: 'interrupted' })
 })
+
+test.for(['answers', 'stays silent'])(
+  "a program that has a killed host's port, and %s, gets no call that holds the user's variables",
+  async (manner, { scratch }) => {
+    const { url, child } = await serve(scratch)
+    child.kill('SIGKILL')
+    await child
+    const asked = new Set<string | undefined>()
+    const other = createServer((request, response) => {
+      asked.add(request.url)
+      if (manner === 'answers') response.end(JSON.stringify({ hostId: 'another', pid: child.pid }))
+    })
+    await once(other.listen(Number(new URL(url).port), '127.0.0.1'), 'listening')
+    onTestFinished(() => other.close().closeAllConnections())
+
+    if (manner === 'answers') expect((await pleachJson(scratch, 'stop')).value).toEqual({ stopped: false })
+    expect((await pleachJson(scratch, 'exec', '--', 'true')).value.status).toBe('done')
+    expect([...asked]).toEqual(['/host/status'])
+  },
+)
 
 test('serve and the window each take over from an idle background host', async ({ scratch }) => {
   const background = await serve(scratch, '--idle', '600')

@@ -1,7 +1,7 @@
 import { once } from 'node:events'
 import { createInterface } from 'node:readline'
 import { test as base, vi } from 'vitest'
-import { readAddress, type Address } from '../../electron/host/address.ts'
+import { readAddress, type Address } from '../../electron/client/address.ts'
 import { openHome } from '../../electron/system/home.ts'
 import { pleach } from './cli.ts'
 import { adoptEnvironment } from './project.ts'

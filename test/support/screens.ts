@@ -1,7 +1,8 @@
 import { AxeBuilder } from '@axe-core/playwright'
 import type { Locator, Page } from 'playwright'
-import { readAddress } from '../../electron/host/address.ts'
-import { apiOver, callHost } from '../../electron/host/client.ts'
+import { readAddress } from '../../electron/client/address.ts'
+import { apiOver } from '../../electron/client/connection.ts'
+import { connectOverHttp } from '../../electron/client/http.ts'
 import { openHome } from '../../electron/system/home.ts'
 import type { Api } from '../../shared/contract/index.ts'
 import { expect, type TestDesktop } from './window.ts'
@@ -12,9 +13,8 @@ const photographs = Boolean(process.env.PLEACH_PHOTOGRAPHS)
 export function hostOf(desktop: TestDesktop): Api {
   return apiOver(async (call) => {
     const address = readAddress(openHome(desktop.env))
-    const answer = address && (await callHost(address, call))
-    if (!answer) throw new Error('The window has no host.')
-    return answer.output
+    if (!address) throw new Error('The window has no host.')
+    return connectOverHttp(address)(call)
   })
 }
 

@@ -5,9 +5,9 @@ import { execa } from 'execa'
 import { _electron, type ElectronApplication, type Page } from 'playwright'
 import { expect as playwrightExpect } from 'playwright/test'
 import { test as base } from 'vitest'
-import { electronFolder } from '../../build/runtime.ts'
-import { findElectron, sandboxFlags } from '../../electron/cli/electron-runtime.ts'
-import { readAddress } from '../../electron/host/address.ts'
+import { electronFolder, electronOrFallback } from '../../build/runtime.ts'
+import { sandboxFlags } from '../../electron/cli/electron-runtime.ts'
+import { readAddress } from '../../electron/client/address.ts'
 import { openHome } from '../../electron/system/home.ts'
 import { connect } from './connect.ts'
 import { startDisplay, type Display } from './display.ts'
@@ -24,7 +24,7 @@ export const built = resolve(checkout, process.env.PLEACH_OUT ?? 'out', 'main')
 /** A scratch project, and the real app to open it in. */
 export class TestDesktop extends Scratch {
   /** What starts the app and its command line; by default the checkout's build. */
-  appCommand = [findElectron(), join(built, 'app.js')]
+  appCommand = [electronOrFallback(), join(built, 'app.js')]
   cliCommand = [process.execPath, join(built, 'pleach.js')]
   /** Uncaught errors of the page. Any that are left at the end fail the test. */
   readonly pageErrors: string[] = []

@@ -1,6 +1,6 @@
 import { InvalidArgumentError, type Command } from 'commander'
-import { readAddress } from '../../host/address.ts'
-import { callHost } from '../../host/client.ts'
+import { apiOver } from '../../client/connection.ts'
+import { findHost } from '../../client/local-host.ts'
 import { definedVariables } from '../../system/environment.ts'
 import { openHome } from '../../system/home.ts'
 import { table } from '../format.ts'
@@ -19,8 +19,8 @@ export function addHostCommands(program: Command, cli: Invocation): void {
     .command('stop')
     .description('end every agent, then the host')
     .action(async () => {
-      const address = readAddress(openHome(process.env))
-      const stopped = address !== null && (await callHost(address, { area: 'host', name: 'stop', input: {} })) !== null
+      const running = await findHost(openHome(process.env))
+      const stopped = running !== null && (await apiOver(running).host.stop())
       cli.answer({ stopped }, stopped ? 'Stopped.' : 'No host is running.')
     })
 

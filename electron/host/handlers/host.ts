@@ -7,6 +7,7 @@ import { implementer } from '../implementer.ts'
 export const host = {
   events: implementer.host.events.handler(({ input, context, signal }) => streamEvents(context, input, signal)),
   status: implementer.host.status.handler(({ context }) => ({
+    hostId: context.lifetime.hostId,
     version,
     pid: process.pid,
     home: context.home.root,

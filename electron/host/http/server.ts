@@ -5,7 +5,8 @@ import type { AddressInfo } from 'node:net'
 import { OpenAPIHandler } from '@orpc/openapi/node'
 import { BodyLimitPlugin } from '@orpc/server/node'
 import { messageOf, PleachError } from '../../../shared/errors.ts'
-import { toCallError } from '../call-errors.ts'
+import { toCallError } from '../../client/call-errors.ts'
+import { outlastShutdown } from '../around-calls.ts'
 import type { HostContext } from '../context.ts'
 import { router } from '../router.ts'
 import { guard, maxBodyBytes } from './guard.ts'
@@ -37,7 +38,8 @@ export async function listen(context: HostContext): Promise<Server> {
     }
     const handled = handler.handle(request, response, { context })
     // An open stream is a client at work, though its call has returned.
-    const { matched } = await (/^POST \/host\/(stop|handOver)$/.test(route) ? handled : context.lifetime.track(handled))
+    const name = route.replace('POST /', '').replace('/', '.')
+    const { matched } = await (outlastShutdown.has(name) ? handled : context.lifetime.track(handled))
     if (!matched) throw new PleachError('NotFoundError', `There is no route ${route}. See GET /openapi.json.`)
   }
 

@@ -2,43 +2,24 @@ import { once } from 'node:events'
 import { request, type IncomingMessage } from 'node:http'
 import { createInterface } from 'node:readline'
 import { json } from 'node:stream/consumers'
-import type { Api } from '../../shared/contract/index.ts'
 import { PleachError, type ErrorCode } from '../../shared/errors.ts'
+import { failedWith } from '../system/error-codes.ts'
 import type { Address } from './address.ts'
+import type { Call, Connection } from './connection.ts'
 
 // Every command loads this file, so it keeps to node:http: `fetch` alone doubles a command's start-up time,
 // and gives up on an answer after five minutes, which a turn may well take.
-
-export interface Call {
-  readonly area: string
-  readonly name: string
-  readonly input: unknown
-  readonly signal?: AbortSignal | undefined
-}
 
 interface Failure {
   readonly code: ErrorCode
   readonly message: string
 }
 
-/** The contract's calls as methods, all carried out by `send`. */
-export function apiOver(send: (call: Call) => Promise<unknown>): Api {
-  // `then` stays undefined, or awaiting the object would be taken for a call.
-  const named = (member: (name: string) => unknown): unknown =>
-    new Proxy({}, { get: (_, name) => (typeof name === 'string' && name !== 'then' ? member(name) : undefined) })
-  return named((area) =>
-    named(
-      (name) => (input: unknown, options?: Pick<Call, 'signal'>) =>
-        send({ area, name, input, signal: options?.signal }),
-    ),
-  ) as Api
+export function connectOverHttp(address: Pick<Address, 'url' | 'token'>): Connection {
+  return (call) => post(address, call)
 }
 
-/** Null when no host took the call, so that it is safe to make again elsewhere. */
-export async function callHost(
-  address: Address,
-  { area, name, input, signal }: Call,
-): Promise<{ output: unknown } | null> {
+async function post(address: Pick<Address, 'url' | 'token'>, { area, name, input, signal }: Call): Promise<unknown> {
   const sent = request(`${address.url}/${area}/${name}`, {
     method: 'POST',
     headers: { authorization: `Bearer ${address.token}`, 'content-type': 'application/json' },
@@ -50,16 +31,14 @@ export async function callHost(
     const [response] = (await once(sent.end(JSON.stringify(input ?? {})), 'response')) as [IncomingMessage]
     // From here on a broken connection fails the response too, and is reported by whoever reads that.
     sent.on('error', (error) => response.destroy(error))
-    if (response.headers['content-type']?.startsWith('text/event-stream'))
-      return { output: readStream(response, signal) }
+    if (response.headers['content-type']?.startsWith('text/event-stream')) return readStream(response, signal)
     const body = await json(response)
-    if (response.statusCode === 200) return { output: body }
+    if (response.statusCode === 200) return body
     const { code, message } = (body as { error: Failure }).error
-    if (code === 'HostLeavingError' || code === 'UnauthorizedError') return null
-    throw new PleachError(code, message)
+    // Another host has the port now, with a token of its own.
+    throw code === 'UnauthorizedError' ? gone() : new PleachError(code, message)
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === 'ECONNREFUSED') return null
-    throw explain(error, signal)
+    throw failedWith(error, 'ECONNREFUSED') ? gone() : explain(error, signal)
   }
 }
 
@@ -78,6 +57,10 @@ async function* readStream(response: IncomingMessage, signal: AbortSignal | unde
   } finally {
     response.destroy()
   }
+}
+
+function gone(): PleachError {
+  return new PleachError('HostLeavingError', 'The host has left.')
 }
 
 function explain(error: unknown, signal: AbortSignal | undefined): unknown {

@@ -9,6 +9,8 @@ export interface Address {
   readonly token: string
   readonly pid: number
   readonly version: string
+  /** What this host, and no other program, answers to `host.status`. */
+  readonly hostId: string
 }
 
 function fileOf(home: Home): string {
@@ -24,14 +26,12 @@ export function withdrawAddress(home: Home): void {
   rmSync(fileOf(home), { force: true })
 }
 
-/** Null when no host runs. A killed host leaves its file, and its port may be another program's by now. */
+/** Null when the last host stopped. One that was killed leaves its address behind. */
 export function readAddress(home: Home): Address | null {
   try {
-    const address = JSON.parse(readFileSync(fileOf(home), 'utf8')) as Address
-    process.kill(address.pid, 0)
-    return address
+    return JSON.parse(readFileSync(fileOf(home), 'utf8')) as Address
   } catch (error) {
-    if (failedWith(error, 'ENOENT', 'ESRCH', 'EPERM')) return null
+    if (failedWith(error, 'ENOENT')) return null
     throw error
   }
 }
