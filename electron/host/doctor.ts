@@ -1,19 +1,31 @@
+import { globSync } from 'node:fs'
+import { join } from 'node:path'
 import type { Check } from '../../shared/contract/host.ts'
 import { messageOf } from '../../shared/errors.ts'
-import { Provider } from '../../shared/settings.ts'
+import { Provider, type Settings } from '../../shared/settings.ts'
 import { builtInAgent } from '../../shared/built-in-agent.ts'
 import { listAgents } from '../agents/acp/presets.ts'
+import type { Agents } from '../agents/supervisor/agents.ts'
 import { defaultModel } from '../agents/providers/access.ts'
 import { baseUrlOf, providers } from '../agents/providers/catalog.ts'
+import type { Db } from '../db/database.ts'
+import { damagedDatabase } from '../db/failures.ts'
+import { databaseFaults, neededSnapshots } from '../db/storage.ts'
 import { git } from '../git/run.ts'
+import type { SnapshotId } from '../snapshots/manifest.ts'
+import type { Store } from '../snapshots/store.ts'
 import { projectsWithBackups } from '../storage/clean-up.ts'
-import { gitInStore } from '../snapshots/store/run.ts'
+import { describeLosses } from '../storage/repair.ts'
+import { freeBytes } from '../storage/reserve.ts'
+import { assertWritable } from '../system/home.ts'
 import { version } from '../system/version.ts'
 import { trashBytes } from '../workspaces/save/trash.ts'
 import type { HostContext } from './context.ts'
 
 type Finding = Omit<Check, 'name'>
 type Environment = Record<string, string>
+
+const littleRoomBytes = 100e6
 
 const ok = (text: string): Finding => ({ status: 'ok', text })
 const warning = (text: string): Finding => ({ status: 'warning', text })
@@ -22,22 +34,25 @@ const failed = (text: string): Finding => ({ status: 'failed', text })
 /** Checks all that Pleach depends on, as a turn with the caller's environment would find it. It calls no provider. */
 export async function examine(context: HostContext, callers: Environment | undefined): Promise<Check[]> {
   const env = callers ?? (await context.environment())
-  const { home, settingsFile } = context
+  const { agents, db, home, settingsFile, snapshots } = context
   const { problem } = settingsFile.read()
   const examinations: [string, () => Finding | Promise<Finding>][] = [
     ['runtime', examineRuntime],
-    ['git', () => examineGit(context)],
+    ['git', () => examineGit(home.root)],
     ['settings', () => (problem ? failed(problem) : ok(settingsFile.path))],
     ['logs', () => ok(home.logs)],
-    ['keychain', () => examineKeychain(context)],
-    ['providers', () => examineProviders(context, env)],
-    ['model', () => examineModel(context, env)],
-    ['agents', () => examineAgents(context, env)],
-    ['database', () => examineDatabase(context)],
+    ['keychain', () => examineKeychain(agents.keys)],
+    ['providers', () => examineProviders(agents.keys, context.settings(), env)],
+    ['model', () => examineModel(agents, context.settings(), env)],
+    ['agents', () => examineAgents(context.settings(), env)],
+    ['data folder', () => examineDataFolder(home.root)],
+    ['database', () => examineDatabase(db, home.database)],
     ['trash', async () => ok(megabytes(await trashBytes(context)))],
   ]
-  for (const { projectId, name } of projectsWithBackups(context)) {
-    examinations.push([`store of ${name}`, () => examineStore(context, projectId)])
+  for (const { projectId, name } of projectsWithBackups(db, home)) {
+    const examination = async (): Promise<Finding> =>
+      examineStore(await snapshots.store(projectId), neededSnapshots(db, projectId))
+    examinations.push([`store of ${name}`, examination])
   }
 
   const checks: Check[] = []
@@ -57,25 +72,25 @@ function examineRuntime(): Finding {
   return ok(`Pleach ${version} on ${runtime}, ${process.platform} ${process.arch}`)
 }
 
-async function examineGit({ home }: HostContext): Promise<Finding> {
-  const found = (await git(home.root, ['--version'])).stdout.trim()
+async function examineGit(folder: string): Promise<Finding> {
+  const found = (await git(folder, ['--version'])).stdout.trim()
   const [major = 0, minor = 0] = found.match(/\d+/g)?.map(Number) ?? []
   // `merge-tree --write-tree` came with 2.38.
   return major > 2 || (major === 2 && minor >= 38) ? ok(found) : failed(`${found} is too old. Install 2.38 or later.`)
 }
 
-async function examineKeychain({ agents }: HostContext): Promise<Finding> {
-  if (await agents.keys.hasKeychain()) return ok('available')
+async function examineKeychain(keys: Agents['keys']): Promise<Finding> {
+  if (await keys.hasKeychain()) return ok('available')
   return warning(
     'There is none, or it is locked, so a key typed into the window lasts until Pleach quits. Set keys in the environment.',
   )
 }
 
-async function examineProviders(context: HostContext, env: Environment): Promise<Finding> {
+async function examineProviders(keys: Agents['keys'], settings: Settings, env: Environment): Promise<Finding> {
   const found: string[] = []
   for (const provider of Provider.options) {
-    const key = await context.agents.keys.find(provider, env)
-    const baseUrl = baseUrlOf(provider, context.settings(), env)
+    const key = await keys.find(provider, env)
+    const baseUrl = baseUrlOf(provider, settings, env)
     if (key) found.push(`${provider} (key from the ${key.source})`)
     // Only the host's name: an address can hold a password.
     else if (baseUrl && !providers[provider].needsKey)
@@ -84,13 +99,12 @@ async function examineProviders(context: HostContext, env: Environment): Promise
   return ok(found.join(', '))
 }
 
-async function examineModel(context: HostContext, env: Environment): Promise<Finding> {
-  if (defaultModel(context.settings(), env)) return ok((await context.agents.model(null, env)).id)
+async function examineModel(agents: Agents, settings: Settings, env: Environment): Promise<Finding> {
+  if (defaultModel(settings, env)) return ok((await agents.model(null, env)).id)
   return warning('None is chosen. Pick one in the window or set PLEACH_MODEL; commands and other agents need none.')
 }
 
-async function examineAgents(context: HostContext, env: Environment): Promise<Finding> {
-  const settings = context.settings()
+async function examineAgents(settings: Settings, env: Environment): Promise<Finding> {
   const agents = await listAgents(settings, env)
   const chosen = agents.find(({ id }) => id === settings.agent)
   if (!chosen?.installed) {
@@ -102,28 +116,29 @@ async function examineAgents(context: HostContext, env: Environment): Promise<Fi
   return ok(agents.map(({ id, installed }) => (installed ? id : `${id} (not installed)`)).join(', '))
 }
 
-function examineDatabase({ db, home }: HostContext): Finding {
-  const faults = db
-    .all<{ integrity_check: string }>('PRAGMA integrity_check(5)')
-    .map((row) => row.integrity_check)
-    .filter((line) => line !== 'ok')
-  const orphans = db.all('PRAGMA foreign_key_check').length
-  if (orphans > 0) faults.push(`${orphans} rows refer to rows that are missing`)
-  return faults.length === 0
-    ? ok(`${home.database}, intact`)
-    : failed(`${home.database} is damaged: ${faults.join('; ')}`)
+function examineDataFolder(folder: string): Finding {
+  for (const name of ['.', ...globSync(['stores', 'stores/*', 'worktrees', 'trash', 'logs'], { cwd: folder })])
+    assertWritable(join(folder, name))
+  const free = freeBytes(folder)
+  const text = `${folder}, ${megabytes(free)} free`
+  return free > littleRoomBytes
+    ? ok(text)
+    : warning(`${text}. A turn fails without room for its backup; run \`pleach gc\`.`)
 }
 
-async function examineStore({ snapshots }: HostContext, projectId: string): Promise<Finding> {
-  const store = await snapshots.store(projectId)
-  // Not `fsck`, which would also judge the user's own history in the packs that are linked from their repository.
-  const verify = ['rev-list', '--all', '--verify-objects', '--quiet']
-  const { exitCode, stderr } = await store.gate.together(() =>
-    gitInStore(store.directory, verify, { expect: [0, 1, 128] }),
-  )
-  // Git skips a ref that it cannot read with no more than a warning.
-  if (exitCode === 0 && stderr === '') return ok(`${megabytes(await store.bytes())}, intact`)
-  return failed(`${store.directory} is damaged, so some turns cannot be reverted: ${stderr.trim().split('\n').at(-1)}`)
+function examineDatabase(db: Db, path: string): Finding {
+  const faults = databaseFaults(db)
+  return faults.length === 0 ? ok(`${path}, intact`) : failed(damagedDatabase(path, faults.join('; ')).message)
+}
+
+async function examineStore(store: Store, needed: readonly SnapshotId[]): Promise<Finding> {
+  const [{ damage, missing }, bytes] = [await store.examine(needed), await store.bytes()]
+  if (damage) {
+    const fault = bytes === 0 && missing.length > 0 ? 'was deleted or emptied' : `is damaged (${damage})`
+    return failed(`${store.directory} ${fault}, so some turns cannot be reverted. Run \`pleach gc\` to repair it.`)
+  }
+  if (missing.length > 0) return warning(`${megabytes(bytes)}, repaired. ${describeLosses(missing.length)}`)
+  return ok(`${megabytes(bytes)}, intact`)
 }
 
 function megabytes(bytes: number): string {

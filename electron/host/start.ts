@@ -1,5 +1,8 @@
+import { existsSync, statSync } from 'node:fs'
 import { Db } from '../db/database.ts'
-import { openHome } from '../system/home.ts'
+import { damagedDatabase, explainFailure } from '../db/failures.ts'
+import { adjustReserve } from '../storage/reserve.ts'
+import { type Home, openHome } from '../system/home.ts'
 import type { HostOptions } from './context.ts'
 import type { Host } from './run.ts'
 
@@ -8,7 +11,8 @@ export type { Host, HostOptions }
 /** Takes ownership of the home and serves it. Null when another host owns it. */
 export async function startHost(options: HostOptions): Promise<Host | null> {
   const home = openHome(options.env)
-  const db = Db.open(home.database)
+  adjustReserve(home.root)
+  const db = openDatabase(home)
   if (!db) return null
   try {
     // Commands that start together each start a host, and all but one end above without loading the rest.
@@ -16,6 +20,18 @@ export async function startHost(options: HostOptions): Promise<Host | null> {
     return await runHost(home, db, options)
   } catch (error) {
     db.close()
-    throw error
+    throw explainFailure(home.database, error)
+  }
+}
+
+function openDatabase(home: Home): Db | null {
+  // SQLite would take an emptied file for a new one, and every session would be gone without a word.
+  if (existsSync(home.store('')) && statSync(home.database, { throwIfNoEntry: false })?.size === 0) {
+    throw damagedDatabase(home.database, 'it is empty')
+  }
+  try {
+    return Db.open(home.database)
+  } catch (error) {
+    throw explainFailure(home.database, error)
   }
 }

@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs'
 import { Worker } from 'node:worker_threads'
-import { PleachError } from '../../shared/errors.ts'
+import { createBirpc } from 'birpc'
 import { entryPoint } from '../system/entry-points.ts'
 import { isForbidden, isMissing } from '../system/error-codes.ts'
-import type { Answer, Question, ScannerCalls, ScannerSetup } from './scanner/protocol.ts'
+import { channelOver, type ScannerCalls, type ScannerSetup } from './scanner/protocol.ts'
 import type { WatchLimits } from './scanner/watches.ts'
 
 const walking: WatchLimits = { folders: 0, burst: 0 }
@@ -26,49 +26,31 @@ export function systemWatchLimits(): WatchLimits {
 /** The host's side of the thread that watches, walks and hashes. It starts on demand, also after it has died. */
 export class ScannerThread {
   readonly #setup: ScannerSetup
-  readonly #waiting = new Map<number, PromiseWithResolvers<unknown>>()
-  #worker: Worker | undefined
-  #questions = 0
+  #running: { readonly worker: Worker; readonly calls: ScannerCalls } | undefined
 
   constructor(setup: ScannerSetup) {
     this.#setup = setup
   }
 
-  ask<Call extends keyof ScannerCalls>(
-    call: Call,
-    ...args: Parameters<ScannerCalls[Call]>
-  ): ReturnType<ScannerCalls[Call]> {
-    const worker = (this.#worker ??= this.#start())
-    const question: Question = { id: ++this.#questions, call, args }
-    const answer = Promise.withResolvers<unknown>()
-    this.#waiting.set(question.id, answer)
-    worker.ref()
-    worker.postMessage(question)
-    return answer.promise as ReturnType<ScannerCalls[Call]>
+  get calls(): ScannerCalls {
+    return (this.#running ??= this.#start()).calls
   }
 
   async close(): Promise<void> {
-    await this.#worker?.terminate()
+    await this.#running?.worker.terminate()
   }
 
-  #start(): Worker {
+  #start(): { worker: Worker; calls: ScannerCalls } {
     // A walk makes much short-lived garbage, for which V8 would otherwise reserve far more.
     const resourceLimits = { maxYoungGenerationSizeMb: 4 }
     const worker = new Worker(entryPoint('scanner'), { workerData: this.#setup, resourceLimits })
+    const calls = createBirpc<ScannerCalls>({}, channelOver(worker))
     let cause = new Error('the scanner was stopped')
-    worker.on('message', ({ id, result, failure }: Answer) => {
-      const answer = this.#waiting.get(id)
-      this.#waiting.delete(id)
-      if (this.#waiting.size === 0) worker.unref()
-      if (!failure) answer?.resolve(result)
-      else answer?.reject(failure.code ? new PleachError(failure.code, failure.message) : new Error(failure.message))
-    })
     worker.on('error', (error: Error) => (cause = error))
     worker.on('exit', () => {
-      this.#worker = undefined
-      for (const { reject } of this.#waiting.values()) reject(cause)
-      this.#waiting.clear()
+      this.#running = undefined
+      calls.$close(cause)
     })
-    return worker
+    return { worker, calls }
   }
 }

@@ -4,7 +4,6 @@ import { PleachError } from '../../shared/errors.ts'
 import { ScannerThread, systemWatchLimits } from './scanner-thread.ts'
 import type { WatchLimits } from './scanner/watches.ts'
 import { Store } from './store.ts'
-import { createStore } from './store/create.ts'
 import { Tracker, type TrackerContext } from './tracker.ts'
 
 /** The host's stores, one for each project, and its trackers, one for each workspace. */
@@ -19,9 +18,14 @@ export class Snapshots {
     this.#scanner = new ScannerThread({ cookieFolder: join(ctx.home.root, 'watch'), watchLimits })
   }
 
-  store(projectId: string): Promise<Store> {
-    const store = this.#stores.get(projectId) ?? this.#open(projectId)
-    this.#stores.set(projectId, store)
+  async store(projectId: string): Promise<Store> {
+    const opening = this.#stores.get(projectId) ?? Store.open(this.#ctx.home.store(projectId))
+    this.#stores.set(projectId, opening)
+    const store = await opening.catch((error: unknown) => {
+      this.#stores.delete(projectId)
+      throw error
+    })
+    await store.noticeLosses()
     return store
   }
 
@@ -60,16 +64,5 @@ export class Snapshots {
     await Promise.all(Array.from(this.#trackers.keys(), (directory) => this.release(directory)))
     await this.#scanner.close()
     await Promise.all(Array.from(this.#stores.values(), async (store) => (await store).close()))
-  }
-
-  async #open(projectId: string): Promise<Store> {
-    const directory = this.#ctx.home.store(projectId)
-    try {
-      await createStore(directory)
-    } catch (error) {
-      this.#stores.delete(projectId)
-      throw error
-    }
-    return new Store(directory)
   }
 }

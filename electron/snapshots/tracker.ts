@@ -2,8 +2,9 @@ import { existsSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { messageOf, PleachError } from '../../shared/errors.ts'
 import type { Uncovered } from '../../shared/files.ts'
-import type { BaseContext } from '../db/base-context.ts'
+import type { Settings } from '../../shared/settings.ts'
 import { unlessAborted } from '../system/abort.ts'
+import type { Home } from '../system/home.ts'
 import { newId } from '../system/ids.ts'
 import { Locks } from '../system/locks.ts'
 import { snapshotWith } from './apply.ts'
@@ -16,7 +17,10 @@ import type { Store } from './store.ts'
 
 const slowestWriteMs = 500
 
-export type TrackerContext = Pick<BaseContext, 'home' | 'settings'>
+export interface TrackerContext {
+  readonly home: Home
+  settings(): Settings
+}
 
 /** Takes the snapshots of one workspace. */
 export class Tracker {
@@ -31,6 +35,7 @@ export class Tracker {
   #nextVerification: Promise<unknown> | null = null
   #scannedRoot = ''
   #closed = false
+  #storeLosses = 0
 
   constructor(ctx: TrackerContext, scanner: ScannerThread, store: Store, root: string) {
     this.#ctx = ctx
@@ -74,7 +79,7 @@ export class Tracker {
     if (this.#nextVerification) return this.#nextVerification.then(() => null)
     const verification = this.#locks.run('verify', async () => {
       this.#nextVerification = null
-      if (this.#closed || !(await this.#scanner.ask('suspect', this.#key))) return null
+      if (this.#closed || !(await this.#scanner.calls.suspect(this.#key))) return null
       return this.#locks.run('scan', () => this.#missed())
     })
     this.#nextVerification = verification
@@ -95,19 +100,19 @@ export class Tracker {
 
   #present(include: readonly string[]): Promise<SnapshotId> {
     const { limits } = this.#ctx.settings()
-    return this.#record(() => this.#scanner.ask('snapshot', this.#key, this.#place, limits, include))
+    return this.#record(() => this.#scanner.calls.snapshot(this.#key, this.#place, limits, include))
   }
 
   async #missed(): Promise<Transition | null> {
     if (this.#closed) return null
     const { limits } = this.#ctx.settings()
     const before = await this.#present([])
-    const after = await this.#record(() => this.#scanner.ask('snapshotSuspects', this.#key, this.#place, limits))
+    const after = await this.#record(() => this.#scanner.calls.snapshotSuspects(this.#key, this.#place, limits))
     // No watch hears of the whole workspace being moved away, which is no turn's doing.
     if (!existsSync(this.root)) return null
     // The user may have been saving a suspect as it was read, and a watch speaks only once that write has returned.
     if (before !== after) await sleep(slowestWriteMs)
-    const heard = new Set(await this.#scanner.ask('takeHeard', this.#key))
+    const heard = new Set(await this.#scanner.calls.takeHeard(this.#key))
     const isHeard = ({ path }: PathChange): boolean => [path, ...ancestorsOf(path)].some((each) => heard.has(each))
     const changes = await this.store.diff(before, after)
     if (changes.every(isHeard)) return null
@@ -118,7 +123,11 @@ export class Tracker {
     if (this.#closed)
       throw new PleachError('SnapshotError', `Cannot back up ${this.root}: it was closed. Open it again.`)
     try {
+      await this.store.noticeLosses()
       return await this.store.gate.together(async () => {
+        const { losses } = this.store
+        if (losses !== this.#storeLosses) await this.#forget()
+        this.#storeLosses = losses
         const { snapshot, objects, uncovered, surfaced } = await scan()
         for (const each of uncovered) this.#uncovered.set(each.path, each)
         this.#surfaced.push(...surfaced)
@@ -136,7 +145,7 @@ export class Tracker {
   }
 
   async #forget(): Promise<void> {
-    await this.#scanner.ask('forget', this.#key)
+    await this.#scanner.calls.forget(this.#key)
     this.store.pins.follow(this, null)
   }
 }

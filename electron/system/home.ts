@@ -1,6 +1,7 @@
-import { chmodSync, mkdirSync, realpathSync } from 'node:fs'
+import { accessSync, chmodSync, constants, mkdirSync, realpathSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import envPaths from 'env-paths'
+import { messageOf, PleachError } from '../../shared/errors.ts'
 
 /** Where each kind of data lives under `PLEACH_HOME`. */
 export interface Home {
@@ -15,11 +16,26 @@ export interface Home {
   worktrees(projectId: string): string
 }
 
+function writingIn(folder: string, write: () => void): void {
+  try {
+    write()
+  } catch (cause) {
+    const message = `Cannot keep Pleach's data in ${folder} (${messageOf(cause)}). Make it a writable folder, or set PLEACH_HOME to one.`
+    throw new PleachError('HostError', message, { cause })
+  }
+}
+
+export function assertWritable(folder: string): void {
+  writingIn(folder, () => accessSync(folder, constants.W_OK))
+}
+
 /** Creates the data folder if need be, for its owner alone: backups hold files such as `.env`. */
 export function openHome(env: NodeJS.ProcessEnv): Home {
   const named = resolve(env.PLEACH_HOME || envPaths('pleach', { suffix: '' }).data)
-  mkdirSync(named, { recursive: true, mode: 0o700 })
-  chmodSync(named, 0o700)
+  writingIn(named, () => {
+    mkdirSync(named, { recursive: true, mode: 0o700 })
+    chmodSync(named, 0o700)
+  })
   const root = realpathSync.native(named)
   return {
     root,

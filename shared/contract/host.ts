@@ -50,8 +50,8 @@ export const storage = {
     }),
   ),
   clean: call(
-    'Expire old backups, empty old trash and pack the stores',
+    'Expire old backups, empty old trash, and repair and pack the stores',
     nothing,
-    z.object({ expired: z.number(), freedBytes: z.number() }),
+    z.object({ expired: z.number(), freedBytes: z.number(), notes: z.array(z.string()) }),
   ),
 }

@@ -35,10 +35,11 @@ export function addHostCommands(program: Command, cli: Invocation): void {
 
   program
     .command('gc')
-    .description('expire old backups, empty old trash and pack the stores')
+    .description('expire old backups, empty old trash, and repair and pack the stores')
     .action(async () => {
       const cleaned = await cli.api.storage.clean()
-      cli.answer(cleaned, `Backups expired: ${cleaned.expired}. Freed ${(cleaned.freedBytes / 1e6).toFixed(1)} MB.`)
+      const summary = `Backups expired: ${cleaned.expired}. Freed ${(cleaned.freedBytes / 1e6).toFixed(1)} MB.`
+      cli.answer(cleaned, [...cleaned.notes, summary].join('\n'))
     })
 }
 

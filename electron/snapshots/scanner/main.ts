@@ -1,6 +1,6 @@
 import { parentPort, workerData } from 'node:worker_threads'
-import { messageOf, PleachError } from '../../../shared/errors.ts'
-import type { Answer, Question, ScannerCalls, ScannerSetup } from './protocol.ts'
+import { createBirpc } from 'birpc'
+import { channelOver, type ScannerCalls, type ScannerSetup } from './protocol.ts'
 import { Scan } from './scan.ts'
 import { Watches } from './watches.ts'
 
@@ -25,14 +25,4 @@ const calls: ScannerCalls = {
   },
 }
 
-async function answer({ id, call, args }: Question): Promise<Answer> {
-  try {
-    return { id, result: await (calls[call] as (...args: readonly unknown[]) => Promise<unknown>)(...args) }
-  } catch (error) {
-    return { id, failure: { code: error instanceof PleachError ? error.code : null, message: messageOf(error) } }
-  }
-}
-
-parentPort?.on('message', (question: Question) => {
-  void answer(question).then((reply) => parentPort?.postMessage(reply))
-})
+createBirpc<object, ScannerCalls>(calls, channelOver(parentPort!))

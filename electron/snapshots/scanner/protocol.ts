@@ -1,4 +1,6 @@
-import type { ErrorCode } from '../../../shared/errors.ts'
+import type { MessagePort, Worker } from 'node:worker_threads'
+import type { BirpcOptions } from 'birpc'
+import { type ErrorCode, PleachError } from '../../../shared/errors.ts'
 import type { ScanLimits } from './pass.ts'
 import type { Scanned, ScanPlace } from './scan.ts'
 import type { WatchLimits } from './watches.ts'
@@ -17,14 +19,15 @@ export interface ScannerCalls {
   forget(key: string): Promise<void>
 }
 
-export interface Question {
-  readonly id: number
-  readonly call: keyof ScannerCalls
-  readonly args: readonly unknown[]
-}
-
-export interface Answer {
-  readonly id: number
-  readonly result?: unknown
-  readonly failure?: { readonly code: ErrorCode | null; readonly message: string }
+/** A scan takes as long as it takes. An error loses its class between threads, so its code travels beside it. */
+export function channelOver(port: MessagePort | Worker): BirpcOptions<object, object> {
+  return {
+    post: (message: unknown) => port.postMessage(message),
+    on: (listener) => void port.on('message', listener),
+    serialize: (message: { e?: unknown }) =>
+      message.e instanceof PleachError ? { ...message, code: message.e.code } : message,
+    deserialize: (message: { e: Error; code?: ErrorCode }) =>
+      message.code ? { ...message, e: new PleachError(message.code, message.e.message) } : message,
+    timeout: -1,
+  }
 }

@@ -1,5 +1,4 @@
-import { existsSync } from 'node:fs'
-import { mkdir, rm } from 'node:fs/promises'
+import { mkdirSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { writeDurably } from './durable-files.ts'
 
@@ -20,17 +19,19 @@ const rawBytes = '* -text -eol -crlf -ident -filter -working-tree-encoding\n'
 export const markerSize = 47
 export const mergeAttributes = 'info/merge-attributes'
 
-/** Makes the bare repository if need be, and clears what a crash left half-written. */
+/** Makes the bare repository, or those parts of it that are missing or empty. */
 export async function createStore(directory: string): Promise<void> {
-  await rm(join(directory, 'drafts'), { recursive: true, force: true })
-  for (const folder of ['drafts', 'objects/pack', 'refs/heads']) {
-    await mkdir(join(directory, folder), { recursive: true })
+  for (const folder of ['drafts', 'objects/pack', 'refs/heads']) mkdirSync(join(directory, folder), { recursive: true })
+  const files = {
+    config,
+    'info/attributes': rawBytes,
+    [mergeAttributes]: `* conflict-marker-size=${markerSize}\n`,
+    HEAD: 'ref: refs/heads/main\n',
   }
-  if (existsSync(join(directory, 'HEAD'))) return
-  await Promise.all([
-    writeDurably(directory, join(directory, 'config'), config),
-    writeDurably(directory, join(directory, 'info', 'attributes'), rawBytes),
-    writeDurably(directory, join(directory, mergeAttributes), `* conflict-marker-size=${markerSize}\n`),
-  ])
-  await writeDurably(directory, join(directory, 'HEAD'), 'ref: refs/heads/main\n')
+  await Promise.all(
+    Object.entries(files).map(async ([name, text]) => {
+      const file = join(directory, name)
+      if (!statSync(file, { throwIfNoEntry: false })?.size) await writeDurably(directory, file, text)
+    }),
+  )
 }

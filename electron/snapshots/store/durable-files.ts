@@ -1,7 +1,6 @@
-import { closeSync, fsync, mkdirSync, openSync, promises, renameSync, rmSync, statSync, writeFileSync } from 'node:fs'
+import { closeSync, fsync, mkdirSync, openSync, renameSync, rmSync, writeFileSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
 import { promisify } from 'node:util'
-import type { PromiseFsClient } from 'isomorphic-git'
 import { waitingOutHolds } from '../../system/held-files.ts'
 import { newId } from '../../system/ids.ts'
 
@@ -27,7 +26,7 @@ async function writeSynced(path: string, data: string | Uint8Array): Promise<voi
   }
 }
 
-/** After a power loss the file is whole or as it was, so an object that exists can be trusted. */
+/** After a power loss the file is whole or as it was. */
 export async function writeDurably(store: string, path: string, data: string | Uint8Array): Promise<void> {
   const draft = join(store, 'drafts', newId())
   const folder = resolve(dirname(path))
@@ -43,15 +42,4 @@ export async function writeDurably(store: string, path: string, data: string | U
   const existing = created ? dirname(created) : folder
   for (let at = folder; at.length > existing.length; at = dirname(at)) changed.push(dirname(at))
   await Promise.all(changed.map(syncFolder))
-}
-
-/** The file system that isomorphic-git is given: by itself it writes in place and never syncs. */
-export function durableFiles(store: string): PromiseFsClient {
-  return {
-    promises: {
-      ...promises,
-      stat: async (path: string) => statSync(path),
-      writeFile: (path: string, data: string | Uint8Array) => writeDurably(store, path, data),
-    },
-  }
 }

@@ -1,94 +1,105 @@
-import { lstat, readdir, rm } from 'node:fs/promises'
-import { join } from 'node:path'
-import { isMissing } from '../../system/error-codes.ts'
+import { existsSync, rmSync, statfsSync } from 'node:fs'
+import { basename } from 'node:path'
 import { syncFolder } from './durable-files.ts'
 import type { Gate } from './gate.ts'
-import { packFolder } from './packs.ts'
+import { besidePack, idOfLoose, looseFiles, ownSize, packFiles, packFolder } from './object-files.ts'
+import { entriesOf } from './packs.ts'
+import { asLines, reachable, refTargets } from './reach.ts'
 import { gitInStore } from './run.ts'
-
-/** The size of a file that is the store's alone. A linked pack counts once the user's repository has let go of it. */
-async function ownSize(path: string): Promise<number | null> {
-  try {
-    const { nlink, size } = await lstat(path)
-    return nlink === 1 ? size : null
-  } catch (error) {
-    if (isMissing(error)) return null
-    throw error
-  }
-}
-
-async function looseObjects(store: string): Promise<string[]> {
-  const objects = join(store, 'objects')
-  const folders = (await readdir(objects)).filter((name) => /^[0-9a-f]{2}$/.test(name))
-  const listed = folders.map(async (folder) =>
-    (await readdir(join(objects, folder))).map((name) => join(objects, folder, name)),
-  )
-  return (await Promise.all(listed)).flat()
-}
-
-export async function storeBytes(store: string): Promise<number> {
-  const packs = (await readdir(packFolder(store))).map((name) => join(packFolder(store), name))
-  const sizes = await Promise.all([...packs, ...(await looseObjects(store))].map(ownSize))
-  return sizes.reduce<number>((sum, size) => sum + (size ?? 0), 0)
-}
-
-/** The files of the packs that are the store's alone, indexes first, and of any that a crash left unfinished. */
-async function ownPackFiles(store: string): Promise<string[]> {
-  const own = []
-  for (const name of await readdir(packFolder(store))) {
-    const path = join(packFolder(store), name)
-    if (name.startsWith('tmp_')) own.push(path)
-    if (!name.endsWith('.pack') || (await ownSize(path)) === null) continue
-    const stem = path.slice(0, -'.pack'.length)
-    await rm(`${stem}.keep`, { force: true })
-    own.push(`${stem}.idx`, `${stem}.rev`, `${stem}.bitmap`, `${stem}.mtimes`, path)
-  }
-  return own
-}
-
-/** Packs what the refs, the store's own worktrees and `revisions` reach, but for what a linked pack holds. */
-async function pack(store: string, revisions: readonly string[], signal?: AbortSignal): Promise<string[]> {
-  const settings = ['-c', 'core.bigFileThreshold=16m', '-c', 'pack.windowMemory=64m', '-c', 'pack.threads=1']
-  const roots = ['--revs', '--all', '--reflog', '--indexed-objects']
-  const options = ['--quiet', '--non-empty', '--honor-pack-keep', '--delta-base-offset']
-  const input = revisions.map((revision) => `${revision}\n`).join('')
-  const args = [...settings, 'pack-objects', ...roots, ...options, 'objects/pack/pack']
-  return (await gitInStore(store, args, { input, signal })).stdout.split('\n').filter(Boolean)
-}
-
-async function deleteUnfinishedPacks(store: string): Promise<void> {
-  const names = (await readdir(packFolder(store))).filter((name) => name.startsWith('tmp_'))
-  await Promise.all(names.map((name) => rm(join(packFolder(store), name), { force: true })))
-}
 
 export interface Collection {
   readonly store: string
   readonly gate: Gate
-  /** The objects that are in use although no ref keeps them. */
+  /** The objects that are in use although no ref may keep them. */
   inUse(): string[]
-  closeReader(): Promise<void>
+  /** Runs alone in the gate. */
+  delete(files: readonly string[]): Promise<void>
   readonly signal?: AbortSignal
 }
 
+/** A loose object or a pack, with the ids that it holds and the bytes of those that are still needed or not. */
+interface Holder {
+  readonly file: string
+  readonly ids: readonly string[]
+  readonly liveBytes: number
+  readonly deadBytes: number
+}
+
+const blockBytes = 4096
+
+async function holderOf(store: string, file: string, live: ReadonlyMap<string, string>): Promise<Holder> {
+  const size = ownSize(file) ?? 0
+  const entries = file.endsWith('.pack') ? await entriesOf(store, file) : [{ id: idOfLoose(file), bytes: size }]
+  const liveBytes = entries.reduce((sum, { id, bytes }) => sum + (live.has(id) ? bytes : 0), 0)
+  const deadBytes = entries.reduce((sum, { id, bytes }) => sum + (live.has(id) ? 0 : bytes), 0)
+  return { file, ids: entries.map(({ id }) => id), liveBytes, deadBytes }
+}
+
+function deleteUnfinishedPacks(store: string): void {
+  for (const file of packFiles(store)) if (basename(file).startsWith('tmp_')) rmSync(file, { force: true })
+}
+
+/** Leaves out what a linked pack holds. No pack is large, so rewriting one never takes much room. */
+async function pack(store: string, lines: Iterable<string>, signal?: AbortSignal): Promise<string[]> {
+  const settings = ['-c', 'core.bigFileThreshold=16m', '-c', 'pack.windowMemory=64m', '-c', 'pack.threads=1']
+  const options = ['--quiet', '--non-empty', '--honor-pack-keep', '--delta-base-offset', '--max-pack-size=64m']
+  const args = [...settings, 'pack-objects', ...options, 'objects/pack/pack']
+  const { stdout } = await gitInStore(store, args, { input: asLines(lines), signal })
+  await syncFolder(packFolder(store))
+  return stdout.match(/\w+/g) ?? []
+}
+
+/** Takes the first holders whose live objects fit on the disk a second time, with some room left for others. */
+function takeLot(store: string, holders: Holder[]): Holder[] {
+  const { bavail, bsize } = statfsSync(store)
+  let room = bavail * bsize * 0.9 - 4 * blockBytes
+  const beyond = holders.findIndex(({ liveBytes }) => liveBytes > 0 && (room -= liveBytes) < 0)
+  return holders.splice(0, beyond < 0 ? holders.length : beyond)
+}
+
 /**
- * Replaces the store's own files with a pack of what is still needed. Snapshots go on during the slow first pack. They
- * wait only while a second one takes in what they came to need meanwhile, and the old files go.
+ * Replaces the store's own files with packs of what is still needed, a lot at a time where room is short. Snapshots go
+ * on meanwhile, and wait only while a lot's files go. Answers with the unneeded bytes that there was no room to part
+ * from the needed ones.
  */
-export async function collectGarbage({ store, gate, inUse, closeReader, signal }: Collection): Promise<void> {
-  const old = await gate.alone(async () => [...(await looseObjects(store)), ...(await ownPackFiles(store))])
-  const refs = await gitInStore(store, ['for-each-ref', '--format=%(objectname)'])
-  const roots = [...refs.stdout.split('\n').filter(Boolean), ...inUse()]
-  const first = await pack(store, roots, signal).catch(async (error: unknown) => {
-    await gate.alone(() => deleteUnfinishedPacks(store))
-    throw error
+export async function collectGarbage(collection: Collection): Promise<number> {
+  const { store, gate, inUse, signal } = collection
+  const files = await gate.alone(async () => {
+    deleteUnfinishedPacks(store)
+    const packs = packFiles(store).filter((file) => file.endsWith('.pack') && ownSize(file) !== null)
+    for (const file of packs) rmSync(besidePack(file, 'keep'), { force: true })
+    return [...looseFiles(store), ...packs]
   })
-  await gate.alone(async () => {
-    const packs = [...first, ...(await pack(store, [...inUse(), ...roots.map((id) => `^${id}`)]))]
-    await syncFolder(packFolder(store))
-    await closeReader()
-    // A pack is named for its content, so a new one may be an old one.
-    const stale = old.filter((path) => !packs.some((name) => path.includes(`pack-${name}.`)))
-    await Promise.all(stale.map((path) => rm(path, { force: true })))
-    await gitInStore(store, ['pack-refs', '--all'])
-  })
+  const roots = [...(await refTargets(store)), ...inUse()]
+  const live = await reachable(store, roots, signal)
+  const holders = []
+  for (const file of files) holders.push(await holderOf(store, file, live))
+  holders.sort((one, other) => one.liveBytes - other.liveBytes)
+
+  // A pack is named for its content, so a new one may be an old one.
+  const newPacks = new Set<string>()
+  for (let lot; (lot = takeLot(store, holders)).length > 0;) {
+    const held = new Set(lot.flatMap(({ ids }) => ids))
+    const lines = live.entries().flatMap(([id, line]) => (held.has(id) ? [line] : []))
+    const names = await pack(store, lines, signal).catch(async (error: unknown) => {
+      await gate.alone(async () => deleteUnfinishedPacks(store))
+      throw error
+    })
+    for (const name of names) newPacks.add(`pack-${name}.pack`)
+    const replaced = lot.filter(({ file }) => !newPacks.has(basename(file)))
+    await gate.alone(async () => {
+      const since = await reachable(store, [...inUse(), ...roots.map((id) => `^${id}`)])
+      const revived = since.entries().flatMap(([id, line]) => (held.has(id) && !live.has(id) ? [line] : []))
+      for (const name of await pack(store, revived)) newPacks.add(`pack-${name}.pack`)
+      await collection.delete(replaced.flatMap(({ file }) => (newPacks.has(basename(file)) ? [] : filesOf(file))))
+    })
+  }
+  if (holders.length === 0) await gate.alone(() => gitInStore(store, ['pack-refs', '--all']))
+  return holders.reduce((sum, { deadBytes }) => sum + deadBytes, 0)
+}
+
+/** Git finds a pack by its index, so that goes first. */
+function filesOf(file: string): string[] {
+  const companions = file.endsWith('.pack') ? ['idx', 'rev', 'bitmap', 'mtimes'] : []
+  return [...companions.map((extension) => besidePack(file, extension)).filter(existsSync), file]
 }

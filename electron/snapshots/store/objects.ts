@@ -4,7 +4,7 @@ import { deflate, deflateSync } from 'node:zlib'
 
 export interface GitObject {
   readonly id: string
-  readonly type: 'blob' | 'tree'
+  readonly type: 'blob' | 'tree' | 'commit'
   readonly bytes: Uint8Array
 }
 

@@ -1,27 +1,52 @@
 import { createHash } from 'node:crypto'
-import { existsSync, linkSync, readdirSync, writeFileSync } from 'node:fs'
-import { join } from 'node:path'
+import { existsSync, linkSync, mkdirSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs'
+import { readFile } from 'node:fs/promises'
+import { basename, join } from 'node:path'
 import { deflateSync } from 'node:zlib'
 import { failedWith } from '../../system/error-codes.ts'
+import { newId } from '../../system/ids.ts'
 import { syncFolder } from './durable-files.ts'
+import { besidePack, packFolder } from './object-files.ts'
 import type { GitObject } from './objects.ts'
+import { asLines } from './reach.ts'
 import { gitInStore } from './run.ts'
 
-export function packFolder(store: string): string {
-  return join(store, 'objects', 'pack')
+const checksumBytes = 20
+
+/** Where a repair leaves the packs that it has salvaged. */
+export function damagedFolder(store: string): string {
+  return join(store, 'damaged')
 }
 
+/** The objects that the store cannot give back byte for byte. Git stops at some damage, and the rest then count too. */
 export async function missingFrom(store: string, objects: readonly GitObject[]): Promise<GitObject[]> {
-  const input = objects.map(({ id }) => `${id}\n`).join('')
-  const { stdout } = await gitInStore(store, ['cat-file', '--buffer', '--batch-check=%(objectname)'], { input })
-  const answers = stdout.split('\n')
-  return objects.filter(({ id }, index) => answers[index] !== id)
+  const options = { input: asLines(objects.map(({ id }) => id)), expect: [0, 128] }
+  const { bytes: output } = await gitInStore(store, ['cat-file', '--buffer', '--batch=%(objectsize)'], options)
+  let at = 0
+  return objects.filter(({ bytes }) => {
+    const start = output.indexOf(0x0a, at) + 1
+    if (start === 0) return true
+    const size = Number(output.toString('latin1', at, start))
+    at = Number.isNaN(size) ? start : start + size + 1
+    return size !== bytes.length || !output.subarray(start, start + size).equals(bytes)
+  })
+}
+
+/** What a pack's index lists, and the bytes that each takes. A pack without one is what a crash left unfinished. */
+export async function entriesOf(store: string, pack: string): Promise<{ id: string; bytes: number }[]> {
+  const index = besidePack(pack, 'idx')
+  if (!existsSync(index)) return []
+  const { stdout } = await gitInStore(store, ['show-index'], { input: await readFile(index) })
+  const entries = Array.from(stdout.matchAll(/^(\d+) (\w+)/gm), ([, offset, id]) => ({ id: id!, at: Number(offset) }))
+  entries.sort((one, other) => one.at - other.at)
+  const end = statSync(pack).size - checksumBytes
+  return entries.map(({ id, at }, position) => ({ id, bytes: (entries[position + 1]?.at ?? end) - at }))
 }
 
 /** The type, then the size: four bits of it in the first byte and seven in each further one. */
 function entryHeader({ type, bytes }: GitObject): Buffer {
   const header = []
-  let byte = (type === 'tree' ? 0x20 : 0x30) | (bytes.length % 16)
+  let byte = { commit: 0x10, tree: 0x20, blob: 0x30 }[type] | (bytes.length % 16)
   for (let rest = Math.floor(bytes.length / 16); rest > 0; rest = Math.floor(rest / 128)) {
     header.push(byte | 0x80)
     byte = rest % 128
@@ -40,9 +65,28 @@ export async function writePack(store: string, objects: readonly GitObject[]): P
     deflateSync(object.bytes, { level: 1, chunkSize: Math.min(object.bytes.length + 64, 1 << 20) }),
   ])
   const body = Buffer.concat([header, ...entries])
-  const input = Buffer.concat([body, createHash('sha1').update(body).digest()])
-  await gitInStore(store, ['index-pack', '--stdin'], { input })
-  await syncFolder(packFolder(store))
+  await storePack(store, Buffer.concat([body, createHash('sha1').update(body).digest()]))
+}
+
+/**
+ * Has git index a pack away from the store's objects, where it would stop at a damaged copy of one of them, and would
+ * keep a damaged pack of the same name. Answers with the pack's path.
+ */
+export async function storePack(store: string, input: Buffer): Promise<string> {
+  const draft = join(store, 'drafts', newId())
+  mkdirSync(draft)
+  try {
+    const { stdout } = await gitInStore(store, ['index-pack', '--stdin'], {
+      input,
+      env: { GIT_OBJECT_DIRECTORY: draft },
+    })
+    const pack = join(packFolder(store), `pack-${stdout.trim().slice(-40)}.pack`)
+    for (const file of [pack, besidePack(pack, 'idx')]) renameSync(join(draft, 'pack', basename(file)), file)
+    await syncFolder(packFolder(store))
+    return pack
+  } finally {
+    rmSync(draft, { recursive: true, force: true })
+  }
 }
 
 /**
@@ -54,7 +98,7 @@ export async function linkPacks(store: string, source: string): Promise<void> {
   for (const index of readdirSync(source).filter((name) => /^pack-[0-9a-f]{40}\.idx$/.test(name))) {
     const from = join(source, index.slice(0, -'.idx'.length))
     const to = join(packFolder(store), index.slice(0, -'.idx'.length))
-    if (existsSync(`${to}.idx`)) continue
+    if (existsSync(`${to}.idx`) || existsSync(join(damagedFolder(store), `${basename(to)}.pack`))) continue
     try {
       if (!existsSync(`${to}.pack`)) linkSync(`${from}.pack`, `${to}.pack`)
       writeFileSync(`${to}.keep`, '')

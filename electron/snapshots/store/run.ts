@@ -12,5 +12,5 @@ export const isolatedEnvironment = {
 
 export function gitInStore(store: string, args: readonly string[], options: GitOptions = {}): Promise<GitResult> {
   const settings = ['-c', 'core.attributesFile=/dev/null', '-c', 'core.fsync=all']
-  return gitOn(store, [...settings, ...args], { ...options, env: isolatedEnvironment })
+  return gitOn(store, [...settings, ...args], { ...options, env: { ...options.env, ...isolatedEnvironment } })
 }
