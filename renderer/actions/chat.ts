@@ -1,6 +1,6 @@
 import { create } from 'zustand'
 import type { Image } from '../../shared/messages.ts'
-import { addToDraft, keepWhileSending, type Message } from '../state/drafts.ts'
+import { editMessage, keepWhileSending, type Message } from '../state/drafts.ts'
 import { api } from '../host/api.ts'
 import { openDialog } from '../dialogs/current.ts'
 import { showChat } from '../state/layout.ts'
@@ -19,13 +19,13 @@ export function focusComposer(branchId: string): void {
   useFocusRequest.setState(branchId, true)
 }
 
-/** Puts `text` in a branch's composer, above anything unsent that is there. */
+/** Puts `text` in a branch's composer, and what was there beside it. */
 export function setComposerText(branchId: string, text: string, images: Image[] = []): void {
-  addToDraft(branchId, { text, images })
+  editMessage(branchId, { text, images })
   focusComposer(branchId)
 }
 
-/** Stops a branch's turn. Its queued messages return to the composer. */
+/** Stops a branch's turn. Its queued messages come back unsent. */
 export async function stopBranch(branchId: string): Promise<void> {
   const unsent = await api.turns.stop({ branchId })
   if (unsent.length > 0) focusComposer(branchId)

@@ -14,10 +14,10 @@ import { BackgroundProcesses } from './BackgroundProcesses.tsx'
 import { BranchOptions, lacksModel, useModelPrompt } from './BranchOptions.tsx'
 import './composer.css'
 import { ContextMeter } from './ContextMeter.tsx'
-import { changeDraft, useDraft } from '../state/drafts.ts'
+import { changeDraft, isCommand, useDraft } from '../state/drafts.ts'
 import { attachImages, imageTypes } from './images.ts'
 import { useMentions } from './mentions.tsx'
-import { Queue } from './Queue.tsx'
+import { Queue, Unsent } from './Queue.tsx'
 import { useStrayTyping } from './use-stray-typing.ts'
 
 export function Composer({ branch }: { branch: Branch }): ReactNode {
@@ -30,8 +30,7 @@ export function Composer({ branch }: { branch: Branch }): ReactNode {
   const mentions = useMentions({ workspaceId, box, text, setText: (next) => changeDraft(branchId, { text: next }) })
   const focusRequest = useFocusRequest()
   const active = isActive(branch)
-  const isCommand = text.startsWith('!')
-  const sendable = text.replace(/^!/, '').trim() !== '' || (images.length > 0 && !isCommand)
+  const sendable = text.replace(/^!/, '').trim() !== '' || (images.length > 0 && !isCommand(draft))
 
   useStrayTyping(box)
   useEffect(() => {
@@ -42,7 +41,7 @@ export function Composer({ branch }: { branch: Branch }): ReactNode {
 
   function send(): void {
     if (!sendable) return
-    if (!isCommand && lacksModel(branch)) return useModelPrompt.setState(true, true)
+    if (!isCommand(draft) && lacksModel(branch)) return useModelPrompt.setState(true, true)
     focusComposer(branchId)
     attempt(sendMessage(branchId, draft))
   }
@@ -67,6 +66,7 @@ export function Composer({ branch }: { branch: Branch }): ReactNode {
   return (
     <>
       <Queue branch={branch} />
+      <Unsent branchId={branchId} />
       {mentions.list}
       <div
         className="composer"
@@ -76,7 +76,7 @@ export function Composer({ branch }: { branch: Branch }): ReactNode {
         <Attachments branchId={branchId} images={images} />
         <textarea
           ref={box}
-          className={isCommand ? 'mono' : undefined}
+          className={isCommand(draft) ? 'mono' : undefined}
           aria-label="Message"
           data-focus-home
           dir="auto"

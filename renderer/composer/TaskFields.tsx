@@ -5,7 +5,7 @@ import { useSettings } from '../state/settings.ts'
 import { Field } from '../ui/Field.tsx'
 import { AgentPicker } from './AgentPicker.tsx'
 import { Attachments } from './Attachments.tsx'
-import { changeDraft, type Message } from '../state/drafts.ts'
+import { changeDraft, isCommand, type Message } from '../state/drafts.ts'
 import { ModelPicker } from './ModelPicker.tsx'
 
 /** Who does a task. What is left out is as on the parent branch. */
@@ -22,7 +22,7 @@ export function TaskField({ branchId, task }: { branchId: string; task: Message 
         {(id) => (
           <textarea
             id={id}
-            className={task.text.startsWith('!') ? 'input mono' : 'input'}
+            className={isCommand(task) ? 'input mono' : 'input'}
             rows={4}
             placeholder="Describe the work, or start with ! to run a command"
             value={task.text}

@@ -1,8 +1,10 @@
 import { useEffect } from 'react'
 import { create } from 'zustand'
+import type { UnsentMessage } from '../../shared/contract/sessions.ts'
 import type { Image } from '../../shared/messages.ts'
 import { api } from '../host/api.ts'
 import { onEvent } from '../host/events.ts'
+import { withItem, withoutItem } from '../host/lists.ts'
 import { attempt } from '../ui/errors.ts'
 
 export interface Message {
@@ -10,39 +12,69 @@ export interface Message {
   readonly images: Image[]
 }
 
-const noMessage: Message = { text: '', images: [] }
-
-/** What each branch's composer holds, by branch id. */
-const useDrafts = create<Record<string, Message>>(() => ({}))
-
-export function draftOf(branchId: string): Message {
-  return useDrafts.getState()[branchId] ?? noMessage
+/** All that the user has written to a branch and not sent. Messages are never joined: one may be a command. */
+interface Writing {
+  /** What the composer holds. */
+  readonly draft: Message
+  /** The messages beside it. One that is `sending` is not shown, and is kept until the host has accepted it. */
+  readonly unsent: readonly (UnsentMessage & { readonly sending?: boolean })[]
 }
 
-function joined(messages: readonly Message[]): Message {
-  return {
-    text: [...new Set(messages.map(({ text }) => text))].filter(Boolean).join('\n\n'),
-    images: messages.flatMap(({ images }) => images),
-  }
+const noMessage: Message = { text: '', images: [] }
+const noWriting: Writing = { draft: noMessage, unsent: [] }
+
+const useWritings = create<Record<string, Writing>>(() => ({}))
+
+export function isCommand({ text }: Pick<Message, 'text'>): boolean {
+  return text.startsWith('!')
+}
+
+function isBlank({ text, images }: Message): boolean {
+  return text.trim() === '' && images.length === 0
+}
+
+function withId({ text, images }: Message): UnsentMessage {
+  return { id: crypto.randomUUID(), text, images }
+}
+
+/** What the composer held moves beside it. */
+function editing({ draft, unsent }: Writing, { id, text, images }: UnsentMessage): Writing {
+  return { draft: { text, images }, unsent: [...withoutItem(unsent, id), ...(isBlank(draft) ? [] : [withId(draft)])] }
+}
+
+/** A command never enters the composer unasked, where the next words typed would become part of it. */
+function offering(writing: Writing, message: UnsentMessage): Writing {
+  const isAlone = writing.unsent.every(({ id, sending }) => id === message.id || sending)
+  return isAlone && isBlank(writing.draft) && !isCommand(message) ? editing(writing, message) : writing
 }
 
 /** Each save waits for the disk, so typing is saved a few times a second and not at every key. */
 const savePauseMs = 250
 
-/** Keeps the host's copy of a branch's draft in step with the composer. */
-class StoredDraft {
-  /** Messages that have left the composer, and that the host has not accepted yet. They are saved with the draft. */
-  readonly sending = new Set<Message>()
+/** Keeps the host's copy of a branch's writing in step with the window's. */
+class StoredWriting {
+  /** The id of a queued message that goes into the composer when the host hands it back. */
+  wanted: string | null = null
   readonly #branchId: string
   /** Nothing is saved before the host's copy is read, or a quick first key would replace it. */
-  #saved: Message | null = null
+  #savedDraft: Message | null = null
+  #savedIds = new Set<string>()
+  /** Those of the latest save, which may still be under way when the page closes and saves once more. */
+  #sentIds = new Set<string>()
   #mayHaveNews = true
   #syncing = false
-  /** Returned messages that are in the composer now, and that the next save takes off the host's list. */
-  #taken: string[] = []
 
   constructor(branchId: string) {
     this.#branchId = branchId
+  }
+
+  get now(): Writing {
+    return useWritings.getState()[this.#branchId] ?? noWriting
+  }
+
+  change(change: Partial<Writing>): void {
+    useWritings.setState({ [this.#branchId]: { ...this.now, ...change } })
+    attempt(this.sync())
   }
 
   async sync({ read = false } = {}): Promise<void> {
@@ -51,7 +83,7 @@ class StoredDraft {
     this.#syncing = true
     try {
       while (this.#mayHaveNews || this.#differs()) {
-        if (this.#mayHaveNews || !this.#saved) await this.#read()
+        if (this.#mayHaveNews || !this.#savedDraft) await this.#read()
         if (this.#differs()) await Promise.all([this.save(), new Promise((end) => setTimeout(end, savePauseMs))])
       }
     } finally {
@@ -60,93 +92,120 @@ class StoredDraft {
   }
 
   async save(): Promise<void> {
-    if (!this.#saved || !this.#differs()) return
-    const unsent = this.#unsent()
-    const images = this.#hasSavedImages(unsent) ? undefined : unsent.images
-    await api.branches.saveDraft({ branchId: this.#branchId, text: unsent.text, images, taken: this.#taken })
-    this.#saved = unsent
-    this.#taken = []
+    if (!this.#savedDraft || !this.#differs()) return
+    const { draft, unsent } = this.now
+    const ids = this.#ids()
+    const taken = [...this.#savedIds.union(this.#sentIds).difference(ids)]
+    this.#sentIds = ids
+    await api.branches.saveDraft({
+      branchId: this.#branchId,
+      text: draft.text,
+      images: draft.images === this.#savedDraft.images ? undefined : draft.images,
+      taken,
+      returned: unsent
+        .filter(({ id }) => !this.#savedIds.has(id))
+        .map(({ id, text, images }) => ({ id, text, images })),
+    })
+    this.#savedDraft = draft
+    this.#savedIds = ids
   }
 
   async #read(): Promise<void> {
     this.#mayHaveNews = false
     const { returned, ...saved } = await api.branches.draft({ branchId: this.#branchId })
-    const news = returned.filter(({ id }) => !this.#taken.includes(id))
-    useDrafts.setState({
-      [this.#branchId]: joined([...news, this.#saved ? noMessage : saved, draftOf(this.#branchId)]),
-    })
-    this.#saved ??= saved
-    this.#taken = returned.map(({ id }) => id)
+    const known = this.#savedIds.union(this.#ids())
+    const news = returned.filter(({ id }) => !known.has(id))
+    let { draft } = this.now
+    if (!this.#savedDraft && isBlank(draft)) draft = saved
+    else if (!this.#savedDraft && !isBlank(saved)) news.push(withId(saved))
+    this.#savedDraft ??= saved
+    this.#savedIds = new Set(returned.map(({ id }) => id))
+
+    const writing = { draft, unsent: [...this.now.unsent, ...news] }
+    const wanted = news.find(({ id }) => id === this.wanted)
+    this.change(wanted ? editing(writing, wanted) : news[0] ? offering(writing, news[0]) : writing)
   }
 
-  #unsent(): Message {
-    return joined([...this.sending, draftOf(this.#branchId)])
-  }
-
-  #hasSavedImages({ images }: Message): boolean {
-    return images.length === this.#saved?.images.length && this.#saved.images.every((each, at) => each === images[at])
+  #ids(): Set<string> {
+    return new Set(this.now.unsent.map(({ id }) => id))
   }
 
   #differs(): boolean {
-    const unsent = this.#unsent()
-    return this.#taken.length > 0 || unsent.text !== this.#saved?.text || !this.#hasSavedImages(unsent)
+    return this.now.draft !== this.#savedDraft || this.#savedIds.symmetricDifference(this.#ids()).size > 0
   }
 }
 
-const stored = new Map<string, StoredDraft>()
+const stored = new Map<string, StoredWriting>()
 
-function storedDraft(branchId: string): StoredDraft {
-  const draft = stored.get(branchId) ?? new StoredDraft(branchId)
-  stored.set(branchId, draft)
-  return draft
+function writingOf(branchId: string): StoredWriting {
+  const writing = stored.get(branchId) ?? new StoredWriting(branchId)
+  stored.set(branchId, writing)
+  return writing
 }
 
 onEvent(({ type, properties }) => {
-  if (type === 'message.returned') attempt(storedDraft(properties.branchId).sync({ read: true }))
+  if (type === 'message.returned') attempt(writingOf(properties.branchId).sync({ read: true }))
 })
 
 window.addEventListener('beforeunload', () => {
-  for (const draft of stored.values()) attempt(draft.save())
+  for (const writing of stored.values()) attempt(writing.save())
 })
 
 export function useDraft(branchId: string): Message {
   useEffect(() => {
-    const read = (): void => attempt(storedDraft(branchId).sync({ read: true }))
+    const read = (): void => attempt(writingOf(branchId).sync({ read: true }))
     read()
     // A host that takes the place of one that died returns what was queued there.
     return onEvent(({ type }) => type === 'connected' && read())
   }, [branchId])
-  return useDrafts((drafts) => drafts[branchId] ?? noMessage)
+  return useWritings((writings) => (writings[branchId] ?? noWriting).draft)
+}
+
+export function useUnsent(branchId: string): UnsentMessage[] {
+  return useWritings((writings) => (writings[branchId] ?? noWriting).unsent).filter(({ sending }) => !sending)
+}
+
+export function draftOf(branchId: string): Message {
+  return writingOf(branchId).now.draft
 }
 
 export function changeDraft(branchId: string, change: Partial<Message>): void {
-  useDrafts.setState({ [branchId]: { ...draftOf(branchId), ...change } })
-  attempt(storedDraft(branchId).sync())
+  writingOf(branchId).change({ draft: { ...draftOf(branchId), ...change } })
 }
 
-/** Puts a message above anything that the draft holds. */
-export function addToDraft(branchId: string, message: Message): void {
-  changeDraft(branchId, joined([message, draftOf(branchId)]))
+/** Makes a message the draft. What the composer held stays beside it. */
+export function editMessage(branchId: string, message: Message | UnsentMessage): void {
+  const writing = writingOf(branchId)
+  writing.change(editing(writing.now, { ...withId(message), ...message }))
 }
 
-/** Keeps `message` safe until `send` has worked. If that fails, the message is in the draft. */
+export async function editQueued(branchId: string, id: string): Promise<void> {
+  writingOf(branchId).wanted = id
+  await api.turns.unqueue({ id, keep: true })
+}
+
+export function removeUnsent(branchId: string, id: string): void {
+  const writing = writingOf(branchId)
+  writing.change({ unsent: withoutItem(writing.now.unsent, id) })
+}
+
+/** Keeps `message` safe until `send` has worked. If that fails, the message comes back. */
 export async function keepWhileSending(
   branchId: string,
-  message: Message,
+  message: Message | UnsentMessage,
   send: () => Promise<unknown>,
 ): Promise<void> {
-  const draft = storedDraft(branchId)
-  draft.sending.add(message)
-  if (draftOf(branchId) === message) changeDraft(branchId, noMessage)
+  const writing = writingOf(branchId)
+  const kept = { ...withId(message), ...message }
+  const marked = (sending: boolean): Writing['unsent'] => withItem(writing.now.unsent, { ...kept, sending })
+  writing.change({ unsent: marked(true), ...(writing.now.draft === message && { draft: noMessage }) })
   try {
     await send()
   } catch (error) {
-    addToDraft(branchId, message)
+    writing.change(offering({ ...writing.now, unsent: marked(false) }, kept))
     throw error
-  } finally {
-    draft.sending.delete(message)
-    attempt(draft.sync())
   }
+  removeUnsent(branchId, kept.id)
 }
 
 /** Empties the draft once a dialog has sent it, unless the user has written on meanwhile. */

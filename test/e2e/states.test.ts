@@ -111,7 +111,8 @@ test('a slow host shows as loading, and when it dies the window carries on with 
   await composerOf(page).fill('Typed')
 
   host.child.kill('SIGKILL')
-  await expect(composerOf(page)).toHaveValue('Next in line\n\nTyped')
+  await expect(page.getByRole('list', { name: 'Unsent messages' })).toHaveText('Next in line')
+  await expect(composerOf(page)).toHaveValue('Typed')
   await expect(page.getByText('Stopped', { exact: true })).toBeVisible()
-  await expect.poll(async () => (await hostOf(desktop).branches.draft({ branchId })).returned).toEqual([])
+  await expect.poll(async () => (await hostOf(desktop).branches.draft({ branchId })).text).toBe('Typed')
 })
