@@ -21,7 +21,9 @@ export const Settings = z.strictObject({
   theme: z.enum(['system', 'light', 'dark']).default('system'),
   /** The command that opens a folder in an editor. */
   editor: z.string().default('code'),
-  providers: z.partialRecord(Provider, z.strictObject({ baseUrl: z.url() })).default({}),
+  providers: z
+    .partialRecord(Provider, z.strictObject({ baseUrl: z.url('this is not an address like http://localhost:8080/v1') }))
+    .default({}),
   /** Facts about a `provider/model` that Pleach does not know. Prices are dollars per million tokens. */
   models: z
     .record(

@@ -3,6 +3,7 @@ import { messageOf, PleachError } from '../../shared/errors.ts'
 import { Settings } from '../../shared/settings.ts'
 import { withValue } from './edit.ts'
 import { parseFile, parseJson } from './parse.ts'
+import { unusableValues } from './unusable.ts'
 
 const byteOrderMark = '\uFEFF'
 const keepEverything = { keepDays: 1e5, trashDays: 1e5, storeGigabytes: 1e6, trashGigabytes: 1e6 }
@@ -63,7 +64,12 @@ export class SettingsFile {
     const edited = withValue(text, path, value)
     if (edited === text) return settings
     const parsed = parseJson(edited, Settings)
-    if ('mistake' in parsed) throw new PleachError('SettingsError', `Cannot change ${name}: ${parsed.mistake.text}.`)
+    const known = new Set(unusableValues(settings))
+    const cause =
+      'mistake' in parsed
+        ? parsed.mistake.text.replace(`${name}: `, '')
+        : unusableValues(parsed.value).find((each) => !known.has(each))
+    if (cause) throw new PleachError('SettingsError', `Cannot change ${name}: ${cause}.`)
 
     // Through a link, which is how people keep settings among their dotfiles.
     const target = existsSync(this.path) ? realpathSync(this.path) : this.path

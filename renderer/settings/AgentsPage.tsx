@@ -2,17 +2,19 @@ import { Trash2 } from 'lucide-react'
 import { useState, type ReactNode, type SubmitEvent } from 'react'
 import { toast } from 'sonner'
 import type { AgentInfo } from '../../shared/contract/agents.ts'
+import { messageOf } from '../../shared/errors.ts'
 import type { Settings } from '../../shared/settings.ts'
 import { builtInAgent } from '../../shared/built-in-agent.ts'
 import { api } from '../host/api.ts'
 import { Button, IconButton } from '../ui/Button.tsx'
 import { CopyButton } from '../ui/CopyButton.tsx'
-import { attempt } from '../ui/errors.ts'
+import { attempt, useAttempt } from '../ui/errors.ts'
 import { Badge } from '../ui/marks.tsx'
 import { Loaded, Spinner } from '../ui/states.tsx'
 import { useLoad } from '../ui/use-load.ts'
-import { Row, Section } from './rows.tsx'
-import { loadAgents, saveSetting } from '../state/settings.ts'
+import { Refusal, Row, Section } from './rows.tsx'
+import { loadAgents, saveSetting, useSettings } from '../state/settings.ts'
+import { readCommand, showCommand } from './typed-command.ts'
 
 function SignIn({ agent }: { agent: string }): ReactNode {
   const methods = useLoad(agent, () => api.agents.signInMethods({ agent }))
@@ -81,7 +83,7 @@ function SignIn({ agent }: { agent: string }): ReactNode {
 function AgentRow({ agent, command }: { agent: AgentInfo; command: string[] | undefined }): ReactNode {
   const { id, name, installed, installCommand } = agent
   const [signingIn, setSigningIn] = useState(false)
-  const shown = command?.join(' ') ?? (installed ? null : installCommand)
+  const shown = command ? showCommand(command) : installed ? null : installCommand
   return (
     <div role="group" aria-label={name}>
       <Row label={name} hint={shown && <code>{shown}</code>}>
@@ -94,12 +96,7 @@ function AgentRow({ agent, command }: { agent: AgentInfo; command: string[] | un
           <Badge>Not installed</Badge>
         )}
         {command && (
-          <IconButton
-            small
-            icon={Trash2}
-            label={`Remove ${name}`}
-            onClick={() => attempt(saveSetting(['agents', id]))}
-          />
+          <IconButton small icon={Trash2} label={`Remove ${name}`} onClick={() => attempt(removeAgent(id))} />
         )}
       </Row>
       {signingIn && <SignIn agent={id} />}
@@ -107,23 +104,41 @@ function AgentRow({ agent, command }: { agent: AgentInfo; command: string[] | un
   )
 }
 
-/** Splits at spaces outside quotes. A backslash is no escape, as Windows paths are full of them. */
-function splitCommand(line: string): string[] {
-  const words = line.match(/(?:"[^"]*"|'[^']*'|\S)+/g) ?? []
-  return words.map((word) => word.replace(/"([^"]*)"|'([^']*)'/g, '$1$2'))
+async function addAgent(name: string, line: string): Promise<void> {
+  const isSame = (other: string): boolean => other.toLowerCase() === name.toLowerCase()
+  const namesake = (await loadAgents()).find((agent) => isSame(agent.id) || isSame(agent.name))
+  if (namesake) throw new Error(`The agent ${namesake.name} has that name. Choose another.`)
+  await saveSetting(['agents', name], { command: readCommand(line) })
+}
+
+/** New sessions must not be left with an agent that is gone. */
+async function removeAgent(id: string): Promise<void> {
+  await saveSetting(['agents', id])
+  const isLeft = (await loadAgents()).some((agent) => agent.id === id)
+  if (!isLeft && useSettings.getState().settings?.agent === id) await saveSetting(['agent'])
 }
 
 function NewAgent(): ReactNode {
   const [name, setName] = useState('')
   const [command, setCommand] = useState('')
-  async function add(event: SubmitEvent): Promise<void> {
-    event.preventDefault()
-    await saveSetting(['agents', name.trim()], { command: splitCommand(command) })
+  const [problem, setProblem] = useState<string | null>(null)
+  const [busy, start] = useAttempt()
+  async function add(): Promise<void> {
+    try {
+      await addAgent(name.trim(), command)
+    } catch (error) {
+      return setProblem(`${name.trim()} is not added. ${messageOf(error)}`)
+    }
+    setProblem(null)
     setName('')
     setCommand('')
   }
+  function submit(event: SubmitEvent): void {
+    event.preventDefault()
+    start(add)
+  }
   return (
-    <form className="settings-row new-agent" onSubmit={(event) => attempt(add(event))}>
+    <form className="settings-row new-agent" onSubmit={submit}>
       <input
         className="input"
         aria-label="Agent name"
@@ -138,9 +153,10 @@ function NewAgent(): ReactNode {
         value={command}
         onChange={(event) => setCommand(event.target.value)}
       />
-      <Button type="submit" disabled={!name.trim() || name.trim() === builtInAgent || !command.trim()}>
+      <Button type="submit" busy={busy} disabled={!name.trim() || !command.trim()}>
         Add
       </Button>
+      {problem && <Refusal text={problem} />}
     </form>
   )
 }

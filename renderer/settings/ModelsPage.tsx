@@ -40,7 +40,7 @@ function ModelSection({ model, own }: { model: string; own: Settings['models'][s
                 key={name}
                 label={label}
                 unit="USD"
-                min={0}
+                mayBeZero
                 path={['models', model, name]}
                 value={own?.[name] ?? null}
                 placeholder={String(inForce.prices?.[kind] ?? 'Not known')}

@@ -35,9 +35,15 @@ function ProjectForm({ project }: { project: Project }): ReactNode {
     return saving
   }
 
+  async function addRule(rule: string): Promise<void> {
+    const [sign] = /[|&;<>`$*]/.exec(rule) ?? []
+    if (sign) throw new Error(`A rule with “${sign}” would never match. Give the first words of one command.`)
+    if (rule) await save(({ allow }) => ({ allow: [...new Set([...allow, rule])] }))
+  }
+
   return (
     <Loaded load={load}>
-      {({ settings, awaitingTrust, problem }) => (
+      {({ settings, inForce, awaitingTrust, problem }) => (
         <>
           {problem && <Notice tone="danger">{problem}</Notice>}
           <Section title="Trust">
@@ -56,12 +62,14 @@ function ProjectForm({ project }: { project: Project }): ReactNode {
             )}
           </Section>
           <Section title="Commands">
-            {commands.map(({ key, ...labels }) => (
+            {commands.map(({ key, label, hint }) => (
               <InputRow
                 key={key}
-                {...labels}
+                label={label}
+                hint={!settings[key] && inForce[key] ? `${hint} The one in .pleach.json is in force.` : hint}
                 className="mono"
-                placeholder="None"
+                placeholder={(!settings[key] && inForce[key]) || 'None'}
+                title={inForce[key]}
                 value={settings[key]}
                 save={(text) => save(() => ({ [key]: text }))}
               />
@@ -91,7 +99,7 @@ function ProjectForm({ project }: { project: Project }): ReactNode {
               className="mono"
               placeholder="npm test"
               value=""
-              save={async (rule) => rule && save(({ allow }) => ({ allow: [...new Set([...allow, rule])] }))}
+              save={addRule}
             />
           </Section>
         </>

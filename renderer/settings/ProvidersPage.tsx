@@ -64,7 +64,6 @@ function ProviderSection({ status, savedUrl }: { status: ProviderStatus; savedUr
         hint={
           savedUrl && !baseUrl?.startsWith(savedUrl.replace(/\/+$/, '')) && `The environment’s ${baseUrl} comes first.`
         }
-        type="url"
         placeholder={baseUrl ?? (needsKey ? 'The provider’s own' : 'http://localhost:8080/v1')}
         value={savedUrl}
         save={(text) =>

@@ -1,6 +1,9 @@
-import { useEffect, useEffectEvent, useId, useState, type ComponentProps, type ReactNode } from 'react'
+import { useEffect, useEffectEvent, useId, useRef, useState, type ComponentProps, type ReactNode } from 'react'
+import { toast } from 'sonner'
+import { messageOf } from '../../shared/errors.ts'
 import { attempt, reportError } from '../ui/errors.ts'
 import { saveSetting } from '../state/settings.ts'
+import { readNumber, type NumberForm } from './typed-number.ts'
 
 interface Labelled {
   label: string
@@ -54,32 +57,74 @@ interface InputRowProps extends Labelled, ComponentProps<'input'> {
   children?: ReactNode
 }
 
-/** Saves on Enter and on leaving. What cannot be saved stays in the field, with the reason. */
+/** The host names a setting by its path in the file, where the row has a label. */
+function causeOf(error: unknown): string {
+  return messageOf(error).replace(/^Cannot change \S+: (.)/, (_, first: string) => first.toUpperCase())
+}
+
+/** Saves on Enter and on leaving, and never on Esc. What cannot be saved stays in the field, with the reason. */
 export function InputRow(props: InputRowProps): ReactNode {
   const { label, hint, value, save, onlyOnEnter, children, className = '', ...input } = props
   const id = useId()
-  const [edited, setEdited] = useState<{ text: string; field: HTMLInputElement }>()
-  function commit(): void {
-    if (!edited) return
-    if (!edited.field.validity.valid) return reportError(`${label} is not saved. ${edited.field.validationMessage}`)
-    attempt(save(edited.text.trim()).then(() => setEdited((now) => (now === edited ? undefined : now))))
+  const [typed, setTyped] = useState<string | null>(null)
+  const [problem, setProblem] = useState<string | null>(null)
+  /** What was typed, until it is handed to `save`, and again once that has refused it. */
+  const unsaved = useRef<string | null>(null)
+  const field = useRef<HTMLInputElement>(null)
+
+  async function commit(): Promise<void> {
+    const text = unsaved.current
+    if (text === null) return
+    unsaved.current = null
+    try {
+      await save(text.trim())
+      setTyped((now) => (now === text ? null : now))
+      setProblem(null)
+    } catch (error) {
+      const refusal = `${label} is not saved. ${causeOf(error)}`
+      if (!field.current) return reportError(refusal)
+      unsaved.current ??= text
+      setProblem(refusal)
+    }
   }
   function leave(): void {
-    if (!onlyOnEnter) commit()
+    // A field keeps the focus while the user turns to another program, perhaps to look up the rest.
+    if (!onlyOnEnter && document.activeElement !== field.current) void commit()
   }
+  const dropOnEscape = useEffectEvent(({ key, isComposing }: KeyboardEvent) => {
+    if (key !== 'Escape' || isComposing || unsaved.current === null) return
+    if (unsaved.current !== value) toast(`${label} is left as it was. Enter saves a change.`)
+    unsaved.current = null
+    setTyped(null)
+    setProblem(null)
+  })
   // A field that is removed from the page, as when a shortcut opens another dialog, reports no loss of focus.
   const leaveWithPage = useEffectEvent(leave)
-  useEffect(() => () => leaveWithPage(), [])
+  useEffect(() => {
+    const listener = (event: KeyboardEvent): void => dropOnEscape(event)
+    // The dialog closes as soon as the key reaches the document.
+    window.addEventListener('keydown', listener, { capture: true })
+    return () => {
+      window.removeEventListener('keydown', listener, { capture: true })
+      leaveWithPage()
+    }
+  }, [])
+
   return (
-    <Row label={label} hint={hint} controlId={id}>
+    <Row label={label} hint={problem ? <Refusal text={problem} /> : hint} controlId={id}>
       <input
+        ref={field}
         id={id}
         className={`input ${className}`}
         spellCheck={false}
-        value={edited?.text ?? value}
-        onChange={({ target }) => setEdited({ text: target.value, field: target })}
+        aria-invalid={problem !== null}
+        value={typed ?? value}
+        onChange={({ target }) => {
+          unsaved.current = target.value
+          setTyped(target.value)
+        }}
         onBlur={leave}
-        onKeyDown={(event) => event.key === 'Enter' && commit()}
+        onKeyDown={(event) => event.key === 'Enter' && !event.nativeEvent.isComposing && void commit()}
         {...input}
       />
       {children}
@@ -87,27 +132,32 @@ export function InputRow(props: InputRowProps): ReactNode {
   )
 }
 
-interface NumberRowProps extends Labelled, Pick<ComponentProps<'input'>, 'min' | 'placeholder'> {
-  path: string[]
-  value: number | null
-  unit?: string
-  /** Whole numbers from this one up. Without it, any amount above zero. */
-  wholeFrom?: number
+export function Refusal({ text }: { text: string }): ReactNode {
+  return (
+    <span role="alert" className="settings-refusal">
+      {text}
+    </span>
+  )
 }
 
-/** An empty field returns the setting to its default. */
-export function NumberRow({ path, value, unit, wholeFrom, ...input }: NumberRowProps): ReactNode {
+interface NumberRowProps extends Labelled, NumberForm {
+  path: string[]
+  value: number | null
+  placeholder?: string
+}
+
+/** An empty field returns the setting to its default. A browser's own number field drops the keys that it dislikes. */
+export function NumberRow({ label, hint, path, value, placeholder, ...form }: NumberRowProps): ReactNode {
   return (
     <InputRow
-      type="number"
-      min={wholeFrom ?? 0.001}
-      step={wholeFrom === undefined ? 'any' : 1}
-      placeholder={value === null ? 'None' : undefined}
+      label={label}
+      hint={hint}
+      inputMode="decimal"
+      placeholder={placeholder ?? (value === null ? 'None' : undefined)}
       value={String(value ?? '')}
-      save={(text) => saveSetting(path, text ? Number(text) : undefined)}
-      {...input}
+      save={(text) => saveSetting(path, text ? readNumber(text, form) : undefined)}
     >
-      <span className="settings-unit muted small">{unit}</span>
+      <span className="settings-unit muted small">{form.unit}</span>
     </InputRow>
   )
 }

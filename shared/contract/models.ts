@@ -35,7 +35,13 @@ export const models = {
   ),
   setKey: call(
     "Store a provider's key, or forget it with null",
-    ofProvider.extend({ key: z.string().trim().min(1).nullable() }),
+    ofProvider.extend({
+      key: z
+        .string()
+        .trim()
+        .regex(/^[!-~]+$/, 'A key has only ASCII letters, digits and signs, and no spaces')
+        .nullable(),
+    }),
     done,
   ),
 }

@@ -1,7 +1,8 @@
 import { join } from 'node:path'
-import type { Page } from 'playwright'
+import type { Locator, Page } from 'playwright'
+import type { Settings } from '../../shared/settings.ts'
 import { hostOf, inspectScreen, openProject, resize, send } from '../support/screens.ts'
-import { expect, test } from '../support/window.ts'
+import { expect, testInSharedWindow as test } from '../support/window.ts'
 
 function controlsUnderToasts(page: Page): Promise<string[]> {
   return page.evaluate(() => {
@@ -14,6 +15,84 @@ function controlsUnderToasts(page: Page): Promise<string[]> {
       .map((control) => control.outerHTML)
   })
 }
+
+/** Types as a user does, key by key over what is there. */
+async function type(field: Locator, text: string): Promise<void> {
+  await field.selectText()
+  await field.pressSequentially(text)
+}
+
+test.beforeEach(({ desktop }) => {
+  // No test may write to a real keychain. Only Linux's can be put out of reach, by naming a bus that is not there.
+  desktop.env.DBUS_SESSION_BUS_ADDRESS = `unix:path=${join(desktop.root, 'no-bus')}`
+})
+
+test('what is typed in Settings is saved as it was meant, or refused with its cause', async ({ desktop, model }) => {
+  const page = await openProject(desktop)
+  const saved = async (): Promise<Settings> => (await hostOf(desktop).settings.get()).settings
+  const refusal = page.getByRole('tabpanel').getByRole('alert')
+  await page.keyboard.press('ControlOrMeta+,')
+  await page.getByRole('tab', { name: 'Limits' }).click()
+  const spend = page.getByLabel('Spend in a session')
+  await type(spend, '2,50\n')
+  await expect(spend).toHaveValue('2.5')
+  await type(spend, '$\n')
+  await expect(refusal).toHaveText('Spend in a session is not saved. “$” is not a number of USD.')
+  await expect(spend).toHaveValue('$')
+  await inspectScreen(desktop, 'settings-refusal')
+  await page.getByRole('tab', { name: 'Providers' }).click()
+  await expect(page.locator('[data-sonner-toast]')).toContainText('Spend in a session is not saved.')
+
+  const address = page.getByRole('region', { name: /compatible/i }).getByLabel('Address')
+  const baseUrl = model.url
+  await type(address, `${baseUrl}\n`)
+  await expect.poll(async () => (await saved()).providers).toEqual({ compatible: { baseUrl } })
+  await type(address, 'localhost:1234/v1\n')
+  await expect(refusal).toHaveText('Address is not saved. "localhost:1234/v1" does not start with http:// or https://.')
+
+  await page.getByRole('tab', { name: 'Project' }).click()
+  await type(page.getByLabel('Add a rule'), 'npm *\n')
+  await expect(refusal).toContainText('A rule with “*” would never match.')
+
+  await page.getByRole('tab', { name: 'Storage' }).click()
+  await type(page.getByLabel('Keep the trash for'), '14 days')
+  await type(page.getByLabel('Keep backups for'), '1')
+  // As when the user turns to another program.
+  await page.getByLabel('Keep backups for').dispatchEvent('focusout')
+  await page.keyboard.press('Escape')
+  await expect(page.getByRole('dialog')).toBeHidden()
+  await expect(page.getByText('Keep backups for is left as it was.')).toBeVisible()
+  await expect.poll(saved).toMatchObject({
+    limits: { dollarsPerSession: 2.5, trashDays: 14, keepDays: 90 },
+    providers: { compatible: { baseUrl } },
+  })
+})
+
+test('an agent is not added under a name in use, and removing the one for new sessions leaves the built-in', async ({
+  desktop,
+}) => {
+  const page = await openProject(desktop)
+  const api = hostOf(desktop)
+  const agents = { mine: { command: ['first', '--acp'] } }
+  await api.settings.set({ path: ['agents'], value: agents })
+  await api.settings.set({ path: ['agent'], value: 'mine' })
+  await page.keyboard.press('ControlOrMeta+,')
+  await page.getByRole('tab', { name: 'Agents' }).click()
+  for (const [name, command, cause] of [
+    ['mine', 'second', 'The agent mine has that name.'],
+    ['Claude', 'second', 'The agent Claude Code has that name.'],
+    ['builtin', 'second', 'The agent Pleach has that name.'],
+    ['other', 'node "my agent.js', 'A quote in its command is not closed.'],
+  ] as const) {
+    await page.getByLabel('Agent name').fill(name)
+    await page.getByLabel('Agent command').fill(command)
+    await page.getByRole('button', { name: 'Add', exact: true }).click()
+    await expect(page.getByRole('tabpanel').getByRole('alert')).toContainText(`${name} is not added. ${cause}`)
+  }
+  expect((await api.settings.get()).settings.agents).toEqual(agents)
+  await page.getByRole('button', { name: 'Remove mine' }).click()
+  await expect.poll(async () => (await api.settings.get()).settings.agent).toBe('builtin')
+})
 
 test('Settings saves into the user’s file and keeps its comments, and a broken file is reported and left alone', async ({
   desktop,
@@ -45,10 +124,8 @@ test('Settings saves into the user’s file and keeps its comments, and a broken
   await expect(page.getByLabel('Check command')).toHaveValue('npm test')
 
   await page.getByRole('tab', { name: 'Limits' }).click()
-  await page.getByLabel('Steps in a turn').fill('-4')
-  await page.keyboard.press('Enter')
-  await expect(page.getByText('Steps in a turn is not saved.')).toBeVisible()
   await page.getByLabel('Steps in a turn').fill('40')
+  await page.keyboard.press('Enter')
   await page.keyboard.press('Escape')
   await expect.poll(() => desktop.read(file)).toMatch(/\/\/ mine[^]*"my agent\.js"[^]*"stepsPerTurn": 40/)
 
@@ -82,7 +159,6 @@ test('another agent is signed in from Settings, and shows its plan and modes in 
   await agent.getByRole('button', { name: 'Sign in' }).click()
   await agent.getByRole('button', { name: 'Use' }).click()
   await expect(page.getByText('Signed in.')).toBeVisible()
-  await desktop.photograph('agent-sign-in')
   await page.getByRole('dialog').getByRole('button', { name: 'Close' }).press('Enter')
 
   await page.getByRole('button', { name: /^Agent:/ }).click()
@@ -104,7 +180,6 @@ test('another agent is signed in from Settings, and shows its plan and modes in 
   await page.getByRole('button', { name: 'Mode: Build' }).click()
   await page.getByRole('menuitem', { name: 'Plan' }).click()
   await expect(page.getByRole('button', { name: 'Mode: Plan' })).toBeVisible()
-  await desktop.photograph('agent-plan')
 })
 
 test.runIf(process.platform === 'linux')(
@@ -112,13 +187,13 @@ test.runIf(process.platform === 'linux')(
   async ({ desktop, model }) => {
     const file = join(desktop.home, 'settings.json')
     await desktop.write(file, '\uFEFF{\r\n  // mine\r\n  "approve": "ask",\r\n}\r\n')
-    // No test may write to a real keychain. Only Linux's can be put out of reach, by naming a bus that is not there.
-    desktop.env.DBUS_SESSION_BUS_ADDRESS = `unix:path=${join(desktop.root, 'no-bus')}`
     const page = await openProject(desktop)
     await page.keyboard.press('ControlOrMeta+,')
     await page.getByRole('tab', { name: 'Providers' }).click()
     await expect(page.getByText('keychain is missing or locked')).toBeVisible()
     const provider = page.getByRole('region', { name: /compatible/i })
+    await type(provider.getByLabel('API key'), 'Bearer made-up\n')
+    await expect(provider.getByRole('alert')).toContainText(/API key is not saved\..*no spaces/)
     await provider.getByLabel('API key').fill('made-up-key-for-the-mock')
     await page.keyboard.press('Enter')
     await expect(provider).toContainText('Kept in memory until Pleach quits.')

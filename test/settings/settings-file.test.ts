@@ -96,3 +96,36 @@ test('no backup or trash expires by a default while the limits cannot be read', 
   await scratch.write('settings.json', '{ "limits": { "keepDays": 3650 } }')
   expect(file.inForce().limits).toMatchObject({ keepDays: 3650, trashDays: 7 })
 })
+
+test('a value that could never work is refused with its cause', async ({ scratch }) => {
+  const text = '{ "providers": { "compatible": { "baseUrl": "http://localhost:1234/v1" } } }'
+  const file = await settingsFile(scratch, text)
+  const address = ['providers', 'compatible', 'baseUrl']
+  for (const [path, value, cause] of [
+    [address, 'localhost:1234/v1', 'does not start with http:// or https://'],
+    [address, 'htp://localhost/v1', 'does not start with http:// or https://'],
+    [address, 'example.invalid/v1', 'not an address like http://'],
+    [address, 'http://localhost/v1 key', 'has a space'],
+    [['model'], 'gpt-5', '"gpt-5" is not provider/model'],
+    [['models', 'opnai/gpt-5', 'inputPrice'], 1, '"opnai/gpt-5" is not provider/model'],
+    [['agents', 'builtin'], { command: ['mine'] }, 'the built-in agent'],
+    [['agents', 'mine'], { command: [''] }, 'names no program'],
+    [['agents', ' '], { command: ['mine'] }, 'needs a name'],
+    [['editor'], ' ', 'needs a command'],
+    [['limits', 'dollarsPerSession'], '2,50', 'expected number, received string'],
+  ] as const) {
+    expect(() => file.set(path, value)).toThrow(cause)
+  }
+  expect(await scratch.read('settings.json')).toBe(text)
+})
+
+test('a file that holds an unusable address still opens whole, and can be changed and mended', async ({ scratch }) => {
+  const file = await settingsFile(
+    scratch,
+    '{ "approve": "ask", "providers": { "openai": { "baseUrl": "host:1/v1" } } }',
+  )
+  expect(file.read()).toMatchObject({ problem: null, settings: { approve: 'ask' } })
+  expect(file.set(['theme'], 'dark').theme).toBe('dark')
+  const baseUrl = 'http://host:1/v1'
+  expect(file.set(['providers', 'openai', 'baseUrl'], baseUrl).providers).toEqual({ openai: { baseUrl } })
+})
