@@ -50,6 +50,7 @@ export function BestOfDialog({ branchId }: { branchId: string }): ReactNode {
           small
           variant="ghost"
           icon={Plus}
+          data-repeats
           disabled={attempts.length >= most}
           onClick={() => setAttempts([...attempts, {}])}
         >

@@ -51,8 +51,8 @@ export function Toolbar({ camera }: { camera: Camera }): ReactNode {
     <div className="graph-toolbar">
       <Prompt />
       <div className="graph-bar graph-zoom">
-        <IconButton small icon={Minus} label="Zoom out" onClick={() => zoom('zoomOut')} />
-        <IconButton small icon={Plus} label="Zoom in" onClick={() => zoom('zoomIn')} />
+        <IconButton small icon={Minus} label="Zoom out" data-repeats onClick={() => zoom('zoomOut')} />
+        <IconButton small icon={Plus} label="Zoom in" data-repeats onClick={() => zoom('zoomIn')} />
         <IconButton small icon={Scan} label="Show the latest commits" onClick={camera.follow} />
       </div>
     </div>

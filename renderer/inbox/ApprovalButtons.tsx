@@ -1,14 +1,11 @@
-import type { MouseEvent, ReactNode } from 'react'
+import type { ReactNode } from 'react'
 import type { Approval } from '../../shared/sessions.ts'
 import { api } from '../host/api.ts'
 import { Button } from '../ui/Button.tsx'
 import { attempt } from '../ui/errors.ts'
 
 export function ApprovalButtons({ approval: { id, rule } }: { approval: Approval }): ReactNode {
-  const answer = (decision: 'allow' | 'always' | 'deny') => (event: MouseEvent) => {
-    // The second half of a double click would land on the next approval, unread.
-    if (event.detail < 2) attempt(api.inbox.answer({ id, decision }))
-  }
+  const answer = (decision: 'allow' | 'always' | 'deny') => () => attempt(api.inbox.answer({ id, decision }))
   return (
     <div className="row wrap approval-buttons">
       <Button small variant="primary" onClick={answer('allow')}>

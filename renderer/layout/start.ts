@@ -9,6 +9,7 @@ import { openDirectory, refreshWorktrees } from '../actions/projects.ts'
 import { loadProjects, useProjects } from '../state/projects.ts'
 import { openSession, useLastPlace, useSession } from '../state/session.ts'
 import { loadSettings, readSettingsFile } from '../state/settings.ts'
+import { ignoreSecondClicks } from '../ui/double-clicks.ts'
 import { attempt, reportError } from '../ui/errors.ts'
 import { runCommand } from '../actions/commands.ts'
 import { listenForShortcuts } from './shortcuts.ts'
@@ -67,4 +68,5 @@ export function start(): void {
     document.title = session ? `${session.title} – Pleach` : 'Pleach'
   })
   listenForShortcuts()
+  ignoreSecondClicks()
 }
