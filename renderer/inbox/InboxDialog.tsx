@@ -1,5 +1,5 @@
 import { CircleAlert, CircleCheck, Inbox, ShieldQuestion, X } from 'lucide-react'
-import { useEffect, useRef, useState, type KeyboardEvent, type ReactNode } from 'react'
+import { useEffect, useEffectEvent, useRef, useState, type ReactNode } from 'react'
 import type { InboxItem } from '../../shared/sessions.ts'
 import { api } from '../host/api.ts'
 import { closeDialog } from '../dialogs/current.ts'
@@ -80,16 +80,32 @@ export function InboxDialog(): ReactNode {
   const items = useInbox().toSorted((a, b) => Number(!a.approval) - Number(!b.approval) || a.createdAt - b.createdAt)
   const [place, setPlace] = useState<{ id?: string; index: number }>({ index: 0 })
   const current = items.find(({ id }) => id === place.id) ?? items[Math.min(place.index, items.length - 1)]
+  const list = useRef<HTMLUListElement>(null)
   const seen = items.filter(({ approval }) => !approval)
 
-  function onKeyDown(event: KeyboardEvent): void {
+  function answer(item: InboxItem, key: string): void {
+    const [first] = items
+    if (item.approval || !first?.approval || key === 'd') return answerByKey(item, key)
+    // Finished work has nothing to allow, so the key is for the oldest approval, once that has been on show.
+    if (key !== 'a' && key !== 'w') return
+    if (list.current?.parentElement?.scrollTop === 0) answerByKey(first, key)
+    else setPlace({ id: first.id, index: 0 })
+  }
+
+  const onKeyDown = useEffectEvent((event: KeyboardEvent): void => {
     if (!current || event.ctrlKey || event.metaKey || event.altKey) return
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key]
-    if (!step) return event.repeat ? undefined : answerByKey(current, event.key.toLowerCase())
+    if (!step) return event.repeat ? undefined : answer(current, event.key.toLowerCase())
     event.preventDefault()
     const index = items.indexOf(current) + step
     if (items[index]) setPlace({ id: items[index].id, index })
-  }
+  })
+  // The keys work wherever the focus is, as after a click on Dismiss all.
+  useEffect(() => {
+    const listener = (event: KeyboardEvent): void => onKeyDown(event)
+    document.addEventListener('keydown', listener)
+    return () => document.removeEventListener('keydown', listener)
+  }, [])
 
   const footer = (
     <>
@@ -104,7 +120,7 @@ export function InboxDialog(): ReactNode {
   return (
     <Dialog title="Needs you" size="medium" flush footer={current && footer} onClose={closeDialog}>
       {current ? (
-        <ul onKeyDown={onKeyDown}>
+        <ul ref={list}>
           {items.map((item, index) => (
             <Item
               key={item.id}
