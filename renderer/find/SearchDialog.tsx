@@ -27,7 +27,7 @@ export function SearchDialog(): ReactNode {
   } = useLoad(query, async () => (blank ? [] : api.sessions.search({ query })))
 
   function emptyState(): ReactNode {
-    if (blank) return <Empty title="Search every conversation">Prompts and replies, in all projects.</Empty>
+    if (blank) return <Empty title="Search every conversation">Titles, prompts and replies, in all projects.</Empty>
     if (error !== undefined) return <Failure error={error} retry={reload} />
     if (hits.length > 0) return null
     return value ? <Empty title={`No conversation holds “${query.trim()}”`} /> : <Loading label="Searching…" />
@@ -43,8 +43,8 @@ export function SearchDialog(): ReactNode {
       {!blank &&
         hits.map((hit) => (
           <Command.Item
-            key={hit.commitId}
-            value={hit.commitId}
+            key={`${hit.sessionId} ${hit.commitId}`}
+            value={`${hit.sessionId} ${hit.commitId}`}
             onSelect={() => {
               closeDialog()
               attempt(reopenProject(hit.project).then(() => revealCommit(hit)))
@@ -52,12 +52,16 @@ export function SearchDialog(): ReactNode {
           >
             <div className="grow">
               <p className="row">
-                <span className="grow truncate">{hit.sessionTitle}</span>
+                <span className="grow truncate">
+                  <Marked text={hit.sessionTitle} query={query} />
+                </span>
                 <span className="muted small">{hit.project.name}</span>
               </p>
-              <p className="truncate muted small">
-                <Marked text={hit.excerpt} query={query} />
-              </p>
+              {hit.excerpt !== hit.sessionTitle && (
+                <p className="truncate muted small">
+                  <Marked text={hit.excerpt} query={query} />
+                </p>
+              )}
             </div>
           </Command.Item>
         ))}

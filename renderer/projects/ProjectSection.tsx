@@ -10,20 +10,19 @@ import {
   X,
 } from 'lucide-react'
 import type { ReactNode } from 'react'
-import { useShallow } from 'zustand/react/shallow'
 import type { Project } from '../../shared/projects.ts'
 import { api } from '../host/api.ts'
 import { openDialog } from '../dialogs/current.ts'
 import { Fold, useFold } from '../ui/Fold.tsx'
 import { SideRow } from '../ui/SideRow.tsx'
 import { newSessionIn } from '../actions/sessions.ts'
-import { SessionList } from '../sessions/SessionList.tsx'
+import { SessionList } from './SessionList.tsx'
 import { IconButton } from '../ui/Button.tsx'
 import { attempt } from '../ui/errors.ts'
 import type { MenuEntry } from '../ui/Menu.tsx'
+import { useWorkspacesUnder } from '../worktrees/owners.ts'
 import { WorkspaceRow } from '../worktrees/WorkspaceRow.tsx'
 import { MissingFolder } from './MissingFolder.tsx'
-import { useProjects } from '../state/projects.ts'
 
 function projectMenu({ id: projectId, kind, trusted, directory }: Project): MenuEntry[] {
   const hasGit = kind !== 'folder'
@@ -46,7 +45,7 @@ function projectMenu({ id: projectId, kind, trusted, directory }: Project): Menu
 export function ProjectSection({ project }: { project: Project }): ReactNode {
   const { id, name } = project
   const [open, toggle] = useFold(id, true)
-  const workspaces = useProjects(useShallow((state) => state.workspaces.filter(({ projectId }) => projectId === id)))
+  const workspaces = useWorkspacesUnder(id)
   const actions = (
     <>
       <IconButton small icon={Plus} label={`New session in ${name}`} onClick={() => attempt(newSessionIn(id))} />
@@ -77,12 +76,12 @@ export function ProjectSection({ project }: { project: Project }): ReactNode {
       <MissingFolder project={project} brief />
       {open && (
         <>
+          <SessionList projectId={id} />
           <Fold id={`${id}/workspaces`} label="Workspaces" count={workspaces.length} startsOpen>
             {workspaces.map((workspace) => (
               <WorkspaceRow key={workspace.id} workspace={workspace} />
             ))}
           </Fold>
-          <SessionList projectId={id} />
         </>
       )}
     </section>

@@ -1,4 +1,5 @@
 import { create } from 'zustand'
+import type { WorktreeOwner } from '../../shared/contract/sessions.ts'
 import type { PleachEvent } from '../../shared/events.ts'
 import type { Project, Workspace, WorktreeProgress } from '../../shared/projects.ts'
 import type { Session } from '../../shared/sessions.ts'
@@ -7,10 +8,12 @@ import { onEvent, readWithEvents } from '../host/events.ts'
 import { withItem, withoutItem } from '../host/lists.ts'
 import { attempt } from '../ui/errors.ts'
 
-interface Projects {
+export interface Projects {
   projects: Project[]
   workspaces: Workspace[]
   sessions: Session[]
+  /** The sub-agents and forks that have a worktree. */
+  owners: WorktreeOwner[]
   progress: WorktreeProgress[]
   /** The ids of the projects whose folder is gone. */
   missing: string[]
@@ -21,6 +24,7 @@ export const useProjects = create<Projects>(() => ({
   projects: [],
   workspaces: [],
   sessions: [],
+  owners: [],
   progress: [],
   missing: [],
 }))
@@ -47,17 +51,30 @@ function reduce(state: Projects, { type, properties }: PleachEvent): Projects {
     case 'session.changed':
       return { ...state, sessions: withItem(state.sessions, properties.session) }
     case 'session.deleted':
-      return { ...state, sessions: withoutItem(state.sessions, properties.sessionId) }
+      return {
+        ...state,
+        sessions: withoutItem(state.sessions, properties.sessionId),
+        owners: state.owners.filter(({ sessionId }) => sessionId !== properties.sessionId),
+      }
+    case 'branch.changed': {
+      const { branch } = properties
+      const known = state.owners.find(({ id }) => id === branch.id)
+      const isSame = known?.workspaceId === branch.workspaceId && known.label === branch.label
+      const canOwn = branch.kind === 'sub-agent' || branch.kind === 'fork'
+      return canOwn && !isSame ? { ...state, owners: withItem(state.owners, branch) } : state
+    }
+    case 'branch.deleted':
+      return { ...state, owners: withoutItem(state.owners, properties.branchId) }
     default:
       return state
   }
 }
 
 export async function loadProjects(): Promise<void> {
-  const [[listed, sessions], events] = await readWithEvents(() =>
-    Promise.all([api.projects.list(), api.sessions.list()]),
+  const [[listed, sessions, owners], events] = await readWithEvents(() =>
+    Promise.all([api.projects.list(), api.sessions.list(), api.branches.withWorktrees()]),
   )
-  useProjects.setState(events.reduce(reduce, { ...listed, sessions }))
+  useProjects.setState(events.reduce(reduce, { ...listed, sessions, owners }))
 }
 
 export function useWorkspace(id: string | null | undefined): Workspace | undefined {

@@ -9,14 +9,17 @@ interface SideRowProps extends ComponentProps<'button'> {
   menu: MenuEntry[]
   /** Buttons that appear beside the menu's. */
   actions?: ReactNode
+  /** A button that is always on show. */
+  aside?: ReactNode
 }
 
 /** A row of the sidebar, with one menu behind a right click and a button. */
-export function SideRow({ name, menu, actions, className = 'side-button', ...button }: SideRowProps): ReactNode {
+export function SideRow({ name, menu, actions, aside, className = 'side-button', ...button }: SideRowProps): ReactNode {
   return (
     <ContextMenu items={menu}>
       <div className="side-row">
         <button type="button" className={`list-row ${className}`} {...button} />
+        {aside}
         <span className="side-actions">
           {actions}
           <Menu items={menu}>

@@ -10,6 +10,7 @@ import { Notice } from '../ui/marks.tsx'
 import { Output } from '../ui/Output.tsx'
 import { Segmented } from '../ui/Segmented.tsx'
 import { Empty, Loaded } from '../ui/states.tsx'
+import { useReadableName } from './owners.ts'
 import { ProgressNotice } from './ProgressNotice.tsx'
 import { useLog } from './use-log.ts'
 import './worktrees.css'
@@ -21,10 +22,13 @@ const sources = [
 
 export function LogDialog({ workspaceId }: { workspaceId: string }): ReactNode {
   const workspace = useWorkspace(workspaceId)
-  const [source, setSource] = useState<'setup' | 'run'>(workspace?.runCommandActive ? 'run' : 'setup')
+  const [source, setSource] = useState<'setup' | 'run'>(
+    workspace?.runCommandActive || workspace?.runCommandFailed ? 'run' : 'setup',
+  )
   const log = useLog(workspaceId)
+  const name = useReadableName(workspace)
   if (!workspace) return null
-  const { name, port, setup, status, message, runCommandActive } = workspace
+  const { port, setup, status, message, runCommandActive } = workspace
   const retry = (
     <Button
       icon={RotateCw}

@@ -4,6 +4,7 @@ import { useProgress } from '../state/projects.ts'
 import { Button } from '../ui/Button.tsx'
 import { attempt } from '../ui/errors.ts'
 import { Spinner } from '../ui/states.tsx'
+import { useReadableName } from './owners.ts'
 import { cancelWork, workWords } from './progress.ts'
 import './worktrees.css'
 
@@ -18,6 +19,7 @@ interface Props {
 /** The step under way in a worktree, if any, with its Cancel. */
 export function ProgressNotice({ workspace, titled, children }: Props): ReactNode {
   const progress = useProgress(workspace.id)
+  const name = useReadableName(workspace)
   if (!progress) return null
   const { doing, noun } = workWords[progress.action]
   return (
@@ -26,7 +28,7 @@ export function ProgressNotice({ workspace, titled, children }: Props): ReactNod
       <span className="row grow" role="status">
         {titled && (
           <span className="truncate">
-            {doing} {workspace.name}
+            {doing} {name}
           </span>
         )}
         <span className={titled ? 'grow truncate muted' : 'truncate'}>{progress.text}…</span>

@@ -23,7 +23,7 @@ export function WorkspaceBanner({ workspaceId }: { workspaceId: string }): React
       <Notice>This session’s worktree is gone. Its next message makes a new one, with the files that it had.</Notice>
     )
   }
-  const { status, setup, message } = workspace
+  const { status, setup, message, runCommandFailed } = workspace
   const showLog = (
     <Button small onClick={() => openDialog({ type: 'worktree-log', workspaceId })}>
       Show log
@@ -35,10 +35,21 @@ export function WorkspaceBanner({ workspaceId }: { workspaceId: string }): React
         {progress.action === 'setup' && showLog}
       </ProgressNotice>
     )
-  if (status !== 'failed' && setup !== 'failed' && setup !== 'stopped') return null
+  const lines = message?.split('\n') ?? []
+  // Warnings from its creation come before the outcome of its set-up.
+  const cause = lines.find((line) => line.startsWith('Its set-up')) ?? lines[0]
   return (
-    <Notice tone={setup === 'stopped' ? 'warning' : 'danger'} action={showLog}>
-      {message?.split('\n')[0] ?? `The set-up of ${workspace.name} did not end.`}
-    </Notice>
+    <>
+      {(status === 'failed' || setup === 'failed' || setup === 'stopped') && (
+        <Notice tone={setup === 'stopped' ? 'warning' : 'danger'} action={showLog}>
+          {cause ?? 'This worktree’s set-up did not end.'}
+        </Notice>
+      )}
+      {runCommandFailed && (
+        <Notice tone="danger" action={showLog}>
+          The run command has crashed.
+        </Notice>
+      )}
+    </>
   )
 }

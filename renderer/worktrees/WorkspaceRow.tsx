@@ -24,16 +24,23 @@ import { attempt } from '../ui/errors.ts'
 import { Badge, type Tone } from '../ui/marks.tsx'
 import type { MenuEntry } from '../ui/Menu.tsx'
 import { Spinner } from '../ui/states.tsx'
+import { openSession } from '../state/session.ts'
+import { useOwningBranch, useReadableName } from './owners.ts'
 import { cancelWork, workWords } from './progress.ts'
+
+export function hasFailed({ status, setup, runCommandFailed }: Workspace): boolean {
+  return status === 'failed' || setup === 'failed' || runCommandFailed
+}
 
 /** Null for a workspace that is ready and quiet. */
 function statusOf(
-  { status, setup, runCommandActive, port, message }: Workspace,
+  { status, setup, runCommandActive, runCommandFailed, port, message }: Workspace,
   progress: WorktreeProgress | undefined,
 ): { text: string; tone: Tone } | null {
   if (progress) return { text: workWords[progress.action].doing.toLowerCase(), tone: 'neutral' }
   if (status === 'creating' || status === 'removing') return { text: status, tone: 'neutral' }
   if (status === 'failed' || setup === 'failed') return { text: 'failed', tone: 'danger' }
+  if (runCommandFailed) return { text: 'crashed', tone: 'danger' }
   if (setup === 'stopped') return { text: 'not set up', tone: 'warning' }
   if (setup === 'untrusted') return { text: 'untrusted', tone: 'warning' }
   if (runCommandActive) return { text: `:${port}`, tone: 'accent' }
@@ -79,20 +86,22 @@ function workspaceMenu(workspace: Workspace, progress: WorktreeProgress | undefi
 }
 
 export function WorkspaceRow({ workspace }: { workspace: Workspace }): ReactNode {
-  const { id: workspaceId, name, kind, branch, directory, message } = workspace
+  const { id: workspaceId, kind, branch, directory, message } = workspace
+  const owner = useOwningBranch(workspaceId)
+  const name = useReadableName(workspace)
   const progress = useProgress(workspaceId)
   const status = statusOf(workspace, progress)
-  const place = branch ? `${kind} · ${branch}` : kind
+  const place = owner?.kind ?? (branch ? `${kind} · ${branch}` : kind)
   const Icon = status?.tone === 'danger' ? CircleAlert : kind === 'local' ? Folder : GitBranch
   function open(): void {
-    if (workspace.status === 'ready') attempt(openDirectory(directory))
-    else openDialog({ type: 'worktree-log', workspaceId })
+    if (workspace.status !== 'ready') openDialog({ type: 'worktree-log', workspaceId })
+    else attempt(owner ? openSession(owner.sessionId, owner.id) : openDirectory(directory))
   }
   return (
     <li>
       <SideRow
         name={`workspace ${name}`}
-        menu={workspaceMenu(workspace, progress)}
+        menu={workspaceMenu({ ...workspace, name }, progress)}
         className="side-button workspace"
         title={message ?? directory}
         onClick={open}

@@ -1,8 +1,9 @@
 import { join } from 'node:path'
 import type { Locator, Page } from 'playwright'
 import { script } from '../support/model.ts'
-import { composerOf, hostOf, openProject, send } from '../support/screens.ts'
-import { expect, test } from '../support/window.ts'
+import { composerOf, hostOf, inspectScreen, openProject, send } from '../support/screens.ts'
+import { expect, testInSharedWindow as test } from '../support/window.ts'
+import { gateIn } from '../worktrees/worktree-steps.ts'
 
 function rowOf(page: Page, name: string): Locator {
   return page.getByRole('navigation').getByRole('button', { name: new RegExp(`^(Pinned |In a worktree )?${name}`) })
@@ -16,7 +17,10 @@ async function choose(row: Locator, item: string): Promise<void> {
 test('a worktree is created, opened, reset, removed and brought back from the sidebar', async ({ desktop }) => {
   await desktop.write('a.txt', 'one\n')
   await desktop.repo()
-  await desktop.write('../editor.mjs', `import fs from 'node:fs'\nfs.writeFileSync(process.argv[2] + '/opened', '')`)
+  await desktop.write(
+    join(desktop.root, 'editor.mjs'),
+    `import fs from 'node:fs'\nfs.writeFileSync(process.argv[2] + '/opened', '')`,
+  )
   const page = await openProject(desktop)
   await hostOf(desktop).settings.set({ path: ['editor'], value: `node ${join(desktop.root, 'editor.mjs')}` })
   await rowOf(page, 'project local').click({ button: 'right' })
@@ -42,6 +46,7 @@ test('a worktree is created, opened, reset, removed and brought back from the si
 
   await choose(row, 'New session')
   await expect(page.getByText('What should change in rose-bed?')).toBeVisible()
+  await page.getByRole('button', { name: '1 worktree' }).click()
   await send(page, '!echo work > work.txt')
   await expect(page.getByRole('button', { name: 'added work.txt' })).toBeVisible()
   expect(await desktop.exists('work.txt')).toBe(false)
@@ -67,26 +72,79 @@ test('a worktree is created, opened, reset, removed and brought back from the si
   await expect(rowOf(await desktop.open(), 'rose-bed sandbox')).toBeVisible()
 })
 
-test('a project’s own commands wait for trust, and a failed set-up shows its log and can be retried', async ({
+test('sessions come first, and a sub-agent’s worktree is folded under its session by its label', async ({
+  desktop,
+}) => {
+  await desktop.repo()
+  const page = await openProject(desktop)
+  await send(page, 'Plan the beds')
+  const api = hostOf(desktop)
+  const { branch } = await api.sessions.locate({ directory: desktop.directory })
+  for (const label of ['Red roses', 'Blue irises']) {
+    await api.turns.wait(await api.turns.spawn({ branchId: branch.id, label, prompt: `!echo ${label} > bed.txt` }))
+  }
+  const project = page.getByRole('region', { name: 'project', exact: true })
+  await expect(project.getByRole('listitem')).toHaveText([/^Plan the beds/, /^project.*local · main/])
+  await project.getByRole('button', { name: '2 worktrees' }).click()
+  const owned = page.getByRole('list', { name: 'Worktrees of Plan the beds' }).getByRole('listitem')
+  await expect(owned).toHaveText(['Red rosessub-agent', 'Blue irisessub-agent'])
+  await page.reload()
+  await expect(owned).toHaveText(['Red rosessub-agent', 'Blue irisessub-agent'])
+  await rowOf(page, 'Blue irises').click()
+  await expect(page.getByRole('button', { name: /^Branch: Blue irises/ })).toBeVisible()
+  await inspectScreen(desktop, 'sidebar-worktrees')
+  await choose(rowOf(page, 'Red roses'), 'Remove')
+  await expect(page.getByRole('dialog', { name: 'Remove Red roses?' })).toBeVisible()
+})
+
+test('a double click makes one of whatever the button makes', async ({ desktop }) => {
+  await desktop.repo()
+  const page = await openProject(desktop)
+  await page.getByRole('button', { name: 'New session in a worktree of project' }).dblclick()
+  await expect(page.getByText(/What should change in (?!project)/)).toBeVisible()
+  await choose(rowOf(page, 'project$'), 'New worktree')
+  await page.getByRole('button', { name: 'Create' }).dblclick()
+  await expect(page.getByRole('button', { name: 'Workspaces 2' })).toBeVisible()
+  await composerOf(page).fill('!true')
+  await page.keyboard.press('ControlOrMeta+Shift+A')
+  await page.getByRole('button', { name: 'Spawn', exact: true }).dblclick()
+  await expect(page.getByRole('article', { name: /^Sub-agent/ })).toContainText('Done')
+
+  const api = hostOf(desktop)
+  const projectId = (await api.projects.list()).projects[0]!.id
+  expect(await api.worktrees.list({ projectId })).toHaveLength(3)
+  expect(await api.sessions.list()).toHaveLength(2)
+})
+
+test('trust starts the set-up that waited, and a failed set-up and a crashed dev server are shown', async ({
   desktop,
 }) => {
   const gate = join(desktop.root, 'gate')
+  const serving = gateIn(desktop, 'serving')
   const commands = {
     startCommand: `echo installing && cat ${gate}`,
-    runCommand: 'echo serving on $PLEACH_PORT && sleep 600',
+    runCommand: `echo serving on $PLEACH_PORT; ${serving.command}; echo out of memory; exit 1`,
   }
   await desktop.write('.pleach.json', JSON.stringify(commands))
   await desktop.repo()
   const page = await openProject(desktop)
+  await page.getByRole('button', { name: 'New session in a worktree of project' }).click()
+  await page.getByRole('button', { name: '1 worktree' }).click()
+  const worktree = page.getByRole('list', { name: /^Worktrees of/ })
+  await expect(worktree).toContainText('untrusted')
   await page.getByRole('button', { name: 'Review' }).click()
   await expect(page.getByRole('region', { name: 'Trust' })).toContainText('echo installing')
   await page.getByRole('switch', { name: 'Trust this project' }).click()
   await expect(page.getByRole('switch', { name: 'Trust this project' })).toBeChecked()
+  await expect(page.getByLabel('Start command')).toHaveAttribute('placeholder', commands.startCommand)
+  await expect(page.getByLabel('Check command')).toHaveAttribute('placeholder', 'None')
+  await expect(page.getByText('The one in .pleach.json is in force.')).toHaveCount(2)
+  await inspectScreen(desktop, 'settings-project-file')
   await page.keyboard.press('Escape')
   await expect(page.getByRole('button', { name: 'Review' })).toBeHidden()
 
-  await page.getByRole('button', { name: 'New session in a worktree of project' }).click()
-  await expect(page.getByRole('list', { name: 'Workspaces' })).toContainText('failed')
+  await expect(worktree).toContainText('failed')
+  await expect(page.locator('.banners')).toContainText(/Its set-up failed.*status 1/)
   await page.getByRole('button', { name: 'Show log' }).click()
   const log = page.getByRole('dialog').getByRole('group', { name: 'Output' })
   await expect(log).toContainText('installing')
@@ -98,7 +156,18 @@ test('a project’s own commands wait for trust, and a failed set-up shows its l
   await page.getByRole('button', { name: 'Start' }).click()
   await expect(log).toContainText(/serving on \d+/)
   await page.getByRole('button', { name: 'Stop' }).click()
-  await expect(page.getByRole('button', { name: 'Start' })).toBeVisible()
+  await expect(log).toContainText('was stopped')
+  await expect(page.locator('.banners')).toBeEmpty()
+
+  await page.getByRole('button', { name: 'Start' }).click()
+  await page.keyboard.press('Escape')
+  await serving.open()
+  await expect(page.getByText('The run command has crashed.')).toBeVisible()
+  await expect(worktree).toContainText('crashed')
+  await expect(page.getByRole('button', { name: '1 worktree, 1 failed' })).toBeVisible()
+  await inspectScreen(desktop, 'run-command-crashed')
+  await page.getByRole('button', { name: 'Show log' }).click()
+  await expect(log).toContainText('out of memory')
 })
 
 test('sessions are renamed, pinned, exported, archived and deleted, and a closed project comes back', async ({
@@ -122,11 +191,11 @@ test('sessions are renamed, pinned, exported, archived and deleted, and a closed
   await desktop.answerSaveDialogs(join(desktop.root, 'export.md'))
   await choose(rowOf(page, 'Quinces'), 'Export as Markdown')
   await expect(page.getByText('Exported the session.')).toBeVisible()
-  expect(await desktop.read('../export.md')).toMatch(/Quinces[^]*Apples[^]*Done\./)
+  expect(await desktop.read(join(desktop.root, 'export.md'))).toMatch(/Quinces[^]*Apples[^]*Done\./)
   await desktop.answerSaveDialogs(join(desktop.root, 'export.json'))
   await choose(rowOf(page, 'Quinces'), 'Export as JSON')
   await expect(async () =>
-    expect(JSON.parse(await desktop.read('../export.json'))).toMatchObject({
+    expect(JSON.parse(await desktop.read(join(desktop.root, 'export.json')))).toMatchObject({
       session: { title: 'Quinces' },
       commits: [{ kind: 'root' }, { prompt: 'Apples', text: 'Done.' }],
     }),
@@ -170,7 +239,8 @@ test('Needs you gathers approvals and failures from every project, and is answer
   await expect(dialog.getByRole('listitem')).toHaveText([/Run this command\?.*denied\.txt/, /broken/])
   await page.keyboard.press('d')
   await expect(dialog.locator('pre')).toHaveText('touch allowed.txt')
-  await page.keyboard.press('ArrowUp')
+  // With the focus on finished work, A is still for the approval.
+  await dialog.getByRole('button', { name: /broken/ }).focus()
   await page.keyboard.press('a')
   await expect(dialog.getByRole('listitem')).toHaveText([/broken/])
   await expect.poll(() => desktop.exists('allowed.txt')).toBe(true)

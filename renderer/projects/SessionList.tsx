@@ -1,16 +1,19 @@
-import { CircleCheck, GitBranch, Pin } from 'lucide-react'
+import { ChevronRight, CircleAlert, CircleCheck, GitBranch, Pin } from 'lucide-react'
 import { memo, type ReactNode } from 'react'
 import { useShallow } from 'zustand/react/shallow'
 import type { Session } from '../../shared/sessions.ts'
 import { useInbox } from '../state/inbox.ts'
-import { Fold } from '../ui/Fold.tsx'
+import { Fold, useFold } from '../ui/Fold.tsx'
 import { SideRow } from '../ui/SideRow.tsx'
 import { useProjects, useWorkspace } from '../state/projects.ts'
 import { Age } from '../ui/Age.tsx'
 import { attempt } from '../ui/errors.ts'
+import { plural } from '../ui/format.ts'
 import { Spinner } from '../ui/states.tsx'
 import { sessionMenu } from '../actions/sessions.ts'
 import { openSession, useSession } from '../state/session.ts'
+import { useWorkspacesUnder } from '../worktrees/owners.ts'
+import { hasFailed, WorkspaceRow } from '../worktrees/WorkspaceRow.tsx'
 
 const groups = [
   { group: 'needs-you', label: 'Needs you' },
@@ -35,11 +38,29 @@ function Mark({ session }: { session: Session }): ReactNode {
 
 const SessionRow = memo(function SessionRow({ session }: { session: Session }): ReactNode {
   const current = useSession((state) => state.session?.id === session.id)
+  const worktrees = useWorkspacesUnder(session.id)
+  const [open, toggle] = useFold(`${session.id}/worktrees`, false)
+  const failures = worktrees.filter(hasFailed).length
+  const summary = `${plural(worktrees.length, 'worktree')}${failures > 0 ? `, ${failures} failed` : ''}`
+  const fold = worktrees.length > 0 && (
+    <button
+      type="button"
+      className="side-fold"
+      aria-label={summary}
+      title={summary}
+      aria-expanded={open}
+      onClick={toggle}
+    >
+      {failures > 0 ? <CircleAlert className="failed" /> : <ChevronRight className="chevron" />}
+      {worktrees.length}
+    </button>
+  )
   return (
     <li>
       <SideRow
         name={session.title}
         menu={sessionMenu(session)}
+        aside={fold}
         title={session.title}
         aria-current={current}
         onClick={() => attempt(openSession(session.id))}
@@ -50,6 +71,13 @@ const SessionRow = memo(function SessionRow({ session }: { session: Session }): 
         <span className="grow truncate">{session.title}</span>
         <Age className="side-meta" time={session.updatedAt} />
       </SideRow>
+      {open && fold && (
+        <ul className="side-owned" aria-label={`Worktrees of ${session.title}`}>
+          {worktrees.map((workspace) => (
+            <WorkspaceRow key={workspace.id} workspace={workspace} />
+          ))}
+        </ul>
+      )}
     </li>
   )
 })
