@@ -1,8 +1,11 @@
+import type { ChildProcess } from 'node:child_process'
+import { createBirpc, type BirpcReturn } from 'birpc'
+import { messageOf } from '../../shared/errors.ts'
 import type { Usage } from '../../shared/messages.ts'
 import type { Owner } from '../processes/owner.ts'
 import type { ModelAccess, TurnEnd, TurnHost, TurnRequest } from './turn.ts'
 
-// The host and an agent's process exchange only these plain JSON messages.
+// The host and an agent's process call each other only through these, with plain JSON.
 
 export interface TurnWork {
   readonly type: 'turn'
@@ -59,14 +62,43 @@ export interface WorkCalls extends TurnHost, ProviderCalls {
 
 export type HostCalls = WorkCalls & GroupCalls
 
-export type ToAgent =
-  | { readonly type: 'preload'; readonly model: string | null }
-  | { readonly type: 'start'; readonly work: Work }
-  | { readonly type: 'stop' }
-  | { readonly type: 'answer'; readonly id: number; readonly value?: unknown; readonly error?: string }
+/** The calls that an agent does not wait for. */
+export const reports: readonly (keyof HostCalls)[] = [
+  'part',
+  'append',
+  'instructions',
+  'usage',
+  'waiting',
+  'acpSession',
+  'sawFile',
+  'pauseProvider',
+  'learnWindow',
+  'groupStarted',
+  'groupLeft',
+  'groupEnded',
+]
 
-export type FromAgent =
-  | { readonly type: 'loaded' }
-  /** A call with an `id` waits for its answer. */
-  | { readonly type: 'call'; readonly id?: number; readonly method: keyof HostCalls; readonly args: unknown[] }
-  | { readonly type: 'end'; readonly end: WorkEnd }
+export interface AgentCalls {
+  load(kind: 'completion' | TurnRequest['job']['type'], model: string | null): Promise<void>
+  run(work: Work): Promise<WorkEnd>
+  stop(): void
+}
+
+/** One end of the channel between the two. */
+export function connect<Remote extends object, Local extends object>(
+  channel: NodeJS.EventEmitter & Partial<Pick<ChildProcess, 'send'>>,
+  local: Local,
+  resolver?: (method: string) => (...args: unknown[]) => unknown,
+): BirpcReturn<Remote, Local> {
+  return createBirpc<Remote, Local>(local, {
+    // Sending fails only when the other end has died, which each side learns by other means.
+    post: (message) => channel.send?.(message, () => {}),
+    on: (listener) => void channel.on('message', listener),
+    // JSON would turn an error into an empty object.
+    serialize: (message) => (message.e ? { ...message, e: messageOf(message.e) } : message),
+    deserialize: (message) => ('e' in message ? { ...message, e: new Error(message.e) } : message),
+    // A person may take any time over an approval.
+    timeout: -1,
+    resolver,
+  })
+}

@@ -68,7 +68,7 @@ export interface Instructions {
   readonly tools: readonly { readonly name: string; readonly description: string; readonly inputSchema: unknown }[]
 }
 
-/** What a running turn tells and asks the host. */
+/** What a running turn tells and asks the host. A plain object: its functions are copied from it. */
 export interface TurnHost {
   /** Sets part number `index` of the reply; a new part takes the next number. */
   part(index: number, part: Part): void

@@ -1,5 +1,7 @@
 import type { ChildProcess, StdioOptions } from 'node:child_process'
 import { existsSync } from 'node:fs'
+import type { Stream } from 'node:stream'
+import { stripVTControlCharacters } from 'node:util'
 import { spawn } from 'cross-spawn'
 import { withoutGitLocation } from '../git/run.ts'
 import { failedWith } from '../system/error-codes.ts'
@@ -46,7 +48,7 @@ export function invocationOf({ command, cwd, env }: Omit<Launch, 'owner'>): {
 }
 
 /** Starts a process in a group of its own. Call `end` even after it has exited, since its children may not have. */
-export function launch(spec: Launch, stdio: StdioOptions): Launched & { readonly child: ChildProcess } {
+export function launch(spec: Launch, stdio: StdioOptions): Launched & { child: ChildProcess; lastErrors(): string } {
   const child = spawnOrExplain(spec, stdio)
   const exited = new Promise<Exit>((resolve) => {
     child.once('exit', (status, signal) =>
@@ -57,7 +59,7 @@ export function launch(spec: Launch, stdio: StdioOptions): Launched & { readonly
       resolve({ status: null, how: `could not start in ${spec.cwd}: ${message}. ${way}` })
     })
   })
-  return { ...owned(spec, child.pid, exited), child }
+  return { ...owned(spec, child.pid, exited), child, lastErrors: tailOf(child.stderr) }
 }
 
 /** Hands a process that leads a group to its owner. */
@@ -75,6 +77,13 @@ export function owned({ owner, command, cwd }: Launch, pid: number | undefined, 
   }
   owner.groupStarted(pid, commandLine(command), cwd)
   return { pid, exited, end: (askToLeave) => (ending ??= end(askToLeave)) }
+}
+
+/** Keeps the end of a process's error output, to explain its failure. */
+export function tailOf(stream: Stream | null): () => string {
+  let tail = Buffer.alloc(0)
+  stream?.on('data', (bytes: Buffer | string) => (tail = Buffer.concat([tail, Buffer.from(bytes)]).subarray(-2000)))
+  return () => stripVTControlCharacters(tail.toString()).trim()
 }
 
 function spawnOrExplain(spec: Launch, stdio: StdioOptions): ChildProcess {

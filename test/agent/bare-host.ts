@@ -13,7 +13,6 @@ const agents = new Agents({
   db: Db.open(home.database)!,
   events: new Events(),
   settings: () => Settings.parse({}),
-  environment: async () => env,
   background: () => {},
 })
 for (const command of process.argv.slice(2)) await agents.runCheck({ command, cwd: process.cwd(), env })

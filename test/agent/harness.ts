@@ -1,7 +1,6 @@
 import { test as base } from 'vitest'
 import { Agents } from '../../electron/agents/supervisor/agents.ts'
 import type { ApprovalRequest, ModelJob, TurnEnd, TurnHost, TurnRequest } from '../../electron/agents/turn.ts'
-import type { BaseContext } from '../../electron/db/base-context.ts'
 import { Db } from '../../electron/db/database.ts'
 import { Events } from '../../electron/system/events.ts'
 import { openHome } from '../../electron/system/home.ts'
@@ -60,7 +59,7 @@ export interface TurnOptions extends Partial<Omit<ModelJob, 'type' | 'model'>> {
 /** The real supervisor, database and child processes, below the sessions and snapshots that usually drive them. */
 export class Supervisor {
   readonly #scratch = new Scratch()
-  readonly context: BaseContext
+  readonly context: ConstructorParameters<typeof Agents>[0]
   readonly agents: Agents
   settings = Settings.parse({})
 
@@ -71,7 +70,6 @@ export class Supervisor {
       db: Db.open(home.database)!,
       events: new Events(),
       settings: () => this.settings,
-      environment: async () => this.#scratch.env,
       background: (_, work) => void work,
     }
     this.agents = new Agents(this.context)

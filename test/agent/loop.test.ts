@@ -21,6 +21,26 @@ test('no snapshot, no tool call, and the turn fails', async ({ agent }) => {
   expect([turn.end, await agent.exists('ran')]).toEqual([{ type: 'failed', message: 'Disk full.' }, false])
 })
 
+test('a call that the host does not offer is an error, so no question or report counts as answered', async ({
+  agent,
+}) => {
+  const unasked = await agent.prompt(script(touch), { host: { approve: undefined } })
+  expect(unasked.calls[0]).toMatchObject({ status: 'failed', output: expect.stringContaining('called approve') })
+  const unheard = await agent.prompt(script(touch), { host: { instructions: undefined } })
+  expect(unheard.end).toEqual({ type: 'failed', message: expect.stringContaining('called instructions') })
+  const unsaved = await agent.prompt(script(touch), { host: { beginWrite: undefined } })
+  expect(unsaved.end).toEqual({ type: 'failed', message: expect.stringContaining('beginWrite') })
+  expect(await agent.exists('ran')).toBe(false)
+})
+
+test('a report that the host cannot record fails the turn, and the next turn works', async ({ agent }) => {
+  const usage = (): never => {
+    throw new Error('Disk full.')
+  }
+  expect((await agent.prompt('Hello', { host: { usage } })).end).toEqual({ type: 'failed', message: 'Disk full.' })
+  expect((await agent.prompt('Hello')).end).toEqual({ type: 'done' })
+})
+
 test('a stop ends a wait for approval', async ({ agent }) => {
   const stop = new AbortController()
   const approve = (): Promise<null> => new Promise(() => stop.abort())

@@ -1,7 +1,6 @@
 import type { ChildProcessWithoutNullStreams } from 'node:child_process'
 import { Readable, Writable } from 'node:stream'
 import { setTimeout as delay } from 'node:timers/promises'
-import { stripVTControlCharacters } from 'node:util'
 import * as acp from '@agentclientprotocol/sdk'
 import { messageOf, PleachError } from '../../../shared/errors.ts'
 import { findProgram } from '../../system/find-program.ts'
@@ -12,7 +11,6 @@ import { agentName, installCommand } from './presets.ts'
 const greetingMs = 60_000
 /** How long an agent has to save its session and leave once its input is closed. */
 const leavingMs = 2000
-const keptErrorOutput = 2000
 const authRequired = acp.RequestError.authRequired().code
 
 export interface AgentLaunch extends Launch {
@@ -38,14 +36,10 @@ export async function withAgent<Result>(
 ): Promise<Result> {
   const name = agentName(spec.agentId)
   const command = [await programOf(spec), ...spec.command.slice(1)]
-  const { child, pid, exited, end } = launch({ ...spec, command }, 'pipe')
-  const { stdin, stdout, stderr } = child as ChildProcessWithoutNullStreams
+  const { child, pid, exited, end, lastErrors } = launch({ ...spec, command }, 'pipe')
+  const { stdin, stdout } = child as ChildProcessWithoutNullStreams
   if (pid === undefined) throw new PleachError('AgentError', `${name} ${(await exited).how}.`)
 
-  let errorOutput = ''
-  stderr.setEncoding('utf8').on('data', (text: string) => {
-    errorOutput = (errorOutput + text).slice(-keptErrorOutput)
-  })
   const connection = client.connect(
     acp.ndJsonStream(Writable.toWeb(stdin), Readable.toWeb(stdout) as ReadableStream<Uint8Array>),
   )
@@ -67,7 +61,7 @@ export async function withAgent<Result>(
     if (connection.signal.aborted && !signal.aborted) await end(askToLeave)
     const exit = await leaving
     const message = exit
-      ? `${name} ${exit.how} before it had finished. ${stripVTControlCharacters(errorOutput).trim()}`.trim()
+      ? `${name} ${exit.how} before it had finished. ${lastErrors()}`.trim()
       : describeFailure(name, error)
     throw new PleachError('AgentError', message, { cause: error })
   } finally {

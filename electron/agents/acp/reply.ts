@@ -1,5 +1,6 @@
 import type * as acp from '@agentclientprotocol/sdk'
 import type { Part, ToolPart } from '../../../shared/messages.ts'
+import { maskSecrets } from '../secrets.ts'
 import type { TurnHost } from '../turn.ts'
 
 const keptOutput = 30_000
@@ -16,13 +17,15 @@ interface Call {
 /** Turns an agent's stream of updates into the parts of a reply. */
 export class Reply {
   readonly #host: TurnHost
+  readonly #secrets: readonly string[]
   readonly #calls = new Map<string, Call>()
   #count = 0
   #step = 0
   #last: { readonly type: Part['type']; readonly messageId?: string | null } | null = null
   #planIndex: number | null = null
 
-  constructor(host: TurnHost) {
+  constructor(host: TurnHost, secrets: readonly string[]) {
+    this.#secrets = secrets
     this.#host = host
   }
 
@@ -59,14 +62,14 @@ export class Reply {
       refusal: refusal ?? earlier?.refusal ?? null,
     }
     this.#calls.set(update.toolCallId, call)
-    this.#host.part(call.index, toPart(call))
+    this.#host.part(call.index, toPart(call, this.#secrets))
     return call.known
   }
 
   /** Gives a result to every call that the agent left open. */
   close(): void {
     for (const call of this.#calls.values()) {
-      const part = toPart(call)
+      const part = toPart(call, this.#secrets)
       if (part.status !== 'pending' && part.status !== 'running') continue
       const output = `${part.output}\nThe turn ended before the agent reported this call's result.`.trim()
       this.#host.part(call.index, { ...part, status: 'failed', output })
@@ -90,8 +93,8 @@ export function outputOf({ content, rawOutput }: acp.ToolCallUpdate): string {
   return typeof rawOutput === 'string' ? rawOutput : JSON.stringify(rawOutput, null, 2)
 }
 
-function toPart({ known, refusal, step }: Call): ToolPart {
-  const output = refusal ?? outputOf(known)
+function toPart({ known, refusal, step }: Call, secrets: readonly string[]): ToolPart {
+  const output = maskSecrets(refusal ?? outputOf(known), secrets)
   const cut = output.length - keptOutput
   return {
     type: 'tool',

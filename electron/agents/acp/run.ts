@@ -1,8 +1,8 @@
 import * as acp from '@agentclientprotocol/sdk'
-import { messageOf } from '../../../shared/errors.ts'
 import { noUsage } from '../../../shared/usage.ts'
 import { unlessAborted } from '../../system/abort.ts'
-import type { Owner } from '../../processes/owner.ts'
+import type { HostCalls, TurnWork } from '../protocol.ts'
+import { maskSecrets } from '../secrets.ts'
 import type { AcpJob, TurnEnd, TurnHost, TurnRequest } from '../turn.ts'
 import { withAgent, type Connected } from './connection.ts'
 import { mcpServersFor } from './mcp-servers.ts'
@@ -26,43 +26,40 @@ interface Turn {
   readonly request: TurnRequest & { readonly job: AcpJob }
   readonly host: TurnHost
   readonly reply: Reply
+  readonly secrets: readonly string[]
   readonly signal: AbortSignal
   /** Set once the prompt is sent. Updates before that replay a loaded session's history. */
   session: { readonly id: string; readonly modes: Modes } | null
 }
 
 /** Runs one prompt in an agent's process. Such an agent does not wait to be asked, so backups bracket all of it. */
-export async function runAcpTurn(
-  request: TurnRequest & { readonly job: AcpJob },
-  command: readonly string[],
-  host: TurnHost & Owner,
-  signal: AbortSignal,
-): Promise<TurnEnd> {
-  const turn: Turn = { request, host, reply: new Reply(host), signal, session: null }
-  const launch = { agentId: request.job.agent, command, cwd: request.cwd, env: request.env, owner: host }
+export async function runAcpTurn(work: TurnWork, job: AcpJob, host: HostCalls, signal: AbortSignal): Promise<TurnEnd> {
+  const { request, secrets } = work
+  const turn: Turn = {
+    request: { ...request, job },
+    host,
+    reply: new Reply(host, secrets),
+    secrets,
+    signal,
+    session: null,
+  }
+  const launch = { agentId: job.agent, command: work.acpCommand, cwd: request.cwd, env: request.env, owner: host }
   const client = acp
     .client({ name: 'pleach' })
     .onNotification(acp.methods.client.session.update, ({ params }) => onUpdate(turn, params))
     .onRequest(acp.methods.client.session.requestPermission, ({ params }) => onPermission(turn, params))
   const giveUp = new AbortController()
   signal.addEventListener('abort', () => setTimeout(() => giveUp.abort(), turn.session ? cancelMs : 0).unref())
+  await host.beginWrite(wholeTurn, [])
   try {
-    await host.beginWrite(wholeTurn, [])
-    try {
-      signal.throwIfAborted()
-      const stopReason = await withAgent(launch, client, giveUp.signal, (connected) => converse(turn, connected))
-      if (stopReason === 'end_turn' && !signal.aborted) return { type: 'done' }
-      if (stopReason === 'end_turn' || stopReason === 'cancelled') return { type: 'interrupted' }
-      return {
-        type: 'failed',
-        message: `${agentName(launch.agentId)} ${failures[stopReason] ?? `stopped: ${stopReason}.`}`,
-      }
-    } finally {
-      turn.reply.close()
-      await host.endWrite(wholeTurn)
-    }
-  } catch (error) {
-    return signal.aborted ? { type: 'interrupted' } : { type: 'failed', message: messageOf(error) }
+    signal.throwIfAborted()
+    const stopReason = await withAgent(launch, client, giveUp.signal, (connected) => converse(turn, connected))
+    if (stopReason === 'end_turn' && !signal.aborted) return { type: 'done' }
+    if (stopReason === 'end_turn' || stopReason === 'cancelled') return { type: 'interrupted' }
+    return { type: 'failed', message: `${agentName(job.agent)} ${failures[stopReason] ?? `stopped: ${stopReason}.`}` }
+  } finally {
+    turn.reply.close()
+    await host.endWrite(wholeTurn)
   }
 }
 
@@ -132,7 +129,7 @@ async function onPermission(turn: Turn, asked: acp.RequestPermissionRequest): Pr
   const call = turn.reply.call(asked.toolCall)
   const request = await toApprovalRequest(call, turn.request)
   try {
-    const refusal = await turn.host.approve(request)
+    const refusal = await turn.host.approve({ ...request, detail: maskSecrets(request.detail, turn.secrets) })
     if (refusal !== null) turn.reply.call({ toolCallId: call.toolCallId }, refusal)
     return { outcome: toOutcome(asked.options, refusal === null) }
   } catch (error) {

@@ -1,57 +1,46 @@
 import * as acp from '@agentclientprotocol/sdk'
 import type { SignInMethod } from '../../../shared/contract/agents.ts'
 import { PleachError } from '../../../shared/errors.ts'
-import type { BaseContext } from '../../db/base-context.ts'
-import { ownedByHost } from '../../processes/owner.ts'
 import { quoteWord } from '../../system/shell-words.ts'
-import { withAgent, type Connected } from './connection.ts'
-import { acpCommand, agentName } from './presets.ts'
+import { withAgent, type AgentLaunch, type Connected } from './connection.ts'
+import { agentName } from './presets.ts'
 
 /** Long enough to finish a sign-in in the browser. */
 const signInMs = 5 * 60_000
 
-export async function signInMethods(ctx: BaseContext, agentId: string, signal?: AbortSignal): Promise<SignInMethod[]> {
-  const command = acpCommand(ctx.settings(), agentId)
-  const offered = await inAgent(ctx, agentId, signal, async ({ greeting }) => greeting.authMethods ?? [])
+export async function signInMethods(spec: AgentLaunch, signal?: AbortSignal): Promise<SignInMethod[]> {
+  const offered = await inAgent(spec, signal, async ({ greeting }) => greeting.authMethods ?? [])
   return offered.map((method) => ({
     id: method.id,
     name: method.name,
     description: method.description ?? '',
-    command: terminalLine(command, method),
+    command: terminalLine(spec.command, method),
   }))
 }
 
 /** The agent signs in and keeps the credentials itself; Pleach never sees them. */
-export async function signIn(ctx: BaseContext, agentId: string, methodId: string, signal?: AbortSignal): Promise<void> {
-  const name = agentName(agentId)
-  await inAgent(ctx, agentId, signal, async ({ agent, greeting }) => {
+export async function signIn(spec: AgentLaunch, methodId: string, signal?: AbortSignal): Promise<void> {
+  const name = agentName(spec.agentId)
+  await inAgent(spec, signal, async ({ agent, greeting }) => {
     const offered = greeting.authMethods ?? []
     const method = offered.find(({ id }) => id === methodId)
     if (!method) {
       const ids = offered.map(({ id }) => id).join(', ') || 'none'
       throw new PleachError('NotFoundError', `${name} has no way to sign in called "${methodId}". It offers: ${ids}.`)
     }
-    const line = terminalLine(acpCommand(ctx.settings(), agentId), method)
+    const line = terminalLine(spec.command, method)
     if (line !== null) throw new PleachError('RefusedError', `${name} signs in from a terminal. Run: ${line}`)
     await agent.request(acp.methods.agent.authenticate, { methodId })
   })
 }
 
 async function inAgent<Result>(
-  ctx: BaseContext,
-  agentId: string,
+  spec: AgentLaunch,
   signal: AbortSignal | undefined,
   work: (connected: Connected) => Promise<Result>,
 ): Promise<Result> {
-  const launch = {
-    agentId,
-    command: acpCommand(ctx.settings(), agentId),
-    cwd: ctx.home.root,
-    env: await ctx.environment(),
-    owner: ownedByHost(ctx.db),
-  }
   const limit = AbortSignal.timeout(signInMs)
-  return withAgent(launch, acp.client({ name: 'pleach' }), signal ? AbortSignal.any([signal, limit]) : limit, work)
+  return withAgent(spec, acp.client({ name: 'pleach' }), signal ? AbortSignal.any([signal, limit]) : limit, work)
 }
 
 /** The line to type in a POSIX shell, or in PowerShell on Windows; null where the agent signs in by itself. */

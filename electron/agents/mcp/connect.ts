@@ -1,5 +1,4 @@
 import { createHash } from 'node:crypto'
-import { stripVTControlCharacters } from 'node:util'
 import {
   Client,
   SSEClientTransport,
@@ -12,7 +11,7 @@ import { StdioClientTransport } from '@modelcontextprotocol/client/stdio'
 import { messageOf } from '../../../shared/errors.ts'
 import { version } from '../../system/version.ts'
 import { endMembers, endRestOfOwnGroup, treeOf } from '../../processes/groups.ts'
-import { invocationOf } from '../../processes/launch.ts'
+import { invocationOf, tailOf } from '../../processes/launch.ts'
 import { readMcpConfig, type McpPlace, type McpServer } from './config.ts'
 
 const connectMs = 30_000
@@ -20,7 +19,6 @@ const connectMs = 30_000
 const callMs = 10 * 60_000
 /** The longest tool name that every provider takes. */
 const longestName = 64
-const keptErrorOutput = 1000
 
 export interface McpTool {
   /** `mcp__server__tool` */
@@ -54,21 +52,17 @@ export async function connectMcp(place: McpPlace, signal: AbortSignal): Promise<
 async function connectServer(server: McpServer, place: McpPlace, signal: AbortSignal): Promise<McpConnection> {
   const client = new Client({ name: 'pleach', version }, { versionNegotiation: { mode: 'auto' } })
   const close = (): Promise<void> => disconnect(client)
-  let errorOutput = ''
+  let lastErrors = (): string => ''
   try {
     const transport = transportOf(server, place)
-    if (transport instanceof StdioClientTransport) {
-      transport.stderr?.on('data', (bytes: Buffer) => {
-        errorOutput = (errorOutput + bytes.toString()).slice(-keptErrorOutput)
-      })
-    }
+    if (transport instanceof StdioClientTransport) lastErrors = tailOf(transport.stderr)
     const options = { signal, timeout: connectMs }
     await client.connect(transport, options)
     const { tools } = client.getServerCapabilities()?.tools ? await client.listTools(undefined, options) : { tools: [] }
     return { tools: tools.map((tool) => toMcpTool(client, server.name, tool)), problems: [], close }
   } catch (error) {
     await close()
-    const problem = `MCP server "${server.name}" is left out: ${messageOf(error)}\n${stripVTControlCharacters(errorOutput)}`
+    const problem = `MCP server "${server.name}" is left out: ${messageOf(error)}\n${lastErrors()}`
     return { tools: [], problems: [problem.trim()], close }
   }
 }

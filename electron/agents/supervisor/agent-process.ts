@@ -1,107 +1,89 @@
-import type { ChildProcess } from 'node:child_process'
+import type { BirpcReturn } from 'birpc'
 import { messageOf } from '../../../shared/errors.ts'
-import type { BaseContext } from '../../db/base-context.ts'
+import { launch, type Launch } from '../../processes/launch.ts'
 import { entryPoint } from '../../system/entry-points.ts'
-import { launch, type Launched } from '../../processes/launch.ts'
-import { ownedByHost } from '../../processes/owner.ts'
-import type { FromAgent, GroupCalls, ToAgent, Work, WorkCalls, WorkEnd } from '../protocol.ts'
+import {
+  connect,
+  reports,
+  type AgentCalls,
+  type GroupCalls,
+  type HostCalls,
+  type Work,
+  type WorkCalls,
+  type WorkEnd,
+} from '../protocol.ts'
 
 const stopGraceMs = 8000
 
-interface Running {
-  readonly calls: Partial<WorkCalls>
-  finish(end: WorkEnd): void
-}
-
-/** One agent's process, in a process group of its own. It takes one piece of work at a time. */
+/** One agent's process. It takes one piece of work at a time. */
 export class AgentProcess {
   /** Resolves once the process and all in its group have ended. */
   readonly gone: Promise<void>
-  readonly #loaded = Promise.withResolvers<void>()
-  readonly #launched: Launched
-  readonly #child: ChildProcess
-  readonly #groups: GroupCalls
-  #running: Running | null = null
-  #lastErrors = ''
-  #alive = true
+  readonly #launched: ReturnType<typeof launch>
+  readonly #agent: BirpcReturn<AgentCalls>
+  #calls: Partial<WorkCalls> = {}
+  /** Why it can take no more work. */
+  #failure: string | null = null
 
-  constructor(ctx: BaseContext, groups: GroupCalls) {
-    this.#groups = groups
+  constructor(place: Pick<Launch, 'cwd' | 'owner'>, groups: GroupCalls) {
     // An agent mostly waits, and there may be many, so V8 need not reserve room for fast allocation.
     const command = [process.execPath, '--max-semi-space-size=2', entryPoint('agent')]
-    const spec = { command, cwd: ctx.home.root, env: process.env, owner: ownedByHost(ctx.db) }
-    const launched = launch(spec, ['ignore', 'ignore', 'pipe', 'ipc'])
-    this.#launched = launched
-    this.#child = launched.child
-    this.#child.stderr?.setEncoding('utf8').on('data', (text: string) => {
-      this.#lastErrors = (this.#lastErrors + text).slice(-2000)
-    })
-    this.#child.on('message', (message) => void this.#receive(message as FromAgent))
-    this.gone = launched.exited.then(async ({ how }) => {
-      this.#alive = false
-      this.#loaded.resolve()
-      await launched.end()
-      const message = `The agent's process ${how}. Its work so far is kept; send a message to go on.`
-      this.#running?.finish({ type: 'failed', message: `${message}\n${this.#lastErrors}`.trim() })
+    this.#launched = launch({ ...place, command, env: process.env }, ['ignore', 'ignore', 'pipe', 'ipc'])
+    const { child, exited, end, lastErrors } = this.#launched
+    const resolver =
+      (method: string) =>
+      (...args: unknown[]) =>
+        this.#answer({ ...this.#calls, ...groups }, method as keyof HostCalls, args)
+    this.#agent = connect(child, {}, resolver)
+    this.gone = exited.then(async ({ how }) => {
+      this.#failure ??=
+        `The agent's process ${how}. Its work so far is kept; send a message to go on.\n${lastErrors()}`.trim()
+      await end()
+      this.#agent.$close()
     })
   }
 
   get alive(): boolean {
-    return this.#alive
+    return this.#failure === null
   }
 
-  /** Resolves once it has loaded the code for its first piece of work, or has ended. */
-  get loaded(): Promise<void> {
-    return this.#loaded.promise
-  }
-
-  preload(model: string | null): void {
-    this.#send({ type: 'preload', model })
+  /** Loads code ahead of its use. What goes wrong here goes wrong again in `run`, which reports it. */
+  async load(...what: Parameters<AgentCalls['load']>): Promise<void> {
+    await Promise.allSettled([this.#agent.load(...what)])
   }
 
   async run(work: Work, calls: Partial<WorkCalls>, signal: AbortSignal): Promise<WorkEnd> {
-    const { promise, resolve } = Promise.withResolvers<WorkEnd>()
     let overdue: NodeJS.Timeout | undefined
     const stop = (): void => {
-      this.#send({ type: 'stop' })
-      overdue = setTimeout(() => this.#child.kill('SIGKILL'), stopGraceMs)
+      if (this.alive) void this.#agent.stop.asEvent()
+      overdue = setTimeout(() => this.#launched.child.kill('SIGKILL'), stopGraceMs)
     }
-    this.#running = { calls, finish: resolve }
-    this.#send({ type: 'start', work })
-    signal.addEventListener('abort', stop, { once: true })
-    const end = await promise
+    this.#calls = calls
+    signal.addEventListener('abort', stop)
+    const end = await this.#agent
+      .run(work)
+      .catch((error: unknown): WorkEnd => ({ type: 'failed', message: this.#failure ?? messageOf(error) }))
     signal.removeEventListener('abort', stop)
     clearTimeout(overdue)
-    this.#running = null
+    this.#calls = {}
     return signal.aborted && end.type === 'failed' ? { type: 'interrupted' } : end
   }
 
   async end(): Promise<void> {
-    this.#alive = false
-    await this.#launched.end()
-    await this.gone
+    this.#failure ??= "The agent's process was ended."
+    await Promise.all([this.#launched.end(), this.gone])
   }
 
-  async #receive(message: FromAgent): Promise<void> {
-    if (message.type === 'loaded') return this.#loaded.resolve()
-    if (message.type === 'end') return this.#running?.finish(message.end)
-    const { id, method, args } = message
-    const running = this.#running
-    const target: object = method in this.#groups ? this.#groups : (running?.calls ?? {})
+  #answer(calls: Partial<HostCalls>, method: keyof HostCalls, args: unknown[]): unknown {
     try {
-      const value: unknown = await Reflect.get(target, method)?.apply(target, args)
-      if (id !== undefined) this.#send({ type: 'answer', id, value })
+      if (!calls[method]) throw new Error(`The agent called ${method}, which the host does not offer for this work.`)
+      return Reflect.apply(calls[method], calls, args)
     } catch (error) {
-      if (id !== undefined) return this.#send({ type: 'answer', id, error: messageOf(error) })
-      // The host could not record what the agent reported, so the agent must not go on.
-      this.#alive = false
-      this.#child.kill('SIGKILL')
-      running?.finish({ type: 'failed', message: messageOf(error) })
+      if (!reports.includes(method)) throw error
+      // No answer goes back for a report. The host could not record this one, so the agent must not go on.
+      this.#failure ??= messageOf(error)
+      this.#launched.child.kill('SIGKILL')
+      return this.#agent.$rejectPendingCalls()
     }
-  }
-
-  #send(message: ToAgent): void {
-    // Sending fails only to a process that has died, which its exit reports.
-    this.#child.send(message, () => {})
   }
 }

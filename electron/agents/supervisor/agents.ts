@@ -1,10 +1,13 @@
 import { mkdir, readdir, rm, stat } from 'node:fs/promises'
 import { join } from 'node:path'
 import { PleachError } from '../../../shared/errors.ts'
-import type { BaseContext } from '../../db/base-context.ts'
+import type { Settings } from '../../../shared/settings.ts'
+import type { Db } from '../../db/database.ts'
+import type { Events } from '../../system/events.ts'
+import type { Home } from '../../system/home.ts'
 import { acpCommand } from '../acp/presets.ts'
-import { endRecordedGroups } from '../../processes/owner.ts'
-import { ProcessPool } from './process-pool.ts'
+import { endRecordedGroups, ownedByHost } from '../../processes/owner.ts'
+import { ProcessPool, type Background } from './process-pool.ts'
 import type { Completion, ProviderCalls, TurnWork, WorkCalls } from '../protocol.ts'
 import { resolveModel } from '../providers/access.ts'
 import { Keys } from '../providers/keys.ts'
@@ -16,6 +19,14 @@ import { watchTurn } from './watched-turn.ts'
 
 type Environment = Readonly<Record<string, string>>
 
+interface AgentsNeeds {
+  readonly db: Db
+  readonly home: Home
+  readonly events: Events
+  readonly settings: () => Settings
+  readonly background: Background
+}
+
 const day = 24 * 60 * 60 * 1000
 const keepOutputsDays = 7
 /** About 24 days. A longer timer would fire at once. */
@@ -25,21 +36,21 @@ const longestTimerSeconds = 2_147_483
 export class Agents {
   readonly keys: Keys
   readonly processes: ShellGroups
-  readonly #ctx: BaseContext
+  readonly #needs: AgentsNeeds
   readonly #pool: ProcessPool
   readonly #limiter = new Limiter()
   readonly #learntWindows = new Map<string, number>()
 
-  constructor(ctx: BaseContext) {
-    this.#ctx = ctx
-    this.keys = new Keys(ctx.home.root)
-    this.processes = new ShellGroups(ctx)
-    this.#pool = new ProcessPool(ctx, this.processes)
+  constructor(needs: AgentsNeeds) {
+    const { db, home, events, background } = (this.#needs = needs)
+    this.keys = new Keys(home.root)
+    this.processes = new ShellGroups(db, () => events.emit('processes.changed', null, {}))
+    this.#pool = new ProcessPool({ cwd: home.root, owner: ownedByHost(db) }, this.processes, background)
   }
 
   /** Starts a process ahead of the first turn. Later turns reuse the last turn's. */
   warm(): void {
-    this.#pool.warm(this.#ctx.settings().model)
+    this.#pool.warm(this.#needs.settings().model)
   }
 
   async runTurn(request: TurnRequest, host: TurnHost, signal: AbortSignal): Promise<TurnEnd> {
@@ -56,12 +67,12 @@ export class Agents {
     } finally {
       over.abort()
       await turn.close()
-      saveSeenFiles(this.#ctx.db, request.conversationId, seen)
+      saveSeenFiles(this.#needs.db, request.conversationId, seen)
     }
   }
 
   async model(id: string | null, env: Environment): Promise<ModelAccess> {
-    const model = await resolveModel(this.#ctx.settings(), this.keys, id, env)
+    const model = await resolveModel(this.#needs.settings(), this.keys, id, env)
     const learnt = this.#learntWindows.get(`${model.baseUrl} ${model.id}`) ?? Infinity
     return { ...model, contextWindow: Math.min(model.contextWindow, learnt) }
   }
@@ -91,7 +102,9 @@ export class Agents {
     const part: TurnHost['part'] = (_, latest) => {
       if (latest.type === 'tool') output = latest.output
     }
-    const end = await this.#pool.run(work, { part }, AbortSignal.any([timeUp, check.signal ?? timeUp]))
+    // A check is no turn: its output is read at its end, and its caller holds the workspace and takes the snapshots.
+    const calls = { part, append: () => {}, beginWrite: async () => {}, endWrite: async () => {} }
+    const end = await this.#pool.run(work, calls, AbortSignal.any([timeUp, check.signal ?? timeUp]))
     if (end.type === 'done') return { passed: true, output }
     const cause = 'message' in end ? end.message : `The check was stopped; its limit is ${work.shellSeconds} seconds.`
     return { passed: false, output: `${output}\n${cause}`.trim() }
@@ -103,9 +116,9 @@ export class Agents {
 
   /** At start-up: ends what a crashed host left running, and drops what agents left long ago. */
   async endOrphans(): Promise<void> {
-    await endRecordedGroups(this.#ctx.db)
-    forgetSeenFiles(this.#ctx.db, Date.now() - this.#ctx.settings().limits.keepDays * day)
-    const { outputs } = this.#ctx.home
+    await endRecordedGroups(this.#needs.db)
+    forgetSeenFiles(this.#needs.db, Date.now() - this.#needs.settings().limits.keepDays * day)
+    const { outputs } = this.#needs.home
     await mkdir(outputs, { recursive: true })
     for (const name of await readdir(outputs)) {
       const { mtimeMs } = await stat(join(outputs, name))
@@ -119,14 +132,14 @@ export class Agents {
 
   async #turnWork(request: TurnRequest): Promise<TurnWork> {
     const { job } = request
-    const settings = this.#ctx.settings()
+    const settings = this.#needs.settings()
     return {
       type: 'turn',
       request,
       acpCommand: job.type === 'acp' ? acpCommand(settings, job.agent) : [],
       secrets: await this.keys.secrets(request.env),
-      seenFiles: job.type === 'model' ? loadSeenFiles(this.#ctx.db, request.conversationId) : {},
-      outputs: this.#ctx.home.outputs,
+      seenFiles: job.type === 'model' ? loadSeenFiles(this.#needs.db, request.conversationId) : {},
+      outputs: this.#needs.home.outputs,
       shellSeconds: Math.min(settings.limits.shellSeconds, longestTimerSeconds),
       fileBytes: settings.limits.fileMegabytes * 1024 * 1024,
     }

@@ -1,14 +1,18 @@
 import { availableParallelism } from 'node:os'
 import pLimit from 'p-limit'
-import type { BaseContext } from '../../db/base-context.ts'
+import type { Launch } from '../../processes/launch.ts'
 import { AgentProcess } from './agent-process.ts'
 import type { Work, WorkCalls, WorkEnd } from '../protocol.ts'
 import type { ShellGroups } from './shell-groups.ts'
 
+/** Takes work that no call waits for, and reports its failure. */
+export type Background = (description: string, work: Promise<unknown>) => void
+
 /** Gives each piece of work a process of its own, and keeps one warm: loading the model SDK costs more than a turn. */
 export class ProcessPool {
-  readonly #ctx: BaseContext
+  readonly #place: Pick<Launch, 'cwd' | 'owner'>
   readonly #groups: ShellGroups
+  readonly #background: Background
   /** Every process, with the promise that it and its commands have ended. */
   readonly #all = new Map<AgentProcess, Promise<void>>()
   readonly #idle = new Set<AgentProcess>()
@@ -16,32 +20,33 @@ export class ProcessPool {
   readonly #starting = pLimit(availableParallelism())
   #closed = false
 
-  constructor(ctx: BaseContext, groups: ShellGroups) {
-    this.#ctx = ctx
+  constructor(place: Pick<Launch, 'cwd' | 'owner'>, groups: ShellGroups, background: Background) {
+    this.#place = place
     this.#groups = groups
+    this.#background = background
   }
 
   warm(model: string | null): void {
     if (this.#closed || this.#all.size > 0) return
     const agent = this.#start()
-    agent.preload(model)
+    void agent.load('model', model)
     this.#idle.add(agent)
   }
 
   /** Answers only when nothing that the work ran in the foreground can still write. */
   async run(work: Work, calls: Partial<WorkCalls>, signal: AbortSignal): Promise<WorkEnd> {
-    const reusable = (idle: AgentProcess): boolean => idle.alive
-    const leave = this.#idle.values().some(reusable) ? undefined : await this.#awaitPlaceToStart()
-    let agent: AgentProcess | undefined
-    try {
-      if (this.#closed || signal.aborted) return { type: 'interrupted' }
-      agent = this.#idle.values().find(reusable) ?? this.#start()
-    } finally {
-      void Promise.resolve(agent?.loaded).then(leave)
+    const unwanted = (): boolean => this.#closed || signal.aborted
+    const start = async (): Promise<AgentProcess | null> => {
+      if (unwanted()) return null
+      const agent = this.#takeIdle() ?? this.#start()
+      const job = work.type === 'turn' ? work.request.job : work
+      await agent.load(job.type, 'model' in job ? job.model.id : null)
+      return agent
     }
-    this.#idle.delete(agent)
+    const agent = this.#takeIdle() ?? (await this.#starting(start))
+    if (agent === null) return { type: 'interrupted' }
     const began = Date.now()
-    const end = await agent.run(work, calls, signal)
+    const end: WorkEnd = unwanted() ? { type: 'interrupted' } : await agent.run(work, calls, signal)
     if (!agent.alive) {
       await agent.end()
       await this.#all.get(agent)
@@ -58,13 +63,14 @@ export class ProcessPool {
     await Promise.all([...this.#all].flatMap(([agent, ended]) => [agent.end(), ended]))
   }
 
-  /** Answers with the function that frees the place. */
-  #awaitPlaceToStart(): Promise<() => void> {
-    return new Promise((enter) => void this.#starting(() => new Promise<void>((leave) => enter(leave))))
+  #takeIdle(): AgentProcess | undefined {
+    const agent = this.#idle.values().find(({ alive }) => alive)
+    if (agent) this.#idle.delete(agent)
+    return agent
   }
 
   #start(): AgentProcess {
-    const agent: AgentProcess = new AgentProcess(this.#ctx, {
+    const agent: AgentProcess = new AgentProcess(this.#place, {
       groupStarted: (pid, command, directory) => this.#groups.started(agent, pid, command, directory),
       groupLeft: (pid) => this.#groups.left(pid),
       groupEnded: (pid) => {
@@ -86,7 +92,7 @@ export class ProcessPool {
     for (const agent of this.#idle) {
       if (this.#idle.size === 1 || this.#groups.hasAny(agent)) continue
       this.#idle.delete(agent)
-      this.#ctx.background('End a spare agent process', agent.end())
+      this.#background('End a spare agent process', agent.end())
     }
   }
 }

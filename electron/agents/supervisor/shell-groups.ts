@@ -1,6 +1,6 @@
 import type { BackgroundProcess } from '../../../shared/contract/models.ts'
 import { PleachError } from '../../../shared/errors.ts'
-import type { BaseContext } from '../../db/base-context.ts'
+import type { Db } from '../../db/database.ts'
 import { newId } from '../../system/ids.ts'
 import { isWithin } from '../../system/paths.ts'
 import { forgetGroup, recordGroup } from '../../db/process-groups.ts'
@@ -15,15 +15,17 @@ interface Group extends BackgroundProcess {
 
 /** The process groups of shell commands: those running now, and what finished commands left behind. */
 export class ShellGroups {
-  readonly #ctx: BaseContext
+  readonly #db: Db
+  readonly #onChange: () => void
   readonly #groups = new Map<number, Group>()
 
-  constructor(ctx: BaseContext) {
-    this.#ctx = ctx
+  constructor(db: Db, onChange: () => void) {
+    this.#db = db
+    this.#onChange = onChange
   }
 
   started(owner: object, pid: number, command: string, directory: string): void {
-    recordGroup(this.#ctx.db, pid)
+    recordGroup(this.#db, pid)
     const startedAt = Date.now()
     this.#groups.set(pid, { id: newId(), pid, owner, command, directory, startedAt, inBackground: false })
   }
@@ -33,16 +35,16 @@ export class ShellGroups {
     if (!group) return
     group.inBackground = true
     // Its children are recognised after a crash by when they began.
-    recordGroup(this.#ctx.db, pid)
-    this.#ctx.events.emit('processes.changed', null, {})
+    recordGroup(this.#db, pid)
+    this.#onChange()
   }
 
   ended(pid: number): void {
     const group = this.#groups.get(pid)
     if (!group) return
     this.#groups.delete(pid)
-    forgetGroup(this.#ctx.db, pid)
-    if (group.inBackground) this.#ctx.events.emit('processes.changed', null, {})
+    forgetGroup(this.#db, pid)
+    if (group.inBackground) this.#onChange()
   }
 
   list(): BackgroundProcess[] {

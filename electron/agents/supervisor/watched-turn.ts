@@ -17,13 +17,8 @@ export function watchTurn(host: TurnHost): WatchedTurn {
 
   return {
     host: {
-      instructions: (instructions) => host.instructions(instructions),
-      usage: (usage, context) => host.usage(usage, context),
+      ...host,
       dollarsLeft: async () => (await host.dollarsLeft?.()) ?? null,
-      waiting: (reason) => host.waiting(reason),
-      acpSession: (session) => host.acpSession(session),
-      approve: (request) => host.approve(request),
-      spawnAgent: (request) => host.spawnAgent(request),
       part(index, part) {
         if (part.type === 'tool' && ['pending', 'running'].includes(part.status)) unfinished.set(index, part)
         else unfinished.delete(index)
