@@ -31,7 +31,7 @@ export async function moveBranch(move: BranchMove, reason: string, options: Opti
   const { repository, branch, from, to } = move
   if ((await resolveCommit(repository, `refs/heads/${branch}`)) === to) return
   const { checkout, written } = await checkMove(move, options)
-  const swap = [...synced, 'update-ref', '-m', reason, `refs/heads/${branch}`, to, from]
+  const swap = [...synced, 'update-ref', '--create-reflog', '-m', reason, `refs/heads/${branch}`, to, from]
   if (checkout === null) {
     await gitOn(repository, swap, options)
     return

@@ -1,9 +1,9 @@
 import { PleachError } from '../../shared/errors.ts'
-import type { BaseContext } from '../db/base-context.ts'
+import type { Db } from '../db/database.ts'
 import { getProject } from '../db/projects.ts'
 import { getOrigin, getWorkspace } from '../db/workspaces.ts'
 import { locateInGit } from '../git/locate.ts'
-import { branchOf } from '../git/refs.ts'
+import { branchOf, headOf } from '../git/refs.ts'
 import { git, withoutGitLocation, type GitOptions, type GitResult } from '../git/run.ts'
 
 /** A checkout of the user's own repository, where git runs with the user's environment. */
@@ -12,6 +12,7 @@ export interface Checkout {
   readonly directory: string
   readonly repository: string
   readonly branch: string | null
+  readonly head: string | null
   /** The branch that Pleach started it from. */
   readonly startedFrom: string | undefined
   readonly env: Readonly<Record<string, string>>
@@ -19,13 +20,13 @@ export interface Checkout {
   readonly signal: AbortSignal | undefined
 }
 
-export async function openCheckout(ctx: BaseContext, workspaceId: string, signal?: AbortSignal): Promise<Checkout> {
-  const { projectId, directory, name, status } = getWorkspace(ctx.db, workspaceId)
+export async function openCheckout(db: Db, workspaceId: string, env: Readonly<Record<string, string>>, signal?: AbortSignal): Promise<Checkout> {
+  const { projectId, directory, name, status } = getWorkspace(db, workspaceId)
   // Until its files are there, git takes every one of them for deleted.
   if (status !== 'ready') {
     throw new PleachError('BusyError', `Cannot ship from ${name}: it is ${status}, not ready. Pick a ready workspace.`)
   }
-  const project = getProject(ctx.db, projectId)
+  const project = getProject(db, projectId)
   const [own, projects] = await Promise.all([locateInGit(directory), locateInGit(project.directory)])
   if (!own || !projects) {
     throw new PleachError(
@@ -40,14 +41,15 @@ export async function openCheckout(ctx: BaseContext, workspaceId: string, signal
       `Cannot ship from ${directory}: it was made before the project had a commit. Merge its branch in the graph, then commit in ${project.directory}.`,
     )
   }
-  const env = withoutGitLocation(await ctx.environment())
+  const [branch, head] = await Promise.all([branchOf(directory), headOf(directory)])
   return {
     projectId,
     directory,
     repository: own.repository,
-    branch: await branchOf(directory),
-    startedFrom: getOrigin(ctx.db, workspaceId)?.base,
-    env,
+    branch,
+    head,
+    startedFrom: getOrigin(db, workspaceId)?.base,
+    env: withoutGitLocation(env),
     signal,
   }
 }

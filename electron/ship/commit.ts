@@ -1,7 +1,9 @@
 import { PleachError } from '../../shared/errors.ts'
+import { naming } from '../git/in-the-way.ts'
 import type { Uncommitted } from '../git/status.ts'
 import { gitAsUser, gitIn, type Checkout } from './checkout.ts'
-import { isMerging, listUncommitted, naming } from './uncommitted.ts'
+import { resolveConflicts, type Choices } from './conflicts.ts'
+import { isMerging, listUncommitted } from './uncommitted.ts'
 
 const fromInput = ['--pathspec-from-file=-', '--pathspec-file-nul']
 const failure = 'Git did not make the commit'
@@ -11,7 +13,7 @@ const literal = ({ path }: Uncommitted): string => `:(literal)${path}`
 const asInput = (files: readonly Uncommitted[]): { input: string } => ({ input: files.map(literal).join('\0') })
 
 /** Commits `paths` as they are on disk. Whatever else the user has staged stays staged. */
-export async function commitFiles(checkout: Checkout, paths: readonly string[], message: string): Promise<string> {
+export async function commitFiles(checkout: Checkout, paths: readonly string[], message: string, choices: Choices): Promise<string> {
   const uncommitted = await listUncommitted(checkout)
   const wanted = new Set(paths)
   const chosen = uncommitted.filter(({ path }) => wanted.has(path))
@@ -22,11 +24,13 @@ export async function commitFiles(checkout: Checkout, paths: readonly string[], 
       `Cannot commit ${naming(unchanged)}: git sees no change there. Choose the files again.`,
     )
   }
-  if (await isMerging(checkout)) await concludeMerge(checkout, uncommitted, chosen, message)
+  const merging = await isMerging(checkout)
+  const saved = await resolveConflicts(checkout, choices, (path) => merging || wanted.has(path))
+  if (merging) await concludeMerge(checkout, chosen.filter(({ conflicted }) => !conflicted), message)
   else if (chosen.length > 0) await commitOnly(checkout, chosen, message)
   else throw new PleachError('InvalidInputError', 'Cannot commit: no file is chosen. Choose at least one.')
   const { stdout } = await gitIn(checkout, ['log', '-1', '--no-show-signature', '--format=%h %s'])
-  return `Committed ${stdout.trim()}`
+  return [`Committed ${stdout.trim()}`, saved].filter(Boolean).join('\n')
 }
 
 async function commitOnly(checkout: Checkout, chosen: readonly Uncommitted[], message: string): Promise<void> {
@@ -43,29 +47,9 @@ async function commitOnly(checkout: Checkout, chosen: readonly Uncommitted[], me
 }
 
 /** Git allows no partial commit during a merge, so this one also holds all that the merge staged. */
-async function concludeMerge(
-  checkout: Checkout,
-  uncommitted: readonly Uncommitted[],
-  chosen: readonly Uncommitted[],
-  message: string,
-): Promise<void> {
-  const unresolved: string[] = []
-  for (const file of uncommitted.filter(({ conflicted }) => conflicted)) {
-    if (!chosen.includes(file) || (await hasMarkers(checkout, file))) unresolved.push(file.path)
-  }
-  if (unresolved.length > 0) {
-    throw new PleachError(
-      'RefusedError',
-      `Cannot commit the merge: ${naming(unresolved)} still in conflict. Remove the conflict markers and choose every such file.`,
-    )
-  }
+async function concludeMerge(checkout: Checkout, chosen: readonly Uncommitted[], message: string): Promise<void> {
   const input = chosen.map(({ path }) => `${path}\0`).join('')
   // Unlike `add`, this takes a path whose deletion is already staged.
   await gitIn(checkout, ['update-index', '--add', '--remove', '-z', '--stdin'], { input })
   await gitAsUser(checkout, failure, ['commit', '--quiet', `--message=${message}`], { signal: checkout.signal })
-}
-
-async function hasMarkers(checkout: Checkout, file: Uncommitted): Promise<boolean> {
-  const args = ['grep', '--quiet', '-I', '-E', '^(<{7}|>{7}) ', '--', literal(file)]
-  return (await gitIn(checkout, args, { expect: [0, 1] })).exitCode === 0
 }

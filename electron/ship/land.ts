@@ -1,84 +1,73 @@
 import { readFile, writeFile } from 'node:fs/promises'
-import { PleachError } from '../../shared/errors.ts'
-import { listWorktrees } from '../git/worktree-list.ts'
-import { requireBase, type Base } from './base.ts'
+import { messageOf, PleachError } from '../../shared/errors.ts'
+import { refsOf } from '../git/base-branch.ts'
+import { naming } from '../git/in-the-way.ts'
+import { checkMove, type BranchMove } from '../git/move-branch.ts'
+import { unlanded, type Base } from './base.ts'
 import { gitAsUser, gitIn, gitPath, setting, type Checkout } from './checkout.ts'
-import { asOnlyWriter, protectUncommitted, trialMerge, type ShipContext } from './incoming.ts'
-import { listUncommitted, naming } from './uncommitted.ts'
+import { trialMerge } from './trial-merge.ts'
+import { listUncommitted } from './uncommitted.ts'
 
 type Method = 'merge' | 'squash'
 
 /**
- * Lands a checkout's commits on its base. The result is made inside the repository and the base fast-forwards to it:
- * `git merge` would refuse the user's staged work, and `git merge --squash` would mix with it.
+ * Makes the commit that a landing moves the base to, inside the repository: `git merge` would refuse the user's staged
+ * work, and `git merge --squash` would mix with it.
  */
-export async function land(ctx: ShipContext, checkout: Checkout, method: Method): Promise<string> {
-  const base = await requireBase(checkout)
-  const action = `land ${checkout.branch} on ${base.name}`
-  const tip = await revision(checkout, 'HEAD')
-  const { tree, conflicts } = await trialMerge(checkout, base.commit, tip)
+export async function prepareLanding(checkout: Checkout, base: Base, method: Method): Promise<BranchMove> {
+  const { branch, repository, env } = checkout
+  const { tree, conflicts } = await trialMerge(checkout, base)
   if (conflicts.length > 0) {
     throw new PleachError(
       'RefusedError',
-      `Cannot ${action}: they conflict in ${naming(conflicts)}. Update from ${base.name} and resolve that first. Nothing was changed.`,
+      `Cannot land ${branch} on ${base.name}: they conflict in ${naming(conflicts)}. Update from ${base.name} and resolve that first. Nothing was changed.`,
     )
   }
-  if (tree === (await revision(checkout, `${base.commit}^{tree}`))) {
-    throw new PleachError('NothingToDoError', `${base.name} already has all that is committed on ${checkout.branch}.`)
+  if (tree === (await gitIn(checkout, ['rev-parse', `${base.commit}^{tree}`])).stdout.trim()) {
+    throw new PleachError('NothingToDoError', `${base.name} already has all that is committed on ${branch}.`)
   }
-
-  async function makeResult(): Promise<string> {
-    const isForward = method === 'merge' && base.behind === 0
-    const result = isForward ? tip : await commitResult(checkout, { base, tip, tree, method })
-    // The last moment to cancel: moving the base is not interrupted, or its checkout would be left half written.
-    checkout.signal?.throwIfAborted()
-    return result
-  }
-  const failure = `Git could not ${action}`
-  const holder = (await listWorktrees(checkout.repository)).find(({ branch }) => branch === base.name)
-  if (holder) {
-    const target = { ...checkout, directory: holder.directory, branch: base.name }
-    await asOnlyWriter(ctx, target, async () => {
-      await protectUncommitted(target, tree, action)
-      await gitAsUser(target, failure, ['merge', '--quiet', '--ff-only', '--no-autostash', await makeResult()])
-    })
-  } else {
-    // A fetch moves a branch only forwards, and not while some worktree is rebasing it.
-    const refspec = `${await makeResult()}:refs/heads/${base.name}`
-    await gitAsUser(checkout, failure, ['fetch', '--no-write-fetch-head', '--no-recurse-submodules', '.', refspec])
-  }
-
-  const left = (await listUncommitted(checkout)).map(({ path }) => path)
-  const landed = `Landed ${checkout.branch} on ${base.name}.`
-  return left.length === 0 ? landed : `${landed} Not committed, so not landed: ${naming(left)}.`
+  if (!base.local) await gitIn(checkout, ['branch', '--quiet', '--', base.name, ...refsOf(base).slice(1)])
+  const move = { repository, branch: base.name, from: base.local ?? base.commit }
+  // Before the user's hook runs, or their key is asked to sign.
+  await checkMove({ ...move, to: tree }, { env })
+  const isForward = method === 'merge' && base.behind === 0
+  const to = isForward ? base.tip : await commitResult(checkout, base, tree, method)
+  // The last moment to cancel: moving the base is not interrupted, or its checkout would be left half written.
+  checkout.signal?.throwIfAborted()
+  return { ...move, to }
 }
 
-async function commitResult(
-  checkout: Checkout,
-  { base, tip, tree, method }: { base: Base; tip: string; tree: string; method: Method },
-): Promise<string> {
+/** Runs the `post-merge` hook in the base's checkout, as git would have, and answers with the landing's report. */
+export async function afterLanding(checkout: Checkout, move: BranchMove, directory: string | null): Promise<string> {
+  const report = [`Landed ${checkout.branch} on ${move.branch}.`]
+  const left = (await listUncommitted(checkout)).map(({ path }) => path)
+  if (left.length > 0) report.push(`Not committed, so not landed: ${naming(left)}.`)
+  if (directory !== null) {
+    const target = { ...checkout, directory }
+    await gitIn(target, ['update-ref', 'ORIG_HEAD', move.from])
+    const hook = ['hook', 'run', '--ignore-missing', 'post-merge', '--', '0']
+    await gitAsUser(target, 'Its post-merge hook failed', hook).catch((error: unknown) => report.push(messageOf(error)))
+  }
+  return report.join(' ')
+}
+
+async function commitResult(checkout: Checkout, base: Base, tree: string, method: Method): Promise<string> {
   const { signal } = checkout
   const failure = 'Git did not make the commit'
   const draft =
-    method === 'merge'
-      ? `Merge branch '${checkout.branch}' into ${base.name}`
-      : await squashMessage(checkout, base, tip)
+    method === 'merge' ? `Merge branch '${checkout.branch}' into ${base.name}` : await squashMessage(checkout, base)
   // `commit-tree` runs no hook and ignores commit.gpgSign, so both are asked for.
   const messageFile = await gitPath(checkout, 'COMMIT_EDITMSG')
   await writeFile(messageFile, `${draft}\n`)
   await gitAsUser(checkout, failure, ['hook', 'run', '--ignore-missing', 'commit-msg', '--', messageFile], { signal })
   const signing = (await setting(checkout, 'commit.gpgSign', 'bool')) === 'true' ? ['--gpg-sign'] : []
-  const parents = ['-p', base.commit, ...(method === 'merge' ? ['-p', tip] : [])]
+  const parents = ['-p', base.commit, ...(method === 'merge' ? ['-p', base.tip] : [])]
   const input = await readFile(messageFile)
   return gitAsUser(checkout, failure, ['commit-tree', ...signing, ...parents, tree], { input, signal })
 }
 
-/** The messages of the branch's own commits, oldest first, so the first one's subject leads. */
-async function squashMessage(checkout: Checkout, base: Base, tip: string): Promise<string> {
-  const args = ['log', '--reverse', '--no-merges', '--no-show-signature', '--format=%B', `${base.commit}..${tip}`, '--']
+/** The messages of the commits that land, oldest first, so the first one's subject leads. */
+async function squashMessage(checkout: Checkout, base: Base): Promise<string> {
+  const args = ['log', '--reverse', '--no-merges', '--no-show-signature', '--format=%B', ...unlanded(base)]
   return (await gitIn(checkout, args)).stdout.trim() || `Squash branch '${checkout.branch}'`
-}
-
-async function revision(checkout: Checkout, name: string): Promise<string> {
-  return (await gitIn(checkout, ['rev-parse', '--verify', name])).stdout.trim()
 }

@@ -1,33 +1,38 @@
 import { PleachError } from '../../shared/errors.ts'
-import { headOf, resolveCommit } from '../git/refs.ts'
+import { resolveCommit } from '../git/refs.ts'
 import { findProgram } from '../system/find-program.ts'
-import { requireBase } from './base.ts'
+import type { Base } from './base.ts'
 import { gitAsUser, gitIn, requireBranch, setting, type Checkout } from './checkout.ts'
 
 /** Room for a pre-push hook that runs the tests. */
 const pushMs = 30 * 60_000
 const ghMs = 2 * 60_000
 
+/** Once all of a branch has landed, what is left to publish is the branch that it landed on. */
+export function branchToPush(checkout: Checkout, base: Base | null): string | null {
+  return base?.hasLanded ? base.name : checkout.branch
+}
+
 /** The remote that `git push` would choose, or else the only one. */
-export async function findRemote(checkout: Checkout): Promise<string | null> {
+export async function findRemote(checkout: Checkout, branch: string | null): Promise<string | null> {
   const remotes = (await gitIn(checkout, ['remote'])).stdout.split('\n').filter(Boolean)
-  const names = [`branch.${checkout.branch}.pushRemote`, 'remote.pushDefault', `branch.${checkout.branch}.remote`]
+  const names = [`branch.${branch}.pushRemote`, 'remote.pushDefault', `branch.${branch}.remote`]
   const preferred = await Promise.all(names.map((name) => setting(checkout, name)))
   const only = remotes.length === 1 ? remotes : []
   return [...preferred, 'origin', ...only].find((name) => name !== null && remotes.includes(name)) ?? null
 }
 
-export async function countUnpushed(checkout: Checkout, remote: string): Promise<number> {
-  if (checkout.branch === null || (await headOf(checkout.directory)) === null) return 0
-  const pushed = await resolveCommit(checkout.repository, `refs/remotes/${remote}/${checkout.branch}`)
-  const args = ['rev-list', '--count', 'HEAD', '--not', pushed ?? `--remotes=${remote}`, '--']
+export async function countUnpushed(checkout: Checkout, branch: string, remote: string): Promise<number> {
+  if (checkout.head === null) return 0
+  const pushed = await resolveCommit(checkout.repository, `refs/remotes/${remote}/${branch}`)
+  const args = ['rev-list', '--count', `refs/heads/${branch}`, '--not', pushed ?? `--remotes=${remote}`, '--']
   return Number((await gitIn(checkout, args)).stdout)
 }
 
 /** Pushes the one branch, under its own name and never by force. Naming it keeps Pleach's own refs at home. */
-export async function push(checkout: Checkout): Promise<string> {
-  const branch = requireBranch(checkout)
-  const remote = await findRemote(checkout)
+export async function push(checkout: Checkout, base: Base | null): Promise<string> {
+  const branch = branchToPush(checkout, base) ?? requireBranch(checkout)
+  const remote = await findRemote(checkout, branch)
   if (remote === null) {
     throw new PleachError(
       'RefusedError',
@@ -44,6 +49,7 @@ export async function push(checkout: Checkout): Promise<string> {
 /** Pushes the branch, and answers with its pull request's address. One that `existed` is left as it is. */
 export async function openPullRequest(
   checkout: Checkout,
+  base: Base,
   { title, body }: { readonly title: string; readonly body: string },
 ): Promise<{ url: string; existed: boolean }> {
   const gh = await findProgram('gh', checkout.env)
@@ -53,8 +59,7 @@ export async function openPullRequest(
       'Cannot open a pull request: gh is not installed. Get it from https://cli.github.com, then run "gh auth login".',
     )
   }
-  const base = await requireBase(checkout)
-  await push(checkout)
+  await push(checkout, null)
   // Loaded on demand, which keeps it out of the host's start-up.
   const { execa } = await import('execa')
   // Without --head, gh finds where the branch was pushed, which may be a fork.

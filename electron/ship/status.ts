@@ -1,29 +1,57 @@
-import type { ShipStatus } from '../../shared/contract/ship.ts'
+import type { ShipStatus, Shown } from '../../shared/contract/ship.ts'
+import { PleachError } from '../../shared/errors.ts'
 import { findProgram } from '../system/find-program.ts'
-import { findBase } from './base.ts'
+import { findBase, type Base } from './base.ts'
 import type { Checkout } from './checkout.ts'
-import { countUnpushed, findRemote } from './publish.ts'
-import { isMerging, listUncommitted } from './uncommitted.ts'
+import { listConflicts, needsChoice } from './conflicts.ts'
+import { branchToPush, countUnpushed, findRemote } from './publish.ts'
+import { listUncommitted, mergingFrom } from './uncommitted.ts'
 
 export async function shipStatus(checkout: Checkout): Promise<ShipStatus> {
-  const [base, remote, files, merging, gh] = await Promise.all([
+  const [base, files, merged, gh] = await Promise.all([
     findBase(checkout),
-    findRemote(checkout),
     listUncommitted(checkout),
-    isMerging(checkout),
+    mergingFrom(checkout),
     findProgram('gh', checkout.env),
   ])
+  const pushes = branchToPush(checkout, base)
+  const remote = await findRemote(checkout, pushes)
+  const conflicts = files.some(({ conflicted }) => conflicted) ? await listConflicts(checkout) : []
   return {
     branch: checkout.branch,
     base: base?.name ?? null,
     ahead: base?.ahead ?? 0,
     behind: base?.behind ?? 0,
+    shown: placesOf(checkout, base),
+    pushes,
     remote,
-    unpushed: remote === null ? 0 : await countUnpushed(checkout, remote),
+    unpushed: pushes === null || remote === null ? 0 : await countUnpushed(checkout, pushes, remote),
     files: files.map(({ path, change }) => ({ path, change })),
-    merging,
-    conflicts: files.filter(({ conflicted }) => conflicted).map(({ path }) => path),
+    merging: merged !== null,
+    mergingFrom: merged,
+    conflicts: conflicts.filter(needsChoice).map(({ path, ours, theirs }) => ({ path, ours: !!ours, theirs: !!theirs })),
     staged: files.filter(({ staged }) => staged).map(({ path }) => path),
     canOpenPullRequest: gh !== null && remote !== null && base !== null,
   }
+}
+
+/** Refuses if the branch is not where the user saw it. */
+export function expectBranch(checkout: Checkout, shown: Shown | undefined): Checkout {
+  if (shown && shown.branch !== placesOf(checkout, null).branch) throw moved(checkout.branch ?? 'HEAD')
+  return checkout
+}
+
+/** The base, unless it or the branch is not where the user saw it. */
+export async function expectBase(checkout: Checkout, shown: Shown | undefined): Promise<Base | null> {
+  const base = await findBase(expectBranch(checkout, shown))
+  if (shown && shown.base !== placesOf(checkout, base).base) throw moved(base?.name ?? 'The base')
+  return base
+}
+
+function placesOf({ branch, head }: Checkout, base: Base | null): Shown {
+  return { branch: `${branch} ${head}`, base: base ? `${base.name} ${base.commit}` : '' }
+}
+
+function moved(name: string): PleachError {
+  return new PleachError('RefusedError', `${name} has moved since this was shown. Nothing was changed: look again.`)
 }

@@ -1,10 +1,10 @@
 import { posix } from 'node:path'
 import { PleachError } from '../../shared/errors.ts'
 import type { Agents } from '../agents/supervisor/agents.ts'
-import { headOf } from '../git/refs.ts'
+import { naming } from '../git/in-the-way.ts'
 import type { Uncommitted } from '../git/status.ts'
 import { gitIn, type Checkout } from './checkout.ts'
-import { isMerging, listUncommitted, naming } from './uncommitted.ts'
+import { listUncommitted, mergingFrom } from './uncommitted.ts'
 
 const shownFiles = 30
 const shownCharacters = 24_000
@@ -17,31 +17,23 @@ plain from the subject, add an empty line and a short body. Answer with the mess
 
 /** The model's message for the chosen files, or with no model a plain one that names them. */
 export async function suggestMessage(
-  ctx: { readonly agents: Agents },
+  agents: Agents,
   checkout: Checkout,
   paths: readonly string[],
 ): Promise<string> {
-  if (await isMerging(checkout)) {
-    const { stdout } = await gitIn(checkout, [
-      'name-rev',
-      '--name-only',
-      '--always',
-      '--refs=refs/heads/*',
-      'MERGE_HEAD',
-    ])
-    return `Merge branch '${stdout.trim()}' into ${checkout.branch ?? 'HEAD'}`
-  }
+  const merged = await mergingFrom(checkout)
+  if (merged !== null) return `Merge branch '${merged}' into ${checkout.branch ?? 'HEAD'}`
   const wanted = new Set(paths)
   const files = (await listUncommitted(checkout)).filter(({ path }) => wanted.has(path))
   if (files.length === 0) return ''
-  const model = await ctx.agents.model(null, checkout.env).catch((error: unknown) => {
+  const model = await agents.model(null, checkout.env).catch((error: unknown) => {
     if (error instanceof PleachError && error.code === 'NoModelError') return null
     throw error
   })
   if (model === null) return plainMessage(files)
 
   const signal = AbortSignal.any([AbortSignal.timeout(answerMs), ...(checkout.signal ? [checkout.signal] : [])])
-  const { text } = await ctx.agents.complete({ model, system, prompt: await describe(checkout, files) }, signal)
+  const { text } = await agents.complete({ model, system, prompt: await describe(checkout, files) }, signal)
   return text.trim().replace(/^```\w*\n([^]*?)\n?```$/, '$1') || plainMessage(files)
 }
 
@@ -51,9 +43,8 @@ function plainMessage(files: readonly Uncommitted[]): string {
 }
 
 async function describe(checkout: Checkout, files: readonly Uncommitted[]): Promise<string> {
-  const hasCommits = (await headOf(checkout.directory)) !== null
   const log = ['log', '-10', '--no-merges', '--no-show-signature', '--format=%s']
-  const sections = [`Recent subjects:\n${hasCommits ? (await gitIn(checkout, log)).stdout : 'none'}`]
+  const sections = [`Recent subjects:\n${checkout.head ? (await gitIn(checkout, log)).stdout : 'none'}`]
   const shown = files.slice(0, shownFiles)
   for (const { path, change } of shown) {
     const sides = change === 'added' ? ['--no-index', '--', '/dev/null', path] : ['HEAD', '--', `:(literal)${path}`]

@@ -1,69 +1,70 @@
-import { copyFile, rm } from 'node:fs/promises'
+import { readFile, writeFile } from 'node:fs/promises'
+import { join } from 'node:path'
 import { PleachError } from '../../shared/errors.ts'
-import { pleachIdentity, synced } from '../git/refs.ts'
-import { newId } from '../system/ids.ts'
-import { requireBase } from './base.ts'
-import { gitAsUser, gitIn, gitPath, type Checkout } from './checkout.ts'
-import { asOnlyWriter, protectUncommitted, trialMerge, type ShipContext } from './incoming.ts'
-import { isMerging, listUncommitted, naming } from './uncommitted.ts'
+import { findInTheWay, listIncoming, naming } from '../git/in-the-way.ts'
+import { isAncestor } from '../git/refs.ts'
+import { statsOf } from '../system/stats.ts'
+import type { Base } from './base.ts'
+import { gitAsUser, gitPath, type Checkout } from './checkout.ts'
+import { listConflicts, needsChoice } from './conflicts.ts'
+import { trialMerge } from './trial-merge.ts'
+import { isMerging, listUncommitted, saveTrackedFiles } from './uncommitted.ts'
 
-/** Merges the base branch into a checkout. Conflicts are left in the files, for the user or an agent to resolve. */
-export function update(ctx: ShipContext, checkout: Checkout): Promise<string> {
-  return asOnlyWriter(ctx, checkout, async () => {
-    const base = await requireBase(checkout)
-    const action = `bring ${base.name} into ${checkout.branch}`
-    if (await isMerging(checkout)) {
-      throw new PleachError('RefusedError', `Cannot ${action}: a merge is under way. Commit or abort it first.`)
-    }
-    if (base.behind === 0) return `${checkout.branch} already has all of ${base.name}.`
-    const { tree, conflicts } = await trialMerge(checkout, 'HEAD', base.commit)
-    await protectUncommitted(checkout, tree, action)
-    const staged = (await listUncommitted(checkout)).filter((file) => file.staged).map(({ path }) => path)
-    if (base.ahead > 0 && staged.length > 0) {
-      throw new PleachError('RefusedError', `Cannot ${action}: commit or unstage ${naming(staged)} first.`)
-    }
-
-    // Git is not interrupted from here on, or it would leave the files half merged.
-    checkout.signal?.throwIfAborted()
-    const message = `--message=Merge branch '${base.name}' into ${checkout.branch}`
-    try {
-      await gitAsUser(checkout, `Git could not ${action}`, ['merge', '--ff', '--no-autostash', message, base.commit])
-    } catch (error) {
-      if (conflicts.length === 0 || !(await isMerging(checkout))) throw error
-      return `${base.name} conflicts in ${naming(conflicts)}. Resolve the markers and commit, or abort the update.`
-    }
-    return `Brought ${base.name} into ${checkout.branch}.`
-  })
-}
-
-/** Gives up a merge. Git drops the edits made to its files since, so those are saved first. */
-export function abortUpdate(ctx: ShipContext, checkout: Checkout): Promise<string> {
-  return asOnlyWriter(ctx, checkout, async () => {
-    if (!(await isMerging(checkout))) {
-      throw new PleachError('NothingToDoError', `No merge is under way in ${checkout.directory}.`)
-    }
-    const saved = await saveTrackedFiles(checkout)
-    await gitAsUser(checkout, 'Git could not abort the merge', ['merge', '--abort'])
-    return `${checkout.branch} is as it was before the update. To get a file back as you left it: git restore --source=${saved} -- FILE`
-  })
-}
-
-/** Commits the tracked files as they are on disk, on no branch, and answers with the commit's short id. */
-async function saveTrackedFiles(checkout: Checkout): Promise<string> {
-  const index = await gitPath(checkout, 'index')
-  const copy = `${index}-pleach-${newId()}`
-  const options = { env: { ...checkout.env, ...pleachIdentity, GIT_INDEX_FILE: copy } }
-  const run = async (...args: string[]): Promise<string> =>
-    (await gitIn(checkout, [...synced, ...args], options)).stdout.trim()
-  await copyFile(index, copy)
-  try {
-    await run('add', '--update')
-    const message = `Save ${checkout.branch ?? 'HEAD'} before aborting its update`
-    const commit = await run('commit-tree', '--no-gpg-sign', '-m', message, '-p', 'HEAD', await run('write-tree'))
-    // The ref keeps the latest, and its reflog the earlier ones.
-    await run('update-ref', '--create-reflog', '-m', message, 'refs/pleach/aborted', commit)
-    return await run('rev-parse', '--short', commit)
-  } finally {
-    await rm(copy, { force: true })
+/** Merges the base into a checkout, as its only writer. Conflicts wait for a choice at the next commit. */
+export async function update(checkout: Checkout, base: Base): Promise<string> {
+  const { branch, directory, repository, env } = checkout
+  const action = `bring ${base.name} into ${branch}`
+  const refuse = (cause: string): PleachError => new PleachError('RefusedError', `Cannot ${action}: ${cause}`)
+  if (await isMerging(checkout)) throw refuse('a merge is under way. Commit or abort it first.')
+  if (base.behind === 0) return `${branch} already has all of ${base.name}.`
+  const { tree, conflicts, merged } = await trialMerge(checkout, base)
+  const inTheWay = await findInTheWay(directory, await listIncoming(directory, base.tip, tree), { env })
+  if (inTheWay.length > 0) {
+    throw refuse(`it would overwrite ${naming(inTheWay)}. Commit or move that work first. Nothing was changed.`)
   }
+  const staged = (await listUncommitted(checkout)).filter((file) => file.staged).map(({ path }) => path)
+  if (staged.length > 0 && !(await isAncestor(repository, base.tip, base.commit))) {
+    throw refuse(`commit or unstage ${naming(staged)} first.`)
+  }
+
+  // Git is not interrupted from here on, or it would leave the files half merged.
+  checkout.signal?.throwIfAborted()
+  const failure = `Git could not ${action}`
+  const message = `--message=Merge branch '${base.name}' into ${branch}`
+  const standsIn = merged !== base.commit
+  const how = standsIn ? ['--no-ff', '--no-commit'] : ['--ff', '--commit']
+  try {
+    await gitAsUser(checkout, failure, ['merge', ...how, '--no-squash', '--no-autostash', message, merged])
+  } catch (error) {
+    if (conflicts.length === 0 || !(await isMerging(checkout))) throw error
+  }
+  if (standsIn) await writeFile(await gitPath(checkout, 'MERGE_HEAD'), `${base.commit}\n`)
+  if (conflicts.length > 0) {
+    const waiting = (await listConflicts(checkout)).filter(needsChoice).map(({ path }) => path)
+    for (const path of waiting) await nameSides(join(directory, path), merged, `${branch}`, base.name)
+    return `${base.name} conflicts in ${naming(conflicts)}. Choose for each file and commit, or abort the update.`
+  }
+  if (standsIn) await gitAsUser(checkout, failure, ['commit', '--quiet', message])
+  return `Brought ${base.name} into ${branch}.`
+}
+
+/** Git labels its markers with HEAD and a commit's id. */
+async function nameSides(file: string, merged: string, ours: string, theirs: string): Promise<void> {
+  if (!(await statsOf(file))?.isFile()) return
+  const asBytes = (name: string): string => Buffer.from(name).toString('latin1')
+  const hunk = new RegExp(`^(<{7,} )HEAD((?:(?!^<{7})[^])*?^>{7,} )${merged}`, 'gm')
+  const text = await readFile(file, 'latin1')
+  if (!text.includes(merged)) return
+  const named = text.replace(hunk, (_, open: string, body: string) => open + asBytes(ours) + body + asBytes(theirs))
+  await writeFile(file, named, 'latin1')
+}
+
+/** Gives up a merge, as the checkout's only writer. Git drops the edits made since, so those are saved first. */
+export async function abortUpdate(checkout: Checkout): Promise<string> {
+  if (!(await isMerging(checkout))) {
+    throw new PleachError('NothingToDoError', `No merge is under way in ${checkout.directory}.`)
+  }
+  const saved = await saveTrackedFiles(checkout, 'aborting its update')
+  await gitAsUser(checkout, 'Git could not abort the merge', ['merge', '--abort'])
+  return `${checkout.branch} is as it was before the update. ${saved}`
 }

@@ -5,8 +5,8 @@ import { useSession } from '../state/session.ts'
 import { Button } from '../ui/Button.tsx'
 import { plural } from '../ui/format.ts'
 import { useKeptText } from '../ui/use-kept-text.ts'
-import type { ShipProps } from './CommitForm.tsx'
-import type { CallOptions, Report, ShipStep, StepName } from './steps.ts'
+import { BranchName } from './BranchName.tsx'
+import type { CallOptions, Report, ShipProps, ShipStep, StepName } from './steps.ts'
 
 function Step({
   icon: Icon,
@@ -31,13 +31,13 @@ function Step({
   )
 }
 
-function PullRequestForm({ workspaceId, steps, onOpened }: ShipProps & { onOpened: () => void }): ReactNode {
+function PullRequestForm({ workspaceId, status: { shown }, steps, onOpened }: ShipProps & { onOpened: () => void }): ReactNode {
   const [typedTitle, setTitle] = useKeptText(`pull request title ${workspaceId}`)
   const [typedBody, setBody] = useKeptText(`pull request body ${workspaceId}`)
   const title = typedTitle ?? useSession.getState().session?.title ?? ''
   const body = typedBody ?? ''
   async function open(options: CallOptions): Promise<Report> {
-    const { url, existed } = await api.ship.openPullRequest({ workspaceId, title, body }, options)
+    const { url, existed } = await api.ship.openPullRequest({ workspaceId, shown, title, body }, options)
     if (existed) return { text: `Pushed. This branch already has a pull request: ${url}`, tone: 'neutral', url }
     setTitle(null)
     setBody(null)
@@ -67,7 +67,7 @@ function PullRequestForm({ workspaceId, steps, onOpened }: ShipProps & { onOpene
         <Button
           variant="primary"
           busy={steps.running === 'pull'}
-          disabled={steps.running !== null || !title.trim()}
+          disabled={steps.busy || !title.trim()}
           onClick={() => steps.run('pull', open)}
         >
           Open pull request
@@ -80,12 +80,12 @@ function PullRequestForm({ workspaceId, steps, onOpened }: ShipProps & { onOpene
 /** What can follow a commit: update, land, push and open a pull request. */
 export function BranchSteps(props: ShipProps): ReactNode {
   const { workspaceId, status, steps } = props
-  const { branch, base, ahead, behind, remote, unpushed, canOpenPullRequest } = status
+  const { branch, base, ahead, behind, shown, pushes, remote, unpushed, canOpenPullRequest } = status
   const [drafting, setDrafting] = useState(false)
   const hasBase = base !== null && base !== branch
 
   async function update(): Promise<Report> {
-    const { text } = await api.ship.update({ workspaceId })
+    const { text } = await api.ship.update({ workspaceId, shown })
     const { merging } = await api.ship.status({ workspaceId })
     return merging ? { text, tone: 'warning' } : { text }
   }
@@ -94,7 +94,7 @@ export function BranchSteps(props: ShipProps): ReactNode {
     return (
       <Button
         busy={steps.running === name}
-        disabled={!possible || status.merging || steps.running !== null}
+        disabled={!possible || status.merging || steps.busy}
         onClick={() => steps.run(name, step)}
       >
         {label}
@@ -106,6 +106,7 @@ export function BranchSteps(props: ShipProps): ReactNode {
     <ul className="ship-steps">
       {hasBase && (
         <>
+          <BranchName {...props} />
           <Step
             icon={ArrowDownToLine}
             title={`Bring in ${base}`}
@@ -119,15 +120,15 @@ export function BranchSteps(props: ShipProps): ReactNode {
             detail={ahead > 0 ? `${plural(ahead, 'commit')} ahead` : 'No commits to land'}
           >
             {button('squash', 'Squash', ahead > 0, (options) =>
-              api.ship.land({ workspaceId, method: 'squash' }, options),
+              api.ship.land({ workspaceId, shown, method: 'squash' }, options),
             )}
-            {button('merge', 'Merge', ahead > 0, (options) => api.ship.land({ workspaceId, method: 'merge' }, options))}
+            {button('merge', 'Merge', ahead > 0, (options) => api.ship.land({ workspaceId, shown, method: 'merge' }, options))}
           </Step>
         </>
       )}
       <Step
         icon={ArrowUpFromLine}
-        title={remote ? `Push to ${remote}` : 'Push'}
+        title={remote ? `Push ${pushes ?? 'a branch'} to ${remote}` : 'Push'}
         detail={
           remote === null
             ? 'This repository has no remote'
@@ -137,7 +138,7 @@ export function BranchSteps(props: ShipProps): ReactNode {
         }
       >
         {button('push', 'Push', remote !== null && branch !== null, (options) =>
-          api.ship.push({ workspaceId }, options),
+          api.ship.push({ workspaceId, shown }, options),
         )}
       </Step>
       {hasBase && (

@@ -1,6 +1,6 @@
 import { GitCommitHorizontal, Sparkles } from 'lucide-react'
 import { useState, type ReactNode } from 'react'
-import type { ShipStatus } from '../../shared/contract/ship.ts'
+import type { ShipChoice } from '../../shared/contract/ship.ts'
 import { api } from '../host/api.ts'
 import { openDiff } from '../dialogs/diff.ts'
 import { PagedList, PathName } from '../review/FileList.tsx'
@@ -9,30 +9,31 @@ import { plural } from '../ui/format.ts'
 import { Badge, ChangeMark } from '../ui/marks.tsx'
 import { useKeptText } from '../ui/use-kept-text.ts'
 import { useLoad } from '../ui/use-load.ts'
-import type { CallOptions, Report, Steps } from './steps.ts'
-
-export interface ShipProps {
-  workspaceId: string
-  status: ShipStatus
-  steps: Steps
-}
+import { ConflictChoice } from './ConflictChoice.tsx'
+import type { CallOptions, Report, ShipProps } from './steps.ts'
 
 export function CommitForm({ workspaceId, status, steps }: ShipProps): ReactNode {
-  const [leftOut, setLeftOut] = useState<ReadonlySet<string>>(new Set())
+  const [kept, keep] = useKeptText(`left-out files ${workspaceId}`)
+  const [chosenSides, setChosenSides] = useState<ReadonlyMap<string, ShipChoice>>(new Map())
   const [typed, setMessage] = useKeptText(`commit message ${workspaceId}`)
   const mergeMessage = useLoad(`${workspaceId} ${status.merging}`, async () =>
     status.merging ? api.ship.suggestMessage({ workspaceId, files: [] }) : '',
   )
   const message = typed ?? mergeMessage.value ?? ''
   const paths = status.files.map(({ path }) => path)
+  const leftOut = new Set(kept?.split('\0')).intersection(new Set(paths))
+  const setLeftOut = (files: ReadonlySet<string>): void => keep([...files].join('\0') || null)
   // Git commits a merge whole or not at all. The user's other work may still be left out.
   const required = new Set(status.merging ? status.staged : [])
-  const conflicts = new Set(status.conflicts)
+  const conflicts = new Map(status.conflicts.map((conflict) => [conflict.path, conflict]))
   const isChosen = (path: string): boolean => required.has(path) || !leftOut.has(path)
   const files = paths.filter(isChosen)
   const listed = status.files.toSorted((a, b) => Number(conflicts.has(b.path)) - Number(conflicts.has(a.path)))
-  const blocked = steps.running !== null || (files.length === 0 && !status.merging)
-  const ready = !blocked && message.trim() !== ''
+  const waiting = [...conflicts.keys()].filter(isChosen)
+  const choices = [...chosenSides].filter(([path]) => waiting.includes(path)).map(([path, choice]) => ({ path, choice }))
+  const undecided = waiting.length - choices.length
+  const blocked = steps.busy || (files.length === 0 && !status.merging)
+  const ready = !blocked && undecided === 0 && message.trim() !== ''
 
   async function suggest(options: CallOptions): Promise<null> {
     setMessage(await api.ship.suggestMessage({ workspaceId, files }, options))
@@ -40,7 +41,8 @@ export function CommitForm({ workspaceId, status, steps }: ShipProps): ReactNode
   }
 
   async function commit(options: CallOptions): Promise<Report> {
-    const report = await api.ship.commit({ workspaceId, files, message }, options)
+    const report = await api.ship.commit({ workspaceId, shown: status.shown, files, message, choices }, options)
+    setLeftOut(leftOut)
     setMessage(null)
     return report
   }
@@ -62,7 +64,7 @@ export function CommitForm({ workspaceId, status, steps }: ShipProps): ReactNode
         </label>
         <PagedList items={listed}>
           {({ path, change }) => (
-            <li key={path} className="list-row">
+            <li key={path}><div className="list-row">
               <input
                 type="checkbox"
                 aria-label={`Commit ${path}`}
@@ -78,7 +80,10 @@ export function CommitForm({ workspaceId, status, steps }: ShipProps): ReactNode
                 <PathName path={path} />
                 {conflicts.has(path) && <Badge tone="warning">Conflict</Badge>}
                 <ChangeMark change={change} />
-              </button>
+              </button></div>
+              {conflicts.has(path) && isChosen(path) && (
+                <ConflictChoice conflict={conflicts.get(path)!} status={status} choice={chosenSides.get(path)} onChoose={(choice) => setChosenSides(new Map(chosenSides).set(path, choice))} />
+              )}
             </li>
           )}
         </PagedList>
@@ -104,7 +109,7 @@ export function CommitForm({ workspaceId, status, steps }: ShipProps): ReactNode
         >
           Suggest a message
         </Button>
-        <span className="grow" />
+        <span className="grow muted small">{undecided > 0 && `${plural(undecided, 'conflict')} to decide`}</span>
         <Button
           variant="primary"
           icon={GitCommitHorizontal}

@@ -34,9 +34,10 @@ function Reported({ text, tone, url }: Report): ReactNode {
 }
 
 export default function ShipDialog({ workspaceId }: { workspaceId: string }): ReactNode {
-  const load = useLoad(workspaceId, () => api.ship.status({ workspaceId }), ['operations.changed', 'worktree.ready'])
-  const { reload } = load
-  const steps = useSteps(workspaceId, reload)
+  const state = useSteps(workspaceId)
+  const load = useLoad(`${workspaceId} ${state.ended}`, () => api.ship.status({ workspaceId }), ['operations.changed', 'worktree.ready'])
+  const { reload, latest } = load
+  const steps = { ...state, busy: state.running !== null || !load.value }
   useEffect(() => onOutsideChanges(reload), [reload])
 
   const working = steps.running && (
@@ -48,7 +49,7 @@ export default function ShipDialog({ workspaceId }: { workspaceId: string }): Re
   const abort = (
     <Button
       small
-      disabled={steps.running !== null}
+      disabled={steps.busy}
       onClick={() => steps.run('abort', () => api.ship.abortUpdate({ workspaceId }))}
     >
       Abort
@@ -57,20 +58,21 @@ export default function ShipDialog({ workspaceId }: { workspaceId: string }): Re
   return (
     <Dialog
       title="Commit and ship"
-      description={load.value && (load.value.branch ? `On ${load.value.branch}` : 'On a detached HEAD')}
+      description={latest && (latest.branch ? `On ${latest.branch}` : 'On a detached HEAD')}
       size="medium"
       footer={working ?? (steps.report && <Reported {...steps.report} />)}
       onClose={closeShip}
     >
-      <Loaded load={load}>
+      <Loaded load={{ ...load, value: latest }}>
         {(status) => (
           <>
             {status.merging && (
               <Notice tone="warning" action={abort}>
-                A git merge is under way. Resolve its conflicts in the files, or ask the agent to, then commit.
+                {status.mergingFrom} is being merged in. For each conflict choose the side that wins, or edit the file and keep it as on disk.
               </Notice>
             )}
-            <CommitForm workspaceId={workspaceId} status={status} steps={steps} />
+            {/* Choices belong to one merge. */}
+<CommitForm key={status.mergingFrom} workspaceId={workspaceId} status={status} steps={steps} />
             <BranchSteps workspaceId={workspaceId} status={status} steps={steps} />
           </>
         )}

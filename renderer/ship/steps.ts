@@ -1,6 +1,7 @@
 import { useEffect } from 'react'
 import { toast } from 'sonner'
 import { create } from 'zustand'
+import type { ShipStatus } from '../../shared/contract/ship.ts'
 import { messageOf } from '../../shared/errors.ts'
 import { reportError } from '../ui/errors.ts'
 import { plainOutput } from '../ui/plain-output.ts'
@@ -26,6 +27,7 @@ export const stepKinds = {
   abort: { doing: 'Aborting the merge', cancellable: false },
   squash: { doing: 'Landing', cancellable: true },
   merge: { doing: 'Landing', cancellable: true },
+  rename: { doing: 'Renaming', cancellable: false },
   push: { doing: 'Pushing', cancellable: true },
   pull: { doing: 'Opening the pull request', cancellable: true },
 }
@@ -38,13 +40,23 @@ interface State {
   readonly report: Report | null
   /** Closing the dialog lets a step finish; only this ends it early. */
   readonly cancel?: () => void
+  /** How many steps have ended. */
+  readonly ended: number
 }
 
 export interface Steps extends State {
+  /** No step may start: one is under way, or the status on show is from before the last. */
+  readonly busy: boolean
   readonly run: (name: StepName, step: ShipStep) => void
 }
 
-const idle: State = { running: null, report: null }
+export interface ShipProps {
+  workspaceId: string
+  status: ShipStatus
+  steps: Steps
+}
+
+const idle: State = { running: null, report: null, ended: 0 }
 const cancelled: Report = { text: 'Cancelled. Whatever git had finished by then stays.', tone: 'neutral' }
 
 /** By workspace id, so that a step is still there when its dialog is opened again. */
@@ -52,31 +64,27 @@ const useStates = create<Record<string, State>>(() => ({}))
 
 function runStep(workspaceId: string, name: StepName, step: ShipStep): void {
   const stop = new AbortController()
+  const { ended } = useStates.getState()[workspaceId] ?? idle
   function end(report: Report | null): void {
     const isShown = useOpenShip.getState() === workspaceId
-    useStates.setState({ [workspaceId]: { running: null, report: isShown ? report : null } })
+    useStates.setState({ [workspaceId]: { running: null, report: isShown ? report : null, ended: ended + 1 } })
     if (isShown || !report) return
     if (report.tone === 'danger') reportError(report.text)
     else toast(report.text)
   }
-  useStates.setState({ [workspaceId]: { running: name, report: null, cancel: () => stop.abort() } })
+  useStates.setState({ [workspaceId]: { running: name, report: null, ended, cancel: () => stop.abort() } })
   step({ signal: stop.signal }).then(end, (error: unknown) =>
     end(stop.signal.aborted ? cancelled : { text: plainOutput(messageOf(error)), tone: 'danger' }),
   )
 }
 
-/** A workspace's steps. `onEnd` runs after each one. */
-export function useSteps(workspaceId: string, onEnd: () => void): Steps {
+export function useSteps(workspaceId: string): Omit<Steps, 'busy'> {
   const state = useStates((states) => states[workspaceId] ?? idle)
   useEffect(() => {
-    const stop = useStates.subscribe((now, before) => {
-      if (before[workspaceId]?.running && !now[workspaceId]?.running) onEnd()
-    })
     return () => {
-      stop()
       // A report is about the moment of its step, and would mislead in a later dialog.
       if (!useStates.getState()[workspaceId]?.running) useStates.setState({ [workspaceId]: idle })
     }
-  }, [workspaceId, onEnd])
+  }, [workspaceId])
   return { ...state, run: (name, step) => runStep(workspaceId, name, step) }
 }

@@ -2,24 +2,42 @@ import { z } from 'zod'
 import { FileChange } from '../files.ts'
 import { call, ofWorkspace } from './call.ts'
 
+/** Where the branch and its base were. Sent back, it has a call refused if they have moved since. */
+export const Shown = z.object({ branch: z.string(), base: z.string() })
+export type Shown = z.infer<typeof Shown>
+
+/** A path that waits for a choice, and whether each side has a file there. */
+export const ShipConflict = z.object({ path: z.string(), ours: z.boolean(), theirs: z.boolean() })
+export type ShipConflict = z.infer<typeof ShipConflict>
+
+/** A side wins only where the two conflict. `edited` is the file as it is on disk. */
+export const ShipChoice = z.enum(['ours', 'theirs', 'edited'])
+export type ShipChoice = z.infer<typeof ShipChoice>
+
 export const ShipStatus = z.object({
   branch: z.string().nullable(),
   /** The branch that this one would land on. */
   base: z.string().nullable(),
   ahead: z.number(),
   behind: z.number(),
+  shown: Shown,
+  /** The branch that a push sends: this one, or its base once it has landed. */
+  pushes: z.string().nullable(),
   remote: z.string().nullable(),
   unpushed: z.number(),
   files: z.array(FileChange),
   /** A merge waits for its commit, or to be aborted. */
   merging: z.boolean(),
-  conflicts: z.array(z.string()),
+  /** The branch that is being merged in: `theirs`. */
+  mergingFrom: z.string().nullable(),
+  conflicts: z.array(ShipConflict),
   /** While merging, the commit holds these whether they are chosen or not. */
   staged: z.array(z.string()),
   canOpenPullRequest: z.boolean(),
 })
 export type ShipStatus = z.infer<typeof ShipStatus>
 
+const asShown = ofWorkspace.extend({ shown: Shown.optional().describe('From `ship.status`') })
 const report = z.object({ text: z.string() })
 
 export const ship = {
@@ -31,23 +49,25 @@ export const ship = {
   ),
   commit: call(
     "Commit files under the user's own identity, hooks and signing",
-    ofWorkspace.extend({
+    asShown.extend({
       files: z.array(z.string()).describe('May be empty only to conclude a merge'),
       message: z.string().trim().min(1),
+      choices: z.array(z.object({ path: z.string(), choice: ShipChoice })).default([]).describe('One for each conflict'),
     }),
     report,
   ),
-  update: call('Bring the base branch into a worktree', ofWorkspace, report),
+  update: call('Bring the base branch into a worktree', asShown, report),
   abortUpdate: call('Give up an update that has conflicts', ofWorkspace, report),
   land: call(
     "Land a worktree's branch on its base",
-    ofWorkspace.extend({ method: z.enum(['merge', 'squash']) }),
+    asShown.extend({ method: z.enum(['merge', 'squash']) }),
     report,
   ),
-  push: call("Push a workspace's branch", ofWorkspace, report),
+  push: call("Push a workspace's branch, or its base once it has landed", asShown, report),
+  rename: call("Rename a workspace's branch", asShown.extend({ name: z.string().trim().min(1) }), report),
   openPullRequest: call(
     'Open a pull request through `gh`',
-    ofWorkspace.extend({ title: z.string().min(1), body: z.string() }),
+    asShown.extend({ title: z.string().min(1), body: z.string() }),
     z.object({ url: z.string(), existed: z.boolean().describe('The branch had one already, which is left as it is') }),
   ),
 }

@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { execa } from 'execa'
 import { expect, onTestFinished } from 'vitest'
 import { startScriptedModel } from '../support/model.ts'
-import { test } from '../support/project.ts'
+import { test as testInOwnHost, testInSharedHost as test } from '../support/project.ts'
 import { writeScript } from '../worktrees/worktree-steps.ts'
 import { repositoryWithWorktree } from './repository.ts'
 
@@ -54,7 +54,7 @@ test("commits and landings pass the user's message hook and carry the user's sig
   expect(await main.git('cat-file', 'commit', 'HEAD')).toMatch(/SSH SIGNATURE[^]*Shout\n\nChecked\n\nChecked$/)
 })
 
-test('a message is suggested with no model, and a model sees only the chosen files', async ({ project }) => {
+testInOwnHost('a message is suggested with no model, and a model sees only the chosen files', async ({ project }) => {
   const { main } = await repositoryWithWorktree(project)
   await main.write('notes/new.md', 'chosen words\n')
   await main.write('a.txt', 'private words\n')

@@ -1,7 +1,7 @@
 import { expect } from 'vitest'
-import { test } from '../support/project.ts'
-import { collectGarbage, gateIn, writeScript } from '../worktrees/worktree-steps.ts'
-import { repositoryWithWorktree } from './repository.ts'
+import { testInSharedHost as test } from '../support/project.ts'
+import { create, gateIn, remove, writeScript } from '../worktrees/worktree-steps.ts'
+import { at, repositoryWithWorktree } from './repository.ts'
 
 test.for([
   { method: 'merge', parents: 2, subject: /^Merge branch/ },
@@ -53,87 +53,24 @@ test('a branch lands on a base that is checked out nowhere', async ({ project })
   expect(await main.read('a.txt')).toBe('a\n')
 })
 
-test('a conflict stops the landing, and is resolved in the worktree through an update', async ({ project }) => {
-  const { main, tree } = await repositoryWithWorktree(project)
-  const { workspaceId } = tree
-  const { ship } = project.api
-  await tree.commit('Work', { 'a.txt': 'work\n' })
-  await main.commit('Main', { 'a.txt': 'main\n', 'b.txt': 'B\n' })
-  await tree.write('c.txt', 'uncommitted\n')
-  await expect(ship.land({ workspaceId, method: 'merge' })).rejects.toThrow('conflict in a.txt')
 
-  await ship.update({ workspaceId })
-  await ship.abortUpdate({ workspaceId })
-  expect(await tree.git('status', '--porcelain')).toBe(' M c.txt')
-
-  expect((await ship.update({ workspaceId })).text).toContain('conflicts in a.txt')
-  expect(await ship.status({ workspaceId })).toMatchObject({ merging: true, conflicts: ['a.txt'] })
-  const files = ['a.txt']
-  const message = await ship.suggestMessage({ workspaceId, files })
-  await expect(ship.commit({ workspaceId, files, message })).rejects.toThrow('still in conflict')
-  await tree.write('a.txt', 'both\n')
-  await ship.commit({ workspaceId, files, message })
-
-  await ship.land({ workspaceId, method: 'merge' })
-  expect(await main.git('log', '-1', '--format=%s')).toBe(`Merge branch 'main' into ${tree.branch}`)
-  expect(await main.read('a.txt')).toBe('both\n')
-  expect(await tree.git('status', '--porcelain')).toBe(' M c.txt')
-})
-
-test('an update keeps uncommitted work, and refuses to overwrite it', async ({ project }) => {
-  const { main, tree } = await repositoryWithWorktree(project)
-  const { workspaceId } = tree
-  await tree.write('a.txt', 'mine\n')
-  await main.commit('Apart', { 'b.txt': 'B\n' })
-  await project.api.ship.update({ workspaceId })
-  expect(await tree.read('b.txt')).toBe('B\n')
-
-  await main.commit('In the way', { 'a.txt': 'A\n' })
-  await expect(project.api.ship.update({ workspaceId })).rejects.toThrow('would overwrite a.txt')
-  expect(await tree.read('a.txt')).toBe('mine\n')
-})
 
 test("a landing is never taken for part of an agent's turn", async ({ project }) => {
   const { main, tree } = await repositoryWithWorktree(project)
   await tree.commit('Work', { 'a.txt': 'A\n' })
-  const turn = project.exec('touch ../started; until [ -e ../go ]; do sleep 0.1; done')
-  await expect.poll(() => project.exists('../started')).toBe(true)
+  const gate = gateIn(project, 'turn')
+  const turn = project.exec(gate.command)
+  await expect.poll(gate.isReached).toBe(true)
 
   const landing = { workspaceId: tree.workspaceId, method: 'merge' } as const
   await expect(project.api.ship.land(landing)).rejects.toMatchObject({ code: 'BusyError' })
-  await project.write('../go', '')
+  await gate.open()
   expect((await turn).files).toEqual([])
   await project.api.ship.land(landing)
   expect(await main.read('a.txt')).toBe('A\n')
 })
 
-test('aborting an update saves the edits that git drops', async ({ project }) => {
-  const { main, tree } = await repositoryWithWorktree(project)
-  const { workspaceId } = tree
-  await tree.commit('Work', { 'a.txt': 'work\n' })
-  await main.commit('Main', { 'a.txt': 'main\n' })
-  await project.api.ship.update({ workspaceId })
-  await tree.write('a.txt', 'an hour of resolving\n')
-  const { text } = await project.api.ship.abortUpdate({ workspaceId })
-  expect(await tree.read('a.txt')).toBe('work\n')
 
-  await collectGarbage(project)
-  await tree.git(.../git (restore .*) FILE/.exec(text)![1]!.split(' '), 'a.txt')
-  expect(await tree.read('a.txt')).toBe('an hour of resolving\n')
-})
-
-test('an update that is resolved to no change at all can still be committed', async ({ project }) => {
-  const { main, tree } = await repositoryWithWorktree(project)
-  const { workspaceId } = tree
-  const commit = () => project.api.ship.commit({ workspaceId, files: [], message: 'Keep ours' })
-  await tree.commit('Work', { 'a.txt': 'work\n' })
-  await main.commit('Main', { 'a.txt': 'main\n' })
-  await expect(commit()).rejects.toMatchObject({ code: 'InvalidInputError' })
-  await project.api.ship.update({ workspaceId })
-  await tree.git('checkout', 'HEAD', '--', 'a.txt')
-  await commit()
-  expect(await project.api.ship.status({ workspaceId })).toMatchObject({ merging: false, behind: 0 })
-})
 
 test('a landing that is cancelled in its hook does not land', async ({ project }) => {
   const { main, tree } = await repositoryWithWorktree(project)
@@ -146,4 +83,67 @@ test('a landing that is cancelled in its hook does not land', async ({ project }
   stop.abort()
   await Promise.all([gate.open(), expect(landing).rejects.toThrow('stopped')])
   expect([await main.git('log', '--format=%s'), await main.read('a.txt')]).toEqual(['start', 'a\n'])
+})
+
+test('a second squash has its own title, and leaves what others did to the first', async ({ project }) => {
+  const { main, tree } = await repositoryWithWorktree(project)
+  const squash = { workspaceId: tree.workspaceId, method: 'squash' } as const
+  await tree.commit('First', { 'a.txt': 'first\n', 'unwanted.txt': 'x\n' })
+  await project.api.ship.land(squash)
+  expect(await project.api.ship.status(at(tree))).toMatchObject({ ahead: 0, behind: 1 })
+  await main.git('rm', '-q', 'unwanted.txt')
+  await main.commit('Teammate', { 'b.txt': 'B\n' })
+
+  await tree.commit('Second', { 'a.txt': 'second\n' })
+  await project.api.ship.land(squash)
+  expect(await main.git('log', '-1', '--format=%B')).toBe('Second')
+  expect(await main.git('show', '--name-status', '--format=')).toBe('M\ta.txt')
+
+  await main.commit('Later', { 'a.txt': 'later\n' })
+  await project.api.ship.update(at(tree))
+  expect(await tree.git('diff', 'main')).toBe('')
+  expect(await tree.git('rev-parse', 'HEAD^2')).toBe(await main.git('rev-parse', 'HEAD'))
+  expect(await project.api.ship.status(at(tree))).toMatchObject({ ahead: 0, behind: 0, merging: false })
+  await tree.commit('Third', { 'a.txt': 'third\n' })
+  await project.api.ship.land(squash)
+  expect(await main.git('log', '--format=%s')).toBe('Third\nLater\nSecond\nTeammate\nFirst\nstart')
+})
+
+test('nothing is done once the branch or its base is no longer as it was shown', async ({ project }) => {
+  const { main, tree } = await repositoryWithWorktree(project)
+  const { ship } = project.api
+  await tree.commit('Shown', { 'a.txt': 'A\n' })
+  await tree.write('c.txt', 'C\n')
+  for (const place of [main, tree]) {
+    const seen = { ...at(tree), shown: (await ship.status(at(tree))).shown }
+    await place.commit('Unseen', { 'b.txt': `${place.branch}\n` })
+    const refusal = `${place.branch} has moved since this was shown`
+    await expect(ship.land({ ...seen, method: 'merge' })).rejects.toThrow(refusal)
+    await expect(ship.update(seen)).rejects.toThrow(refusal)
+    await expect(ship.push(seen)).rejects.toThrow(refusal)
+    if (place === tree) await expect(ship.commit({ ...seen, files: ['c.txt'], message: 'C' })).rejects.toThrow(refusal)
+  }
+  expect(await main.git('log', '--format=%s')).toBe('Unseen\nstart')
+  expect(await tree.git('log', '--format=%s')).toBe('Unseen\nShown\nstart')
+})
+
+test("a landing runs the post-merge hook in the base's checkout, and reports its failure", async ({ project }) => {
+  const { main, tree } = await repositoryWithWorktree(project)
+  await tree.commit('Work', { 'a.txt': 'A\n' })
+  await writeScript(project, '.git/hooks/post-merge', 'echo "install $(git diff --name-only ORIG_HEAD HEAD)"; exit 1')
+  expect((await project.api.ship.land({ ...at(tree), method: 'merge' })).text).toMatch(/^Landed[^]*install a\.txt$/)
+  expect(await main.read('a.txt')).toBe('A\n')
+})
+
+test('a renamed branch stays the base of the worktrees that were started from it', async ({ project }) => {
+  const { main, tree } = await repositoryWithWorktree(project)
+  const { ship } = project.api
+  const child = await create(project, { base: tree.branch })
+  await expect(ship.rename({ ...at(tree), name: 'two words' })).rejects.toThrow('no branch named "two words"')
+  await expect(ship.rename({ ...at(tree), name: 'main' })).rejects.toThrow('already exists')
+  await ship.rename({ ...at(tree), name: 'fix/prices' })
+  expect(await ship.status(at(tree))).toMatchObject({ branch: 'fix/prices', base: 'main' })
+  expect((await ship.status({ workspaceId: child.id })).base).toBe('fix/prices')
+  await remove(project, tree.directory)
+  expect(await main.git('branch', '--list', 'fix/*')).toBe('')
 })

@@ -1,11 +1,11 @@
 import { delimiter, join } from 'node:path'
 import { expect } from 'vitest'
-import { test, type TestProject } from '../support/project.ts'
+import { test as testInOwnHost, testInSharedHost as test, type TestProject } from '../support/project.ts'
 import { writeScript } from '../worktrees/worktree-steps.ts'
-import { repositoryWithWorktree } from './repository.ts'
+import { at, repositoryWithWorktree } from './repository.ts'
 
 async function addRemote(project: TestProject): Promise<(...args: string[]) => Promise<string>> {
-  const remote = join(project.root, 'remote.git')
+  const remote = join(project.directory, '../remote.git')
   await project.git('init', '-q', '--bare', remote)
   await project.git('remote', 'add', 'origin', remote)
   return (...args) => project.git('--git-dir', remote, ...args)
@@ -13,7 +13,7 @@ async function addRemote(project: TestProject): Promise<(...args: string[]) => P
 
 test("a push sends one branch and the user's commits, and nothing of Pleach's", async ({ project }) => {
   const { main } = await repositoryWithWorktree(project)
-  await expect(project.api.ship.push(main)).rejects.toThrow('no remote')
+  await expect(project.api.ship.push(at(main))).rejects.toThrow('no remote')
   const remote = await addRemote(project)
   await main.git('config', 'remote.origin.push', 'refs/*:refs/*')
 
@@ -36,18 +36,30 @@ test('a push is never forced, and obeys the pre-push hook', async ({ project }) 
   const { tree } = await repositoryWithWorktree(project)
   const remote = await addRemote(project)
   await tree.commit('Pushed', { 'a.txt': 'A\n' })
-  await project.api.ship.push(tree)
+  await project.api.ship.push(at(tree))
   await tree.git('commit', '-q', '--amend', '-m', 'Rewritten')
-  await expect(project.api.ship.push(tree)).rejects.toThrow('rejected')
+  await expect(project.api.ship.push(at(tree))).rejects.toThrow('rejected')
 
   await tree.git('reset', '-q', '--hard', '@{upstream}')
   await tree.commit('More', { 'b.txt': 'B\n' })
   await writeScript(project, '.git/hooks/pre-push', 'echo "tests fail"; exit 1')
-  await expect(project.api.ship.push(tree)).rejects.toThrow('tests fail')
+  await expect(project.api.ship.push(at(tree))).rejects.toThrow('tests fail')
   expect(await remote('log', '--all', '--format=%s')).toBe('Pushed\nstart')
 })
 
-test('a pull request pushes the branch, and gives gh its base, title and body as they are', async ({ project }) => {
+test.for(['merge', 'squash'] as const)('after a %s, a push sends the branch that was landed on', async (method, { project }) => {
+  const { tree } = await repositoryWithWorktree(project)
+  const remote = await addRemote(project)
+  expect((await project.api.ship.status(at(tree))).pushes).toBe(tree.branch)
+  await tree.commit('Work', { 'a.txt': 'A\n' })
+  await project.api.ship.land({ ...at(tree), method })
+  expect((await project.api.ship.push(at(tree))).text).toBe('Pushed main to origin.')
+  expect(await remote('log', '--all', '--format=%s %D')).toMatch(/^Work main\nstart$/)
+  await tree.commit('More', { 'b.txt': 'B\n' })
+  expect((await project.api.ship.status(at(tree))).pushes).toBe(tree.branch)
+})
+
+testInOwnHost('a pull request pushes the branch, and gives gh its base, title and body as they are', async ({ project }) => {
   const { tree } = await repositoryWithWorktree(project)
   const remote = await addRemote(project)
   await tree.commit('Work', { 'a.txt': 'A\n' })
@@ -56,7 +68,7 @@ test('a pull request pushes the branch, and gives gh its base, title and body as
   await writeScript(project, gh, `{ printf '%s\\n' "$@"; cat; } > "${record}"; echo https://example.invalid/pull/1`)
   project.env.PATH = join(project.root, 'bin') + delimiter + project.env.PATH
   await project.restart()
-  expect((await project.api.ship.status(tree)).canOpenPullRequest).toBe(true)
+  expect((await project.api.ship.status(at(tree))).canOpenPullRequest).toBe(true)
 
   const request = { workspaceId: tree.workspaceId, title: '--web $HOME', body: 'Two\nlines' }
   expect(await project.api.ship.openPullRequest(request)).toEqual({

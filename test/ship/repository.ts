@@ -36,3 +36,7 @@ export async function repositoryWithWorktree(project: TestProject): Promise<{ ma
   })
   return { main: toPlace(workspace), tree: toPlace(worktree) }
 }
+
+export function at({ workspaceId }: Place): { workspaceId: string } {
+  return { workspaceId }
+}

@@ -1,37 +1,77 @@
-import { openCheckout } from '../../ship/checkout.ts'
+import { findCheckoutOf, moveBranch } from '../../git/move-branch.ts'
+import { requireBase } from '../../ship/base.ts'
+import { openCheckout, requireBranch, type Checkout } from '../../ship/checkout.ts'
 import { commitFiles } from '../../ship/commit.ts'
-import { land } from '../../ship/land.ts'
+import { afterLanding, prepareLanding } from '../../ship/land.ts'
+import { landingNote } from '../../ship/landings.ts'
+import { asOnlyWriter } from '../../ship/only-writer.ts'
 import { openPullRequest, push } from '../../ship/publish.ts'
-import { shipStatus } from '../../ship/status.ts'
+import { renameBranch } from '../../ship/rename.ts'
+import { expectBase, expectBranch, shipStatus } from '../../ship/status.ts'
 import { suggestMessage } from '../../ship/suggest-message.ts'
 import { abortUpdate, update } from '../../ship/update.ts'
+import { changeWorkspace } from '../../workspaces/records.ts'
+import type { HostContext } from '../context.ts'
 import { implementer } from '../implementer.ts'
 
 const calls = implementer.ship
 
+interface Call {
+  readonly input: { readonly workspaceId: string }
+  readonly context: HostContext
+  readonly signal?: AbortSignal
+}
+
+async function open({ input, context, signal }: Call): Promise<Checkout> {
+  return openCheckout(context.db, input.workspaceId, await context.environment(), signal)
+}
+
+/** The checkout is read once the last writer has left it, who may have committed. */
+async function writing(call: Call, job: (checkout: Checkout) => Promise<string>): Promise<{ text: string }> {
+  return { text: await asOnlyWriter(call.context.snapshots, await open(call), async () => job(await open(call))) }
+}
+
 export const ship = {
-  status: calls.status.handler(async ({ input, context, signal }) =>
-    shipStatus(await openCheckout(context, input.workspaceId, signal)),
+  status: calls.status.handler(async (call) => shipStatus(await open(call))),
+  suggestMessage: calls.suggestMessage.handler(async (call) =>
+    suggestMessage(call.context.agents, await open(call), call.input.files),
   ),
-  suggestMessage: calls.suggestMessage.handler(async ({ input, context, signal }) =>
-    suggestMessage(context, await openCheckout(context, input.workspaceId, signal), input.files),
+  commit: calls.commit.handler(async (call) => {
+    const { files, message, shown } = call.input
+    const choices = new Map(call.input.choices.map(({ path, choice }) => [path, choice]))
+    const commit = (checkout: Checkout): Promise<string> =>
+      commitFiles(expectBranch(checkout, shown), files, message, choices)
+    return choices.size > 0 ? writing(call, commit) : { text: await commit(await open(call)) }
+  }),
+  update: calls.update.handler((call) =>
+    writing(call, async (checkout) =>
+      update(checkout, requireBase(checkout, await expectBase(checkout, call.input.shown))),
+    ),
   ),
-  commit: calls.commit.handler(async ({ input, context, signal }) => ({
-    text: await commitFiles(await openCheckout(context, input.workspaceId, signal), input.files, input.message),
-  })),
-  update: calls.update.handler(async ({ input, context, signal }) => ({
-    text: await update(context, await openCheckout(context, input.workspaceId, signal)),
-  })),
-  abortUpdate: calls.abortUpdate.handler(async ({ input, context, signal }) => ({
-    text: await abortUpdate(context, await openCheckout(context, input.workspaceId, signal)),
-  })),
-  land: calls.land.handler(async ({ input, context, signal }) => ({
-    text: await land(context, await openCheckout(context, input.workspaceId, signal), input.method),
-  })),
-  push: calls.push.handler(async ({ input, context, signal }) => ({
-    text: await push(await openCheckout(context, input.workspaceId, signal)),
-  })),
-  openPullRequest: calls.openPullRequest.handler(async ({ input, context, signal }) =>
-    openPullRequest(await openCheckout(context, input.workspaceId, signal), input),
-  ),
+  abortUpdate: calls.abortUpdate.handler((call) => writing(call, abortUpdate)),
+  land: calls.land.handler(async (call) => {
+    const checkout = await open(call)
+    const base = requireBase(checkout, await expectBase(checkout, call.input.shown))
+    const directory = await findCheckoutOf(checkout.repository, base.name)
+    const land = async (): Promise<string> => {
+      const move = await prepareLanding(checkout, base, call.input.method)
+      await moveBranch(move, landingNote(requireBranch(checkout), base.tip), { env: checkout.env })
+      return afterLanding(checkout, move, directory)
+    }
+    return { text: await (directory ? asOnlyWriter(call.context.snapshots, { ...checkout, directory }, land) : land()) }
+  }),
+  push: calls.push.handler(async (call) => {
+    const checkout = await open(call)
+    return { text: await push(checkout, await expectBase(checkout, call.input.shown)) }
+  }),
+  rename: calls.rename.handler(async (call) => {
+    const { workspaceId, name, shown } = call.input
+    const text = await renameBranch(call.context.db, expectBranch(await open(call), shown), name)
+    changeWorkspace(call.context, workspaceId, { branch: name })
+    return { text }
+  }),
+  openPullRequest: calls.openPullRequest.handler(async (call) => {
+    const checkout = await open(call)
+    return openPullRequest(checkout, requireBase(checkout, await expectBase(checkout, call.input.shown)), call.input)
+  }),
 }
