@@ -1,7 +1,7 @@
-import { readdir, rm, stat } from 'node:fs/promises'
+import { readdirSync, readFileSync, statSync } from 'node:fs'
+import { mkdtemp, readdir, rm, stat } from 'node:fs/promises'
 import { join } from 'node:path'
 import { expect } from 'vitest'
-import { readFiles } from '../crashes/killable.ts'
 import { test, type TestProject } from '../support/project.ts'
 import { cloneWithFiles, commitIn, create } from './worktree-steps.ts'
 
@@ -12,15 +12,24 @@ async function spareInodes(project: TestProject): Promise<number[]> {
   return Promise.all((await readdir(shelf)).map(async (name) => (await stat(join(shelf, name, 'files/d0/0.txt'))).ino))
 }
 
+/** Every file's mode and bytes, as git's own checkout of HEAD has them. */
 async function expectLikeGitsOwn(project: TestProject, directory: string): Promise<void> {
-  const plain = join(project.root, 'plain')
-  await project.git('worktree', 'add', '-q', '--detach', plain)
-  expect(await readFiles(directory)).toEqual(await readFiles(plain))
+  const plain = await mkdtemp(join(project.root, 'plain-'))
+  await project.git('checkout-index', '--all', `--prefix=${plain}/`)
+  expect(filesIn(directory)).toEqual(filesIn(plain))
   expect(await project.git('-C', directory, 'status', '--short', '--ignored')).toBe('')
 }
 
+function filesIn(directory: string): string[] {
+  const paths = readdirSync(directory, { recursive: true, encoding: 'utf8' }).filter((path) => path !== '.git')
+  return paths.toSorted().map((path) => {
+    const stats = statSync(join(directory, path))
+    return `${path} ${stats.mode} ${stats.isFile() ? readFileSync(join(directory, path), 'latin1') : ''}`
+  })
+}
+
 test('a spare that git never lists becomes a worktree like any other, at a later commit too', async ({ project }) => {
-  await cloneWithFiles(project, 600)
+  await cloneWithFiles(project, 560)
   await create(project)
   const inodes = await spareInodes(project)
   expect(inodes).toHaveLength(2)
@@ -37,39 +46,34 @@ test('a spare that git never lists becomes a worktree like any other, at a later
   expect(await spareInodes(project)).toHaveLength(2)
 })
 
-test.for(['attributes', 'settings'])('a spare is not used once %s give other bytes', async (what, { project }) => {
+test('a spare is not used once settings or attributes give other bytes', async ({ project }) => {
   await cloneWithFiles(project, 500)
   await project.api.settings.set({ path: ['limits', 'spares'], value: 1 })
   await create(project)
-  expect(await spareInodes(project)).toHaveLength(1)
-  if (what === 'settings') await project.git('config', 'core.autocrlf', 'true')
-  else await commitIn(project, project.directory, { 'd0/.gitattributes': '*.txt eol=crlf\n' }, 'line ends')
-  const { directory } = await create(project)
-  expect(await project.read(join(directory, 'd0/0.txt'))).toBe('0\r\n')
-  await expectLikeGitsOwn(project, directory)
+  const changes = {
+    '0\r\n': () => project.git('config', 'core.autocrlf', 'true'),
+    '0\n': () => commitIn(project, project.directory, { 'd0/.gitattributes': '*.txt eol=lf\n' }, 'line ends'),
+  }
+  for (const [bytes, change] of Object.entries(changes)) {
+    expect(await spareInodes(project)).toHaveLength(1)
+    await change()
+    const { directory } = await create(project)
+    expect(await project.read(join(directory, 'd0/0.txt'))).toBe(bytes)
+    await expectLikeGitsOwn(project, directory)
+  }
 })
 
-test.for(['untouched', 'edited', 'with a file deleted'])(
-  'a spare of the same commit equals a fresh checkout, %s',
-  async (state, { project }) => {
-    await cloneWithFiles(project, 500)
-    await project.api.settings.set({ path: ['limits', 'spares'], value: 1 })
-    await create(project)
-    const inodes = await spareInodes(project)
-    const [name] = await readdir(join(project.home, 'spares'))
-    const file = join(project.home, 'spares', name!, 'files/d1/1.txt')
-    if (state === 'edited') await project.write(file, '9\n')
-    if (state === 'with a file deleted') await rm(file)
-    const { directory } = await create(project)
-    expect(inodes).toContain((await stat(join(directory, 'd0/0.txt'))).ino)
-    await expectLikeGitsOwn(project, directory)
-  },
-)
-
-test('spares keep within their size', async ({ project }) => {
+test('spares keep within their size, and equal a fresh checkout even if they were meddled with', async ({ project }) => {
   await cloneWithFiles(project, 500)
   // One checkout holds 1,890 bytes.
   await project.api.settings.set({ path: ['limits', 'spareGigabytes'], value: 3000 / 1e9 })
   await create(project)
-  expect(await spareInodes(project)).toHaveLength(1)
+  for (const meddle of [async () => {}, (file: string) => project.write(file, '9\n'), (file: string) => rm(file)]) {
+    const inodes = await spareInodes(project)
+    const [name] = await readdir(join(project.home, 'spares'))
+    await meddle(join(project.home, 'spares', name!, 'files/d1/1.txt'))
+    const { directory } = await create(project)
+    expect(inodes).toEqual([(await stat(join(directory, 'd0/0.txt'))).ino])
+    await expectLikeGitsOwn(project, directory)
+  }
 })
