@@ -20,7 +20,12 @@ export interface Checkout {
   readonly signal: AbortSignal | undefined
 }
 
-export async function openCheckout(db: Db, workspaceId: string, env: Readonly<Record<string, string>>, signal?: AbortSignal): Promise<Checkout> {
+export async function openCheckout(
+  db: Db,
+  workspaceId: string,
+  env: Readonly<Record<string, string>>,
+  signal?: AbortSignal,
+): Promise<Checkout> {
   const { projectId, directory, name, status } = getWorkspace(db, workspaceId)
   // Until its files are there, git takes every one of them for deleted.
   if (status !== 'ready') {

@@ -13,7 +13,12 @@ const literal = ({ path }: Uncommitted): string => `:(literal)${path}`
 const asInput = (files: readonly Uncommitted[]): { input: string } => ({ input: files.map(literal).join('\0') })
 
 /** Commits `paths` as they are on disk. Whatever else the user has staged stays staged. */
-export async function commitFiles(checkout: Checkout, paths: readonly string[], message: string, choices: Choices): Promise<string> {
+export async function commitFiles(
+  checkout: Checkout,
+  paths: readonly string[],
+  message: string,
+  choices: Choices,
+): Promise<string> {
   const uncommitted = await listUncommitted(checkout)
   const wanted = new Set(paths)
   const chosen = uncommitted.filter(({ path }) => wanted.has(path))
@@ -26,7 +31,12 @@ export async function commitFiles(checkout: Checkout, paths: readonly string[], 
   }
   const merging = await isMerging(checkout)
   const saved = await resolveConflicts(checkout, choices, (path) => merging || wanted.has(path))
-  if (merging) await concludeMerge(checkout, chosen.filter(({ conflicted }) => !conflicted), message)
+  if (merging)
+    await concludeMerge(
+      checkout,
+      chosen.filter(({ conflicted }) => !conflicted),
+      message,
+    )
   else if (chosen.length > 0) await commitOnly(checkout, chosen, message)
   else throw new PleachError('InvalidInputError', 'Cannot commit: no file is chosen. Choose at least one.')
   const { stdout } = await gitIn(checkout, ['log', '-1', '--no-show-signature', '--format=%h %s'])

@@ -57,10 +57,22 @@ export async function resolveConflicts(
   const added = (await listConflicts(checkout, '--resolve-undo')).filter(({ path }) => isCommitted(path))
   const dropped = decided.filter((conflict) => !conflict[sideOf(conflict)!] && !conflict.base)
 
-  refuse([...choices.keys()].filter((path) => !paths.has(path)).map((path) => ({ path })), 'there is no conflict there any more. Look again.')
-  refuse(conflicts.filter((it) => needsChoice(it) && !choices.has(it.path)), 'still in conflict. Choose a side, or the file as edited.')
-  refuse(await withMarkers(checkout, [...edited, ...added.filter(({ path }) => !paths.has(path))]), 'conflict markers remain. Remove them first.')
-  refuse(dropped.filter((one) => dropped.some((other) => isSameFile(one, other))), 'each branch renamed one file, and these choices drop it under both names. Keep one.')
+  refuse(
+    [...choices.keys()].filter((path) => !paths.has(path)).map((path) => ({ path })),
+    'there is no conflict there any more. Look again.',
+  )
+  refuse(
+    conflicts.filter((it) => needsChoice(it) && !choices.has(it.path)),
+    'still in conflict. Choose a side, or the file as edited.',
+  )
+  refuse(
+    await withMarkers(checkout, [...edited, ...added.filter(({ path }) => !paths.has(path))]),
+    'conflict markers remain. Remove them first.',
+  )
+  refuse(
+    dropped.filter((one) => dropped.some((other) => isSameFile(one, other))),
+    'each branch renamed one file, and these choices drop it under both names. Keep one.',
+  )
 
   const saved = decided.length > 0 ? await saveTrackedFiles(checkout, 'resolving its conflicts') : null
   for (const conflict of decided) await take(checkout, conflict, sideOf(conflict)!)

@@ -29,7 +29,9 @@ export async function shipStatus(checkout: Checkout): Promise<ShipStatus> {
     files: files.map(({ path, change }) => ({ path, change })),
     merging: merged !== null,
     mergingFrom: merged,
-    conflicts: conflicts.filter(needsChoice).map(({ path, ours, theirs }) => ({ path, ours: !!ours, theirs: !!theirs })),
+    conflicts: conflicts
+      .filter(needsChoice)
+      .map(({ path, ours, theirs }) => ({ path, ours: !!ours, theirs: !!theirs })),
     staged: files.filter(({ staged }) => staged).map(({ path }) => path),
     canOpenPullRequest: gh !== null && remote !== null && base !== null,
   }

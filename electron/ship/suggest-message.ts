@@ -16,11 +16,7 @@ Give a subject of at most 72 characters, in the style of the recent subjects. Wh
 plain from the subject, add an empty line and a short body. Answer with the message alone.`
 
 /** The model's message for the chosen files, or with no model a plain one that names them. */
-export async function suggestMessage(
-  agents: Agents,
-  checkout: Checkout,
-  paths: readonly string[],
-): Promise<string> {
+export async function suggestMessage(agents: Agents, checkout: Checkout, paths: readonly string[]): Promise<string> {
   const merged = await mergingFrom(checkout)
   if (merged !== null) return `Merge branch '${merged}' into ${checkout.branch ?? 'HEAD'}`
   const wanted = new Set(paths)

@@ -31,7 +31,12 @@ function Step({
   )
 }
 
-function PullRequestForm({ workspaceId, status: { shown }, steps, onOpened }: ShipProps & { onOpened: () => void }): ReactNode {
+function PullRequestForm({
+  workspaceId,
+  status: { shown },
+  steps,
+  onOpened,
+}: ShipProps & { onOpened: () => void }): ReactNode {
   const [typedTitle, setTitle] = useKeptText(`pull request title ${workspaceId}`)
   const [typedBody, setBody] = useKeptText(`pull request body ${workspaceId}`)
   const title = typedTitle ?? useSession.getState().session?.title ?? ''
@@ -122,7 +127,9 @@ export function BranchSteps(props: ShipProps): ReactNode {
             {button('squash', 'Squash', ahead > 0, (options) =>
               api.ship.land({ workspaceId, shown, method: 'squash' }, options),
             )}
-            {button('merge', 'Merge', ahead > 0, (options) => api.ship.land({ workspaceId, shown, method: 'merge' }, options))}
+            {button('merge', 'Merge', ahead > 0, (options) =>
+              api.ship.land({ workspaceId, shown, method: 'merge' }, options),
+            )}
           </Step>
         </>
       )}

@@ -30,7 +30,9 @@ export function CommitForm({ workspaceId, status, steps }: ShipProps): ReactNode
   const files = paths.filter(isChosen)
   const listed = status.files.toSorted((a, b) => Number(conflicts.has(b.path)) - Number(conflicts.has(a.path)))
   const waiting = [...conflicts.keys()].filter(isChosen)
-  const choices = [...chosenSides].filter(([path]) => waiting.includes(path)).map(([path, choice]) => ({ path, choice }))
+  const choices = [...chosenSides]
+    .filter(([path]) => waiting.includes(path))
+    .map(([path, choice]) => ({ path, choice }))
   const undecided = waiting.length - choices.length
   const blocked = steps.busy || (files.length === 0 && !status.merging)
   const ready = !blocked && undecided === 0 && message.trim() !== ''
@@ -64,25 +66,32 @@ export function CommitForm({ workspaceId, status, steps }: ShipProps): ReactNode
         </label>
         <PagedList items={listed}>
           {({ path, change }) => (
-            <li key={path}><div className="list-row">
-              <input
-                type="checkbox"
-                aria-label={`Commit ${path}`}
-                checked={isChosen(path)}
-                disabled={required.has(path)}
-                onChange={() => setLeftOut(leftOut.symmetricDifference(new Set([path])))}
-              />
-              <button
-                type="button"
-                className="row grow"
-                onClick={() => openDiff({ type: 'uncommitted', workspaceId }, path)}
-              >
-                <PathName path={path} />
-                {conflicts.has(path) && <Badge tone="warning">Conflict</Badge>}
-                <ChangeMark change={change} />
-              </button></div>
+            <li key={path}>
+              <div className="list-row">
+                <input
+                  type="checkbox"
+                  aria-label={`Commit ${path}`}
+                  checked={isChosen(path)}
+                  disabled={required.has(path)}
+                  onChange={() => setLeftOut(leftOut.symmetricDifference(new Set([path])))}
+                />
+                <button
+                  type="button"
+                  className="row grow"
+                  onClick={() => openDiff({ type: 'uncommitted', workspaceId }, path)}
+                >
+                  <PathName path={path} />
+                  {conflicts.has(path) && <Badge tone="warning">Conflict</Badge>}
+                  <ChangeMark change={change} />
+                </button>
+              </div>
               {conflicts.has(path) && isChosen(path) && (
-                <ConflictChoice conflict={conflicts.get(path)!} status={status} choice={chosenSides.get(path)} onChoose={(choice) => setChosenSides(new Map(chosenSides).set(path, choice))} />
+                <ConflictChoice
+                  conflict={conflicts.get(path)!}
+                  status={status}
+                  choice={chosenSides.get(path)}
+                  onChoose={(choice) => setChosenSides(new Map(chosenSides).set(path, choice))}
+                />
               )}
             </li>
           )}

@@ -35,8 +35,13 @@ function Reported({ text, tone, url }: Report): ReactNode {
 
 export default function ShipDialog({ workspaceId }: { workspaceId: string }): ReactNode {
   const state = useSteps(workspaceId)
-  const load = useLoad(`${workspaceId} ${state.ended}`, () => api.ship.status({ workspaceId }), ['operations.changed', 'worktree.ready'])
+  const load = useLoad(`${workspaceId} ${state.ended}`, () => api.ship.status({ workspaceId }), [
+    'operations.changed',
+    'worktree.ready',
+  ])
   const { reload, latest } = load
+  // A step's report waits for the status that it led to, so that the next step can follow at once.
+  const isReading = !load.value && load.error === undefined
   const steps = { ...state, busy: state.running !== null || !load.value }
   useEffect(() => onOutsideChanges(reload), [reload])
 
@@ -47,11 +52,7 @@ export default function ShipDialog({ workspaceId }: { workspaceId: string }): Re
     </>
   )
   const abort = (
-    <Button
-      small
-      disabled={steps.busy}
-      onClick={() => steps.run('abort', () => api.ship.abortUpdate({ workspaceId }))}
-    >
+    <Button small disabled={steps.busy} onClick={() => steps.run('abort', () => api.ship.abortUpdate({ workspaceId }))}>
       Abort
     </Button>
   )
@@ -60,7 +61,7 @@ export default function ShipDialog({ workspaceId }: { workspaceId: string }): Re
       title="Commit and ship"
       description={latest && (latest.branch ? `On ${latest.branch}` : 'On a detached HEAD')}
       size="medium"
-      footer={working ?? (steps.report && <Reported {...steps.report} />)}
+      footer={working ?? (!isReading && steps.report && <Reported {...steps.report} />)}
       onClose={closeShip}
     >
       <Loaded load={{ ...load, value: latest }}>
@@ -68,11 +69,12 @@ export default function ShipDialog({ workspaceId }: { workspaceId: string }): Re
           <>
             {status.merging && (
               <Notice tone="warning" action={abort}>
-                {status.mergingFrom} is being merged in. For each conflict choose the side that wins, or edit the file and keep it as on disk.
+                {status.mergingFrom} is being merged in. For each conflict choose the side that wins, or edit the file
+                and keep it as on disk.
               </Notice>
             )}
             {/* Choices belong to one merge. */}
-<CommitForm key={status.mergingFrom} workspaceId={workspaceId} status={status} steps={steps} />
+            <CommitForm key={status.mergingFrom} workspaceId={workspaceId} status={status} steps={steps} />
             <BranchSteps workspaceId={workspaceId} status={status} steps={steps} />
           </>
         )}

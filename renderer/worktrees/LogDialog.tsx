@@ -25,18 +25,34 @@ export function LogDialog({ workspaceId }: { workspaceId: string }): ReactNode {
   const [source, setSource] = useState<'setup' | 'run'>(
     workspace?.runCommandActive || workspace?.runCommandFailed ? 'run' : 'setup',
   )
+  const [startCommand, setStartCommand] = useState<string>()
   const log = useLog(workspaceId)
   const name = useReadableName(workspace)
   if (!workspace) return null
   const { port, setup, status, message, runCommandActive } = workspace
+  const canRetry = setup !== 'running' && status === 'ready'
+  const retrySetup = (): void => attempt(api.worktrees.retrySetup({ workspaceId, startCommand }))
+  const ownCommand = log.value?.startCommand ?? null
   const retry = (
-    <Button
-      icon={RotateCw}
-      disabled={setup === 'running' || status !== 'ready'}
-      onClick={() => attempt(api.worktrees.retrySetup({ workspaceId }))}
-    >
-      Retry
-    </Button>
+    <>
+      {ownCommand !== null && (
+        <input
+          className="input grow"
+          aria-label="Start command"
+          placeholder="This worktree’s own start command"
+          spellCheck={false}
+          readOnly={!canRetry}
+          value={startCommand ?? ownCommand}
+          onChange={(event) => setStartCommand(event.target.value)}
+          onKeyDown={({ key }) => {
+            if (key === 'Enter' && canRetry) retrySetup()
+          }}
+        />
+      )}
+      <Button icon={RotateCw} disabled={!canRetry} onClick={retrySetup}>
+        Retry
+      </Button>
+    </>
   )
   const startOrStop = (
     <Button
@@ -55,7 +71,7 @@ export function LogDialog({ workspaceId }: { workspaceId: string }): ReactNode {
     >
       <div className="row">
         <Segmented label="Log" value={source} options={sources} onChange={setSource} />
-        <span className="grow" />
+        {(source === 'run' || ownCommand === null) && <span className="grow" />}
         {source === 'run' ? startOrStop : workspace.kind === 'sandbox' && retry}
       </div>
       <ProgressNotice workspace={workspace} />

@@ -12,8 +12,8 @@ import { ProgressNotice } from './ProgressNotice.tsx'
 import './worktrees.css'
 
 const wording = {
-  remove: { verb: 'Remove', past: 'Removed', effect: 'Its processes stop and its folder goes to the trash.' },
-  reset: { verb: 'Reset', past: 'Reset', effect: 'It returns to the default branch, and every other file is cleared.' },
+  remove: { verb: 'Remove', past: 'Removed' },
+  reset: { verb: 'Reset', past: 'Reset' },
 }
 
 const mostListed = 200
@@ -26,8 +26,12 @@ export function RemoveOrResetDialog({
   workspace: Workspace
 }): ReactNode {
   const { id: workspaceId, name, directory, projectId } = workspace
-  const { verb, past, effect } = wording[action]
+  const { verb, past } = wording[action]
   const inspection = useLoad(workspaceId, () => api.worktrees.inspect({ workspaceId }))
+  const effect =
+    action === 'remove'
+      ? 'Its processes stop and its folder goes to the trash.'
+      : `It returns to ${inspection.value?.base ?? 'its base branch'}, and every other file is cleared.`
   async function submit(): Promise<void> {
     const askedFrom = homeWorkspace(projectId).id
     try {

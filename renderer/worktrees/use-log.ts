@@ -7,7 +7,7 @@ import { useLoad, type Load } from '../ui/use-load.ts'
 const refreshMs = 200
 
 /** The output of a workspace's start and run commands, kept up to date. */
-export function useLog(workspaceId: string): Load<{ setup: string; run: string }> {
+export function useLog(workspaceId: string): Load<{ setup: string; run: string; startCommand: string | null }> {
   const log = useLoad(workspaceId, () => api.worktrees.log({ workspaceId }))
   const { reload } = log
   useEffect(() => {

@@ -52,17 +52,16 @@ export const ship = {
     asShown.extend({
       files: z.array(z.string()).describe('May be empty only to conclude a merge'),
       message: z.string().trim().min(1),
-      choices: z.array(z.object({ path: z.string(), choice: ShipChoice })).default([]).describe('One for each conflict'),
+      choices: z
+        .array(z.object({ path: z.string(), choice: ShipChoice }))
+        .default([])
+        .describe('One for each conflict'),
     }),
     report,
   ),
   update: call('Bring the base branch into a worktree', asShown, report),
   abortUpdate: call('Give up an update that has conflicts', ofWorkspace, report),
-  land: call(
-    "Land a worktree's branch on its base",
-    asShown.extend({ method: z.enum(['merge', 'squash']) }),
-    report,
-  ),
+  land: call("Land a worktree's branch on its base", asShown.extend({ method: z.enum(['merge', 'squash']) }), report),
   push: call("Push a workspace's branch, or its base once it has landed", asShown, report),
   rename: call("Rename a workspace's branch", asShown.extend({ name: z.string().trim().min(1) }), report),
   openPullRequest: call(

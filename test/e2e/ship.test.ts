@@ -1,12 +1,12 @@
-import { chmod } from 'node:fs/promises'
 import { delimiter, join } from 'node:path'
+import type { Locator, Page } from 'playwright'
 import { isRunning } from '../support/processes.ts'
-import { inspectScreen, resize } from '../support/screens.ts'
-import { expect, test, type TestDesktop } from '../support/window.ts'
+import { hostOf, inspectScreen, openProject, resize } from '../support/screens.ts'
+import { expect, testInSharedWindow as test, type TestDesktop } from '../support/window.ts'
 import { commitIn, gateIn, writeScript } from '../worktrees/worktree-steps.ts'
 
 async function repositoryWithRemote(desktop: TestDesktop): Promise<string> {
-  const remote = join(desktop.root, 'remote.git')
+  const remote = join(desktop.directory, '../remote.git')
   await desktop.write('a.txt', 'a\n')
   await desktop.repo()
   await desktop.git('config', 'user.name', 'Committer')
@@ -16,18 +16,35 @@ async function repositoryWithRemote(desktop: TestDesktop): Promise<string> {
   return remote
 }
 
+// The app reads its PATH once, and any of these tests may be the one that starts it.
+test.beforeEach(async ({ desktop }) => {
+  // The real gh would reach GitHub. This one records how it was called.
+  const bin = join(desktop.root, 'bin')
+  await writeScript(
+    desktop,
+    join(bin, 'gh'),
+    `echo "$@" > '${bin}/call'; cat > /dev/null; echo https://example.invalid/pull/1`,
+  )
+  await desktop.write(join(desktop.root, 'home/.profile'), `PATH="${bin}:$PATH"\n`)
+  if (!desktop.env.PATH!.startsWith(bin)) desktop.env.PATH = bin + delimiter + desktop.env.PATH
+})
+
+async function openShip(page: Page): Promise<Locator> {
+  await page.getByRole('button', { name: 'Ship', exact: true }).click()
+  return page.getByRole('dialog', { name: 'Commit and ship' })
+}
+
 test("chosen files are committed under the user's identity and hooks, then pushed", async ({ desktop }) => {
   const remote = await repositoryWithRemote(desktop)
-  await desktop.write(
+  await writeScript(
+    desktop,
     '.git/hooks/commit-msg',
-    '#!/bin/sh\ngrep -q ^Add "$1" || { printf "Start with a \\033[31mverb\\033[0m" >&2; exit 1; }\n',
+    'grep -q ^Add "$1" || { printf "Start with a \\033[31mverb\\033[0m" >&2; exit 1; }\n',
   )
-  await chmod(join(desktop.directory, '.git/hooks/commit-msg'), 0o755)
-  await desktop.pleach('exec', '--', 'touch', 'wanted.txt', 'scratch.txt')
-  const page = await desktop.open(desktop.directory)
+  for (const name of ['wanted.txt', 'scratch.txt']) await desktop.write(name, '')
+  const page = await openProject(desktop)
 
-  await page.getByRole('button', { name: 'Ship', exact: true }).click()
-  const ship = page.getByRole('dialog', { name: 'Commit and ship' })
+  const ship = await openShip(page)
   await expect(ship.getByLabel('Commit message')).toBeFocused()
   await ship.getByLabel('Commit scratch.txt').uncheck()
   await ship.getByRole('button', { name: 'Suggest a message' }).click()
@@ -38,6 +55,9 @@ test("chosen files are committed under the user's identity and hooks, then pushe
   await ship.getByLabel('Commit message').fill('Add the wanted file')
   await page.keyboard.press('ControlOrMeta+Enter')
   await expect(ship).toContainText('0 of 1 changed file')
+  await page.keyboard.press('Escape')
+  await openShip(page)
+  await expect(ship.getByLabel('Commit scratch.txt')).not.toBeChecked()
   await ship.getByRole('button', { name: 'Push' }).click()
   await expect(ship.getByRole('status')).toContainText('Pushed')
   await expect(ship.getByRole('status')).toBeFocused()
@@ -54,28 +74,22 @@ test("chosen files are committed under the user's identity and hooks, then pushe
   await expect(page.getByRole('dialog')).toBeHidden()
 })
 
-test('a worktree takes in its base, opens a pull request, and lands without harming uncommitted work', async ({
+test('a worktree of develop is renamed, updated, offered as a pull request, landed, pushed and reset', async ({
   desktop,
 }) => {
-  await repositoryWithRemote(desktop)
+  const remote = await repositoryWithRemote(desktop)
+  await desktop.git('switch', '-q', '-c', 'develop')
   const { directory } = await desktop.pleach('worktree', 'create', '--name', 'feature')
   await desktop.write(join(directory, 'feature.txt'), 'feature\n')
-  await desktop.write('base.txt', 'base\n')
-  await desktop.repo()
-  await desktop.write('a.txt', 'uncommitted\n')
-  // The real gh would reach GitHub. This one records how it was called.
-  await desktop.write(
-    '../bin/gh',
-    `#!/bin/sh\necho "$@" > "${desktop.root}/gh-call"; cat > /dev/null; echo https://example.invalid/pull/1\n`,
-  )
-  await chmod(join(desktop.root, 'bin', 'gh'), 0o755)
-  await desktop.write('../home/.profile', `PATH="${desktop.root}/bin:$PATH"\n`)
-  desktop.env.PATH = join(desktop.root, 'bin') + delimiter + desktop.env.PATH
-  await desktop.pleach('stop')
+  await commitIn(desktop, desktop.directory, { 'base.txt': 'base\n' }, 'Base')
+  await desktop.git('switch', '-q', 'main')
   const page = await desktop.open(directory)
 
-  await page.getByRole('button', { name: 'Ship', exact: true }).click()
-  const ship = page.getByRole('dialog', { name: 'Commit and ship' })
+  const ship = await openShip(page)
+  await ship.getByRole('button', { name: 'Rename…' }).click()
+  await page.keyboard.type('add-feature')
+  await page.keyboard.press('Enter')
+  await expect(ship).toContainText('On add-feature')
   await ship.getByLabel('Commit message').fill('Add the feature')
   await ship.getByRole('button', { name: 'Commit 1 file' }).click()
   await expect(ship).toContainText('1 commit behind')
@@ -88,18 +102,36 @@ test('a worktree takes in its base, opens a pull request, and lands without harm
   await inspectScreen(desktop, 'ship-pull-request')
   await ship.getByRole('button', { name: 'Open pull request' }).click()
   await expect(ship.getByRole('status')).toContainText('https://example.invalid/pull/1')
-  expect(await desktop.read('../gh-call')).toContain('--base=main --title=A feature')
+  expect(await desktop.read(join(desktop.root, 'bin/call'))).toContain('--base=develop --title=A feature')
 
+  await expect(ship).toContainText('Land on develop')
+  await desktop.git('-C', directory, 'commit', '-q', '--allow-empty', '-m', 'Unseen')
   await ship.getByRole('button', { name: 'Squash' }).click()
-  await expect.poll(() => desktop.git('log', '--format=%s', 'main')).toBe('Add the feature\nstart\nstart')
-  await expect(ship.getByRole('status')).toBeVisible()
-  expect([await desktop.read('feature.txt'), await desktop.read('a.txt')]).toEqual(['feature\n', 'uncommitted\n'])
+  await expect(ship.getByRole('alert')).toContainText('add-feature has moved')
+  await expect(ship).toContainText('3 commits ahead')
+  await ship.getByRole('button', { name: 'Squash' }).click()
+  await expect(ship).toContainText('Push develop to origin')
+  await inspectScreen(desktop, 'ship-landed')
+  await ship.getByRole('button', { name: 'Push' }).click()
+  await expect(ship.getByRole('status')).toContainText('Pushed develop')
+  expect(await desktop.git('-C', remote, 'log', '--format=%s', 'develop')).toBe('Add the feature\nBase\nstart')
+  expect(await desktop.git('log', '--format=%s', 'main')).toBe('start')
+
+  await page.keyboard.press('Escape')
+  await page
+    .getByRole('navigation')
+    .getByRole('button', { name: /In a worktree/ })
+    .first()
+    .click({ button: 'right' })
+  await page.getByRole('menuitem', { name: 'Reset' }).click()
+  await expect(page.getByRole('dialog')).toContainText('It returns to develop')
 })
 
-test('a conflicted update is aborted, a slow commit is cancelled, and the branch lands by a merge', async ({
+test('each conflict of an update waits for a choice, a slow commit is cancelled, and the branch lands by a merge', async ({
   desktop,
 }) => {
   await repositoryWithRemote(desktop)
+  await commitIn(desktop, desktop.directory, { 'gone.txt': 'old\n', 'logo.png': '\0old' }, 'Shared')
   const { directory } = await desktop.pleach(
     'worktree',
     'create',
@@ -107,14 +139,13 @@ test('a conflicted update is aborted, a slow commit is cancelled, and the branch
     'move every price calculation into one module',
   )
   const long = 'packages/storefront/src/checkout/pricing/rounding/round-half-to-even-before-tax.ts'
-  await commitIn(desktop, directory, { 'a.txt': 'ours\n' }, 'Ours')
-  await commitIn(desktop, desktop.directory, { 'a.txt': 'theirs\n', [long]: 'new\n' }, 'Theirs')
+  await commitIn(desktop, directory, { 'a.txt': 'ours\n', 'gone.txt': 'ours\n', 'logo.png': '\0ours' }, 'Ours')
+  await desktop.git('rm', '-q', 'gone.txt')
+  await commitIn(desktop, desktop.directory, { 'a.txt': 'theirs\n', 'logo.png': '\0theirs', [long]: 'new\n' }, 'Theirs')
   await desktop.write(join(directory, 'feature.txt'), 'feature\n')
   const page = await desktop.open(directory)
   await resize(desktop, 900, 600)
-  const openShip = () => page.getByRole('button', { name: 'Ship', exact: true }).click()
-  await openShip()
-  const ship = page.getByRole('dialog', { name: 'Commit and ship' })
+  const ship = await openShip(page)
 
   await ship.getByRole('button', { name: 'Update' }).click()
   await expect(ship.getByRole('status')).toContainText('conflicts in a.txt')
@@ -128,16 +159,30 @@ test('a conflicted update is aborted, a slow commit is cancelled, and the branch
   await expect(ship).toContainText('1 of 1 changed file')
   expect(await desktop.read(join(directory, 'a.txt'))).toBe('ours\n')
 
+  await ship.getByRole('button', { name: 'Update' }).click()
+  const commit = ship.getByRole('button', { name: 'Commit the merge' })
+  const choices = { 'a.txt': /^pleach\/move/, 'gone.txt': 'Delete, as in main', 'logo.png': 'main' }
+  for (const [index, [path, name]] of Object.entries(choices).entries()) {
+    await expect(ship).toContainText(new RegExp(`${3 - index} conflicts? to decide`))
+    await expect(commit).toBeDisabled()
+    await ship.getByLabel(`Choice for ${path}`).getByRole('radio', { name, exact: true }).click()
+  }
+  await ship.getByLabel('Commit feature.txt').uncheck()
+  await commit.click()
+  await expect(ship).toContainText('Up to date')
+  await ship.getByLabel('Commit feature.txt').check()
+
   const hook = gateIn(desktop, 'hook')
   await writeScript(desktop, join(desktop.directory, '.git/hooks/pre-commit'), hook.command)
   await desktop.write(join(directory, 'a.txt'), 'a\n')
+  await commitIn(desktop, desktop.directory, { 'later.txt': 'later\n' }, 'Later')
   await page.evaluate(() => dispatchEvent(new Event('focus')))
   await ship.getByLabel('Commit message').fill('Add the feature')
   await ship.getByRole('button', { name: 'Commit 2 files' }).click()
   await expect.poll(hook.isReached).toBe(true)
   // The step outlives its dialog.
   await ship.getByRole('button', { name: 'Close' }).click()
-  await openShip()
+  await openShip(page)
   await expect(ship).toContainText('Committing…')
   await inspectScreen(desktop, 'ship-committing')
   await ship.getByRole('button', { name: 'Cancel' }).click()
@@ -152,8 +197,27 @@ test('a conflicted update is aborted, a slow commit is cancelled, and the branch
   await expect(ship.getByRole('status')).toContainText('Add the feature')
   await ship.getByRole('button', { name: 'Merge', exact: true }).click()
   await expect(ship.getByRole('status')).toContainText('Landed')
-  expect(await desktop.git('log', '--merges', '--format=%an: %s')).toMatch(
+  expect(await desktop.git('log', '-1', '--merges', '--format=%an: %s')).toMatch(
     /^Committer: Merge branch 'pleach\/move-.*' into main$/,
   )
-  expect([await desktop.read('a.txt'), await desktop.read('feature.txt')]).toEqual(['theirs\n', 'feature\n'])
+  expect([await desktop.read('a.txt'), await desktop.read('logo.png')]).toEqual(['a\n', '\0theirs'])
+  expect([await desktop.exists('feature.txt'), await desktop.exists('gone.txt')]).toEqual([true, false])
+})
+
+test('a mistyped start command is corrected in the log', async ({ desktop }) => {
+  await desktop.repo()
+  await openProject(desktop)
+  const api = hostOf(desktop)
+  const { id: projectId } = (await api.projects.open({ directory: desktop.directory })).project
+  const { directory } = await api.worktrees.create({ projectId, startCommand: 'tuoch started' })
+  const page = await desktop.open(directory)
+  const log = page.getByRole('dialog')
+  await expect(page.getByText('Its set-up failed')).toBeVisible()
+  await page.getByRole('button', { name: 'Show log' }).click()
+  await expect(log.getByLabel('Start command')).toHaveValue('tuoch started')
+  await inspectScreen(desktop, 'worktree-start-command')
+  await log.getByLabel('Start command').fill('touch started')
+  await page.keyboard.press('Enter')
+  await expect.poll(() => api.worktrees.list({ projectId })).toMatchObject([{ setup: 'done' }])
+  expect(await desktop.exists(join(directory, 'started'))).toBe(true)
 })

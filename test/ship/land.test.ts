@@ -53,8 +53,6 @@ test('a branch lands on a base that is checked out nowhere', async ({ project })
   expect(await main.read('a.txt')).toBe('a\n')
 })
 
-
-
 test("a landing is never taken for part of an agent's turn", async ({ project }) => {
   const { main, tree } = await repositoryWithWorktree(project)
   await tree.commit('Work', { 'a.txt': 'A\n' })
@@ -69,8 +67,6 @@ test("a landing is never taken for part of an agent's turn", async ({ project })
   await project.api.ship.land(landing)
   expect(await main.read('a.txt')).toBe('A\n')
 })
-
-
 
 test('a landing that is cancelled in its hook does not land', async ({ project }) => {
   const { main, tree } = await repositoryWithWorktree(project)

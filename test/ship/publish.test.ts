@@ -47,44 +47,50 @@ test('a push is never forced, and obeys the pre-push hook', async ({ project }) 
   expect(await remote('log', '--all', '--format=%s')).toBe('Pushed\nstart')
 })
 
-test.for(['merge', 'squash'] as const)('after a %s, a push sends the branch that was landed on', async (method, { project }) => {
-  const { tree } = await repositoryWithWorktree(project)
-  const remote = await addRemote(project)
-  expect((await project.api.ship.status(at(tree))).pushes).toBe(tree.branch)
-  await tree.commit('Work', { 'a.txt': 'A\n' })
-  await project.api.ship.land({ ...at(tree), method })
-  expect((await project.api.ship.push(at(tree))).text).toBe('Pushed main to origin.')
-  expect(await remote('log', '--all', '--format=%s %D')).toMatch(/^Work main\nstart$/)
-  await tree.commit('More', { 'b.txt': 'B\n' })
-  expect((await project.api.ship.status(at(tree))).pushes).toBe(tree.branch)
-})
+test.for(['merge', 'squash'] as const)(
+  'after a %s, a push sends the branch that was landed on',
+  async (method, { project }) => {
+    const { tree } = await repositoryWithWorktree(project)
+    const remote = await addRemote(project)
+    expect((await project.api.ship.status(at(tree))).pushes).toBe(tree.branch)
+    await tree.commit('Work', { 'a.txt': 'A\n' })
+    await project.api.ship.land({ ...at(tree), method })
+    expect((await project.api.ship.push(at(tree))).text).toBe('Pushed main to origin.')
+    expect(await remote('log', '--all', '--format=%s %D')).toMatch(/^Work main\nstart$/)
+    await tree.commit('More', { 'b.txt': 'B\n' })
+    expect((await project.api.ship.status(at(tree))).pushes).toBe(tree.branch)
+  },
+)
 
-testInOwnHost('a pull request pushes the branch, and gives gh its base, title and body as they are', async ({ project }) => {
-  const { tree } = await repositoryWithWorktree(project)
-  const remote = await addRemote(project)
-  await tree.commit('Work', { 'a.txt': 'A\n' })
-  // The real gh would reach GitHub. This one records how it was called.
-  const [gh, record] = [join(project.root, 'bin', 'gh'), join(project.root, 'gh-call')]
-  await writeScript(project, gh, `{ printf '%s\\n' "$@"; cat; } > "${record}"; echo https://example.invalid/pull/1`)
-  project.env.PATH = join(project.root, 'bin') + delimiter + project.env.PATH
-  await project.restart()
-  expect((await project.api.ship.status(at(tree))).canOpenPullRequest).toBe(true)
+testInOwnHost(
+  'a pull request pushes the branch, and gives gh its base, title and body as they are',
+  async ({ project }) => {
+    const { tree } = await repositoryWithWorktree(project)
+    const remote = await addRemote(project)
+    await tree.commit('Work', { 'a.txt': 'A\n' })
+    // The real gh would reach GitHub. This one records how it was called.
+    const [gh, record] = [join(project.root, 'bin', 'gh'), join(project.root, 'gh-call')]
+    await writeScript(project, gh, `{ printf '%s\\n' "$@"; cat; } > "${record}"; echo https://example.invalid/pull/1`)
+    project.env.PATH = join(project.root, 'bin') + delimiter + project.env.PATH
+    await project.restart()
+    expect((await project.api.ship.status(at(tree))).canOpenPullRequest).toBe(true)
 
-  const request = { workspaceId: tree.workspaceId, title: '--web $HOME', body: 'Two\nlines' }
-  expect(await project.api.ship.openPullRequest(request)).toEqual({
-    url: 'https://example.invalid/pull/1',
-    existed: false,
-  })
-  expect(await project.read(record)).toBe('pr\ncreate\n--base=main\n--title=--web $HOME\n--body-file=-\nTwo\nlines')
-  expect(await remote('log', '-1', '--format=%s', tree.branch)).toBe('Work')
+    const request = { workspaceId: tree.workspaceId, title: '--web $HOME', body: 'Two\nlines' }
+    expect(await project.api.ship.openPullRequest(request)).toEqual({
+      url: 'https://example.invalid/pull/1',
+      existed: false,
+    })
+    expect(await project.read(record)).toBe('pr\ncreate\n--base=main\n--title=--web $HOME\n--body-file=-\nTwo\nlines')
+    expect(await remote('log', '-1', '--format=%s', tree.branch)).toBe('Work')
 
-  const taken = 'a pull request for branch x into branch main already exists:\\nhttps://example.invalid/pull/1\\n'
-  await writeScript(project, gh, `printf '${taken}' >&2; exit 1`)
-  expect(await project.api.ship.openPullRequest(request)).toEqual({
-    url: 'https://example.invalid/pull/1',
-    existed: true,
-  })
+    const taken = 'a pull request for branch x into branch main already exists:\\nhttps://example.invalid/pull/1\\n'
+    await writeScript(project, gh, `printf '${taken}' >&2; exit 1`)
+    expect(await project.api.ship.openPullRequest(request)).toEqual({
+      url: 'https://example.invalid/pull/1',
+      existed: true,
+    })
 
-  await writeScript(project, gh, 'echo "Run gh auth login" >&2; exit 4')
-  await expect(project.api.ship.openPullRequest(request)).rejects.toThrow('Run gh auth login')
-})
+    await writeScript(project, gh, 'echo "Run gh auth login" >&2; exit 4')
+    await expect(project.api.ship.openPullRequest(request)).rejects.toThrow('Run gh auth login')
+  },
+)

@@ -79,40 +79,48 @@ test('an update that is resolved to no change at all can still be committed', as
   expect(await project.api.ship.status({ workspaceId })).toMatchObject({ merging: false, behind: 0 })
 })
 
-test.for(['ours', 'theirs'] as const)('text, binary and delete conflicts each wait for a choice: %s', async (side, { project }) => {
-  const { main, tree } = await repositoryWithWorktree(project)
-  const lines = (first: string, middle: string, last: string): string => `${first}\n-\n-\n${middle}\n-\n-\n${last}\n`
-  await main.commit('Shared', { 'a.txt': lines('1', '2', '3'), 'logo.png': '\0base' })
-  await project.api.ship.update(at(tree))
-  await tree.git('rm', '-q', 'b.txt')
-  await tree.commit('Work', { 'a.txt': lines('one', 'ours', '3'), 'logo.png': '\0ours', 'c.txt': 'ours\n' })
-  await main.git('rm', '-q', 'c.txt')
-  await main.commit('Main', { 'a.txt': lines('1', 'theirs', 'three'), 'logo.png': '\0theirs', 'b.txt': 'theirs\n' })
-  await project.api.ship.update(at(tree))
-  await main.commit('Moves on', { 'later.txt': 'later\n' })
-  expect(await project.api.ship.status(at(tree))).toMatchObject({
-    mergingFrom: 'main',
-    conflicts: [
-      { path: 'a.txt', ours: true, theirs: true },
-      { path: 'b.txt', ours: false, theirs: true },
-      { path: 'c.txt', ours: true, theirs: false },
-      { path: 'logo.png', ours: true, theirs: true },
-    ],
-  })
-  expect(await tree.read('a.txt')).toContain(`<<<<<<< ${tree.branch}\nours\n=======\ntheirs\n>>>>>>> main\n`)
-  await expect(conclude(project, tree, { 'a.txt': side })).rejects.toThrow('b.txt, c.txt, logo.png: still in conflict')
+test.for(['ours', 'theirs'] as const)(
+  'text, binary and delete conflicts each wait for a choice: %s',
+  async (side, { project }) => {
+    const { main, tree } = await repositoryWithWorktree(project)
+    const lines = (first: string, middle: string, last: string): string => `${first}\n-\n-\n${middle}\n-\n-\n${last}\n`
+    await main.commit('Shared', { 'a.txt': lines('1', '2', '3'), 'logo.png': '\0base' })
+    await project.api.ship.update(at(tree))
+    await tree.git('rm', '-q', 'b.txt')
+    await tree.commit('Work', { 'a.txt': lines('one', 'ours', '3'), 'logo.png': '\0ours', 'c.txt': 'ours\n' })
+    await main.git('rm', '-q', 'c.txt')
+    await main.commit('Main', { 'a.txt': lines('1', 'theirs', 'three'), 'logo.png': '\0theirs', 'b.txt': 'theirs\n' })
+    await project.api.ship.update(at(tree))
+    await main.commit('Moves on', { 'later.txt': 'later\n' })
+    expect(await project.api.ship.status(at(tree))).toMatchObject({
+      mergingFrom: 'main',
+      conflicts: [
+        { path: 'a.txt', ours: true, theirs: true },
+        { path: 'b.txt', ours: false, theirs: true },
+        { path: 'c.txt', ours: true, theirs: false },
+        { path: 'logo.png', ours: true, theirs: true },
+      ],
+    })
+    expect(await tree.read('a.txt')).toContain(`<<<<<<< ${tree.branch}\nours\n=======\ntheirs\n>>>>>>> main\n`)
+    await expect(conclude(project, tree, { 'a.txt': side })).rejects.toThrow(
+      'b.txt, c.txt, logo.png: still in conflict',
+    )
 
-  await tree.write('a.txt', 'half resolved\n')
-  const { text } = await conclude(project, tree, { 'a.txt': side, 'b.txt': side, 'c.txt': side, 'logo.png': side })
-  expect([await tree.read('a.txt'), await tree.read('logo.png')]).toEqual([lines('one', side, 'three'), `\0${side}`])
-  expect(await tree.git('ls-files')).toBe(`a.txt\n${side === 'ours' ? 'c' : 'b'}.txt\nlogo.png`)
-  expect(await tree.git('status', '--porcelain')).toBe('')
-  expect(await tree.git('show', `${/--source=(\w+)/.exec(text)![1]}:a.txt`)).toBe('half resolved')
-})
+    await tree.write('a.txt', 'half resolved\n')
+    const { text } = await conclude(project, tree, { 'a.txt': side, 'b.txt': side, 'c.txt': side, 'logo.png': side })
+    expect([await tree.read('a.txt'), await tree.read('logo.png')]).toEqual([lines('one', side, 'three'), `\0${side}`])
+    expect(await tree.git('ls-files')).toBe(`a.txt\n${side === 'ours' ? 'c' : 'b'}.txt\nlogo.png`)
+    expect(await tree.git('status', '--porcelain')).toBe('')
+    expect(await tree.git('show', `${/--source=(\w+)/.exec(text)![1]}:a.txt`)).toBe('half resolved')
+  },
+)
 
 test('a file that both branches renamed cannot be dropped under both names', async ({ project }) => {
   const { main, tree } = await repositoryWithWorktree(project)
-  for (const [place, name] of [[tree, 'ours.txt'], [main, 'theirs.txt']] as const) {
+  for (const [place, name] of [
+    [tree, 'ours.txt'],
+    [main, 'theirs.txt'],
+  ] as const) {
     await place.git('mv', 'a.txt', name)
     await place.git('commit', '-q', '-m', 'Rename')
   }

@@ -32,16 +32,19 @@ test('a worktree lands on the branch that it was started from, and a reset keeps
   expect(await project.read(join(directory, 'work.txt'))).toBe('w\n')
 })
 
-test.for(['missing', 'behind'])("a squash holds none of the remote's commits where the local base is %s", async (local, { project }) => {
-  await cloneWithDevelop(project)
-  if (local === 'behind') await project.git('branch', 'develop', 'main')
-  const { id: workspaceId, directory } = await create(project, { base: 'origin/develop' })
-  await commitIn(project, directory, { 'work.txt': 'w\n' }, 'Work')
-  expect(await project.api.ship.status({ workspaceId })).toMatchObject({ base: 'develop', ahead: 1, behind: 0 })
-  await project.api.ship.land({ workspaceId, method: 'squash' })
-  expect(await project.git('log', '--format=%B', 'origin/develop..develop')).toBe('Work')
-  expect(await project.git('rev-parse', 'develop~')).toBe(await project.git('rev-parse', 'origin/develop'))
-})
+test.for(['missing', 'behind'])(
+  "a squash holds none of the remote's commits where the local base is %s",
+  async (local, { project }) => {
+    await cloneWithDevelop(project)
+    if (local === 'behind') await project.git('branch', 'develop', 'main')
+    const { id: workspaceId, directory } = await create(project, { base: 'origin/develop' })
+    await commitIn(project, directory, { 'work.txt': 'w\n' }, 'Work')
+    expect(await project.api.ship.status({ workspaceId })).toMatchObject({ base: 'develop', ahead: 1, behind: 0 })
+    await project.api.ship.land({ workspaceId, method: 'squash' })
+    expect(await project.git('log', '--format=%B', 'origin/develop..develop')).toBe('Work')
+    expect(await project.git('rev-parse', 'develop~')).toBe(await project.git('rev-parse', 'origin/develop'))
+  },
+)
 
 test("a fork's worktree has its parent's base, or the branch of its parent's checkout", async ({ project }) => {
   await cloneWithDevelop(project)

@@ -63,7 +63,9 @@ test('a spare is not used once settings or attributes give other bytes', async (
   }
 })
 
-test('spares keep within their size, and equal a fresh checkout even if they were meddled with', async ({ project }) => {
+test('spares keep within their size, and equal a fresh checkout even if they were meddled with', async ({
+  project,
+}) => {
   await cloneWithFiles(project, 500)
   // One checkout holds 1,890 bytes.
   await project.api.settings.set({ path: ['limits', 'spareGigabytes'], value: 3000 / 1e9 })
