@@ -13,15 +13,31 @@ export function onEvent(listener: Listener): () => void {
 
 const reconnectMs = 500
 
-/** Feeds the listeners from the host, and from any that takes its place. Fails when no host can be reached. */
-export async function followEvents(): Promise<never> {
-  while (true) {
-    const stream = await api.host.events({})
+/** One listener's failure must not keep the event, or those after it, from the others. */
+function deliver(event: PleachEvent): void {
+  for (const listener of listeners) {
     try {
-      for await (const event of stream) for (const listener of listeners) listener(event)
+      listener(event)
     } catch (error) {
-      if (!hasCode(error, 'HostError')) throw error
+      window.reportError(error)
     }
+  }
+}
+
+async function followHost(): Promise<void> {
+  const stream = await api.host.events({})
+  try {
+    for await (const event of stream) deliver(event)
+  } catch (error) {
+    // A host that leaves is no failure while another can take its place.
+    if (!hasCode(error, 'HostError')) throw error
+  }
+}
+
+/** Feeds the listeners from the host, and from any that takes its place. After a failure it tells, and tries again. */
+export async function followEvents(onFailure: (error: unknown) => void): Promise<never> {
+  while (true) {
+    await followHost().catch(onFailure)
     await new Promise((resolve) => setTimeout(resolve, reconnectMs))
   }
 }

@@ -60,7 +60,7 @@ export function start(): void {
     if (event.type === 'commit.changed' && hasEnded(event.properties.commit)) attempt(refreshWorktrees())
     if (event.type === 'problem') reportError(event.properties.message)
   })
-  followEvents().catch(fail)
+  void followEvents(fail)
   window.desktop.onMessage((message) => attempt(obey(message)))
   window.addEventListener('focus', suspectOutsideChanges)
   onOutsideChanges(() => attempt(Promise.all([refreshWorktrees(), readSettingsFile()])))
