@@ -14,6 +14,7 @@ import { Panes } from './Panes.tsx'
 import { SessionView } from './SessionView.tsx'
 import { Sidebar } from './Sidebar.tsx'
 import { useConnection } from './start.ts'
+import './toasts.css'
 import { useLayout } from '../state/layout.ts'
 
 export function App(): ReactNode {
@@ -28,7 +29,7 @@ export function App(): ReactNode {
       <ConfirmDialog />
       {/* Toasts that lose the focus hand it back to where it was, which would close the menu that took it. */}
       <div onMouseDown={(event) => event.preventDefault()}>
-        <Toaster theme={theme} position="top-center" offset={{ top: 52 }} closeButton />
+        <Toaster theme={theme} position="bottom-left" closeButton />
       </div>
     </ErrorBoundary>
   )
