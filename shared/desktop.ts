@@ -9,6 +9,7 @@ export const windowCommands = {
   settings: { title: 'Settings…', accelerator: 'CmdOrCtrl+,' },
   palette: { title: 'Command Palette…', accelerator: 'CmdOrCtrl+K' },
   search: { title: 'Search Conversations…', accelerator: 'CmdOrCtrl+Shift+F' },
+  'find-in-graph': { title: 'Find in the Graph…', accelerator: 'CmdOrCtrl+F' },
   inbox: { title: 'Needs You', accelerator: 'CmdOrCtrl+I' },
   'show-chat': { title: 'Show Chat', accelerator: 'CmdOrCtrl+1' },
   'show-graph': { title: 'Show Graph', accelerator: 'CmdOrCtrl+2' },

@@ -60,7 +60,7 @@ export function installMenu(home: Home): void {
     {
       label: '&View',
       submenu: [
-        ...commands('palette', 'search', 'inbox'),
+        ...commands('palette', 'search', 'find-in-graph', 'inbox'),
         separator,
         ...commands('show-chat', 'show-graph', 'show-both'),
         separator,

@@ -3,7 +3,8 @@ import type { Image } from '../../shared/messages.ts'
 import { editMessage, keepWhileSending, type Message } from '../state/drafts.ts'
 import { api } from '../host/api.ts'
 import { openDialog } from '../dialogs/current.ts'
-import { showChat } from '../state/layout.ts'
+import { showInGraph } from '../state/graph-selection.ts'
+import { showChat, showDetails, useLayout } from '../state/layout.ts'
 import { openSession, selectBranch, useSession } from '../state/session.ts'
 
 export function openSpawn(target: { branchId: string; fromCommitId?: string }): void {
@@ -31,23 +32,18 @@ export async function stopBranch(branchId: string): Promise<void> {
   if (unsent.length > 0) focusComposer(branchId)
 }
 
-export async function forkFrom(commitId: string): Promise<void> {
-  const { branchId } = await api.branches.fork({ commitId })
-  const { session } = useSession.getState()
-  if (session) await openSession(session.id, branchId)
-  focusComposer(branchId)
-}
-
 /** The commit that the chat should scroll to and mark, until the user leaves its branch or sends a message. */
 export const useRevealed = create<{ branchId: string; commitId: string } | null>(() => null)
 
 useSession.subscribe(({ branchId }, before) => branchId !== before.branchId && useRevealed.setState(null, true))
 
-/** Opens the chat that holds a commit, scrolled to it. */
+/** Goes to a commit in the chat and in the graph. With the graph alone on show, its messages open beside it. */
 export async function revealCommit(place: { sessionId: string; branchId: string; commitId: string }): Promise<void> {
   await openSession(place.sessionId, place.branchId)
-  showChat()
   useRevealed.setState(place, true)
+  useSession.setState({ selectedCommitId: place.commitId })
+  showInGraph(place.commitId)
+  if (useLayout.getState().view === 'graph') showDetails('commit')
 }
 
 /** Rises each time that the chat should go back to its end. */
@@ -55,6 +51,7 @@ export const useEndRequests = create<number>(() => 0)
 
 export function showLatest(): void {
   useRevealed.setState(null, true)
+  showInGraph(null)
   useEndRequests.setState((count) => count + 1, true)
 }
 

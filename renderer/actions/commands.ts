@@ -9,6 +9,7 @@ import { exportSession, newScratchSession, newSessionIn } from './sessions.ts'
 import { currentWorkspaceId, useSession } from '../state/session.ts'
 import { openShip } from '../dialogs/ship.ts'
 import { openDialog } from '../dialogs/current.ts'
+import { openFind } from '../state/graph-selection.ts'
 import { togglePane, useLayout } from '../state/layout.ts'
 
 interface Place {
@@ -24,6 +25,11 @@ function newSession(inWorktree?: boolean): Promise<void> {
   return session ? newSessionIn(session.projectId, inWorktree) : pickFolder()
 }
 
+function findInGraph(): void {
+  if (useLayout.getState().view === 'chat') useLayout.setState({ view: 'both' })
+  openFind()
+}
+
 const commands: Record<WindowCommand, Command> = {
   'open-folder': { anywhere: pickFolder },
   'new-session': { anywhere: () => newSession() },
@@ -34,6 +40,7 @@ const commands: Record<WindowCommand, Command> = {
   settings: { anywhere: () => openDialog({ type: 'settings', page: 'general' }) },
   palette: { anywhere: () => openDialog({ type: 'palette' }) },
   search: { anywhere: () => openDialog({ type: 'search' }) },
+  'find-in-graph': { inSession: findInGraph },
   inbox: { anywhere: () => openDialog({ type: 'inbox' }) },
   'show-chat': { inSession: () => useLayout.setState({ view: 'chat' }) },
   'show-graph': { inSession: () => useLayout.setState({ view: 'graph' }) },
@@ -46,8 +53,8 @@ const commands: Record<WindowCommand, Command> = {
   merge: { inSession: () => openMerge({}) },
   review: { inSession: ({ branchId }) => openDiff({ type: 'branch', branchId }) },
   ship: { inSession: ({ workspaceId }) => openShip(workspaceId) },
-  undo: { inSession: () => undoOperation() },
-  redo: { inSession: () => redoOperation() },
+  undo: { inSession: ({ branchId }) => undoOperation({ branchId }) },
+  redo: { inSession: ({ branchId }) => redoOperation({ branchId }) },
   shortcuts: { anywhere: () => openDialog({ type: 'shortcuts' }) },
 }
 

@@ -1,5 +1,13 @@
+import type { Branch } from '../../shared/sessions.ts'
 import { useOperationDialogs, type MergeRequest } from '../dialogs/operations.ts'
+import { takerOf } from '../state/holders.ts'
 import { currentBranch, useSession } from '../state/session.ts'
+
+/** A branch's work goes to its parent, or to the branch that has since taken the parent's. */
+function targetOf(branches: readonly Branch[], branch: Branch | undefined): string | undefined {
+  const parent = branches.find(({ id }) => id === branch?.parentBranchId)
+  return parent && takerOf(branches, parent).id
+}
 
 /** Opens a merge's preview. By default a branch goes to its parent, and a parent takes its finished sub-agents. */
 export function openMerge(request: Partial<MergeRequest> = {}): void {
@@ -7,12 +15,12 @@ export function openMerge(request: Partial<MergeRequest> = {}): void {
   const current = currentBranch(state)
   if (!state.session || !current) return
   const finished = state.branches
-    .filter(({ parentBranchId, status }) => parentBranchId === (request.into ?? current.id) && status === 'done')
+    .filter((branch) => branch.status === 'done' && targetOf(state.branches, branch) === (request.into ?? current.id))
     .map(({ id }) => id)
   const goesUp = finished.length === 0 && current.parentBranchId !== null && request.into === undefined
   const branches = request.branches ?? (goesUp ? [current.id] : finished)
-  const parentId = state.branches.find(({ id }) => id === branches[0])?.parentBranchId
-  const candidates = [request.into, parentId, current.id, ...state.branches.map(({ id }) => id)]
+  const first = state.branches.find(({ id }) => id === branches[0])
+  const candidates = [request.into, targetOf(state.branches, first), current.id, ...state.branches.map(({ id }) => id)]
   const into = candidates.find((id) => id && !branches.includes(id)) ?? state.session.mainBranchId
   useOperationDialogs.setState({ merge: { into, branches: branches.filter((id) => id !== into) } })
 }

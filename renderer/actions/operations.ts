@@ -1,10 +1,9 @@
 import { toast } from 'sonner'
-import type { RevertInput } from '../../shared/contract/operations.ts'
+import type { RevertInput, UndoInput } from '../../shared/contract/operations.ts'
 import type { Commit, Outcome } from '../../shared/sessions.ts'
 import { api } from '../host/api.ts'
 import { useProjects } from '../state/projects.ts'
 import { currentWorkspaceId, useSession } from '../state/session.ts'
-import { reportError } from '../ui/errors.ts'
 import { plural } from '../ui/format.ts'
 import { setComposerText } from './chat.ts'
 import { applyOrPreview, preview, type Planned } from './plans.ts'
@@ -13,7 +12,7 @@ let lastToast: string | number | undefined
 
 function showToast(text: string, operationId: string | null, offer: 'Undo' | 'Redo', description?: string): void {
   const act = offer === 'Undo' ? undoOperation : redoOperation
-  const action = operationId ? { label: offer, onClick: () => void act(operationId) } : undefined
+  const action = operationId ? { label: offer, onClick: () => void act({ id: operationId }) } : undefined
   // One at a time, so that Undo always means what just happened.
   if (lastToast !== undefined) toast.dismiss(lastToast)
   lastToast = toast(text, { action, description, duration: 15_000 })
@@ -28,12 +27,17 @@ export function announceOutcome(outcome: Outcome | null, offer: 'Undo' | 'Redo' 
   if (!outcome) return
   const [first, ...others] = outcome.skipped
   const more = others.length > 0 ? `, and ${plural(others.length, 'other path')}` : ''
-  showToast(outcome.text, outcome.operationId, offer, first && `Left alone: ${first.path} (${first.reason})${more}`)
+  const skipped = first && `Left alone: ${first.path} (${first.reason})${more}`
+  if (outcome.id === null) showToast('Nothing was changed', null, offer, [outcome.text, skipped].join(' '))
+  else showToast(outcome.text, outcome.operationId, offer, skipped)
 }
 
-export async function revertCommit(commit: Commit, only?: Pick<RevertInput, 'files' | 'hunk'>): Promise<void> {
-  // In a fork, an inherited turn is taken back in the fork alone.
-  const askedFrom = currentWorkspaceId(useSession.getState())
+/** Takes a commit back on one branch. Any other that has the commit keeps it. */
+export async function revertCommit(
+  commit: Commit,
+  branchId: string,
+  only?: Pick<RevertInput, 'files' | 'hunk'>,
+): Promise<void> {
   const planned: Planned = {
     title: `Revert “${commit.title}”`,
     description: commit.previewRevert
@@ -41,17 +45,17 @@ export async function revertCommit(commit: Commit, only?: Pick<RevertInput, 'fil
       : 'Later changes overlap this turn’s. Nothing is written until you choose.',
     verb: 'Revert',
     optionalPaths: commit.previewRevert && !only ? commit.files.map(({ path }) => path) : [],
-    run: (options) => api.operations.revert({ id: commit.id, askedFrom, ...only, ...options }),
+    run: (options, call) => api.operations.revert({ id: commit.id, branchId, ...only, ...options }, call),
   }
   announceOutcome(await (commit.previewRevert && !only ? preview(planned) : applyOrPreview(planned)))
 }
 
-export async function restoreCommit(commit: Commit): Promise<void> {
+export async function restoreCommit(commit: Commit, branchId: string): Promise<void> {
   const outcome = await applyOrPreview({
     title: `Redo “${commit.title}”`,
     description: 'Later changes overlap this turn’s. Nothing is written until you choose.',
     verb: 'Redo',
-    run: (options) => api.operations.restore({ id: commit.id, ...options }),
+    run: (options, call) => api.operations.restore({ id: commit.id, branchId, ...options }, call),
   })
   announceOutcome(outcome)
 }
@@ -63,8 +67,8 @@ export async function rewindTo(commitId: string, branchId: string, { quiet = fal
     title: 'Rewind',
     description: 'Return to this point. Later turns stay in the graph as a branch.',
     verb: 'Rewind',
-    async run(options) {
-      const rewound = await api.operations.rewind({ id: commitId, branchId, ...options })
+    async run(options, call) {
+      const rewound = await api.operations.rewind({ id: commitId, branchId, ...options }, call)
       prompt = rewound.prompt
       return rewound
     },
@@ -74,22 +78,25 @@ export async function rewindTo(commitId: string, branchId: string, { quiet = fal
   return outcome !== null
 }
 
-async function stepHistory(verb: 'Undo' | 'Redo', id: string | undefined): Promise<void> {
+/** One operation, or the latest of a branch. */
+type Step = { id: string } | { branchId: string }
+
+async function stepHistory(verb: 'Undo' | 'Redo', step: Step): Promise<void> {
   const workspaceId = currentWorkspaceId(useSession.getState()) ?? useProjects.getState().workspaces[0]?.id
-  if (workspaceId === undefined) return reportError(`There is nothing to ${verb.toLowerCase()}: no project is open.`)
+  const which: Partial<UndoInput> = 'id' in step ? { ...step, workspaceId } : step
   const outcome = await applyOrPreview({
     title: verb,
     description: 'Later changes overlap this operation’s. Nothing is written until you choose.',
     verb,
-    run: (options) => api.operations[verb === 'Undo' ? 'undo' : 'redo']({ workspaceId, id, ...options }),
+    run: (options, call) => api.operations[verb === 'Undo' ? 'undo' : 'redo']({ ...which, ...options }, call),
   })
   announceOutcome(outcome, verb === 'Undo' ? 'Redo' : 'Undo')
 }
 
-export function undoOperation(id?: string): Promise<void> {
-  return stepHistory('Undo', id)
+export function undoOperation(step: Step): Promise<void> {
+  return stepHistory('Undo', step)
 }
 
-export function redoOperation(id?: string): Promise<void> {
-  return stepHistory('Redo', id)
+export function redoOperation(step: Step): Promise<void> {
+  return stepHistory('Redo', step)
 }

@@ -1,10 +1,12 @@
-import { ArrowLeft, GitMerge } from 'lucide-react'
+import { ArchiveRestore, ArrowLeft, GitMerge } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { Branch } from '../../shared/sessions.ts'
+import { restoreBranch } from '../actions/branches.ts'
 import { openMerge } from '../actions/merge.ts'
 import { BranchStatus } from '../ui/branch-marks.tsx'
 import { selectBranch, useSession } from '../state/session.ts'
 import { Button } from '../ui/Button.tsx'
+import { attempt } from '../ui/errors.ts'
 
 /** Above any chat but the main one: where it came from, and the way back. */
 export function BranchBar({ branch }: { branch: Branch }): ReactNode {
@@ -26,7 +28,12 @@ export function BranchBar({ branch }: { branch: Branch }): ReactNode {
         {branch.name}
       </code>
       <BranchStatus branch={branch} />
-      <Button small icon={GitMerge} onClick={() => openMerge({ into: parent.id, branches: [branch.id] })}>
+      {branch.status === 'discarded' && (
+        <Button small icon={ArchiveRestore} onClick={() => attempt(restoreBranch(branch))}>
+          Restore
+        </Button>
+      )}
+      <Button small icon={GitMerge} onClick={() => openMerge({ branches: [branch.id] })}>
         Merge
       </Button>
     </div>

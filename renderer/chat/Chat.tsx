@@ -71,6 +71,7 @@ export function Chat({ branch }: { branch: Branch }): ReactNode {
       <div className="chat-column dock">
         {transcript.value && <TourCard branch={branch} commits={transcript.value.commits} />}
         {transcript.value && <AgentNotice branch={branch} commits={transcript.value.commits} />}
+        {branch.status === 'failed' && branch.statusText && <Notice tone="danger">{branch.statusText}</Notice>}
         <ApprovalCard branch={branch} />
         <Composer branch={branch} />
       </div>

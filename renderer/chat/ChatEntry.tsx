@@ -16,6 +16,7 @@ interface ChatEntryProps {
 
 /** A commit in a branch's chat, with its actions and the sub-agents that started from it. */
 export const ChatEntry = memo(function ChatEntry({ commit, branchId, last, marked }: ChatEntryProps): ReactNode {
+  const branch = useSession(({ branches }) => branches.find(({ id }) => id === branchId))
   const subAgents = useSession(
     useShallow(({ branches }) =>
       branches.filter(
@@ -24,6 +25,7 @@ export const ChatEntry = memo(function ChatEntry({ commit, branchId, last, marke
       ),
     ),
   )
+  if (!branch) return null
   return (
     <div className="chat-column chat-entry">
       {commit.kind !== 'root' && (
@@ -32,10 +34,14 @@ export const ChatEntry = memo(function ChatEntry({ commit, branchId, last, marke
           data-last={last && commit.status !== 'running'}
           aria-label={commit.title}
         >
-          <CommitView commit={commit} actions={<CommitActions commit={commit} branchId={branchId} />} />
+          <CommitView
+            commit={commit}
+            reverted={branch.revertedIds.includes(commit.id)}
+            actions={<CommitActions commit={commit} branch={branch} />}
+          />
         </article>
       )}
-      {subAgents.length > 0 && <SubAgentCards parentId={branchId} subAgents={subAgents} />}
+      {subAgents.length > 0 && <SubAgentCards subAgents={subAgents} />}
     </div>
   )
 })

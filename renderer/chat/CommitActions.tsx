@@ -1,6 +1,6 @@
-import { Bot, Ellipsis, GitFork, Pencil, Pin, PinOff, Redo2, Rewind, RotateCw, ScanSearch, Undo2 } from 'lucide-react'
+import { Ellipsis, Pencil, Pin, PinOff, Redo2, RotateCw, ScanSearch, Undo2 } from 'lucide-react'
 import type { ReactNode } from 'react'
-import type { Commit } from '../../shared/sessions.ts'
+import type { Branch, Commit } from '../../shared/sessions.ts'
 import { api } from '../host/api.ts'
 import { restoreCommit, revertCommit, rewindTo, undoOperation } from '../actions/operations.ts'
 import { selectCommit } from '../state/session.ts'
@@ -10,16 +10,18 @@ import { attempt, useAttempt } from '../ui/errors.ts'
 import { formatUsage } from '../ui/format.ts'
 import { Badge } from '../ui/marks.tsx'
 import { Menu, type MenuEntry } from '../ui/Menu.tsx'
-import { focusComposer, forkFrom, openSpawn, sendMessage, setComposerText } from '../actions/chat.ts'
+import { focusComposer, sendMessage, setComposerText } from '../actions/chat.ts'
+import { continueEntries } from '../actions/commits.ts'
 
 interface CommitActionsProps {
   commit: Commit
-  branchId: string
+  /** The branch whose chat this is, which may have inherited the commit. */
+  branch: Branch
 }
 
-function TakeBack({ commit }: { commit: Commit }): ReactNode {
+function TakeBack({ commit, branch }: CommitActionsProps): ReactNode {
   const [busy, start] = useAttempt()
-  const { id, kind, reverted, expired, files, status } = commit
+  const { id, kind, expired, files, status } = commit
   if (expired) return <Badge title="Clean-up dropped its backups, so it cannot be reverted.">Backups expired</Badge>
   const button = (label: string, icon: typeof Undo2, run: () => unknown): ReactNode => (
     <Button
@@ -32,15 +34,16 @@ function TakeBack({ commit }: { commit: Commit }): ReactNode {
       {label}
     </Button>
   )
-  if (reverted) return button('Redo', Redo2, () => restoreCommit(commit))
-  if (kind === 'merge' || kind === 'compaction')
-    return status === 'done' && button('Undo', Undo2, () => undoOperation(id))
-  return kind === 'turn' && files.length > 0 && button('Revert', Undo2, () => revertCommit(commit))
+  if (branch.revertedIds.includes(id)) return button('Redo', Redo2, () => restoreCommit(commit, branch.id))
+  // An inherited merge is an operation of another branch, which its Undo would change.
+  if ((kind === 'merge' || kind === 'compaction') && commit.branchId === branch.id)
+    return status === 'done' && button('Undo', Undo2, () => undoOperation({ id }))
+  const wrote = (kind === 'turn' || kind === 'merge') && files.length > 0
+  return wrote && button('Revert', Undo2, () => revertCommit(commit, branch.id))
 }
 
-function commitMenu({ commit, branchId }: CommitActionsProps): MenuEntry[] {
+function commitMenu({ commit, branch }: CommitActionsProps): MenuEntry[] {
   const { id, kind, pinned, status } = commit
-  const disabled = status === 'running'
   return [
     { label: 'Inspect', icon: ScanSearch, run: () => selectCommit(id) },
     kind === 'turn' && {
@@ -48,16 +51,16 @@ function commitMenu({ commit, branchId }: CommitActionsProps): MenuEntry[] {
       icon: pinned ? PinOff : Pin,
       run: () => api.commits.pin({ id, pinned: !pinned }),
     },
-    kind === 'turn' && disabled && { label: 'Stop and revert', icon: Undo2, run: () => revertCommit(commit) },
+    kind === 'turn' &&
+      status === 'running' && { label: 'Stop and revert', icon: Undo2, run: () => revertCommit(commit, branch.id) },
     'separator',
-    { label: 'Fork from here', icon: GitFork, disabled, run: () => forkFrom(id) },
-    { label: 'Spawn from here…', icon: Bot, disabled, run: () => openSpawn({ branchId, fromCommitId: id }) },
-    { label: 'Rewind to here…', icon: Rewind, disabled, run: () => rewindTo(id, branchId) },
+    ...continueEntries(commit, branch),
   ]
 }
 
-export function CommitActions({ commit, branchId }: CommitActionsProps): ReactNode {
-  const { kind, status, reverted, pinned, prompt, images, text, model, usage, parentIds } = commit
+export function CommitActions({ commit, branch }: CommitActionsProps): ReactNode {
+  const { kind, status, pinned, prompt, images, text, model, usage, parentIds } = commit
+  const branchId = branch.id
   const [parentId] = parentIds
   const ended = status !== 'running'
 
@@ -72,10 +75,10 @@ export function CommitActions({ commit, branchId }: CommitActionsProps): ReactNo
 
   return (
     <div className="commit-actions">
-      {reverted && <Badge tone="warning">Reverted</Badge>}
+      {branch.revertedIds.includes(commit.id) && <Badge tone="warning">Reverted</Badge>}
       {status === 'interrupted' && <Badge tone="warning">Stopped</Badge>}
       {pinned && <Badge tone="accent">Pinned</Badge>}
-      <TakeBack commit={commit} />
+      <TakeBack commit={commit} branch={branch} />
       <span className="commit-extras">
         {kind === 'turn' && ended && text && <CopyButton text={text} label="Copy reply" />}
         {kind === 'turn' && ended && (prompt || images.length > 0) && parentId && (
@@ -84,7 +87,7 @@ export function CommitActions({ commit, branchId }: CommitActionsProps): ReactNo
             <IconButton small icon={RotateCw} label="Retry" onClick={() => attempt(retry())} />
           </>
         )}
-        <Menu items={commitMenu({ commit, branchId })}>
+        <Menu items={commitMenu({ commit, branch })}>
           <IconButton small icon={Ellipsis} label="More actions" />
         </Menu>
         {kind === 'turn' && (

@@ -54,14 +54,21 @@ function Changes({ commit: { id, files, uncovered } }: { commit: Commit }): Reac
   )
 }
 
+interface CommitViewProps {
+  commit: Commit
+  /** On the branch from which it is seen. */
+  reverted: boolean
+  actions?: ReactNode
+}
+
 /** A commit's messages and files. `actions` goes below them. */
-export function CommitView({ commit, actions }: { commit: Commit; actions?: ReactNode }): ReactNode {
-  const { kind, parts, status, error, agent, reverted } = commit
+export function CommitView({ commit, reverted, actions }: CommitViewProps): ReactNode {
+  const { kind, parts, status, error, agent } = commit
   const running = status === 'running'
   const failure = error && <Notice tone={status === 'failed' ? 'danger' : 'neutral'}>{error}</Notice>
   if (kind !== 'turn') {
     return (
-      <OperationCard commit={commit} actions={actions}>
+      <OperationCard commit={commit} reverted={reverted} actions={actions}>
         {failure}
         <Changes commit={commit} />
       </OperationCard>

@@ -42,14 +42,16 @@ function Body({ commit: { kind, text, merged } }: { commit: Commit }): ReactNode
 /** A commit that is not a turn: a merge, a revert, a rewind or a compaction. */
 export function OperationCard({
   commit,
+  reverted,
   actions,
   children,
 }: {
   commit: Commit
+  reverted: boolean
   actions: ReactNode
   children: ReactNode
 }): ReactNode {
-  const { kind, title, status, reverted, text } = commit
+  const { kind, title, status, text } = commit
   const Icon = icons[kind]
   return (
     <div className={`card operation ${kind} ${reverted ? 'reverted' : ''}`}>

@@ -1,9 +1,8 @@
-import { Bot, Columns3, Ellipsis, FileDiff, GitMerge, MessageSquare, Square, Trash2 } from 'lucide-react'
+import { ArchiveRestore, Bot, Columns3, Ellipsis, FileDiff, GitMerge, MessageSquare, Square } from 'lucide-react'
 import { memo, type ReactNode } from 'react'
 import type { Branch } from '../../shared/sessions.ts'
-import { api } from '../host/api.ts'
 import { openBestOf, openMerge } from '../actions/merge.ts'
-import { announce } from '../actions/operations.ts'
+import { discardOrRestoreEntry, restoreBranch } from '../actions/branches.ts'
 import { openDiff } from '../dialogs/diff.ts'
 import { branchColour, BranchStatus, isActive } from '../ui/branch-marks.tsx'
 import { selectBranch, useSession } from '../state/session.ts'
@@ -19,11 +18,6 @@ import { stopBranch } from '../actions/chat.ts'
 import { FileChips } from './FileChips.tsx'
 
 const longestSummary = 600
-
-async function discard({ id, label }: Branch): Promise<void> {
-  const { operationId } = await api.branches.discard({ branchId: id })
-  announce(`Discarded ${label}. Its work is saved and can still be merged.`, operationId)
-}
 
 function Forecast({ branchId }: { branchId: string }): ReactNode {
   const { branches, clashes } = useSession()
@@ -41,17 +35,17 @@ function Forecast({ branchId }: { branchId: string }): ReactNode {
     .slice(0, 3)
 }
 
-const SubAgentCard = memo(function SubAgentCard({ branch, parentId }: { branch: Branch; parentId: string }): ReactNode {
+const SubAgentCard = memo(function SubAgentCard({ branch }: { branch: Branch }): ReactNode {
   const { id, label, status, statusText, task, summary, files, usage, model } = branch
   const colour = useSession(({ branches }) => branchColour(branches, id))
   const active = isActive(branch)
   const settled = status === 'merged' || status === 'discarded'
-  const merge = (): unknown => openMerge({ into: parentId, branches: [id] })
+  const merge = (): unknown => openMerge({ branches: [id] })
   const menu: MenuEntry[] = [
     { label: 'Open its chat', icon: MessageSquare, run: () => selectBranch(id) },
     { label: 'Review its changes', icon: FileDiff, run: () => openDiff({ type: 'branch', branchId: id }) },
     settled && { label: 'Merge…', icon: GitMerge, run: merge },
-    !settled && { label: 'Discard', icon: Trash2, danger: true, disabled: active, run: () => discard(branch) },
+    status !== 'discarded' && discardOrRestoreEntry(branch),
   ]
   return (
     <article className="card sub-agent" aria-label={`Sub-agent ${label}`}>
@@ -72,6 +66,11 @@ const SubAgentCard = memo(function SubAgentCard({ branch, parentId }: { branch: 
         {!active && !settled && (
           <Button small icon={GitMerge} onClick={merge}>
             Merge
+          </Button>
+        )}
+        {status === 'discarded' && (
+          <Button small icon={ArchiveRestore} onClick={() => attempt(restoreBranch(branch))}>
+            Restore
           </Button>
         )}
         <Menu items={menu} align="end">
@@ -99,13 +98,13 @@ const SubAgentCard = memo(function SubAgentCard({ branch, parentId }: { branch: 
   )
 })
 
-export function SubAgentCards({ parentId, subAgents }: { parentId: string; subAgents: Branch[] }): ReactNode {
+export function SubAgentCards({ subAgents }: { subAgents: Branch[] }): ReactNode {
   const groupIds = [...new Set(subAgents.flatMap(({ groupId }) => groupId ?? []))]
   const ready = subAgents.filter(({ status, groupId }) => status === 'done' && !groupId).map(({ id }) => id)
   return (
     <div className="sub-agents">
       {subAgents.map((branch) => (
-        <SubAgentCard key={branch.id} branch={branch} parentId={parentId} />
+        <SubAgentCard key={branch.id} branch={branch} />
       ))}
       {(groupIds.length > 0 || ready.length > 1) && (
         <div className="row wrap">
@@ -115,7 +114,7 @@ export function SubAgentCards({ parentId, subAgents }: { parentId: string; subAg
             </Button>
           ))}
           {ready.length > 1 && (
-            <Button small icon={GitMerge} onClick={() => openMerge({ into: parentId, branches: ready })}>
+            <Button small icon={GitMerge} onClick={() => openMerge({ branches: ready })}>
               Merge all {ready.length}
             </Button>
           )}

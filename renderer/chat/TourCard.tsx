@@ -1,12 +1,14 @@
 import { X } from 'lucide-react'
 import type { ReactNode } from 'react'
+import { create } from 'zustand'
 import { sampleSteps, type SampleStep } from '../../shared/sample.ts'
 import type { Branch, Commit } from '../../shared/sessions.ts'
 import { sendMessage } from '../actions/chat.ts'
 import { api } from '../host/api.ts'
 import { useLayout } from '../state/layout.ts'
 import { openMerge } from '../actions/merge.ts'
-import { revertCommit } from '../actions/operations.ts'
+import { openDiff, useOpenDiff } from '../dialogs/diff.ts'
+import { restoreCommit, revertCommit } from '../actions/operations.ts'
 import { useSession } from '../state/session.ts'
 import { Button, IconButton } from '../ui/Button.tsx'
 import { useAttempt } from '../ui/errors.ts'
@@ -18,6 +20,11 @@ interface Step extends SampleStep {
   run: () => unknown
 }
 
+/** The commit whose diff was closed last. */
+const useSeenDiff = create<string | null>(() => null)
+
+useOpenDiff.subscribe((_, before) => before?.scope.type === 'commit' && useSeenDiff.setState(before.scope.id, true))
+
 function endTour(): void {
   useTour.setState({ projectId: null })
 }
@@ -28,26 +35,36 @@ async function runCommands(branchId: string, { command, subAgents = [] }: Sample
 }
 
 function stepsFor(
-  branchId: string,
+  { id: branchId, revertedIds }: Branch,
   commits: readonly Commit[],
   branches: readonly Branch[],
   graphShown: boolean,
+  seenDiff: string | null,
 ): Step[] {
   const [change, takeBack, parallel, merge] = sampleSteps
   if (!change || !takeBack || !parallel || !merge) throw new Error('The sample project has fewer steps than its tour.')
   const turn = commits.findLast(({ kind, files }) => kind === 'turn' && files.length > 0)
+  const isReverted = turn !== undefined && revertedIds.includes(turn.id)
+  const hasReverted = commits.some(({ kind }) => kind === 'revert')
+  const spawned = branches.some(({ kind }) => kind === 'sub-agent')
+  // The first two steps have two halves each, and a user who has gone on is not held back.
   return [
-    { ...change, action: 'Run a command', done: turn !== undefined, run: () => runCommands(branchId, change) },
+    {
+      ...change,
+      action: turn ? 'Show its diff' : 'Run a command',
+      done: commits.some(({ id }) => id === seenDiff) || hasReverted || spawned,
+      run: () => (turn ? openDiff({ type: 'commit', id: turn.id }) : runCommands(branchId, change)),
+    },
     {
       ...takeBack,
-      action: 'Revert it',
-      done: commits.some(({ kind }) => kind === 'revert'),
-      run: () => turn && revertCommit(turn),
+      action: isReverted ? 'Bring it back' : 'Revert it',
+      done: (hasReverted && !isReverted) || spawned,
+      run: () => turn && (isReverted ? restoreCommit : revertCommit)(turn, branchId),
     },
     {
       ...parallel,
       action: 'Spawn red and blue',
-      done: branches.some(({ kind }) => kind === 'sub-agent'),
+      done: spawned,
       run: () => runCommands(branchId, parallel),
     },
     {
@@ -71,8 +88,9 @@ export function TourCard({ branch, commits }: { branch: Branch; commits: readonl
   const { session, branches } = useSession()
   const { projectId } = useTour()
   const graphShown = useLayout(({ view }) => view !== 'chat')
+  const seenDiff = useSeenDiff()
   const [busy, start] = useAttempt()
-  const steps = stepsFor(branch.id, commits, branches, graphShown)
+  const steps = stepsFor(branch, commits, branches, graphShown, seenDiff)
   const step = steps.find(({ done }) => !done)
   if (!step || session?.projectId !== projectId || branch.kind !== 'main') return null
   return (

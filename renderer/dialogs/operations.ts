@@ -15,7 +15,7 @@ export interface PlanRequest {
   readonly verb: 'Revert' | 'Rewind' | 'Undo' | 'Redo'
   /** The paths of a revert that the user may leave out of it. */
   readonly optionalPaths?: readonly string[]
-  readonly run: (options: RunOptions) => Promise<Outcome>
+  readonly run: (options: RunOptions, call?: { signal: AbortSignal }) => Promise<Outcome>
   /** Null when the user cancels. */
   readonly settle: (applied: Outcome | null) => void
 }

@@ -1,7 +1,7 @@
 import { Command } from 'cmdk'
 import { useState, type ReactNode } from 'react'
 import { windowCommands } from '../../shared/desktop.ts'
-import { focusComposer } from '../actions/chat.ts'
+import { showBranch } from '../actions/branches.ts'
 import { commandNames, shortcutOf } from '../ui/accelerators.ts'
 import { isAvailable, runCommand } from '../actions/commands.ts'
 import { closeDialog, openDialog } from '../dialogs/current.ts'
@@ -53,7 +53,7 @@ export function Palette(): ReactNode {
     Commands: commandEntries(branchId),
     Branches: branches
       .filter(({ id }) => id !== branchId)
-      .map(({ id, label }) => ({ id, title: label, run: () => focusComposer(id) })),
+      .map(({ id, label }) => ({ id, title: label, run: () => showBranch(id) })),
     Sessions: sessions.map(({ id, title, projectId }) => ({
       id,
       title,

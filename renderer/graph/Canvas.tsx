@@ -1,5 +1,5 @@
-import { Background, ReactFlow, useViewport, ViewportPortal } from '@xyflow/react'
-import { useMemo, useRef, useState, type KeyboardEvent, type ReactNode } from 'react'
+import { Background, ReactFlow, useReactFlow, useViewport, ViewportPortal } from '@xyflow/react'
+import { useEffect, useEffectEvent, useMemo, useRef, type KeyboardEvent, type ReactNode } from 'react'
 import { flushSync } from 'react-dom'
 import { layOutGraph, neighbour, type Cell, type Direction } from '../../shared/graph-layout.ts'
 import type { Node } from '../../shared/sessions.ts'
@@ -7,10 +7,19 @@ import { openMerge } from '../actions/merge.ts'
 import { useSession } from '../state/session.ts'
 import { useCamera } from './camera.ts'
 import { DragGhost, DragLine } from './DragGhost.tsx'
+import { Find, findCells } from './Find.tsx'
 import { rangeInView, type Size } from './geometry.ts'
 import { Minimap } from './Minimap.tsx'
 import { Scene, type SceneProps } from './Scene.tsx'
-import { clearSelection, togglePicked, withPicked } from '../state/graph-selection.ts'
+import {
+  clearSelection,
+  closeFind,
+  focusCell,
+  togglePicked,
+  useFind,
+  useGraphFocus,
+  withPicked,
+} from '../state/graph-selection.ts'
 import { Toolbar } from './Toolbar.tsx'
 
 const directions: Partial<Record<string, Direction>> = {
@@ -37,15 +46,37 @@ export function Canvas({ nodes, pane }: { nodes: readonly Node[]; pane: Size }):
   const branches = useSession((state) => state.branches)
   const branchId = useSession((state) => state.branchId)
   const layout = useMemo(() => layOutGraph(nodes, branches), [nodes, branches])
-  const nodesById = useMemo(() => new Map(nodes.map((node) => [node.id, node])), [nodes])
   const camera = useCamera(layout, pane)
   const element = useRef<HTMLDivElement>(null)
-  const [focusedId, setFocusedId] = useState('')
-  const focused = layout.cells.get(focusedId) ?? layout.cells.get(branchId ?? '')
+  const { cellId, sought } = useGraphFocus()
+  const chosen = layout.cells.get(cellId ?? '')
+  const focused = chosen ?? layout.cells.get(branchId ?? '')
+  const { query, requests } = useFind()
+  const found = useMemo(() => findCells(nodes, branches, query), [nodes, branches, query])
+
+  const { viewportInitialized } = useReactFlow()
+  const destination = viewportInitialized && sought ? chosen : undefined
+  const goTo = useEffectEvent((cell: Cell) => {
+    camera.reveal(cell, 'centre')
+    focusCell(cell.id)
+  })
+  useEffect(() => destination && goTo(destination), [destination])
+
+  // Choosing a commit opens the details, which take their room from the graph.
+  const keepInView = useEffectEvent(() => {
+    const inUse = cellId === useSession.getState().selectedCommitId || element.current?.matches(':focus-within')
+    if (chosen && inUse) camera.reveal(chosen)
+  })
+  useEffect(() => keepInView(), [pane.width, pane.height])
+
+  function leaveFind(): void {
+    closeFind()
+    moveTo(focused)
+  }
 
   function moveTo(cell: Cell | undefined): void {
     if (!cell) return
-    flushSync(() => setFocusedId(cell.id))
+    flushSync(() => focusCell(cell.id))
     element.current?.querySelector<HTMLElement>(`[data-cell="${cell.id}"]`)?.focus({ preventScroll: true })
     camera.reveal(cell)
   }
@@ -61,7 +92,7 @@ export function Canvas({ nodes, pane }: { nodes: readonly Node[]; pane: Size }):
     else if (event.key === 'Home') moveTo(layout.cells.get(nodes[0]?.id ?? ''))
     else if (event.key === 'End') moveTo(layout.cells.get(focused.branchId))
     else if (event.key === ' ') togglePicked(focused.branchId)
-    else if (event.key === 'm') openMerge({ branches: withPicked(focused.branchId) })
+    else if (event.key.toLowerCase() === 'm') openMerge({ branches: withPicked(focused.branchId) })
     else if (event.key === 'Escape') clearSelection()
     else return
     event.preventDefault()
@@ -88,14 +119,23 @@ export function Canvas({ nodes, pane }: { nodes: readonly Node[]; pane: Size }):
         <Background gap={19} size={1.2} color="var(--border-strong)" />
         <ViewportPortal>
           <DragLine layout={layout} pane={element} />
-          <SceneInView pane={pane} layout={layout} nodes={nodesById} focusedId={focused?.id} onFocus={setFocusedId} />
+          <SceneInView
+            pane={pane}
+            layout={layout}
+            nodes={nodes}
+            found={found}
+            focusedId={focused?.id}
+            onFocus={focusCell}
+          />
         </ViewportPortal>
       </ReactFlow>
       <p id="graph-keys" className="visually-hidden">
         Arrow keys move, Enter opens, Space selects a branch, M merges, Shift+F10 opens the menu.
       </p>
-      <Minimap layout={layout} pane={pane} onMove={camera.stopFollowing} />
-      <Toolbar camera={camera} />
+      <Minimap layout={layout} pane={pane} focused={chosen} onMove={camera.stopFollowing} />
+      <Toolbar camera={camera}>
+        {requests > 0 && <Find search={(text) => findCells(nodes, branches, text)} found={found} onClose={leaveFind} />}
+      </Toolbar>
       <DragGhost />
     </div>
   )

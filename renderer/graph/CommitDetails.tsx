@@ -7,7 +7,9 @@ import { onEvent } from '../host/events.ts'
 import { BranchName } from '../merge/BranchName.tsx'
 import { ChangedFiles } from '../review/ChangedFiles.tsx'
 import { ModelInputView } from '../review/ModelInputView.tsx'
-import { selectCommit, useSession } from '../state/session.ts'
+import { useHolders, type Holders } from '../state/holders.ts'
+import { useNodes } from '../state/nodes.ts'
+import { selectCommit } from '../state/session.ts'
 import { IconButton } from '../ui/Button.tsx'
 import { formatUsage } from '../ui/format.ts'
 import { Badge } from '../ui/marks.tsx'
@@ -64,10 +66,16 @@ function Facts({ commit }: { commit: Commit }): ReactNode {
   )
 }
 
-export function CommitDetails({ commitId }: { commitId: string }): ReactNode {
+interface DetailsProps {
+  commitId: string
+  holdersOf: (commit: Commit) => Holders | undefined
+}
+
+function Details({ commitId, holdersOf }: DetailsProps): ReactNode {
   const [tab, setTab] = useState<(typeof tabs)[number]['value']>('messages')
   const load = useLoad(commitId, () => api.commits.get({ id: commitId }), ['connected'])
-  const branch = useSession(({ branches }) => branches.find(({ id }) => id === load.value?.branchId))
+  const holders = load.value && holdersOf(load.value)
+  const reverted = holders?.files.revertedIds.includes(commitId) ?? false
   const { reload } = load
   useEffect(
     () =>
@@ -88,9 +96,9 @@ export function CommitDetails({ commitId }: { commitId: string }): ReactNode {
               <h2 className="grow truncate" title={commit.title}>
                 {commit.title}
               </h2>
-              {commit.reverted && <Badge>Reverted</Badge>}
-              {branch && (
-                <Menu align="end" items={commitMenu(commit, branch)}>
+              {reverted && <Badge>Reverted</Badge>}
+              {holders && (
+                <Menu align="end" items={commitMenu(commit, holders)}>
                   <IconButton small icon={Ellipsis} label="Commit actions" />
                 </Menu>
               )}
@@ -99,7 +107,7 @@ export function CommitDetails({ commitId }: { commitId: string }): ReactNode {
             <Segmented label="Part of the commit" value={tab} options={tabs} onChange={setTab} />
           </div>
           <div className={tab === 'messages' ? 'side-body padded' : 'side-body'} tabIndex={0}>
-            {tab === 'messages' && <CommitView commit={commit} />}
+            {tab === 'messages' && <CommitView commit={commit} reverted={reverted} />}
             {tab === 'files' && <ChangedFiles scope={{ type: 'commit', id: commit.id }} />}
             {tab === 'input' && <ModelInputView commitId={commit.id} />}
           </div>
@@ -107,4 +115,8 @@ export function CommitDetails({ commitId }: { commitId: string }): ReactNode {
       )}
     </Loaded>
   )
+}
+
+export function CommitDetails({ commitId }: { commitId: string }): ReactNode {
+  return <Details key={commitId} commitId={commitId} holdersOf={useHolders(useNodes().nodes)} />
 }

@@ -5,13 +5,13 @@ import { useSession } from '../state/session.ts'
 import { Empty, Failure, Loading } from '../ui/states.tsx'
 import { Canvas } from './Canvas.tsx'
 import type { Size } from './geometry.ts'
-import { useNodes } from './nodes.ts'
+import { useNodes } from '../state/nodes.ts'
 import { clearSelection } from '../state/graph-selection.ts'
 import '@xyflow/react/base.css'
 import './graph.css'
 
-function SessionGraph({ sessionId, pane }: { sessionId: string; pane: Size }): ReactNode {
-  const { nodes, error, retry } = useNodes(sessionId)
+function SessionGraph({ pane }: { pane: Size }): ReactNode {
+  const { nodes, error, retry } = useNodes()
   useEffect(() => clearSelection, [])
   if (error !== null) return <Failure error={error} retry={retry} />
   if (!nodes) return <Loading />
@@ -41,7 +41,7 @@ export function GraphPane(): ReactNode {
   }, [])
   return (
     <div className="graph-pane" ref={element}>
-      {sessionId && pane && <SessionGraph key={sessionId} sessionId={sessionId} pane={pane} />}
+      {sessionId && pane && <SessionGraph key={sessionId} pane={pane} />}
     </div>
   )
 }

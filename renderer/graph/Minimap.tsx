@@ -3,7 +3,7 @@ import { memo, type PointerEvent, type ReactNode } from 'react'
 import type { Cell, GraphLayout, Link } from '../../shared/graph-layout.ts'
 import { branchColour } from '../ui/branch-marks.tsx'
 import { useSession } from '../state/session.ts'
-import { cellWidth, pathOf, sizeOf, type Size } from './geometry.ts'
+import { boxOf, cellWidth, minimapBox, overlap, pathOf, sizeOf, type Size } from './geometry.ts'
 
 /** Links that follow each other down a lane become one, so a long branch costs no more to paint than a short one. */
 function joinStraight(links: readonly Link[]): Link[] {
@@ -33,11 +33,13 @@ const Strands = memo(function Strands({ layout }: { layout: GraphLayout }): Reac
 interface MinimapProps {
   layout: GraphLayout
   pane: Size
+  /** The card that it must not cover. */
+  focused: Cell | undefined
   onMove: () => void
 }
 
 /** Shows once part of the graph is out of view. Its axes scale apart, since a session is far taller than wide. */
-export function Minimap({ layout, pane, onMove }: MinimapProps): ReactNode {
+export function Minimap({ layout, pane, focused, onMove }: MinimapProps): ReactNode {
   const flow = useReactFlow()
   const { x, y, zoom } = useViewport()
   const graph = sizeOf(layout)
@@ -68,8 +70,14 @@ export function Minimap({ layout, pane, onMove }: MinimapProps): ReactNode {
     width: `${(pane.width / zoom / width) * 100}%`,
     height: `${(pane.height / zoom / height) * 100}%`,
   }
+  const own = minimapBox(pane)
   return (
-    <div className="minimap" aria-hidden>
+    <div
+      className="minimap"
+      style={{ left: own.x, top: own.y, width: own.width, height: own.height }}
+      data-in-the-way={focused && overlap(own, boxOf(focused, { x, y, zoom }))}
+      aria-hidden
+    >
       <svg
         viewBox={`${left} 0 ${width} ${height}`}
         preserveAspectRatio="none"

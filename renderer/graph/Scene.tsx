@@ -1,7 +1,8 @@
-import { memo, type CSSProperties, type ReactNode } from 'react'
+import { memo, useMemo, type CSSProperties, type ReactNode } from 'react'
 import type { GraphLayout } from '../../shared/graph-layout.ts'
 import type { Node } from '../../shared/sessions.ts'
 import { branchColour } from '../ui/branch-marks.tsx'
+import { useHolders } from '../state/holders.ts'
 import { useSession } from '../state/session.ts'
 import { CommitCard, TipCard } from './cards.tsx'
 import { useDrag } from './drag.ts'
@@ -10,7 +11,9 @@ import { useSelection } from '../state/graph-selection.ts'
 
 export interface SceneProps {
   layout: GraphLayout
-  nodes: ReadonlyMap<string, Node>
+  nodes: readonly Node[]
+  /** The cards that find has matched, while it has a query. */
+  found: readonly string[] | null
   /** The one card that Tab reaches. It stays mounted out of view, or the focus would be lost. */
   focusedId: string | undefined
   onFocus: (cellId: string) => void
@@ -18,8 +21,10 @@ export interface SceneProps {
 
 /** The links and cards within a range of the grid. */
 export const Scene = memo(function Scene(props: SceneProps & Range): ReactNode {
-  const { layout, nodes, focusedId, onFocus, ...range } = props
+  const { layout, nodes, found, focusedId, onFocus, ...range } = props
   const branches = useSession((state) => state.branches)
+  const nodesById = useMemo(() => new Map(nodes.map((node) => [node.id, node])), [nodes])
+  const holdersOf = useHolders(nodes)
   const picked = useSelection((state) => state.picked)
   const sources = useDrag((state) => state.sources)
   const targetId = useDrag((state) => state.targetId)
@@ -43,7 +48,8 @@ export const Scene = memo(function Scene(props: SceneProps & Range): ReactNode {
       </svg>
       {cells.toArray().map((cell) => {
         const branch = branches.find(({ id }) => id === cell.branchId)
-        const node = nodes.get(cell.id)
+        const node = nodesById.get(cell.id)
+        const holders = node && holdersOf(node)
         if (!branch) return null
         const { x, y } = placeOf(cell)
         const style: CSSProperties & { '--lane': string } = {
@@ -61,10 +67,11 @@ export const Scene = memo(function Scene(props: SceneProps & Range): ReactNode {
             data-picked={picked.includes(branch.id) || undefined}
             data-dragged={sources.includes(branch.id) || undefined}
             data-verdict={branch.id === targetId ? verdict : undefined}
+            data-found={found?.includes(cell.id) ? (cell.id === focusedId ? 'current' : 'other') : undefined}
             onFocus={() => onFocus(cell.id)}
           >
-            {node ? (
-              <CommitCard node={node} branch={branch} tabbable={cell.id === focusedId} />
+            {node && holders ? (
+              <CommitCard node={node} {...holders} branch={branch} tabbable={cell.id === focusedId} />
             ) : (
               <TipCard branch={branch} tabbable={cell.id === focusedId} />
             )}

@@ -1,12 +1,12 @@
 import { useReactFlow } from '@xyflow/react'
-import { GitMerge, Minus, Plus, Scan, X } from 'lucide-react'
+import { GitMerge, Minus, Plus, Scan, Search, X } from 'lucide-react'
 import type { ReactNode } from 'react'
 import { openMerge } from '../actions/merge.ts'
 import { useSession } from '../state/session.ts'
 import { Button, IconButton } from '../ui/Button.tsx'
 import { plural } from '../ui/format.ts'
 import type { Camera } from './camera.ts'
-import { clearSelection, useSelection } from '../state/graph-selection.ts'
+import { clearSelection, openFind, useSelection } from '../state/graph-selection.ts'
 
 function Prompt(): ReactNode {
   const { picked, compareFrom } = useSelection()
@@ -41,7 +41,8 @@ function Prompt(): ReactNode {
   )
 }
 
-export function Toolbar({ camera }: { camera: Camera }): ReactNode {
+/** `children` take the place of the prompt. */
+export function Toolbar({ camera, children }: { camera: Camera; children: ReactNode }): ReactNode {
   const flow = useReactFlow()
   function zoom(step: 'zoomIn' | 'zoomOut'): void {
     camera.stopFollowing()
@@ -49,8 +50,9 @@ export function Toolbar({ camera }: { camera: Camera }): ReactNode {
   }
   return (
     <div className="graph-toolbar">
-      <Prompt />
+      {children || <Prompt />}
       <div className="graph-bar graph-zoom">
+        {!children && <IconButton small icon={Search} label="Find in the graph" onClick={openFind} />}
         <IconButton small icon={Minus} label="Zoom out" data-repeats onClick={() => zoom('zoomOut')} />
         <IconButton small icon={Plus} label="Zoom in" data-repeats onClick={() => zoom('zoomIn')} />
         <IconButton small icon={Scan} label="Show the latest commits" onClick={camera.follow} />

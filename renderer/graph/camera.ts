@@ -2,7 +2,7 @@ import { useReactFlow, type Viewport } from '@xyflow/react'
 import { useEffect, useEffectEvent, useRef } from 'react'
 import type { Cell, GraphLayout } from '../../shared/graph-layout.ts'
 import { useDrag } from './drag.ts'
-import { cellHeight, cellWidth, placeOf, sizeOf, type Size } from './geometry.ts'
+import { boxOf, minimapBox, overlap, sizeOf, type Box, type Point, type Size } from './geometry.ts'
 
 const margin = { side: 20, top: 28, bottom: 60 }
 /** Below this, titles cannot be read; a wider graph is panned. */
@@ -12,7 +12,8 @@ export interface Camera {
   /** Frames the newest commits, and keeps doing so until the user pans or zooms. */
   readonly follow: () => void
   readonly stopFollowing: () => void
-  readonly reveal: (cell: Cell) => void
+  /** Pans to a card that is out of view: by as little as it takes, or until the card is at half height. */
+  readonly reveal: (cell: Cell, how?: 'nearest' | 'centre') => void
 }
 
 function frame(content: Size, pane: Size): Viewport {
@@ -27,6 +28,15 @@ function frame(content: Size, pane: Size): Viewport {
 /** How far to move a span so that it lies between two bounds. */
 function shiftInto(start: number, length: number, low: number, high: number): number {
   return start < low ? low - start : Math.min(0, high - start - length)
+}
+
+/** The least pan that leaves a card within the margins and clear of the minimap. */
+function shiftIntoView(card: Box, pane: Size): Point {
+  const x = shiftInto(card.x, card.width, margin.side, pane.width - margin.side)
+  const y = shiftInto(card.y, card.height, margin.top, pane.height - margin.bottom)
+  const minimap = minimapBox(pane)
+  if (!overlap({ ...card, x: card.x + x, y: card.y + y }, minimap)) return { x, y }
+  return { x: shiftInto(card.x, card.width, margin.side, minimap.x - margin.side), y }
 }
 
 export function useCamera(layout: GraphLayout, pane: Size): Camera {
@@ -50,14 +60,14 @@ export function useCamera(layout: GraphLayout, pane: Size): Camera {
     stopFollowing() {
       following.current = false
     },
-    reveal(cell) {
-      const { x, y, zoom } = flow.getViewport()
-      const place = placeOf(cell)
-      const right = shiftInto(place.x * zoom + x, cellWidth * zoom, margin.side, pane.width - margin.side)
-      const down = shiftInto(place.y * zoom + y, cellHeight * zoom, margin.top, pane.height - margin.bottom)
-      if (right === 0 && down === 0) return
+    reveal(cell, how = 'nearest') {
+      const viewport = flow.getViewport()
+      const card = boxOf(cell, viewport)
+      const least = shiftIntoView(card, pane)
+      if (Math.abs(least.x) < 1 && Math.abs(least.y) < 1) return
+      const down = how === 'centre' && Math.abs(least.y) >= 1 ? (pane.height - card.height) / 2 - card.y : least.y
       following.current = false
-      void flow.setViewport({ x: x + right, y: y + down, zoom })
+      void flow.setViewport({ ...viewport, x: viewport.x + least.x, y: viewport.y + down })
     },
   }
 }

@@ -1,8 +1,9 @@
-import { Check, GitBranch, TriangleAlert } from 'lucide-react'
+import { Check, CircleAlert, GitBranch, TriangleAlert } from 'lucide-react'
 import { memo, type MouseEvent, type ReactNode } from 'react'
 import type { Branch, Node } from '../../shared/sessions.ts'
 import { openDiff } from '../dialogs/diff.ts'
 import { BranchStatus, branchStatuses } from '../ui/branch-marks.tsx'
+import type { Holders } from '../state/holders.ts'
 import { selectBranch, selectCommit, useSession } from '../state/session.ts'
 import { plural } from '../ui/format.ts'
 import { ContextMenu } from '../ui/Menu.tsx'
@@ -28,14 +29,18 @@ const startTime = new Intl.DateTimeFormat(undefined, {
   minute: '2-digit',
 })
 
-function factsOf(node: Node): string {
+function factsOf(node: Node, holder: Branch): string {
   if (node.kind === 'root') return startTime.format(node.createdAt)
   const kind = node.agent === 'command' ? 'Command' : kindNames[node.kind]
-  const state = node.reverted ? 'Reverted' : node.status === 'done' ? kind : branchStatuses[node.status].label
+  if (holder.revertedIds.includes(node.id))
+    return holder.id === node.branchId ? 'Reverted' : `Reverted on ${holder.label}`
+  const state = node.status === 'done' ? kind : branchStatuses[node.status].label
   return node.fileCount > 0 ? `${state} · ${plural(node.fileCount, 'file')}` : state
 }
 
-export const CommitCard = memo(function CommitCard({ node, branch, tabbable }: CardProps & { node: Node }): ReactNode {
+export const CommitCard = memo(function CommitCard(props: CardProps & Holders & { node: Node }): ReactNode {
+  const { node, branch, tabbable, ...holders } = props
+  const facts = factsOf(node, holders.files)
   const selected = useSession((state) => state.selectedCommitId === node.id)
 
   function choose(click: MouseEvent): void {
@@ -47,23 +52,21 @@ export const CommitCard = memo(function CommitCard({ node, branch, tabbable }: C
   }
 
   return (
-    <ContextMenu items={commitMenu(node, branch)}>
+    <ContextMenu items={commitMenu(node, holders)}>
       <button
         type="button"
         className="graph-commit"
         tabIndex={tabbable ? 0 : -1}
-        title={node.title}
-        aria-label={`${node.title}, ${factsOf(node)}, on ${branch.label}`}
+        aria-label={`${node.title}, ${facts}, on ${branch.label}`}
         aria-current={selected}
         data-cell={node.id}
         data-kind={node.kind}
-        data-status={node.reverted ? 'reverted' : node.status}
+        data-status={holders.files.revertedIds.includes(node.id) ? 'reverted' : node.status}
         onPointerDown={(press) => beginDrag(press, branch.id)}
         onClick={choose}
       >
         {node.status === 'running' ? <Spinner /> : <Shape kind={node.kind} />}
-        <span className="graph-title truncate">{node.title}</span>{' '}
-        <span className="graph-facts truncate">{factsOf(node)}</span>
+        <span className="graph-title">{node.title}</span> <span className="graph-facts truncate">{facts}</span>
       </button>
     </ContextMenu>
   )
@@ -80,7 +83,7 @@ function ClashNote({ branchId }: { branchId: string }): ReactNode {
   const lines = clashes.map(({ label, paths }) => `Conflicts with ${label} in ${paths.join(', ')}`)
   const names = new Set(clashes.flatMap(({ paths }) => paths.map((path) => path.split('/').at(-1))))
   return (
-    <span className="graph-clash" role="note" title={lines.join('\n')} aria-label={lines.join('. ')}>
+    <span className="graph-note" role="note" title={lines.join('\n')} aria-label={lines.join('. ')}>
       <TriangleAlert />
       <span className="truncate">
         {clashes.map(({ label }) => label).join(', ')}: {[...names].join(', ')}
@@ -99,7 +102,7 @@ export const TipCard = memo(function TipCard({ branch, tabbable }: CardProps): R
           type="button"
           className="graph-tip"
           tabIndex={tabbable ? 0 : -1}
-          title={branch.statusText ?? branch.name}
+          title={[branch.label, branch.statusText ?? branch.name].join('\n')}
           aria-label={`Branch ${branch.label}, ${branchStatuses[branch.status].label}`}
           aria-current={current}
           aria-pressed={picked}
@@ -113,6 +116,12 @@ export const TipCard = memo(function TipCard({ branch, tabbable }: CardProps): R
           {branch.status !== 'idle' && <BranchStatus branch={branch} />}
         </button>
       </ContextMenu>
+      {branch.status === 'failed' && branch.statusText && (
+        <span className="graph-note danger" role="note" title={branch.statusText}>
+          <CircleAlert />
+          <span className="truncate">{branch.statusText}</span>
+        </span>
+      )}
       <ClashNote branchId={branch.id} />
     </>
   )

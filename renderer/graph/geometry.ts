@@ -1,9 +1,9 @@
 import type { Cell, GraphLayout, Link } from '../../shared/graph-layout.ts'
 
-export const cellWidth = 172
-export const cellHeight = 48
+export const cellWidth = 200
+export const cellHeight = 62
 export const laneWidth = cellWidth + 20
-export const rowHeight = cellHeight + 28
+export const rowHeight = cellHeight + 24
 /** Links meet a card above and below its shape. */
 const rail = 20
 const corner = 12
@@ -28,6 +28,23 @@ export interface Range {
 
 export function placeOf(cell: Cell): Point {
   return { x: cell.lane * laneWidth, y: cell.row * rowHeight }
+}
+
+export type Box = Point & Size
+
+/** Where a cell is in the pane. */
+export function boxOf(cell: Cell, { x, y, zoom }: Point & { zoom: number }): Box {
+  const place = placeOf(cell)
+  return { x: place.x * zoom + x, y: place.y * zoom + y, width: cellWidth * zoom, height: cellHeight * zoom }
+}
+
+export function minimapBox(pane: Size): Box {
+  const [width, height] = [80, Math.min(112, pane.height * 0.3)]
+  return { x: pane.width - 12 - width, y: pane.height - 52 - height, width, height }
+}
+
+export function overlap(a: Box, b: Box): boolean {
+  return a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height && b.y < a.y + a.height
 }
 
 export function sizeOf(layout: GraphLayout): Size {

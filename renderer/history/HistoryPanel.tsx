@@ -1,7 +1,10 @@
 import {
+  Archive,
+  ArchiveRestore,
   FolderSync,
   FolderX,
   GitMerge,
+  GitPullRequestArrow,
   History,
   MessageSquare,
   Redo2,
@@ -14,7 +17,7 @@ import { useState, type ReactNode } from 'react'
 import type { Operation } from '../../shared/sessions.ts'
 import { api } from '../host/api.ts'
 import { redoOperation, undoOperation } from '../actions/operations.ts'
-import { useWorkspace } from '../state/projects.ts'
+import { useProjects } from '../state/projects.ts'
 import { openSession, selectCommit, useSession } from '../state/session.ts'
 import { Age } from '../ui/Age.tsx'
 import { Button } from '../ui/Button.tsx'
@@ -35,9 +38,9 @@ const kinds: Record<Operation['kind'], { name: string; icon: LucideIcon }> = {
   compaction: { name: 'Compaction', icon: Shrink },
   'worktree-remove': { name: 'Removal', icon: FolderX },
   'worktree-reset': { name: 'Reset', icon: FolderSync },
-  discard: { name: 'Discard', icon: FolderX },
-  reopen: { name: 'Restore', icon: Redo2 },
-  land: { name: 'Landing', icon: GitMerge },
+  discard: { name: 'Discard', icon: Archive },
+  reopen: { name: 'Restore', icon: ArchiveRestore },
+  land: { name: 'Landing', icon: GitPullRequestArrow },
 }
 
 async function showCommit({ sessionId, commitId }: Operation): Promise<void> {
@@ -45,15 +48,22 @@ async function showCommit({ sessionId, commitId }: Operation): Promise<void> {
   selectCommit(commitId)
 }
 
+/** What an entry's Undo would change, where that may not be the chat on show: another session, or one of several branches. */
+function usePlaceOf({ sessionId, branchId }: Operation): string | undefined {
+  const { session, branches } = useSession()
+  const other = useProjects(({ sessions }) => sessions.find(({ id }) => id === sessionId && id !== session?.id))
+  return other?.title ?? (branches.length > 1 ? branches.find(({ id }) => id === branchId)?.label : undefined)
+}
+
 function Entry({ operation }: { operation: Operation }): ReactNode {
-  const { id, title, undone, expired, createdAt } = operation
+  const { id, title, undone, setAside, expired, createdAt } = operation
   const { name, icon: Icon } = kinds[operation.kind]
-  const workspace = useWorkspace(operation.workspaceId)
+  const place = usePlaceOf(operation)
   const [busy, start] = useAttempt()
   const verb = undone ? 'Redo' : 'Undo'
-  const facts = [undone ? `${name}, undone` : name, workspace?.kind === 'sandbox' && workspace.name]
+  const facts = [undone ? `${name}, undone` : name, place]
   return (
-    <li className="history-entry" data-undone={undone}>
+    <li className="history-entry" data-undone={undone && !setAside} data-set-aside={setAside}>
       <Icon className="muted" />
       <button
         type="button"
@@ -67,7 +77,9 @@ function Entry({ operation }: { operation: Operation }): ReactNode {
           {facts.filter(Boolean).join(' · ')} · <Age time={createdAt} />
         </span>
       </button>
-      {expired ? (
+      {setAside ? (
+        <Badge title="A rewind took it off its branch, so it can be neither undone nor redone">Set aside</Badge>
+      ) : expired ? (
         <Badge title="Clean-up dropped its backups">Expired</Badge>
       ) : (
         <Button
@@ -76,7 +88,7 @@ function Entry({ operation }: { operation: Operation }): ReactNode {
           icon={undone ? Redo2 : Undo2}
           busy={busy}
           aria-label={`${verb} ${title}`}
-          onClick={() => start(() => (undone ? redoOperation : undoOperation)(id))}
+          onClick={() => start(() => (undone ? redoOperation : undoOperation)({ id }))}
         >
           {verb}
         </Button>

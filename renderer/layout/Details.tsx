@@ -13,7 +13,7 @@ const HistoryPanel = lazy(async () => ({ default: (await import('../history/Hist
 
 function SelectedCommit(): ReactNode {
   const commitId = useSession((state) => state.selectedCommitId)
-  if (commitId) return <CommitDetails key={commitId} commitId={commitId} />
+  if (commitId) return <CommitDetails commitId={commitId} />
   return (
     <Empty icon={MousePointerClick} title="No commit selected">
       Click a node in the graph to see its messages and files.

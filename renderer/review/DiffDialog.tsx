@@ -5,6 +5,7 @@ import type { Branch, Commit } from '../../shared/sessions.ts'
 import { focusComposer } from '../actions/chat.ts'
 import { api } from '../host/api.ts'
 import { openMerge } from '../actions/merge.ts'
+import { useHolder } from '../state/holders.ts'
 import { currentBranch, useSession } from '../state/session.ts'
 import { closeShip } from '../dialogs/ship.ts'
 import { Button } from '../ui/Button.tsx'
@@ -27,11 +28,12 @@ function titleOf(scope: DiffScope, commit: Commit | null, branch: Branch | undef
 
 /** The branch whose agent has the files on show. Ship can show a folder in which the open session has none. */
 function useReviewedBranch(scope: DiffScope, commit: Commit | null): Branch | undefined {
+  const holder = useHolder(commit)
   return useSession((state) => {
     if (scope.type === 'uncommitted') {
       return [currentBranch(state), ...state.branches].find((branch) => branch?.workspaceId === scope.workspaceId)
     }
-    return state.branches.find(({ id }) => id === (scope.type === 'branch' ? scope.branchId : commit?.branchId))
+    return scope.type === 'branch' ? state.branches.find(({ id }) => id === scope.branchId) : holder
   })
 }
 
@@ -78,7 +80,7 @@ export default function DiffDialog({ scope, path }: DiffRequest): ReactNode {
   )
   const commit = load.value?.[1] ?? null
   const branch = useReviewedBranch(scope, commit)
-  const revertable = scope.type === 'commit' && commit && !commit.reverted ? commit : null
+  const revertable = scope.type === 'commit' && commit && !branch?.revertedIds.includes(commit.id) ? commit : null
 
   return (
     <Dialog

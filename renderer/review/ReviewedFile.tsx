@@ -22,7 +22,7 @@ import type { LineNote } from './TextDiff.tsx'
 /** A minified file is one line, and all of it would go to the model. */
 const longestQuoted = 400
 
-function hunkNote(commit: Commit, path: string, hunk: Hunk): LineNote {
+function hunkNote(commit: Commit, branchId: string, path: string, hunk: Hunk): LineNote {
   const { index, afterStart, afterLines, beforeStart, beforeLines } = hunk
   const content = (
     <div className="hunk-note">
@@ -30,7 +30,7 @@ function hunkNote(commit: Commit, path: string, hunk: Hunk): LineNote {
         small
         variant="ghost"
         icon={Undo2}
-        onClick={() => attempt(revertCommit(commit, { hunk: { path, index } }))}
+        onClick={() => attempt(revertCommit(commit, branchId, { hunk: { path, index } }))}
       >
         Revert hunk {index + 1}
       </Button>
@@ -99,12 +99,12 @@ export function ReviewedFile({ projectId, branchId, headId, file, commit }: Revi
     // The diff keys its notes by position, so the form comes first, where no other note can displace it.
     notes.unshift({ side: open.side, lineNumber: open.lineNumber, content })
   }
-  if (commit && hunks.value && hunks.value.length > 1) {
-    for (const hunk of hunks.value) notes.push(hunkNote(commit, path, hunk))
+  if (commit && branchId && hunks.value && hunks.value.length > 1) {
+    for (const hunk of hunks.value) notes.push(hunkNote(commit, branchId, path, hunk))
   }
 
-  const actions = commit && (
-    <Button small icon={Undo2} onClick={() => attempt(revertCommit(commit, { files: [path] }))}>
+  const actions = commit && branchId && (
+    <Button small icon={Undo2} onClick={() => attempt(revertCommit(commit, branchId, { files: [path] }))}>
       Revert file
     </Button>
   )

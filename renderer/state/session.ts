@@ -6,6 +6,7 @@ import { api } from '../host/api.ts'
 import { onEvent, readWithEvents } from '../host/events.ts'
 import { withItem, withoutItem } from '../host/lists.ts'
 import { onOutsideChanges } from '../host/outside-changes.ts'
+import { closeFind, showInGraph } from './graph-selection.ts'
 import { showDetails } from './layout.ts'
 import { attempt } from '../ui/errors.ts'
 
@@ -26,7 +27,11 @@ export const useSession = create<OpenSession>(() => closed)
 export const useLastPlace = create<{ sessionId?: string; branchId?: string }>()(persist(() => ({}), { name: 'place' }))
 
 useSession.subscribe(({ session, branchId }, before) => {
-  if (branchId !== before.branchId) useLastPlace.setState({ sessionId: session?.id, branchId: branchId ?? undefined })
+  if (branchId === before.branchId) return
+  useLastPlace.setState({ sessionId: session?.id, branchId: branchId ?? undefined })
+  const arrived = session?.id !== before.session?.id
+  if (arrived && before.session) closeFind()
+  showInGraph(arrived && branchId === session?.mainBranchId ? null : branchId)
 })
 
 function reduce(state: OpenSession, { type, properties }: PleachEvent): OpenSession {
@@ -78,9 +83,10 @@ export function selectBranch(branchId: string): void {
   useSession.setState({ branchId })
 }
 
-/** Shows a commit in the right pane's Commit tab. */
+/** Shows a commit in the right pane's Commit tab, and in the graph. */
 export function selectCommit(selectedCommitId: string | null): void {
   useSession.setState({ selectedCommitId })
+  showInGraph(selectedCommitId)
   if (selectedCommitId) showDetails('commit')
 }
 

@@ -2,21 +2,18 @@ import { join } from 'node:path'
 import { execa } from 'execa'
 import { script } from '../support/model.ts'
 import { composerOf, hostOf, inspectScreen, openProject, send } from '../support/screens.ts'
-import { expect, test } from '../support/window.ts'
+import { expect, testInSharedWindow as test } from '../support/window.ts'
+import { openScene } from './scene.ts'
 
 test('a sub-agent’s card warns of a conflict, stops it and discards it, and Undo brings it back', async ({
   desktop,
 }) => {
   await desktop.write('a.txt', 'one\n')
   await desktop.repo()
-  const page = await openProject(desktop)
-  const api = hostOf(desktop)
-  const branchId = (await api.sessions.locate({ directory: desktop.directory })).branch.id
-  const { directory } = await api.turns.wait(
-    await api.turns.spawn({ branchId, label: 'red', prompt: '!echo red >a.txt' }),
-  )
+  const { page, api, mainId: branchId, spawn } = await openScene(desktop)
+  const { directory } = await spawn('red', '!echo red >a.txt')
   await api.turns.spawn({ branchId, label: 'blue', prompt: '!echo blue >a.txt; touch "$HOME/begun"; sleep 600' })
-  await expect.poll(() => desktop.exists('../home/begun')).toBe(true)
+  await expect.poll(() => desktop.exists(join(desktop.root, 'home/begun'))).toBe(true)
   const red = page.getByRole('article', { name: 'Sub-agent red' })
   const blue = page.getByRole('article', { name: 'Sub-agent blue' })
 

@@ -1,16 +1,24 @@
 import { pixel } from '../support/images.ts'
 import { script, textOf } from '../support/model.ts'
 import { composerOf, hostOf, openProject, send } from '../support/screens.ts'
-import { expect, test } from '../support/window.ts'
-import { spawn } from './graph-gestures.ts'
+import { expect, test as testInOwnWindow, testInSharedWindow as test } from '../support/window.ts'
+import { spawn, toastOf } from './graph-gestures.ts'
 
-test('the sample project’s steps go from a command to a merge with no model', async ({ desktop, model }) => {
+testInOwnWindow('the sample project’s steps go from a command to a merge with no model', async ({ desktop, model }) => {
   delete desktop.env.PLEACH_MODEL
   const page = await desktop.open()
   await page.getByRole('button', { name: 'Try the sample project' }).click()
   const steps = page.getByRole('region', { name: 'Steps to try' })
-  for (const name of ['Run a command', 'Revert it', 'Spawn red and blue'])
-    await steps.getByRole('button', { name }).click()
+  await steps.getByRole('button', { name: 'Run a command' }).click()
+  await expect(steps.getByRole('button', { name: 'Show its diff' })).toBeVisible()
+  await expect(steps).toContainText('1 of 5')
+  await page.getByRole('button', { name: 'modified garden.md' }).click()
+  await page.getByRole('dialog').getByRole('button', { name: 'Close' }).click()
+  await steps.getByRole('button', { name: 'Revert it' }).click()
+  await expect(steps.getByRole('button', { name: 'Bring it back' })).toBeVisible()
+  await expect(steps).toContainText('2 of 5')
+  await toastOf(page, 'Reverted').getByRole('button', { name: 'Undo' }).click()
+  await steps.getByRole('button', { name: 'Spawn red and blue' }).click()
   await expect(page.getByRole('button', { name: 'Merge all 2' })).toBeVisible()
   for (const name of ['Show the graph', 'Or merge from here']) await steps.getByRole('button', { name }).click()
   await page

@@ -1,5 +1,5 @@
 import { hostOf, inspectScreen, openProject, resize } from '../support/screens.ts'
-import { expect, test } from '../support/window.ts'
+import { expect, testInSharedWindow as test } from '../support/window.ts'
 import {
   branchTip,
   chooseFromMenu,
@@ -9,9 +9,13 @@ import {
   setCheckCommand,
   showView,
 } from './graph-gestures.ts'
+import { switchTo } from './scene.ts'
 import { openShop } from './shop.ts'
 
-test('the graph and the merge preview pass axe in both themes', async ({ desktop, model }) => {
+test('the graph, the previews, review, History, the terminal and Ship pass axe in both themes', async ({
+  desktop,
+  model,
+}) => {
   const page = await openShop(desktop, model)
   await resize(desktop, 1560, 900)
   await setCheckCommand(page, 'grep -n Math.round src/cart.ts')
@@ -42,12 +46,13 @@ test('the graph and the merge preview pass axe in both themes', async ({ desktop
   await resize(desktop, 900, 600)
   await preview.getByRole('button', { name: 'Context to carry' }).click()
   await inspectScreen(desktop, 'merge-context')
-})
+  await preview.getByRole('button', { name: 'Cancel' }).click()
 
-test('review, rewind, History, the terminal and Ship pass axe in both themes', async ({ desktop, model }) => {
-  const page = await openShop(desktop, model)
   await resize(desktop, 1200, 760)
-  await showView(page, 'Graph')
+  await page.getByRole('button', { name: 'Details', exact: true }).click()
+  await page.keyboard.press('ControlOrMeta+f')
+  await page.keyboard.type('Count quantities')
+  await page.keyboard.press('Escape')
   const dialog = page.getByRole('dialog')
   await chooseFromMenu(commitCard(page, 'Count quantities'), 'Show diff')
   await dialog
@@ -66,6 +71,7 @@ test('review, rewind, History, the terminal and Ship pass axe in both themes', a
   await page.keyboard.press('Escape')
 
   await page.getByRole('button', { name: 'Details', exact: true }).click()
+  await page.getByRole('tab', { name: 'Changes' }).click()
   await page.getByRole('button', { name: 'Terminal', exact: true }).click()
   await expect(page.getByRole('textbox', { name: 'Terminal input' })).toBeFocused()
   await page.keyboard.type('git status -sb\n')
@@ -76,7 +82,7 @@ test('review, rewind, History, the terminal and Ship pass axe in both themes', a
   await inspectScreen(desktop, 'history')
 
   await resize(desktop, 1200, 760)
-  await branchTip(page, 'shipping').click()
+  await switchTo(page, /^shipping/)
   await page.getByRole('button', { name: 'Ship', exact: true }).click()
   await expect(dialog.getByLabel('Commit message')).toBeVisible()
   await inspectScreen(desktop, 'ship')

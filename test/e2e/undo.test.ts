@@ -3,8 +3,15 @@ import type { Page } from 'playwright'
 import { readAddress } from '../../electron/client/address.ts'
 import { openHome } from '../../electron/system/home.ts'
 import { composerOf, hostOf, inspectScreen, openProject, resize, send } from '../support/screens.ts'
-import { checkout, expect, test, type TestDesktop } from '../support/window.ts'
+import {
+  checkout,
+  expect,
+  test as testInOwnWindow,
+  testInSharedWindow as test,
+  type TestDesktop,
+} from '../support/window.ts'
 import { chooseFromMenu, commitCard, showView, toastOf } from './graph-gestures.ts'
+import { chooseAction, confirmRewind, openHistory, openScene, switchTo, turnOf } from './scene.ts'
 
 async function openGraph(desktop: TestDesktop): Promise<Page> {
   const page = await desktop.open(desktop.directory)
@@ -16,9 +23,10 @@ test('a revert that overlaps a hand edit writes nothing until the user chooses, 
   desktop,
 }) => {
   await desktop.write('a.txt', 'old\n')
-  await desktop.pleach('exec', '--', 'sh', '-c', 'echo turn > a.txt; touch b.txt')
+  const { page, run } = await openScene(desktop)
+  await run('!echo turn > a.txt; touch b.txt')
   await desktop.write('a.txt', 'hand\n')
-  const page = await openGraph(desktop)
+  await showView(page, 'Both')
 
   await chooseFromMenu(commitCard(page, 'echo turn'), 'Revert')
   const preview = page.getByRole('dialog', { name: /^Revert/ })
@@ -30,9 +38,7 @@ test('a revert that overlaps a hand edit writes nothing until the user chooses, 
   await expect(toastOf(page, 'Reverted')).toBeVisible()
   expect([await desktop.read('a.txt'), await desktop.exists('b.txt')]).toEqual(['old\n', false])
 
-  await page.getByRole('button', { name: 'Details', exact: true }).click()
-  await page.getByRole('tab', { name: 'History' }).click()
-  const history = page.getByRole('list', { name: 'Operations' })
+  const history = await openHistory(page)
   await history.getByRole('button', { name: /^Undo Reverted/ }).click()
   await expect.poll(() => desktop.read('a.txt')).toBe('hand\n')
   await history.getByRole('button', { name: /^Redo Reverted/ }).click()
@@ -42,9 +48,9 @@ test('a revert that overlaps a hand edit writes nothing until the user chooses, 
 test('a rewind is previewed, returns the prompt to the composer, and keeps later turns in a lane that is used again', async ({
   desktop,
 }) => {
-  await desktop.pleach('exec', '--', 'touch', 'first.txt')
-  await desktop.pleach('exec', '--', 'touch', 'second.txt')
-  const page = await openGraph(desktop)
+  const { page, run, spawn } = await openScene(desktop)
+  for (const name of ['first', 'second']) await run(`!touch ${name}.txt`)
+  await showView(page, 'Both')
 
   await chooseFromMenu(commitCard(page, 'touch first.txt'), 'Rewind to here')
   const preview = page.getByRole('dialog', { name: 'Rewind' })
@@ -59,10 +65,29 @@ test('a rewind is previewed, returns the prompt to the composer, and keeps later
   await expect(commitCard(page, /^Branch /)).toHaveCount(2)
   await expect(commitCard(page, 'touch second.txt')).toBeVisible()
 
-  await desktop.pleach('exec', '--', 'true')
-  await desktop.pleach('spawn', '--', 'touch', 'later.txt')
+  await run('!true')
+  await spawn('later', '!touch later.txt')
   const leftOf = async (title: string) => (await commitCard(page, title).boundingBox())!.x
   await expect.poll(async () => (await leftOf('!touch later.txt')) - (await leftOf('touch second.txt'))).toBe(0)
+})
+
+test('a set-aside branch’s chat gives its last turn back to the branch that it was taken from', async ({ desktop }) => {
+  const { page, run } = await openScene(desktop)
+  for (const name of ['first', 'second']) await run(`!touch ${name}.txt`)
+  const second = turnOf(page, '!touch second.txt')
+  await second.getByRole('button', { name: 'More actions' }).click()
+  await expect(page.getByRole('menuitem', { name: 'Rewind to here' })).toBeDisabled()
+  await page.keyboard.press('Escape')
+  await chooseAction(turnOf(page, '!touch first.txt'), 'Rewind to here')
+  await confirmRewind(page)
+  expect(await desktop.exists('second.txt')).toBe(false)
+
+  await switchTo(page, /^(?!main|Merge)/)
+  await chooseAction(second, 'Rewind main to here')
+  await confirmRewind(page)
+  await expect(page.getByRole('button', { name: 'Back to main' })).toBeHidden()
+  await expect(second).toBeVisible()
+  expect(await desktop.exists('second.txt')).toBe(true)
 })
 
 test('a running turn is stopped for its revert only with consent', async ({ desktop }) => {
@@ -78,45 +103,66 @@ test('a running turn is stopped for its revert only with consent', async ({ desk
   await expect.poll(() => desktop.exists('early.txt')).toBe(false)
 })
 
-test('a turn that a crash cut short, and another agent’s turn, are previewed even when their revert is clean', async ({
+testInOwnWindow(
+  'a turn that a crash cut short, and another agent’s turn, are previewed even when their revert is clean',
+  async ({ desktop }) => {
+    const killsHost = `touch cut.txt; kill -9 $(cat "${desktop.root}/host"); sleep 600`
+    await desktop.pleach('exec', '--', 'true')
+    await desktop.write('../host', String(readAddress(openHome(desktop.env))!.pid))
+    await expect(desktop.pleach('exec', '--', 'sh', '-c', killsHost)).rejects.toThrow()
+    await desktop.write('by-hand.txt', 'typed after the crash\n')
+    const page = await openGraph(desktop)
+    const preview = page.getByRole('dialog', { name: /^Revert/ })
+
+    await chooseFromMenu(commitCard(page, /touch cut.txt.*Stopped/), 'Revert')
+    await expect(preview).toContainText('may hold edits that are not the agent’s')
+    await expect(preview.getByRole('navigation').getByRole('button')).toHaveText([/by-hand\.txt/, /cut\.txt/])
+    await preview.getByRole('button', { name: 'Leave as it is' }).click()
+    await resize(desktop, 900, 600)
+    await inspectScreen(desktop, 'revert-preview')
+    expect(await desktop.exists('cut.txt')).toBe(true)
+    await preview.getByRole('button', { name: 'Revert', exact: true }).click()
+    await expect(preview).toBeHidden()
+    expect(await desktop.exists('cut.txt')).toBe(false)
+    expect(await desktop.exists('by-hand.txt')).toBe(true)
+
+    const command = [process.execPath, join(checkout, 'test/protocols/scripted-agent.ts')]
+    await hostOf(desktop).settings.set({ path: ['agents', 'scripted'], value: { command } })
+    await desktop.pleach('run', '--agent', 'scripted', 'Write it\ndo: [{ "write": "other.txt", "text": "theirs" }]')
+    await chooseFromMenu(commitCard(page, 'Write it'), 'Revert')
+    await expect(preview).toContainText('No conflicts · 1 file to change')
+    expect(await desktop.exists('other.txt')).toBe(true)
+    await preview.getByRole('button', { name: 'Revert', exact: true }).click()
+    await expect.poll(() => desktop.exists('other.txt')).toBe(false)
+  },
+)
+
+test('a toast covers nothing in the chat, and a click on it leaves the focus alone, so the next menu stays open', async ({
   desktop,
 }) => {
-  const killsHost = `touch cut.txt; kill -9 $(cat "${desktop.root}/host"); sleep 600`
-  await desktop.pleach('exec', '--', 'true')
-  await desktop.write('../host', String(readAddress(openHome(desktop.env))!.pid))
-  await expect(desktop.pleach('exec', '--', 'sh', '-c', killsHost)).rejects.toThrow()
-  await desktop.write('by-hand.txt', 'typed after the crash\n')
-  const page = await openGraph(desktop)
-  const preview = page.getByRole('dialog', { name: /^Revert/ })
-
-  await chooseFromMenu(commitCard(page, /touch cut.txt.*Stopped/), 'Revert')
-  await expect(preview).toContainText('may hold edits that are not the agent’s')
-  await expect(preview.getByRole('navigation').getByRole('button')).toHaveText([/by-hand\.txt/, /cut\.txt/])
-  await preview.getByRole('button', { name: 'Leave as it is' }).click()
-  await resize(desktop, 900, 600)
-  await inspectScreen(desktop, 'revert-preview')
-  expect(await desktop.exists('cut.txt')).toBe(true)
-  await preview.getByRole('button', { name: 'Revert', exact: true }).click()
-  await expect(preview).toBeHidden()
-  expect(await desktop.exists('cut.txt')).toBe(false)
-  expect(await desktop.exists('by-hand.txt')).toBe(true)
-
-  const command = [process.execPath, join(checkout, 'test/protocols/scripted-agent.ts')]
-  await hostOf(desktop).settings.set({ path: ['agents', 'scripted'], value: { command } })
-  await desktop.pleach('run', '--agent', 'scripted', 'Write it\ndo: [{ "write": "other.txt", "text": "theirs" }]')
-  await chooseFromMenu(commitCard(page, 'Write it'), 'Revert')
-  await expect(preview).toContainText('No conflicts · 1 file to change')
-  expect(await desktop.exists('other.txt')).toBe(true)
-  await preview.getByRole('button', { name: 'Revert', exact: true }).click()
-  await expect.poll(() => desktop.exists('other.txt')).toBe(false)
-})
-
-test('a click on a toast leaves the focus alone, so the next menu stays open', async ({ desktop }) => {
   const page = await openProject(desktop)
   await send(page, '!touch made.txt')
   await page.getByRole('button', { name: 'Revert', exact: true }).click()
+  await resize(desktop, 900, 600)
+  for (const name of ['toast', 'toast-without-sidebar']) {
+    await expect(toastOf(page, 'Reverted').getByRole('button', { name: 'Undo' })).toBeInViewport({ ratio: 1 })
+    await expect
+      .poll(async () => {
+        const [toast, chat] = await Promise.all([
+          toastOf(page, 'Reverted').boundingBox(),
+          page.getByRole('log').boundingBox(),
+        ])
+        return toast!.x + toast!.width <= chat!.x || toast!.y + toast!.height <= chat!.y + 1
+      })
+      .toBe(true)
+    await inspectScreen(desktop, name)
+    await desktop.clickMenu('toggle-sidebar')
+    await expect(page.getByRole('navigation')).toBeVisible({ visible: name !== 'toast' })
+    await page.getByRole('button', { name: 'Redo' }).first().click()
+    await page.getByRole('button', { name: 'Revert', exact: true }).click()
+  }
   await composerOf(page).focus()
-  await page.locator('[data-sonner-toast] [data-title]').click()
+  await toastOf(page, 'Reverted').locator('[data-title]').click()
   await page.getByRole('button', { name: 'Add', exact: true }).click()
   await page.getByRole('menuitem', { name: 'Spawn a sub-agent' }).click({ timeout: 10_000 })
   await expect(page.getByRole('dialog', { name: 'Spawn a sub-agent' })).toBeVisible()

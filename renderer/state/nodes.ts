@@ -2,6 +2,7 @@ import { useEffect, useState } from 'react'
 import { Node } from '../../shared/sessions.ts'
 import { api } from '../host/api.ts'
 import { onEvent } from '../host/events.ts'
+import { useSession } from './session.ts'
 
 export interface Nodes {
   /** Oldest first; null until they are read. */
@@ -10,14 +11,16 @@ export interface Nodes {
   readonly retry: () => void
 }
 
-/** A session's nodes, kept current by the host's events. */
-export function useNodes(sessionId: string): Nodes {
+/** The open session's nodes, kept current by the host's events. */
+export function useNodes(): Nodes {
+  const sessionId = useSession(({ session }) => session?.id)
   const [nodes, setNodes] = useState<readonly Node[] | null>(null)
   const [error, setError] = useState<unknown>(null)
   const [reads, setReads] = useState(0)
   const retry = (): void => setReads((count) => count + 1)
 
   useEffect(() => {
+    if (!sessionId) return undefined
     let known: Map<string, Node> | null = null
     let active = true
     // What arrives during the read may be newer than its answer.
