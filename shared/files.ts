@@ -10,10 +10,10 @@ export type FileChange = z.infer<typeof FileChange>
 export const Uncovered = z.object({ path: z.string(), reason: z.string() })
 export type Uncovered = z.infer<typeof Uncovered>
 
+const Entry = z.object({ kind: z.enum(['file', 'link', 'folder']), blob: z.string().nullable(), mode: z.number() })
+
 /** One side of a diff or a conflict. `blob` names the bytes in the project's store; null stands for "no such file". */
-export const FileSide = z
-  .object({ kind: z.enum(['file', 'link', 'folder']), blob: z.string().nullable(), mode: z.number() })
-  .nullable()
+export const FileSide = Entry.nullable()
 export type FileSide = z.infer<typeof FileSide>
 
 export const FileDiff = FileChange.extend({ before: FileSide, after: FileSide })
@@ -36,8 +36,11 @@ export const Hunk = z.object({
 })
 export type Hunk = z.infer<typeof Hunk>
 
-/** A marked region: the line of its first marker, counted from 0, and how many lines each side has. */
-export const MarkedSpan = z.object({ line: z.number(), ours: z.number(), theirs: z.number() })
+/** A marked region: the line of its first marker, counted from 0, and its sides, the target's first. A marker ends each. */
+export const MarkedSpan = z.object({
+  line: z.number(),
+  sides: z.array(z.object({ label: z.string(), lines: z.number() })),
+})
 export type MarkedSpan = z.infer<typeof MarkedSpan>
 
 export const Conflict = z.object({
@@ -47,8 +50,10 @@ export const Conflict = z.object({
   base: FileSide,
   /** What is there now. */
   ours: FileSide,
-  /** What the revert or the merged branch would bring. */
+  /** What `take` writes. */
   theirs: FileSide,
+  /** What choosing each side writes, under the label of who wrote it. The first is the target's, which `keep` chooses. */
+  sides: z.array(z.object({ label: z.string(), files: z.array(Entry.extend({ path: z.string() })) })),
   /** The blob of the file with conflict markers, where the conflict is in text. */
   marked: z.string().nullable(),
   /** Where its regions are, since a file's own lines can look like markers. */
@@ -59,9 +64,23 @@ export type Conflict = z.infer<typeof Conflict>
 export const Choice = z.enum(['keep', 'take', 'markers'])
 export type Choice = z.infer<typeof Choice>
 
+/** The first side of a region, the last, all, or those with these numbers. */
+export const HunkChoice = z.union([z.enum(['keep', 'take', 'both']), z.array(z.int().nonnegative()).min(1)])
+export type HunkChoice = z.infer<typeof HunkChoice>
+
+export function sidesChosen(choice: HunkChoice, count: number): number[] {
+  if (typeof choice !== 'string') return choice
+  return { keep: [0], take: [count - 1], both: Array.from({ length: count }, (_, side) => side) }[choice]
+}
+
+export const WholeSide = z.object({
+  side: z.int().nonnegative().describe("One of the conflict's `sides`, counted from 0"),
+})
+
 export const Resolution = z.union([
   Choice,
-  z.object({ hunks: z.array(z.enum(['keep', 'take', 'both'])).describe('One choice per marked region, in order') }),
+  WholeSide,
+  z.object({ hunks: z.array(HunkChoice).describe('One choice per marked region, in order') }),
   z.object({ text: z.string().describe('The whole file, as edited by hand') }),
   z.object({ blob: z.string().nullable().describe('The whole file, as an agent left it; null deletes it') }),
 ])

@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { Choice } from './files.ts'
+import { Choice, HunkChoice, WholeSide } from './files.ts'
 
 export const LineComment = z.object({
   type: z.literal('comment'),
@@ -14,10 +14,11 @@ export const LineComment = z.object({
 })
 export type LineComment = z.infer<typeof LineComment>
 
-/** A resolution under way: some hunks may be open, and an edited file may still hold markers. */
+/** A resolution under way: some hunks may be open or not fit together, and an edited file may still hold markers. */
 export const Progress = z.union([
   Choice,
-  z.object({ hunks: z.array(z.enum(['keep', 'take', 'both']).nullable()) }),
+  WholeSide,
+  z.object({ hunks: z.array(HunkChoice.nullable()), problem: z.string().optional() }),
   z.object({ text: z.string(), hasMarkers: z.boolean() }),
   z.object({ blob: z.string().nullable() }),
 ])
@@ -29,6 +30,7 @@ export const ConflictDraft = z.object({
   projectId: z.string(),
   path: z.string(),
   progress: Progress,
+  applied: z.boolean().optional().describe('It was written, and is kept in case the same conflict comes again'),
 })
 export type ConflictDraft = z.infer<typeof ConflictDraft>
 

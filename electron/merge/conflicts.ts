@@ -1,43 +1,67 @@
 import type { Conflict, FileSide } from '../../shared/files.ts'
-import { blobOf, modeOf, type PathState } from '../snapshots/manifest.ts'
-import type { Store } from '../snapshots/store.ts'
-import { type Dispute, exists } from './draft.ts'
-import { spansOf, withMarkers } from './regions.ts'
-import type { Collision } from './shape.ts'
+import { absent, blobOf, modeOf, type PathState, sameState } from '../snapshots/manifest.ts'
+import { byPath } from '../snapshots/paths.ts'
+import { distinct } from './distinct.ts'
+import { spansOf, withMarkers } from './markers.ts'
+import { type Dispute, exists, type Side, type Sketch, stateOn } from './sketch.ts'
 
 export function sideOf(state: PathState): FileSide {
   return state.kind === 'absent' ? null : { kind: state.kind, blob: blobOf(state), mode: modeOf(state) ?? 0o777 }
 }
 
-function describe({ kind, label, keep, take, segments }: Dispute): string {
-  switch (kind) {
-    case 'content':
-      if (segments) return `The same lines are changed here and by ${label}.`
-      return `It is changed here and by ${label}, in ways that cannot be combined.`
-    case 'binary':
-      return `This binary file is changed here and by ${label}.`
-    case 'mode':
-      return `Its mode is ${modeOf(keep)?.toString(8)} here, and ${label} would make it ${modeOf(take)?.toString(8)}.`
-    case 'type':
-      return `It is a ${keep.kind} here, and ${label} would make it a ${take.kind}.`
-    case 'delete':
-      if (exists(keep)) return `It is changed here, and ${label} would delete it.`
-      return `It is deleted here, and ${label} would change it.`
-    case 'rename':
-      if (exists(keep)) return `It got this name here, and ${label} would delete it or name it otherwise.`
-      return `It is deleted or named otherwise here, and ${label} would give it this name.`
+function filesOf(side: Side): Conflict['sides'][number]['files'] {
+  return [...side.files].flatMap(([path, state]) => {
+    const file = sideOf(state)
+    return file ? [{ path, ...file }] : []
+  })
+}
+
+function contentOf(side: Side): string {
+  return JSON.stringify(filesOf(side).sort(byPath))
+}
+
+/** The last that has something else than the target. */
+export function takenSide({ sides }: Dispute): Side {
+  return sides.findLast((side) => contentOf(side) !== contentOf(sides[0])) ?? sides[0]
+}
+
+/** The sides as a conflict offers and numbers them. */
+export function offeredSides({ sides }: Dispute): Side[] {
+  return distinct(sides, contentOf)
+}
+
+function whatItDid({ kind, paths: [path] }: Dispute, side: Side): string {
+  const state = stateOn(side, path)
+  const names = filesOf(side).map((file) => file.path)
+  if (names.length === 0) return 'deleted'
+  if (kind === 'rename') return `named ${names.join(' and ')}`
+  if (kind === 'mode') return `given mode ${modeOf(state)?.toString(8)}`
+  return kind === 'type' ? `made a ${state.kind}` : 'changed'
+}
+
+function describe(dispute: Dispute): string {
+  const { kind, paths, base, sides, text } = dispute
+  const isBystander = sides.length > 2 && kind !== 'rename' && sameState(stateOn(sides[0], paths[0]), base)
+  const parties = offeredSides(dispute).map((side, index) => ({ side, who: index === 0 ? 'here' : `by ${side.label}` }))
+  const list = (phrase: (party: (typeof parties)[number]) => string): string =>
+    new Intl.ListFormat('en').format(parties.slice(isBystander ? 1 : 0).map(phrase))
+  if (text) return `The same lines are changed ${list(({ who }) => who)}.`
+  if (kind === 'binary') return `This binary file is changed ${list(({ who }) => who)}.`
+  return `It is ${list(({ side, who }) => `${whatItDid(dispute, side)} ${who}`)}.`
+}
+
+export async function conflictOf({ store, now, label }: Sketch, dispute: Dispute): Promise<Conflict> {
+  const { kind, paths, base, text } = dispute
+  const [path] = paths
+  return {
+    path,
+    kind,
+    description: describe(dispute),
+    base: sideOf(base),
+    ours: sideOf((await store.stateAt(now, path)) ?? absent),
+    theirs: sideOf(text?.taken ?? takenSide(dispute).files.values().find(exists) ?? absent),
+    sides: offeredSides(dispute).map((side) => ({ label: side.label, files: filesOf(side) })),
+    marked: text ? await store.writeBlob(withMarkers(text.segments, label)) : null,
+    ...(text && { spans: spansOf(text.segments, label) }),
   }
-}
-
-export async function conflictOfDispute(store: Store, path: string, dispute: Dispute): Promise<Conflict> {
-  const { kind, base, keep, take, segments, label } = dispute
-  const marked = segments && (await store.writeBlob(withMarkers(segments, label)))
-  const sides = { base: sideOf(base), ours: sideOf(keep), theirs: sideOf(take) }
-  return { path, kind, description: describe(dispute), ...sides, marked, ...(segments && { spans: spansOf(segments) }) }
-}
-
-export function conflictOfCollision({ path, leaf, folder, folderIsOurs }: Collision): Conflict {
-  const [ours, theirs] = folderIsOurs ? [folder, leaf] : [leaf, folder]
-  const description = `It is a ${ours.kind} here, and a ${theirs.kind} on the other side.`
-  return { path, kind: 'type', description, base: null, ours: sideOf(ours), theirs: sideOf(theirs), marked: null }
 }

@@ -1,18 +1,21 @@
 import { absent, blobOf, modeOf, type PathState, sameState } from '../snapshots/manifest.ts'
-import type { Store } from '../snapshots/store.ts'
-import { type Dispute, dispute, type Draft, exists } from './draft.ts'
 import { mergeWithGit, type Sides } from './merge-tree.ts'
-import { parseRegions, regionsOf, render, type Segment, withoutStandIns, withStandIns } from './regions.ts'
+import {
+  addDispute,
+  addWrite,
+  asLeaf,
+  type Dispute,
+  exists,
+  type Incoming,
+  type Side,
+  sideAt,
+  type Sketch,
+  stateOn,
+  withMode,
+} from './sketch.ts'
+import { disputeLines, widenLines } from './text-disputes.ts'
 
 const executable = 0o111
-
-async function textOf(store: Store, state: PathState): Promise<string> {
-  return state.kind === 'file' ? (await store.readBlob(state.blob)).toString('latin1') : ''
-}
-
-async function segmentsOf(store: Store, merged: PathState, { ours, theirs }: Sides): Promise<Segment[] | null> {
-  return parseRegions(await textOf(store, merged), await textOf(store, ours), await textOf(store, theirs))
-}
 
 /** Null when both sides changed the mode, each in its own way. */
 function mergedMode({ base, ours, theirs }: Sides, fromGit: number): number | null {
@@ -24,30 +27,81 @@ function mergedMode({ base, ours, theirs }: Sides, fromGit: number): number | nu
   return fromGit & 0o100 ? mode | ((mode & 0o444) >> 2) : mode & ~executable
 }
 
-function withMode(state: PathState, mode: number | null): PathState {
-  return state.kind === 'file' && mode !== null ? { ...state, mode } : state
+async function ownLeaf({ store, now }: Sketch, path: string): Promise<PathState> {
+  return asLeaf((await store.stateAt(now, path)) ?? absent)
 }
 
-/** `take` changes only the lines that the other side changed, so the rest of the present file stays. */
-async function takenFrom(store: Store, segments: readonly Segment[], mode: number | null): Promise<PathState> {
-  const blob = await store.writeBlob(render(segments, ({ theirs }) => theirs.at(-1) ?? ''))
-  return { kind: 'file', blob, mode: mode ?? 0o644 }
+/** The target's own files, what the sides so far have made of them, and this side's. */
+async function wholeSides(sketch: Sketch, files: readonly Sides[], label: string): Promise<Dispute['sides']> {
+  const own = new Map<string, PathState>()
+  for (const { path } of files) own.set(path, await ownLeaf(sketch, path))
+  const writers = new Set(files.flatMap(({ path }) => sketch.writes.get(path) ?? []).map((write) => write.label))
+  writers.delete(label)
+  const sideOf = (name: string, side: 'ours' | 'theirs'): Side => ({
+    label: name,
+    files: new Map(files.map((file) => [file.path, file[side]])),
+  })
+  return [
+    { label: sketch.label, files: own },
+    ...[...writers].map((writer) => sideOf(writer, 'ours')),
+    sideOf(label, 'theirs'),
+  ]
 }
 
-async function disputeOf(store: Store, real: Sides, staged: Sides, merged: PathState): Promise<Omit<Dispute, 'label'>> {
-  if (!exists(staged.ours) || !exists(staged.theirs)) {
-    const kind = exists(real.base) ? 'delete' : 'rename'
-    return { kind, base: staged.base, keep: real.ours, take: real.theirs, segments: null }
+/** A dispute in which each side stands or falls whole, under all the names in `files`. */
+export async function disputeWhole(
+  sketch: Sketch,
+  kind: Dispute['kind'],
+  files: readonly Sides[],
+  label: string,
+): Promise<void> {
+  const sides = await wholeSides(sketch, files, label)
+  const named = sides.flatMap((side) => [...side.files].filter(([, state]) => exists(state)).map(([path]) => path))
+  const [first = '', ...others] = new Set([...named, ...files.map(({ path }) => path)])
+  const base = files.find((file) => exists(file.base))?.base ?? absent
+  addDispute(sketch, { kind, paths: [first, ...others], base, sides })
+}
+
+/** Both sides have the file. If one renamed it, the other's version comes from `origin`, its name in the base. */
+async function disputeFile(
+  sketch: Sketch,
+  real: Sides,
+  staged: Sides & { merged: PathState; origin: string },
+  label: string,
+): Promise<void> {
+  const { path } = real
+  const mode = mergedMode(real, modeOf(staged.merged) ?? 0o644)
+  const base = exists(real.base) ? real.base : staged.base
+  const ours = exists(real.ours) ? real.ours : withMode(staged.ours, mode)
+  const theirs = withMode(exists(real.theirs) ? real.theirs : staged.theirs, mode)
+  const here = await ownLeaf(sketch, path)
+  const own = exists(here) ? here : await ownLeaf(sketch, staged.origin)
+  const writes = [...new Set([staged.origin, path])]
+    .flatMap((name) => sketch.writes.get(name) ?? [])
+    .filter(({ state }) => exists(state))
+  if (await disputeLines(sketch, { ...staged, base, label, mode: modeOf(theirs) }, own, writes)) return
+
+  const differs = ours.kind !== theirs.kind ? 'type' : blobOf(ours) === blobOf(theirs) ? 'mode' : null
+  const earlier = writes
+    .filter((write) => write.label !== label)
+    .map((write) => sideAt(path, { ...write, state: ours }))
+  const sides = [
+    sideAt(path, { label: sketch.label, state: own }),
+    ...earlier,
+    sideAt(path, { label, state: theirs }),
+  ] as const
+  addDispute(sketch, { kind: differs ?? (ours.kind === 'link' ? 'content' : 'binary'), paths: [path], base, sides })
+}
+
+/** The text has merged, so every side has that, with its own mode. */
+async function disputeMode(sketch: Sketch, real: Sides, merged: PathState, label: string): Promise<void> {
+  const { path, base } = real
+  const withText = (side: Side): Side => {
+    const state = stateOn(side, path)
+    return sideAt(path, { label: side.label, state: state.kind === 'file' ? withMode(merged, state.mode) : state })
   }
-  const mode = mergedMode(real, modeOf(merged) ?? 0o644)
-  const keep = exists(real.ours) ? real.ours : withMode(staged.ours, mode)
-  const take = withMode(exists(real.theirs) ? real.theirs : staged.theirs, mode)
-  const segments = await segmentsOf(store, merged, staged)
-  const sides = { base: exists(real.base) ? real.base : staged.base, keep, segments }
-  if (segments) return { ...sides, kind: 'content', take: await takenFrom(store, segments, modeOf(take)) }
-  if (keep.kind !== take.kind) return { ...sides, kind: 'type', take }
-  if (blobOf(keep) === blobOf(take)) return { ...sides, kind: 'mode', take }
-  return { ...sides, kind: keep.kind === 'link' ? 'content' : 'binary', take }
+  const [own, ...others] = await wholeSides(sketch, [real], label)
+  addDispute(sketch, { kind: 'mode', paths: [path], base, sides: [withText(own), ...others.map(withText)] })
 }
 
 /** A change to the bits of a mode that git does not see, on a file that the other side deleted or renamed. */
@@ -58,44 +112,54 @@ function hidesModeChange({ base, ours, theirs }: Sides): boolean {
 }
 
 /** Merges files that both sides changed, along with those that may be the other ends of renames. */
-export async function mergeFiles(draft: Draft, files: readonly Sides[], label: string): Promise<void> {
-  const { merged, unmerged } = await mergeWithGit(draft.store, files, draft.signal)
-  for (const real of files) {
-    const { path, base, ours, theirs } = real
+export async function mergeFiles(sketch: Sketch, files: readonly Sides[], label: string): Promise<void> {
+  const { merged, unmerged, renames } = await mergeWithGit(sketch.store, files, sketch.signal)
+  const groups = Map.groupBy(files, ({ path }) => renames.get(path))
+  for (const [rename, group] of groups) if (rename) await disputeWhole(sketch, 'rename', group, label)
+
+  const moved = files.filter(({ base, ours, theirs }) => exists(base) && !(exists(ours) && exists(theirs)))
+  const origins = new Map(moved.map(({ path, base }) => [blobOf(base), path]))
+  const clean = []
+  for (const real of groups.get(undefined) ?? []) {
+    const { path } = real
     const result = merged.get(path) ?? absent
     const staged = unmerged.get(path)
     const mode = mergedMode(real, modeOf(result) ?? 0o644)
-    const plain = { label, base, segments: null }
-    if (staged && (exists(staged.ours) || exists(staged.theirs))) {
-      dispute(draft, path, { label, ...(await disputeOf(draft.store, real, staged, result)) })
-    } else if (result.kind === 'file' && mode === null) {
-      const [keep, take] = [withMode(result, modeOf(ours)), withMode(result, modeOf(theirs))]
-      dispute(draft, path, { ...plain, kind: 'mode', keep, take })
-    } else if (hidesModeChange(real)) dispute(draft, path, { ...plain, kind: 'delete', keep: ours, take: theirs })
-    else draft.leaves.set(path, withMode(result, mode))
+    if (staged && exists(staged.ours) && exists(staged.theirs)) {
+      const origin = exists(real.base) ? path : (origins.get(blobOf(staged.base)) ?? path)
+      await disputeFile(sketch, real, { ...staged, merged: result, origin }, label)
+    } else if (staged && (exists(staged.ours) || exists(staged.theirs)))
+      await disputeWhole(sketch, 'delete', [real], label)
+    else if (result.kind === 'file' && mode === null) await disputeMode(sketch, real, result, label)
+    else if (hidesModeChange(real)) await disputeWhole(sketch, 'delete', [real], label)
+    else if (!sameState(withMode(result, mode), real.ours)) clean.push({ path, state: withMode(result, mode) })
   }
+  for (const { path, state } of clean) addWrite(sketch, path, { label, state })
 }
 
-/** Adds one more side to a path that is already in dispute, so that it stays one conflict and shows every version. */
-export async function widenDispute(draft: Draft, earlier: Dispute, sides: Sides, newLabel: string): Promise<void> {
-  const { store } = draft
-  const { path, theirs } = sides
-  const label = earlier.label === newLabel ? newLabel : `${earlier.label}, ${newLabel}`
-  if (sameState(theirs, earlier.keep)) return
-  if (earlier.segments && earlier.keep.kind === 'file' && theirs.kind === 'file') {
-    const ours = { ...earlier.keep, blob: await store.writeBlob(withStandIns(earlier.segments)) }
-    const { merged, unmerged } = await mergeWithGit(store, [{ ...sides, ours }], draft.signal)
-    const result = merged.get(path) ?? absent
-    const parsed = unmerged.has(path)
-      ? await segmentsOf(store, result, { ...sides, ours })
-      : [await textOf(store, result)]
-    if (parsed) {
-      const segments = withoutStandIns(parsed, regionsOf(earlier.segments))
-      const keep = { ...earlier.keep, blob: await store.writeBlob(render(segments, (region) => region.ours)) }
-      const mode = modeOf(theirs) === modeOf(sides.base) ? modeOf(earlier.take) : theirs.mode
-      return dispute(draft, path, { ...earlier, label, segments, keep, take: await takenFrom(store, segments, mode) })
-    }
+/** Adds one more side to a path that is already in dispute, so that it stays one conflict and offers every version. */
+export async function widenDispute(
+  sketch: Sketch,
+  earlier: Dispute,
+  real: Sides,
+  { label, base }: Incoming,
+): Promise<void> {
+  const { path, theirs } = real
+  if (await widenLines(sketch, earlier, real, label)) return
+  const [own, ...others] = earlier.sides
+  const files = new Map(others.find((side) => side.label === label)?.files)
+  for (const name of new Set(earlier.paths).difference(files)) {
+    files.set(name, asLeaf((await sketch.store.stateAt(base, name)) ?? absent))
   }
-  const kind = exists(theirs) && exists(earlier.keep) ? earlier.kind : 'delete'
-  dispute(draft, path, { ...earlier, kind, label, take: theirs, segments: null })
+  const sides = [
+    own,
+    ...others.filter((side) => side.label !== label),
+    { label, files: files.set(path, theirs) },
+  ] as const
+  if (earlier.paths.length === 1 && sides.every((side) => sameState(stateOn(side, path), theirs))) {
+    return void sketch.disputes.delete(path)
+  }
+  const lost = theirs.kind === 'absent' ? 'delete' : theirs.kind === 'link' ? 'type' : 'binary'
+  const kind = earlier.kind !== 'rename' && (earlier.text || !exists(theirs)) ? lost : earlier.kind
+  addDispute(sketch, { kind, paths: earlier.paths, base: earlier.base, sides })
 }

@@ -1,3 +1,7 @@
+import { mkdtemp, rm } from 'node:fs/promises'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import type { GitResult } from '../git/run.ts'
 import { absent, blobOf, type PathState } from '../snapshots/manifest.ts'
 import { childOf, nameOf, parentOf } from '../snapshots/paths.ts'
 import type { Store } from '../snapshots/store.ts'
@@ -20,7 +24,17 @@ export interface GitMerge {
   readonly merged: ReadonlyMap<string, PathState>
   /** The sides that git could not merge, which after a rename come from other paths. */
   readonly unmerged: ReadonlyMap<string, Sides>
+  /** The names of a file that one side renamed and the other deleted or named otherwise. They share one set. */
+  readonly renames: ReadonlyMap<string, ReadonlySet<string>>
 }
+
+/** Merge-tree matches lines by histogram, whose time grows with the square of a file. `git merge-file` does not. */
+const largestForHistogram = 256 << 10
+const withMergeFile = [
+  ['-c', 'merge.default=large'],
+  // Its exit status counts the conflicts, and merge-tree takes a high one for a crash.
+  ['-c', 'merge.large.driver=git merge-file --quiet --marker-size=%L %A %O %B || exit 1'],
+].flat()
 
 /**
  * Git is shown each path as `<folder's number>/<name's number>`. It then meets no odd name and no file where a folder
@@ -48,7 +62,8 @@ class Aliases {
   }
 
   /** `parseInt` drops the `~side` with which git sets a clashing path aside. */
-  path(folder: string, name: string): string {
+  path(alias: string): string {
+    const [folder, name = ''] = alias.split('/')
     return childOf(this.#folders[Number(folder)] ?? '', this.#names[Number.parseInt(name, 10)] ?? '')
   }
 }
@@ -75,15 +90,59 @@ function treesOf(files: readonly Sides[], side: Exclude<keyof Sides, 'path'>, al
 
 function readUnmerged(records: readonly string[], aliases: Aliases): Map<string, Sides> {
   const unmerged = new Map<string, Sides>()
-  for (const record of records.filter(Boolean)) {
-    const [mode = '', blob = '', stage, folder = '', name = ''] = record.split(/[ \t/]/)
-    const path = aliases.path(folder, name)
+  for (const record of records) {
+    const [mode = '', blob = '', stage, alias = ''] = record.split(/[ \t]/)
+    const path = aliases.path(alias)
     const state: PathState =
       mode === '120000' ? { kind: 'link', blob } : { kind: 'file', blob, mode: Number.parseInt(mode.slice(3), 8) }
     const side = stage === '1' ? 'base' : stage === '2' ? 'ours' : 'theirs'
     unmerged.set(path, { path, base: absent, ours: absent, theirs: absent, ...unmerged.get(path), [side]: state })
   }
   return unmerged
+}
+
+/** Each message is a count, that many paths, a type and a text. */
+function readRenames(fields: readonly string[], aliases: Aliases): GitMerge['renames'] {
+  const renames = new Map<string, ReadonlySet<string>>()
+  for (let at = 0; fields[at]; at += Number(fields[at]) + 3) {
+    const typeAt = at + Number(fields[at]) + 1
+    if (!fields[typeAt]?.startsWith('CONFLICT (rename/')) continue
+    const paths = fields.slice(at + 1, typeAt).map((alias) => aliases.path(alias))
+    const names = new Set(paths.flatMap((path) => [...(renames.get(path) ?? [path])]))
+    for (const name of names) renames.set(name, names)
+  }
+  return renames
+}
+
+async function runMergeTree(
+  { directory }: Store,
+  files: readonly Sides[],
+  tips: string[],
+  signal?: AbortSignal,
+): Promise<GitResult> {
+  const input = files
+    .flatMap(({ base, ours, theirs }) => [base, ours, theirs].flatMap((state) => blobOf(state) ?? []))
+    .join('\n')
+  const sizes = await gitInStore(directory, ['cat-file', '--batch-check=%(objectsize)'], { input, signal })
+  const isLarge = sizes.stdout.split('\n').some((size) => Number(size) > largestForHistogram)
+  const settings = [
+    '-c',
+    `core.attributesFile=${join(directory, mergeAttributes)}`,
+    '-c',
+    'merge.directoryRenames=false',
+  ]
+  const args = [...settings, 'merge-tree', '--write-tree', '-z', ...tips]
+  if (!isLarge) return gitInStore(directory, args, { expect: [0, 1], signal })
+  // Git copies the three versions to where it runs, and leaves them there if it is stopped.
+  const scratch = await mkdtemp(join(tmpdir(), 'pleach-merge-'))
+  try {
+    return await gitInStore(directory, ['-C', scratch, `--git-dir=${directory}`, ...withMergeFile, ...args], {
+      expect: [0, 1],
+      signal,
+    })
+  } finally {
+    await rm(scratch, { recursive: true, force: true })
+  }
 }
 
 /** Has git merge these files alone, so that the cost follows their number and not the workspace's size. */
@@ -99,9 +158,7 @@ export function mergeWithGit(store: Store, files: readonly Sides[], signal?: Abo
       store.writeCommit(ourTree, [base], 'ours'),
       store.writeCommit(theirTree, [base], 'theirs'),
     ])
-    const settings = ['-c', `core.attributesFile=${mergeAttributes}`, '-c', 'merge.directoryRenames=false']
-    const args = [...settings, 'merge-tree', '--write-tree', '-z', '--no-messages', ...tips]
-    const { stdout, stderr } = await gitInStore(store.directory, args, { expect: [0, 1], signal })
+    const { stdout, stderr } = await runMergeTree(store, files, tips, signal)
     const [tree, ...records] = stdout.split('\0')
     // Exit status 1 stands for bad arguments as well as for conflicts.
     if (!tree) throw new Error(`git merge-tree failed: ${stderr.trim()}`)
@@ -110,9 +167,11 @@ export function mergeWithGit(store: Store, files: readonly Sides[], signal?: Abo
     const merged = new Map<string, PathState>()
     for (const [folder, { id }] of await store.readFolder(tree)) {
       for (const [name, entry] of await store.readFolder(id)) {
-        merged.set(aliases.path(folder, name), stateOf(entry) ?? absent)
+        merged.set(aliases.path(`${folder}/${name}`), stateOf(entry) ?? absent)
       }
     }
-    return { merged, unmerged: readUnmerged(records, aliases) }
+    const gap = records.indexOf('')
+    const unmerged = readUnmerged(records.slice(0, gap), aliases)
+    return { merged, unmerged, renames: readRenames(records.slice(gap + 1), aliases) }
   })
 }

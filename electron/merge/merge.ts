@@ -5,7 +5,7 @@ import { compare, stateOf } from '../snapshots/store/compare.ts'
 import { emptyTree } from '../snapshots/store/objects.ts'
 import { snapshotWith } from '../snapshots/apply.ts'
 import { mergeBases } from './bases.ts'
-import { type Draft, newDraft } from './draft.ts'
+import { type Sketch, newSketch } from './sketch.ts'
 import { finish, type Plan, resolvePlan } from './plan.ts'
 import { resolveDispute } from './resolve.ts'
 import { mergeInto } from './three-way.ts'
@@ -29,7 +29,7 @@ export interface MergeRequest {
 
 /** What merging each of `theirs` in turn would do to the files of `ours`. */
 export async function planMerge(store: Store, request: MergeRequest): Promise<Plan> {
-  return finish(await draftMerge(store, request))
+  return finish(await sketchMerge(store, request))
 }
 
 function snapshotOf(versions: Versions, id: string): SnapshotId {
@@ -38,52 +38,59 @@ function snapshotOf(versions: Versions, id: string): SnapshotId {
   throw new PleachError('NotFoundError', `Cannot merge: the files of version ${id} are not known.`)
 }
 
-async function draftMerge(store: Store, { versions, ours, theirs, signal }: MergeRequest): Promise<Draft> {
-  const draft = newDraft(store, snapshotOf(versions, ours.id), signal)
+async function sketchMerge(store: Store, { versions, ours, theirs, signal }: MergeRequest): Promise<Sketch> {
+  const sketch = newSketch({ store, now: snapshotOf(versions, ours.id), label: ours.label, signal })
   const merged = [ours.id]
-  for (const { id, label } of theirs) {
-    const base = await baseSnapshot(store, versions, mergeBases(versions, merged, id))
+  for (const [index, { id, label: name }] of theirs.entries()) {
+    // A conflict tells its sides apart by their labels.
+    const namesakes = [ours, ...theirs.slice(0, index)].filter((side) => side.label === name).length
+    const label = namesakes > 0 ? `${name} (${namesakes + 1})` : name
+    const base = await baseSnapshot(sketch, versions, mergeBases(versions, merged, id))
     const snapshot = snapshotOf(versions, id)
-    draft.sources.push(snapshot)
-    await mergeInto(draft, { changes: await carriedChanges(draft, base, snapshot, label), base, label })
+    sketch.sources.push(snapshot)
+    await mergeInto(sketch, { changes: await carriedChanges(sketch, base, snapshot, label), base, label })
     merged.push(id)
   }
-  return draft
+  return sketch
 }
 
 /**
  * Several bases are merged into one, as git does. Where they conflict it holds the markers, or their own base's file,
  * so that the sides conflict again unless they settled it alike.
  */
-async function baseSnapshot(store: Store, versions: Versions, [first, ...others]: string[]): Promise<SnapshotId> {
+async function baseSnapshot(
+  { store, signal }: Sketch,
+  versions: Versions,
+  [first, ...others]: string[],
+): Promise<SnapshotId> {
   if (first === undefined) return emptyTree
   if (others.length === 0) return snapshotOf(versions, first)
   const theirs = others.map((id) => ({ id, label: 'another base' }))
-  const draft = await draftMerge(store, { versions, ours: { id: first, label: 'one base' }, theirs })
-  for (const [path, { segments, base, kind }] of draft.disputes) {
-    await resolveDispute(draft, path, segments ? 'markers' : 'keep')
-    if (!segments && kind !== 'rename') draft.leaves.set(path, base)
+  const sketch = await sketchMerge(store, { versions, ours: { id: first, label: 'one base' }, theirs, signal })
+  for (const [path, dispute] of sketch.disputes) {
+    await resolveDispute(sketch, dispute, dispute.text ? 'markers' : 'keep')
+    if (!dispute.text && dispute.kind !== 'rename') sketch.leaves.set(path, dispute.base)
   }
-  const { changes } = await resolvePlan(store, await finish(draft), { resolve: 'keep' })
-  return snapshotWith(store, draft.now, changes)
+  const { changes } = await resolvePlan(store, await finish(sketch), { resolve: 'keep' })
+  return snapshotWith(store, sketch.now, changes)
 }
 
 /** A branch's changes since the base, without ignored files. What was not captured is listed. */
 async function carriedChanges(
-  draft: Draft,
+  sketch: Sketch,
   base: SnapshotId,
   theirs: SnapshotId,
   label: string,
 ): Promise<PathChange[]> {
   const changes = []
-  for (const difference of await compare(draft.store, base, theirs)) {
+  for (const difference of await compare(sketch.store, base, theirs)) {
     const { path } = difference
     if ((difference.after ?? difference.before)?.ignored) continue
     const before = stateOf(difference.before)
     const after = stateOf(difference.after)
     if (!before || !after) {
-      if (difference.after) draft.skipped.set(path, `It is not backed up, so what ${label} did to it is not merged.`)
-    } else if (!sameState(before, after) && (difference.after || !(await draft.store.isIgnored(draft.now, path)))) {
+      if (difference.after) sketch.skipped.set(path, `It is not backed up, so what ${label} did to it is not merged.`)
+    } else if (!sameState(before, after) && (difference.after || !(await sketch.store.isIgnored(sketch.now, path)))) {
       changes.push({ path, before, after })
     }
   }

@@ -2,8 +2,8 @@ import type { Conflict, FileDiff, Resolution, Resolutions, Uncovered } from '../
 import type { PathChange } from '../snapshots/manifest.ts'
 import { byPath, isAtOrUnder, parentOf } from '../snapshots/paths.ts'
 import type { Store } from '../snapshots/store.ts'
-import { conflictOfCollision, conflictOfDispute, sideOf } from './conflicts.ts'
-import { asLeaf, copyDraft, type Draft } from './draft.ts'
+import { conflictOf, sideOf } from './conflicts.ts'
+import { asLeaf, copySketch, type Sketch } from './sketch.ts'
 import { resolveCollision, resolveDispute } from './resolve.ts'
 import { shapeOf } from './shape.ts'
 
@@ -15,19 +15,18 @@ export interface Plan {
   /** What the operation leaves alone although it concerns it. */
   readonly skipped: Uncovered[]
   /** What `resolvePlan` works from; only a plan with conflicts has it. */
-  readonly draft?: Draft
+  readonly sketch?: Sketch
 }
 
-export async function finish(draft: Draft): Promise<Plan> {
-  const { changes, collisions } = await shapeOf(draft)
-  const conflicts = collisions.map(conflictOfCollision)
-  for (const [path, dispute] of draft.disputes) {
-    if (collisions.some((collision) => isAtOrUnder(path, collision.path))) continue
-    conflicts.push(await conflictOfDispute(draft.store, path, dispute))
-  }
-  const skipped = Array.from(draft.skipped, ([path, reason]) => ({ path, reason })).sort(byPath)
+export async function finish(sketch: Sketch): Promise<Plan> {
+  const { changes, collisions } = await shapeOf(sketch)
+  const collides = (path: string): boolean => collisions.some(({ paths }) => isAtOrUnder(path, paths[0]))
+  const disputes = new Set(sketch.disputes.values().filter(({ paths }) => !paths.some(collides)))
+  const conflicts = []
+  for (const dispute of [...collisions, ...disputes]) conflicts.push(await conflictOf(sketch, dispute))
+  const skipped = Array.from(sketch.skipped, ([path, reason]) => ({ path, reason })).sort(byPath)
   return conflicts.length > 0
-    ? { changes, conflicts: conflicts.sort(byPath), skipped, draft }
+    ? { changes, conflicts: conflicts.sort(byPath), skipped, sketch }
     : { changes, conflicts, skipped }
 }
 
@@ -35,16 +34,18 @@ export async function finish(draft: Draft): Promise<Plan> {
 export async function resolvePlan(store: Store, plan: Plan, { resolve, resolutions = {} }: Resolutions): Promise<Plan> {
   const choiceFor = (path: string): Resolution | undefined =>
     Object.hasOwn(resolutions, path) ? resolutions[path] : resolve
-  if (!plan.draft || !plan.conflicts.some(({ path }) => choiceFor(path))) return plan
-  const draft = { ...copyDraft(plan.draft), store }
-  const { collisions } = await shapeOf(draft)
+  if (!plan.sketch || !plan.conflicts.some(({ path }) => choiceFor(path))) return plan
+  const sketch = { ...copySketch(plan.sketch), store }
+  const { collisions } = await shapeOf(sketch)
   for (const { path } of plan.conflicts) {
     const choice = choiceFor(path)
     if (!choice) continue
-    const collision = collisions.find((each) => each.path === path)
-    await (collision ? resolveCollision(draft, collision, choice) : resolveDispute(draft, path, choice))
+    const collision = collisions.find(({ paths }) => paths[0] === path)
+    const dispute = sketch.disputes.get(path)
+    if (collision) await resolveCollision(sketch, collision, choice)
+    else if (dispute) await resolveDispute(sketch, dispute, choice)
   }
-  return finish(draft)
+  return finish(sketch)
 }
 
 /** Files and links, and the folders that their contents do not speak for. */

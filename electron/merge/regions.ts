@@ -1,105 +1,113 @@
-import type { MarkedSpan } from '../../shared/files.ts'
-import { markerSize } from '../snapshots/store/create.ts'
+import { distinct } from './distinct.ts'
 
 // Text here has one character for each byte, so that any encoding passes through unchanged.
 
-/** Lines on which the sides disagree. `theirs` has one version for each branch that changed them. */
+/** Some of the target's lines, and what each branch that changed them has in their place. */
 export interface Region {
   readonly ours: string
-  readonly theirs: readonly string[]
+  /** By label, in the order of their merging. */
+  readonly theirs: ReadonlyMap<string, string>
+  /** False where the branches' changes combine, and each of `theirs` is the result. */
+  readonly isDisputed: boolean
 }
 
 export type Segment = string | Region
 
-const markedRegion = new RegExp(
-  `(?<=^|\\n)<{${markerSize}} [^\\n]*\\n(.*?)(?<=\\n)={${markerSize}}\\r?\\n(.*?)(?<=\\n)>{${markerSize}} [^\\n]*\\n`,
-  'gs',
-)
+/** Puts `text` in the place of the lines from `start` up to `end`, counted from 0. */
+export interface Edit {
+  readonly start: number
+  readonly end: number
+  readonly text: string
+}
 
-/** Splits git's result. Git ends a side's last line for the marker's sake, which is undone where the file did not. */
-export function parseRegions(merged: string, ours: string, theirs: string): Segment[] | null {
-  const segments: Segment[] = []
-  let at = 0
-  for (const { 0: whole, 1: left = '', 2: right = '', index } of merged.matchAll(markedRegion)) {
-    segments.push(merged.slice(at, index))
-    at = index + whole.length
-    const asIn = (file: string, lines: string): string =>
-      at === merged.length && !file.endsWith('\n')
-        ? lines.replace(whole.endsWith('\r\n') ? /\r?\n$/ : /\n$/, '')
-        : lines
-    segments.push({ ours: asIn(ours, left), theirs: [asIn(theirs, right)] })
+export interface Wording {
+  readonly label: string
+  readonly text: string
+}
+
+export function linesOf(text: string): string[] {
+  return text ? text.split(/(?<=\n)/) : []
+}
+
+export function render(segments: readonly Segment[], choose: (region: Region) => string): string {
+  return segments.map((segment) => (typeof segment === 'string' ? segment : choose(segment))).join('')
+}
+
+export function lastOf({ theirs, ours }: Region): string {
+  return [...theirs.values()].at(-1) ?? ours
+}
+
+/** A region as `label` finds it or has left it. Where others dispute it, that is the target's lines. */
+export function seenBy(label: string): (region: Region) => string {
+  return (region) => region.theirs.get(label) ?? (region.isDisputed ? region.ours : lastOf(region))
+}
+
+/** The versions to choose from, the target's first. A region that needs no choice has one. */
+export function wordingsOf(region: Region, ourLabel: string): Wording[] {
+  if (!region.isDisputed) return [{ label: ourLabel, text: lastOf(region) }]
+  const theirs = Array.from(region.theirs, ([label, text]) => ({ label, text }))
+  return distinct([{ label: ourLabel, text: region.ours }, ...theirs], ({ text }) => text)
+}
+
+type Placed = Edit & { readonly region?: Region }
+
+type Run = { start: number; end: number; members: Placed[] }
+
+/** Runs of those that overlap or touch. */
+function runsOf(placed: readonly Placed[]): Run[] {
+  const runs: Run[] = []
+  for (const member of placed.toSorted((a, b) => a.start - b.start)) {
+    const run = runs.at(-1)
+    if (run && member.start <= run.end) {
+      run.end = Math.max(run.end, member.end)
+      run.members.push(member)
+    } else runs.push({ start: member.start, end: member.end, members: [member] })
   }
-  return segments.length > 0 ? [...segments, merged.slice(at)] : null
+  return runs
 }
 
-export function regionsOf(segments: readonly Segment[]): Region[] {
-  return segments.filter((segment) => typeof segment !== 'string')
-}
-
-export function render(segments: readonly Segment[], choose: (region: Region, index: number) => string): Buffer {
-  let index = 0
-  const parts = segments.map((segment) => (typeof segment === 'string' ? segment : choose(segment, index++)))
-  return Buffer.from(parts.join(''), 'latin1')
-}
-
-function lineEndIn(region: Region): string {
-  return [region.ours, ...region.theirs].some((text) => text.includes('\r\n')) ? '\r\n' : '\n'
-}
-
-/** One after the other, each beginning on a line of its own. */
-export function joinLines(region: Region, parts: readonly string[]): string {
-  const end = lineEndIn(region)
-  return parts.reduce((text, part) => (text && part && !text.endsWith('\n') ? text + end : text) + part, '')
-}
-
-export function withMarkers(segments: readonly Segment[], label: string): Buffer {
-  const name = Buffer.from(label.replaceAll(/\s+/g, ' ')).toString('latin1')
-  return render(segments, (region) => {
-    const end = lineEndIn(region)
-    const parts = [`<<<<<<< now${end}`, region.ours, `=======${end}`, ...region.theirs, `>>>>>>> ${name}${end}`]
-    return joinLines(region, parts)
-  })
-}
-
-/** Where `withMarkers` puts each region. */
-export function spansOf(segments: readonly Segment[]): MarkedSpan[] {
-  const linesIn = (text: string): number => (text ? text.split(/(?<=\n)/).length : 0)
-  const spans: MarkedSpan[] = []
-  let line = 0
+/** Adds the edits that `label` makes to the text as it sees it. Each joins the regions that it touches. */
+export function withEdits(
+  segments: readonly Segment[],
+  edits: readonly Edit[],
+  { label, isDisputed }: { label: string; isDisputed: boolean },
+): Segment[] {
+  const lines: string[] = []
+  const placed: Placed[] = [...edits]
   for (const segment of segments) {
-    if (typeof segment === 'string') {
-      line += linesIn(segment)
+    const start = lines.length
+    const text = render([segment], seenBy(label))
+    for (const line of linesOf(text)) lines.push(line)
+    if (typeof segment !== 'string') placed.push({ start, end: lines.length, text, region: segment })
+  }
+  const between = (start: number, end?: number): string => lines.slice(start, end).join('')
+
+  const result: Segment[] = []
+  let done = 0
+  for (const { start, end, members } of runsOf(placed)) {
+    const spliced = (parts: readonly Placed[], choose: (region: Region) => string): string =>
+      parts
+        .map(
+          (part, index) =>
+            between(parts[index - 1]?.end ?? start, part.start) + render([part.region ?? part.text], choose),
+        )
+        .join('') + between(parts.at(-1)?.end ?? start, end)
+    const earlier = members.filter(({ region }) => region)
+    const added = members.filter(({ region }) => !region)
+    const regions = earlier.flatMap(({ region }) => region ?? [])
+    result.push(between(done, start))
+    done = end
+    if (added.length === 0) {
+      result.push(...regions)
       continue
     }
-    const span = { line, ours: linesIn(segment.ours), theirs: linesIn(joinLines(segment, segment.theirs)) }
-    spans.push(span)
-    line += span.ours + span.theirs + 3
+    const text = spliced(added, lastOf)
+    const disputed = isDisputed || regions.some((region) => region.isDisputed)
+    const textOf = (other: string): string =>
+      disputed && other !== label ? spliced(earlier, ({ theirs, ours }) => theirs.get(other) ?? ours) : text
+    const labels = [...regions.flatMap(({ theirs }) => [...theirs.keys()]), label]
+    const theirs = new Map(labels.map((other) => [other, textOf(other)]))
+    result.push({ ours: spliced(earlier, ({ ours }) => ours), theirs, isDisputed: disputed })
   }
-  return spans
-}
-
-const standIn = /\{\{pleach region (\d+) 5f1c9a7be04d\}\}\n/g
-
-/** Hides each region behind one line, so that a further branch can be merged in without nesting markers. */
-export function withStandIns(segments: readonly Segment[]): Buffer {
-  return render(segments, (_, index) => `{{pleach region ${index} 5f1c9a7be04d}}\n`)
-}
-
-/** Puts the `earlier` regions back into the result of merging their stand-ins. */
-export function withoutStandIns(merged: readonly Segment[], earlier: readonly Region[]): Segment[] {
-  return merged.flatMap((segment): Segment[] => {
-    if (typeof segment === 'string') {
-      return segment.split(standIn).map((part, index) => (index % 2 === 1 ? (earlier[Number(part)] ?? '') : part))
-    }
-    const fill = (pick: (region: Region) => string | undefined): string =>
-      segment.ours.replaceAll(standIn, (_, index: string) => {
-        const region = earlier[Number(index)]
-        return region ? (pick(region) ?? region.ours) : ''
-      })
-    const versions = Math.max(0, ...earlier.map(({ theirs }) => theirs.length))
-    const older = Array.from({ length: versions }, (_, version) => fill(({ theirs }) => theirs[version]))
-    const ours = fill((region) => region.ours)
-    const theirs = [...new Set([...older, ...segment.theirs])].filter((text) => text !== ours)
-    return theirs.length > 0 ? [{ ours, theirs }] : [ours]
-  })
+  return [...result, between(done)]
 }

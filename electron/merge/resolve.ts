@@ -1,13 +1,15 @@
 import { PleachError } from '../../shared/errors.ts'
-import type { Resolution } from '../../shared/files.ts'
+import { type HunkChoice, type Resolution, sidesChosen } from '../../shared/files.ts'
+import { jsonDamage } from '../../shared/json-damage.ts'
 import { absent, blobOf, modeOf, type PathState } from '../snapshots/manifest.ts'
 import { isAtOrUnder } from '../snapshots/paths.ts'
 import { compare, entryAt, treeOf } from '../snapshots/store/compare.ts'
 import { emptyTree } from '../snapshots/store/objects.ts'
 import { asText, emptyFile, encode } from '../system/encoding.ts'
-import { type Dispute, type Draft, exists } from './draft.ts'
-import { joinLines, regionsOf, render, withMarkers } from './regions.ts'
-import type { Collision } from './shape.ts'
+import { offeredSides, takenSide } from './conflicts.ts'
+import { joinLines, spansOf, withMarkers } from './markers.ts'
+import { lastOf, render, type Segment, wordingsOf } from './regions.ts'
+import { type Dispute, exists, type Side, type Sketch, stateOn } from './sketch.ts'
 
 const noMarkers = 'Conflict markers cannot show this conflict, so the file was kept.'
 
@@ -22,81 +24,107 @@ function encodedLike(shown: Buffer, edit: string, path: string): Buffer {
   return keepsMark ? encode(file, edit.slice(1), path) : encode({ ...file, bom: emptyFile.bom }, edit, path)
 }
 
-async function resolvedState(draft: Draft, path: string, dispute: Dispute, resolution: Resolution): Promise<PathState> {
-  const { store } = draft
-  const { keep, take, segments, label } = dispute
-  const mode = (segments ? modeOf(take) : null) ?? modeOf(keep) ?? modeOf(take) ?? 0o644
-  const fileOf = async (bytes: Buffer): Promise<PathState> => ({
-    kind: 'file',
-    blob: await store.writeBlob(bytes),
-    mode,
-  })
-  if (resolution === 'keep') return keep
-  if (resolution === 'take') return take
-  if (resolution === 'markers') {
-    if (segments) return fileOf(withMarkers(segments, label))
-    draft.skipped.set(path, noMarkers)
-    return exists(keep) ? keep : take
+function withChoices(path: string, segments: readonly Segment[], choices: readonly HunkChoice[]): Buffer {
+  const count = spansOf(segments, '').length
+  if (count === 0 || choices.length !== count) {
+    throw invalid(path, `it has ${count} conflicting regions, not ${choices.length}. Preview it again.`)
   }
+  let next = 0
+  const text = render(segments, (region) => {
+    const texts = wordingsOf(region, '').map((wording) => wording.text)
+    const chosen = sidesChosen((texts.length > 1 && choices[next++]) || 'keep', texts.length)
+    if (chosen.some((side) => side >= texts.length)) {
+      throw invalid(path, `region ${next} has ${texts.length} sides, counted from 0. Preview it again.`)
+    }
+    return joinLines(chosen.map((side) => texts[side] ?? ''))
+  })
+  const damage = jsonDamage(path, text, [render(segments, ({ ours }) => ours), render(segments, lastOf)])
+  if (damage) throw invalid(path, damage)
+  return Buffer.from(text, 'latin1')
+}
+
+function sideChosen(dispute: Dispute, resolution: 'keep' | 'take' | { side: number }): Side {
+  const { paths, sides } = dispute
+  if (typeof resolution === 'string') return resolution === 'take' ? takenSide(dispute) : sides[0]
+  const offered = offeredSides(dispute)
+  const side = offered[resolution.side]
+  if (side) return side
+  throw invalid(paths[0], `it has ${offered.length} sides, counted from 0. Preview it again.`)
+}
+
+/** A path of the dispute that the answer lacks is deleted. */
+async function resolvedFiles(sketch: Sketch, dispute: Dispute, resolution: Resolution): Promise<Side['files']> {
+  const { store, label } = sketch
+  const { paths, sides, text } = dispute
+  const [path] = paths
+  const states = [...(text ? [text.taken] : []), ...sides.map((side) => stateOn(side, path))].filter(exists)
+  const only = (state: PathState): Side['files'] => new Map([[path, state]])
+  const fileOf = async (bytes: Buffer): Promise<Side['files']> => {
+    const mode = states.map(modeOf).find((each) => each !== null) ?? 0o644
+    return only({ kind: 'file', blob: await store.writeBlob(bytes), mode })
+  }
+  if (resolution === 'markers') {
+    if (text) return fileOf(withMarkers(text.segments, label))
+    sketch.skipped.set(path, noMarkers)
+    return (sides.find(({ files }) => files.values().some(exists)) ?? sides[0]).files
+  }
+  if (resolution === 'take' && text) return only(text.taken)
+  if (typeof resolution === 'string' || 'side' in resolution) return sideChosen(dispute, resolution).files
+  if ('hunks' in resolution) return fileOf(withChoices(path, text?.segments ?? [], resolution.hunks))
   if ('text' in resolution) {
-    const original = blobOf(keep) ?? blobOf(take)
-    const shown = segments ? withMarkers(segments, label) : original ? await store.readBlob(original) : Buffer.of()
+    const original = blobOf(states[0] ?? absent)
+    const shown = text ? withMarkers(text.segments, label) : original ? await store.readBlob(original) : Buffer.of()
     return fileOf(encodedLike(shown, resolution.text, path))
   }
-  if ('blob' in resolution) {
-    if (resolution.blob === null) return absent
-    const side = [keep, take].find((state) => state.kind === 'link' && state.blob === resolution.blob)
-    return side ?? fileOf(await store.readBlob(resolution.blob))
+  if (resolution.blob !== null) {
+    const link = states.find((state) => state.kind === 'link' && state.blob === resolution.blob)
+    return link ? only(link) : fileOf(await store.readBlob(resolution.blob))
   }
-  const count = regionsOf(segments ?? []).length
-  if (!segments || resolution.hunks.length !== count) {
-    throw invalid(path, `it has ${count} conflicting regions, not ${resolution.hunks.length}. Preview it again.`)
-  }
-  return fileOf(
-    render(segments, (region, index) => {
-      const choice = resolution.hunks[index]
-      return joinLines(region, [
-        ...(choice === 'take' ? [] : [region.ours]),
-        ...(choice === 'keep' ? [] : region.theirs),
-      ])
-    }),
-  )
+  if (dispute.kind === 'rename') throw invalid(path, 'that would delete it under every name. Choose one of its sides.')
+  return only(absent)
 }
 
-export async function resolveDispute(draft: Draft, path: string, resolution: Resolution): Promise<void> {
-  const dispute = draft.disputes.get(path)
-  if (!dispute) return
-  draft.leaves.set(path, await resolvedState(draft, path, dispute, resolution))
-  draft.disputes.delete(path)
+export async function resolveDispute(sketch: Sketch, dispute: Dispute, resolution: Resolution): Promise<void> {
+  const files = await resolvedFiles(sketch, dispute, resolution)
+  for (const path of dispute.paths) {
+    sketch.leaves.set(path, files.get(path) ?? absent)
+    sketch.disputes.delete(path)
+  }
 }
 
-/** Gives the path to the file or to the folder, and decides every dispute under it for the same side. */
-export async function resolveCollision(draft: Draft, collision: Collision, resolution: Resolution): Promise<void> {
-  const { path, leaf, folderIsOurs } = collision
-  if (typeof resolution !== 'string') throw invalid(path, 'it is a file against a folder. Choose keep or take.')
-  if (resolution === 'markers') draft.skipped.set(path, noMarkers)
-  const choice = resolution === 'take' ? 'take' : 'keep'
+/** Gives the path to one side's file or folder, and decides every dispute under it likewise. */
+export async function resolveCollision(sketch: Sketch, collision: Dispute, resolution: Resolution): Promise<void> {
+  const [path] = collision.paths
+  if (typeof resolution !== 'string' && !('side' in resolution)) {
+    throw invalid(path, 'it is a file against a folder. Choose keep or take.')
+  }
+  if (resolution === 'markers') sketch.skipped.set(path, noMarkers)
+  const side = sideChosen(collision, resolution === 'markers' ? 'keep' : resolution)
+  const isOwn = side.files === collision.sides[0].files
   const isInside = (inner: string): boolean => isAtOrUnder(inner, path)
-  for (const inner of [...draft.disputes.keys()].filter(isInside)) await resolveDispute(draft, inner, choice)
-  if (folderIsOurs === (choice === 'keep')) {
-    draft.leaves.set(path, absent)
+  for (const [inner, dispute] of sketch.disputes) {
+    if (isInside(inner)) await resolveDispute(sketch, dispute, isOwn ? 'keep' : 'take')
+  }
+  const state = stateOn(side, path)
+  if (state.kind === 'folder') {
+    sketch.leaves.set(path, absent)
     // Keeping the present folder means keeping all of it, also what the other side's file would have replaced.
-    for (const wanted of folderIsOurs ? [draft.leaves, draft.folders] : []) {
-      for (const [inner, state] of wanted) if (isInside(inner) && !exists(state)) wanted.delete(inner)
+    for (const wanted of isOwn ? [sketch.leaves, sketch.folders] : []) {
+      for (const [inner, each] of wanted) if (isInside(inner) && !exists(each)) wanted.delete(inner)
     }
     return
   }
 
-  const present = await compare(draft.store, emptyTree, treeOf(await entryAt(draft.store, draft.now, path)))
+  const present = await compare(sketch.store, emptyTree, treeOf(await entryAt(sketch.store, sketch.now, path)))
   const hidden = present.find(({ after }) => after?.kind === 'uncaptured')
   if (hidden) {
     const cause = `${path}/${hidden.path} is not backed up, and would be lost. Move it away, or choose keep.`
     throw new PleachError('RefusedError', `Cannot replace the folder ${path}: ${cause}`)
   }
-  const inside = [...present.map((entry) => `${path}/${entry.path}`), ...draft.leaves.keys(), ...draft.folders.keys()]
+  const inside = [...present.map((entry) => `${path}/${entry.path}`), ...sketch.leaves.keys(), ...sketch.folders.keys()]
   for (const inner of [path, ...inside.filter(isInside)]) {
-    draft.leaves.set(inner, absent)
-    draft.folders.set(inner, absent)
+    sketch.leaves.set(inner, absent)
+    sketch.folders.set(inner, absent)
   }
-  draft.leaves.set(path, leaf)
+  sketch.leaves.set(path, state)
 }

@@ -1,72 +1,86 @@
 import { absent, type PathChange, type PathState, sameState } from '../snapshots/manifest.ts'
 import { ancestorsOf, byPath, childOf, isAtOrUnder } from '../snapshots/paths.ts'
 import { entryAt, treeOf } from '../snapshots/store/compare.ts'
-import { asFolder, type Draft, exists } from './draft.ts'
+import { asFolder, asLeaf, type Dispute, exists, sideAt, type Sketch, stateOn } from './sketch.ts'
 
 export interface Shape {
-  /** From the present to the draft, but for the disputed paths and all at or under a collision. */
+  /** From the present to the sketch, but for the disputed paths and all at or under a collision. */
   readonly changes: PathChange[]
   /** The outermost paths that are wanted both as a file and as a folder. */
-  readonly collisions: Collision[]
+  readonly collisions: Dispute[]
 }
 
-export interface Collision {
-  readonly path: string
-  readonly leaf: PathState
-  readonly folder: PathState
-  readonly folderIsOurs: boolean
+/** The file or link that the sketch has, or might have once a dispute is resolved. */
+function possibleLeaf(sketch: Sketch, path: string): PathState | undefined {
+  const wanted = sketch.leaves.get(path)
+  return exists(wanted)
+    ? wanted
+    : (sketch.disputes
+        .get(path)
+        ?.sides.map((side) => stateOn(side, path))
+        .findLast(exists) ?? wanted)
 }
 
-/** The file or link that the draft has, or might have once a dispute is resolved. */
-function possibleLeaf(draft: Draft, path: string): PathState | undefined {
-  const wanted = draft.leaves.get(path)
-  return exists(wanted) ? wanted : (draft.disputes.get(path)?.take ?? wanted)
+/** The target's own side is whatever it has at the path. Each other brings the file, or something in the folder. */
+function collisionAt(sketch: Sketch, path: string, states: Record<'before' | 'leaf' | 'folder', PathState>): Dispute {
+  const { before, leaf, folder } = states
+  const theirs = sketch.merged.flatMap(({ label, changes }) => {
+    const brought = changes.find((change) => isAtOrUnder(change.path, path) && exists(change.after))
+    if (brought?.path === path && exists(asLeaf(brought.after))) {
+      return sideAt(path, { label, state: sketch.disputes.has(path) ? brought.after : leaf })
+    }
+    return brought && before.kind !== 'folder' ? sideAt(path, { label, state: folder }) : []
+  })
+  const own = sideAt(path, { label: sketch.label, state: before })
+  return { kind: 'type', paths: [path], base: absent, sides: [own, ...theirs] }
 }
 
-async function folderToRevive(draft: Draft, path: string): Promise<PathState> {
-  for (const source of [draft.now, ...draft.sources]) {
-    const state = await draft.store.stateAt(source, path)
+async function folderToRevive(sketch: Sketch, path: string): Promise<PathState> {
+  for (const source of [sketch.now, ...sketch.sources]) {
+    const state = await sketch.store.stateAt(source, path)
     if (state?.kind === 'folder') return state
   }
   return { kind: 'folder', mode: 0o755 }
 }
 
 /** Whether something that is in the folder now stays in it. What is not captured always does. */
-async function holdsSomething(draft: Draft, path: string, removed: ReadonlySet<string>): Promise<boolean> {
-  const listing = await draft.store.readFolder(treeOf(await entryAt(draft.store, draft.now, path)))
+async function holdsSomething(sketch: Sketch, path: string, removed: ReadonlySet<string>): Promise<boolean> {
+  const listing = await sketch.store.readFolder(treeOf(await entryAt(sketch.store, sketch.now, path)))
   return listing.entries().some(([name, { kind }]) => {
     const inner = childOf(path, name)
-    return kind === 'folder' ? !removed.has(inner) : kind === 'uncaptured' || !draft.leaves.has(inner)
+    return kind === 'folder' ? !removed.has(inner) : kind === 'uncaptured' || !sketch.leaves.has(inner)
   })
 }
 
-/** Makes the draft a tree: whatever stays has its folders, and a folder goes only with all that it holds. */
-export async function shapeOf(draft: Draft): Promise<Shape> {
+/** Makes the sketch a tree: whatever stays has its folders, and a folder goes only with all that it holds. */
+export async function shapeOf(sketch: Sketch): Promise<Shape> {
   const staying = [
-    ...draft.leaves.keys().filter((path) => exists(possibleLeaf(draft, path))),
-    ...draft.folders.keys().filter((path) => exists(draft.folders.get(path))),
+    ...sketch.leaves.keys().filter((path) => exists(possibleLeaf(sketch, path))),
+    ...sketch.folders.keys().filter((path) => exists(sketch.folders.get(path))),
   ]
   const needed = new Set(staying.flatMap(ancestorsOf))
-  const paths = [...new Set([...draft.leaves.keys(), ...draft.folders.keys(), ...needed])].sort()
+  const paths = [...new Set([...sketch.leaves.keys(), ...sketch.folders.keys(), ...needed])].sort()
   const removed = new Set<string>()
   const changes: PathChange[] = []
-  const collisions: Collision[] = []
+  const collisions: Dispute[] = []
 
   for (const path of paths.toReversed()) {
-    const before = (await draft.store.stateAt(draft.now, path)) ?? absent
-    let folder = draft.folders.get(path) ?? asFolder(before)
-    if (!exists(folder) && (needed.has(path) || (await holdsSomething(draft, path, removed)))) {
-      folder = await folderToRevive(draft, path)
+    const before = (await sketch.store.stateAt(sketch.now, path)) ?? absent
+    let folder = sketch.folders.get(path) ?? asFolder(before)
+    if (!exists(folder) && (needed.has(path) || (await holdsSomething(sketch, path, removed)))) {
+      folder = await folderToRevive(sketch, path)
     }
     if (!exists(folder)) removed.add(path)
-    const leaf = possibleLeaf(draft, path) ?? (before.kind === 'folder' ? absent : before)
+    const leaf = possibleLeaf(sketch, path) ?? (before.kind === 'folder' ? absent : before)
     const after = exists(folder) ? folder : leaf
-    if (exists(folder) && exists(leaf)) collisions.push({ path, leaf, folder, folderIsOurs: before.kind === 'folder' })
-    else if (!draft.disputes.has(path) && !sameState(before, after)) changes.push({ path, before, after })
+    if (exists(folder) && exists(leaf)) collisions.push(collisionAt(sketch, path, { before, leaf, folder }))
+    else if (!sketch.disputes.has(path) && !sameState(before, after)) changes.push({ path, before, after })
   }
 
   return {
-    changes: changes.filter(({ path }) => !collisions.some((each) => isAtOrUnder(path, each.path))).sort(byPath),
-    collisions: collisions.filter(({ path }) => !collisions.some((outer) => path.startsWith(`${outer.path}/`))),
+    changes: changes.filter(({ path }) => !collisions.some((each) => isAtOrUnder(path, each.paths[0]))).sort(byPath),
+    collisions: collisions.filter(
+      ({ paths }) => !collisions.some((outer) => paths[0].startsWith(`${outer.paths[0]}/`)),
+    ),
   }
 }

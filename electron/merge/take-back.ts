@@ -3,7 +3,7 @@ import { type PathChange, sameState, type SnapshotId, type Transition } from '..
 import { byPath, isAtOrUnder } from '../snapshots/paths.ts'
 import type { Store } from '../snapshots/store.ts'
 import { entryAt, stateOf } from '../snapshots/store/compare.ts'
-import { asLeaf, type Draft, exists, newDraft } from './draft.ts'
+import { asLeaf, type Sketch, exists, newSketch } from './sketch.ts'
 import { withoutHunk } from './hunks.ts'
 import { finish, type Plan } from './plan.ts'
 import { mergeInto } from './three-way.ts'
@@ -48,14 +48,14 @@ function onlyFiles(inverses: Inverses, files: readonly string[]): Inverses {
 }
 
 async function onlyHunk(
-  store: Store,
+  { store, signal }: Sketch,
   inverses: Inverses,
   { path, index }: NonNullable<Only['hunk']>,
 ): Promise<Inverses> {
   const after = inverses.get(path)?.at(0)?.before
   const before = inverses.get(path)?.at(-1)?.after
   if (!before || !after) throw notChanged(path)
-  const bytes = await withoutHunk(store, { path, before, after }, index)
+  const bytes = await withoutHunk(store, { path, before, after }, index, signal)
   // The one hunk of a file that was added or deleted is the file.
   if (before.kind !== 'file' || after.kind !== 'file') return onlyFiles(inverses, [path])
   return new Map([[path, [{ path, before: after, after: { ...after, blob: await store.writeBlob(bytes) } }]]])
@@ -63,20 +63,20 @@ async function onlyHunk(
 
 /** An ignored file that others write too is a log or a database, which no merge would make sense of. */
 async function leaveRewrittenIgnoredFiles(
-  draft: Draft,
+  sketch: Sketch,
   steps: readonly Transition[],
   inverses: Inverses,
 ): Promise<void> {
   for (const [path, [newest, ...older]] of inverses) {
-    const entry = await entryAt(draft.store, draft.now, path)
+    const entry = await entryAt(sketch.store, sketch.now, path)
     const present = stateOf(entry)
     if (!newest || !present || !(exists(asLeaf(newest.before)) || exists(asLeaf(newest.after)))) continue
     if (older.length === 0 && (sameState(present, newest.before) || sameState(present, newest.after))) continue
     const wasIgnored = async (): Promise<boolean> =>
-      (await Promise.all(steps.map(({ after }) => draft.store.isIgnored(after, path)))).includes(true)
+      (await Promise.all(steps.map(({ after }) => sketch.store.isIgnored(after, path)))).includes(true)
     if (!(entry?.ignored ?? (await wasIgnored()))) continue
     inverses.delete(path)
-    draft.skipped.set(path, 'It is ignored by git and has changed again since, so it was left.')
+    sketch.skipped.set(path, 'It is ignored by git and has changed again since, so it was left.')
   }
 }
 
@@ -87,17 +87,17 @@ export async function planRevert(
   now: SnapshotId,
   { signal, ...only }: Only & { readonly signal?: AbortSignal } = {},
 ): Promise<Plan> {
+  const sketch = newSketch({ store, now, label: 'now', signal })
   let inverses = await inversesOf(store, steps)
-  if (only.hunk) inverses = await onlyHunk(store, inverses, only.hunk)
+  if (only.hunk) inverses = await onlyHunk(sketch, inverses, only.hunk)
   else if (only.files) inverses = onlyFiles(inverses, only.files)
 
-  const draft = newDraft(store, now, signal)
-  draft.sources.push(...steps.map(({ before }) => before))
-  await leaveRewrittenIgnoredFiles(draft, steps, inverses)
+  sketch.sources.push(...steps.map(({ before }) => before))
+  await leaveRewrittenIgnoredFiles(sketch, steps, inverses)
   const base = steps.at(-1)?.after ?? now
   for (let round = 0; ; round++) {
     const changes = [...inverses.values()].flatMap((run) => run[round] ?? []).sort(byPath)
-    if (changes.length === 0) return finish(draft)
-    await mergeInto(draft, { changes, base, label: 'the revert' })
+    if (changes.length === 0) return finish(sketch)
+    await mergeInto(sketch, { changes, base, label: 'the revert' })
   }
 }

@@ -1,7 +1,8 @@
 import { Pencil, RotateCcw } from 'lucide-react'
 import { useRef, type ReactNode } from 'react'
 import { flushSync } from 'react-dom'
-import type { Choice, Conflict } from '../../shared/files.ts'
+import type { Conflict, FileSide, HunkChoice } from '../../shared/files.ts'
+import { jsonDamage } from '../../shared/json-damage.ts'
 import type { Progress } from '../../shared/review-drafts.ts'
 import { api } from '../host/api.ts'
 import { useContents } from '../review/contents.ts'
@@ -15,15 +16,16 @@ import { Segmented } from '../ui/Segmented.tsx'
 import { Loaded } from '../ui/states.tsx'
 import { useLoad } from '../ui/use-load.ts'
 import { HandEditor } from './HandEditor.tsx'
-import { HunkChooser, type SideNames } from './HunkChooser.tsx'
+import { HunkChooser } from './HunkChooser.tsx'
 import { LapsedEdit } from './LapsedEdit.tsx'
-import { applyChoices, hasMarkers, splitRegions, type Region, type RegionChoice } from './regions.ts'
+import { applyChoices, hasMarkers, splitRegions, type Region } from './regions.ts'
 import { isHandEdit, isRewritten, type Decisions, type HandEdit } from './resolutions.ts'
+import { named, type SideNames } from './side-names.ts'
 
 interface ConflictProps {
   projectId: string
   conflict: Conflict
-  names: SideNames
+  names: SideNames | undefined
   decisions: Decisions
 }
 
@@ -33,62 +35,106 @@ async function readRegions(projectId: string, { marked: blob, spans = [] }: Conf
   return content?.type === 'text' ? splitRegions(content.text, spans) : []
 }
 
-function choicesOf(progress: Progress | undefined, { spans = [] }: Conflict): (RegionChoice | null)[] {
-  if (typeof progress === 'object' && 'hunks' in progress) return progress.hunks
-  return spans.map(() => (progress === 'keep' || progress === 'take' ? progress : null))
+function choicesOf(progress: Progress | undefined, { spans = [] }: Conflict): (HunkChoice | null)[] {
+  return typeof progress === 'object' && 'hunks' in progress ? progress.hunks : spans.map(() => null)
+}
+
+function hunkProgress(path: string, regions: readonly Region[], hunks: (HunkChoice | null)[]): Progress {
+  const sides = [applyChoices(regions, 'keep'), applyChoices(regions, 'take')]
+  const problem = !hunks.includes(null) && jsonDamage(path, applyChoices(regions, hunks), sides)
+  return problem ? { hunks, problem } : { hunks }
 }
 
 function handEdit(text: string, regions: readonly Region[]): HandEdit {
   return { text, hasMarkers: hasMarkers(text, regions) }
 }
 
-function WholeSides({ projectId, conflict, names, decisions }: ConflictProps): ReactNode {
-  const progress = decisions.of(conflict)
+/** The side that was chosen whole, if one was. */
+function chosenSide(progress: Progress | undefined, { sides }: Conflict): number | undefined {
+  if (typeof progress === 'object') return 'side' in progress ? progress.side : undefined
+  return progress === 'keep' ? 0 : progress === 'take' ? sides.length - 1 : undefined
+}
+
+/** Every side whole, or `only` one. */
+function WholeSides({ projectId, conflict, names, decisions, only }: ConflictProps & { only?: number }): ReactNode {
+  const chosen = chosenSide(decisions.of(conflict), conflict)
+  const columns = named(conflict.sides, names).flatMap(({ label, files }, index) =>
+    (only === undefined || only === index ? (files.length > 0 ? files : [null]) : []).map((side) => ({
+      side,
+      path: side?.path ?? conflict.path,
+      label: side && conflict.kind === 'rename' ? `${label}: ${side.path}` : label,
+      chosen: index === chosen,
+    })),
+  )
   return (
-    <Loaded load={useContents(projectId, conflict.ours, conflict.theirs)}>
-      {([ours, theirs]) => (
-        <SideBySide
-          path={conflict.path}
-          sides={[
-            { label: names.ours, side: conflict.ours, content: ours, chosen: progress === 'keep' },
-            { label: names.theirs, side: conflict.theirs, content: theirs, chosen: progress === 'take' },
-          ]}
-        />
+    <Loaded
+      load={useContents(
+        projectId,
+        columns.map(({ side }) => side),
+      )}
+    >
+      {(contents) => (
+        <SideBySide sides={columns.map((column, index) => ({ ...column, content: contents[index] ?? null }))} />
       )}
     </Loaded>
   )
+}
+
+/** The file that one choice for all of it writes. Undefined for any other choice. */
+function resultOf(progress: Progress | undefined, conflict: Conflict): FileSide | undefined {
+  const { ours, theirs, marked, sides } = conflict
+  const fileOf = (blob: string | null): FileSide =>
+    blob === null ? null : { kind: 'file', blob, mode: (ours ?? theirs)?.mode ?? 0o644 }
+  if (progress === 'markers') return fileOf(marked)
+  if (typeof progress === 'object' && 'blob' in progress) return fileOf(progress.blob)
+  const side = sides[chosenSide(progress, conflict) ?? -1]
+  return side && (side.files[0] ?? null)
 }
 
 function Body({ regions, ...props }: ConflictProps & { regions: readonly Region[] }): ReactNode {
   const { projectId, conflict, names, decisions } = props
   const { path, ours } = conflict
   const progress = decisions.of(conflict)
-  if (typeof progress === 'object' && 'blob' in progress) {
-    const { blob } = progress
-    const after = blob === null ? null : { kind: 'file' as const, blob, mode: ours?.mode ?? 0o644 }
-    return <FileBody projectId={projectId} file={{ path, before: ours, after }} />
-  }
   if (isHandEdit(progress)) {
     const edit = (text: string): void => decisions.set(conflict, handEdit(text, regions))
     return <HandEditor path={path} text={progress.text} original={applyChoices(regions, [])} onChange={edit} />
   }
-  if (regions.length === 0) return <WholeSides {...props} />
+  if (regions.length === 0 && !isRewritten(progress)) return <WholeSides {...props} />
+  const after = resultOf(progress, conflict)
+  if (progress === 'keep' && after?.blob === ours?.blob) return <WholeSides {...props} only={0} />
+  if (after !== undefined) return <FileBody projectId={projectId} file={{ path, before: ours, after }} />
   return (
     <HunkChooser
       path={path}
       regions={regions}
       names={names}
       choices={choicesOf(progress, conflict)}
-      onChange={(hunks) => decisions.set(conflict, { hunks })}
+      onChange={(hunks) => decisions.set(conflict, hunkProgress(path, regions, hunks))}
     />
   )
 }
 
-function explain(conflict: Conflict, progress: Progress | undefined): string {
+function explain(conflict: Conflict, progress: Progress | undefined, showsResult: boolean): string {
   if (progress === 'markers') return 'The file will be written with conflict markers, for you to finish in your editor.'
-  if (typeof progress !== 'object' || 'hunks' in progress) return conflict.description
-  if ('blob' in progress) return 'Resolved by the agent. This is its change to the file as it is now.'
-  return progress.hasMarkers ? 'Remove every conflict marker to finish this file.' : 'Resolved by hand.'
+  if (isHandEdit(progress))
+    return progress.hasMarkers ? 'Remove every conflict marker to finish this file.' : 'Resolved by hand.'
+  if (isRewritten(progress)) return 'Resolved by the agent. This is its change to the file as it is now.'
+  if (!showsResult) return conflict.description
+  if (progress !== 'keep') return 'This is how the file will change.'
+  return 'Nothing comes from a side that conflicts, not even its other changes to this file. To get those, choose by hunk.'
+}
+
+function wholeChoices({ sides, marked }: Conflict): { value: string; label: string; progress: Progress }[] {
+  const takes = sides
+    .slice(1)
+    .map(({ label }, index) =>
+      sides.length === 2
+        ? { label: 'Take', progress: 'take' as const }
+        : { label: `Take ${label}`, progress: { side: index + 1 } },
+    )
+  const markers = marked === null ? [] : [{ label: 'Markers', progress: 'markers' as const }]
+  const choices = [{ label: 'Keep', progress: 'keep' as const }, ...takes, ...markers]
+  return choices.map((choice) => ({ ...choice, value: JSON.stringify(choice.progress) }))
 }
 
 export function ConflictView(props: ConflictProps): ReactNode {
@@ -97,11 +143,9 @@ export function ConflictView(props: ConflictProps): ReactNode {
   const view = useRef<HTMLDivElement>(null)
   const regions = load.value ?? []
   const progress = decisions.of(conflict)
-  const options: { value: Choice; label: string }[] = [
-    { value: 'keep', label: 'Keep' },
-    { value: 'take', label: 'Take' },
-    ...(conflict.marked === null ? [] : [{ value: 'markers' as const, label: 'Markers' }]),
-  ]
+  const options = wholeChoices(conflict)
+  const whole = isRewritten(progress) ? undefined : options.find(({ value }) => value === JSON.stringify(progress))
+  const problem = typeof progress === 'object' && 'hunks' in progress && progress.problem
 
   /** False where the user would rather keep the file as it was rewritten. */
   async function replace(next: Progress | undefined): Promise<boolean> {
@@ -127,21 +171,31 @@ export function ConflictView(props: ConflictProps): ReactNode {
             Start over
           </Button>
         )}
-        {!isRewritten(progress) && regions.length > 0 && (
+        {whole && regions.length > 0 && (
+          <Button small icon={RotateCcw} onClick={() => decisions.set(conflict, undefined)}>
+            Choose by hunk
+          </Button>
+        )}
+        {!whole && !isRewritten(progress) && regions.length > 0 && (
           <Button small icon={Pencil} onClick={editByHand}>
             Edit by hand
           </Button>
         )}
         <span className="muted small">Whole file</span>
-        <Segmented
-          label="Whole file"
-          value={typeof progress === 'string' ? progress : undefined}
-          options={options}
-          onChange={(choice) => attempt(replace(choice))}
-        />
+        <div className="whole-file">
+          <Segmented
+            label="Whole file"
+            value={whole?.value}
+            options={options}
+            onChange={(chosen) => attempt(replace(options.find(({ value }) => value === chosen)?.progress))}
+          />
+        </div>
       </div>
       <div className="conflict-notes stack">
-        <Notice>{explain(conflict, progress)}</Notice>
+        <Notice tone={problem ? 'danger' : 'neutral'}>
+          {decisions.wasApplied(conflict) && 'Resolved as it was last time. '}
+          {problem || explain(conflict, progress, whole !== undefined && regions.length > 0)}
+        </Notice>
         {decisions.lapsedEdits(conflict).map((draft) => (
           <LapsedEdit key={draft.id} draft={draft} onUse={replace} />
         ))}

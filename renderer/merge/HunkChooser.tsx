@@ -1,16 +1,11 @@
 import { useState, type ReactNode } from 'react'
+import { sidesChosen, type HunkChoice } from '../../shared/files.ts'
 import { Code } from '../review/Code.tsx'
 import { useColours, type Colours } from '../review/colours.ts'
 import { plural } from '../ui/format.ts'
 import { Segmented } from '../ui/Segmented.tsx'
-import { applyChoices, type Region, type RegionChoice } from './regions.ts'
-
-export interface SideNames {
-  /** What is there now. */
-  readonly ours: string
-  /** What the operation would bring. */
-  readonly theirs: string
-}
+import { applyChoices, type Region } from './regions.ts'
+import { named, type SideNames } from './side-names.ts'
 
 const contextLines = 3
 const options = [
@@ -48,11 +43,48 @@ function Agreed({ text, colours }: LinesProps): ReactNode {
   )
 }
 
-function Side({ name, kept, ...lines }: LinesProps & { name: string; kept: boolean | null }): ReactNode {
+interface HunkProps {
+  title: string
+  sides: Extract<Region, { type: 'conflict' }>['sides']
+  choice: HunkChoice | null
+  colours: Colours
+  onChange: (choice: HunkChoice | null) => void
+}
+
+/** Of two sides, the user picks one or both. Of more, each has a box to tick. */
+function Hunk({ title, sides, choice, colours, onChange }: HunkProps): ReactNode {
+  const kept = choice ? sidesChosen(choice, sides.length) : []
+  const isPair = sides.length === 2
+  function toggle(side: number): void {
+    const next = kept.includes(side) ? kept.filter((other) => other !== side) : [...kept, side].sort((a, b) => a - b)
+    onChange(next.length > 0 ? next : null)
+  }
   return (
-    <div className="hunk-side" data-kept={kept}>
-      <div className="truncate small">{name}</div>
-      {lines.text === '' ? <p className="muted small">No lines</p> : <Lines {...lines} />}
+    <div className="hunk" role="group" aria-label={isPair ? undefined : title} data-open={choice === null}>
+      <div className="hunk-bar">
+        <span className="grow small">{title}</span>
+        {isPair ? (
+          <Segmented
+            label={title}
+            value={typeof choice === 'string' ? choice : undefined}
+            options={options}
+            onChange={onChange}
+          />
+        ) : (
+          <span className="small">Tick each version to keep</span>
+        )}
+      </div>
+      <div className="hunk-sides">
+        {sides.map(({ label, text }, side) => (
+          <div key={side} className="hunk-side" data-kept={choice && kept.includes(side)}>
+            <label className="row small" title={label}>
+              {!isPair && <input type="checkbox" checked={kept.includes(side)} onChange={() => toggle(side)} />}
+              <span className="truncate">{label}</span>
+            </label>
+            {text === '' ? <p className="muted small">No lines</p> : <Lines text={text} colours={colours} />}
+          </div>
+        ))}
+      </div>
     </div>
   )
 }
@@ -60,41 +92,30 @@ function Side({ name, kept, ...lines }: LinesProps & { name: string; kept: boole
 interface HunkChooserProps {
   path: string
   regions: readonly Region[]
-  names: SideNames
-  choices: readonly (RegionChoice | null)[]
-  onChange: (choices: (RegionChoice | null)[]) => void
+  names: SideNames | undefined
+  choices: readonly (HunkChoice | null)[]
+  onChange: (choices: (HunkChoice | null)[]) => void
 }
 
-/** A file's conflicting hunks side by side, among the lines that both sides agree on. */
+/** A file's conflicting hunks side by side, among the lines that all sides agree on. */
 export function HunkChooser({ path, regions, names, choices, onChange }: HunkChooserProps): ReactNode {
-  const versionOf = (side: RegionChoice): string =>
-    applyChoices(
-      regions,
-      choices.map(() => side),
-    )
-  const colours = useColours(path, versionOf('keep'), versionOf('take'))
+  const colours = useColours(path, applyChoices(regions, 'keep'), applyChoices(regions, 'both'))
   return (
     <div className="hunks">
-      {regions.map((region, position) => {
-        if (region.type === 'agreed') return <Agreed key={position} text={region.text} colours={colours} />
-        const choice = choices[region.index] ?? null
-        const title = `Hunk ${region.index + 1} of ${choices.length}`
-        return (
-          <div key={position} className="hunk" data-open={choice === null}>
-            <div className="hunk-bar">
-              <span className="grow small">{title}</span>
-              <Segmented
-                label={title}
-                value={choice ?? undefined}
-                options={options}
-                onChange={(chosen) => onChange(choices.with(region.index, chosen))}
-              />
-            </div>
-            <Side name={names.ours} text={region.ours} colours={colours} kept={choice && choice !== 'take'} />
-            <Side name={names.theirs} text={region.theirs} colours={colours} kept={choice && choice !== 'keep'} />
-          </div>
-        )
-      })}
+      {regions.map((region, position) =>
+        region.type === 'agreed' ? (
+          <Agreed key={position} text={region.text} colours={colours} />
+        ) : (
+          <Hunk
+            key={position}
+            title={`Hunk ${region.index + 1} of ${choices.length}`}
+            sides={named(region.sides, names)}
+            choice={choices[region.index] ?? null}
+            colours={colours}
+            onChange={(choice) => onChange(choices.with(region.index, choice))}
+          />
+        ),
+      )}
     </div>
   )
 }

@@ -1,8 +1,9 @@
 import { Bot, GitMerge } from 'lucide-react'
-import { useState, type ReactNode } from 'react'
+import { useEffect, useState, type ReactNode } from 'react'
 import { toast } from 'sonner'
 import type { MergeOutcome } from '../../shared/contract/operations.ts'
 import { PleachError } from '../../shared/errors.ts'
+import type { Branch } from '../../shared/sessions.ts'
 import { clearSelection } from '../state/graph-selection.ts'
 import { api } from '../host/api.ts'
 import { selectBranch, useSession } from '../state/session.ts'
@@ -23,7 +24,7 @@ import { checkPage, contextPage } from './merge-pages.tsx'
 import { PlanView, type Page, type Shown } from './PlanView.tsx'
 import { finished } from './resolutions.ts'
 import { useCancel } from './use-cancel.ts'
-import { usePlan } from './use-plan.ts'
+import { usePlan } from './use-plan.tsx'
 
 const parts = [
   { value: 'both', label: 'Files and context' },
@@ -48,13 +49,16 @@ export default function MergeDialog({ request }: { request: MergeRequest }): Rea
 
   const plan = usePlan(
     JSON.stringify(input),
-    async (options) => {
+    async (options, call) => {
       if (branches.length === 0) throw new PleachError('NothingToDoError', 'Add a branch to merge.')
-      return api.operations.merge({
-        ...input,
-        ...options,
-        context: options.dryRun ? undefined : editedContexts(branches),
-      })
+      return api.operations.merge(
+        {
+          ...input,
+          ...options,
+          context: options.dryRun ? undefined : editedContexts(branches),
+        },
+        call,
+      )
     },
     (outcome) => {
       useOperationDialogs.setState({ merge: null, bestOfGroupId: null })
@@ -65,6 +69,16 @@ export default function MergeDialog({ request }: { request: MergeRequest }): Rea
     },
   )
   const { decisions } = plan
+  const { reload } = plan.load
+  useEffect(() => {
+    const workIn = (state: { branches: readonly Branch[] }): string =>
+      JSON.stringify(
+        state.branches.flatMap(({ id, headId, status, files }) =>
+          id === into || branches.includes(id) ? [[headId, status, files]] : [],
+        ),
+      )
+    return useSession.subscribe((state, before) => workIn(state) !== workIn(before) && reload())
+  }, [into, branches, reload])
   const conflicts = plan.load.value?.conflicts ?? []
   const resolved = { ...input, resolutions: decisions.resolve(conflicts) }
   const checkKey = JSON.stringify([resolved, plan.load.value?.files])
@@ -91,7 +105,9 @@ export default function MergeDialog({ request }: { request: MergeRequest }): Rea
     const open = conflicts.filter((conflict) => !finished(decisions.of(conflict)))
     for (const conflict of open) {
       const resolution = resolutions[conflict.path]
-      if (typeof resolution === 'object' && 'blob' in resolution) decisions.offer(conflict, resolution)
+      if (typeof resolution !== 'object' || !('blob' in resolution)) continue
+      // The agent may have moved the file to its other name, which its answer cannot tell.
+      if (resolution.blob !== null || conflict.kind !== 'rename') decisions.offer(conflict, resolution)
     }
     const done = open.length - decisions.countOpen(open)
     toast(`The agent resolved ${done} of ${plural(open.length, 'conflict')}.`, {
@@ -128,6 +144,7 @@ export default function MergeDialog({ request }: { request: MergeRequest }): Rea
         <BranchPickers {...request} />
         <Segmented label="What to merge" value={part} options={parts} onChange={setPart} />
       </div>
+      {plan.renewal}
       {delegating && <AgentProgress into={into} onStop={resolver.cancel} />}
       {branches.length === 0 ? (
         <Empty icon={GitMerge} title="Nothing to merge yet">
@@ -141,7 +158,6 @@ export default function MergeDialog({ request }: { request: MergeRequest }): Rea
             <PlanView
               outcome={outcome}
               decisions={decisions}
-              names={{ ours: labelOf(into), theirs: branches.length > 1 ? 'Incoming' : sourceNames }}
               pages={pagesOf(outcome)}
               shown={shown}
               onShow={setShown}

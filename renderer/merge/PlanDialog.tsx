@@ -5,7 +5,7 @@ import { Segmented } from '../ui/Segmented.tsx'
 import { Loaded } from '../ui/states.tsx'
 import type { PlanRequest } from '../dialogs/operations.ts'
 import { PlanView, type OptionalFiles, type Shown } from './PlanView.tsx'
-import { usePlan } from './use-plan.ts'
+import { usePlan } from './use-plan.tsx'
 
 const parts = [
   { value: 'both', label: 'Files and conversation' },
@@ -20,11 +20,18 @@ export default function PlanDialog({ request }: { request: PlanRequest }): React
   const [shown, setShown] = useState<Shown>()
   const [leftOut, setLeftOut] = useState<readonly string[]>([])
   const files = leftOut.length > 0 ? optionalPaths.filter((path) => !leftOut.includes(path)) : undefined
+  const only = part === 'both' ? {} : { only: part }
   const plan = usePlan(
     part,
-    // A file that is left out stays in the preview, so that it can be taken in again.
-    (options) =>
-      run({ ...options, ...(part !== 'both' && { only: part }), ...(files && !options.dryRun && { files }) }),
+    async (options, call) => {
+      if (!files || options.dryRun) return run({ ...options, ...only }, call)
+      // A file that is left out stays in the preview, to be taken in again. So the rest has a plan that was not shown,
+      // and which holds if the one that was shown still does afterwards.
+      const rest = await run({ ...only, files, dryRun: true })
+      const whole = await run({ ...only, dryRun: true })
+      if (whole.plan !== options.plan) return { ...whole, status: 'stale' as const }
+      return run({ ...options, ...only, files, plan: rest.plan })
+    },
     settle,
   )
   const optional: OptionalFiles = { paths: optionalPaths, leftOut, onChange: setLeftOut }
@@ -65,6 +72,7 @@ export default function PlanDialog({ request }: { request: PlanRequest }): React
           <Segmented label="What to rewind" value={part} options={parts} onChange={setPart} />
         </div>
       )}
+      {plan.renewal}
       <Loaded load={plan.load}>
         {(outcome) => (
           <PlanView

@@ -8,8 +8,8 @@ import { Button } from '../ui/Button.tsx'
 import { plural } from '../ui/format.ts'
 import { Empty } from '../ui/states.tsx'
 import { ConflictView } from './ConflictView.tsx'
-import type { SideNames } from './HunkChooser.tsx'
 import { finished, type Decisions } from './resolutions.ts'
+import type { SideNames } from './side-names.ts'
 import './merge.css'
 
 /** A row of the list that is not a file. */
@@ -44,7 +44,7 @@ function LeaveOutButton({ path, leftOut, onChange }: OptionalFiles & { path: str
 interface PlanViewProps {
   outcome: Outcome
   decisions: Decisions
-  names: SideNames
+  names?: SideNames
   pages?: readonly Page[]
   optional?: OptionalFiles
   shown: Shown | undefined

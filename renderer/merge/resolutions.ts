@@ -5,8 +5,8 @@ import { dropDrafts, keepDraft, useReviewDrafts } from '../review/drafts.ts'
 export type HandEdit = Extract<Progress, { text: string }>
 
 /** Progress is about these very bytes, so it lapses when either side changes. */
-function idOf(projectId: string, { path, ours, theirs, marked }: Conflict): string {
-  return JSON.stringify([projectId, path, ours, theirs, marked])
+function idOf(projectId: string, { path, ours, theirs, marked, sides }: Conflict): string {
+  return JSON.stringify([projectId, path, ours, theirs, marked, ...sides.slice(1, -1)])
 }
 
 export function isHandEdit(progress: Progress | undefined): progress is HandEdit {
@@ -15,13 +15,13 @@ export function isHandEdit(progress: Progress | undefined): progress is HandEdit
 
 /** Whether the file was written anew, by hand or by an agent, and not put together from choices. */
 export function isRewritten(progress: Progress | undefined): boolean {
-  return typeof progress === 'object' && !('hunks' in progress)
+  return typeof progress === 'object' && ('text' in progress || 'blob' in progress)
 }
 
 export function finished(progress: Progress | undefined): Resolution | undefined {
-  if (typeof progress !== 'object' || 'blob' in progress) return progress
+  if (typeof progress !== 'object' || 'blob' in progress || 'side' in progress) return progress
   if ('text' in progress) return progress.hasMarkers ? undefined : { text: progress.text }
-  return progress.hunks.every((choice) => choice !== null) ? { hunks: progress.hunks } : undefined
+  return !progress.problem && progress.hunks.every((choice) => choice !== null) ? { hunks: progress.hunks } : undefined
 }
 
 /** What the user has decided about a project's conflicts. Each answer is of now, also after a wait. */
@@ -35,14 +35,18 @@ export interface Decisions {
   /** The finished ones by path, as the host takes them. */
   readonly resolve: (conflicts: readonly Conflict[]) => Record<string, Resolution>
   readonly countOpen: (conflicts: readonly Conflict[]) => number
-  readonly forget: (conflicts: readonly Conflict[]) => void
+  /** They stay, so that the same conflict after an undo is resolved as before. */
+  readonly markApplied: (conflicts: readonly Conflict[]) => void
+  readonly wasApplied: (conflict: Conflict) => boolean
 }
 
 export function decisionsIn(projectId: string): Decisions {
-  function of(conflict: Conflict): Progress | undefined {
+  function draftOf(conflict: Conflict): ConflictDraft | undefined {
     const draft = useReviewDrafts.getState().get(idOf(projectId, conflict))
-    return draft?.type === 'conflict' ? draft.progress : undefined
+    return draft?.type === 'conflict' ? draft : undefined
   }
+  const of = (conflict: Conflict): Progress | undefined => draftOf(conflict)?.progress
+  const isUnusedEdit = ({ progress, applied }: ConflictDraft): boolean => isHandEdit(progress) && !applied
   function lapsed(conflict: Conflict): ConflictDraft[] {
     const id = idOf(projectId, conflict)
     return [...useReviewDrafts.getState().values()]
@@ -51,7 +55,7 @@ export function decisionsIn(projectId: string): Decisions {
   }
   function set(conflict: Conflict, progress: Progress | undefined): void {
     const id = idOf(projectId, conflict)
-    const lapsedChoices = lapsed(conflict).filter((draft) => !isHandEdit(draft.progress))
+    const lapsedChoices = lapsed(conflict).filter((draft) => !isUnusedEdit(draft))
     dropDrafts([...lapsedChoices.map((draft) => draft.id), ...(progress ? [] : [id])])
     if (progress) keepDraft({ type: 'conflict', id, projectId, path: conflict.path, progress })
   }
@@ -64,7 +68,7 @@ export function decisionsIn(projectId: string): Decisions {
       if (isHandEdit(begun)) keepDraft({ type: 'conflict', id, projectId, path: conflict.path, progress: begun })
       set(conflict, progress)
     },
-    lapsedEdits: (conflict) => lapsed(conflict).filter(({ progress }) => isHandEdit(progress)),
+    lapsedEdits: (conflict) => lapsed(conflict).filter(isUnusedEdit),
     resolve: (conflicts) =>
       Object.fromEntries(
         conflicts.flatMap((conflict) => {
@@ -73,6 +77,10 @@ export function decisionsIn(projectId: string): Decisions {
         }),
       ),
     countOpen: (conflicts) => conflicts.filter((conflict) => !finished(of(conflict))).length,
-    forget: (conflicts) => dropDrafts(conflicts.map((conflict) => idOf(projectId, conflict))),
+    markApplied(conflicts) {
+      for (const draft of conflicts.flatMap((conflict) => draftOf(conflict) ?? []))
+        keepDraft({ ...draft, applied: true })
+    },
+    wasApplied: (conflict) => draftOf(conflict)?.applied === true,
   }
 }

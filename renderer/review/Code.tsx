@@ -4,7 +4,7 @@ import type { Token } from '../ui/highlight.ts'
 
 const Line = memo(function Line({ text, tokens }: { text: string; tokens: Token[] | undefined }): ReactNode {
   return (
-    <span data-marker={/^([<>]{7} |={7}$)/.test(text) || undefined}>
+    <span data-marker={/^([<|>]{7} |={7}$)/.test(text) || undefined}>
       {tokens?.map(({ content, color }, index) => (
         <span key={index} style={{ color }}>
           {content}

@@ -32,8 +32,8 @@ function linesOf(side: FileSide, content: FileContent | null): string | null {
 export function FileBody({ projectId, file, ...extras }: FileProps): ReactNode {
   const { path } = file
   return (
-    <Loaded load={useContents(projectId, file.before, file.after)}>
-      {([before, after]) => {
+    <Loaded load={useContents(projectId, [file.before, file.after])}>
+      {([before = null, after = null]) => {
         const [old, now] = [linesOf(file.before, before), linesOf(file.after, after)]
         const isText = old !== null && now !== null
         const isRewritten = file.before && file.after && file.before.blob !== file.after.blob
@@ -47,10 +47,9 @@ export function FileBody({ projectId, file, ...extras }: FileProps): ReactNode {
               </ErrorBoundary>
             ) : (
               <SideBySide
-                path={path}
                 sides={[
-                  { label: 'Before', side: file.before, content: before },
-                  { label: 'After', side: file.after, content: after },
+                  { path, label: 'Before', side: file.before, content: before },
+                  { path, label: 'After', side: file.after, content: after },
                 ]}
               />
             )}

@@ -7,7 +7,8 @@ import { formatMode } from './contents.ts'
 
 const longestShown = 20_000
 
-interface SideProps {
+export interface SideProps {
+  path: string
   label: string
   side: FileSide
   content: FileContent | null
@@ -23,7 +24,7 @@ function Text({ path, text }: { path: string; text: string }): ReactNode {
   )
 }
 
-function Body({ path, label, side, content }: SideProps & { path: string }): ReactNode {
+function Body({ path, label, side, content }: SideProps): ReactNode {
   if (!side) return <p className="muted">No such file</p>
   if (!content) return <p className="muted">A folder</p>
   if (content.type === 'image') return <img src={content.dataUrl} alt={label} />
@@ -34,8 +35,8 @@ function Body({ path, label, side, content }: SideProps & { path: string }): Rea
   return <Text path={path} text={content.text} />
 }
 
-/** Two whole versions of a path, for what has no lines to compare. */
-export function SideBySide({ path, sides }: { path: string; sides: [SideProps, SideProps] }): ReactNode {
+/** Whole versions of a file, for what has no lines to compare. */
+export function SideBySide({ sides }: { sides: readonly SideProps[] }): ReactNode {
   return (
     <div className="side-by-side" tabIndex={0}>
       {sides.map((props, index) => (
@@ -47,7 +48,7 @@ export function SideBySide({ path, sides }: { path: string; sides: [SideProps, S
               <span className="muted">mode {formatMode(props.side.mode)}</span>
             )}
           </figcaption>
-          <Body path={path} {...props} />
+          <Body {...props} />
         </figure>
       ))}
     </div>

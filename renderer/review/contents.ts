@@ -3,12 +3,13 @@ import { api } from '../host/api.ts'
 import { useLoad, type Load } from '../ui/use-load.ts'
 
 /** Null stands for a side with no bytes: an absent file, or a folder. */
-type Contents = [FileContent | null, FileContent | null]
+type Contents = (FileContent | null)[]
 
-export function useContents(projectId: string, one: FileSide, other: FileSide): Load<Contents> {
-  const read = async (side: FileSide): Promise<FileContent | null> =>
-    side?.blob ? api.review.content({ projectId, blob: side.blob }) : null
-  return useLoad(`${one?.blob} ${other?.blob}`, () => Promise.all([read(one), read(other)]))
+export function useContents(projectId: string, sides: readonly FileSide[]): Load<Contents> {
+  const blobs = sides.map((side) => side?.blob)
+  return useLoad(blobs.join(), () =>
+    Promise.all(blobs.map(async (blob) => (blob ? api.review.content({ projectId, blob }) : null))),
+  )
 }
 
 export function formatMode(mode: number): string {

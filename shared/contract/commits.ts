@@ -3,7 +3,7 @@ import { FileContent, FileDiff, Hunk } from '../files.ts'
 import { ContextMessage } from '../messages.ts'
 import { ReviewDraft } from '../review-drafts.ts'
 import { Commit } from '../sessions.ts'
-import { byId, call, done, nothing, ofProject, ofWorkspace } from './call.ts'
+import { byId, call, done, nothing, ofBranch, ofProject, ofWorkspace } from './call.ts'
 
 export const ModelInput = z.object({
   /** False for an Agent Client Protocol agent, which keeps its own context. */
@@ -50,6 +50,11 @@ export const review = {
     "The hunks of one of a commit's files, as `operations.revert` numbers them",
     byId.extend({ path: z.string() }),
     z.array(Hunk),
+  ),
+  changesSince: call(
+    'A file as a branch has it now, and the hunks that lead there from a blob; null is a missing file',
+    ofBranch.extend({ path: z.string(), blob: blobId.nullable() }),
+    z.object({ blob: z.string().nullable(), hunks: z.array(Hunk) }),
   ),
   blame: call(
     'The commit that wrote a line of a blob, or null where no turn did',

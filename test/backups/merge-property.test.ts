@@ -117,7 +117,8 @@ test('merges agree with `git merge` on random histories, criss-cross ones includ
 
     // Git also lists the old name of a file that was renamed twice, although neither side has it.
     const conflicted = new Set(entries.filter(([, , stage]) => Number(stage) > 1).map(([, , , path]) => path))
-    expect(new Set(plan.conflicts.map(({ path }) => path)), stderr).toEqual(conflicted)
+    const named = plan.conflicts.flatMap(({ sides }) => sides.flatMap(({ files }) => files.map(({ path }) => path)))
+    expect(new Set(named), stderr).toEqual(conflicted)
     const result = await snapshotWith(store, versions.get(ours)!.snapshot, plan.changes)
     for (const path of paths.filter((each) => !conflicted.has(each))) {
       const [mode, blob] = entries.find((entry) => entry[3] === path && entry[2] === '0') ?? []

@@ -1,6 +1,8 @@
 import { expect } from 'vitest'
+import { snapshotWith } from '../../electron/snapshots/apply.ts'
 import { planMerge } from '../../electron/merge/merge.ts'
 import { type Plan, resolvePlan } from '../../electron/merge/plan.ts'
+import type { Resolution } from '../../shared/files.ts'
 import { writeChanges } from '../../electron/snapshots/writer/write.ts'
 import { test, type Workspace } from './workspace.ts'
 
@@ -34,7 +36,7 @@ const conflicts = {
   'file against link': ['echo b >a', 'echo o >a', 'ln -sf t a', ['type a'], { a: 'link t' }],
   'changed here, deleted there': ['mkdir d; echo b >d/a', 'echo o >d/a', 'rm -r d', ['delete d/a'], {}],
   'made private here, deleted there': ['echo b >a', 'chmod 600 a', 'rm a', ['delete a'], {}],
-  'renamed twice': ['echo b >a', 'mv a o', 'mv a t', ['rename o', 'rename t'], { t: '644 b\n' }],
+  'renamed twice': ['echo b >a', 'mv a o', 'mv a t', ['rename o'], { t: '644 b\n' }],
   'renamed here, deleted there': ['echo b >a', 'mv a o', 'rm a', ['rename o'], {}],
   'file against folder': ['true', 'echo o >a', 'mkdir a; echo t >a/f', ['type a'], { a: folder, 'a/f': '644 t\n' }],
   'folder against file': ['mkdir a; echo b >a/f', 'echo o >a/g', 'rm -r a; echo t >a', ['type a'], { a: '644 t\n' }],
@@ -77,7 +79,7 @@ test('three branches that change one line make one conflict that shows them all'
   expect(planned).toMatchObject({ changes: [], conflicts: [{ path: 'a', kind: 'content' }] })
   await workspace.apply(await resolvePlan(await workspace.store(), planned, { resolve: 'markers' }))
   expect(await workspace.read('a')).toMatch(
-    /^<{7} now\nred\n={7}\nblue\ngreen\n>{7} blue, green.*\n2\n3\n4\n5\n6\n7\n$/,
+    /^<{7} main\n1\n\|{7} red\nred\n\|{7} blue\nblue\n={7}\ngreen\n>{7} green\n2\n3\n4\n5\n6\n7\n$/,
   )
 })
 
@@ -103,5 +105,166 @@ test("the user's own git settings do not decide a merge", async ({ workspace }) 
   await workspace.write('../home/.config/git/attributes', '* merge=union\n')
   const planned = await plan(workspace, 'seq 9 >a', '(echo o; seq 2 9) >b; rm a', { red: '(echo t; seq 2 9) >a' })
   await workspace.apply(await resolvePlan(await workspace.store(), planned, { resolve: 'markers' }))
-  expect(await workspace.read('b')).toMatch(/^<{7} now\no\n={7}\nt\n>{7} red\n2\n/)
+  expect(await workspace.read('b')).toMatch(/^<{7} main\no\n={7}\nt\n>{7} red\n2\n/)
+})
+
+/** The files that a resolution of the plan's one conflict would leave, with `/` for each line's end. */
+async function resolved(workspace: Workspace, planned: Plan, resolution: Resolution): Promise<Record<string, string>> {
+  const store = await workspace.store()
+  const resolutions = { [planned.conflicts[0]!.path]: resolution }
+  const { changes, conflicts: open } = await resolvePlan(store, planned, { resolutions })
+  expect(open).toEqual([])
+  const result = await snapshotWith(store, await workspace.snapshot(), changes)
+  const files: Record<string, string> = {}
+  for (const path of await store.listPaths(result)) {
+    const { blob } = (await store.stateAt(result, path)) as { blob: string }
+    files[path] = (await store.readBlob(blob)).toString('latin1').replaceAll('\n', '/')
+  }
+  return files
+}
+
+const edit = (file: string, ...scripts: string[]): string =>
+  `sed '${scripts.join(';')}' ${file} >../next; cat ../next >${file}`
+
+interface Sided {
+  readonly start?: string
+  readonly ours?: string
+  readonly branches: Record<string, string>
+  readonly description: string
+  readonly sides: Record<string, Record<string, string>>
+}
+
+const sided: Record<string, Sided> = {
+  'two branches change a line that the target did not': {
+    branches: { red: edit('a', '3s/.*/red/'), blue: edit('a', '3s/.*/blue/') },
+    description: 'The same lines are changed by red and by blue.',
+    sides: { main: { a: '1/2/3/4/5/6/7/' }, red: { a: '1/2/red/4/5/6/7/' }, blue: { a: '1/2/blue/4/5/6/7/' } },
+  },
+  'a side that conflicts also changes another line, and one that does not conflict too': {
+    ours: edit('a', '1s/.*/main/'),
+    branches: { grey: edit('a', '7s/.*/grey/'), red: edit('a', '1s/.*/red/', '4s/.*/more/') },
+    description: 'The same lines are changed here and by red.',
+    sides: { main: { a: 'main/2/3/4/5/6/grey/' }, red: { a: 'red/2/3/more/5/6/grey/' } },
+  },
+  'branches change neighbouring lines, and two agree': {
+    branches: { red: edit('a', '3d'), blue: edit('a', '4s/.*/b/'), green: edit('a', '4s/.*/b/') },
+    description: 'The same lines are changed by red and by blue, green.',
+    sides: { main: { a: '1/2/3/4/5/6/7/' }, red: { a: '1/2/4/5/6/7/' }, 'blue, green': { a: '1/2/3/b/5/6/7/' } },
+  },
+  'one branch renames the file in which both change a line': {
+    branches: { red: `${edit('a', '3s/.*/red/')}; mv a b`, blue: edit('a', '3s/.*/blue/') },
+    description: 'The same lines are changed by red and by blue.',
+    sides: { main: { b: '1/2/3/4/5/6/7/' }, red: { b: '1/2/red/4/5/6/7/' }, blue: { b: '1/2/blue/4/5/6/7/' } },
+  },
+  'two branches add one path': {
+    start: 'true',
+    branches: { red: 'echo red >a', blue: 'echo blue >a' },
+    description: 'The same lines are changed by red and by blue.',
+    sides: { main: {}, red: { a: 'red/' }, blue: { a: 'blue/' } },
+  },
+  'two branches change a binary file': {
+    start: String.raw`printf '\0' >a`,
+    branches: { red: 'echo red >>a', blue: 'echo blue >>a' },
+    description: 'This binary file is changed by red and by blue.',
+    sides: { main: { a: '\0' }, red: { a: '\0red/' }, blue: { a: '\0blue/' } },
+  },
+  'one branch deletes what two others dispute': {
+    start: 'echo 1 >a',
+    branches: { red: 'echo red >a', blue: 'echo blue >a', green: 'rm a' },
+    description: 'It is changed by red, changed by blue, and deleted by green.',
+    sides: { main: { a: '1/' }, red: { a: 'red/' }, blue: { a: 'blue/' }, green: {} },
+  },
+  'two branches rename each of two files': {
+    start: 'echo 1 >a; echo 2 >z',
+    ours: 'mv a o',
+    branches: { red: 'mv a t; mv z y' },
+    description: 'It is named o here and named t by red.',
+    sides: { main: { o: '1/', y: '2/' }, red: { t: '1/', y: '2/' } },
+  },
+  'branches rename, change and delete a file that the target left alone': {
+    start: 'echo 1 >a',
+    branches: { red: 'mv a r', blue: 'mv a b', green: 'echo 2 >>a', grey: 'rm a' },
+    description: 'It is named a here, named r by red, named b by blue, named a by green, and deleted by grey.',
+    sides: { main: { a: '1/' }, red: { r: '1/' }, blue: { b: '1/' }, green: { a: '1/2/' }, grey: {} },
+  },
+  'one branch adds a file where another adds a folder': {
+    start: 'true',
+    branches: { red: 'echo red >a', blue: 'mkdir a; echo blue >a/f' },
+    description: 'It is made a file by red and made a folder by blue.',
+    sides: { main: {}, red: { a: 'red/' }, blue: { 'a/f': 'blue/' } },
+  },
+}
+
+test.for(Object.entries(sided))(
+  'each side bears the name of its writer, and writes what it shows: %s',
+  async ([, { start = 'seq 7 >a', ours = 'true', branches, description, sides }], { workspace }) => {
+    const planned = await plan(workspace, start, ours, branches)
+    const store = await workspace.store()
+    expect(planned.conflicts).toMatchObject([{ description, sides: Object.keys(sides).map((label) => ({ label })) }])
+    for (const [side, { label, files }] of planned.conflicts[0]!.sides.entries()) {
+      expect(await resolved(workspace, planned, { side })).toEqual(sides[label])
+      for (const { path, blob } of files.filter((file) => file.blob)) {
+        expect((await store.readBlob(blob!)).toString().replaceAll('\n', '/')).toBe(sides[label]![path])
+      }
+    }
+    expect(await resolved(workspace, planned, 'keep')).toEqual(sides.main)
+    expect(await resolved(workspace, planned, 'take')).toEqual(Object.values(sides).at(-1))
+    await expect(resolved(workspace, planned, { side: 9 })).rejects.toThrow(`has ${Object.keys(sides).length} sides`)
+  },
+)
+
+test('any of the versions of a hunk can be kept together', async ({ workspace }) => {
+  const branches = { red: edit('a', '1s/.*/red/', '7d'), blue: edit('a', '1s/.*/blue/', '4s/.*/four/') }
+  const planned = await plan(workspace, 'seq 7 >a', edit('a', '7s/.*/main/'), branches)
+  const labels = planned.conflicts[0]?.spans?.map(({ sides }) => sides.map(({ label }) => label).join())
+  expect(labels).toEqual(['main,red,blue', 'main,red'])
+  expect(await resolved(workspace, planned, { hunks: [[1, 2], 'keep'] })).toEqual({ a: 'red/blue/2/3/four/5/6/main/' })
+  await expect(resolved(workspace, planned, { hunks: ['keep', [2]] })).rejects.toThrow('region 2 has 2 sides')
+})
+
+test('files that were each renamed twice are one conflict each, which cannot lose them', async ({ workspace }) => {
+  const planned = await plan(workspace, 'seq 5 >a; seq 6 20 >b', 'mv a o1; mv b o2', { red: 'mv a t2; mv b t1' })
+  const store = await workspace.store()
+  expect(planned.conflicts.map(({ sides }) => sides.map(({ files }) => files[0]?.path).join())).toEqual([
+    'o1,t2',
+    'o2,t1',
+  ])
+  await expect(resolvePlan(store, planned, { resolutions: { o1: { blob: null } } })).rejects.toThrow('under every name')
+  await workspace.apply(
+    await resolvePlan(store, planned, { resolutions: { o1: 'take', t2: 'keep', o2: 'keep', t1: 'take' } }),
+  )
+  expect(Object.keys(workspace.contents())).toEqual(['o2', 't2'])
+})
+
+test('a hand edit keeps the bytes of an 8-bit file, and is refused if they cannot hold it', async ({ workspace }) => {
+  const file = (word: string): string => String.raw`printf '\317\360\350\n\n${word}\n' >a`
+  const planned = await plan(workspace, file('base'), file('main'), { red: file('red') })
+  expect(await resolved(workspace, planned, { text: '\xcf\xf0\xe8\n\nboth\n' })).toEqual({ a: '\xcf\xf0\xe8//both/' })
+  await expect(resolved(workspace, planned, { text: '\xcf\xf0\xe8\n\n—\n' })).rejects.toThrow('cannot hold "—"')
+})
+
+test.for([
+  ['"a": 1', '"b": 2', '"z": 0', 'line 3 (comma expected)'],
+  ['"a": 1,\n"z": 0', '"a": 2,\n"z": 0', '"z": 0', 'line 3 ("a" is there twice)'],
+  ['"a": 1,\n"z": 0, // end', '"b": 2,\n"z": 0, // end', '"z": 0, // end', null],
+] as const)('Both is refused only where it breaks JSON (%#)', async ([ours, theirs, base, flaw], { workspace }) => {
+  const file = (lines: string): string => `printf '{\n${lines}\n}\n' >package.json`
+  const both = resolved(workspace, await plan(workspace, file(base), file(ours), { red: file(theirs) }), {
+    hunks: ['both'],
+  })
+  if (flaw) await expect(both).rejects.toThrow(`invalid JSON at ${flaw}`)
+  else expect(await both).toEqual({ 'package.json': '{/"a": 1,/"b": 2,/"z": 0, // end/}/' })
+})
+
+test('scattered changes in a large file merge through a rename, beside a large binary conflict', async ({
+  workspace,
+}) => {
+  const start = 'seq 100000 >a; head -c 300000 /dev/zero >z'
+  const red = `${edit('a', '1s/$/ red/', 's/0$/0 red/')}; echo red >>z`
+  const planned = await plan(workspace, start, `${edit('a', '1s/$/ main/', 's/55$/55 main/')}; mv a b; echo main >>z`, {
+    red,
+  })
+  expect(planned.conflicts.map(({ kind, path }) => `${kind} ${path}`)).toEqual(['content b', 'binary z'])
+  await workspace.apply(await resolvePlan(await workspace.store(), planned, { resolve: 'take' }))
+  workspace.sh(`seq 100000 | sed '1s/$/ red/; s/0$/0 red/; s/55$/55 main/' | cmp - b`)
 })

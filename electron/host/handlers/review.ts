@@ -6,26 +6,48 @@ import { blame } from '../../review/blame.ts'
 import { changesIn, diffOf } from '../../review/diffs.ts'
 import { findFiles } from '../../review/find-files.ts'
 import { textDiff } from '../../review/text-diff.ts'
+import { presentFiles } from '../../sessions/branches/files.ts'
+import { projectIdOf } from '../../sessions/views.ts'
+import { absent, blobOf } from '../../snapshots/manifest.ts'
 import { implementer } from '../implementer.ts'
+import type { Lifetime } from '../lifetime.ts'
 
 const calls = implementer.review
 
+/** Git ends when the caller stops waiting, or the host leaves. */
+function whileAwaited({ leaving }: Lifetime, call: AbortSignal | undefined): AbortSignal {
+  return call ? AbortSignal.any([leaving, call]) : leaving
+}
+
 export const review = {
   diff: calls.diff.handler(({ input, context }) => diffOf(context, input.scope)),
-  patch: calls.patch.handler(async ({ input, context }) => {
+  patch: calls.patch.handler(async ({ input, context, signal }) => {
     const { store, changes } = await changesIn(context, { type: 'commit', id: input.id })
-    return unifiedDiff(store, changes)
+    return unifiedDiff(store, changes, whileAwaited(context.lifetime, signal))
   }),
   content: calls.content.handler(async ({ input, context }) =>
     contentOf(await context.snapshots.store(getProject(context.db, input.projectId).id), input.blob),
   ),
-  textDiff: calls.textDiff.handler(async ({ input, context }) =>
-    textDiff(await context.snapshots.store(getProject(context.db, input.projectId).id), input.before, input.after),
+  textDiff: calls.textDiff.handler(async ({ input, context, signal }) =>
+    textDiff(
+      await context.snapshots.store(getProject(context.db, input.projectId).id),
+      input.before,
+      input.after,
+      whileAwaited(context.lifetime, signal),
+    ),
   ),
-  hunks: calls.hunks.handler(async ({ input, context }) => {
+  hunks: calls.hunks.handler(async ({ input, context, signal }) => {
     const { store, changes } = await changesIn(context, { type: 'commit', id: input.id })
     const change = changes.find(({ path }) => path === input.path)
-    return change ? hunksOf(store, change) : []
+    return change ? hunksOf(store, change, { signal: whileAwaited(context.lifetime, signal) }) : []
+  }),
+  changesSince: calls.changesSince.handler(async ({ input: { branchId, path, blob }, context, signal }) => {
+    const branch = branches.get(context.db, branchId)
+    const store = await context.snapshots.store(projectIdOf(context, branch))
+    const after = (await store.stateAt(await presentFiles(context, branch), path)) ?? absent
+    const before = blob === null ? absent : ({ kind: 'file', blob, mode: 0o644 } as const)
+    const hunks = await hunksOf(store, { before, after }, { signal: whileAwaited(context.lifetime, signal) })
+    return { blob: blobOf(after), hunks }
   }),
   blame: calls.blame.handler(({ input, context }) =>
     blame(context, { ...input, projectId: getProject(context.db, input.projectId).id }),

@@ -1,0 +1,115 @@
+import type { Conflict } from '../../shared/files.ts'
+import { absent, type PathChange, type PathState, type SnapshotId } from '../snapshots/manifest.ts'
+import type { Store } from '../snapshots/store.ts'
+import type { Segment } from './regions.ts'
+
+/** One branch's changes, or one round of a revert's. */
+export interface Incoming {
+  /** "the revert", or a branch's label. */
+  readonly label: string
+  /** Each leads from the merge's base to this side. */
+  readonly changes: readonly PathChange[]
+  /** The base of every other path, in which to look for files that were renamed since. */
+  readonly base: SnapshotId
+}
+
+/** What choosing one side of a conflict writes, at each of the conflict's paths. */
+export interface Side {
+  readonly label: string
+  readonly files: ReadonlyMap<string, PathState>
+}
+
+/** A file or a link on which the sides disagree. */
+export interface Dispute {
+  readonly kind: Conflict['kind']
+  /** Several where the file was renamed. The first names the conflict. */
+  readonly paths: readonly [string, ...string[]]
+  readonly base: PathState
+  /** The target's own, and then the others in the order of their merging. */
+  readonly sides: readonly [Side, ...Side[]]
+  /** Where the dispute is in some lines: the file's text, and the file with the last side's lines in each region. */
+  readonly text?: { readonly segments: readonly Segment[]; readonly taken: PathState }
+}
+
+/** The state that one side left a path in. */
+export interface Write {
+  readonly label: string
+  readonly state: PathState
+}
+
+/**
+ * A plan in the making: what is wanted, laid over the present. Files and folders are merged apart, so a path may be
+ * wanted as both until `finish` settles it.
+ */
+export interface Sketch {
+  readonly store: Store
+  readonly now: SnapshotId
+  /** The target's. */
+  readonly label: string
+  readonly signal: AbortSignal | undefined
+  readonly merged: Incoming[]
+  /** Files, links and their absence. A disputed path holds the state that `keep` would give. */
+  readonly leaves: Map<string, PathState>
+  /** How each leaf got there, oldest first, so that a later conflict can say who wrote what. */
+  readonly writes: Map<string, Write[]>
+  /** Folders and their absence. A folder goes only if nothing remains in it. */
+  readonly folders: Map<string, PathState>
+  /** Under each of its paths. */
+  readonly disputes: Map<string, Dispute>
+  readonly skipped: Map<string, string>
+  /** Where to find the mode of a folder that has to come back. */
+  readonly sources: SnapshotId[]
+}
+
+export function newSketch(target: Pick<Sketch, 'store' | 'now' | 'label' | 'signal'>): Sketch {
+  const paths = { leaves: new Map(), writes: new Map(), folders: new Map(), disputes: new Map(), skipped: new Map() }
+  return { ...target, ...paths, merged: [], sources: [] }
+}
+
+/** A copy whose conflicts can be resolved. */
+export function copySketch(sketch: Sketch): Sketch {
+  const { leaves, folders, disputes, skipped } = sketch
+  return {
+    ...sketch,
+    leaves: new Map(leaves),
+    folders: new Map(folders),
+    disputes: new Map(disputes),
+    skipped: new Map(skipped),
+  }
+}
+
+export function asLeaf(state: PathState): PathState {
+  return state.kind === 'folder' ? absent : state
+}
+
+export function asFolder(state: PathState): PathState {
+  return state.kind === 'folder' ? state : absent
+}
+
+export function exists(state: PathState | undefined): boolean {
+  return state !== undefined && state.kind !== 'absent'
+}
+
+export function withMode(state: PathState, mode: number | null): PathState {
+  return state.kind === 'file' && mode !== null ? { ...state, mode } : state
+}
+
+export function sideAt(path: string, { label, state }: Write): Side {
+  return { label, files: new Map([[path, state]]) }
+}
+
+export function stateOn(side: Side | undefined, path: string): PathState {
+  return side?.files.get(path) ?? absent
+}
+
+export function addWrite(sketch: Sketch, path: string, write: Write): void {
+  sketch.leaves.set(path, write.state)
+  sketch.writes.set(path, [...(sketch.writes.get(path) ?? []), write])
+}
+
+export function addDispute(sketch: Sketch, dispute: Dispute): void {
+  for (const path of dispute.paths) {
+    sketch.disputes.set(path, dispute)
+    sketch.leaves.set(path, stateOn(dispute.sides[0], path))
+  }
+}
