@@ -10,6 +10,10 @@ export const longestOutput = 30_000
 const longestStream = 1_000_000
 const longestFile = 50_000_000
 
+/** Several times what any model can write at once. What goes on past it is a model or a server stuck in a loop. */
+export const longestReply = 2_000_000
+export const runaway = `The reply was stopped after ${longestReply.toLocaleString('en')} characters, since it did not seem to end. Reword the request, or pick another model.`
+
 /** A tool's output with keys masked. Past `limit` it keeps the start and the end, and puts the whole in a file. */
 export class Output {
   readonly #file: string
@@ -47,15 +51,25 @@ export class Output {
     // The end gets more room: that is where a build or a test run gives its verdict.
     const start = this.#start.slice(0, this.#limit / 3)
     const end = this.#end.slice(start.length - this.#limit)
-    const kept = this.#length > longestFile ? `The first ${longestFile} are` : 'All of it is'
-    const rest = this.#saveFailure ?? `${kept} in ${this.#file}; use read or grep on it.`
+    const rest = this.#saveFailure ?? `${this.#whereSaved()}; use read or grep on it.`
     const note = `[${this.#length - this.#limit} of ${this.#length} characters are cut here. ${rest}]`
     return `${start}\n${note}\n${end}`.toWellFormed()
   }
 
+  /** Null unless the stream left something out. */
+  streamNote(): string | null {
+    if (this.#length <= longestStream) return null
+    const rest = this.#saveFailure ?? `${this.#whereSaved()}.`
+    return `Only the first ${longestStream} of the output's ${this.#length} characters were passed on as they came. ${rest}`
+  }
+
+  #whereSaved(): string {
+    return `${this.#length > longestFile ? `The first ${longestFile} are` : 'All of it is'} in ${this.#file}`
+  }
+
   #add(text: string): void {
     if (text === '') return
-    if (this.#length < longestStream) this.#stream?.(text)
+    if (this.#length < longestStream) this.#stream?.(text.slice(0, longestStream - this.#length).toWellFormed())
     if (this.#length + text.length > this.#limit) this.#startSaving()
     if (this.#saving && this.#length < longestFile) this.#save(text)
     if (this.#start.length < this.#limit) this.#start += text

@@ -7,6 +7,10 @@ export interface ModelAccess {
   readonly baseUrl: string
   readonly apiKey: string | null
   readonly contextWindow: number
+  /** How long it may send nothing before its call is given up. */
+  readonly silentSeconds: number
+  /** The wait after its first failure, which doubles with each. */
+  readonly retryMs: number
   /** Dollars per million tokens. */
   readonly prices: { readonly input: number; readonly cached: number; readonly output: number } | null
 }

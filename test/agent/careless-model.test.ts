@@ -78,7 +78,7 @@ test('a file is read with its terminal escapes, so that writing it back keeps th
 })
 
 test('a command that the system cannot start is explained', async ({ agent }) => {
-  const { calls } = await agent.steps([['shell', { command: `echo ${'x'.repeat(2_000_000)}` }]])
+  const { calls } = await agent.steps([['shell', { command: `echo ${'x'.repeat(1_500_000)}` }]])
   expect(calls[0]?.output).toMatch(/too long.*file/)
 })
 

@@ -1,6 +1,6 @@
 import { test as base } from 'vitest'
 import { Agents } from '../../electron/agents/supervisor/agents.ts'
-import type { ApprovalRequest, ModelJob, TurnEnd, TurnHost, TurnRequest } from '../../electron/agents/turn.ts'
+import type { ApprovalRequest, ModelAccess, ModelJob, TurnEnd, TurnHost, TurnRequest } from '../../electron/agents/turn.ts'
 import { Db } from '../../electron/db/database.ts'
 import { Events } from '../../electron/system/events.ts'
 import { openHome } from '../../electron/system/home.ts'
@@ -49,7 +49,7 @@ export class Transcript {
 }
 
 export interface TurnOptions extends Partial<Omit<ModelJob, 'type' | 'model'>> {
-  readonly model?: string
+  readonly model?: Partial<ModelAccess>
   readonly host?: Partial<TurnHost>
   readonly signal?: AbortSignal
   readonly transcript?: Transcript
@@ -94,7 +94,7 @@ export class Agent extends Scratch {
   }
 
   async prompt(text: string, options: TurnOptions = {}): Promise<Transcript> {
-    const model = await this.supervisor.agents.model(options.model ?? null, this.env)
+    const model = { ...(await this.supervisor.agents.model(null, this.env)), retryMs: 1, ...options.model }
     const {
       messages = [{ role: 'user', text, images: [] }],
       maxSteps = 20,

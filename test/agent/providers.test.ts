@@ -1,5 +1,5 @@
 import { once } from 'node:events'
-import { createServer, type IncomingHttpHeaders } from 'node:http'
+import { createServer, type IncomingHttpHeaders, type ServerResponse } from 'node:http'
 import type { AddressInfo } from 'node:net'
 import { text } from 'node:stream/consumers'
 import { LLMock, type Fixture } from '@copilotkit/aimock'
@@ -16,7 +16,6 @@ const key = 'made-up-key-0123456789'
 const hello = { response: { content: 'Hello there, how can I help?' } }
 
 interface Seen {
-  readonly at: number
   readonly headers: IncomingHttpHeaders
   readonly body: string
 }
@@ -31,7 +30,7 @@ async function serve(agent: Agent, id: string, ...answers: Omit<Fixture, 'match'
   await mock.start()
   const relay = createServer(async (request, response) => {
     const body = await text(request)
-    seen.push({ at: Date.now(), headers: request.headers, body })
+    seen.push({ headers: request.headers, body })
     try {
       const init = body ? { method: 'POST', body, headers: { 'content-type': 'application/json' } } : {}
       const answer = await fetch(mock.url + request.url, init)
@@ -104,15 +103,13 @@ describe.each([
   })
 
   test('waits as long as a 429 asks, and shows it', async ({ agent }) => {
-    const seen = await serve(
-      agent,
-      id,
-      { response: { status: 429, retryAfter: 2, error: { message: 'Slow down' } } },
-      hello,
-    )
-    const turn = await agent.prompt('Hi')
-    expect([turn.end, turn.waits]).toEqual([{ type: 'done' }, [expect.stringContaining('is limiting requests'), null]])
-    expect(seen[1]!.at - seen[0]!.at).toBeGreaterThanOrEqual(2000)
+    const seen = await serve(agent, id, { response: { status: 429, retryAfter: 8, error: { message: 'Slow down' } } })
+    const stop = new AbortController()
+    const transcript = new Transcript()
+    const turn = agent.prompt('Hi', { transcript, signal: stop.signal })
+    await expect.poll(() => transcript.waits[0]).toMatch(/is limiting requests. Trying again in (8|9|10) s/)
+    stop.abort()
+    expect([(await turn).end, seen.length]).toEqual([{ type: 'interrupted' }, 1])
   })
 
   test('words a wrong key and an unknown model differently, without a retry or the key', async ({ agent }) => {
@@ -180,6 +177,64 @@ test("one agent's rate limit holds back another, and a stop ends the wait", asyn
   stop.abort()
   expect((await Promise.all(turns)).map(({ end }) => end?.type)).toEqual(['interrupted', 'interrupted'])
   expect(seen).toHaveLength(1)
+})
+
+test('after a rate limit the turn goes on, and no longer says that it waits', async ({ agent }) => {
+  await serve(agent, 'compatible/m', { response: { status: 429, retryAfter: 1, error: { message: 'Slow down' } } }, hello)
+  const turn = await agent.prompt('Hi')
+  expect([turn.end, turn.waits]).toEqual([{ type: 'done' }, [expect.stringContaining('is limiting requests'), null]])
+})
+
+/** A server whose replies the test writes piece by piece. Answers with them, in the order of their requests. */
+async function serveByHand(agent: Agent, onRequest: (response: ServerResponse) => void): Promise<ServerResponse[]> {
+  const responses: ServerResponse[] = []
+  const server = createServer((_, response) => {
+    responses.push(response.setHeader('content-type', 'text/event-stream'))
+    onRequest(response)
+  })
+  await once(server.listen(0, '127.0.0.1'), 'listening')
+  onTestFinished(() => server.close().closeAllConnections())
+  pointAt(agent, 'compatible/m', (server.address() as AddressInfo).port)
+  return responses
+}
+
+const piece = (delta: object, finish_reason?: string): string =>
+  `data: ${JSON.stringify({ id: 'r', choices: [{ index: 0, delta, finish_reason }] })}\n\n`
+const words = 'word '.repeat(2000)
+
+test.for([
+  ['text', { content: words }],
+  ['reasoning', { reasoning_content: words }],
+  ["call's arguments", { tool_calls: [{ index: 0, id: 'c', function: { name: 'write', arguments: words } }] }],
+] as const)('a reply with endless %s is stopped and hung up on, with no second try', async ([, delta], { agent }) => {
+  const responses = await serveByHand(agent, (response) => {
+    const flood = (): boolean => response.write(piece(delta).repeat(10))
+    response.on('drain', flood)
+    flood()
+  })
+  const turn = await agent.prompt('Hi')
+  expect(turn.end).toEqual({ type: 'failed', message: expect.stringContaining('stopped after 2,000,000 characters') })
+  expect(turn.streamed.length).toBeLessThanOrEqual(2_000_000)
+  await expect.poll(() => responses.map(({ closed }) => closed)).toEqual([true])
+})
+
+test.for(['', 'Half a'])('a model that hangs after "%s" is reported, then given up', async (content, { agent }) => {
+  const responses = await serveByHand(agent, (response) => content && response.write(piece({ content })))
+  const turn = await agent.prompt('Hi', { model: { silentSeconds: 0.5 } })
+  expect(turn.end).toEqual({ type: 'failed', message: expect.stringContaining('sent nothing for 0.5 seconds') })
+  expect([turn.text, ...turn.waits.slice(-2)]).toEqual([content, expect.stringContaining('has gone quiet'), null])
+  await expect.poll(() => responses.map(({ closed }) => closed)).toEqual([true])
+})
+
+test('the word that a model has gone quiet goes when it speaks again', async ({ agent }) => {
+  const responses = await serveByHand(agent, () => {})
+  const transcript = new Transcript()
+  const turn = agent.prompt('Hi', { transcript, model: { silentSeconds: 8 } })
+  await expect.poll(() => [responses.length, transcript.waits.length]).toEqual([1, 1])
+  responses[0]!.write(piece({ content: 'Back' }))
+  await expect.poll(() => transcript.waits.slice(0, 2)).toEqual([expect.stringContaining('has gone quiet'), null])
+  responses[0]!.end(piece({}, 'stop'))
+  expect([(await turn).end, transcript.text]).toEqual([{ type: 'done' }, 'Back'])
 })
 
 test('a stream that keeps breaking fails the turn', async ({ agent }) => {
@@ -328,8 +383,11 @@ test('a wait is read from seconds, milliseconds or a date', () => {
   expect(waitFor({ 'retry-after': later })).toMatchObject({ waitMs: expect.closeTo(3_600_000, -5) })
 })
 
-test("a dated model has its family's price, and one that Google bills as another model has none", () => {
-  const priceOf = (id: string) => factsOf(id, Settings.parse({})).prices
-  expect(priceOf('anthropic/claude-haiku-4-5-20251001')).toEqual({ input: 1, cached: 0.1, output: 5 })
-  expect(['google/gemini-2.5-pro', 'google/gemini-2.5-flash'].map(priceOf)).toEqual([null, null])
+test("a dated model has its family's price, and one that is local, unknown or billed as another has none", async () => {
+  const priceOf = async (id: string) => (await factsOf(id, Settings.parse({}))).prices
+  expect(await priceOf('anthropic/claude-haiku-4-5-20251001')).toEqual({ input: 1, cached: 0.1, output: 5 })
+  expect(await priceOf('openai/gpt-5.4')).toEqual({ input: 2.5, cached: 0.25, output: 15 })
+  for (const id of ['ollama/gpt-5', 'anthropic/claude-opus-5-9', 'google/gemini-2.5-pro', 'google/gemini-2.5-flash']) {
+    expect(await priceOf(id)).toBeNull()
+  }
 })

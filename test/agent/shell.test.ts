@@ -153,6 +153,14 @@ test('long output keeps its start and end, and the model can read the rest', asy
   expect((await agent.call('read', { path, offset: 25_000, limit: 1 })).output).toMatch(/^25000\t25000\n/)
 })
 
+test('output too long to pass on says so, and where all of it is', async ({ agent }) => {
+  const turn = await agent.command('seq 200000')
+  const note = /^Only the first 1000000 of the output's 1288895 characters .* All of it is in (.*)\.$/
+  expect([turn.streamed.length, turn.parts[1]]).toEqual([1_000_000, { type: 'notice', step: 0, text: expect.stringMatching(note) }])
+  const saved = await agent.read(note.exec((turn.parts[1] as { text: string }).text)![1]!)
+  expect([saved.length, saved.startsWith(turn.streamed)]).toEqual([1_288_895, true])
+})
+
 test('a key is masked in output, even split across chunks, and a write cannot replace it with its mask', async ({
   agent,
   model,

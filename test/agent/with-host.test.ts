@@ -1,6 +1,6 @@
 import { expect, onTestFinished } from 'vitest'
 import { script, startScriptedModel, type ScriptedModel } from '../support/model.ts'
-import { test, type TestProject } from '../support/project.ts'
+import { testInSharedHost as test, type TestProject } from '../support/project.ts'
 
 async function useModel(project: TestProject): Promise<ScriptedModel> {
   const model = await startScriptedModel()

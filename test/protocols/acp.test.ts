@@ -1,24 +1,25 @@
 import { rm } from 'node:fs/promises'
 import { join } from 'node:path'
-import { expect } from 'vitest'
+import { expect, onTestFinished } from 'vitest'
 import type { TurnInput } from '../../shared/contract/turns.ts'
 import type { TurnResult } from '../../shared/sessions.ts'
 import { isRunning } from '../support/processes.ts'
-import { test, type TestProject } from '../support/project.ts'
-import type { Heard, Step } from './scripted-agent.ts'
+import { testInSharedHost as test, type TestProject } from '../support/project.ts'
+import type { Heard, AgentAction } from './scripted-agent.ts'
 
 const agent = 'scripted'
 const program = [process.execPath, join(import.meta.dirname, 'scripted-agent.ts')]
-const prompt = (...steps: Step[]): string => `do: ${JSON.stringify(steps)}`
-const say = (text: string): Step => ({
+const prompt = (...steps: AgentAction[]): string => `do: ${JSON.stringify(steps)}`
+const say = (text: string): AgentAction => ({
   update: { sessionUpdate: 'agent_message_chunk', content: { type: 'text', text } },
 })
 
 async function install(project: TestProject, ...flags: string[]): Promise<void> {
+  onTestFinished(() => rm(join(project.root, 'home', 'scripted-agent'), { recursive: true, force: true }))
   await project.api.settings.set({ path: ['agents', agent], value: { command: [...program, ...flags] } })
 }
 
-function ask(project: TestProject, steps: Step[], options: Partial<TurnInput> = {}): Promise<TurnResult> {
+function ask(project: TestProject, steps: AgentAction[], options: Partial<TurnInput> = {}): Promise<TurnResult> {
   return project.run(prompt(...steps), { agent, ...options })
 }
 
@@ -33,7 +34,7 @@ const lastPrompt = async (project: TestProject): Promise<string> =>
 
 test("an agent's thoughts, plan, tool calls and words become the reply", async ({ project }) => {
   await install(project)
-  const plan = (status: 'pending' | 'completed'): Step => ({
+  const plan = (status: 'pending' | 'completed'): AgentAction => ({
     update: { sessionUpdate: 'plan', entries: [{ content: 'Look', priority: 'high', status }] },
   })
   const content = [{ type: 'diff' as const, path: 'a.txt', oldText: 'old\n', newText: 'new\n' }]
@@ -124,7 +125,7 @@ test("a fork gets its own session and a recap, and a sub-agent's merge is told t
 
 test('a request for permission waits for the user, and "always" stays a rule of Pleach', async ({ project }) => {
   await install(project)
-  const step: Step = {
+  const step: AgentAction = {
     ask: { toolCallId: '1', title: 'Test', kind: 'execute', rawInput: { command: 'npm test' } },
     write: 'ran.txt',
   }
@@ -142,8 +143,8 @@ test('"allow edits" allows an edit in the workspace, but no edit outside it or t
   project,
 }) => {
   await install(project)
-  const edit = (path: string): Step => ({ ask: { toolCallId: path, kind: 'edit', locations: [{ path }] }, write: path })
-  const command: Step = { ask: { toolCallId: 'c', kind: 'execute', rawInput: { command: 'make' } } }
+  const edit = (path: string): AgentAction => ({ ask: { toolCallId: path, kind: 'edit', locations: [{ path }] }, write: path })
+  const command: AgentAction = { ask: { toolCallId: 'c', kind: 'execute', rawInput: { command: 'make' } } }
   const steps = [edit('inside.txt'), edit('../outside.txt'), edit('.mcp.json'), command]
   const turn = await ask(project, steps, { approve: 'edits', unattended: true })
 
@@ -183,12 +184,25 @@ test.for(['until cancelled', 'for ever'] as const)(
   },
 )
 
-test('an agent that dies or gives up fails the turn, with the reason', async ({ project }) => {
+test('an agent that dies, gives up or never ends fails the turn, with the reason', async ({ project }) => {
   await install(project)
   const died = await ask(project, [{ write: 'a.txt', text: 'a' }, { crash: 'out of cheese' }])
   expect(died).toMatchObject({ status: 'failed', files: [{ path: 'a.txt' }] })
   expect(died.error).toMatch(/exited with status 7.*out of cheese/)
   expect((await ask(project, [{ stop: 'max_tokens' }])).error).toContain('limit of tokens')
+  const endless = await ask(project, [{ repeatForEver: 'word '.repeat(2000) }])
+  expect([endless.text.length, endless.error]).toEqual([2_000_000, expect.stringContaining('did not seem to end')])
+})
+
+test("a key is hidden in what an agent's call shows and asks", async ({ project }) => {
+  await install(project)
+  const key = 'made-up-key-0123456789'
+  const call = { toolCallId: '1', kind: 'other', rawOutput: `KEY=${key}` } as const
+  const turn = ask(project, [{ ask: call }], { approve: 'ask', env: { OPENAI_API_KEY: key } })
+  await expect.poll(() => project.api.inbox.list()).toMatchObject([{ approval: { detail: 'KEY=[key hidden by Pleach]' } }])
+  await project.api.inbox.answer({ id: (await project.api.inbox.list())[0]!.id, decision: 'allow' })
+  const { parts } = await project.api.commits.get({ id: (await turn).id })
+  expect(parts).toMatchObject([{ output: 'KEY=[key hidden by Pleach]' }])
 })
 
 test('a missing agent gets its install command', async ({ project }) => {

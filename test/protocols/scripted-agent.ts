@@ -8,12 +8,13 @@ import { join, resolve } from 'node:path'
 import { Readable, Writable } from 'node:stream'
 import * as acp from '@agentclientprotocol/sdk'
 
-export type Step =
+export type AgentAction =
   | { update: acp.SessionUpdate }
   | { write: string; text: string }
   | { ask: acp.ToolCallUpdate; write?: string }
   | { stop: acp.StopReason }
   | { crash: string }
+  | { repeatForEver: string }
   | { hang: 'until cancelled' | 'for ever' }
 
 /** One line of `$HOME/scripted-agent/requests`. */
@@ -51,11 +52,14 @@ function reopen({ method, params }: { method: string; params: { sessionId: strin
   return state
 }
 
-async function take(step: Step, sessionId: string, client: acp.AgentContext): Promise<acp.StopReason | void> {
+async function take(step: AgentAction, sessionId: string, client: acp.AgentContext): Promise<acp.StopReason | void> {
   const update = (content: acp.SessionUpdate): Promise<void> =>
     client.notify('session/update', { sessionId, update: content })
   if ('update' in step) return update(step.update)
   if ('stop' in step) return step.stop
+  while ('repeatForEver' in step) {
+    await update({ sessionUpdate: 'agent_message_chunk', content: { type: 'text', text: step.repeatForEver } })
+  }
   if ('crash' in step) {
     process.stderr.write(step.crash)
     process.exit(7)
@@ -129,7 +133,7 @@ acp
     // The last text is the user's; any before it is a recap, whose steps were taken long ago.
     const prompt = params.prompt.findLast((block) => block.type === 'text')?.text ?? ''
     appendFileSync(join(data, params.sessionId), prompt)
-    for (const step of JSON.parse(/^do: (.*)$/m.exec(prompt)?.[1] ?? '[]') as Step[]) {
+    for (const step of JSON.parse(/^do: (.*)$/m.exec(prompt)?.[1] ?? '[]') as AgentAction[]) {
       const stopReason = await take(step, params.sessionId, client)
       if (stopReason) return { stopReason }
     }

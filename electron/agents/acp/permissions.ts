@@ -5,7 +5,7 @@ import { canonical, isWithin } from '../../system/paths.ts'
 import { isPlainEdit } from '../approval-rules.ts'
 import { workspacePath } from '../builtin/tools/paths.ts'
 import type { ApprovalRequest } from '../turn.ts'
-import { outputOf } from './reply.ts'
+import { outputOf } from './updates.ts'
 
 const ShellInput = z.object({ command: z.string() })
 const editKinds: readonly acp.ToolKind[] = ['edit', 'delete', 'move']

@@ -1,6 +1,8 @@
 import * as acp from '@agentclientprotocol/sdk'
+import { PleachError } from '../../../shared/errors.ts'
 import { noUsage } from '../../../shared/usage.ts'
 import { unlessAborted } from '../../system/abort.ts'
+import { runaway } from '../output.ts'
 import type { HostCalls, TurnWork } from '../protocol.ts'
 import { maskSecrets } from '../secrets.ts'
 import type { AcpJob, TurnEnd, TurnHost, TurnRequest } from '../turn.ts'
@@ -8,7 +10,7 @@ import { withAgent, type Connected } from './connection.ts'
 import { mcpServersFor } from './mcp-servers.ts'
 import { toApprovalRequest, toOutcome } from './permissions.ts'
 import { agentName, askingMode } from './presets.ts'
-import { Reply } from './reply.ts'
+import { UpdateReader } from './updates.ts'
 import { chooseMode, modesOf, openSession, type Modes } from './session.ts'
 
 /** How long an agent has to wind down after `session/cancel`. */
@@ -22,10 +24,10 @@ const failures: Partial<Record<acp.StopReason, string>> = {
   refusal: 'refused to go on. Reword the request.',
 }
 
-interface Turn {
+interface AcpTurn {
   readonly request: TurnRequest & { readonly job: AcpJob }
   readonly host: TurnHost
-  readonly reply: Reply
+  readonly reply: UpdateReader
   readonly secrets: readonly string[]
   readonly signal: AbortSignal
   /** Set once the prompt is sent. Updates before that replay a loaded session's history. */
@@ -35,10 +37,12 @@ interface Turn {
 /** Runs one prompt in an agent's process. Such an agent does not wait to be asked, so backups bracket all of it. */
 export async function runAcpTurn(work: TurnWork, job: AcpJob, host: HostCalls, signal: AbortSignal): Promise<TurnEnd> {
   const { request, secrets } = work
-  const turn: Turn = {
+  const giveUp = new AbortController()
+  const reply = new UpdateReader(host, secrets, () => giveUp.abort(new PleachError('AgentError', runaway)))
+  const turn: AcpTurn = {
     request: { ...request, job },
     host,
-    reply: new Reply(host, secrets),
+    reply,
     secrets,
     signal,
     session: null,
@@ -48,7 +52,6 @@ export async function runAcpTurn(work: TurnWork, job: AcpJob, host: HostCalls, s
     .client({ name: 'pleach' })
     .onNotification(acp.methods.client.session.update, ({ params }) => onUpdate(turn, params))
     .onRequest(acp.methods.client.session.requestPermission, ({ params }) => onPermission(turn, params))
-  const giveUp = new AbortController()
   signal.addEventListener('abort', () => setTimeout(() => giveUp.abort(), turn.session ? cancelMs : 0).unref())
   await host.beginWrite(wholeTurn, [])
   try {
@@ -63,7 +66,7 @@ export async function runAcpTurn(work: TurnWork, job: AcpJob, host: HostCalls, s
   }
 }
 
-async function converse(turn: Turn, connected: Connected): Promise<acp.StopReason> {
+async function converse(turn: AcpTurn, connected: Connected): Promise<acp.StopReason> {
   const { request, reply, signal } = turn
   const { job } = request
   const { agent, greeting } = connected
@@ -94,12 +97,12 @@ async function converse(turn: Turn, connected: Connected): Promise<acp.StopReaso
   return (await answer).stopReason
 }
 
-function setSession(turn: Turn, id: string, modes: Modes): void {
+function setSession(turn: AcpTurn, id: string, modes: Modes): void {
   turn.session = { id, modes }
   turn.host.acpSession({ id, mode: modes.current, modes: modes.offered })
 }
 
-function onUpdate(turn: Turn, { sessionId, update }: acp.SessionNotification): void {
+function onUpdate(turn: AcpTurn, { sessionId, update }: acp.SessionNotification): void {
   const { session, reply, host } = turn
   if (session?.id !== sessionId) return
   switch (update.sessionUpdate) {
@@ -125,7 +128,7 @@ function onUpdate(turn: Turn, { sessionId, update }: acp.SessionNotification): v
   }
 }
 
-async function onPermission(turn: Turn, asked: acp.RequestPermissionRequest): Promise<acp.RequestPermissionResponse> {
+async function onPermission(turn: AcpTurn, asked: acp.RequestPermissionRequest): Promise<acp.RequestPermissionResponse> {
   const call = turn.reply.call(asked.toolCall)
   const request = await toApprovalRequest(call, turn.request)
   try {

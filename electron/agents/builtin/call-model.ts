@@ -5,8 +5,8 @@ import type { ProviderCalls } from '../protocol.ts'
 import { parseModelId } from '../providers/catalog.ts'
 import { explain, systemCodeOf, type Failure, type Refusal } from '../providers/failures.ts'
 import { isObject } from './model-messages.ts'
-import type { Reply } from './reply.ts'
-import { streamStep, type Step, type StepEnd } from './stream-step.ts'
+import type { ReplyParts } from './reply-parts.ts'
+import { GivenUp, streamAnswer, type ModelRequest, type ModelAnswer } from './stream-answer.ts'
 
 const retries: Readonly<Record<Failure['kind'], number>> = {
   busy: 8,
@@ -19,28 +19,26 @@ const longestWaitMs = 5 * 60 * 1000
 
 /** One step, tried again for as long as its failure may pass. No tool has run by then, so that is always safe. */
 export async function callModel(
-  step: Step,
-  reply: Reply,
+  request: ModelRequest,
+  reply: ReplyParts,
   host: ProviderCalls,
   signal: AbortSignal,
-): Promise<StepEnd | Failure> {
-  const { provider, name } = parseModelId(step.model.id)
+): Promise<ModelAnswer | Failure> {
+  const { provider, name } = parseModelId(request.model.id)
   const failed: Failure['kind'][] = []
   for (;;) {
     await host.awaitProvider()
     const start = reply.parts.length
-    const abandon = new AbortController()
     try {
-      return await streamStep(step, reply, AbortSignal.any([signal, abandon.signal]))
+      return await attendedAnswer(request, reply, host, signal)
     } catch (error) {
-      // A server may go on generating, and charging, after an error in its stream.
-      abandon.abort()
       signal.throwIfAborted()
-      const failure = explain(refusalOf(error), provider, step.model, name)
+      if (error instanceof GivenUp) return { kind: 'final', message: error.message }
+      const failure = explain(refusalOf(error), provider, request.model, name)
       if (failure.kind === 'overflow' && failure.window !== null) host.learnWindow(failure.window)
       const attempt = failed.filter((kind) => kind === failure.kind).length
       failed.push(failure.kind)
-      const backOff = Math.min(500 * 2 ** attempt, 60_000)
+      const backOff = Math.min(request.model.retryMs * 2 ** attempt, 60_000)
       const waitMs = failure.kind === 'busy' ? (failure.waitMs ?? 2 * backOff) : backOff * (1 + Math.random() / 4)
       if (attempt >= retries[failure.kind] || waitMs > longestWaitMs) return failure
 
@@ -52,6 +50,36 @@ export async function callModel(
         host.waiting(null)
       }
     }
+  }
+}
+
+/** Tells the user when the model has been silent for a while, and in the end gives it up. */
+async function attendedAnswer(request: ModelRequest, reply: ReplyParts, host: ProviderCalls, signal: AbortSignal): Promise<ModelAnswer> {
+  const { id, silentSeconds } = request.model
+  const abandon = new AbortController()
+  const silence = `${id} sent nothing for ${silentSeconds} seconds. Check its server, and send the message again.`
+  let told = false
+  const tell = (reason: string | null): void => {
+    if (told || reason !== null) host.waiting(reason)
+    told = reason !== null
+  }
+  const timers = [
+    setTimeout(tell, silentSeconds * 100, `${id} has gone quiet. Waiting up to ${silentSeconds} s for it.`),
+    setTimeout(() => abandon.abort(new GivenUp(silence)), silentSeconds * 1000),
+  ]
+  try {
+    return await streamAnswer(request, reply, AbortSignal.any([signal, abandon.signal]), () => {
+      tell(null)
+      for (const timer of timers) timer.refresh()
+    })
+  } catch (error) {
+    abandon.signal.throwIfAborted()
+    // A server may go on generating, and charging, after an error in its stream.
+    abandon.abort()
+    throw error
+  } finally {
+    tell(null)
+    timers.forEach(clearTimeout)
   }
 }
 

@@ -2,7 +2,7 @@ import { addUsage, noUsage } from '../../../shared/usage.ts'
 import type { CompletionWork, ProviderCalls, WorkEnd } from '../protocol.ts'
 import { callModel } from './call-model.ts'
 import { clientFor } from './clients.ts'
-import { Reply } from './reply.ts'
+import { ReplyParts } from './reply-parts.ts'
 
 const shortestPrompt = 1000
 
@@ -14,10 +14,10 @@ export async function complete(work: CompletionWork, host: ProviderCalls, signal
   let reminder = ''
   let usage = noUsage
   for (;;) {
-    const reply = new Reply({ part: () => {}, append: () => {} }, [])
+    const reply = new ReplyParts({ part: () => {}, append: () => {} }, [])
     const history = [{ role: 'user' as const, text: prompt + reminder, images: [] }]
-    const step = { number: 0, model, client, instructions: { system, tools: [] }, history }
-    const end = await callModel(step, reply, host, signal)
+    const request = { step: 0, model, client, instructions: { system, tools: [] }, history }
+    const end = await callModel(request, reply, host, signal)
     if ('kind' in end) {
       if (end.kind !== 'overflow' || prompt.length < shortestPrompt) return { type: 'failed', message: end.message }
       prompt = withoutMiddle(prompt)

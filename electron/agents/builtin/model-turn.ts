@@ -8,8 +8,8 @@ import { callModel } from './call-model.ts'
 import { clientFor } from './clients.ts'
 import { mentionedPaths } from './mentions.ts'
 import { estimateTokens } from './model-messages.ts'
-import { Reply } from './reply.ts'
-import { runCalls, type Turn } from './run-calls.ts'
+import { ReplyParts } from './reply-parts.ts'
+import { runCalls, type BuiltInTurn } from './run-calls.ts'
 import { systemPrompt } from './system-prompt.ts'
 
 /** The rest of the window is room for the next reply, and for errors in the estimate. */
@@ -24,12 +24,12 @@ export async function runModelTurn(
 ): Promise<TurnEnd> {
   const toolbox = await openToolbox(work.request, job, signal)
   try {
-    const turn: Turn = {
+    const turn: BuiltInTurn = {
       work,
       host,
       signal,
       tools: toolbox.tools,
-      reply: new Reply(host, job.messages),
+      reply: new ReplyParts(host, job.messages),
       seen: new SeenFiles(work.seenFiles, (path, digest) => host.sawFile(path, digest)),
       // At about four characters a token, one result takes at most a quarter of a small window.
       limit: Math.min(longestOutput, job.model.contextWindow),
@@ -46,7 +46,7 @@ export async function runModelTurn(
 }
 
 /** Mentioned files are read as a first step, so that the history keeps what the model saw. Answers with the next step. */
-async function readMentions(turn: Turn, { messages }: ModelJob): Promise<number> {
+async function readMentions(turn: BuiltInTurn, { messages }: ModelJob): Promise<number> {
   const prompt = messages.at(-1)
   const paths = prompt?.role === 'user' ? mentionedPaths(prompt.text, turn.work.request) : []
   for (const path of paths) turn.reply.update(turn.reply.addCall(0, '', 'read'), { input: { path } })
@@ -54,7 +54,7 @@ async function readMentions(turn: Turn, { messages }: ModelJob): Promise<number>
   return paths.length > 0 ? 1 : 0
 }
 
-async function takeSteps(turn: Turn, job: ModelJob, instructions: Instructions, firstStep: number): Promise<TurnEnd> {
+async function takeSteps(turn: BuiltInTurn, job: ModelJob, instructions: Instructions, firstStep: number): Promise<TurnEnd> {
   const { host, reply, signal } = turn
   const { model } = job
   const window = model.contextWindow
@@ -74,7 +74,7 @@ async function takeSteps(turn: Turn, job: ModelJob, instructions: Instructions, 
     }
 
     const end = await callModel(
-      { number: firstStep + taken, model, client, instructions, history },
+      { step: firstStep + taken, model, client, instructions, history },
       reply,
       host,
       signal,

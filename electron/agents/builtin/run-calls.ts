@@ -7,13 +7,13 @@ import { Output } from '../output.ts'
 import type { SeenFiles } from './tools/seen.ts'
 import { Denied, type Call, type Tool } from './tools/tool.ts'
 import { isObject } from './model-messages.ts'
-import type { Reply } from './reply.ts'
+import type { ReplyParts } from './reply-parts.ts'
 
-export interface Turn {
+export interface BuiltInTurn {
   readonly work: TurnWork
   readonly host: HostCalls
   readonly signal: AbortSignal
-  readonly reply: Reply
+  readonly reply: ReplyParts
   readonly tools: readonly Tool[]
   readonly seen: SeenFiles
   /** How many characters a result may hold. */
@@ -26,7 +26,7 @@ export interface Turn {
 class BackupFailed extends Error {}
 
 /** Runs the reply's pending calls in order. Neighbours that only read or spawn run at once. */
-export async function runCalls(turn: Turn): Promise<void> {
+export async function runCalls(turn: BuiltInTurn): Promise<void> {
   const calls = turn.reply.pendingCalls().map(({ index, part }) => {
     const tool = turn.tools.find(({ name }) => name === part.name)
     const title = tool?.title(part.input) || part.name
@@ -42,7 +42,7 @@ export async function runCalls(turn: Turn): Promise<void> {
   turn.signal.throwIfAborted()
 }
 
-async function runCall(turn: Turn, index: number, part: ToolPart, tool: Tool | undefined): Promise<void> {
+async function runCall(turn: BuiltInTurn, index: number, part: ToolPart, tool: Tool | undefined): Promise<void> {
   const { work, reply, signal } = turn
   const output = new Output(work, turn.limit, (text) => reply.append(index, text))
   const finish = (status: ToolPart['status'], result: string): void => {
@@ -65,7 +65,7 @@ async function runCall(turn: Turn, index: number, part: ToolPart, tool: Tool | u
   }
 }
 
-function callFor(turn: Turn, index: number, { callId, name, title }: ToolPart, output: Output): Call {
+function callFor(turn: BuiltInTurn, index: number, { callId, name, title }: ToolPart, output: Output): Call {
   const { work, host, signal, seen, limit } = turn
   const backupFailed = (error: unknown): never => {
     throw new BackupFailed(messageOf(error))

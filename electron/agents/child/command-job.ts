@@ -31,6 +31,8 @@ export async function runCommandJob(
     }
     const { status, how } = await runCommand({ command, cwd, env, owner: host, signal, onOutput, onLeftRunning })
     show(status === 0 ? 'done' : 'failed', stripVTControlCharacters(output.text()))
+    const note = output.streamNote()
+    if (note !== null) host.part(1, { type: 'notice', step: 0, text: note })
     if (status === 0) return { type: 'done' }
     return signal.aborted ? { type: 'interrupted' } : { type: 'failed', message: `The command ${how}.` }
   } finally {

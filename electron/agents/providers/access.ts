@@ -7,6 +7,9 @@ import { factsOf } from './model-facts.ts'
 
 export type Connection = Pick<ModelAccess, 'baseUrl' | 'apiKey'>
 
+/** Node's `fetch` would not wait longer for a first byte, and its failure would be tried again. */
+const silentSeconds = 295
+
 export function defaultModel(settings: Settings, env: Environment): string | null {
   return env.PLEACH_MODEL || settings.model
 }
@@ -24,7 +27,8 @@ export async function resolveModel(
       'No model is chosen. Pick one in Settings, pass --model or set PLEACH_MODEL. A shell command needs none: start the message with "!", or use `pleach exec`.',
     )
   }
-  return { id, ...(await connectionTo(parseModelId(id).provider, settings, keys, env)), ...factsOf(id, settings) }
+  const connection = await connectionTo(parseModelId(id).provider, settings, keys, env)
+  return { id, silentSeconds, retryMs: 500, ...connection, ...(await factsOf(id, settings)) }
 }
 
 export async function connectionTo(

@@ -60,12 +60,13 @@ export class AgentProcess {
     }
     this.#calls = calls
     signal.addEventListener('abort', stop)
-    const end = await this.#agent
-      .run(work)
-      .catch((error: unknown): WorkEnd => ({ type: 'failed', message: this.#failure ?? messageOf(error) }))
+    const answer = await this.#agent.run(work).catch(messageOf)
     signal.removeEventListener('abort', stop)
     clearTimeout(overdue)
     this.#calls = {}
+    // A report may fail in the same moment that the answer comes.
+    const outcome = this.#failure ?? answer
+    const end: WorkEnd = typeof outcome === 'string' ? { type: 'failed', message: outcome } : outcome
     return signal.aborted && end.type === 'failed' ? { type: 'interrupted' } : end
   }
 
@@ -82,8 +83,7 @@ export class AgentProcess {
       if (!reports.includes(method)) throw error
       // No answer goes back for a report. The host could not record this one, so the agent must not go on.
       this.#failure ??= messageOf(error)
-      this.#launched.child.kill('SIGKILL')
-      return this.#agent.$rejectPendingCalls()
+      return this.#launched.child.kill('SIGKILL')
     }
   }
 }

@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { changeFiles, type Draft } from './draft.ts'
+import { changeFiles, type StagedEdits } from './staged-edits.ts'
 import { joinLines, lineEndAt, splitLines, type Line } from './lines.ts'
 import { fileHeader, parsePatch, type FilePatch, type Hunk } from './parse-patch.ts'
 import { defineTool } from './tool.ts'
@@ -26,23 +26,23 @@ export const applyPatch = defineTool({
       .join(', '),
   async run({ patch }, call) {
     const files = parsePatch(patch)
-    await changeFiles(call, patch, (draft) => {
-      for (const file of files) draftFile(draft, file)
+    await changeFiles(call, patch, (edits) => {
+      for (const file of files) stageFile(edits, file)
     })
     const verbs = { add: 'Added', delete: 'Deleted', update: 'Updated' }
     return files.map((file) => `${verbs[file.type]} ${file.path}.`).join('\n')
   },
 })
 
-function draftFile(draft: Draft, file: FilePatch): void {
+function stageFile(edits: StagedEdits, file: FilePatch): void {
   const { path } = file
-  if (file.type === 'delete') draft.remove(path)
+  if (file.type === 'delete') edits.remove(path)
   else if (file.type === 'add') {
-    if (draft.read(path)) throw new Error(`${path} already exists. Use "*** Update File". No file was changed.`)
-    draft.write(path, file.text)
+    if (edits.read(path)) throw new Error(`${path} already exists. Use "*** Update File". No file was changed.`)
+    edits.write(path, file.text)
   } else {
-    if (file.hunks.length > 0) draft.write(path, applyHunks(draft.readExisting(path).text, file.hunks, path))
-    if (file.moveTo !== null) draft.move(path, file.moveTo)
+    if (file.hunks.length > 0) edits.write(path, applyHunks(edits.readExisting(path).text, file.hunks, path))
+    if (file.moveTo !== null) edits.move(path, file.moveTo)
   }
 }
 

@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { changeFiles } from './draft.ts'
+import { changeFiles } from './staged-edits.ts'
 import { findAll, keepLineEnds, lineEndAt, occursTwice } from './lines.ts'
 import { defineTool, optional } from './tool.ts'
 
@@ -17,8 +17,8 @@ export const edit = defineTool({
   async run({ path, old, new: replacement, all }, call) {
     if (old === replacement) throw new Error('`old` and `new` are the same, so there is nothing to change.')
     let count = 0
-    await changeFiles(call, `${old.replaceAll(/^/gm, '-')}\n${replacement.replaceAll(/^/gm, '+')}`, (draft) => {
-      const { text } = draft.readExisting(path)
+    await changeFiles(call, `${old.replaceAll(/^/gm, '-')}\n${replacement.replaceAll(/^/gm, '+')}`, (edits) => {
+      const { text } = edits.readExisting(path)
       const matches = findAll(text, old)
       count = matches.length
       if (count === 0)
@@ -31,7 +31,7 @@ export const edit = defineTool({
         edited += text.slice(copied, start) + keepLineEnds(text.slice(start, end), replacement, lineEndAt(text, start))
         copied = end
       }
-      draft.write(path, edited + text.slice(copied))
+      edits.write(path, edited + text.slice(copied))
     })
     return count === 1 ? `Edited ${path}.` : `Edited ${path} in ${count} places.`
   },

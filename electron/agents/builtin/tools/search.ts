@@ -1,10 +1,11 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { existsSync, statSync } from 'node:fs'
-import { join, matchesGlob, relative } from 'node:path'
+import { join, relative, sep } from 'node:path'
 import type { Readable } from 'node:stream'
 import { text } from 'node:stream/consumers'
 import { rgPath } from '@vscode/ripgrep'
+import picomatch from 'picomatch'
 import { z } from 'zod'
 import { isWithin } from '../../../system/paths.ts'
 import { readablePath } from './paths.ts'
@@ -54,20 +55,14 @@ function searchPath({ work }: Call, path: string): string {
   return real
 }
 
-/** A pattern may be written from the searched folder, from the working folder or in full, and `!` turns it around. */
+/**
+ * Matched here because ripgrep's own `--glob` brings ignored files back. As in .gitignore, a bare name fits any depth.
+ * A pattern may be written from the searched folder, from the working folder or in full, and `!` turns it around.
+ */
 function filterFor(pattern: string, folder: string, { work }: Call): (file: string) => boolean {
   const wanted = pattern.replace(/^!/, '')
-  return (file) => {
-    const spellings = [relative(folder, file), relative(work.request.cwd, file), file]
-    return spellings.some((spelling) => matches(spelling, wanted)) === (wanted === pattern)
-  }
-}
-
-/** Matched here because ripgrep's own `--glob` brings ignored files back. As in .gitignore, a bare name fits any depth. */
-function matches(file: string, pattern: string): boolean {
-  // Node's wildcards skip names that start with a dot, so those dots are disguised on both sides.
-  const disguise = (path: string): string => path.replaceAll(/(?<=^|[/\\{,])\.(?=[^./\\])/g, '\u{e000}')
-  return matchesGlob(disguise(file), disguise(pattern.includes('/') ? pattern.replace(/^\.\//, '') : `**/${pattern}`))
+  const matches = picomatch(wanted.includes('/') ? wanted : `**/${wanted}`, { dot: true, windows: sep === '\\' })
+  return (file) => [relative(folder, file), relative(work.request.cwd, file), file].some((path) => matches(path)) === (wanted === pattern)
 }
 
 async function ripgrep(call: Call, args: readonly string[], keep: (file: string) => boolean): Promise<string> {

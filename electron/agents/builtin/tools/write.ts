@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { changeFiles } from './draft.ts'
+import { changeFiles } from './staged-edits.ts'
 import { keepLineEnds } from './lines.ts'
 import { defineTool } from './tool.ts'
 
@@ -9,10 +9,10 @@ export const write = defineTool({
   input: z.strictObject({ path: z.string().min(1), content: z.string() }),
   title: ({ path }) => path,
   async run({ path, content }, call) {
-    await changeFiles(call, content, (draft) => {
-      const present = draft.read(path)
+    await changeFiles(call, content, (edits) => {
+      const present = edits.read(path)
       // The model is never shown line ends, so only carriage returns that it spells out are a choice.
-      draft.write(path, present && !content.includes('\r') ? keepLineEnds(present.text, content, '\n') : content)
+      edits.write(path, present && !content.includes('\r') ? keepLineEnds(present.text, content, '\n') : content)
     })
     return `Wrote ${path}.`
   },

@@ -1,12 +1,12 @@
 import type * as acp from '@agentclientprotocol/sdk'
 import type { Part, ToolPart } from '../../../shared/messages.ts'
+import { longestOutput, longestReply } from '../output.ts'
 import { maskSecrets } from '../secrets.ts'
 import type { TurnHost } from '../turn.ts'
 
-const keptOutput = 30_000
 const statuses = { pending: 'pending', in_progress: 'running', completed: 'done', failed: 'failed' } as const
 
-interface Call {
+interface ReportedCall {
   readonly index: number
   readonly step: number
   /** All that the agent has said of the call: an update holds only what changed. */
@@ -15,16 +15,19 @@ interface Call {
 }
 
 /** Turns an agent's stream of updates into the parts of a reply. */
-export class Reply {
+export class UpdateReader {
   readonly #host: TurnHost
   readonly #secrets: readonly string[]
-  readonly #calls = new Map<string, Call>()
+  readonly #onRunaway: () => void
+  readonly #calls = new Map<string, ReportedCall>()
   #count = 0
+  #said = 0
   #step = 0
   #last: { readonly type: Part['type']; readonly messageId?: string | null } | null = null
   #planIndex: number | null = null
 
-  constructor(host: TurnHost, secrets: readonly string[]) {
+  constructor(host: TurnHost, secrets: readonly string[], onRunaway: () => void) {
+    this.#onRunaway = onRunaway
     this.#secrets = secrets
     this.#host = host
   }
@@ -36,6 +39,8 @@ export class Reply {
   chunk(type: 'text' | 'reasoning', { content, messageId }: acp.ContentChunk): void {
     const text = textOf(content)
     if (text === '') return
+    if (this.#last?.type === 'tool') this.#said = 0
+    if ((this.#said += text.length) > longestReply) return this.#onRunaway()
     if (this.#last?.type === type && this.#last.messageId === messageId) return this.#host.append(this.#count - 1, text)
     // Words after a tool call come from the agent's next model call.
     if (this.#last?.type === 'tool') this.#step++
@@ -55,7 +60,7 @@ export class Reply {
   call(update: acp.ToolCallUpdate, refusal: string | null = null): acp.ToolCallUpdate {
     const earlier = this.#calls.get(update.toolCallId)
     const changed = Object.fromEntries(Object.entries(update).filter(([, value]) => value != null))
-    const call: Call = {
+    const call: ReportedCall = {
       step: earlier?.step ?? this.#step,
       index: earlier?.index ?? this.#nextIndex('tool'),
       known: { ...earlier?.known, ...changed, toolCallId: update.toolCallId },
@@ -93,9 +98,9 @@ export function outputOf({ content, rawOutput }: acp.ToolCallUpdate): string {
   return typeof rawOutput === 'string' ? rawOutput : JSON.stringify(rawOutput, null, 2)
 }
 
-function toPart({ known, refusal, step }: Call, secrets: readonly string[]): ToolPart {
+function toPart({ known, refusal, step }: ReportedCall, secrets: readonly string[]): ToolPart {
   const output = maskSecrets(refusal ?? outputOf(known), secrets)
-  const cut = output.length - keptOutput
+  const cut = output.length - longestOutput
   return {
     type: 'tool',
     step,
@@ -104,7 +109,7 @@ function toPart({ known, refusal, step }: Call, secrets: readonly string[]): Too
     title: known.title ?? '',
     input: known.rawInput ?? {},
     status: refusal === null ? statuses[known.status ?? 'pending'] : 'denied',
-    output: cut > 0 ? `${output.slice(0, keptOutput)}\n[${cut} more characters]` : output,
+    output: cut > 0 ? `${output.slice(0, longestOutput)}\n[${cut} more characters]` : output,
   }
 }
 

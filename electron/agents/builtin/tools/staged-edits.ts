@@ -8,7 +8,7 @@ import type { Call } from './tool.ts'
 import { writeAll, type Entry, type FileChange } from './write-all.ts'
 
 /** Changes to files, held in memory until all of them are known to be possible. */
-export class Draft {
+export class StagedEdits {
   readonly #call: Call
   readonly #changes = new Map<string, FileChange>()
 
@@ -88,15 +88,15 @@ export class Draft {
   }
 }
 
-/** Asks for, backs up and writes the changes that `edit` drafts: all of them or none. */
-export async function changeFiles(call: Call, detail: string, edit: (draft: Draft) => void): Promise<void> {
+/** Asks for, backs up and writes the changes that `edit` stages: all of them or none. */
+export async function changeFiles(call: Call, detail: string, edit: (edits: StagedEdits) => void): Promise<void> {
   const plan = (): { changes: FileChange[]; paths: string[] } => {
-    const draft = new Draft(call)
-    edit(draft)
-    const { changes } = draft
+    const edits = new StagedEdits(call)
+    edit(edits)
+    const { changes } = edits
     return { changes, paths: changes.map(({ path }) => workspacePath(call.work.request.root, path)) }
   }
-  // Drafted first so that nobody is asked about an impossible change, and again because files change during the wait.
+  // Staged first so that nobody is asked about an impossible change, and again because files change during the wait.
   const { paths } = plan()
   await call.approve(paths.every(isPlainEdit) ? 'edit' : 'other', detail)
   await call.writing(paths, () => {

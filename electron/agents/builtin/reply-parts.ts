@@ -4,7 +4,7 @@ import { newId } from '../../system/ids.ts'
 import type { TurnHost } from '../turn.ts'
 
 /** The parts of the reply so far, mirrored to the host as they change. */
-export class Reply {
+export class ReplyParts {
   readonly parts: Part[] = []
   readonly #host: Pick<TurnHost, 'part' | 'append'>
   readonly #callIds: Set<string>
