@@ -1,12 +1,7 @@
 import { spawn, type IPty } from '@lydell/node-pty'
 import { invocationOf, owned, type Exit, type Launch, type Launched } from '../processes/launch.ts'
-
-/** Characters kept for a window that attaches later, and for one that reads too slowly. */
-const keptOutput = 256 * 1024
-
-// Requests for the cursor's place, the device's attributes or its colours. Replayed, their answers would be typed.
-// oxlint-disable-next-line no-control-regex
-const queries = /\x1b\[[>=?]?[\d;]*(?:[cn]|\$p)|\x1b\]\d+;(?:\d+;)?\?(?:\x07|\x1b\\)/g
+import { onWindows } from '../processes/shell.ts'
+import type { Screen } from './screen.ts'
 
 export interface Size {
   readonly columns: number
@@ -20,28 +15,26 @@ export class Terminal {
   readonly ended: Promise<void>
   readonly #launched: Launched
   readonly #pty: IPty
-  readonly #readers = new Set<(text: string) => void>()
-  #recent = ''
+  readonly #screen: Promise<Screen>
   #running = true
 
-  constructor(place: Omit<Launch, 'command'>, size: Size) {
+  constructor(place: Omit<Launch, 'command'>, { columns: cols, rows }: Size) {
     this.directory = place.cwd
-    const spec = { ...place, command: [process.platform === 'win32' ? 'powershell.exe' : place.env.SHELL || '/bin/sh'] }
+    const spec = { ...place, command: [onWindows ? 'powershell.exe' : place.env.SHELL || '/bin/sh'] }
     const { program, args, cwd, env } = invocationOf(spec)
-    this.#pty = spawn(program, args, { name: 'xterm-256color', cols: size.columns, rows: size.rows, cwd, env })
-    this.#pty.onData((text) => {
-      this.#recent = latest(this.#recent + text)
-      for (const reader of this.#readers) reader(text)
-    })
+    this.#pty = spawn(program, args, { name: 'xterm-256color', cols, rows, cwd, env })
+    // Loaded on demand, which keeps it out of the host's start-up.
+    this.#screen = import('./screen.ts').then(({ Screen }) => new Screen(this.#pty))
+    this.#pty.onData((text) => void this.#screen.then((screen) => screen.show(text)))
     const exited = new Promise<Exit>((resolve) => {
-      this.#pty.onExit(({ exitCode }) => resolve({ status: exitCode, how: `exited with status ${exitCode}` }))
+      this.#pty.onExit(({ exitCode: status }) => {
+        this.#running = false
+        void this.#screen.then((screen) => screen.end())
+        resolve({ status, how: `exited with status ${status}` })
+      })
     })
     this.#launched = owned(spec, this.#pty.pid, exited)
-    this.ended = exited.then(() => {
-      this.#running = false
-      for (const reader of this.#readers) reader('')
-      return this.#launched.end()
-    })
+    this.ended = exited.then(() => this.#launched.end())
   }
 
   get running(): boolean {
@@ -57,38 +50,12 @@ export class Terminal {
   }
 
   resize({ columns, rows }: Size): void {
+    void this.#screen.then((screen) => screen.resize(columns, rows))
     this.#pty.resize(columns, rows)
   }
 
-  /** The recent output, then what follows, until the shell exits or `signal` aborts. */
+  /** The screen and its history at the present size, then what follows, until the shell exits or `signal` aborts. */
   async *read(signal?: AbortSignal): AsyncGenerator<string, void> {
-    let unread = this.#recent.replace(queries, '')
-    let news = Promise.withResolvers<void>()
-    const wake = (): void => news.resolve()
-    const reader = (text: string): void => {
-      unread = latest(unread + text)
-      wake()
-    }
-    this.#readers.add(reader)
-    signal?.addEventListener('abort', wake)
-    try {
-      while (!signal?.aborted && (this.#running || unread !== '')) {
-        if (unread === '') await news.promise
-        news = Promise.withResolvers()
-        const text = unread
-        unread = ''
-        if (text !== '') yield text
-      }
-    } finally {
-      this.#readers.delete(reader)
-      signal?.removeEventListener('abort', wake)
-    }
+    yield* (await this.#screen).read(signal)
   }
-}
-
-/** Cuts seldom, and at a line's start, so that output does not begin inside an escape sequence. */
-function latest(text: string): string {
-  if (text.length <= 2 * keptOutput) return text
-  const tail = text.slice(-keptOutput)
-  return tail.slice(tail.indexOf('\n') + 1)
 }

@@ -1,6 +1,13 @@
 import { test as base } from 'vitest'
 import { Agents } from '../../electron/agents/supervisor/agents.ts'
-import type { ApprovalRequest, ModelAccess, ModelJob, TurnEnd, TurnHost, TurnRequest } from '../../electron/agents/turn.ts'
+import type {
+  ApprovalRequest,
+  ModelAccess,
+  ModelJob,
+  TurnEnd,
+  TurnHost,
+  TurnRequest,
+} from '../../electron/agents/turn.ts'
 import { Db } from '../../electron/db/database.ts'
 import { Events } from '../../electron/system/events.ts'
 import { openHome } from '../../electron/system/home.ts'

@@ -180,7 +180,12 @@ test("one agent's rate limit holds back another, and a stop ends the wait", asyn
 })
 
 test('after a rate limit the turn goes on, and no longer says that it waits', async ({ agent }) => {
-  await serve(agent, 'compatible/m', { response: { status: 429, retryAfter: 1, error: { message: 'Slow down' } } }, hello)
+  await serve(
+    agent,
+    'compatible/m',
+    { response: { status: 429, retryAfter: 1, error: { message: 'Slow down' } } },
+    hello,
+  )
   const turn = await agent.prompt('Hi')
   expect([turn.end, turn.waits]).toEqual([{ type: 'done' }, [expect.stringContaining('is limiting requests'), null]])
 })

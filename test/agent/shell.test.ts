@@ -156,7 +156,10 @@ test('long output keeps its start and end, and the model can read the rest', asy
 test('output too long to pass on says so, and where all of it is', async ({ agent }) => {
   const turn = await agent.command('seq 200000')
   const note = /^Only the first 1000000 of the output's 1288895 characters .* All of it is in (.*)\.$/
-  expect([turn.streamed.length, turn.parts[1]]).toEqual([1_000_000, { type: 'notice', step: 0, text: expect.stringMatching(note) }])
+  expect([turn.streamed.length, turn.parts[1]]).toEqual([
+    1_000_000,
+    { type: 'notice', step: 0, text: expect.stringMatching(note) },
+  ])
   const saved = await agent.read(note.exec((turn.parts[1] as { text: string }).text)![1]!)
   expect([saved.length, saved.startsWith(turn.streamed)]).toEqual([1_288_895, true])
 })

@@ -24,13 +24,26 @@ test('the terminal is a real shell in the workspace, with its port, and outlives
   await type('echo still $kept')
   await expect(screen).toContainText('still 42')
 
+  // A line that was redrawn, as a progress bar or an edited command is, reads the same at another width.
+  const rows = async (): Promise<string> =>
+    (await screen.locator('> div').allInnerTexts()).map((row) => row.trim()).join('')
+  await type(`clear; w=$(stty size | cut -d' ' -f2); printf "%0$((w - 1))d\\rredrawn\\n" 7; echo "width $w."`)
+  await expect(screen).toContainText(/width \d+\./)
+  const history = /^redrawn0+7width (\d+)\./.exec(await rows())!
+  await page.keyboard.press('ControlOrMeta+j')
+  await page.keyboard.press('ControlOrMeta+Shift+B')
+  await expect(page.getByRole('radio', { name: 'Uncommitted' })).toBeVisible()
+  await page.keyboard.press('ControlOrMeta+j')
+  await type(`echo "now $(stty size | cut -d' ' -f2)."`)
+  await expect.poll(async () => Number(/now (\d+)\./.exec(await rows())?.[1])).toBeLessThan(Number(history[1]) - 10)
+  expect((await rows()).slice(0, history[0].length)).toBe(history[0])
+
   await type('exit')
   await page.getByRole('button', { name: 'New shell' }).click()
   await type('echo fresh ${kept:-shell}')
   await expect(screen).toContainText('fresh shell')
 
   // What is done in the shell shows in the rest of the window.
-  await page.keyboard.press('ControlOrMeta+Shift+B')
   await page.getByRole('radio', { name: 'Uncommitted' }).click()
   await expect(page.getByRole('button', { name: 'added port.txt' })).toBeVisible()
   await screen.click({ force: true })

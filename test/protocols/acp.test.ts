@@ -143,7 +143,10 @@ test('"allow edits" allows an edit in the workspace, but no edit outside it or t
   project,
 }) => {
   await install(project)
-  const edit = (path: string): AgentAction => ({ ask: { toolCallId: path, kind: 'edit', locations: [{ path }] }, write: path })
+  const edit = (path: string): AgentAction => ({
+    ask: { toolCallId: path, kind: 'edit', locations: [{ path }] },
+    write: path,
+  })
   const command: AgentAction = { ask: { toolCallId: 'c', kind: 'execute', rawInput: { command: 'make' } } }
   const steps = [edit('inside.txt'), edit('../outside.txt'), edit('.mcp.json'), command]
   const turn = await ask(project, steps, { approve: 'edits', unattended: true })
@@ -199,7 +202,9 @@ test("a key is hidden in what an agent's call shows and asks", async ({ project 
   const key = 'made-up-key-0123456789'
   const call = { toolCallId: '1', kind: 'other', rawOutput: `KEY=${key}` } as const
   const turn = ask(project, [{ ask: call }], { approve: 'ask', env: { OPENAI_API_KEY: key } })
-  await expect.poll(() => project.api.inbox.list()).toMatchObject([{ approval: { detail: 'KEY=[key hidden by Pleach]' } }])
+  await expect
+    .poll(() => project.api.inbox.list())
+    .toMatchObject([{ approval: { detail: 'KEY=[key hidden by Pleach]' } }])
   await project.api.inbox.answer({ id: (await project.api.inbox.list())[0]!.id, decision: 'allow' })
   const { parts } = await project.api.commits.get({ id: (await turn).id })
   expect(parts).toMatchObject([{ output: 'KEY=[key hidden by Pleach]' }])

@@ -49,6 +49,20 @@ test('a terminal outlives its window, and replays its output but not its queries
   await expect.poll(() => second.text).toMatch(/onetwo[^]*kept: yes/)
 })
 
+test('a window that falls far behind gets the screen as it is now', async ({ project }) => {
+  const { workspaceId } = await project.locate()
+  const stalled = await project.api.terminals.attach({ workspaceId, columns: 200, rows: 24 })
+  await stalled.next()
+  const screen = await attach(project, workspaceId)
+  await screen.type("seq -f '%0100.0f' 20000; exit")
+  await screen.ended
+  const last = '20000'.padStart(100, '0')
+  expect(screen.text).toContain(last)
+  const caughtUp = (await Array.fromAsync(stalled)).join('')
+  expect(caughtUp).toContain(last)
+  expect(caughtUp.length).toBeLessThan(1_100_000)
+})
+
 test.for(['close', 'removal', 'quit'])("a terminal's jobs end on %s", async (cause, { project }) => {
   await project.repo()
   const { workspace } = await project.api.projects.open({ directory: project.directory })

@@ -128,7 +128,10 @@ function onUpdate(turn: AcpTurn, { sessionId, update }: acp.SessionNotification)
   }
 }
 
-async function onPermission(turn: AcpTurn, asked: acp.RequestPermissionRequest): Promise<acp.RequestPermissionResponse> {
+async function onPermission(
+  turn: AcpTurn,
+  asked: acp.RequestPermissionRequest,
+): Promise<acp.RequestPermissionResponse> {
   const call = turn.reply.call(asked.toolCall)
   const request = await toApprovalRequest(call, turn.request)
   try {

@@ -54,7 +54,12 @@ export async function callModel(
 }
 
 /** Tells the user when the model has been silent for a while, and in the end gives it up. */
-async function attendedAnswer(request: ModelRequest, reply: ReplyParts, host: ProviderCalls, signal: AbortSignal): Promise<ModelAnswer> {
+async function attendedAnswer(
+  request: ModelRequest,
+  reply: ReplyParts,
+  host: ProviderCalls,
+  signal: AbortSignal,
+): Promise<ModelAnswer> {
   const { id, silentSeconds } = request.model
   const abandon = new AbortController()
   const silence = `${id} sent nothing for ${silentSeconds} seconds. Check its server, and send the message again.`

@@ -54,7 +54,12 @@ async function readMentions(turn: BuiltInTurn, { messages }: ModelJob): Promise<
   return paths.length > 0 ? 1 : 0
 }
 
-async function takeSteps(turn: BuiltInTurn, job: ModelJob, instructions: Instructions, firstStep: number): Promise<TurnEnd> {
+async function takeSteps(
+  turn: BuiltInTurn,
+  job: ModelJob,
+  instructions: Instructions,
+  firstStep: number,
+): Promise<TurnEnd> {
   const { host, reply, signal } = turn
   const { model } = job
   const window = model.contextWindow
@@ -73,12 +78,7 @@ async function takeSteps(turn: BuiltInTurn, job: ModelJob, instructions: Instruc
       return { type: 'context-full', message: `The conversation nearly fills the model's ${window} tokens.` }
     }
 
-    const end = await callModel(
-      { step: firstStep + taken, model, client, instructions, history },
-      reply,
-      host,
-      signal,
-    )
+    const end = await callModel({ step: firstStep + taken, model, client, instructions, history }, reply, host, signal)
     if ('kind' in end) {
       if (end.kind !== 'overflow') return { type: 'failed', message: end.message }
       if (hasReplies || job.messages.length > 1) return { type: 'context-full', message: end.message }

@@ -26,7 +26,12 @@ export interface ModelAnswer {
 export class GivenUp extends Error {}
 
 /** Makes one model call and streams it into `reply`. Throws unless the provider said that the reply is complete. */
-export async function streamAnswer(request: ModelRequest, reply: ReplyParts, signal: AbortSignal, onEvent: () => void): Promise<ModelAnswer> {
+export async function streamAnswer(
+  request: ModelRequest,
+  reply: ReplyParts,
+  signal: AbortSignal,
+  onEvent: () => void,
+): Promise<ModelAnswer> {
   const { system, tools } = request.instructions
   const { stream } = streamText({
     ...request.client,

@@ -62,7 +62,9 @@ function searchPath({ work }: Call, path: string): string {
 function filterFor(pattern: string, folder: string, { work }: Call): (file: string) => boolean {
   const wanted = pattern.replace(/^!/, '')
   const matches = picomatch(wanted.includes('/') ? wanted : `**/${wanted}`, { dot: true, windows: sep === '\\' })
-  return (file) => [relative(folder, file), relative(work.request.cwd, file), file].some((path) => matches(path)) === (wanted === pattern)
+  return (file) =>
+    [relative(folder, file), relative(work.request.cwd, file), file].some((path) => matches(path)) ===
+    (wanted === pattern)
 }
 
 async function ripgrep(call: Call, args: readonly string[], keep: (file: string) => boolean): Promise<string> {
