@@ -2,7 +2,7 @@ import { createInterface } from 'node:readline/promises'
 import { messageOf } from '../../shared/errors.ts'
 import type { Approval } from '../../shared/sessions.ts'
 import type { Invocation } from './invocation.ts'
-import { visibleText } from './plain-text.ts'
+import { oneLine, visibleText } from '../system/plain-text.ts'
 
 /** Asks about approvals on the terminal, one at a time, and drops those that are answered in the window. */
 export class ApprovalPrompt {
@@ -27,7 +27,7 @@ export class ApprovalPrompt {
       this.#queue = this.#queue
         .then(() => this.#ask(approval, question.signal))
         .catch((error: unknown) => {
-          if (!question.signal.aborted) this.#cli.note(`pleach: ${messageOf(error)}`)
+          if (!question.signal.aborted) this.#cli.warn(messageOf(error))
         })
     }
   }
@@ -35,8 +35,8 @@ export class ApprovalPrompt {
   async #ask({ id, tool, title, detail, rule }: Approval, signal: AbortSignal): Promise<void> {
     if (signal.aborted) return
     this.#beforeAsking()
-    const always = rule === null ? '' : `, a = always allow "${rule}"`
-    const question = visibleText(`Allow ${tool}?\n${detail || title}\n[y = yes${always}, N = no] `)
+    const always = rule === null ? '' : `, a = always allow "${oneLine(rule)}"`
+    const question = visibleText(`Allow ${oneLine(tool)}?\n${detail || title}\n[y = yes${always}, N = no] `)
     // Without `terminal`, the line is edited by the terminal itself, so Ctrl-C stays a signal.
     const reader = createInterface({ input: process.stdin, output: process.stderr, terminal: false })
     const endOfInput = new Promise<string>((resolve) => reader.on('close', () => resolve('')))

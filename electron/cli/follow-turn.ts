@@ -35,9 +35,7 @@ export async function followTurn(cli: Invocation, turn: Turn): Promise<TurnResul
     if (stoppedAt !== null && performance.now() - stoppedAt > sameKeyPressMs) process.exit(exitStatus.failed)
     if (stoppedAt !== null) return
     stoppedAt = performance.now()
-    starting
-      .then((started) => stopTurn(cli, started))
-      .catch((error: unknown) => cli.note(`pleach: ${messageOf(error)}`))
+    starting.then((started) => stopTurn(cli, started)).catch((error: unknown) => cli.warn(messageOf(error)))
   }
   for (const signal of stopSignals) process.on(signal, stop)
 

@@ -1,4 +1,5 @@
 import type { FileChange, Uncovered } from '../../shared/files.ts'
+import { oneLine } from '../system/plain-text.ts'
 
 const changeLetters = { added: 'A', modified: 'M', deleted: 'D' } as const
 
@@ -15,12 +16,24 @@ export function reasonLines(paths: readonly Uncovered[], what: string): string[]
   return paths.map(({ path, reason }) => `  ! ${path} (${what}: ${reason})`)
 }
 
-/** Joins what is there, one to a line. */
-export function lines(...parts: readonly (string | null | false | readonly string[])[]): string {
-  return parts.flat().filter(Boolean).join('\n')
+/** A message may quote a name, so its later lines are marked, and cannot pass for others. */
+export function messageLines(message: string): string[] {
+  return message
+    .trimEnd()
+    .split(/\r?\n/)
+    .map((line, index) => (index === 0 ? line : `  | ${line}`))
 }
 
-export function table(rows: readonly (readonly string[])[]): string {
+/** Joins what is there, each on exactly one line. */
+export function lines(...parts: readonly (string | null | false | readonly string[])[]): string {
+  return parts
+    .flat()
+    .flatMap((line) => (line ? oneLine(line) : []))
+    .join('\n')
+}
+
+export function table(cells: readonly (readonly string[])[]): string {
+  const rows = cells.map((row) => row.map(oneLine))
   const widths: number[] = []
   for (const row of rows) row.forEach((cell, column) => (widths[column] = Math.max(widths[column] ?? 0, cell.length)))
   const padded = rows.map((row) => row.map((cell, column) => cell.padEnd(widths[column] ?? 0)))

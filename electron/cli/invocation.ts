@@ -3,7 +3,8 @@ import type { Api } from '../../shared/contract/index.ts'
 import type { Opened } from '../../shared/contract/projects.ts'
 import { PleachError, type ErrorCode } from '../../shared/errors.ts'
 import { connect } from './connect.ts'
-import { plainText, toJson } from './plain-text.ts'
+import { lines, messageLines } from './format.ts'
+import { plainText, toJson } from '../system/plain-text.ts'
 
 export const exitStatus = { done: 0, failed: 1, usage: 2, conflict: 3 } as const
 
@@ -62,8 +63,12 @@ export class Invocation {
     process.stderr.write(`${plainText(text)}\n`)
   }
 
+  warn(message: string): void {
+    this.note(lines(messageLines(`pleach: ${message}`)))
+  }
+
   fail(code: ErrorCode, message: string): void {
     if (this.json) this.answer({ error: { code, message } }, '')
-    else this.note(`pleach: ${message}`)
+    else this.warn(message)
   }
 }

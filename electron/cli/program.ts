@@ -24,7 +24,7 @@ export async function runCommandLine(args: readonly string[]): Promise<number> {
     }
     if (error.exitCode === 0) return exitStatus.done
     const message = error.code === 'commander.help' ? 'Name a command.' : error.message.replace(/^error: /, '')
-    cli.fail('InvalidInputError', `${message}\nSee \`pleach --help\`.`)
+    cli.fail('InvalidInputError', `${message.replaceAll('\n', ' ').replace(/\.?$/, '.')} See \`pleach --help\`.`)
     return exitStatus.usage
   }
 }

@@ -1,4 +1,6 @@
 import type { Part } from '../../shared/messages.ts'
+import { plainText } from '../system/plain-text.ts'
+import { lines, messageLines } from './format.ts'
 import type { Invocation } from './invocation.ts'
 
 /** Prints a turn as it grows, each piece once: replies and a command's output as the result, the rest as notes. */
@@ -17,12 +19,12 @@ export class ReplyPrinter {
 
   show(key: string, part: Part): void {
     if (part.type === 'text') this.#print(key, part.text)
-    else if (part.type === 'notice') this.#note(key, part.text)
+    else if (part.type === 'notice') this.#note(key, ...messageLines(part.text))
     else if (part.type === 'tool' && this.#isCommand) this.#print(key, part.output)
     else if (part.type === 'tool' && part.status !== 'pending') {
       this.#note(key, `> ${part.name} ${part.title}`)
       if (part.status === 'failed' || part.status === 'denied') {
-        this.#note(key, `  ${part.status}: ${part.output.trim().split('\n').at(-1)}`)
+        this.#note(key, `  ${part.status}: ${plainText(part.output).trim().split('\n').at(-1)}`)
       }
     }
   }
@@ -55,7 +57,8 @@ export class ReplyPrinter {
     this.#open = text.endsWith('\n') ? null : key
   }
 
-  #note(key: string, text: string): void {
+  #note(key: string, ...noted: string[]): void {
+    const text = lines(noted)
     if (this.#noted.has(`${key} ${text}`)) return
     this.#noted.add(`${key} ${text}`)
     this.endLine()

@@ -1,3 +1,4 @@
+import { once } from 'node:events'
 import { join } from 'node:path'
 import { expect } from 'vitest'
 import { pleach, pleachJson } from '../support/cli.ts'
@@ -38,6 +39,25 @@ test('a conflict exits with 3 until it is resolved', async ({ project }) => {
   expect(await project.read('a.txt')).toBe('mine\n')
   expect((await pleach(project, 'revert', id, '--resolve', 'take')).exitCode).toBe(0)
   expect(await project.read('a.txt')).toBe('a\n')
+})
+
+test('a line end or an escape code in a name is shown, and forges no line', async ({ project }) => {
+  await project.repo()
+  const [name, shown] = ['a\n  D forged\x1b[2K', 'a\\n  D forged\\u001b[2K']
+  const turn = await pleach(project, 'exec', '--', 'sh', '-c', 'echo agent >"$0"', name)
+  const { id, sessionId } = (await pleachJson(project, 'log')).value[0]
+  await project.api.sessions.update({ sessionId, title: name })
+  const printed = [turn, await pleach(project, 'show', id), await pleach(project, 'sessions')]
+  await project.write(name, 'mine\n')
+  printed.push(await pleach(project, 'revert', id), await pleach(project, 'revert', id, '--resolve', 'take'))
+  for (const { stdout, stderr } of printed) expect(stdout + stderr).toContain(shown)
+
+  printed.push(await pleach(project, 'show', (await pleachJson(project, 'log')).value[0].id))
+  printed.push(await pleach(project, 'operations'), await pleach(project, '-C', name, 'log'))
+  for (const { stdout, stderr } of printed) {
+    expect(stdout + stderr).not.toMatch(/^ {2}D forged/m)
+    expect(stdout + stderr).not.toContain('\x1b')
+  }
 })
 
 test('--file is relative to the current folder, and an id works from anywhere', async ({ project }) => {
@@ -105,6 +125,17 @@ test("a worktree's folder is printed alone, and its removal can be undone", asyn
   await pleach(project, 'undo')
   expect((await pleach(project, 'worktree', 'reset', directory)).exitCode).toBe(0)
   expect((await pleach(project, 'worktree', 'create', '--start-command', 'exit 7')).exitCode).toBe(1)
+})
+
+test('long work says what it is doing, on standard error', async ({ project }) => {
+  await project.repo()
+  const go = join(project.directory, 'go')
+  const command = pleach(project, 'worktree', 'create', '--start-command', `until [ -e '${go}' ]; do sleep 0.05; done`)
+  await once(command.stderr, 'data')
+  await project.write(go, '')
+  const { stdout, stderr } = await command
+  expect(stderr).toMatch(/^Running until/)
+  expect(await project.exists(stdout.trim())).toBe(true)
 })
 
 test('trust is given and taken back', async ({ project }) => {

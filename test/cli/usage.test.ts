@@ -1,7 +1,7 @@
 import { join } from 'node:path'
 import { execa } from 'execa'
 import { expect, vi } from 'vitest'
-import { plainText, toJson, visibleText } from '../../electron/cli/plain-text.ts'
+import { plainText, toJson, visibleText } from '../../electron/system/plain-text.ts'
 import { runCommandLine } from '../../electron/cli/program.ts'
 import { pleach, pleachJson } from '../support/cli.ts'
 import { addressOf, test } from '../support/host.ts'
@@ -29,6 +29,7 @@ test.for([
   [['run', '--approve', 'some', 'hello'], 'ask, edits, all'],
   [['run', ' '], 'empty'],
   [['run', '--new', '--session', 'abc', 'hello'], '--session'],
+  [['run', '--model', 'a/b', '--agent', 'gemini', 'hello'], '--model is for the built-in agent'],
   [['spawn', 'hello', '--', 'true'], 'not both'],
   [['serve', '--port', '70000'], '65535'],
   [['worktree'], 'Name a command'],

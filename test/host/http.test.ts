@@ -90,6 +90,46 @@ test('a bad request is told what is wrong with it', async ({ project }) => {
   expect(await http(project, inPlainFolder)).toEqual(failure(400, 'WorktreeNotGitError'))
 })
 
+test('a field that a call does not know is refused by name, at any depth, and nothing is done', async ({ project }) => {
+  await project.repo()
+  const { id } = await project.exec('echo agent >a.txt')
+  const branchId = (await project.locate()).branch.id
+  const query = `?directory=${encodeURIComponent(project.directory)}`
+  const { id: projectId } = (await project.api.projects.open({ directory: project.directory })).project
+  const { directory } = await project.api.worktrees.create({ projectId, wait: true })
+  const mistakes = [
+    ['POST /operations/revert', { id, dry_run: true }, '"dry_run"'],
+    ['POST /operations/revert?dryRun=true', { id }, '"dryRun"'],
+    ['POST /operations/revert', { id, hunk: { path: 'a.txt', index: 0, line: 1 } }, '"hunk.line"'],
+    ['POST /turns/bestOf', { branchId, prompt: '!rm a.txt', attempts: [{}, { modle: 'a/b' }] }, '"attempts.1.modle"'],
+    ['POST /projects/saveSettings', { projectId, settings: { start_command: 'make' } }, '"settings.start_command"'],
+    [`POST /experimental/worktree${query}`, { start_command: 'make' }, '"body.start_command"'],
+    [`DELETE /experimental/worktree${query}`, { directory, dryRun: true }, '"body.dryRun"'],
+    [`DELETE /experimental/worktree${query}&dryRun=true`, { directory }, '"dryRun"'],
+  ] as const
+  for (const [route, body, named] of mistakes) {
+    expect(await http(project, route, body)).toEqual(failure(400, 'InvalidInputError', named))
+  }
+  expect(await project.read('a.txt')).toBe('agent\n')
+  expect((await http(project, `GET /experimental/worktree${query}`)).body).toEqual([directory])
+})
+
+test('a NUL is refused in a path, a name or a command, and kept in text', async ({ project }) => {
+  const { id } = await project.exec('echo agent >a.txt')
+  const branchId = (await project.locate()).branch.id
+  const mistakes = [
+    ['POST /projects/open', { directory: `${project.directory}\0` }, 'directory'],
+    ['GET /experimental/worktree?directory=/a%00b', undefined, 'query.directory'],
+    ['POST /operations/revert', { id, files: ['a\0.txt'] }, 'files.0'],
+    ['POST /turns/send', { branchId, prompt: '!true', subfolder: '\0' }, 'subfolder'],
+    ['POST /turns/send', { branchId, command: ['echo', '\0'] }, 'command.1'],
+  ] as const
+  for (const [route, body, named] of mistakes) {
+    expect(await http(project, route, body)).toEqual(failure(400, 'InvalidInputError', `${named} cannot hold a NUL`))
+  }
+  expect(await http(project, 'POST /sessions/search', { query: 'a\0b' })).toEqual({ status: 200, body: [] })
+})
+
 test('a script creates, lists, resets and removes a worktree', async ({ project }) => {
   await project.write('a.txt', 'a\n')
   await project.repo()

@@ -2,6 +2,7 @@ import type { Command } from 'commander'
 import type { ModelInput } from '../../../shared/contract/commits.ts'
 import type { Part } from '../../../shared/messages.ts'
 import type { Commit, Node } from '../../../shared/sessions.ts'
+import { plainText } from '../../system/plain-text.ts'
 import { fileLines, lines, reasonLines, shortId, table } from '../format.ts'
 import type { Invocation } from '../invocation.ts'
 
@@ -55,7 +56,7 @@ export function addGraphCommands(program: Command, cli: Invocation): void {
     .option('--label <LABEL>', 'a name for the branch')
     .action(async (commitId: string, { label }: { label?: string }) => {
       const fork = await api.branches.fork({ commitId, label })
-      cli.answer(fork, `Forked as ${fork.branch}, in ${fork.directory}`)
+      cli.answer(fork, lines(`Forked as ${fork.branch}, in ${fork.directory}`))
     })
 }
 
@@ -73,20 +74,32 @@ function describeCommit(commit: Commit, diff: string): string {
     commit.expired && 'Its backups have expired, so there is no diff.',
   )
   const changes = lines(fileLines(commit.files), reasonLines(commit.uncovered, 'cannot be reverted'))
-  const sections = [heading, commit.prompt.replace(/^(?=.)/gm, '> '), commit.text, commit.error ?? '', changes, diff]
+  const sections = [
+    heading,
+    prefixed('> ', commit.prompt),
+    prefixed('    ', commit.text),
+    prefixed('    ', commit.error ?? ''),
+    changes,
+    diff,
+  ]
   return sections
     .map((section) => section.trimEnd())
     .filter(Boolean)
     .join('\n\n')
 }
 
+/** Sets free text apart from the list of files and the diff. */
+function prefixed(prefix: string, text: string): string {
+  return plainText(text).replace(/^(?=.)/gm, prefix)
+}
+
 function describeInput(input: ModelInput): string {
   if (!input.inspectable) return 'This agent keeps its own context, which Pleach cannot see.'
   const messages = input.messages.map(({ commitId, message }) =>
-    lines(
+    [
       `[${message.role}, ${shortId(commitId)}]`,
-      message.role === 'user' ? message.text : message.parts.map(describePart),
-    ),
+      ...(message.role === 'user' ? [message.text] : message.parts.map(describePart).filter(Boolean)),
+    ].join('\n'),
   )
   const tools = input.tools.map((tool) => tool.name).join(', ')
   return [`[system]\n${input.system}`, `[tools]\n${tools}`, ...messages, `About ${input.estimatedTokens} tokens.`].join(

@@ -6,11 +6,13 @@ import type { Workspace } from '../../../shared/projects.ts'
 import type { Outcome } from '../../../shared/sessions.ts'
 import { definedVariables } from '../../system/environment.ts'
 import { isWithin } from '../../system/paths.ts'
-import { fileLines, lines, reasonLines, table } from '../format.ts'
+import { fileLines, lines, messageLines, reasonLines, table } from '../format.ts'
 import { exitStatus, type Invocation } from '../invocation.ts'
+import { withProgress } from '../progress.ts'
 
 interface PlanOptions {
   readonly dryRun?: boolean
+  readonly plan?: string
   readonly resolve?: Choice
   readonly stopRunning?: boolean
 }
@@ -22,6 +24,7 @@ export function addOperationCommands(program: Command, cli: Invocation): void {
       .command(name)
       .description(description)
       .option('--dry-run', 'show what would change, and write nothing')
+      .option('--plan <PLAN>', 'write only if this plan of a --dry-run still holds')
       .addOption(
         new Option('--resolve <CHOICE>', 'settle every conflict this way').choices(['keep', 'take', 'markers']),
       )
@@ -34,17 +37,20 @@ export function addOperationCommands(program: Command, cli: Invocation): void {
       path,
     ])
     .action(async (id: string, { file, ...options }: PlanOptions & { file?: string[] }) => {
-      const here = await workspaceHere(cli, id)
+      const { projectId, here } = await placeOf(cli, id)
       const files = file?.map((path) => (here ? relative(here.directory, resolve(cli.directory, path)) : path))
       const posixFiles = files?.map((path) => path.replaceAll(sep, '/'))
-      report(cli, await api.operations.revert({ ...options, id, files: posixFiles, askedFrom: here?.id }))
+      await perform(cli, projectId, () =>
+        api.operations.revert({ ...options, id, files: posixFiles, askedFrom: here?.id }),
+      )
     })
 
   planned('rewind', 'return to a commit; later turns stay as a branch')
     .argument('<ID>')
     .addOption(new Option('--only <PART>', 'rewind just this').choices(['files', 'conversation']))
     .action(async (id: string, options: PlanOptions & { only?: 'files' | 'conversation' }) => {
-      report(cli, await api.operations.rewind({ ...options, id, askedFrom: (await workspaceHere(cli, id))?.id }))
+      const { projectId, here } = await placeOf(cli, id)
+      await perform(cli, projectId, () => api.operations.rewind({ ...options, id, askedFrom: here?.id }))
     })
 
   planned('merge', 'merge the files and context of branches')
@@ -58,7 +64,9 @@ export function addOperationCommands(program: Command, cli: Invocation): void {
           ? branch.id
           : findBranch((await api.sessions.get({ sessionId: session.id })).branches, options.into).id
       const env = definedVariables(process.env)
-      report(cli, await api.operations.merge({ ...options, into, branches, env, askedFrom: workspaceId }))
+      await perform(cli, session.projectId, () =>
+        api.operations.merge({ ...options, into, branches, env, askedFrom: workspaceId }),
+      )
     })
 
   program
@@ -82,33 +90,40 @@ export function addOperationCommands(program: Command, cli: Invocation): void {
     planned(name, description)
       .argument('[OPERATION]', "by default this workspace's latest")
       .action(async (id: string | undefined, options: PlanOptions) => {
-        report(cli, await api.operations[name]({ ...options, id, workspaceId: (await cli.open()).workspace.id }))
+        const { project, workspace } = await cli.open()
+        await perform(cli, project.id, () => api.operations[name]({ ...options, id, workspaceId: workspace.id }))
       })
   }
 }
 
-function report(cli: Invocation, outcome: Outcome): void {
-  const { status, text, files, conflicts, skipped } = outcome
-  if (status === 'conflict') cli.status = exitStatus.conflict
+async function perform(cli: Invocation, projectId: string, operation: () => Promise<Outcome>): Promise<void> {
+  const outcome = await withProgress(cli, projectId, ['write', 'reset', 'remove', 'restore'], operation)
+  const { id, status, plan, text, files, conflicts, skipped } = outcome
+  if (status === 'conflict' || status === 'stale') cli.status = exitStatus.conflict
   cli.answer(
     outcome,
     lines(
-      text,
+      status === 'stale' && 'The plan has changed since its preview, so nothing was written. This is the new one:',
+      messageLines(text),
       status !== 'conflict' && fileLines(files),
       conflicts.map(({ path, description }) => `  C ${path}: ${description}`),
       reasonLines(skipped, 'left alone'),
+      status === 'applied' && id === null && 'Nothing was written, so there is nothing to undo.',
       status === 'preview' && 'This is a preview; nothing was written.',
+      (status === 'preview' || status === 'stale') && `To write only this, use --plan ${plan}`,
       status === 'conflict' && 'To go ahead, add --resolve keep, take or markers.',
     ),
   )
 }
 
-/** The current folder's workspace, if it is in the commit's project. An id works anywhere, and opens no project. */
-async function workspaceHere({ api, directory }: Invocation, commitId: string): Promise<Workspace | undefined> {
+/** A commit's project, and the current folder's workspace if it is in it. An id works anywhere, and opens no project. */
+async function placeOf(
+  { api, directory }: Invocation,
+  commitId: string,
+): Promise<{ projectId: string; here?: Workspace }> {
   const { sessionId } = await api.commits.get({ id: commitId })
   const [{ session }, { workspaces }] = await Promise.all([api.sessions.get({ sessionId }), api.projects.list()])
-  const holding = workspaces.filter(
-    (workspace) => workspace.projectId === session.projectId && isWithin(workspace.directory, directory),
-  )
-  return holding.toSorted((a, b) => b.directory.length - a.directory.length)[0]
+  const { projectId } = session
+  const holding = workspaces.filter((each) => each.projectId === projectId && isWithin(each.directory, directory))
+  return { projectId, here: holding.toSorted((a, b) => b.directory.length - a.directory.length)[0] }
 }

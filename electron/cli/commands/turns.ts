@@ -1,10 +1,11 @@
 import { text as readText } from 'node:stream/consumers'
 import { Option, type Command } from 'commander'
+import { builtInAgent } from '../../../shared/built-in-agent.ts'
 import type { Started } from '../../../shared/contract/turns.ts'
 import type { ApproveMode } from '../../../shared/settings.ts'
 import { definedVariables } from '../../system/environment.ts'
 import { followTurn } from '../follow-turn.ts'
-import { fileLines, lines, reasonLines, shortId } from '../format.ts'
+import { fileLines, lines, messageLines, reasonLines, shortId } from '../format.ts'
 import { exitStatus, type Invocation, type Located } from '../invocation.ts'
 
 interface TurnOptions {
@@ -65,6 +66,11 @@ async function takeTurn(cli: Invocation, command: Command, job: Job): Promise<vo
   const { api } = cli
   const { model, agent, approve, label, merge, ...where } = command.opts<TurnOptions>()
   if (cli.options().session && (where.new || where.scratch)) command.error('--session names a session that exists.')
+  if (model !== undefined && agent !== undefined && agent !== builtInAgent) {
+    command.error(
+      `--model is for the built-in agent. ${agent} picks its own model: set it there, or leave out --agent.`,
+    )
+  }
   const { session, branch, subfolder } = where.scratch ? await locateScratch(cli) : await cli.locate(where.new)
 
   const attended = Boolean(process.stdin.isTTY && process.stderr.isTTY)
@@ -85,10 +91,10 @@ async function takeTurn(cli: Invocation, command: Command, job: Job): Promise<vo
   const place = isSpawn || where.scratch ? ` on ${result.branch}, in ${result.directory}` : ''
   cli.note(
     lines(
-      `Turn ${shortId(result.id)} ${result.status}${place}${result.error ? `: ${result.error}` : '.'}`,
+      messageLines(`Turn ${shortId(result.id)} ${result.status}${place}${result.error ? `: ${result.error}` : '.'}`),
       fileLines(result.files),
       reasonLines(result.uncovered, 'cannot be reverted'),
-      result.merge?.text ?? null,
+      messageLines(result.merge?.text ?? ''),
     ),
   )
 }

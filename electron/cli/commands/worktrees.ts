@@ -1,20 +1,20 @@
 import { resolve } from 'node:path'
 import type { Command } from 'commander'
 import { definedVariables } from '../../system/environment.ts'
-import { table } from '../format.ts'
+import { lines, messageLines, table } from '../format.ts'
 import type { Invocation } from '../invocation.ts'
-import { visibleText } from '../plain-text.ts'
+import { withProgress } from '../progress.ts'
 
 export function addWorktreeCommands(program: Command, cli: Invocation): void {
   const { api } = cli
   const worktree = program.command('worktree').description("create, list, remove or reset the project's worktrees")
-  const target = async (named: string): Promise<{ directory: string; askedFrom: string }> => {
+  const target = async (named: string): Promise<{ projectId: string; directory: string; askedFrom: string }> => {
     const { project, workspace } = await cli.open()
     const worktrees = await api.worktrees.list({ projectId: project.id })
     const path = resolve(cli.directory, named)
     const namesakes = worktrees.filter(({ name }) => name === named)
     const isName = namesakes.length === 1 && !worktrees.some(({ directory }) => directory === path)
-    return { directory: (isName && namesakes[0]?.directory) || path, askedFrom: workspace.id }
+    return { projectId: project.id, directory: (isName && namesakes[0]?.directory) || path, askedFrom: workspace.id }
   }
 
   worktree
@@ -26,10 +26,12 @@ export function addWorktreeCommands(program: Command, cli: Invocation): void {
     .action(async (options: { name?: string; base?: string; startCommand?: string }) => {
       const { project } = await cli.open()
       const env = definedVariables(process.env)
-      const created = await api.worktrees.create({ ...options, projectId: project.id, env, wait: true })
-      if (created.message) cli.note(created.message)
+      const created = await withProgress(cli, project.id, ['create', 'setup'], () =>
+        api.worktrees.create({ ...options, projectId: project.id, env, wait: true }),
+      )
+      if (created.message) cli.note(lines(messageLines(created.message)))
       if (created.setup === 'untrusted') cli.note("The project's own start command did not run. See `pleach trust`.")
-      cli.answer(created, created.directory)
+      cli.answer(created, lines(created.directory))
     })
 
   worktree
@@ -46,9 +48,9 @@ export function addWorktreeCommands(program: Command, cli: Invocation): void {
     .description('save a worktree, then remove it')
     .argument('<DIRECTORY>', "the worktree's folder, or its name")
     .action(async (named: string) => {
-      const input = await target(named)
-      const { operationId } = await api.worktrees.remove(input)
-      cli.answer({ operationId }, `Removed ${input.directory}. \`pleach undo ${operationId}\` brings it back.`)
+      const { projectId, ...input } = await target(named)
+      const { operationId } = await withProgress(cli, projectId, ['remove'], () => api.worktrees.remove(input))
+      cli.answer({ operationId }, lines(`Removed ${input.directory}. \`pleach undo ${operationId}\` brings it back.`))
     })
 
   worktree
@@ -56,9 +58,14 @@ export function addWorktreeCommands(program: Command, cli: Invocation): void {
     .description('save a worktree, then reset it to its base branch')
     .argument('<DIRECTORY>', "the worktree's folder, or its name")
     .action(async (named: string) => {
-      const input = await target(named)
-      const { operationId } = await api.worktrees.reset({ ...input, env: definedVariables(process.env), wait: true })
-      cli.answer({ operationId }, `Reset ${input.directory}. \`pleach undo ${operationId}\` brings its work back.`)
+      const { projectId, ...input } = await target(named)
+      const { operationId } = await withProgress(cli, projectId, ['reset', 'write', 'setup'], () =>
+        api.worktrees.reset({ ...input, env: definedVariables(process.env), wait: true }),
+      )
+      cli.answer(
+        { operationId },
+        lines(`Reset ${input.directory}. \`pleach undo ${operationId}\` brings its work back.`),
+      )
     })
 
   program
@@ -70,8 +77,13 @@ export function addWorktreeCommands(program: Command, cli: Invocation): void {
       const { project } = await cli.open()
       const { awaitingTrust, problem } = await api.projects.settings({ projectId: project.id })
       const now = dryRun ? project : await api.projects.trust({ projectId: project.id, trusted: !revoke })
-      const commands = awaitingTrust.map((command) => `\n  ${visibleText(command)}`).join('')
-      const lines = [`${now.name} is ${now.trusted ? '' : 'not '}trusted.${commands}`, visibleText(problem ?? '')]
-      cli.answer({ ...now, commands: awaitingTrust, problem }, lines.filter(Boolean).join('\n'))
+      cli.answer(
+        { ...now, commands: awaitingTrust, problem },
+        lines(
+          `${now.name} is ${now.trusted ? '' : 'not '}trusted.`,
+          awaitingTrust.map((command) => `  ${command}`),
+          problem && messageLines(problem),
+        ),
+      )
     })
 }

@@ -6,7 +6,7 @@ import { forecastSoon } from '../../sessions/branches/forecast.ts'
 import { searchSessions } from '../../sessions/conversation/search.ts'
 import { locate } from '../../sessions/locate.ts'
 import { createSession, deleteSession, listSessions } from '../../sessions/sessions.ts'
-import { announceSession, toBranch, toNode, toSession } from '../../sessions/views.ts'
+import { announceSession, toBranch, toCommit, toNode, toSession } from '../../sessions/views.ts'
 import { implementer } from '../implementer.ts'
 
 const calls = implementer.sessions
@@ -36,6 +36,11 @@ export const sessions = {
     await deleteSession(context, input.sessionId)
     return true as const
   }),
-  export: calls.export.handler(({ input, context }) => exportSession(context, input.sessionId, input.format)),
+  export: calls.export.handler(({ input: { sessionId, format }, context }) => {
+    const session = toSession(context, records.get(context.db, sessionId))
+    const branches = branchesOf(context.db, sessionId).map((branch) => toBranch(context, branch))
+    const commits = commitsOf(context.db, sessionId).map((commit) => toCommit(context, commit))
+    return exportSession({ session, branches, commits }, format)
+  }),
   search: calls.search.handler(({ input, context }) => searchSessions(context, input.query)),
 }

@@ -14,13 +14,14 @@ const base = os.$context<HostContext>().$route({ inputStructure: 'detailed' }).u
 // The host's current folder means nothing to its caller.
 const absolutePath = z.string().refine(isAbsolute, 'Expected an absolute path')
 const query = z.object({ directory: absolutePath.describe('Any folder of the project') })
-const ofWorktree = z.object({ query, body: z.object({ directory: absolutePath.describe('The worktree') }) })
+// Loose, because a request also has headers.
+const request = z.looseObject({ query })
+const ofWorktree = request.extend({ body: z.object({ directory: absolutePath.describe('The worktree') }) })
 
 const create = base
   .route({ method: 'POST', path: '/experimental/worktree', summary: 'Create a worktree; an event follows' })
   .input(
-    z.object({
-      query,
+    request.extend({
       body: z.object({ name: z.string().optional(), startCommand: z.string().optional() }).optional(),
     }),
   )
@@ -32,7 +33,7 @@ const create = base
 
 const list = base
   .route({ method: 'GET', path: '/experimental/worktree', summary: "The worktrees' directories" })
-  .input(z.object({ query }))
+  .input(request)
   .output(z.array(z.string()))
   .handler(async ({ input, context }) => {
     const { project } = await openDirectory(context, input.query.directory)
@@ -69,7 +70,7 @@ const SentEvent = z.object({
 
 const event = base
   .route({ method: 'GET', path: '/event', summary: 'Server-sent events, of every project unless one is named' })
-  .input(z.object({ query: query.partial() }))
+  .input(z.looseObject({ query: query.partial() }))
   .output(eventIterator(SentEvent))
   .handler(async ({ input, context, signal, lastEventId }) => {
     const { directory } = input.query

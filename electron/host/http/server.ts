@@ -31,7 +31,16 @@ export async function listen(context: HostContext): Promise<Server> {
 
   async function answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
     guard(request, token)
-    const route = `${request.method} ${request.url?.split('?')[0]}`
+    const { pathname, searchParams } = new URL(request.url ?? '/', 'http://localhost')
+    const route = `${request.method} ${pathname}`
+    // Nothing else would read it, and `?dryRun=true` must not pass for a preview.
+    const parameter = searchParams.keys().find((name) => name !== 'directory')
+    if (parameter !== undefined) {
+      throw new PleachError(
+        'InvalidInputError',
+        `There is no query parameter "${parameter}". Fields go in the JSON body.`,
+      )
+    }
     if (route === 'GET /openapi.json') {
       const { describeRoutes } = await import('./openapi.ts')
       return send(response, 200, await describeRoutes(routes))

@@ -19,7 +19,14 @@ export function visibleText(text: string): string {
   return text.replace(controlsAndReordering, escaped)
 }
 
+/** For a name, which could otherwise forge a line of the list that it is in. */
+export function oneLine(text: string): string {
+  return visibleText(text).replace(/[\t\n\r\u2028\u2029]/g, (character) =>
+    character === '\n' ? '\\n' : escaped(character),
+  )
+}
+
 /** `JSON.stringify` leaves the controls above ASCII as they are, and some terminals obey those too. */
-export function toJson(value: unknown): string {
-  return JSON.stringify(value).replace(/[\x7f-\x9f]/g, escaped)
+export function toJson(value: unknown, indent?: number): string {
+  return JSON.stringify(value, null, indent).replace(/[\x7f-\x9f]/g, escaped)
 }
