@@ -13,7 +13,7 @@ export type Project = z.infer<typeof Project>
 export const Workspace = z.object({
   id: z.string(),
   projectId: z.string(),
-  kind: z.enum(['local', 'sandbox']),
+  kind: z.enum(['local', 'worktree']),
   name: z.string(),
   directory: z.string(),
   /** The git branch; null when detached or without git. */

@@ -146,6 +146,20 @@ export const Outcome = z.object({
 })
 export type Outcome = z.infer<typeof Outcome>
 
+export const OperationKind = z.enum([
+  'turn',
+  'revert',
+  'rewind',
+  'merge',
+  'compaction',
+  'worktree-remove',
+  'worktree-reset',
+  'discard',
+  'reopen',
+  'land',
+])
+export type OperationKind = z.infer<typeof OperationKind>
+
 export const Operation = z.object({
   id: z.string(),
   projectId: z.string(),
@@ -154,18 +168,7 @@ export const Operation = z.object({
   commitId: z.string().nullable(),
   /** The branch that it changed, or that asked for it. */
   branchId: z.string().nullable(),
-  kind: z.enum([
-    'turn',
-    'revert',
-    'rewind',
-    'merge',
-    'compaction',
-    'worktree-remove',
-    'worktree-reset',
-    'discard',
-    'reopen',
-    'land',
-  ]),
+  kind: OperationKind,
   title: z.string(),
   undone: z.boolean(),
   /** A rewind took its commit off the branch, so it can be neither undone nor redone. */

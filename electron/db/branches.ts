@@ -1,10 +1,51 @@
+import type { FileChange } from '../../shared/files.ts'
+import type { Usage } from '../../shared/messages.ts'
+import type { QueuedMessage } from '../../shared/sessions.ts'
+import type { ApproveMode } from '../../shared/settings.ts'
 import { noUsage } from '../../shared/usage.ts'
-import type { Branch } from '../../shared/sessions.ts'
 import { newId } from '../system/ids.ts'
 import type { Db } from './database.ts'
-import { documentTable, type Table } from './documents.ts'
+import { documentTable, selectDocuments, type Table } from './documents.ts'
 
-export interface BranchRecord extends Omit<Branch, 'revertedIds'> {
+export type BranchStatus =
+  | 'idle'
+  | 'queued'
+  | 'running'
+  | 'waiting'
+  | 'done'
+  | 'failed'
+  | 'interrupted'
+  | 'merged'
+  | 'discarded'
+
+/** A branch as it is stored. The contract's `Branch` explains the fields that the two share. */
+export interface BranchRecord {
+  readonly id: string
+  readonly sessionId: string
+  readonly name: string
+  readonly label: string
+  readonly kind: 'main' | 'sub-agent' | 'fork' | 'rewound'
+  readonly parentBranchId: string | null
+  readonly baseId: string | null
+  readonly headId: string | null
+  /** It stays when the worktree is removed, so that the same one can come back. */
+  readonly workspaceId: string | null
+  readonly status: BranchStatus
+  readonly statusText: string | null
+  readonly mergedInto: string | null
+  readonly model: string | null
+  readonly agent: string | null
+  readonly approve: ApproveMode | null
+  readonly mode: string | null
+  readonly modes: { id: string; name: string }[]
+  readonly groupId: string | null
+  readonly task: string
+  readonly summary: string
+  readonly files: FileChange[]
+  readonly usage: Usage
+  readonly context: { tokens: number; window: number } | null
+  readonly queue: QueuedMessage[]
+  readonly createdAt: number
   /** The head of its file ancestry, and the version that it started with. */
   readonly versionId: string | null
   readonly startVersionId: string | null
@@ -12,7 +53,8 @@ export interface BranchRecord extends Omit<Branch, 'revertedIds'> {
   readonly depth: number
   /** The Agent Client Protocol session that it goes on with, and the last commit which that session saw. */
   readonly acp: { readonly agent: string; readonly sessionId: string; readonly commitId: string } | null
-  readonly mergedInto: string | null
+  /** What has happened outside its commits, for the model to hear with the next turn. */
+  readonly news: readonly string[]
 }
 
 export const branches: Table<BranchRecord> = documentTable('branches', 'branch')
@@ -28,6 +70,7 @@ export function newBranch(
     workspaceId: null,
     status: 'idle',
     statusText: null,
+    mergedInto: null,
     model: null,
     agent: null,
     approve: null,
@@ -45,20 +88,47 @@ export function newBranch(
     startVersionId: null,
     depth: 0,
     acp: null,
-    mergedInto: null,
+    news: [],
     ...fields,
   }
 }
 
+function select(db: Db, clause: string, ...parameters: unknown[]): BranchRecord[] {
+  return selectDocuments(db, `SELECT data FROM branches WHERE ${clause} ORDER BY rowid`, ...parameters)
+}
+
 export function branchesOf(db: Db, sessionId: string): BranchRecord[] {
-  return branches.where(db, 'session_id = ? ORDER BY rowid', sessionId)
+  return select(db, 'session_id = ?', sessionId)
 }
 
 export function branchesIn(db: Db, workspaceId: string): BranchRecord[] {
-  return branches.where(db, 'workspace_id = ?', workspaceId)
+  return select(db, 'workspace_id = ?', workspaceId)
+}
+
+export function branchesOfProject(db: Db, projectId: string): BranchRecord[] {
+  return select(db, 'session_id IN (SELECT id FROM sessions WHERE project_id = ?)', projectId)
 }
 
 export function branchesWithWorktrees(db: Db): BranchRecord[] {
   const present = "SELECT id FROM workspaces WHERE status != 'removed'"
-  return branches.where(db, `data ->> 'kind' IN ('sub-agent', 'fork') AND workspace_id IN (${present})`)
+  return select(db, `data ->> 'kind' IN ('sub-agent', 'fork') AND workspace_id IN (${present})`)
+}
+
+/** Those with a turn or a queue, of one session or of all. */
+export function activeBranches(db: Db, sessionId?: string): BranchRecord[] {
+  const active = "(data ->> 'status' IN ('queued', 'running', 'waiting') OR json_array_length(data, '$.queue') > 0)"
+  return sessionId ? select(db, `session_id = ? AND ${active}`, sessionId) : select(db, active)
+}
+
+export function addNews(db: Db, branchId: string, text: string): void {
+  branches.update(db, branchId, { news: [...branches.get(db, branchId).news, text] }, { quiet: true })
+}
+
+/** Deletes a branch with its commits. */
+export function deleteBranch(db: Db, branchId: string): void {
+  db.transaction(() => {
+    const { sessionId } = branches.get(db, branchId)
+    db.run("DELETE FROM commits WHERE session_id = ? AND data ->> 'branchId' = ?", sessionId, branchId)
+    branches.delete(db, branchId)
+  })
 }

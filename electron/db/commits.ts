@@ -1,131 +1,146 @@
 import { PleachError } from '../../shared/errors.ts'
+import type { FileChange, Uncovered } from '../../shared/files.ts'
+import type { Usage } from '../../shared/messages.ts'
 import { noUsage } from '../../shared/usage.ts'
-import type { Commit } from '../../shared/sessions.ts'
 import { newId } from '../system/ids.ts'
+import { present } from '../system/present.ts'
 import type { BranchRecord } from './branches.ts'
 import type { Db } from './database.ts'
-import { documentTable, type Table } from './documents.ts'
+import { documentTable, selectDocuments, type Table } from './documents.ts'
 
+/** How a commit stands on one branch. */
 export interface Mark {
   readonly reverted: boolean
-  /** The commit that last reverted or restored this one alone. Taking that one back flips this one again. */
-  readonly latestFlipId: string | null
+  /** The commit that last reverted or restored this one alone. Taking that one back changes the mark again. */
+  readonly byId: string | null
+}
+export type Marks = Readonly<Record<string, Mark>>
+
+/** Whether a commit left the branch's line, as a rewind does, in the conversation and in the file ancestry. */
+export interface Jumps {
+  readonly conversation: boolean
+  readonly files: boolean
 }
 
-/** A commit marking another as reverted, or as in force again. */
-export interface Flip {
+interface CommitBase {
   readonly id: string
-  readonly before: Mark
-  readonly after: Mark
-}
-
-export interface CommitRecord
-  extends Mark, Omit<Commit, 'reverted' | 'sequence' | 'branch' | 'fileCount' | 'parts' | 'images'> {
+  readonly sessionId: string
+  /** A rewind moves it to the branch that it sets aside. */
+  readonly branchId: string
   readonly workspaceId: string | null
-  /** A sub-agent's first commit: the model sees nothing before it. */
-  readonly startsConversation: boolean
-  /** What the model is told in place of a prompt. */
-  readonly narration: string
-  readonly flips: readonly Flip[]
-  /** Whether it left the branch's line, as a rewind does, in the conversation and in the file ancestry. */
-  readonly jumps: { readonly conversation: boolean; readonly files: boolean }
+  readonly parentIds: string[]
   /** Where the branch stood before it. */
   readonly previousHeadId: string | null
   readonly previousVersionId: string | null
-  /** For a merge that brought only one of the two. */
-  readonly only: 'files' | 'context' | null
-  /** The pinned turns that a compaction kept. */
-  readonly keptIds: readonly string[]
-  readonly instructionsHash: string | null
-  readonly reportedTokens: number | null
+  /** A sub-agent's first commit: the model sees nothing before it. */
+  readonly startsConversation: boolean
+  readonly status: 'running' | 'done' | 'failed' | 'interrupted'
+  readonly title: string
+  readonly text: string
+  readonly error: string | null
+  /** What the model is told in place of a prompt. */
+  readonly narration: string
+  /** The marks that it gives to other commits, for every line that it is on. */
+  readonly marks: Marks
+  readonly files: FileChange[]
+  readonly uncovered: Uncovered[]
+  readonly model: string | null
+  readonly usage: Usage
+  readonly pinned: boolean
+  readonly expired: boolean
+  readonly createdAt: number
 }
+
+interface KindFields {
+  root: object
+  turn: {
+    readonly prompt: string
+    readonly agent: string
+    /** What the model heard before the prompt. */
+    readonly news: readonly string[]
+    readonly previewRevert: boolean
+    readonly instructionsHash: string | null
+    readonly reportedTokens: number | null
+  }
+  revert: { readonly targetId: string; readonly jumps: Jumps }
+  rewind: { readonly targetId: string; readonly jumps: Jumps; readonly prompt: string }
+  merge: {
+    readonly merged: { branchId: string; label: string; context: string }[]
+    readonly only: 'files' | 'context' | null
+  }
+  /** `keptIds` are the pinned turns that pass through it. */
+  compaction: { readonly keptIds: readonly string[] }
+}
+
+export type CommitOf<Kind extends keyof KindFields> = CommitBase & { readonly kind: Kind } & KindFields[Kind]
+export type CommitRecord = { [Kind in keyof KindFields]: CommitOf<Kind> }[keyof KindFields]
 
 export const commits: Table<CommitRecord> = documentTable('commits', 'context commit')
 
 /** A commit that would follow the branch's head. */
-export function newCommit(
+export function newCommit<Kind extends keyof KindFields>(
   branch: BranchRecord,
-  fields: Pick<CommitRecord, 'kind' | 'title'> & Partial<CommitRecord>,
-): CommitRecord {
-  return {
+  fields: { readonly kind: Kind; readonly title: string } & KindFields[Kind] & Partial<CommitBase>,
+): CommitOf<Kind> {
+  const base: Omit<CommitBase, 'title'> = {
     id: newId(),
     sessionId: branch.sessionId,
     branchId: branch.id,
     workspaceId: branch.workspaceId,
-    parentIds: branch.headId ? [branch.headId] : [],
-    startsConversation: branch.kind === 'sub-agent' && branch.headId === branch.baseId,
+    parentIds: present(branch.headId),
     previousHeadId: branch.headId,
     previousVersionId: branch.versionId,
+    startsConversation: branch.kind === 'sub-agent' && branch.headId === branch.baseId,
     status: 'done',
-    agent: null,
-    reverted: false,
-    createdAt: Date.now(),
-    prompt: '',
     text: '',
     error: null,
+    narration: '',
+    marks: {},
     files: [],
     uncovered: [],
-    usage: noUsage,
     model: null,
-    targetId: null,
-    merged: [],
+    usage: noUsage,
     pinned: false,
     expired: false,
-    previewRevert: false,
-    narration: '',
-    flips: [],
-    latestFlipId: null,
-    jumps: { conversation: false, files: false },
-    only: null,
-    keptIds: [],
-    instructionsHash: null,
-    reportedTokens: null,
-    ...fields,
+    createdAt: Date.now(),
   }
+  return { ...base, ...fields } as CommitOf<Kind>
+}
+
+export function jumpsOf(commit: CommitRecord): Jumps {
+  return commit.kind === 'revert' || commit.kind === 'rewind' ? commit.jumps : { conversation: false, files: false }
 }
 
 /** The commit whose id is `id`, or starts with it. */
 export function resolveCommit(db: Db, id: string): CommitRecord {
-  const found = id ? commits.where(db, "id >= ? AND id < ? || 'g' LIMIT 2", id, id) : []
-  const matches = found.filter((commit) => commit.id.startsWith(id))
-  if (matches.length > 1)
-    throw new PleachError('InvalidInputError', `Several commits start with "${id}". Give more of the id.`)
-  if (!matches[0])
-    throw new PleachError('NotFoundError', `There is no context commit "${id}". \`pleach log\` lists them.`)
-  return matches[0]
+  const sql = "SELECT data FROM commits WHERE id >= ? AND id < ? || 'g' LIMIT 2"
+  const [only, other] = selectDocuments<CommitRecord>(db, sql, id, id).filter((it) => id && it.id.startsWith(id))
+  if (other) throw new PleachError('InvalidInputError', `Several commits start with "${id}". Give more of the id.`)
+  if (!only) throw new PleachError('NotFoundError', `There is no context commit "${id}". \`pleach log\` lists them.`)
+  return only
 }
 
 export function sequenceOf(db: Db, id: string): number {
   return db.get<{ sequence: number }>('SELECT sequence FROM commits WHERE id = ?', id)?.sequence ?? 0
 }
 
-export function commitsOf(db: Db, sessionId: string): (CommitRecord & { readonly sequence: number })[] {
-  return db
-    .all<{ sequence: number; data: string }>(
-      'SELECT sequence, data FROM commits WHERE session_id = ? ORDER BY sequence',
-      sessionId,
-    )
-    .map((row) => ({ ...(JSON.parse(row.data) as CommitRecord), sequence: row.sequence }))
+export function commitsOf(db: Db, sessionId: string): CommitRecord[] {
+  return selectDocuments(db, 'SELECT data FROM commits WHERE session_id = ? ORDER BY sequence', sessionId)
 }
 
-/** `id` and its first parents, newest first, read as far as the caller goes. */
-export function* lineFrom(db: Db, id: string | null): Generator<CommitRecord> {
-  for (let next = id ?? undefined; next;) {
-    const commit = commits.get(db, next)
-    yield commit
-    next = commit.parentIds[0]
-  }
+export function runningCommits(db: Db): CommitRecord[] {
+  return selectDocuments(db, "SELECT data FROM commits WHERE status = 'running'")
 }
 
-/** The part of that line which is one conversation. */
-export function* conversationFrom(db: Db, id: string | null): Generator<CommitRecord> {
-  for (const commit of lineFrom(db, id)) {
-    yield commit
-    if (commit.startsConversation) return
-  }
-}
-
-/** A branch's conversation, newest first. A sub-agent has none before its first commit. */
-export function conversationOf(db: Db, branch: BranchRecord): Generator<CommitRecord> {
-  return conversationFrom(db, branch.kind === 'sub-agent' && branch.headId === branch.baseId ? null : branch.headId)
+/** Parallel attempts often write the very same line, so the turns that led to `fromId` come first, then the newest. */
+export function turnsThatChanged(db: Db, projectId: string, path: string, fromId: string): CommitRecord[] {
+  const sql = `SELECT data FROM commits
+    WHERE session_id IN (SELECT id FROM sessions WHERE project_id = ?) AND data ->> 'kind' = 'turn' AND NOT data ->> 'expired'
+    AND EXISTS (SELECT 1 FROM json_each(data, '$.files') WHERE value ->> 'path' = ?)
+    ORDER BY id IN (
+      WITH RECURSIVE ancestors (id) AS (
+        SELECT ? UNION SELECT value FROM ancestors JOIN commits AS child USING (id), json_each(child.data, '$.parentIds')
+      ) SELECT id FROM ancestors
+    ) DESC, sequence DESC`
+  return selectDocuments(db, sql, projectId, path, fromId)
 }

@@ -1,13 +1,25 @@
 import Sqlite from 'better-sqlite3'
 import { PleachError } from '../../shared/errors.ts'
+import { explainFailure } from './failures.ts'
 import { migrations } from './migrations/index.ts'
 
 export type Parameters = readonly unknown[]
+
+/** A row that was written. A deleted one comes with what it held. */
+export interface Change {
+  readonly table: string
+  readonly id: string
+  readonly deleted?: object
+}
 
 /** The one SQLite connection. Its exclusive lock is the ownership of a `PLEACH_HOME`, and a kill frees it. */
 export class Db {
   readonly #sqlite: Sqlite.Database
   readonly #statements = new Map<string, Sqlite.Statement>()
+
+  readonly #changes = new Map<string, Change>()
+  /** Hears what each transaction changed, once it is committed. The host's events come from here. */
+  onChanges: (changes: readonly Change[]) => void = () => {}
 
   private constructor(sqlite: Sqlite.Database) {
     this.#sqlite = sqlite
@@ -19,11 +31,15 @@ export class Db {
     try {
       sqlite.pragma('locking_mode = EXCLUSIVE')
       const version = sqlite.pragma('user_version', { simple: true }) as number
-      if (version > migrations.length) {
+      const latest = Math.max(...migrations.map(({ format }) => format))
+      if (version > latest) {
         throw new PleachError(
           'NewerDatabaseError',
-          `${path} was written by a newer Pleach (format ${version}; this one reads up to ${migrations.length}). Update Pleach. Nothing was changed.`,
+          `${path} was written by a newer Pleach (format ${version}; this one reads up to ${latest}). Update Pleach. Nothing was changed.`,
         )
+      }
+      if (version > 0 && migrations.every(({ format }) => format > version)) {
+        throw new PleachError('HostError', `${path} has format ${version}, which no release wrote. Move it away.`)
       }
       sqlite.pragma('journal_mode = WAL')
       sqlite.pragma('synchronous = FULL')
@@ -32,8 +48,8 @@ export class Db {
       sqlite.function('lower_case', { deterministic: true }, (text: string) => text.toLowerCase())
       sqlite
         .transaction(() => {
-          for (const migration of migrations.slice(version)) sqlite.exec(migration)
-          if (version < migrations.length) sqlite.pragma(`user_version = ${migrations.length}`)
+          for (const migration of migrations.filter(({ format }) => format > version)) migration.run(sqlite)
+          if (version < latest) sqlite.pragma(`user_version = ${latest}`)
         })
         .exclusive()
       return new Db(sqlite)
@@ -45,24 +61,54 @@ export class Db {
   }
 
   get<Row>(sql: string, ...parameters: Parameters): Row | undefined {
-    return this.#statement(sql).get(...parameters) as Row | undefined
+    return this.#explaining(() => this.#statement(sql).get(...parameters) as Row | undefined)
   }
 
   all<Row>(sql: string, ...parameters: Parameters): Row[] {
-    return this.#statement(sql).all(...parameters) as Row[]
+    return this.#explaining(() => this.#statement(sql).all(...parameters) as Row[])
   }
 
   /** Answers with the number of rows changed. */
   run(sql: string, ...parameters: Parameters): number {
-    return this.#statement(sql).run(...parameters).changes
+    return this.#explaining(() => this.#statement(sql).run(...parameters).changes)
   }
 
   transaction<Result>(work: () => Result): Result {
-    return this.#sqlite.transaction(work)()
+    const earlier = new Set(this.#changes.keys())
+    let result: Result
+    try {
+      result = this.#explaining(this.#sqlite.transaction(work))
+    } catch (error) {
+      for (const key of this.#changes.keys()) if (!earlier.has(key)) this.#changes.delete(key)
+      throw error
+    }
+    this.#report()
+    return result
+  }
+
+  /** Notes that a row, or what clients are shown of it, has changed. */
+  touch(change: Change): void {
+    this.#changes.set(`${change.table} ${change.id}`, change)
+    this.#report()
+  }
+
+  #report(): void {
+    if (this.#sqlite.inTransaction || this.#changes.size === 0) return
+    const changes = [...this.#changes.values()]
+    this.#changes.clear()
+    this.onChanges(changes)
   }
 
   close(): void {
     this.#sqlite.close()
+  }
+
+  #explaining<Result>(work: () => Result): Result {
+    try {
+      return work()
+    } catch (error) {
+      throw explainFailure(this.#sqlite.name, error)
+    }
   }
 
   #statement(sql: string): Sqlite.Statement {

@@ -14,8 +14,11 @@ export function readDraft(db: Db, branch: BranchRecord): Draft {
   return {
     text: db.get<{ text: string }>('SELECT text FROM drafts WHERE branch_id = ?', branch.id)?.text ?? '',
     images: selectDocuments<Image[]>(db, 'SELECT data FROM draft_images WHERE branch_id = ?', branch.id).flat(),
-    returned: unsentMessages
-      .where(db, 'branch_id = ? ORDER BY rowid', branch.id)
+    returned: selectDocuments<UnsentMessage>(
+      db,
+      'SELECT data FROM unsent_messages WHERE branch_id = ? ORDER BY rowid',
+      branch.id,
+    )
       .filter(({ id }) => !branch.queue.some((queued) => queued.id === id))
       .map(({ id, text, images }) => ({ id, text, images })),
   }

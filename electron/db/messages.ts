@@ -4,8 +4,14 @@ import type { Image, Part } from '../../shared/messages.ts'
 import type { Db } from './database.ts'
 import { selectDocuments } from './documents.ts'
 
+/** The parts of running commits, ahead of the table by what is still streaming. Commit ids are unique across homes. */
+export const streamingParts = new Map<string, Part[]>()
+
 export function partsOf(db: Db, commitId: string): Part[] {
-  return selectDocuments(db, 'SELECT data FROM parts WHERE commit_id = ? ORDER BY position', commitId)
+  return (
+    streamingParts.get(commitId)?.slice() ??
+    selectDocuments(db, 'SELECT data FROM parts WHERE commit_id = ? ORDER BY position', commitId)
+  )
 }
 
 export function savePart(db: Db, commitId: string, position: number, part: Part): void {

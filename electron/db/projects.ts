@@ -1,10 +1,11 @@
 import { PleachError } from '../../shared/errors.ts'
-import { ProjectSettings, type Project } from '../../shared/projects.ts'
+import { type Project, ProjectSettings } from '../../shared/projects.ts'
 import type { Db } from './database.ts'
 
 interface Row extends Omit<Project, 'trusted'> {
   readonly repository: string | null
   readonly trusted: number
+  readonly open: number
   readonly settings: string
 }
 
@@ -16,6 +17,11 @@ function getRow(db: Db, id: string): Row {
   const row = db.get<Row>('SELECT * FROM projects WHERE id = ?', id)
   if (!row) throw new PleachError('NotFoundError', `There is no project ${id}. Open its folder first.`)
   return row
+}
+
+function set(db: Db, id: string, column: 'open' | 'trusted' | 'settings', value: number | string): void {
+  db.run(`UPDATE projects SET ${column} = ? WHERE id = ?`, value, getRow(db, id).id)
+  db.touch({ table: 'projects', id })
 }
 
 export function getProject(db: Db, id: string): Project {
@@ -49,15 +55,19 @@ export function saveProject(db: Db, project: Omit<Project, 'trusted'>, repositor
     project.directory,
     project.kind,
   )
+  db.touch({ table: 'projects', id: project.id })
 }
 
-/** Answers whether that changed anything. */
-export function setProjectOpen(db: Db, id: string, open: boolean): boolean {
-  return db.run('UPDATE projects SET open = ? WHERE id = ? AND open != ?', Number(open), id, Number(open)) > 0
+export function isProjectOpen(db: Db, id: string): boolean {
+  return getRow(db, id).open === 1
+}
+
+export function setProjectOpen(db: Db, id: string, open: boolean): void {
+  if (isProjectOpen(db, id) !== open) set(db, id, 'open', Number(open))
 }
 
 export function setProjectTrusted(db: Db, id: string, trusted: boolean): void {
-  db.run('UPDATE projects SET trusted = ? WHERE id = ?', Number(trusted), id)
+  set(db, id, 'trusted', Number(trusted))
 }
 
 export function getProjectSettings(db: Db, id: string): ProjectSettings {
@@ -65,5 +75,5 @@ export function getProjectSettings(db: Db, id: string): ProjectSettings {
 }
 
 export function saveProjectSettings(db: Db, id: string, settings: ProjectSettings): void {
-  db.run('UPDATE projects SET settings = ? WHERE id = ?', JSON.stringify(settings), getRow(db, id).id)
+  set(db, id, 'settings', JSON.stringify(settings))
 }

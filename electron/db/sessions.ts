@@ -1,15 +1,59 @@
-import type { InboxItem, Session } from '../../shared/sessions.ts'
-import { documentTable, type Table } from './documents.ts'
+import type { ApproveMode } from '../../shared/settings.ts'
+import type { Db } from './database.ts'
+import { documentTable, selectDocuments, type Table } from './documents.ts'
 
-export interface SessionRecord extends Omit<Session, 'activity'> {
+export interface SessionRecord {
+  readonly id: string
+  readonly projectId: string
+  readonly workspaceId: string
+  readonly mainBranchId: string
   readonly subfolder: string
+  readonly title: string
   /** False until the first prompt or the user names it. */
   readonly titled: boolean
+  readonly pinned: boolean
+  readonly archived: boolean
+  readonly updatedAt: number
+  /** The settings for new sessions, each as it was when this one first relied on it. */
+  readonly defaults?: { readonly approve: ApproveMode; readonly agent?: string; readonly model?: string }
 }
 
 export const sessions: Table<SessionRecord> = documentTable('sessions', 'session')
 
+export function projectIdOf(db: Db, owner: { readonly sessionId: string }): string {
+  return sessions.get(db, owner.sessionId).projectId
+}
+
+/** Those of the open projects, latest first. */
+export function listSessions(db: Db): SessionRecord[] {
+  const open = 'project_id IN (SELECT id FROM projects WHERE open)'
+  return selectDocuments(db, `SELECT data FROM sessions WHERE ${open} ORDER BY data ->> 'updatedAt' DESC`)
+}
+
 /** A branch's latest failure or finished work that the user has not seen. Its id is the branch's. */
-export type Notice = Pick<InboxItem, 'id' | 'kind' | 'sessionId' | 'text' | 'createdAt'>
+export interface Notice {
+  readonly id: string
+  readonly kind: 'failed' | 'finished'
+  readonly sessionId: string
+  readonly text: string
+  readonly createdAt: number
+}
 
 export const notices: Table<Notice> = documentTable('notices', 'notice')
+
+const longestNotice = 300
+
+export function addNotice(
+  db: Db,
+  about: { branchId: string; sessionId: string },
+  kind: Notice['kind'],
+  text: string,
+): void {
+  const { branchId: id, sessionId } = about
+  notices.put(db, { id, kind, sessionId, text: text.slice(0, longestNotice), createdAt: Date.now() })
+}
+
+export function hasUnseenFailure(db: Db, sessionId: string): boolean {
+  const sql = "SELECT 1 FROM notices WHERE data ->> 'sessionId' = ? AND data ->> 'kind' = 'failed'"
+  return db.get(sql, sessionId) !== undefined
+}

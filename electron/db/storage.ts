@@ -1,5 +1,7 @@
-import { commits, type CommitRecord } from './commits.ts'
+import type { CommitRecord } from './commits.ts'
 import type { Db } from './database.ts'
+import { selectDocuments } from './documents.ts'
+import { savesOf } from './saves.ts'
 
 const ofProject = 'session_id IN (SELECT id FROM sessions WHERE project_id = ?)'
 
@@ -10,13 +12,14 @@ export function allProjects(db: Db): { projectId: string; name: string; hasSnaps
     FROM projects ORDER BY rowid`)
 }
 
-/** The snapshots that the commits which have not expired refer to. */
+/** The snapshots of the saved worktrees, and of the commits that have not expired. */
 export function neededSnapshots(db: Db, projectId: string): string[] {
   const query = `WITH kept AS (SELECT id FROM commits WHERE ${ofProject} AND NOT data ->> 'expired')
     SELECT snapshot FROM versions WHERE id IN kept
     UNION SELECT value FROM manifests, json_each(json_extract(data, '$.before', '$.after'))
       WHERE commit_id IN kept AND value NOT NULL`
-  return db.all<{ snapshot: string }>(query, projectId).map(({ snapshot }) => snapshot)
+  const saved = savesOf(db, projectId).flatMap(({ snapshot, spent }) => (snapshot && !spent ? snapshot : []))
+  return [...db.all<{ snapshot: string }>(query, projectId).map(({ snapshot }) => snapshot), ...saved]
 }
 
 export function expiredCommitIds(db: Db, projectId: string): string[] {
@@ -26,9 +29,9 @@ export function expiredCommitIds(db: Db, projectId: string): string[] {
 
 /** Oldest first. Never a session's start, the files that a branch stands on, or a fork, where a merge finds its base. */
 export function expirableCommits(db: Db, projectId: string): CommitRecord[] {
-  return commits.where(
+  return selectDocuments(
     db,
-    `${ofProject}
+    `SELECT data FROM commits WHERE ${ofProject}
      AND status != 'running' AND data ->> 'kind' != 'root' AND NOT data ->> 'expired'
      AND id NOT IN (SELECT value FROM branches, json_each(json_array(data ->> 'headId', data ->> 'versionId', data ->> 'startVersionId')) WHERE value NOT NULL)
      AND id NOT IN (SELECT value FROM versions, json_each(parents) GROUP BY value HAVING count(*) > 1)

@@ -9,44 +9,39 @@ export interface Version {
   readonly id: string
   readonly snapshot: string
   readonly parents: string[]
+  /** The git commit that these files belong with. */
+  readonly head?: string | null
 }
 
-export function saveVersion(db: Db, sessionId: string, version: Version): void {
+type Row = Omit<Version, 'parents'> & { readonly parents: string }
+
+function select(db: Db, column: 'id' | 'session_id', value: string | null): Version[] {
+  return db
+    .all<Row>(`SELECT id, snapshot, parents, head FROM versions WHERE ${column} = ?`, value)
+    .map((row) => ({ ...row, parents: JSON.parse(row.parents) as string[] }))
+}
+
+export function saveVersion(db: Db, sessionId: string, { id, snapshot, parents, head = null }: Version): void {
   db.run(
-    'INSERT OR REPLACE INTO versions VALUES (?, ?, ?, ?)',
-    version.id,
+    'INSERT OR REPLACE INTO versions VALUES (?, ?, ?, ?, ?)',
+    id,
     sessionId,
-    version.snapshot,
-    JSON.stringify(version.parents),
+    snapshot,
+    JSON.stringify(parents),
+    head,
   )
 }
 
 export function findVersion(db: Db, id: string | null): Version | undefined {
-  const row = db.get<{ id: string; snapshot: string; parents: string }>(
-    'SELECT id, snapshot, parents FROM versions WHERE id = ?',
-    id,
-  )
-  return row && { ...row, parents: JSON.parse(row.parents) as string[] }
+  return select(db, 'id', id)[0]
 }
 
-export function snapshotOf(db: Db, id: string | null): string {
+export function getVersion(db: Db, id: string | null): Version {
   const version = findVersion(db, id)
   if (!version) throw new PleachError('SnapshotError', 'No snapshot of the files exists for that point. Pick another.')
-  return version.snapshot
+  return version
 }
 
-/** A session's ancestry. A reverted merge keeps only its first parent, so that it can be made again. */
-export function versionsOf(db: Db, sessionId: string): Map<string, Version> {
-  const rows = db.all<{ id: string; snapshot: string; parents: string; reverted: number | null }>(
-    `SELECT id, snapshot, parents,
-       iif(json_array_length(parents) > 1, (SELECT data ->> 'reverted' FROM commits WHERE commits.id = versions.id), 0) AS reverted
-     FROM versions WHERE session_id = ?`,
-    sessionId,
-  )
-  return new Map(
-    rows.map(({ id, snapshot, parents, reverted }) => [
-      id,
-      { id, snapshot, parents: (JSON.parse(parents) as string[]).slice(0, reverted ? 1 : undefined) },
-    ]),
-  )
+export function versionsOf(db: Db, sessionId: string): Version[] {
+  return select(db, 'session_id', sessionId)
 }

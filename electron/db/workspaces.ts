@@ -1,6 +1,13 @@
+import { isDeepStrictEqual } from 'node:util'
 import { PleachError } from '../../shared/errors.ts'
 import type { Workspace } from '../../shared/projects.ts'
+import { newId } from '../system/ids.ts'
+import { branchesIn } from './branches.ts'
 import type { Db } from './database.ts'
+import { getProjectRepository } from './projects.ts'
+
+/** A workspace's row, which clients are shown as it is. */
+export type WorkspaceRecord = Workspace
 
 /** What Pleach knows of a worktree that it made itself. */
 export interface Origin {
@@ -13,7 +20,7 @@ export interface Origin {
   readonly base?: string
 }
 
-type Row = Omit<Workspace, 'runCommandActive' | 'runCommandFailed'> & { readonly run: number }
+type Row = Omit<WorkspaceRecord, 'runCommandActive' | 'runCommandFailed'> & { readonly run: number }
 
 const select = `SELECT id, project_id AS projectId, kind, name, directory, branch, status, message, port, setup,
   run_command_active AS run FROM workspaces`
@@ -24,24 +31,24 @@ const portsEach = 10
 
 const runStates = { idle: 0, active: 1, failed: 2 }
 
-function toWorkspace({ run, ...row }: Row): Workspace {
+function toWorkspace({ run, ...row }: Row): WorkspaceRecord {
   return { ...row, runCommandActive: run === runStates.active, runCommandFailed: run === runStates.failed }
 }
 
 /** A removed workspace keeps its row, so that its branches and operations still name it. */
-export function getWorkspace(db: Db, id: string): Workspace {
+export function getWorkspace(db: Db, id: string): WorkspaceRecord {
   const row = db.get<Row>(`${select} WHERE id = ?`, id)
   if (!row) throw new PleachError('NotFoundError', `There is no workspace ${id}. Open its folder first.`)
   return toWorkspace(row)
 }
 
-export function findWorkspace(db: Db, directory: string): Workspace | undefined {
+export function findWorkspace(db: Db, directory: string): WorkspaceRecord | undefined {
   const row = db.get<Row>(`${select} WHERE directory = ? AND status != 'removed'`, directory)
   return row && toWorkspace(row)
 }
 
 /** The workspaces that are not removed, of one project or of all: local ones first, then by age. */
-export function listWorkspaces(db: Db, projectId?: string): Workspace[] {
+export function listWorkspaces(db: Db, projectId?: string): WorkspaceRecord[] {
   return db
     .all<Row>(
       `${select} WHERE status != 'removed' AND project_id = coalesce(?, project_id) ORDER BY kind, rowid`,
@@ -58,44 +65,53 @@ export function freePort(db: Db, preferred = firstPort): number {
   return port
 }
 
-export function insertWorkspace(
+export function addWorkspace(
   db: Db,
-  workspace: Pick<Workspace, 'id' | 'projectId' | 'kind' | 'name' | 'directory' | 'branch' | 'status'>,
-  origin: Origin | null,
-): Workspace {
-  const { id, projectId, kind, name, directory, branch, status } = workspace
+  workspace: Pick<WorkspaceRecord, 'projectId' | 'kind' | 'name' | 'directory' | 'branch' | 'status'>,
+  origin: Origin | null = null,
+): WorkspaceRecord {
+  const id = newId()
   db.run(
     `INSERT INTO workspaces (id, project_id, kind, name, directory, branch, status, port, origin)
-     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-    id,
-    projectId,
-    kind,
-    name,
-    directory,
-    branch,
-    status,
-    freePort(db),
-    origin && JSON.stringify(origin),
+     VALUES (@id, @projectId, @kind, @name, @directory, @branch, @status, @port, @origin)`,
+    { ...workspace, id, port: freePort(db), origin: origin && JSON.stringify(origin) },
   )
+  db.touch({ table: 'workspaces', id })
   return getWorkspace(db, id)
 }
 
-export function saveWorkspace(db: Db, workspace: Workspace): void {
-  const { id, branch, status, message, port, setup, runCommandActive, runCommandFailed } = workspace
+export type WorkspaceChange = Partial<Omit<WorkspaceRecord, 'id' | 'projectId' | 'kind'>>
+
+export function changeWorkspace(db: Db, id: string, change: WorkspaceChange): WorkspaceRecord {
+  const before = getWorkspace(db, id)
+  const workspace = { ...before, ...change }
+  if (isDeepStrictEqual(workspace, before)) return before
+  const { runCommandActive, runCommandFailed, ...columns } = workspace
   db.run(
-    'UPDATE workspaces SET branch = ?, status = ?, message = ?, port = ?, setup = ?, run_command_active = ? WHERE id = ?',
-    branch,
-    status,
-    message,
-    port,
-    setup,
-    runStates[runCommandActive ? 'active' : runCommandFailed ? 'failed' : 'idle'],
-    id,
+    `UPDATE workspaces SET name = @name, directory = @directory, branch = @branch, status = @status, message = @message,
+     port = @port, setup = @setup, run_command_active = @run WHERE id = @id`,
+    { ...columns, run: runStates[runCommandActive ? 'active' : runCommandFailed ? 'failed' : 'idle'] },
   )
+  db.touch({ table: 'workspaces', id })
+  // A branch shows no workspace while its own is removed.
+  if ((before.status === 'removed') !== (workspace.status === 'removed'))
+    for (const branch of branchesIn(db, id)) db.touch({ table: 'branches', id: branch.id })
+  return workspace
 }
 
-export function moveWorkspace(db: Db, id: string, directory: string, name: string): void {
-  db.run('UPDATE workspaces SET directory = ?, name = ? WHERE id = ?', directory, name, id)
+/** The repository that lists a workspace; null for a folder without git. */
+export function repositoryOf(db: Db, { id, projectId }: WorkspaceRecord): string | null {
+  return getOrigin(db, id)?.repository ?? getProjectRepository(db, projectId)
+}
+
+/** Follows a repository to its new place, in removed worktrees and their saves too. */
+export function repointRepository(db: Db, from: string, to: string): void {
+  db.run(
+    "UPDATE workspaces SET origin = json_set(origin, '$.repository', ?) WHERE origin ->> 'repository' = ?",
+    to,
+    from,
+  )
+  db.run("UPDATE saves SET data = json_set(data, '$.repository', ?) WHERE data ->> 'repository' = ?", to, from)
 }
 
 export function getOrigin(db: Db, id: string): Origin | null {
@@ -105,22 +121,4 @@ export function getOrigin(db: Db, id: string): Origin | null {
 
 export function setOrigin(db: Db, id: string, origin: Origin): void {
   db.run('UPDATE workspaces SET origin = ? WHERE id = ?', JSON.stringify(origin), id)
-}
-
-export function setPending(db: Db, id: string, pending: object | null): void {
-  db.run('UPDATE workspaces SET pending = ? WHERE id = ?', pending && JSON.stringify(pending), id)
-}
-
-export function listPending(db: Db): unknown[] {
-  return db
-    .all<{ pending: string }>('SELECT pending FROM workspaces WHERE pending IS NOT NULL')
-    .map(({ pending }): unknown => JSON.parse(pending))
-}
-
-export function setRestored(db: Db, id: string, savedId: string): void {
-  db.run('UPDATE workspaces SET restored = ? WHERE id = ?', savedId, id)
-}
-
-export function wasLastRestored(db: Db, id: string, savedId: string): boolean {
-  return db.get('SELECT 1 FROM workspaces WHERE id = ? AND restored = ?', id, savedId) !== undefined
 }

@@ -3,7 +3,7 @@ import type { z } from 'zod'
 import { errorStatus, PleachError } from '../../shared/errors.ts'
 import { convertingErrors, toCallError } from '../client/call-errors.ts'
 import { checkInput } from './check-input.ts'
-import type { HostContext } from './context.ts'
+import type { HostContext } from './compose.ts'
 
 /** Shutdown waits for running calls, so it cannot wait for those that ask for it, nor refuse the greeting before them. */
 export const outlastShutdown: ReadonlySet<string> = new Set(['host.stop', 'host.handOver', 'host.status'])

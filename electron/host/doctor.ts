@@ -1,13 +1,13 @@
 import { globSync } from 'node:fs'
 import { join } from 'node:path'
+import { builtInAgent } from '../../shared/built-in-agent.ts'
 import type { Check } from '../../shared/contract/host.ts'
 import { messageOf } from '../../shared/errors.ts'
 import { Provider, type Settings } from '../../shared/settings.ts'
-import { builtInAgent } from '../../shared/built-in-agent.ts'
 import { listAgents } from '../agents/acp/presets.ts'
-import type { Agents } from '../agents/supervisor/agents.ts'
 import { defaultModel } from '../agents/providers/access.ts'
 import { baseUrlOf, providers } from '../agents/providers/catalog.ts'
+import type { Agents } from '../agents/supervisor/agents.ts'
 import type { Db } from '../db/database.ts'
 import { damagedDatabase } from '../db/failures.ts'
 import { databaseFaults, neededSnapshots } from '../db/storage.ts'
@@ -19,8 +19,7 @@ import { describeLosses } from '../storage/repair.ts'
 import { freeBytes } from '../storage/reserve.ts'
 import { assertWritable } from '../system/home.ts'
 import { version } from '../system/version.ts'
-import { trashBytes } from '../workspaces/save/trash.ts'
-import type { HostContext } from './context.ts'
+import type { HostContext } from './compose.ts'
 
 type Finding = Omit<Check, 'name'>
 type Environment = Record<string, string>
@@ -47,7 +46,7 @@ export async function examine(context: HostContext, callers: Environment | undef
     ['agents', () => examineAgents(context.settings(), env)],
     ['data folder', () => examineDataFolder(home.root)],
     ['database', () => examineDatabase(db, home.database)],
-    ['trash', async () => ok(megabytes(await trashBytes(context)))],
+    ['trash', async () => ok(megabytes(await context.trash.bytes()))],
   ]
   for (const { projectId, name } of projectsWithBackups(db, home)) {
     const examination = async (): Promise<Finding> =>

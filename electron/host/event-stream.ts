@@ -1,5 +1,5 @@
 import type { PleachEvent } from '../../shared/events.ts'
-import type { HostContext } from './context.ts'
+import type { HostContext } from './compose.ts'
 
 const longestBacklog = 20_000
 

@@ -1,8 +1,8 @@
-import type { HostContext } from './context.ts'
+import type { HostContext } from './compose.ts'
 
 /** Whether leaving now would cut anything short: a call, an open stream, a turn, or what a command left running. */
-export function isBusy({ lifetime, live, worktrees, agents }: HostContext): boolean {
-  return lifetime.working || live.runningTurns > 0 || worktrees.busy || agents.processes.list().length > 0
+export function isBusy({ lifetime, turns, workspaces, agents }: HostContext): boolean {
+  return lifetime.working || turns.count > 0 || workspaces.hasRunCommand || agents.processes.list().length > 0
 }
 
 export function leaveWhenIdle(context: HostContext): void {

@@ -1,16 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { createRouterClient } from '@orpc/server'
 import type { Api } from '../../shared/contract/index.ts'
+import { publishAddress, withdrawAddress } from '../client/address.ts'
 import type { Db } from '../db/database.ts'
-import { recover } from '../sessions/recover.ts'
-import { stopEverything } from '../sessions/turns/stop.ts'
+import { scheduleCleanUp } from '../storage/clean-up.ts'
 import type { Home } from '../system/home.ts'
 import { version } from '../system/version.ts'
-import { finishWorktreeSteps, reconcileWorktrees } from '../workspaces/reconcile.ts'
-import { publishAddress, withdrawAddress } from '../client/address.ts'
-import { createContext, type HostContext, type HostOptions } from './context.ts'
+import { compose, type HostContext, type HostOptions } from './compose.ts'
 import { listen } from './http/server.ts'
 import { leaveWhenIdle } from './idle.ts'
+import { recover } from './recover.ts'
 import { router } from './router.ts'
 
 const drainMs = 10_000
@@ -31,14 +30,12 @@ export interface Host {
 /** Recovers from the last host's end, then serves the contract until it is asked to leave. */
 export async function runHost(home: Home, db: Db, options: HostOptions): Promise<Host> {
   withdrawAddress(home)
-  const context = createContext(home, db, options)
+  const context = compose(home, db, options)
   const { lifetime, log } = context
   lifetime.onLeave(() => shutDown(context))
   try {
-    await context.agents.endOrphans()
-    await finishWorktreeSteps(context)
     await recover(context)
-    await reconcileWorktrees(context)
+    scheduleCleanUp(context, context.background, () => context.turns.count > 0)
     const server = await listen(context)
     const { url, token } = server
     log.hide(token)
@@ -67,9 +64,8 @@ export async function runHost(home: Home, db: Db, options: HostOptions): Promise
 
 async function shutDown(context: HostContext): Promise<void> {
   const steps: Record<string, () => unknown> = {
-    'Stopping turns': () => stopEverything(context),
-    'Closing terminals': () => context.terminals.closeAll(),
-    'Stopping worktree commands': () => context.worktrees.close(),
+    'Stopping turns': () => context.locks.stopAll(),
+    'Closing workspaces': () => Promise.all([context.workspaces.close(), context.spares.close()]),
     'Ending agents': () => context.agents.close(),
     // Whatever outlasts this is cut off as by a crash, which the next start recovers from.
     'Finishing work': () => Promise.race([context.lifetime.drain(), sleep(drainMs, null, { ref: false })]),

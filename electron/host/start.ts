@@ -3,7 +3,7 @@ import { Db } from '../db/database.ts'
 import { damagedDatabase, explainFailure } from '../db/failures.ts'
 import { adjustReserve } from '../storage/reserve.ts'
 import { type Home, openHome } from '../system/home.ts'
-import type { HostOptions } from './context.ts'
+import type { HostOptions } from './compose.ts'
 import type { Host } from './run.ts'
 
 export type { Host, HostOptions }

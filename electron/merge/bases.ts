@@ -1,6 +1,6 @@
 export type Ancestry = ReadonlyMap<string, { readonly parents: readonly string[] }>
 
-function reachableFrom(ancestry: Ancestry, heads: Iterable<string>): Set<string> {
+export function reachableFrom(ancestry: Ancestry, heads: Iterable<string>): Set<string> {
   const reached = new Set(heads)
   for (const id of reached) for (const parent of ancestry.get(id)?.parents ?? []) reached.add(parent)
   return reached

@@ -1,50 +1,97 @@
 import { PleachError } from '../../shared/errors.ts'
 import type { Choice } from '../../shared/files.ts'
 import type { BranchRecord } from '../db/branches.ts'
-import type { CommitRecord } from '../db/commits.ts'
+import { type CommitRecord, commits, type Marks } from '../db/commits.ts'
 import type { Db } from '../db/database.ts'
+import type { CommitEffect } from '../db/effects.ts'
+import type { ManifestEntry } from '../db/manifests.ts'
+import type { Version } from '../db/versions.ts'
+import { transitionsOf } from '../graph/manifests.ts'
+import type { View } from '../graph/marks.ts'
 import type { Plan } from '../merge/plan.ts'
-import type { SnapshotId, Transition } from '../snapshots/manifest.ts'
+import type { PathChange, SnapshotId, Transition } from '../snapshots/manifest.ts'
 import type { Store } from '../snapshots/store.ts'
-import type { JournalEntry } from './journal.ts'
-import { manifestOf, stepsOf } from './manifests.ts'
 
-/** The branch that an operation would change, and a way to see its files as they are now. */
-export interface Target {
+/** What a kind of operation may look at: the branch that it would change, and the files as they are now. */
+export interface Scene {
   readonly db: Db
   readonly store: Store
   readonly branch: BranchRecord
+  readonly view: View
+  readonly signal: AbortSignal
   /** The user's choice for whatever is in doubt. */
   readonly resolve?: Choice
-  present(include?: readonly string[]): Promise<SnapshotId>
+  /** Of `branch`, with the paths in `include` captured even where they are ignored. */
+  present(include?: readonly string[]): Promise<Version>
+  presentOf(branchId: string): Promise<Version>
 }
 
-/** What an operation would do. Making one writes nothing. */
-export interface Proposal extends Pick<JournalEntry, 'before' | 'commit' | 'versionParents' | 'sources'> {
+export type OperationCommit = Exclude<CommitRecord, { kind: 'root' | 'turn' | 'compaction' }>
+
+/** The plan once the user's choices are made. */
+export interface Resolved {
+  readonly changes: readonly PathChange[]
+  /** The paths that the operation concerns and leaves as they are. */
+  readonly kept: ReadonlySet<string>
+}
+
+/** What an operation would do to a branch. Making one writes nothing. */
+export interface Proposal<Made extends OperationCommit = OperationCommit> extends Partial<
+  Pick<CommitEffect, 'versionParents' | 'sources' | 'carried'>
+> {
+  readonly before: SnapshotId
   readonly plan: Plan
-}
-
-export function present<Value>(...values: (Value | null | undefined)[]): Value[] {
-  return values.filter((value): value is Value => value !== null && value !== undefined)
-}
-
-export function requireBackups(commit: CommitRecord): void {
-  if (!commit.expired) return
-  throw new PleachError(
-    'ExpiredError',
-    `The backups of "${commit.title}" have expired, so its files cannot be brought back. To keep backups longer, raise limits.keepDays or limits.storeGigabytes.`,
-  )
+  readonly commit: Made
+  /** What else its preview shows. If that changes, the plan is stale. */
+  readonly shown?: unknown
+  /** Why it is not worth a commit; null if it is. */
+  whyIdle?(resolved: Resolved): string | null
+  /** What the user's choices change in the commit. */
+  amend?(resolved: Resolved): Partial<Pick<CommitRecord, 'marks' | 'narration'>>
 }
 
 /** Of a call whose closing snapshot failed, only the start is known. The user says whether all since then is the call's. */
-export function stepsToTakeBack({ db, resolve }: Target, commit: CommitRecord, now: SnapshotId): Transition[] {
-  const manifest = manifestOf(db, commit.id)
+export function toTakeBack(
+  { resolve }: Scene,
+  commit: CommitRecord,
+  manifest: readonly ManifestEntry[],
+  now: SnapshotId,
+): Transition[] {
   const open = manifest.findIndex(({ after }) => !after)
   const before = manifest[open]?.before
-  if (!before || commit.status === 'running' || resolve === 'keep') return stepsOf(manifest)
-  if (resolve === 'take') return [...stepsOf(manifest.slice(0, open)), { before, after: now }]
+  if (!before || commit.status === 'running' || resolve === 'keep') return transitionsOf(manifest)
+  if (resolve === 'take') return [...transitionsOf(manifest.slice(0, open)), { before, after: now }]
   throw new PleachError(
     'SnapshotError',
     `The files could not be backed up at the end of "${commit.title}", so its last changes cannot be told from later ones. Add --resolve take to take back all that changed since, or --resolve keep to leave it.`,
   )
+}
+
+export function isWork({ kind }: CommitRecord): boolean {
+  return kind === 'turn' || kind === 'merge'
+}
+
+/** The commit that a revert is about in the end, through any undo and redo of it. Any other commit is about itself. */
+export function subjectOf(db: Db, commit: CommitRecord): CommitRecord {
+  return commit.kind === 'revert' ? subjectOf(db, commits.get(db, commit.targetId)) : commit
+}
+
+/** How titles and the model name a commit. */
+export function quote(db: Db, commit: CommitRecord): string {
+  if (commit.kind === 'turn' || commit.kind === 'root') return `"${commit.title}"`
+  if (commit.kind === 'merge') return `the merge of ${commit.merged.map(({ label }) => label).join(', ')}`
+  if (commit.kind !== 'revert') return `the ${commit.kind}`
+  const isRestore = commit.marks[commit.targetId]?.reverted === false
+  return `the ${isRestore ? 'restore' : 'revert'} of ${quote(db, subjectOf(db, commit))}`
+}
+
+/** Tells the model of the turns and merges whose marks these change. */
+export function narrateMarks(db: Db, view: View, marks: Marks): string[] {
+  return Object.entries(marks).flatMap(([id, { reverted }]) => {
+    const commit = commits.get(db, id)
+    if (!isWork(commit) || view.isReverted(id) === reverted) return []
+    return reverted
+      ? `The user reverted ${quote(db, commit)}. Its changes are taken back.`
+      : `The user restored ${quote(db, commit)}. Its changes are in force again.`
+  })
 }

@@ -1,11 +1,10 @@
-import { getWorkspace } from '../db/workspaces.ts'
-import type { SessionsContext } from '../sessions/context.ts'
+import type { Workspace } from '../workspaces/workspace.ts'
 
 const mostMatches = 50
 
 /** Paths that hold the query, those whose file name starts with it first, then the shortest. */
-export async function findFiles(ctx: SessionsContext, workspaceId: string, query: string): Promise<string[]> {
-  const tracker = await ctx.snapshots.tracker(getWorkspace(ctx.db, workspaceId))
+export async function findFiles(workspace: Workspace, query: string): Promise<string[]> {
+  const tracker = await workspace.tracker()
   const wanted = query.toLowerCase()
   const rank = (path: string): number =>
     path.length - (path.toLowerCase().startsWith(wanted, path.lastIndexOf('/') + 1) ? 10_000 : 0)

@@ -1,13 +1,13 @@
 import { PleachError } from '../../shared/errors.ts'
-import type { Workspace } from '../../shared/projects.ts'
+import type { Db } from '../db/database.ts'
 import { getProject } from '../db/projects.ts'
 import { readAsCheckedOut } from '../git/cat-file.ts'
 import { git } from '../git/run.ts'
 import { readStatus, type Uncommitted } from '../git/status.ts'
-import { sameState, type PathChange, type PathState } from '../snapshots/manifest.ts'
+import { type PathChange, type PathState, sameState } from '../snapshots/manifest.ts'
 import type { Store } from '../snapshots/store.ts'
 import { gitObject } from '../snapshots/store/objects.ts'
-import type { SessionsContext } from '../sessions/context.ts'
+import type { Workspace } from '../workspaces/workspace.ts'
 
 const gitLink = 0o120000
 const gitSubmodule = 0o160000
@@ -48,9 +48,9 @@ function stateAtHead(gitMode: number, blob: string | undefined, now: PathState):
 }
 
 /** A workspace's files against its git HEAD, with both sides' bytes in the store. */
-export async function uncommittedChanges(ctx: SessionsContext, workspace: Workspace): Promise<PathChange[]> {
-  const { directory } = workspace
-  if (getProject(ctx.db, workspace.projectId).kind === 'folder') {
+export async function uncommittedChanges(db: Db, workspace: Workspace): Promise<PathChange[]> {
+  const { directory, projectId } = workspace.record
+  if (getProject(db, projectId).kind === 'folder') {
     throw new PleachError(
       'WorktreeNotGitError',
       `${directory} is not a git repository, so nothing in it is committed. Look at a turn's or a branch's changes instead.`,
@@ -61,7 +61,7 @@ export async function uncommittedChanges(ctx: SessionsContext, workspace: Worksp
     .filter(({ path, headMode }) => !path.endsWith('/') && headMode !== gitSubmodule)
     .toSorted((a, b) => (a.path < b.path ? -1 : 1))
 
-  const tracker = await ctx.snapshots.tracker(workspace)
+  const tracker = await workspace.tracker()
   const { store } = tracker
   const now = await tracker.snapshot()
   const covered = []

@@ -3,7 +3,6 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { messageOf, PleachError } from '../../shared/errors.ts'
 import type { Uncovered } from '../../shared/files.ts'
 import type { Settings } from '../../shared/settings.ts'
-import { unlessAborted } from '../system/abort.ts'
 import type { Home } from '../system/home.ts'
 import { newId } from '../system/ids.ts'
 import { Locks } from '../system/locks.ts'
@@ -42,11 +41,6 @@ export class Tracker {
     this.#scanner = scanner
     this.store = store
     this.root = root
-  }
-
-  /** One writer at a time works in a workspace. Resolves with the function that lets the next one in. */
-  lock(signal?: AbortSignal): Promise<() => void> {
-    return unlessAborted(this.#locks.acquire('write'), signal, (release) => release())
   }
 
   /** The files as they are now. Paths in `include` are captured from now on, even in an ignored folder. */

@@ -2,6 +2,11 @@ import { delimiter } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Log } from './log.ts'
 
+export type Variables = Record<string, string>
+
+/** The variables for work that a call starts: the caller's own, or else the login shell's. */
+export type Environment = (own?: Variables) => Promise<Variables>
+
 const loginShellSeconds = 5
 
 export function definedVariables(env: NodeJS.ProcessEnv): Record<string, string> {

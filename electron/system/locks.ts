@@ -23,3 +23,13 @@ export class Locks {
     }
   }
 }
+
+const paths = new Locks()
+
+/**
+ * Runs `job` alone on a folder that several workspaces share: a repository, the trash, the spares. Git's worktree
+ * commands, for one, trip over each other's half-written entries. It is the last lock to be taken.
+ */
+export function aloneIn<Result>(path: string, job: () => Promise<Result>): Promise<Result> {
+  return paths.run(path, job)
+}

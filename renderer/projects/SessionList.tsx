@@ -27,7 +27,7 @@ function groupOf({ archived, activity }: Session): (typeof groups)[number]['grou
 }
 
 function Mark({ session }: { session: Session }): ReactNode {
-  const inWorktree = useWorkspace(session.workspaceId)?.kind === 'sandbox'
+  const inWorktree = useWorkspace(session.workspaceId)?.kind === 'worktree'
   const unseen = useInbox((items) => items.some(({ sessionId }) => sessionId === session.id))
   if (session.activity === 'needs-you') return null
   if (session.activity === 'running') return <Spinner />

@@ -72,7 +72,7 @@ export function LogDialog({ workspaceId }: { workspaceId: string }): ReactNode {
       <div className="row">
         <Segmented label="Log" value={source} options={sources} onChange={setSource} />
         {(source === 'run' || ownCommand === null) && <span className="grow" />}
-        {source === 'run' ? startOrStop : workspace.kind === 'sandbox' && retry}
+        {source === 'run' ? startOrStop : workspace.kind === 'worktree' && retry}
       </div>
       <ProgressNotice workspace={workspace} />
       {message && (

@@ -50,7 +50,7 @@ function statusOf(
 function workspaceMenu(workspace: Workspace, progress: WorktreeProgress | undefined): MenuEntry[] {
   const { id: workspaceId, directory, kind, status } = workspace
   const disabled = status !== 'ready'
-  const sandbox = kind === 'sandbox'
+  const isWorktree = kind === 'worktree'
   const isBeingCleared = progress !== undefined && progress.action !== 'create' && progress.action !== 'setup'
   return [
     progress !== undefined && {
@@ -68,14 +68,14 @@ function workspaceMenu(workspace: Workspace, progress: WorktreeProgress | undefi
       ? { label: 'Stop run command', icon: Square, run: () => api.worktrees.stopRun({ workspaceId }) }
       : { label: 'Start run command', icon: Play, disabled, run: () => api.worktrees.startRun({ workspaceId }) },
     { label: 'Show log', icon: ScrollText, run: () => openDialog({ type: 'worktree-log', workspaceId }) },
-    sandbox && 'separator',
-    sandbox && {
+    isWorktree && 'separator',
+    isWorktree && {
       label: 'Reset…',
       icon: RotateCcw,
       disabled: disabled || isBeingCleared,
       run: () => openDialog({ type: 'reset-worktree', workspace }),
     },
-    sandbox && {
+    isWorktree && {
       label: 'Remove…',
       icon: Trash2,
       danger: true,

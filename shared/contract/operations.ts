@@ -66,7 +66,7 @@ export const MergeOutcome = Outcome.extend({
 export type MergeOutcome = z.infer<typeof MergeOutcome>
 
 export const UndoInput = PlanOptions.extend({
-  workspaceId: z.string().optional().describe('The workspace that asks; needed unless `branchId` is given'),
+  workspaceId: z.string().optional().describe('The workspace that asks; needed unless `branchId` or `id` is given'),
   branchId: z.string().optional().describe('The branch that asks, to which the choice of operation is limited'),
   id: z.string().optional().describe('An operation, or its commit; by default the latest asked for from the workspace'),
 })

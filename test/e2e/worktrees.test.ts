@@ -169,7 +169,7 @@ test('a session whose worktree was removed says that its next message makes anot
   await send(page, '!echo kept >kept.txt')
   await expect(page.getByRole('button', { name: 'Revert' })).toBeVisible()
   const api = hostOf(desktop)
-  const { id, directory } = (await api.projects.list()).workspaces.find(({ kind }) => kind === 'sandbox')!
+  const { id, directory } = (await api.projects.list()).workspaces.find(({ kind }) => kind === 'worktree')!
   await api.worktrees.remove({ directory, askedFrom: id })
   await expect(page.getByText('Its next message makes a new one')).toBeVisible()
   await send(page, '!cat kept.txt')

@@ -20,8 +20,11 @@ async function brokenRules(imports: Record<string, string>): Promise<string[]> {
 }
 
 test.for([
-  ['electron/git/a.ts', '../sessions/b.ts'],
+  ['electron/git/a.ts', '../graph/b.ts'],
   ['electron/agents/child/a.ts', '../../snapshots/b.ts'],
+  ['electron/operations/kinds/a.ts', '../../turns/b.ts'],
+  ['electron/workspaces/a.ts', '../graph/b.ts'],
+  ['electron/ship/a.ts', '../turns/b.ts'],
   ['electron/system/a.ts', '../db/b.ts'],
   ['electron/host/a.ts', 'electron'],
   ['electron/app/a.ts', '../../renderer/b.ts'],
@@ -46,7 +49,7 @@ test('the linter refuses a circle inside one layer', async () => {
 test('the linter accepts imports that run downwards', async () => {
   const imports = {
     'electron/app/a.ts': 'electron',
-    'electron/sessions/a.ts': '../git/b.ts',
+    'electron/graph/a.ts': '../git/b.ts',
     'renderer/a.ts': '../shared/b.ts',
   }
   expect(await brokenRules(imports)).toEqual([])

@@ -1,6 +1,6 @@
 import { renameSync } from 'node:fs'
-import { expect, vi } from 'vitest'
-import { journal } from '../../electron/operations/journal.ts'
+import { expect } from 'vitest'
+import { whenWriting } from './story.ts'
 import { test } from './story.ts'
 
 test('a turn whose last snapshot failed is not reverted as if it had changed nothing', async ({ project }) => {
@@ -16,15 +16,13 @@ test('a turn whose last snapshot failed is not reverted as if it had changed not
 })
 
 test('a revert that failed is not finished by a later start, over the turns made since', async ({ project }) => {
-  const turn = await project.exec('echo a >a.txt')
+  const turn = await project.exec('touch a.txt $(seq 500)')
   const away = `${project.directory}-away`
-  const put = journal.put.bind(journal)
   // The folder vanishes between the plan and its first write, so that taking the writes back fails too.
-  vi.spyOn(journal, 'put').mockImplementationOnce((db, entry) => {
-    put(db, entry)
-    renameSync(project.directory, away)
-  })
-  await expect(project.api.operations.revert({ id: turn.id })).rejects.toThrow('gone')
+  whenWriting(project, () => renameSync(project.directory, away))
+  await expect(project.api.operations.revert({ id: turn.id })).rejects.toThrow(
+    /Cannot write.*Taking it back failed too/s,
+  )
   renameSync(away, project.directory)
   const later = await project.exec('echo b >b.txt')
   await project.restart()

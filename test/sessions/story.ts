@@ -73,3 +73,12 @@ export function fingerprint(directory: string) {
     ]
   })
 }
+
+/** Acts once, when an operation has begun to write so many files that it shows its progress. */
+export function whenWriting(project: TestProject, act: () => void) {
+  const unsubscribe = project.context.events.subscribe((event) => {
+    if (event.type !== 'workspace.progress' || event.properties.progress?.action !== 'write') return
+    unsubscribe()
+    act()
+  })
+}

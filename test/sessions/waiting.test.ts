@@ -1,7 +1,6 @@
-import { expect, vi } from 'vitest'
-import { journal } from '../../electron/operations/journal.ts'
+import { expect } from 'vitest'
 import type { TestProject } from '../support/project.ts'
-import { branchesOf, merge, redo, spawn, test, undo } from './story.ts'
+import { branchesOf, merge, redo, spawn, test, undo, whenWriting } from './story.ts'
 
 /** Starts a command that waits for the file `go`, and answers once it runs. */
 async function startWaiting(project: TestProject, call: 'send' | 'spawn', options = {}) {
@@ -80,15 +79,13 @@ test('two undos at once take back two operations, and two redos bring both back'
 })
 
 test('a sub-agent spawned during a merge has the files that it started with as its base', async ({ project }) => {
-  const first = await spawn(project, 'first', 'for n in $(seq 300); do echo $n >$n.txt; done')
+  const first = await spawn(project, 'first', 'for n in $(seq 500); do echo $n >$n.txt; done')
   await project.write('a.txt', 'by hand\n')
   const { branch } = await project.locate()
   const spawned = Promise.withResolvers<{ id: string }>()
-  const put = journal.put.bind(journal)
-  vi.spyOn(journal, 'put').mockImplementationOnce((db, entry) => {
-    put(db, entry)
-    spawned.resolve(project.api.turns.spawn({ branchId: branch.id, prompt: '!echo second >a.txt', env: project.env }))
-  })
+  whenWriting(project, () =>
+    spawned.resolve(project.api.turns.spawn({ branchId: branch.id, prompt: '!echo second >a.txt', env: project.env })),
+  )
   await merge(project, [first.branch])
   const second = await project.api.turns.wait({ id: (await spawned.promise).id })
   expect(await merge(project, [second.branch])).toMatchObject({ status: 'applied', files: [{ path: 'a.txt' }] })
@@ -98,7 +95,7 @@ test('a removal that is refused leaves the agent running', async ({ project }) =
   await project.repo()
   const agent = await startWaiting(project, 'spawn')
   const { workspaces } = await project.api.projects.list()
-  const { directory } = workspaces.find(({ kind }) => kind === 'sandbox')!
+  const { directory } = workspaces.find(({ kind }) => kind === 'worktree')!
   await project.git('worktree', 'lock', directory)
   const { workspaceId: askedFrom } = await project.locate()
   await expect(project.api.worktrees.remove({ directory, askedFrom })).rejects.toThrow('locked')

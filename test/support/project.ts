@@ -1,6 +1,6 @@
 import { rm } from 'node:fs/promises'
 import { test as base, vi } from 'vitest'
-import type { HostContext } from '../../electron/host/context.ts'
+import type { HostContext } from '../../electron/host/compose.ts'
 import { startHost, type Host } from '../../electron/host/start.ts'
 import type { Api } from '../../shared/contract/index.ts'
 import type { TurnInput } from '../../shared/contract/turns.ts'

@@ -1,11 +1,11 @@
 import { chmod, rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import { expect } from 'vitest'
-import { createWorktree, whenReady } from '../../electron/workspaces/create/create.ts'
 import { sampleSteps } from '../../shared/sample.ts'
 import { readFiles } from '../crashes/killable.ts'
+import { spawn } from '../sessions/story.ts'
 import { test } from '../support/project.ts'
-import { local, remove, undo } from './worktree-steps.ts'
+import { remove, undo } from './worktree-steps.ts'
 
 test.for(['a repository', 'a repository without a commit', 'a plain folder'])(
   "a worktree that branches off %s holds its parent's files byte for byte",
@@ -22,14 +22,10 @@ test.for(['a repository', 'a repository without a commit', 'a plain folder'])(
     const files = await readFiles(project.directory)
     await project.write('debug.log', 'not included\n')
 
-    const { context } = project
-    const parent = await local(project)
-    const from = { workspaceId: parent.id, snapshot: await (await context.snapshots.tracker(parent)).snapshot() }
-    const { id } = await createWorktree(context, { projectId: parent.projectId, branch: 'pleach/sub_1_red_ab', from })
-    const { directory } = await whenReady(context, id)
+    const { directory, branch } = await spawn(project, 'red', 'true')
     expect(await readFiles(directory)).toEqual(files)
-    expect(await project.git('-C', directory, 'branch', '--show-current')).toBe('pleach/sub_1_red_ab')
-    expect((await project.api.projects.open({ directory })).workspace.id).toBe(id)
+    expect(await project.git('-C', directory, 'branch', '--show-current')).toBe(branch)
+    expect((await project.api.projects.open({ directory })).workspace).toMatchObject({ directory, kind: 'worktree' })
     expect(await project.exists('.git/worktrees')).toBe(shape === 'a repository')
 
     await remove(project, directory)

@@ -123,7 +123,7 @@ test('the run command lasts until it is stopped, its worktree is removed, or the
     const child = async () => Number(/child (\d+)/.exec((await project.api.worktrees.log({ workspaceId })).run)?.[1])
     await expect.poll(child).toBeGreaterThan(0)
     const pid = await child()
-    expect(project.context.worktrees.busy).toBe(true)
+    expect(project.context.workspaces.hasRunCommand).toBe(true)
     await end()
     await expect.poll(() => isRunning(pid)).toBe(false)
     expect((await project.api.projects.list()).workspaces.some((it) => it.runCommandActive)).toBe(false)

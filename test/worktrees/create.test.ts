@@ -1,7 +1,7 @@
 import { readdir } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import { expect, vi } from 'vitest'
-import { whenReady } from '../../electron/workspaces/create/create.ts'
+import { whenSetUp } from '../../electron/workspaces/setup/setup.ts'
 import type { PleachEvent } from '../../shared/events.ts'
 import { test, type TestProject } from '../support/project.ts'
 import {
@@ -27,7 +27,7 @@ function record(project: TestProject): PleachEvent[] {
 
 function statuses(events: PleachEvent[]): string[] {
   const all = events.flatMap((event) =>
-    event.type === 'workspace.changed' && event.properties.workspace.kind === 'sandbox'
+    event.type === 'workspace.changed' && event.properties.workspace.kind === 'worktree'
       ? event.properties.workspace.status
       : [],
   )
@@ -108,10 +108,12 @@ test('a failed checkout tells every waiter, names a missing git-lfs, and leaves 
     status: 'rejected',
     reason: { code: 'WorktreeCreateFailedError', message: expect.stringContaining('Install git-lfs') },
   }
-  expect(await Promise.allSettled([whenReady(project.context, id), whenReady(project.context, id)])).toMatchObject([
-    failure,
-    failure,
-  ])
+  expect(
+    await Promise.allSettled([
+      whenSetUp(project.context.workspaces.get(id)),
+      whenSetUp(project.context.workspaces.get(id)),
+    ]),
+  ).toMatchObject([failure, failure])
   expect(events.filter(({ type }) => type.startsWith('worktree.'))).toMatchObject([{ type: 'worktree.failed' }])
   expect(await readdir(dirname(directory))).toEqual([])
   expect(await branches(project)).toEqual(['main'])

@@ -25,7 +25,7 @@ test("a worktree outside the repository, with a relative pointer, has its projec
   const opened = await project.api.projects.open({ directory: outside })
   expect(opened).toMatchObject({
     project: { directory: project.directory },
-    workspace: { kind: 'sandbox', branch: null },
+    workspace: { kind: 'worktree', branch: null },
   })
   await project.api.projects.trust({ projectId: (await local(project)).projectId, trusted: true })
   expect((await project.api.projects.open({ directory: outside })).project.trusted).toBe(true)
@@ -38,7 +38,7 @@ test('a bare repository is worked on through its worktrees', async ({ project })
   await project.git('-C', bare, 'worktree', 'add', '-q', project.directory, 'main')
   expect(await project.api.projects.open({ directory: bare })).toMatchObject({
     project: { name: 'shop', directory: bare },
-    workspace: { directory: project.directory, kind: 'sandbox' },
+    workspace: { directory: project.directory, kind: 'worktree' },
   })
   expect(await project.read(join((await create(project)).directory, 'a.txt'))).toBe('a\n')
 })

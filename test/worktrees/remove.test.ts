@@ -1,7 +1,6 @@
 import { chmod, mkdir, rm, symlink, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { expect } from 'vitest'
-import { emptyOldTrash, trashBytes } from '../../electron/workspaces/save/trash.ts'
 import { readFiles } from '../crashes/killable.ts'
 import { test } from '../support/project.ts'
 import {
@@ -84,7 +83,7 @@ test.for(['in the trash', 'out of the trash'])(
     await collectGarbage(project)
     if (where === 'out of the trash') {
       await project.api.settings.set({ path: ['limits', 'trashDays'], value: 1e-9 })
-      await emptyOldTrash(project.context)
+      await project.context.trash.emptyOld()
       expect(await project.read('gone.txt')).toBe('g\n')
     }
     await project.restart()
@@ -199,10 +198,10 @@ test('a trash over its cap loses its oldest entries, read-only folders and all',
     await chmod(join(directory, 'cache/mod'), size === 300_000 ? 0o555 : 0o755)
     await remove(project, directory)
   }
-  expect(await trashBytes(project.context)).toBeGreaterThan(400_000)
+  expect(await project.context.trash.bytes()).toBeGreaterThan(400_000)
   await project.api.settings.set({ path: ['limits', 'trashGigabytes'], value: 1e-6 })
-  await emptyOldTrash(project.context)
-  await expect.poll(async () => Math.floor((await trashBytes(project.context)) / 100_000)).toBe(1)
+  await project.context.trash.emptyOld()
+  await expect.poll(async () => Math.floor((await project.context.trash.bytes()) / 100_000)).toBe(1)
 })
 
 test('a worktree that cannot be moved to the trash stays as it was', async ({ project }) => {

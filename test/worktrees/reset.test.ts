@@ -1,7 +1,6 @@
 import { rm, symlink } from 'node:fs/promises'
 import { join } from 'node:path'
 import { expect } from 'vitest'
-import { trashBytes } from '../../electron/workspaces/save/trash.ts'
 import { readFiles } from '../crashes/killable.ts'
 import { test } from '../support/project.ts'
 import { addSubmodule, collectGarbage, commitIn, create, otherRepository, reset, undo } from './worktree-steps.ts'
@@ -52,7 +51,7 @@ test('undo brings back all that a reset took, and puts later work in the trash',
   expect([await readFiles(directory), await project.git('-C', directory, 'status')]).toEqual(before)
   expect(await project.git('log', '-1', '--format=%s', branch!)).toBe('unmerged')
   expect(await project.git('-C', join(directory, 'nested'), 'log', '--format=%s')).toBe('nested work')
-  expect(await trashBytes(project.context)).toBeGreaterThan(50_000)
+  expect(await project.context.trash.bytes()).toBeGreaterThan(50_000)
 })
 
 test("a reset fetches origin's default branch, and changes nothing if it cannot", async ({ project }) => {

@@ -7,7 +7,7 @@ import { cloneWithFiles, commitIn, create } from './worktree-steps.ts'
 
 /** Once stocking has ended: the inode of one file in each spare. */
 async function spareInodes(project: TestProject): Promise<number[]> {
-  await project.context.worktrees.ended('spares', 'all')
+  await project.context.spares.stocked()
   const shelf = join(project.home, 'spares')
   return Promise.all((await readdir(shelf)).map(async (name) => (await stat(join(shelf, name, 'files/d0/0.txt'))).ino))
 }

@@ -1,8 +1,15 @@
-import { projects } from './001-projects.ts'
-import { processes } from './002-processes.ts'
-import { graph } from './003-graph.ts'
-import { reviewDrafts } from './004-review-drafts.ts'
-import { unsent } from './005-unsent.ts'
+import type Sqlite from 'better-sqlite3'
+import { format5 } from './format-5.ts'
+import { toFormat6 } from './format-6.ts'
 
-/** A migration's number is its place here, and the format version after it. A released one never changes. */
-export const migrations: readonly string[] = [projects, processes, graph, reviewDrafts, unsent]
+export interface Migration {
+  /** The format that the database has afterwards, in `user_version`. */
+  readonly format: number
+  run(db: Sqlite.Database): void
+}
+
+/** A released migration never changes. Formats before the first were never released. */
+export const migrations: readonly Migration[] = [
+  { format: 5, run: (db) => void db.exec(format5) },
+  { format: 6, run: toFormat6 },
+]

@@ -1,7 +1,7 @@
 import type { AgentLaunch } from '../../agents/acp/connection.ts'
 import { acpCommand, listAgents } from '../../agents/acp/presets.ts'
 import { ownedByHost } from '../../processes/owner.ts'
-import type { HostContext } from '../context.ts'
+import type { HostContext } from '../compose.ts'
 import { implementer } from '../implementer.ts'
 
 const calls = implementer.agents

@@ -11,7 +11,7 @@ export const host = {
     version,
     pid: process.pid,
     home: context.home.root,
-    runningTurns: context.live.runningTurns,
+    runningTurns: context.turns.count,
   })),
   doctor: implementer.host.doctor.handler(({ input, context }) => examine(context, input?.env)),
   stop: implementer.host.stop.handler(async ({ context }) => {

@@ -1,25 +1,35 @@
-import { operations as log } from '../../operations/undo-log.ts'
-import { checkMerge } from '../../sessions/changes/check.ts'
-import { resolveWithAgent } from '../../sessions/changes/resolve-with-agent.ts'
-import { merge } from '../../sessions/changes/merge.ts'
-import { restore, revert, rewind } from '../../sessions/changes/revert.ts'
-import { redo, undo } from '../../sessions/changes/undo.ts'
+import { checkMerge } from '../../checks/check.ts'
+import { operationsOf } from '../../db/operations.ts'
+import { viewsOf } from '../../graph/marks.ts'
+import { restore, revert } from '../../operations/kinds/revert.ts'
+import { rewind } from '../../operations/kinds/rewind.ts'
+import { undoOrRedo } from '../../operations/kinds/undo.ts'
+import { toOperation } from '../../operations/log.ts'
+import { mergeAndDescribe } from '../../turns/merging.ts'
+import { resolveWithAgent } from '../../turns/resolve-with-agent.ts'
 import { implementer } from '../implementer.ts'
 
 const calls = implementer.operations
 
 export const operations = {
-  list: calls.list.handler(({ input, context }) =>
-    log.where(context.db, 'project_id = ? ORDER BY sequence DESC LIMIT ?', input.projectId, input.limit),
+  list: calls.list.handler(({ input, context: { db } }) => {
+    const viewOf = viewsOf(db)
+    return operationsOf(db, input.projectId, input.limit).map((operation) => toOperation(db, operation, viewOf))
+  }),
+  revert: calls.revert.handler(({ input, context, signal }) => revert(context.db, context.operations, input, signal)),
+  restore: calls.restore.handler(({ input, context, signal }) =>
+    restore(context.db, context.operations, input, signal),
   ),
-  revert: calls.revert.handler(({ input, context }) => revert(context, input)),
-  restore: calls.restore.handler(({ input, context }) => restore(context, input)),
-  rewind: calls.rewind.handler(({ input, context }) => rewind(context, input)),
-  merge: calls.merge.handler(({ input, context }) => merge(context, input)),
+  rewind: calls.rewind.handler(({ input, context, signal }) => rewind(context.db, context.operations, input, signal)),
+  merge: calls.merge.handler(({ input, context, signal }) => mergeAndDescribe(context, input, { signal })),
   checkMerge: calls.checkMerge.handler(({ input, context, signal }) => checkMerge(context, input, signal)),
   resolveWithAgent: calls.resolveWithAgent.handler(({ input, context, signal }) =>
     resolveWithAgent(context, input, signal),
   ),
-  undo: calls.undo.handler(({ input, context }) => undo(context, input)),
-  redo: calls.redo.handler(({ input, context }) => redo(context, input)),
+  undo: calls.undo.handler(({ input, context, signal }) =>
+    undoOrRedo(context.db, context.operations, 'undo', input, signal),
+  ),
+  redo: calls.redo.handler(({ input, context, signal }) =>
+    undoOrRedo(context.db, context.operations, 'redo', input, signal),
+  ),
 }

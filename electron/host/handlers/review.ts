@@ -1,13 +1,12 @@
 import { branches } from '../../db/branches.ts'
 import { getProject } from '../../db/projects.ts'
 import { reviewDrafts } from '../../db/review-drafts.ts'
+import { toFileDiffs } from '../../merge/plan.ts'
 import { contentOf, hunksOf, unifiedDiff } from '../../merge/views.ts'
 import { blame } from '../../review/blame.ts'
-import { changesIn, diffOf } from '../../review/diffs.ts'
+import { changesIn } from '../../review/diffs.ts'
 import { findFiles } from '../../review/find-files.ts'
 import { textDiff } from '../../review/text-diff.ts'
-import { presentFiles } from '../../sessions/branches/files.ts'
-import { projectIdOf } from '../../sessions/views.ts'
 import { absent, blobOf } from '../../snapshots/manifest.ts'
 import { implementer } from '../implementer.ts'
 import type { Lifetime } from '../lifetime.ts'
@@ -20,7 +19,10 @@ function whileAwaited({ leaving }: Lifetime, call: AbortSignal | undefined): Abo
 }
 
 export const review = {
-  diff: calls.diff.handler(({ input, context }) => diffOf(context, input.scope)),
+  diff: calls.diff.handler(async ({ input, context }) => {
+    const { projectId, changes } = await changesIn(context, input.scope)
+    return { projectId, files: toFileDiffs(changes) }
+  }),
   patch: calls.patch.handler(async ({ input, context, signal }) => {
     const { store, changes } = await changesIn(context, { type: 'commit', id: input.id })
     return unifiedDiff(store, changes, whileAwaited(context.lifetime, signal))
@@ -43,16 +45,16 @@ export const review = {
   }),
   changesSince: calls.changesSince.handler(async ({ input: { branchId, path, blob }, context, signal }) => {
     const branch = branches.get(context.db, branchId)
-    const store = await context.snapshots.store(projectIdOf(context, branch))
-    const after = (await store.stateAt(await presentFiles(context, branch), path)) ?? absent
+    const store = await context.files.store(branch)
+    const after = (await store.stateAt((await context.files.present(branchId)).snapshot, path)) ?? absent
     const before = blob === null ? absent : ({ kind: 'file', blob, mode: 0o644 } as const)
     const hunks = await hunksOf(store, { before, after }, { signal: whileAwaited(context.lifetime, signal) })
     return { blob: blobOf(after), hunks }
   }),
-  blame: calls.blame.handler(({ input, context }) =>
-    blame(context, { ...input, projectId: getProject(context.db, input.projectId).id }),
+  blame: calls.blame.handler(async ({ input, context }) =>
+    blame(context.db, await context.snapshots.store(getProject(context.db, input.projectId).id), input),
   ),
-  drafts: calls.drafts.handler(({ context }) => reviewDrafts.where(context.db, 'true ORDER BY rowid')),
+  drafts: calls.drafts.handler(({ context }) => reviewDrafts.all(context.db)),
   saveDraft: calls.saveDraft.handler(({ input: { draft }, context }) => {
     // Names a missing owner, which the table's own check would not.
     if (draft.type === 'conflict') getProject(context.db, draft.projectId)
@@ -64,5 +66,7 @@ export const review = {
     reviewDrafts.delete(context.db, input.id)
     return true as const
   }),
-  findFiles: calls.findFiles.handler(({ input, context }) => findFiles(context, input.workspaceId, input.query)),
+  findFiles: calls.findFiles.handler(({ input, context }) =>
+    findFiles(context.workspaces.get(input.workspaceId), input.query),
+  ),
 }

@@ -1,46 +1,60 @@
 import { branchesOf } from '../../db/branches.ts'
 import { commitsOf } from '../../db/commits.ts'
-import { sessions as records } from '../../db/sessions.ts'
+import { listSessions, sessions as records } from '../../db/sessions.ts'
+import { searchSessions } from '../../graph/conversation/search.ts'
 import { exportSession } from '../../graph/export.ts'
-import { forecastSoon } from '../../sessions/branches/forecast.ts'
-import { searchSessions } from '../../sessions/conversation/search.ts'
-import { locate } from '../../sessions/locate.ts'
-import { createSession, deleteSession, listSessions } from '../../sessions/sessions.ts'
-import { announceSession, toBranch, toCommit, toNode, toSession } from '../../sessions/views.ts'
+import { locateBranch } from '../../graph/locate.ts'
+import { viewsOf } from '../../graph/marks.ts'
+import { createSession, deleteSession } from '../../graph/sessions.ts'
+import { toBranch, toCommit, toNode, toSession } from '../../graph/views.ts'
+import { openDirectory } from '../../workspaces/projects/open.ts'
 import { implementer } from '../implementer.ts'
 
 const calls = implementer.sessions
 
 export const sessions = {
-  list: calls.list.handler(({ context }) => listSessions(context)),
-  create: calls.create.handler(({ input, context }) => createSession(context, input)),
-  locate: calls.locate.handler(({ input, context }) => locate(context, input)),
-  get: calls.get.handler(({ input: { sessionId }, context }) => {
-    const session = toSession(context, records.get(context.db, sessionId))
-    forecastSoon(context, sessionId)
-    const branches = branchesOf(context.db, sessionId).map((branch) => toBranch(context, branch))
-    return { session, branches, clashes: context.live.clashes.get(sessionId) ?? [] }
+  list: calls.list.handler(({ context: { db } }) => listSessions(db).map((session) => toSession(db, session))),
+  create: calls.create.handler(async ({ input, context: { db, maker } }) =>
+    toSession(db, await createSession(db, maker, input)),
+  ),
+  locate: calls.locate.handler(async ({ input, context: { db, workspaces } }) =>
+    locateBranch(db, await openDirectory(db, workspaces, input.directory), input),
+  ),
+  get: calls.get.handler(({ input: { sessionId }, context: { db, forecasts } }) => {
+    const session = toSession(db, records.get(db, sessionId))
+    forecasts.renewSoon(sessionId)
+    return {
+      session,
+      branches: branchesOf(db, sessionId).map((branch) => toBranch(db, branch)),
+      clashes: forecasts.of(sessionId),
+    }
   }),
   graph: calls.graph.handler(({ input, context: { db } }) => {
-    const { id } = records.get(db, input.sessionId)
-    const names = new Map(branchesOf(db, id).map((branch) => [branch.id, branch.name]))
-    return commitsOf(db, id).map((commit) => toNode(commit, commit.sequence, names.get(commit.branchId) ?? ''))
+    const viewOf = viewsOf(db)
+    return commitsOf(db, records.get(db, input.sessionId).id).map((commit) =>
+      toNode(db, commit, viewOf(commit.branchId)),
+    )
   }),
-  update: calls.update.handler(({ input, context }) => {
-    const old = records.get(context.db, input.sessionId)
+  update: calls.update.handler(({ input, context: { db } }) => {
+    const old = records.get(db, input.sessionId)
     const { title = old.title, pinned = old.pinned, archived = old.archived } = input
-    records.update(context.db, old.id, { title, pinned, archived, titled: old.titled || input.title !== undefined })
-    return announceSession(context, old.id)
+    return toSession(
+      db,
+      records.update(db, old.id, { title, pinned, archived, titled: old.titled || input.title !== undefined }),
+    )
   }),
-  delete: calls.delete.handler(async ({ input, context }) => {
-    await deleteSession(context, input.sessionId)
+  delete: calls.delete.handler(async ({ input, context: { db, locks, files } }) => {
+    await deleteSession(db, locks, files, input.sessionId)
     return true as const
   }),
-  export: calls.export.handler(({ input: { sessionId, format }, context }) => {
-    const session = toSession(context, records.get(context.db, sessionId))
-    const branches = branchesOf(context.db, sessionId).map((branch) => toBranch(context, branch))
-    const commits = commitsOf(context.db, sessionId).map((commit) => toCommit(context, commit))
-    return exportSession({ session, branches, commits }, format)
+  export: calls.export.handler(({ input: { sessionId, format }, context: { db } }) => {
+    const session = toSession(db, records.get(db, sessionId))
+    const viewOf = viewsOf(db)
+    const commits = commitsOf(db, sessionId).map((commit) => toCommit(db, commit, viewOf(commit.branchId)))
+    return exportSession(
+      { session, branches: branchesOf(db, sessionId).map((branch) => toBranch(db, branch)), commits },
+      format,
+    )
   }),
-  search: calls.search.handler(({ input, context }) => searchSessions(context, input.query)),
+  search: calls.search.handler(({ input, context }) => searchSessions(context.db, input.query)),
 }

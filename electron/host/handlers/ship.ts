@@ -1,17 +1,16 @@
+import { changeWorkspace, findWorkspace } from '../../db/workspaces.ts'
 import { findCheckoutOf, moveBranch } from '../../git/move-branch.ts'
 import { requireBase } from '../../ship/base.ts'
 import { openCheckout, requireBranch, type Checkout } from '../../ship/checkout.ts'
 import { commitFiles } from '../../ship/commit.ts'
 import { afterLanding, prepareLanding } from '../../ship/land.ts'
 import { landingNote } from '../../ship/landings.ts'
-import { asOnlyWriter } from '../../ship/only-writer.ts'
 import { openPullRequest, push } from '../../ship/publish.ts'
 import { renameBranch } from '../../ship/rename.ts'
 import { expectBase, expectBranch, shipStatus } from '../../ship/status.ts'
 import { suggestMessage } from '../../ship/suggest-message.ts'
 import { abortUpdate, update } from '../../ship/update.ts'
-import { changeWorkspace } from '../../workspaces/records.ts'
-import type { HostContext } from '../context.ts'
+import type { HostContext } from '../compose.ts'
 import { implementer } from '../implementer.ts'
 
 const calls = implementer.ship
@@ -28,7 +27,9 @@ async function open({ input, context, signal }: Call): Promise<Checkout> {
 
 /** The checkout is read once the last writer has left it, who may have committed. */
 async function writing(call: Call, job: (checkout: Checkout) => Promise<string>): Promise<{ text: string }> {
-  return { text: await asOnlyWriter(call.context.snapshots, await open(call), async () => job(await open(call))) }
+  return {
+    text: await call.context.workspaces.get(call.input.workspaceId).write({}, async () => job(await open(call))),
+  }
 }
 
 export const ship = {
@@ -58,7 +59,8 @@ export const ship = {
       await moveBranch(move, landingNote(requireBranch(checkout), base.tip), { env: checkout.env })
       return afterLanding(checkout, move, directory)
     }
-    return { text: await (directory ? asOnlyWriter(call.context.snapshots, { ...checkout, directory }, land) : land()) }
+    const holder = directory && findWorkspace(call.context.db, directory)
+    return { text: await (holder ? call.context.workspaces.get(holder.id).write({}, land) : land()) }
   }),
   push: calls.push.handler(async (call) => {
     const checkout = await open(call)
@@ -67,7 +69,7 @@ export const ship = {
   rename: calls.rename.handler(async (call) => {
     const { workspaceId, name, shown } = call.input
     const text = await renameBranch(call.context.db, expectBranch(await open(call), shown), name)
-    changeWorkspace(call.context, workspaceId, { branch: name })
+    changeWorkspace(call.context.db, workspaceId, { branch: name })
     return { text }
   }),
   openPullRequest: calls.openPullRequest.handler(async (call) => {

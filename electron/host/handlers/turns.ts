@@ -1,21 +1,16 @@
 import { branches } from '../../db/branches.ts'
-import { waitForTurn } from '../../sessions/turns/results.ts'
-import { bestOf, send, spawn } from '../../sessions/turns/send.ts'
-import { stopAndKeepQueue, unqueue } from '../../sessions/turns/stop.ts'
 import { implementer } from '../implementer.ts'
 
 const calls = implementer.turns
 
 export const turns = {
-  send: calls.send.handler(({ input, context }) => send(context, input)),
-  spawn: calls.spawn.handler(({ input, context }) => spawn(context, input)),
-  bestOf: calls.bestOf.handler(({ input: { attempts, ...input }, context }) => bestOf(context, input, attempts)),
-  wait: calls.wait.handler(({ input, context }) => waitForTurn(context, input.id)),
-  stop: calls.stop.handler(({ input, context }) =>
-    stopAndKeepQueue(context, branches.get(context.db, input.branchId).id),
-  ),
+  send: calls.send.handler(({ input, context }) => context.turns.send(input)),
+  spawn: calls.spawn.handler(({ input, context }) => context.turns.spawn(input)),
+  bestOf: calls.bestOf.handler(({ input: { attempts, ...input }, context }) => context.turns.bestOf(input, attempts)),
+  wait: calls.wait.handler(({ input, context }) => context.turns.wait(input.id)),
+  stop: calls.stop.handler(({ input, context }) => context.turns.stop(branches.get(context.db, input.branchId).id)),
   unqueue: calls.unqueue.handler(({ input, context }) => {
-    unqueue(context, input.id, input)
+    context.turns.unqueue(input.id, input)
     return true as const
   }),
 }

@@ -1,56 +1,54 @@
-import { getOrigin, getWorkspace, listWorkspaces } from '../../db/workspaces.ts'
-import { removeWorktreeUndoably, resetWorktreeUndoably } from '../../sessions/branches/worktree-operations.ts'
-import { logOf } from '../../workspaces/setup/command-log.ts'
-import { createWorktree, whenReady } from '../../workspaces/create/create.ts'
-import { inspectWorktree } from '../../workspaces/save/inspect.ts'
-import { cancelTask } from '../../workspaces/progress.ts'
-import { startRun } from '../../workspaces/setup/run-command.ts'
-import { expectSetUp, retrySetup } from '../../workspaces/setup/setup.ts'
+import { getOrigin, listWorkspaces } from '../../db/workspaces.ts'
+import { removeOrReset } from '../../operations/kinds/worktree.ts'
 import { syncWithGit } from '../../workspaces/projects/sync.ts'
-import { findWorktree } from '../../workspaces/save/target.ts'
+import { findWorktree } from '../../workspaces/save/examine.ts'
+import { inspectWorktree } from '../../workspaces/save/inspect.ts'
+import { startRun } from '../../workspaces/setup/run-command.ts'
+import { expectSetUp, retrySetup, whenSetUp } from '../../workspaces/setup/setup.ts'
 import { implementer } from '../implementer.ts'
 
+const calls = implementer.worktrees
+
 export const worktrees = {
-  create: implementer.worktrees.create.handler(async ({ input, context, signal }) => {
-    const workspace = await createWorktree(context, input)
-    return input.wait ? expectSetUp(await whenReady(context, workspace.id, signal)) : workspace
+  create: calls.create.handler(async ({ input, context, signal }) => {
+    const workspace = await context.maker.create(input)
+    return input.wait ? expectSetUp(await whenSetUp(workspace, signal)) : workspace.record
   }),
-  list: implementer.worktrees.list.handler(async ({ input, context }) => {
-    await syncWithGit(context, input.projectId)
-    return listWorkspaces(context.db, input.projectId).filter(({ kind }) => kind === 'sandbox')
+  list: calls.list.handler(async ({ input, context: { db, workspaces } }) => {
+    await syncWithGit(db, workspaces, input.projectId)
+    return listWorkspaces(db, input.projectId).filter(({ kind }) => kind === 'worktree')
   }),
-  inspect: implementer.worktrees.inspect.handler(({ input, context }) => inspectWorktree(context, input.workspaceId)),
-  remove: implementer.worktrees.remove.handler(({ input, context, signal }) =>
-    removeWorktreeUndoably(context, {
-      ...input,
-      signal,
-      vacate: ({ directory }) => context.terminals.closeIn(directory),
-    }),
-  ),
-  reset: implementer.worktrees.reset.handler(async ({ input, context, signal }) => {
-    const { id, directory } = await findWorktree(context, 'reset', input.directory)
-    const vacate = (): Promise<void> => context.terminals.closeIn(directory)
-    const result = await resetWorktreeUndoably(context, { ...input, signal, vacate })
-    if (input.wait) expectSetUp(await whenReady(context, id, signal))
-    return result
+  inspect: calls.inspect.handler(({ input, context }) => inspectWorktree(context.db, input.workspaceId)),
+  remove: calls.remove.handler(async ({ input, context: { db, operations }, signal }) => {
+    const workspace = await findWorktree(db, 'remove', input.directory)
+    return { operationId: await removeOrReset(db, operations, { ...input, verb: 'remove', workspace }, { signal }) }
   }),
-  cancel: implementer.worktrees.cancel.handler(({ input, context }) =>
-    cancelTask(context, getWorkspace(context.db, input.workspaceId).id),
-  ),
-  retrySetup: implementer.worktrees.retrySetup.handler(async ({ input, context }) => {
-    await retrySetup(context, input.workspaceId, input.startCommand)
+  reset: calls.reset.handler(async ({ input, context: { db, operations, workspaces }, signal }) => {
+    const workspace = await findWorktree(db, 'reset', input.directory)
+    const operationId = await removeOrReset(
+      db,
+      operations,
+      { ...input, verb: 'reset', workspace },
+      { signal, env: input.env },
+    )
+    if (input.wait) expectSetUp(await whenSetUp(workspaces.get(workspace.id), signal))
+    return { operationId }
+  }),
+  cancel: calls.cancel.handler(({ input, context }) => context.workspaces.get(input.workspaceId).tasks.cancel()),
+  retrySetup: calls.retrySetup.handler(async ({ input, context: { db, workspaces, environment } }) => {
+    await retrySetup(db, workspaces.get(input.workspaceId), await environment(), input.startCommand)
     return true as const
   }),
-  startRun: implementer.worktrees.startRun.handler(async ({ input, context }) => {
-    await startRun(context, input.workspaceId)
+  startRun: calls.startRun.handler(async ({ input, context: { db, workspaces, environment } }) => {
+    await startRun(db, workspaces.get(input.workspaceId), await environment())
     return true as const
   }),
-  stopRun: implementer.worktrees.stopRun.handler(async ({ input, context }) => {
-    await context.worktrees.stop('run', getWorkspace(context.db, input.workspaceId).id)
+  stopRun: calls.stopRun.handler(async ({ input, context }) => {
+    await context.workspaces.get(input.workspaceId).services.stop('run')
     return true as const
   }),
-  log: implementer.worktrees.log.handler(({ input, context }) => ({
-    ...logOf(context, getWorkspace(context.db, input.workspaceId).id),
-    startCommand: getOrigin(context.db, input.workspaceId)?.startCommand ?? null,
+  log: calls.log.handler(({ input: { workspaceId }, context: { db, workspaces } }) => ({
+    ...workspaces.get(workspaceId).log,
+    startCommand: getOrigin(db, workspaceId)?.startCommand ?? null,
   })),
 }

@@ -5,7 +5,7 @@ import { done } from '../../../shared/contract/call.ts'
 import { eventSchemas } from '../../../shared/events.ts'
 import { openDirectory } from '../../workspaces/projects/open.ts'
 import { aroundCalls } from '../around-calls.ts'
-import type { HostContext } from '../context.ts'
+import type { HostContext } from '../compose.ts'
 import { streamEvents } from '../event-stream.ts'
 import { worktrees } from '../handlers/worktrees.ts'
 
@@ -27,7 +27,7 @@ const create = base
   )
   .output(z.object({ name: z.string(), branch: z.string().nullable(), directory: z.string() }))
   .handler(async ({ input, context }) => {
-    const { project } = await openDirectory(context, input.query.directory)
+    const { project } = await openDirectory(context.db, context.workspaces, input.query.directory)
     return call(worktrees.create, { projectId: project.id, ...input.body }, { context })
   })
 
@@ -36,7 +36,7 @@ const list = base
   .input(request)
   .output(z.array(z.string()))
   .handler(async ({ input, context }) => {
-    const { project } = await openDirectory(context, input.query.directory)
+    const { project } = await openDirectory(context.db, context.workspaces, input.query.directory)
     const found = await call(worktrees.list, { projectId: project.id }, { context })
     // One that could not be created has a row, to say why, but no folder.
     return found.filter(({ status }) => status !== 'failed').map(({ directory }) => directory)
@@ -47,7 +47,7 @@ const remove = base
   .input(ofWorktree)
   .output(done)
   .handler(async ({ input, context }) => {
-    const { workspace } = await openDirectory(context, input.query.directory)
+    const { workspace } = await openDirectory(context.db, context.workspaces, input.query.directory)
     await call(worktrees.remove, { ...input.body, askedFrom: workspace.id }, { context })
     return true as const
   })
@@ -57,7 +57,7 @@ const reset = base
   .input(ofWorktree)
   .output(done)
   .handler(async ({ input, context }) => {
-    const { workspace } = await openDirectory(context, input.query.directory)
+    const { workspace } = await openDirectory(context.db, context.workspaces, input.query.directory)
     await call(worktrees.reset, { ...input.body, askedFrom: workspace.id }, { context })
     return true as const
   })
@@ -74,7 +74,8 @@ const event = base
   .output(eventIterator(SentEvent))
   .handler(async ({ input, context, signal, lastEventId }) => {
     const { directory } = input.query
-    const projectId = directory === undefined ? undefined : (await openDirectory(context, directory)).project.id
+    const projectId =
+      directory === undefined ? undefined : (await openDirectory(context.db, context.workspaces, directory)).project.id
     const after = /^\d+$/.test(lastEventId ?? '') ? Number(lastEventId) : undefined
     return (async function* () {
       for await (const { sequence, ...sent } of streamEvents(context, { after, projectId }, signal)) {

@@ -2,7 +2,6 @@ import { existsSync } from 'node:fs'
 import { readFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { messageOf } from '../../../shared/errors.ts'
-import type { Workspace } from '../../../shared/projects.ts'
 import { matchesIndex, resetHard } from '../../git/checkout.ts'
 import { readConfig } from '../../git/refs.ts'
 import { git, type GitOptions } from '../../git/run.ts'
@@ -10,16 +9,16 @@ import { hasSubmodules, initSubmodules, updateSubmodules } from '../../git/submo
 import { checkout } from '../../snapshots/checkout.ts'
 import type { SnapshotId } from '../../snapshots/manifest.ts'
 import { unlessAborted } from '../../system/abort.ts'
-import type { WorktreesContext } from '../context.ts'
+import { aloneIn } from '../../system/locks.ts'
+import type { Task } from '../tasks.ts'
+import type { Workspace } from '../workspace.ts'
 import { copyIncluded, type Included } from './include.ts'
-import type { Task } from '../progress.ts'
-import { takeSpare } from './spares.ts'
+import type { Spares } from './spares.ts'
 
 export interface Filling {
   readonly repository: string
   readonly commit: string
   readonly env: Record<string, string>
-  readonly hook: boolean
   /** The search for included files, which is under way. */
   readonly included: Promise<Included>
   /** For a branch of another workspace, the files that it is to hold. */
@@ -31,28 +30,27 @@ const installLfs = 'Install git-lfs and run "git lfs install".'
 
 /** Puts the files into a worktree that git has registered. Answers with warnings. */
 export async function fillWorktree(
-  ctx: WorktreesContext,
+  spares: Spares,
   workspace: Workspace,
   filling: Filling,
   task: Task,
 ): Promise<string[]> {
   const { repository, commit, env, snapshot } = filling
-  const { directory } = workspace
+  const { directory } = workspace.record
   const { signal } = task
   task.step('Checking out files')
   const isDone =
-    (await takeSpare(ctx, workspace, repository, commit)) === commit && (await matchesIndex(directory, { env, signal }))
+    (await spares.take(workspace.record, repository, commit)) === commit &&
+    (await matchesIndex(directory, { env, signal }))
   if (!isDone) await checkOutCommit(directory, commit, { env, signal })
   const warnings = [await lfsWarning(repository, directory)]
   if (hasSubmodules(directory)) task.step('Checking out submodules')
   // A branch has the submodules that its parent has.
-  warnings.push(...(await fillSubmodules(ctx, repository, directory, { env, init: !snapshot, signal })))
-  if (filling.hook) {
-    task.step('Running the post-checkout hook')
-    warnings.push(await runCheckoutHook(directory, commit, env, signal))
-  }
+  warnings.push(...(await fillSubmodules(repository, directory, { env, init: !snapshot, signal })))
+  task.step('Running the post-checkout hook')
+  warnings.push(await runCheckoutHook(directory, commit, env, signal))
   task.step('Copying files')
-  if (snapshot) await checkout(await ctx.snapshots.tracker(workspace), snapshot)
+  if (snapshot) await checkout(await workspace.tracker(), snapshot)
   await copyIncluded(await unlessAborted(filling.included, signal), directory, signal)
   signal.throwIfAborted()
   return warnings.filter((warning) => warning !== null)
@@ -69,14 +67,13 @@ async function checkOutCommit(directory: string, commit: string, options: GitOpt
 
 /** A submodule that cannot be cloned is a warning: most work does not need it, and the network may be away. */
 export async function fillSubmodules(
-  ctx: WorktreesContext,
   repository: string,
   directory: string,
   { env, init, signal }: { env: Record<string, string>; init: boolean; signal?: AbortSignal },
 ): Promise<string[]> {
   if (!hasSubmodules(directory)) return []
   try {
-    if (init) await ctx.worktrees.repositories.run(repository, () => initSubmodules(directory))
+    if (init) await aloneIn(repository, () => initSubmodules(directory))
     await updateSubmodules(directory, env, signal)
     return []
   } catch (error) {

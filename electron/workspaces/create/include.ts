@@ -1,15 +1,15 @@
+import ignore from 'ignore'
 import { isUtf8 } from 'node:buffer'
 import { constants, existsSync } from 'node:fs'
 import { copyFile, mkdir, readdir, readFile, readlink, symlink } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
-import ignore from 'ignore'
 import { PleachError } from '../../../shared/errors.ts'
+import type { Db } from '../../db/database.ts'
 import { getProject, getProjectRepository } from '../../db/projects.ts'
 import { git } from '../../git/run.ts'
 import { newId } from '../../system/ids.ts'
 import { canonical } from '../../system/paths.ts'
 import { statsOf } from '../../system/stats.ts'
-import type { WorktreesContext } from '../context.ts'
 
 /** Files to copy, as paths from `source`. */
 export interface Included {
@@ -22,13 +22,13 @@ const defaultPatterns = '.env*\n!.env*/'
 
 /** The ignored files of `source` (by default the project's checkout) that `.worktreeinclude` lists. */
 export async function findIncluded(
-  ctx: WorktreesContext,
+  db: Db,
   { projectId, repository }: { readonly projectId: string; readonly repository: string },
-  source = getProject(ctx.db, projectId).directory,
+  source = getProject(db, projectId).directory,
 ): Promise<Included> {
   const paths: string[] = []
   // A bare repository has no files of its own.
-  if (source === getProjectRepository(ctx.db, projectId) || !existsSync(source)) return { source, paths }
+  if (source === getProjectRepository(db, projectId) || !existsSync(source)) return { source, paths }
   const list = join(source, '.worktreeinclude')
   const patterns = existsSync(list) ? await readPatterns(list) : defaultPatterns
   const wanted = ignore({ ignorecase: false }).add(patterns)

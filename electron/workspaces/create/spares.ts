@@ -3,17 +3,21 @@ import { existsSync, statSync } from 'node:fs'
 import { mkdir, readFile, rmdir, writeFile } from 'node:fs/promises'
 import { homedir } from 'node:os'
 import { dirname, join } from 'node:path'
-import type { Workspace } from '../../../shared/projects.ts'
-import { gigabyte } from '../../../shared/settings.ts'
+import { gigabyte, type Settings } from '../../../shared/settings.ts'
+import type { Db } from '../../db/database.ts'
 import { getProjectRepository } from '../../db/projects.ts'
-import { listWorkspaces } from '../../db/workspaces.ts'
+import { listWorkspaces, type WorkspaceRecord } from '../../db/workspaces.ts'
 import { inParallel } from '../../git/checkout.ts'
 import { readConfig, resolveCommit } from '../../git/refs.ts'
-import { git, gitOn, withoutGitLocation } from '../../git/run.ts'
+import { git, gitOn } from '../../git/run.ts'
 import { findEntry } from '../../git/worktree-list.ts'
-import { newId } from '../../system/ids.ts'
-import type { WorktreesContext } from '../context.ts'
+import type { Snapshots } from '../../snapshots/snapshots.ts'
+import type { Background } from '../../system/background.ts'
+import type { Environment } from '../../system/environment.ts'
 import { deleteFolder, move, namesIn } from '../../system/folders.ts'
+import { newId } from '../../system/ids.ts'
+import { aloneIn } from '../../system/locks.ts'
+import { Services } from '../services.ts'
 
 /** A spare is a checkout and its index that git does not list. This note is written last, and so marks it whole. */
 interface Note {
@@ -31,126 +35,146 @@ interface Spare extends Note {
 /** A smaller checkout takes no longer than the swap. */
 const fewestFiles = 500
 
-const shelf = (ctx: WorktreesContext): string => join(ctx.home.root, 'spares')
+interface SparesNeeds {
+  readonly db: Db
+  readonly snapshots: Snapshots
+  readonly environment: Environment
+  readonly background: Background
+  settings(): Settings
+}
 
-/**
- * Swaps a spare's files and index into an empty worktree, so that `reset --hard` writes only what differs.
- * Answers with the commit that the spare was made from; null if there was none to take.
- */
-export async function takeSpare(
-  ctx: WorktreesContext,
-  workspace: Workspace,
-  repository: string,
-  commit: string,
-): Promise<string | null> {
-  const { projectId, directory } = workspace
-  if (repository !== getProjectRepository(ctx.db, projectId)) return null
-  return ctx.worktrees.folders.run('spares', async () => {
-    const spares = (await listSpares(ctx)).filter((spare) => spare.projectId === projectId)
-    if (spares.length === 0) return null
-    const [conditions, entry] = await Promise.all([conditionsOf(repository), findEntry(repository, directory)])
-    if (!entry) throw new Error('git no longer lists it.')
-    for (const spare of spares.toSorted((a, b) => Number(b.commit === commit) - Number(a.commit === commit))) {
-      if (spare.conditions !== conditions || !(await sameAttributes(repository, spare.commit, commit))) continue
-      const taken = await withdraw(spare)
-      // In the queue, since the worktree has no folder for a moment.
-      await ctx.worktrees.repositories.run(repository, async () => {
-        await move(join(directory, '.git'), join(taken, 'files', '.git'))
-        await rmdir(directory)
-        await move(join(taken, 'files'), directory)
-      })
-      await ctx.snapshots.moved(join(taken, 'files'), directory)
-      await move(join(taken, 'index'), join(entry, 'index'))
-      await deleteFolder(taken)
-      return spare.commit
+/** Checkouts that are made ahead, so that a new worktree need not wait for one. */
+export class Spares {
+  readonly #needs: SparesNeeds
+  readonly #shelf: string
+  readonly #stocking: Services<'all'>
+
+  constructor(needs: SparesNeeds, shelf: string) {
+    this.#needs = needs
+    this.#shelf = shelf
+    this.#stocking = new Services(needs.background)
+  }
+
+  /**
+   * Swaps a spare's files and index into an empty worktree, so that `reset --hard` writes only what differs.
+   * Answers with the commit that the spare was made from; null if there was none to take.
+   */
+  async take(workspace: WorkspaceRecord, repository: string, commit: string): Promise<string | null> {
+    const { projectId, directory } = workspace
+    if (repository !== getProjectRepository(this.#needs.db, projectId)) return null
+    return aloneIn(this.#shelf, async () => {
+      const spares = (await this.#list()).filter((spare) => spare.projectId === projectId)
+      if (spares.length === 0) return null
+      const [conditions, entry] = await Promise.all([conditionsOf(repository), findEntry(repository, directory)])
+      if (!entry) throw new Error('git no longer lists it.')
+      for (const spare of spares.toSorted((a, b) => Number(b.commit === commit) - Number(a.commit === commit))) {
+        if (spare.conditions !== conditions || !(await sameAttributes(repository, spare.commit, commit))) continue
+        const taken = await withdraw(spare)
+        // In the queue, since the worktree has no folder for a moment.
+        await aloneIn(repository, async () => {
+          await move(join(directory, '.git'), join(taken, 'files', '.git'))
+          await rmdir(directory)
+          await move(join(taken, 'files'), directory)
+        })
+        await this.#needs.snapshots.moved(join(taken, 'files'), directory)
+        await move(join(taken, 'index'), join(entry, 'index'))
+        await deleteFolder(taken)
+        return spare.commit
+      }
+      return null
+    })
+  }
+
+  /** Prepares a project's spares in the background, at the cost of other projects' older ones. */
+  stock(projectId: string): void {
+    const repository = getProjectRepository(this.#needs.db, projectId)
+    // The last creation of a burst does it.
+    if (!repository || listWorkspaces(this.#needs.db).some(({ status }) => status === 'creating')) return
+    this.#stocking.start('all', 'Preparing spare worktrees', (signal) =>
+      this.#restock(projectId, repository, signal).catch((error: unknown) => {
+        if (!signal.aborted) throw error
+      }),
+    )
+  }
+
+  stocked(): Promise<void> {
+    return this.#stocking.ended('all')
+  }
+
+  close(): Promise<void> {
+    return this.#stocking.close()
+  }
+
+  async #restock(projectId: string, repository: string, signal: AbortSignal): Promise<void> {
+    const { spares: most, spareGigabytes } = this.#needs.settings().limits
+    const cap = spareGigabytes * gigabyte
+    const [commit, conditions] = await Promise.all([resolveCommit(repository, 'HEAD'), conditionsOf(repository)])
+    if (!commit || !conditions) return
+    const { stdout } = await gitOn(repository, ['ls-tree', '-r', '--full-tree', '--format=%(objectsize)', commit], {
+      signal,
+    })
+    const sizes = stdout.split('\n').filter(Boolean)
+    const bytes = sizes.reduce((sum, size) => sum + (Number(size) || 0), 0)
+    const wanted = sizes.length < fewestFiles ? 0 : Math.min(most, Math.floor(cap / Math.max(bytes, 1)))
+
+    const own = async (): Promise<number> => (await this.#list()).filter((it) => it.projectId === projectId).length
+    await aloneIn(this.#shelf, async () => {
+      let room = { count: most - wanted, bytes: cap - wanted * bytes, own: wanted }
+      for (const spare of (await this.#list()).toReversed()) {
+        if (spare.projectId === projectId) {
+          const usable = spare.conditions === conditions && (await sameAttributes(repository, spare.commit, commit))
+          if (!usable || room.own-- <= 0) await withdraw(spare)
+        } else if (room.count > 0 && room.bytes >= spare.bytes) {
+          room = { ...room, count: room.count - 1, bytes: room.bytes - spare.bytes }
+        } else await withdraw(spare)
+      }
+    })
+    for (const folder of await aloneIn(this.#shelf, () => this.#leftovers())) {
+      await this.#needs.snapshots.release(join(folder, 'files'))
+      await deleteFolder(folder)
     }
-    return null
-  })
-}
-
-/** Prepares a project's spares in the background, at the cost of other projects' older ones. */
-export function stockSpares(ctx: WorktreesContext, projectId: string): void {
-  const repository = getProjectRepository(ctx.db, projectId)
-  // The last creation of a burst does it.
-  if (!repository || listWorkspaces(ctx.db).some(({ status }) => status === 'creating')) return
-  if (ctx.worktrees.ended('spares', 'all')) return
-  const work = ctx.worktrees.start('spares', 'all', (signal) =>
-    stock(ctx, projectId, repository, signal).catch((error: unknown) => {
-      if (!signal.aborted) throw error
-    }),
-  )
-  ctx.background('Preparing spare worktrees', work)
-}
-
-async function stock(ctx: WorktreesContext, projectId: string, repository: string, signal: AbortSignal): Promise<void> {
-  const { spares: most, spareGigabytes } = ctx.settings().limits
-  const cap = spareGigabytes * gigabyte
-  const [commit, conditions] = await Promise.all([resolveCommit(repository, 'HEAD'), conditionsOf(repository)])
-  if (!commit || !conditions) return
-  const { stdout } = await gitOn(repository, ['ls-tree', '-r', '--full-tree', '--format=%(objectsize)', commit], {
-    signal,
-  })
-  const sizes = stdout.split('\n').filter(Boolean)
-  const bytes = sizes.reduce((sum, size) => sum + (Number(size) || 0), 0)
-  const wanted = sizes.length < fewestFiles ? 0 : Math.min(most, Math.floor(cap / Math.max(bytes, 1)))
-
-  const own = async (): Promise<number> => (await listSpares(ctx)).filter((it) => it.projectId === projectId).length
-  await ctx.worktrees.folders.run('spares', async () => {
-    let room = { count: most - wanted, bytes: cap - wanted * bytes, own: wanted }
-    for (const spare of (await listSpares(ctx)).toReversed()) {
-      if (spare.projectId === projectId) {
-        const usable = spare.conditions === conditions && (await sameAttributes(repository, spare.commit, commit))
-        if (!usable || room.own-- <= 0) await withdraw(spare)
-      } else if (room.count > 0 && room.bytes >= spare.bytes) {
-        room = { ...room, count: room.count - 1, bytes: room.bytes - spare.bytes }
-      } else await withdraw(spare)
+    while ((await aloneIn(this.#shelf, own)) < wanted) {
+      await this.#make(repository, { projectId, commit, bytes, conditions }, signal)
     }
-  })
-  for (const folder of await ctx.worktrees.folders.run('spares', () => leftovers(ctx))) {
-    await ctx.snapshots.release(join(folder, 'files'))
-    await deleteFolder(folder)
   }
-  while ((await ctx.worktrees.folders.run('spares', own)) < wanted) {
-    await makeSpare(ctx, repository, { projectId, commit, bytes, conditions }, signal)
+
+  async #make(repository: string, note: Note, signal: AbortSignal): Promise<void> {
+    const folder = join(this.#shelf, `${Date.now()}-${newId()}`)
+    const files = join(folder, 'files')
+    await mkdir(files, { recursive: true })
+    const location = { GIT_DIR: repository, GIT_WORK_TREE: files, GIT_INDEX_FILE: join(folder, 'index') }
+    const env = { ...(await this.#needs.environment()), ...location }
+    const config = [...inParallel, '-c', 'core.splitIndex=false']
+    await git(files, [...config, 'read-tree', '--reset', '-u', '--no-recurse-submodules', note.commit], { env, signal })
+    // Windows cannot rename a folder that is watched. A scan that fails here is reported when the worktree needs it.
+    if (process.platform !== 'win32') {
+      const tracker = await this.#needs.snapshots.tracker({ projectId: note.projectId, directory: files })
+      await Promise.allSettled([tracker.snapshot()])
+    }
+    // Git reads again every file that is as young as its index, so that is done now and not when the spare is taken.
+    await git(files, [...config, 'update-index', '-q', '--ignore-submodules', '--refresh'], { env, signal })
+    await writeFile(join(folder, 'draft.json'), JSON.stringify(note), { flush: true })
+    await move(join(folder, 'draft.json'), join(folder, 'spare.json'))
   }
-}
 
-async function makeSpare(ctx: WorktreesContext, repository: string, note: Note, signal: AbortSignal): Promise<void> {
-  const folder = join(shelf(ctx), `${Date.now()}-${newId()}`)
-  const files = join(folder, 'files')
-  await mkdir(files, { recursive: true })
-  const location = { GIT_DIR: repository, GIT_WORK_TREE: files, GIT_INDEX_FILE: join(folder, 'index') }
-  const env = { ...withoutGitLocation(await ctx.environment()), ...location }
-  const config = [...inParallel, '-c', 'core.splitIndex=false']
-  await git(files, [...config, 'read-tree', '--reset', '-u', '--no-recurse-submodules', note.commit], { env, signal })
-  // Windows cannot rename a folder that is watched. A scan that fails here is reported when the worktree needs it.
-  if (process.platform !== 'win32') {
-    const tracker = await ctx.snapshots.tracker({ projectId: note.projectId, directory: files })
-    await Promise.allSettled([tracker.snapshot()])
+  async bytes(): Promise<number> {
+    const spares = await aloneIn(this.#shelf, () => this.#list())
+    return spares.reduce((sum, { bytes }) => sum + bytes, 0)
   }
-  // Git reads again every file that is as young as its index, so that is done now and not when the spare is taken.
-  await git(files, [...config, 'update-index', '-q', '--ignore-submodules', '--refresh'], { env, signal })
-  await writeFile(join(folder, 'draft.json'), JSON.stringify(note), { flush: true })
-  await move(join(folder, 'draft.json'), join(folder, 'spare.json'))
-}
 
-export async function spareBytes(ctx: WorktreesContext): Promise<number> {
-  const spares = await ctx.worktrees.folders.run('spares', () => listSpares(ctx))
-  return spares.reduce((sum, { bytes }) => sum + bytes, 0)
-}
+  /** Oldest first. */
+  async #list(): Promise<Spare[]> {
+    const notes = (await namesIn(this.#shelf)).map((name) => join(this.#shelf, name, 'spare.json')).filter(existsSync)
+    return Promise.all(
+      notes.map(async (path) => ({ ...(JSON.parse(await readFile(path, 'utf8')) as Note), folder: dirname(path) })),
+    )
+  }
 
-/** Oldest first. */
-async function listSpares(ctx: WorktreesContext): Promise<Spare[]> {
-  const notes = (await namesIn(shelf(ctx))).map((name) => join(shelf(ctx), name, 'spare.json')).filter(existsSync)
-  return Promise.all(
-    notes.map(async (path) => ({ ...(JSON.parse(await readFile(path, 'utf8')) as Note), folder: dirname(path) })),
-  )
-}
-
-/** The folders of spares that were withdrawn, or never finished. */
-async function leftovers(ctx: WorktreesContext): Promise<string[]> {
-  const folders = (await namesIn(shelf(ctx))).map((name) => join(shelf(ctx), name))
-  return folders.filter((folder) => !existsSync(join(folder, 'spare.json')))
+  /** The folders of spares that were withdrawn, or never finished. */
+  async #leftovers(): Promise<string[]> {
+    const folders = (await namesIn(this.#shelf)).map((name) => join(this.#shelf, name))
+    return folders.filter((folder) => !existsSync(join(folder, 'spare.json')))
+  }
 }
 
 async function withdraw({ folder }: Spare): Promise<string> {

@@ -3,16 +3,16 @@ import { mkdir, rename } from 'node:fs/promises'
 import { join } from 'node:path'
 import { pleachIdentity } from '../../git/refs.ts'
 import { gitOn } from '../../git/run.ts'
-import type { WorktreesContext } from '../context.ts'
 import { deleteFolder } from '../../system/folders.ts'
+import { aloneIn } from '../../system/locks.ts'
 
 /**
  * The repository that owns the worktrees of a project without git or without a commit. Its HEAD is one empty commit.
  * It is not the snapshot store, whose refs an agent's git commands must not reach.
  */
-export async function standInRepository(ctx: WorktreesContext, projectId: string): Promise<string> {
-  const repository = join(ctx.home.worktrees(projectId), '.repository')
-  await ctx.worktrees.repositories.run(repository, async () => {
+export async function standInRepository(worktrees: string): Promise<string> {
+  const repository = join(worktrees, '.repository')
+  await aloneIn(repository, async () => {
     if (existsSync(repository)) return
     const draft = `${repository}-draft`
     await deleteFolder(draft)

@@ -1,7 +1,9 @@
 import { statSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import { locateInGit, type GitLocation } from '../../git/locate.ts'
-import type { WorktreeState } from '../state.ts'
+import { type GitLocation, locateInGit } from '../../git/locate.ts'
+
+/** By opened folder; `stamp` tells when its `.git` has been replaced. */
+const located = new Map<string, { readonly stamp: string; readonly location: GitLocation }>()
 
 /** `directory`, then each folder above it. */
 export function* upwardsFrom(directory: string): Generator<string> {
@@ -10,12 +12,12 @@ export function* upwardsFrom(directory: string): Generator<string> {
 }
 
 /** `locateInGit`, remembered for as long as the folder's nearest `.git` stays the same one. */
-export async function locate(state: WorktreeState, directory: string): Promise<GitLocation | null> {
+export async function locate(directory: string): Promise<GitLocation | null> {
   const stamp = nearestGitStamp(directory)
-  const known = state.locations.get(directory)
+  const known = located.get(directory)
   if (known && known.stamp === stamp) return known.location
   const location = await locateInGit(directory)
-  if (stamp && location?.root) state.locations.set(directory, { stamp, location })
+  if (stamp && location?.root) located.set(directory, { stamp, location })
   return location
 }
 

@@ -3,7 +3,8 @@ import { homedir } from 'node:os'
 import { basename, dirname, relative, sep } from 'node:path'
 import type { Opened } from '../../../shared/contract/projects.ts'
 import { PleachError } from '../../../shared/errors.ts'
-import type { Project, Workspace } from '../../../shared/projects.ts'
+import type { Project } from '../../../shared/projects.ts'
+import type { Db } from '../../db/database.ts'
 import {
   findProjectByRepository,
   getProject,
@@ -11,15 +12,23 @@ import {
   saveProject,
   setProjectOpen,
 } from '../../db/projects.ts'
-import { findWorkspace, getOrigin, listWorkspaces } from '../../db/workspaces.ts'
+import {
+  addWorkspace,
+  changeWorkspace,
+  findWorkspace,
+  getOrigin,
+  listWorkspaces,
+  repositoryOf,
+  type WorkspaceRecord,
+} from '../../db/workspaces.ts'
 import type { GitLocation } from '../../git/locate.ts'
 import { branchOf } from '../../git/refs.ts'
 import { listWorktrees } from '../../git/worktree-list.ts'
 import { newId } from '../../system/ids.ts'
+import { aloneIn } from '../../system/locks.ts'
 import { canonical, isWithin } from '../../system/paths.ts'
-import type { WorktreesContext } from '../context.ts'
+import type { Workspaces } from '../workspaces.ts'
 import { locate, upwardsFrom } from './locations.ts'
-import { addWorkspace, announceProject, changeWorkspace, repositoryOf } from '../records.ts'
 import { syncWithGit } from './sync.ts'
 
 /** The canonical path of a folder that may be a project. */
@@ -38,16 +47,16 @@ export async function requireProjectFolder(named: string): Promise<string> {
 }
 
 /** The project and workspace that hold a folder. Both are recorded when they are new. */
-export async function openDirectory(ctx: WorktreesContext, named: string): Promise<Opened> {
+export async function openDirectory(db: Db, workspaces: Workspaces, named: string): Promise<Opened> {
   const directory = await requireProjectFolder(named)
-  const location = await locate(ctx.worktrees, directory)
+  const location = await locate(directory)
   // A home folder kept in git for its dotfiles does not make one project of everything in it.
   const inGit = location && !(location.root && (await isTooWide(location.root)))
-  const workspace = inGit ? await workspaceInGit(ctx, location) : workspaceInFolder(ctx, directory)
+  const workspace = inGit ? await workspaceInGit(db, workspaces, location) : workspaceInFolder(db, directory)
 
-  if (setProjectOpen(ctx.db, workspace.projectId, true)) announceProject(ctx, workspace.projectId)
+  setProjectOpen(db, workspace.projectId, true)
   return {
-    project: getProject(ctx.db, workspace.projectId),
+    project: getProject(db, workspace.projectId),
     workspace,
     subfolder: isWithin(workspace.directory, directory)
       ? relative(workspace.directory, directory).replaceAll(sep, '/')
@@ -59,36 +68,36 @@ async function isTooWide(directory: string): Promise<boolean> {
   return dirname(directory) === directory || isWithin(directory, await canonical(homedir()))
 }
 
-function workspaceInFolder(ctx: WorktreesContext, directory: string): Workspace {
+function workspaceInFolder(db: Db, directory: string): WorkspaceRecord {
   for (const folder of upwardsFrom(directory)) {
-    const known = findWorkspace(ctx.db, folder)
+    const known = findWorkspace(db, folder)
     if (known?.kind !== 'local') continue
-    const project = getProject(ctx.db, known.projectId)
+    const project = getProject(db, known.projectId)
     if (project.kind === 'folder') return known
     if (folder !== directory) continue
-    record(ctx, { ...project, kind: 'folder' }, null)
-    return changeWorkspace(ctx, known.id, { branch: null })
+    record(db, { ...project, kind: 'folder' }, null)
+    return changeWorkspace(db, known.id, { branch: null })
   }
-  retire(ctx, findWorkspace(ctx.db, directory))
-  const project = record(ctx, { id: newId(), name: basename(directory), directory, kind: 'folder' }, null)
+  retire(db, findWorkspace(db, directory))
+  const project = record(db, { id: newId(), name: basename(directory), directory, kind: 'folder' }, null)
   const { id: projectId, name } = project
-  return addWorkspace(ctx, { projectId, kind: 'local', name, directory, branch: null, status: 'ready' })
+  return addWorkspace(db, { projectId, kind: 'local', name, directory, branch: null, status: 'ready' })
 }
 
-async function workspaceInGit(ctx: WorktreesContext, location: GitLocation): Promise<Workspace> {
+async function workspaceInGit(db: Db, workspaces: Workspaces, location: GitLocation): Promise<WorkspaceRecord> {
   const { root, repository } = location
-  const known = root ? findWorkspace(ctx.db, root) : undefined
-  if (known && repositoryOf(ctx, known) === repository && known.status !== 'failed') {
-    const isAway = ({ status, directory }: Workspace): boolean => status === 'ready' && !existsSync(directory)
+  const known = root ? findWorkspace(db, root) : undefined
+  if (known && repositoryOf(db, known) === repository && known.status !== 'failed') {
+    const isAway = ({ status, directory }: WorkspaceRecord): boolean => status === 'ready' && !existsSync(directory)
     // A worktree that git moved must be found before its last saved files are taken for its present ones.
-    if (listWorkspaces(ctx.db, known.projectId).some(isAway)) await syncWithGit(ctx, known.projectId)
+    if (listWorkspaces(db, known.projectId).some(isAway)) await syncWithGit(db, workspaces, known.projectId)
     return known
   }
 
-  const project = await projectInGit(ctx, location)
-  await syncWithGit(ctx, project.id)
+  const project = await projectInGit(db, location)
+  await syncWithGit(db, workspaces, project.id)
   if (!root) {
-    const first = listWorkspaces(ctx.db, project.id).find(({ status }) => status === 'ready')
+    const first = listWorkspaces(db, project.id).find(({ status }) => status === 'ready')
     if (first) return first
     throw new PleachError(
       'RefusedError',
@@ -97,39 +106,39 @@ async function workspaceInGit(ctx: WorktreesContext, location: GitLocation): Pro
   }
   // Git cannot list a checkout that was moved by hand, or a primary one whose repository is kept elsewhere.
   const branch = await branchOf(root)
-  const kind = location.linked ? 'sandbox' : 'local'
+  const kind = location.linked ? 'worktree' : 'local'
   return (
-    findWorkspace(ctx.db, root) ??
-    addWorkspace(ctx, { projectId: project.id, kind, name: basename(root), directory: root, branch, status: 'ready' })
+    findWorkspace(db, root) ??
+    addWorkspace(db, { projectId: project.id, kind, name: basename(root), directory: root, branch, status: 'ready' })
   )
 }
 
-async function projectInGit(ctx: WorktreesContext, { root, repository, linked }: GitLocation): Promise<Project> {
-  const [primary] = await ctx.worktrees.repositories.run(repository, () => listWorktrees(repository))
+async function projectInGit(db: Db, { root, repository, linked }: GitLocation): Promise<Project> {
+  const [primary] = await aloneIn(repository, () => listWorktrees(repository))
   const directory = root && !linked ? root : (primary?.directory ?? repository)
-  const here = root ? findWorkspace(ctx.db, root) : undefined
-  if (here && getOrigin(ctx.db, here.id)?.repository === repository) return getProject(ctx.db, here.projectId)
+  const here = root ? findWorkspace(db, root) : undefined
+  if (here && getOrigin(db, here.id)?.repository === repository) return getProject(db, here.projectId)
 
-  let project = findProjectByRepository(ctx.db, repository)
+  let project = findProjectByRepository(db, repository)
   if (!project) {
     // A folder that has since had `git init` keeps its sessions.
-    const local = findWorkspace(ctx.db, directory)
-    const id = local?.kind === 'local' && !getProjectRepository(ctx.db, local.projectId) ? local.projectId : newId()
+    const local = findWorkspace(db, directory)
+    const id = local?.kind === 'local' && !getProjectRepository(db, local.projectId) ? local.projectId : newId()
     const name = basename(directory).replace(/(?<=.)\.git$/, '')
-    project = record(ctx, { id, name, directory, kind: 'git' }, repository)
+    project = record(db, { id, name, directory, kind: 'git' }, repository)
   } else if (root && !linked && project.directory !== root) {
-    project = record(ctx, { ...project, name: basename(root), directory }, repository)
+    project = record(db, { ...project, name: basename(root), directory }, repository)
   }
-  if (here?.projectId !== project.id) retire(ctx, here)
+  if (here?.projectId !== project.id) retire(db, here)
   return project
 }
 
 /** Drops the record of a workspace whose folder now holds something else. */
-function retire(ctx: WorktreesContext, workspace: Workspace | undefined): void {
-  if (workspace) changeWorkspace(ctx, workspace.id, { status: 'removed' })
+function retire(db: Db, workspace: WorkspaceRecord | undefined): void {
+  if (workspace) changeWorkspace(db, workspace.id, { status: 'removed' })
 }
 
-function record(ctx: WorktreesContext, project: Omit<Project, 'trusted'>, repository: string | null): Project {
-  saveProject(ctx.db, project, repository)
-  return announceProject(ctx, project.id)
+function record(db: Db, project: Omit<Project, 'trusted'>, repository: string | null): Project {
+  saveProject(db, project, repository)
+  return getProject(db, project.id)
 }

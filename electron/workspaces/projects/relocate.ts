@@ -1,27 +1,28 @@
 import { existsSync } from 'node:fs'
 import { basename, join, relative } from 'node:path'
 import { PleachError } from '../../../shared/errors.ts'
-import type { Project, Workspace } from '../../../shared/projects.ts'
+import type { Project } from '../../../shared/projects.ts'
+import type { Db } from '../../db/database.ts'
 import { getProject, getProjectRepository, saveProject, setProjectTrusted } from '../../db/projects.ts'
 import {
+  changeWorkspace,
   findWorkspace,
   getOrigin,
-  getWorkspace,
   listWorkspaces,
-  moveWorkspace,
-  setOrigin,
+  repointRepository,
+  type WorkspaceRecord,
 } from '../../db/workspaces.ts'
 import { locateInGit } from '../../git/locate.ts'
 import { gitOn } from '../../git/run.ts'
 import { findEntry } from '../../git/worktree-list.ts'
+import { aloneIn } from '../../system/locks.ts'
 import { isWithin } from '../../system/paths.ts'
-import type { WorktreesContext } from '../context.ts'
+import type { Workspaces } from '../workspaces.ts'
 import { requireProjectFolder } from './open.ts'
-import { announceProject } from '../records.ts'
 import { syncWithGit } from './sync.ts'
 
 /** Where a project was, and where it is now. The repositories are null for a folder without git. */
-export interface Move {
+export interface Relocation {
   readonly project: Project
   readonly directory: string
   readonly oldRepository: string | null
@@ -33,12 +34,12 @@ export function cannotRelocate(project: Project, directory: string, cause: strin
 }
 
 /** Checks that a folder can be a project's new place, and changes nothing. */
-export async function planMove(ctx: WorktreesContext, projectId: string, named: string): Promise<Move> {
-  const project = getProject(ctx.db, projectId)
+export async function planMove(db: Db, projectId: string, named: string): Promise<Relocation> {
+  const project = getProject(db, projectId)
   const directory = await requireProjectFolder(named)
   const refuse = (cause: string): PleachError => cannotRelocate(project, directory, cause)
   if (existsSync(project.directory)) throw refuse(`it is still in ${project.directory}. Open a copy as a new project.`)
-  const oldRepository = getProjectRepository(ctx.db, projectId)
+  const oldRepository = getProjectRepository(db, projectId)
   if (!oldRepository) return { project, directory, oldRepository, repository: null }
 
   const location = await locateInGit(directory)
@@ -46,7 +47,7 @@ export async function planMove(ctx: WorktreesContext, projectId: string, named: 
     throw refuse("it is not the top of a repository's own checkout. Pick the folder that holds .git.")
   }
   const { repository } = location
-  const worktrees = linkedWorktrees(ctx, projectId, oldRepository)
+  const worktrees = linkedWorktrees(db, projectId, oldRepository)
   const entries = await Promise.all(worktrees.map((worktree) => findEntry(repository, worktree.directory)))
   if (worktrees.length > 0 && !entries.some(Boolean)) {
     throw refuse("its repository lists none of the project's worktrees, so it is another one. Pick the moved folder.")
@@ -55,44 +56,47 @@ export async function planMove(ctx: WorktreesContext, projectId: string, named: 
 }
 
 /** Reconnects the worktrees, and then rewrites the records. `alsoRecord` runs first in that one transaction. */
-export async function followMove(ctx: WorktreesContext, move: Move, alsoRecord: () => void): Promise<Project> {
+export async function followMove(
+  db: Db,
+  workspaces: Workspaces,
+  move: Relocation,
+  alsoRecord: () => void,
+): Promise<Project> {
   const { project, directory, oldRepository, repository } = move
-  const carried = listWorkspaces(ctx.db, project.id).filter((it) => isWithin(project.directory, it.directory))
-  const placeOf = (workspace: Workspace): string => join(directory, relative(project.directory, workspace.directory))
+  const carried = listWorkspaces(db, project.id).filter((it) => isWithin(project.directory, it.directory))
+  const placeOf = (workspace: WorkspaceRecord): string =>
+    join(directory, relative(project.directory, workspace.directory))
   if (repository) {
     // Git finds the worktrees that stayed by itself. It must be told of those that moved along inside the project.
-    const inner = carried.filter(({ kind }) => kind === 'sandbox').map(placeOf)
+    const inner = carried.filter(({ kind }) => kind === 'worktree').map(placeOf)
     const args = ['worktree', 'repair', '--', ...inner.filter((path) => existsSync(join(path, '.git')))]
-    await ctx.worktrees.repositories.run(repository, () => gitOn(repository, args))
+    await aloneIn(repository, () => gitOn(repository, args))
   }
-  await Promise.all(carried.map((workspace) => ctx.snapshots.release(workspace.directory)))
+  await Promise.all(carried.map((workspace) => workspaces.get(workspace.id).stopTracking()))
 
   const name = basename(directory).replace(/(?<=.)\.git$/, '')
-  ctx.db.transaction(() => {
+  db.transaction(() => {
     alsoRecord()
-    saveProject(ctx.db, { ...project, name, directory }, repository)
+    saveProject(db, { ...project, name, directory }, repository)
     // Nothing proves that these are the files which the user trusted.
-    setProjectTrusted(ctx.db, project.id, false)
+    setProjectTrusted(db, project.id, false)
     for (const workspace of carried) {
       const place = placeOf(workspace)
-      if (findWorkspace(ctx.db, place)) throw cannotRelocate(project, directory, `${place} is another project's.`)
-      moveWorkspace(ctx.db, workspace.id, place, workspace.kind === 'local' ? basename(place) : workspace.name)
+      if (findWorkspace(db, place)) throw cannotRelocate(project, directory, `${place} is another project's.`)
+      changeWorkspace(db, workspace.id, {
+        directory: place,
+        name: workspace.kind === 'local' ? basename(place) : workspace.name,
+      })
     }
-    // Removed ones too, since an undo may bring them back.
-    for (const { id } of ctx.db.all<{ id: string }>('SELECT id FROM workspaces WHERE project_id = ?', project.id)) {
-      const origin = getOrigin(ctx.db, id)
-      if (repository && origin?.repository === oldRepository) setOrigin(ctx.db, id, { ...origin, repository })
-    }
+    if (oldRepository && repository) repointRepository(db, oldRepository, repository)
   })
-  for (const { id } of carried)
-    ctx.events.emit('workspace.changed', project.id, { workspace: getWorkspace(ctx.db, id) })
-  await syncWithGit(ctx, project.id)
-  return announceProject(ctx, project.id)
+  await syncWithGit(db, workspaces, project.id)
+  return getProject(db, project.id)
 }
 
-function linkedWorktrees(ctx: WorktreesContext, projectId: string, repository: string): Workspace[] {
-  return listWorkspaces(ctx.db, projectId).filter(
+function linkedWorktrees(db: Db, projectId: string, repository: string): WorkspaceRecord[] {
+  return listWorkspaces(db, projectId).filter(
     ({ id, kind, status }) =>
-      kind === 'sandbox' && status === 'ready' && (getOrigin(ctx.db, id)?.repository ?? repository) === repository,
+      kind === 'worktree' && status === 'ready' && (getOrigin(db, id)?.repository ?? repository) === repository,
   )
 }

@@ -1,8 +1,6 @@
 import { join } from 'node:path'
-import type { Opened } from '../../../shared/contract/projects.ts'
 import { sampleSteps } from '../../../shared/sample.ts'
-import type { WorktreesContext } from '../context.ts'
-import { openDirectory } from './open.ts'
+import type { Home } from '../../system/home.ts'
 import { createRepository } from './own-projects.ts'
 
 const steps = sampleSteps.map(({ title, detail, command, subAgents = [] }, index) =>
@@ -26,7 +24,7 @@ ${steps.join('\n')}
   'beds/south.md': '# South bed\n\n- lavender\n',
 }
 
-/** A fresh copy each time, since the user may have work in the last one. */
-export async function createSample(ctx: WorktreesContext): Promise<Opened> {
-  return openDirectory(ctx, await createRepository(join(ctx.home.root, 'samples'), 'sample', files))
+/** A fresh copy each time, since the user may have work in the last one. Answers with its folder. */
+export function createSample(home: Home): Promise<string> {
+  return createRepository(join(home.root, 'samples'), 'sample', files)
 }

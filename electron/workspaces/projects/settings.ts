@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import { z } from 'zod'
 import { PleachError } from '../../../shared/errors.ts'
 import type { ProjectSettings } from '../../../shared/projects.ts'
-import type { BaseContext } from '../../db/base-context.ts'
+import type { Db } from '../../db/database.ts'
 import { getProject, getProjectSettings } from '../../db/projects.ts'
 import { parseFile } from '../../settings/parse.ts'
 
@@ -15,19 +15,19 @@ const ProjectFile = z
 type ProjectFile = z.infer<typeof ProjectFile>
 
 /** The user's settings for a project, with the commands that they leave empty taken from a trusted `.pleach.json`. */
-export async function effectiveSettings(ctx: BaseContext, projectId: string): Promise<ProjectSettings> {
-  const settings = getProjectSettings(ctx.db, projectId)
-  return getProject(ctx.db, projectId).trusted ? { ...settings, ...(await commandsFromFile(ctx, projectId)) } : settings
+export async function effectiveSettings(db: Db, projectId: string): Promise<ProjectSettings> {
+  const settings = getProjectSettings(db, projectId)
+  return getProject(db, projectId).trusted ? { ...settings, ...(await commandsFromFile(db, projectId)) } : settings
 }
 
 /** The commands in `.pleach.json` that trust would bring into force. */
-export async function untrustedCommands(ctx: BaseContext, projectId: string): Promise<ProjectFile> {
-  return getProject(ctx.db, projectId).trusted ? {} : commandsFromFile(ctx, projectId)
+export async function untrustedCommands(db: Db, projectId: string): Promise<ProjectFile> {
+  return getProject(db, projectId).trusted ? {} : commandsFromFile(db, projectId)
 }
 
-async function commandsFromFile(ctx: BaseContext, projectId: string): Promise<ProjectFile> {
-  const settings = getProjectSettings(ctx.db, projectId)
-  const { commands: file } = await readProjectFile(getProject(ctx.db, projectId).directory)
+async function commandsFromFile(db: Db, projectId: string): Promise<ProjectFile> {
+  const settings = getProjectSettings(db, projectId)
+  const { commands: file } = await readProjectFile(getProject(db, projectId).directory)
   const names = ProjectFile.keyof().options.filter((name) => file[name] && !settings[name])
   return Object.fromEntries(names.map((name) => [name, file[name]]))
 }

@@ -1,24 +1,24 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import type { WorktreeContents } from '../../../shared/contract/worktrees.ts'
-import { getOrigin, getWorkspace } from '../../db/workspaces.ts'
-import { findBaseBranch, refsOf, type BaseBranch } from '../../git/base-branch.ts'
+import type { Db } from '../../db/database.ts'
+import { getOrigin, getWorkspace, repositoryOf } from '../../db/workspaces.ts'
+import { type BaseBranch, findBaseBranch, refsOf } from '../../git/base-branch.ts'
 import { gitOn } from '../../git/run.ts'
 import { readStatus } from '../../git/status.ts'
 import { listWorktrees } from '../../git/worktree-list.ts'
-import type { WorktreesContext } from '../context.ts'
 import { folderBytes } from '../../system/folders.ts'
-import { repositoryOf } from '../records.ts'
+import { aloneIn } from '../../system/locks.ts'
 
 /** What removing or resetting a worktree would take. */
-export async function inspectWorktree(ctx: WorktreesContext, workspaceId: string): Promise<WorktreeContents> {
-  const workspace = getWorkspace(ctx.db, workspaceId)
+export async function inspectWorktree(db: Db, workspaceId: string): Promise<WorktreeContents> {
+  const workspace = getWorkspace(db, workspaceId)
   const { directory } = workspace
-  const repository = repositoryOf(ctx, workspace)
-  const all = repository ? await ctx.worktrees.repositories.run(repository, () => listWorktrees(repository)) : []
+  const repository = repositoryOf(db, workspace)
+  const all = repository ? await aloneIn(repository, () => listWorktrees(repository)) : []
   const listed = all.find((it) => it.directory === directory)
   const filled = listed && workspace.status !== 'creating' && existsSync(join(directory, '.git'))
-  const base = repository && listed ? await findBaseBranch(repository, getOrigin(ctx.db, workspaceId)?.base) : null
+  const base = repository && listed ? await findBaseBranch(repository, getOrigin(db, workspaceId)?.base) : null
   const [uncommitted, unmerged, bytes] = await Promise.all([
     filled ? readStatus(directory, { allSubmodules: true }) : [],
     repository && listed?.head ? unmergedCommits(repository, listed.head, base) : [],

@@ -1,119 +1,99 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { messageOf, PleachError } from '../../../shared/errors.ts'
-import { findWorkspace, freePort, getOrigin, getWorkspace, setRestored, wasLastRestored } from '../../db/workspaces.ts'
+import type { Db } from '../../db/database.ts'
+import { findRemovalSave, type Save, saves } from '../../db/saves.ts'
+import { findWorkspace, freePort, getOrigin, getWorkspace, type WorkspaceRecord } from '../../db/workspaces.ts'
 import { resetHard } from '../../git/checkout.ts'
 import { branchOf } from '../../git/refs.ts'
-import { git, gitOn, vouchFor, withoutGitLocation } from '../../git/run.ts'
+import { git, gitOn, vouchFor } from '../../git/run.ts'
 import { findEntry } from '../../git/worktree-list.ts'
 import { writeChanges } from '../../snapshots/writer/write.ts'
-import type { WorktreesContext } from '../context.ts'
-import { fillSubmodules } from '../create/fill.ts'
+import type { Variables } from '../../system/environment.ts'
 import { moveContents } from '../../system/folders.ts'
-import { beginStep, endSteps, type Pending } from './pending.ts'
-import { stopProcesses } from '../setup/processes.ts'
-import { runTask } from '../progress.ts'
-import { changeWorkspace } from '../records.ts'
+import { aloneIn } from '../../system/locks.ts'
+import { fillSubmodules } from '../create/fill.ts'
+import type { Lease } from '../workspace.ts'
 import { clearToTrash } from './reset.ts'
 import { restoreBranches } from './restore-branches.ts'
-import { whileNobodyWrites } from './save-first.ts'
-import { saveWorktree, type SavedWorktree } from './saved.ts'
-import { examine } from './target.ts'
-import { deleteFromTrash, trashOf } from './trash.ts'
-
-type Restoring = Extract<Pending, { step: 'clear' | 'register' | 'refill' }>
+import type { Trash } from './trash.ts'
 
 /** What git has just written for the new entry, and logs that may name commits collected since. */
 const freshInEntry = ['HEAD', 'commondir', 'gitdir', 'locked', 'logs', 'reftable']
 
-/** Undoes a removal or a reset. The workspace keeps its id. Undoing a reset first saves the present, and tells `onSaved`. */
-export async function restoreWorktree(
-  ctx: WorktreesContext,
-  saved: SavedWorktree,
-  onSaved?: (present: SavedWorktree) => void,
-): Promise<void> {
-  await ctx.worktrees.lives.run(saved.workspaceId, async () => {
-    const workspace = getWorkspace(ctx.db, saved.workspaceId)
-    const { id, directory, status } = workspace
-    const begin = (pending: Restoring): Promise<void> =>
-      runTask(ctx, workspace, 'restore', undefined, async (task) => {
-        task.finish('Putting its files back')
-        await ctx.worktrees.folders.run('trash', async () => beginStep(ctx, pending))
-        await finishRestoring(ctx, pending)
-      })
-
-    if (status !== 'removed' && wasLastRestored(ctx.db, id, saved.id)) return
-    if (saved.kind === 'reset') {
-      if (status === 'removed') throw inTheWay(directory, 'it has been removed since. Undo its removal first.')
-      const target = await examine(ctx, 'reset', workspace)
-      if (!target.intact) throw inTheWay(directory, 'its folder or its git entry is gone. Put that back first.')
-      await stopProcesses(ctx, workspace)
-      await whileNobodyWrites(ctx, target, undefined, async () => {
-        const present = await saveWorktree(ctx, target, 'reset')
-        onSaved?.(present)
-        await begin({ step: 'clear', saved, present })
-      })
-      return
-    }
-    // The removal failed before it took anything.
-    if (status === 'ready') return
-    if (status === 'removed' && (existsSync(directory) || findWorkspace(ctx.db, directory))) {
-      throw inTheWay(directory, 'something else has that folder now. Remove or move it, then undo again.')
-    }
-    await begin({ step: 'register', saved })
-  })
-}
-
-function inTheWay(directory: string, cause: string): PleachError {
+export function cannotRestore(directory: string, cause: string): PleachError {
   return new PleachError('RefusedError', `Cannot bring back ${directory}: ${cause}`)
 }
 
-export async function finishRestoring(ctx: WorktreesContext, pending: Restoring): Promise<void> {
-  const { saved } = pending
-  const { id, directory, status, port } = getWorkspace(ctx.db, saved.workspaceId)
-  if (status === 'removed') changeWorkspace(ctx, id, { status: 'creating', port: freePort(ctx.db, port) })
-  if (getOrigin(ctx.db, id)) vouchFor(directory)
+/** Whether something else has taken a removed worktree's folder. */
+export function isFolderTaken(db: Db, { status, directory }: WorkspaceRecord): boolean {
+  return status === 'removed' && (existsSync(directory) || findWorkspace(db, directory) !== undefined)
+}
+
+/** Whether a removed worktree can come back as it was. Of a folder that was already gone, nothing was saved. */
+export function canRestore(db: Db, workspaceId: string): boolean {
+  const record = getWorkspace(db, workspaceId)
+  const save = findRemovalSave(db, workspaceId)
+  return record.status === 'removed' && Boolean(save?.snapshot) && !isFolderTaken(db, record)
+}
+
+export interface Restoring {
+  readonly save: Save
+  /** The save of what the worktree holds now, unless it is removed. */
+  readonly replaced: Save | undefined
+  /** `begin` has git learn of the worktree again, or sends its present to the trash; `refill` brings the files back. */
+  readonly from: 'begin' | 'refill'
+  readonly env: Variables
+  onRefill(): void
+}
+
+/** Undoes a removal or a reset. The workspace keeps its id. After a crash it can be run again from the step that was under way. */
+export async function restoreSaved(
+  { db, trash }: { db: Db; trash: Trash },
+  lease: Lease,
+  restoring: Restoring,
+): Promise<void> {
+  const { save, replaced, from, env } = restoring
+  const { workspace } = lease
+  const { id, directory, status, port } = workspace.record
+  if (status === 'removed') workspace.update({ status: 'creating', port: freePort(db, port) })
+  if (getOrigin(db, id)) vouchFor(directory)
   try {
-    if (pending.step === 'register') await register(ctx, saved, directory)
-    if (pending.step === 'clear') await clear(ctx, saved, pending.present, directory)
-    beginStep(ctx, { step: 'refill', saved })
-    const message = await refill(ctx, saved)
-    const branch = saved.keeper ? await branchOf(directory) : null
-    ctx.db.transaction(() => {
-      changeWorkspace(ctx, id, { status: saved.keeper ? 'ready' : 'failed', branch, message })
-      setRestored(ctx.db, id, saved.id)
-      endSteps(ctx, saved)
+    await trash.settled()
+    if (from === 'begin') {
+      await (replaced ? clear(db, trash, lease, save, replaced) : register(db, save, directory))
+      restoring.onRefill()
+    }
+    const message = await refill(lease, save, trash.placesOf(save), env)
+    const branch = save.keeper ? await branchOf(directory) : null
+    db.transaction(() => {
+      workspace.update({ status: save.keeper ? 'ready' : 'failed', branch, message })
+      saves.update(db, save.id, { spent: true })
     })
   } catch (error) {
     const message = `Cannot bring back ${directory}: ${messageOf(error)}\nWhat was saved is still kept, so undo again once that is mended.`
-    changeWorkspace(ctx, id, saved.kind === 'remove' ? { status: 'failed', message } : { message })
-    endSteps(ctx, saved)
+    workspace.update(save.kind === 'remove' ? { status: 'failed', message } : { message })
     throw new PleachError('WorktreeCreateFailedError', message, { cause: error })
   }
-  await deleteFromTrash(ctx, saved.trash)
 }
 
-async function register(ctx: WorktreesContext, saved: SavedWorktree, directory: string): Promise<void> {
-  const { repository, keeper } = saved
+async function register(db: Db, save: Save, directory: string): Promise<void> {
+  const { repository, keeper } = save
   if (!keeper) return
-  await ctx.worktrees.repositories.run(repository, async () => {
+  await aloneIn(repository, async () => {
     if (!existsSync(join(directory, '.git'))) {
       await gitOn(repository, ['worktree', 'add', '--force', '--no-checkout', '--detach', directory, keeper])
     }
-    await restoreBranches(ctx, saved, directory)
+    await restoreBranches(db, save, directory)
   })
 }
 
-async function clear(
-  ctx: WorktreesContext,
-  saved: SavedWorktree,
-  present: SavedWorktree,
-  directory: string,
-): Promise<void> {
-  await clearToTrash(ctx, present)
-  await ctx.worktrees.repositories.run(saved.repository, () => restoreBranches(ctx, saved, directory))
-  await checkOutHead(saved, directory)
-  for (const { path, head, branch } of saved.submodules) {
+async function clear(db: Db, trash: Trash, lease: Lease, save: Save, replaced: Save): Promise<void> {
+  const { directory } = lease.workspace.record
+  await clearToTrash(trash, lease, replaced)
+  await aloneIn(save.repository, () => restoreBranches(db, save, directory))
+  await checkOutHead(save, directory)
+  for (const { path, head, branch } of save.submodules) {
     const folder = join(directory, path)
     if (!head || !existsSync(join(folder, '.git'))) continue
     const tip =
@@ -122,51 +102,53 @@ async function clear(
   }
 }
 
-async function checkOutHead(saved: SavedWorktree, directory: string): Promise<void> {
-  if (saved.head) await resetHard(directory, saved.head)
+async function checkOutHead(save: Save, directory: string): Promise<void> {
+  if (save.head) await resetHard(directory, save.head)
 }
 
 /** Answers with a warning, if something could not come back. */
-async function refill(ctx: WorktreesContext, saved: SavedWorktree): Promise<string | null> {
-  const workspace = getWorkspace(ctx.db, saved.workspaceId)
-  const { directory } = workspace
-  const trash = trashOf(ctx, saved)
+async function refill(
+  { workspace }: Lease,
+  save: Save,
+  trash: { files: string; git: string },
+  env: Variables,
+): Promise<string | null> {
+  const { directory } = workspace.record
   const hasFiles = existsSync(trash.files)
-  if (hasFiles) await moveContents(trash.files, directory, saved.keeper ? ['.git'] : [])
-  const entry = saved.keeper && (await findEntry(saved.repository, directory))
+  if (hasFiles) await moveContents(trash.files, directory, save.keeper ? ['.git'] : [])
+  const entry = save.keeper && (await findEntry(save.repository, directory))
   if (!entry) return 'Git had nothing of this worktree when it was removed.'
 
   const hasIndex = existsSync(join(trash.git, 'index'))
-  const expired = saved.hadFiles && !hasFiles && !existsSync(trash.git)
+  const expired = save.hadFiles && !hasFiles && !existsSync(trash.git)
   const warnings = expired ? ['Its ignored folders and oversized files had left the trash. Run its set-up again.'] : []
   if (existsSync(trash.git)) await moveContents(trash.git, entry, [...freshInEntry, 'index'])
   // A removed folder comes back whole from the trash; in every other case the snapshot has the last word.
-  if (saved.kind === 'reset' || !hasFiles) {
-    if (saved.kind === 'remove') {
-      await checkOutHead(saved, directory)
-      const env = withoutGitLocation(await ctx.environment())
-      warnings.push(...(await fillSubmodules(ctx, saved.repository, directory, { env, init: true })))
+  if (save.kind === 'reset' || !hasFiles) {
+    if (save.kind === 'remove') {
+      await checkOutHead(save, directory)
+      warnings.push(...(await fillSubmodules(save.repository, directory, { env, init: true })))
     }
-    await restoreIndex(saved, directory, hasIndex ? { trash: trash.git, entry } : null)
-    if (saved.snapshot) {
-      const tracker = await ctx.snapshots.tracker(workspace)
+    await restoreIndex(save, directory, hasIndex ? { trash: trash.git, entry } : null)
+    if (save.snapshot) {
+      const tracker = await workspace.tracker()
       await tracker.verify()
-      const changes = await tracker.store.diff(await tracker.snapshot(), saved.snapshot)
+      const changes = await tracker.store.diff(await tracker.snapshot(), save.snapshot)
       const { skipped } = await writeChanges(tracker.store, directory, changes)
       warnings.push(...skipped.map(({ path, reason }) => `${path} was left as it is: ${reason}`))
     }
   } else {
-    await restoreIndex(saved, directory, hasIndex ? { trash: trash.git, entry } : null)
+    await restoreIndex(save, directory, hasIndex ? { trash: trash.git, entry } : null)
   }
   return warnings.join('\n') || null
 }
 
 async function restoreIndex(
-  saved: SavedWorktree,
+  save: Save,
   directory: string,
   kept: { trash: string; entry: string } | null,
 ): Promise<void> {
   // The file itself also knows of conflicts, and of files that were only announced with `add -N`.
   if (kept) await moveContents(kept.trash, kept.entry, freshInEntry)
-  else await git(directory, ['read-tree', saved.staged ?? saved.head ?? '--empty'])
+  else await git(directory, ['read-tree', save.staged ?? save.head ?? '--empty'])
 }

@@ -1,77 +1,72 @@
 import { PleachError } from '../../../shared/errors.ts'
-import type { Workspace } from '../../../shared/projects.ts'
+import type { Db } from '../../db/database.ts'
+import type { Save } from '../../db/saves.ts'
 import { unlessAborted } from '../../system/abort.ts'
-import type { WorktreesContext } from '../context.ts'
-import { runTask, type Task } from '../progress.ts'
-import { forgetSaved, saveWorktree, type SavedWorktree } from './saved.ts'
-import { cannot, type Target, type Verb } from './target.ts'
-import { emptyOldTrash } from './trash.ts'
+import type { Home } from '../../system/home.ts'
+import type { Task } from '../tasks.ts'
+import type { Lease, Workspace } from '../workspace.ts'
+import { cannot, type Examined, examineWorktree, type Verb } from './examine.ts'
+import { forgetSave, saveWorktree } from './save.ts'
+import type { Trash } from './trash.ts'
+
+export interface SaveNeeds {
+  readonly db: Db
+  readonly home: Home
+  readonly trash: Trash
+}
 
 /** What the caller of a removal or a reset adds to it. */
 export interface SaveOptions {
-  /** Runs when all is saved and nothing is destroyed yet, in the transaction that begins the destruction. */
-  readonly onSaved: (saved: SavedWorktree) => void
-  /** Ends the turns and terminals in the worktree. It runs after all that is slow or may be refused. */
-  readonly vacate?: (workspace: Workspace) => Promise<void>
+  /** Ends the turns in the worktree. It runs after all that is slow or may be refused. */
+  vacate(): Promise<unknown>
   /** Cancels the work until its destruction begins. */
   readonly signal?: AbortSignal
 }
 
-/** Runs a removal or a reset as a task, and names its failure. */
-export async function runDestructive(
-  ctx: WorktreesContext,
-  verb: Verb,
+/**
+ * The course of a removal and of a reset: `prepare` and a first backup while everything still runs, so that a cancel
+ * disturbs nothing; then the save; and only then `destroy`, which cannot be cancelled.
+ */
+export function saveFirst<Prepared>(
+  needs: SaveNeeds,
   workspace: Workspace,
-  signal: AbortSignal | undefined,
-  work: (task: Task) => Promise<void>,
+  verb: Verb,
+  steps: SaveOptions & {
+    prepare(found: Examined, task: Task): Promise<Prepared>
+    destroy(lease: Lease, save: Save, prepared: Prepared): Promise<void>
+  },
 ): Promise<void> {
-  await runTask(ctx, workspace, verb, signal, async (task) => {
+  return workspace.tasks.run(verb, steps.signal, async (task) => {
     try {
-      await work(task)
+      const found = await examineWorktree(needs, verb, workspace.record)
+      const prepared = await steps.prepare(found, task)
+      task.step('Saving its files')
+      // Its files may be changing. A failure that lasts is reported by the save itself.
+      if (found.intact && found.record.status === 'ready')
+        await unlessAborted(Promise.allSettled([workspace.read((tracker) => tracker.snapshot())]), task.signal)
+      task.step('Stopping its processes')
+      await workspace.replace(async () => {
+        await steps.vacate()
+        await workspace.evacuate(task.signal, async (lease) => {
+          // Again, since stopping a creation takes its folder and branch away.
+          const target = await examineWorktree(needs, verb, workspace.record)
+          if (verb === 'remove') workspace.update({ status: 'removing' })
+          try {
+            task.step('Saving its commits and changes')
+            const save = await saveWorktree(needs.db, lease, target, verb)
+            if (task.signal.aborted) await forgetSave(needs, workspace, save)
+            task.finish('Finishing')
+            await steps.destroy(lease, save, prepared)
+          } finally {
+            if (workspace.record.status === 'removing') workspace.update({ status: target.record.status })
+          }
+        })
+      })
     } catch (error) {
-      if (!task.cancelled()) throw cannot(verb, workspace.directory, error)
+      const { name, directory } = workspace.record
+      if (!task.cancelled()) throw cannot(verb, directory, error)
       const noun = verb === 'remove' ? 'removal' : 'reset'
-      throw new PleachError(
-        'CancelledError',
-        `The ${noun} of ${workspace.name} was cancelled. Its files are as they were.`,
-      )
+      throw new PleachError('CancelledError', `The ${noun} of ${name} was cancelled. Its files are as they were.`)
     }
   })
-  ctx.background('Emptying old trash', emptyOldTrash(ctx))
-}
-
-/** The slow part of saving, done while everything in the worktree still runs, so that a cancel disturbs nothing. */
-export async function backUpAhead(ctx: WorktreesContext, { workspace, intact }: Target, task: Task): Promise<void> {
-  task.step('Saving its files')
-  if (!intact || workspace.status !== 'ready') return
-  const tracker = await ctx.snapshots.tracker(workspace)
-  // Its files may be changing. A failure that lasts is reported by the save itself.
-  await unlessAborted(Promise.allSettled([tracker.snapshot()]), task.signal)
-}
-
-/** Saves a worktree, and passes the point of no return. A save that was cancelled is dropped again. */
-export async function saveForGood(
-  ctx: WorktreesContext,
-  target: Target,
-  verb: Verb,
-  task: Task,
-): Promise<SavedWorktree> {
-  task.step('Saving its commits and changes')
-  const saved = await saveWorktree(ctx, target, verb)
-  if (task.signal.aborted) await forgetSaved(ctx, saved)
-  task.finish('Finishing')
-  return saved
-}
-
-/** Holds the workspace's one writer's lock for the length of `work`. */
-export async function whileNobodyWrites(
-  ctx: WorktreesContext,
-  { workspace, intact }: Target,
-  signal: AbortSignal | undefined,
-  work: () => Promise<void>,
-): Promise<void> {
-  if (!intact) return work()
-  const tracker = await ctx.snapshots.tracker(workspace)
-  const release = await tracker.lock(signal)
-  await work().finally(release)
 }

@@ -4,9 +4,9 @@ import { join } from 'node:path'
 import { headOf } from '../../git/refs.ts'
 import { git } from '../../git/run.ts'
 import { listSubmodules } from '../../git/submodules.ts'
+import { below, move } from '../../system/folders.ts'
 import { newId } from '../../system/ids.ts'
 import { statsOf } from '../../system/stats.ts'
-import { below, move } from '../../system/folders.ts'
 
 const unfinishedWork = [
   'MERGE_HEAD',
@@ -28,14 +28,15 @@ export async function setAsideChanges(checkout: string, trash: string): Promise<
     const changed = (await headOf(folder))
       ? ['diff-index', '--name-only', '--ignore-submodules=all', '-z', 'HEAD', '--']
       : ['ls-files', '-z']
-    await setAside(folder, changed, join(trash, path))
+    await setAside(folder, await listPaths(folder, changed), join(trash, path))
   }
 }
 
 /** Moves untracked and ignored files to `trash`, in submodules too. */
 export async function setAsideUntracked(checkout: string, trash: string): Promise<void> {
   for (const path of ['', ...(await listSubmodules(checkout))]) {
-    await setAside(join(checkout, path), ['ls-files', '--others', '--directory', '-z'], join(trash, path))
+    const folder = join(checkout, path)
+    await setAside(folder, await listPaths(folder, ['ls-files', '--others', '--directory', '-z']), join(trash, path))
   }
 }
 
@@ -50,10 +51,13 @@ export async function setAsideGitState(entry: string, trash: string): Promise<vo
   for (const name of unfinishedWork.filter(isNew)) await move(join(entry, name), join(trash, name))
 }
 
-async function setAside(checkout: string, listing: readonly string[], trash: string): Promise<void> {
-  // Latin-1 carries any byte of a name through a string.
+/** The paths that a git command lists, in Latin-1, which carries any byte of a name through a string. */
+export async function listPaths(checkout: string, listing: readonly string[]): Promise<string[]> {
+  return (await git(checkout, listing)).bytes.toString('latin1').split('\0').filter(Boolean)
+}
+
+export async function setAside(checkout: string, paths: readonly string[], trash: string): Promise<void> {
   const bytes = (path: string): Buffer => Buffer.from(path, 'latin1')
-  const paths = (await git(checkout, listing)).bytes.toString('latin1').split('\0').filter(Boolean)
   for (const path of paths) {
     const parts = path.split('/').filter(Boolean)
     const parents = parts.slice(1).map((_, index) => bytes(parts.slice(0, index + 1).join('/')))

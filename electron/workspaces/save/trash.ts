@@ -1,81 +1,102 @@
 import { existsSync } from 'node:fs'
 import { readFile, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
-import { gigabyte } from '../../../shared/settings.ts'
-import type { WorktreesContext } from '../context.ts'
+import { gigabyte, type Settings } from '../../../shared/settings.ts'
+import type { Db } from '../../db/database.ts'
+import { journal } from '../../db/operations.ts'
+import { type Save, saves } from '../../db/saves.ts'
 import { deleteFolder, folderBytes, move, namesIn } from '../../system/folders.ts'
-import { pendingSteps } from './pending.ts'
+import { aloneIn } from '../../system/locks.ts'
 
 const day = 24 * 60 * 60 * 1000
 const doomed = '.deleting'
 
-/** A trash entry is named for the moment of its saving and for its id. */
-export function trashName(id: string): string {
-  return `${Date.now()}-${id}`
-}
+/** Holds what removals and resets took away. An entry is named for the moment of its saving and for its save's id. */
+export class Trash {
+  readonly #db: Db
+  readonly #folder: string
+  readonly #limits: () => Settings['limits']
 
-/** Where an entry keeps the worktree's files, and git's own state of that worktree. */
-export function trashOf(ctx: WorktreesContext, saved: { readonly trash: string }): { files: string; git: string } {
-  const root = join(ctx.home.trash, saved.trash)
-  return { files: join(root, 'files'), git: join(root, 'git') }
-}
-
-export async function trashBytes(ctx: WorktreesContext): Promise<number> {
-  let bytes = 0
-  for (const name of await listEntries(ctx)) bytes += await entryBytes(ctx, name)
-  return bytes
-}
-
-/** Deletes the entries that are too old, and the oldest while the trash is too big. Answers with the bytes freed. */
-export async function emptyOldTrash(ctx: WorktreesContext, signal?: AbortSignal): Promise<number> {
-  const { trashDays, trashGigabytes } = ctx.settings().limits
-  let kept = 0
-  let freed = 0
-  for (const [index, name] of (await listEntries(ctx)).toReversed().entries()) {
-    signal?.throwIfAborted()
-    const bytes = await entryBytes(ctx, name)
-    const tooOld = Date.now() - Number.parseInt(name) > trashDays * day
-    // The latest stays whatever its size: its Undo may be on the screen.
-    const tooBig = index > 0 && kept + bytes > trashGigabytes * gigabyte
-    if (name.endsWith(doomed) || tooOld || tooBig) freed += (await deleteFromTrash(ctx, name)) ? bytes : 0
-    else kept += bytes
+  constructor(db: Db, folder: string, limits: () => Settings['limits']) {
+    this.#db = db
+    this.#folder = folder
+    this.#limits = limits
   }
-  return freed
-}
 
-/** Answers false for an entry that is gone already, or that a step under way still needs. */
-export async function deleteFromTrash(ctx: WorktreesContext, name: string): Promise<boolean> {
-  const path = join(ctx.home.trash, name)
-  const renamed = name.endsWith(doomed) ? path : path + doomed
-  // Renamed first, so that an undo finds all of an entry or none of it.
-  const claimed = await ctx.worktrees.folders.run('trash', async () => {
-    if (isInUse(ctx, name) || !existsSync(path)) return false
-    await move(path, renamed)
-    return true
-  })
-  if (claimed) await deleteFolder(renamed)
-  return claimed
-}
+  /** Where an entry keeps the worktree's files, git's own state of it, and work that waits out a crash's mending. */
+  placesOf({ trash }: Save): Record<'files' | 'git' | 'later', string> {
+    const root = join(this.#folder, trash)
+    return { files: join(root, 'files'), git: join(root, 'git'), later: join(root, 'later') }
+  }
 
-async function listEntries(ctx: WorktreesContext): Promise<string[]> {
-  return (await namesIn(ctx.home.trash)).filter((name) => /^\d+-/.test(name))
-}
+  /** Waits out a deletion that began before the journal named the entry. */
+  settled(): Promise<void> {
+    return aloneIn(this.#folder, async () => {})
+  }
 
-function isInUse(ctx: WorktreesContext, name: string): boolean {
-  return pendingSteps(ctx).some((it) => it.saved.trash === name || (it.step === 'clear' && it.present.trash === name))
-}
+  /** Whether files arrived beside those that were saved, which no undo puts back. */
+  async hasLateArrivals({ trash }: Save): Promise<boolean> {
+    return (await namesIn(join(this.#folder, trash))).some((name) => name.startsWith('files-'))
+  }
 
-/** A finished entry no longer changes, so it is measured once. */
-async function entryBytes(ctx: WorktreesContext, name: string): Promise<number> {
-  const path = join(ctx.home.trash, name)
-  const note = join(path, 'bytes')
-  const locked = <Result>(job: () => Promise<Result>): Promise<Result> => ctx.worktrees.folders.run('trash', job)
-  const known = await locked(async () => (existsSync(note) ? readFile(note, 'utf8') : ''))
-  if (known) return Number(known)
-  const finished = !isInUse(ctx, name) && !name.endsWith(doomed)
-  const bytes = await folderBytes(path)
-  await locked(async () => {
-    if (finished && existsSync(path)) await writeFile(note, String(bytes))
-  })
-  return bytes
+  async bytes(): Promise<number> {
+    let bytes = 0
+    for (const name of await this.#entries()) bytes += await this.#entryBytes(name)
+    return bytes
+  }
+
+  /** Deletes the entries that are too old, and the oldest while the trash is too big. Answers with the bytes freed. */
+  async emptyOld(signal?: AbortSignal): Promise<number> {
+    const { trashDays, trashGigabytes } = this.#limits()
+    let kept = 0
+    let freed = 0
+    for (const [index, name] of (await this.#entries()).toReversed().entries()) {
+      signal?.throwIfAborted()
+      const bytes = await this.#entryBytes(name)
+      const tooOld = Date.now() - Number.parseInt(name) > trashDays * day
+      // The latest stays whatever its size: its Undo may be on the screen.
+      const tooBig = index > 0 && kept + bytes > trashGigabytes * gigabyte
+      if (name.endsWith(doomed) || tooOld || tooBig) freed += (await this.delete(name)) ? bytes : 0
+      else kept += bytes
+    }
+    return freed
+  }
+
+  /** Answers false for an entry that is gone already, or that an operation under way still needs. */
+  async delete(name: string): Promise<boolean> {
+    const path = join(this.#folder, name)
+    const renamed = name.endsWith(doomed) ? path : path + doomed
+    // Renamed first, so that an undo finds all of an entry or none of it.
+    const claimed = await aloneIn(this.#folder, async () => {
+      if (this.#isInUse(name) || !existsSync(path)) return false
+      await move(path, renamed)
+      return true
+    })
+    if (claimed) await deleteFolder(renamed)
+    return claimed
+  }
+
+  async #entries(): Promise<string[]> {
+    return (await namesIn(this.#folder)).filter((name) => /^\d+-/.test(name))
+  }
+
+  #isInUse(name: string): boolean {
+    const save = saves.find(this.#db, name.slice(name.indexOf('-') + 1))
+    const underWay = journal.all(this.#db).flatMap(({ effects, next }) => effects.slice(next))
+    return underWay.some((effect) => effect.type === 'worktree' && effect.workspaceId === save?.workspaceId)
+  }
+
+  /** A finished entry no longer changes, so it is measured once. */
+  async #entryBytes(name: string): Promise<number> {
+    const path = join(this.#folder, name)
+    const note = join(path, 'bytes')
+    const known = await aloneIn(this.#folder, async () => (existsSync(note) ? readFile(note, 'utf8') : ''))
+    if (known) return Number(known)
+    const finished = !this.#isInUse(name) && !name.endsWith(doomed)
+    const bytes = await folderBytes(path)
+    await aloneIn(this.#folder, async () => {
+      if (finished && existsSync(path)) await writeFile(note, String(bytes))
+    })
+    return bytes
+  }
 }

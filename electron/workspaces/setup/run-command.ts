@@ -1,33 +1,29 @@
 import { messageOf, PleachError } from '../../../shared/errors.ts'
+import type { Db } from '../../db/database.ts'
 import { getProject } from '../../db/projects.ts'
-import { getWorkspace } from '../../db/workspaces.ts'
-import { withoutGitLocation } from '../../git/run.ts'
-import { appendToLog, logOf } from './command-log.ts'
-import type { WorktreesContext } from '../context.ts'
-import { readyWorkspace, runLogged } from './processes.ts'
+import type { Variables } from '../../system/environment.ts'
 import { effectiveSettings, untrustedCommands } from '../projects/settings.ts'
-import { changeWorkspace } from '../records.ts'
+import type { Workspace } from '../workspace.ts'
+import { requireReady, runLogged } from './run-logged.ts'
 
 /** Starts the project's run command, such as a development server, in the background. */
-export async function startRun(ctx: WorktreesContext, id: string): Promise<void> {
-  const project = getProject(ctx.db, getWorkspace(ctx.db, id).projectId)
-  const { runCommand } = await effectiveSettings(ctx, project.id)
-  if (!runCommand.trim()) {
-    const withheld = (await untrustedCommands(ctx, project.id)).runCommand
+export async function startRun(db: Db, workspace: Workspace, env: Variables): Promise<void> {
+  const project = getProject(db, workspace.record.projectId)
+  const { runCommand: command } = await effectiveSettings(db, project.id)
+  if (!command.trim()) {
+    const withheld = (await untrustedCommands(db, project.id)).runCommand
     throw withheld
       ? new PleachError('UntrustedProjectError', `${project.name} wants to run "${withheld}". Trust the project first.`)
       : new PleachError('NothingToDoError', `${project.name} has no run command. Name one in its settings.`)
   }
-  const env = withoutGitLocation(await ctx.environment())
-  const workspace = readyWorkspace(ctx, id)
-  const run = ctx.worktrees.start('run', id, async (signal) => {
-    logOf(ctx, id).run = ''
-    changeWorkspace(ctx, id, { runCommandActive: true, runCommandFailed: false })
-    const failure = await runLogged(ctx, workspace, 'run', runCommand, env, signal).catch(
+  requireReady(workspace)
+  workspace.services.start('run', `Running "${command}"`, async (signal) => {
+    workspace.log.run = ''
+    workspace.update({ runCommandActive: true, runCommandFailed: false })
+    const failure = await runLogged(db, workspace, 'run', { command, env, signal }).catch(
       (error: unknown) => `could not start: ${messageOf(error)}`,
     )
-    appendToLog(ctx, workspace, 'run', `\nThe command ${failure ?? 'has ended'}.\n`)
-    changeWorkspace(ctx, id, { runCommandActive: false, runCommandFailed: failure !== null && !signal.aborted })
+    workspace.appendToLog('run', `\nThe command ${failure ?? 'has ended'}.\n`)
+    workspace.update({ runCommandActive: false, runCommandFailed: failure !== null && !signal.aborted })
   })
-  ctx.background(`Running "${runCommand}"`, run)
 }

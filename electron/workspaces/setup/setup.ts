@@ -1,33 +1,43 @@
 import { messageOf, PleachError } from '../../../shared/errors.ts'
-import type { Workspace } from '../../../shared/projects.ts'
+import type { Db } from '../../db/database.ts'
 import { getProject } from '../../db/projects.ts'
-import { getOrigin, getWorkspace, listWorkspaces, setOrigin } from '../../db/workspaces.ts'
-import { withoutGitLocation } from '../../git/run.ts'
-import { appendToLog, logOf } from './command-log.ts'
-import type { WorktreesContext } from '../context.ts'
-import { readyWorkspace, runLogged } from './processes.ts'
-import { runTask, type Task } from '../progress.ts'
+import { getOrigin, setOrigin, type WorkspaceRecord } from '../../db/workspaces.ts'
+import { unlessAborted } from '../../system/abort.ts'
+import type { Variables } from '../../system/environment.ts'
 import { effectiveSettings, readProjectFile, untrustedCommands } from '../projects/settings.ts'
-import { changeWorkspace } from '../records.ts'
+import type { Workspace } from '../workspace.ts'
+import { requireReady, runLogged } from './run-logged.ts'
 
 const outcomeNote = /^Its set-up (failed|was stopped)/m
 
 /** Runs the project's start command, then the worktree's own. The outcome is in the workspace's `setup`. */
-export function runStartCommands(
-  ctx: WorktreesContext,
-  id: string,
-  env: Record<string, string>,
-  signal: AbortSignal,
-): Promise<void> {
-  const workspace = getWorkspace(ctx.db, id)
+export function runStartCommands(db: Db, workspace: Workspace, env: Variables, signal: AbortSignal): Promise<void> {
   // Warnings from its creation stay; an earlier attempt's outcome goes.
-  const warnings = workspace.message?.split(outcomeNote)[0]?.trim() || null
-  const record = (setup: Workspace['setup'], note?: string): void =>
-    void changeWorkspace(ctx, id, { setup, message: [warnings, note].filter(Boolean).join('\n') || null })
-  logOf(ctx, id).setup = ''
-  return runTask(ctx, workspace, 'setup', signal, async (task) => {
+  const warnings = workspace.record.message?.split(outcomeNote)[0]?.trim() || null
+  const record = (setup: WorkspaceRecord['setup'], note?: string): void =>
+    void workspace.update({ setup, message: [warnings, note].filter(Boolean).join('\n') || null })
+  workspace.log.setup = ''
+
+  return workspace.tasks.run('setup', signal, async (task) => {
     try {
-      record(await runEach(ctx, workspace, env, task, () => record('running')))
+      const { projectId } = workspace.record
+      const named = [
+        (await effectiveSettings(db, projectId)).startCommand,
+        getOrigin(db, workspace.id)?.startCommand ?? '',
+      ]
+      const commands = named.filter((command) => command.trim())
+      const withheld = (await untrustedCommands(db, projectId)).startCommand
+      const { problem } = await readProjectFile(getProject(db, projectId).directory)
+      if (problem) workspace.appendToLog('setup', `${problem}\n`)
+      if (withheld) workspace.appendToLog('setup', `Not run until you trust this project: ${withheld}\n`)
+      for (const command of commands) {
+        task.step(`Running ${command}`)
+        record('running')
+        const failure = await runLogged(db, workspace, 'setup', { command, env, signal: task.signal })
+        if (failure)
+          throw new Error(`"${command}" ${failure}. Mend it, then retry.\n${workspace.log.setup.slice(-1000)}`)
+      }
+      record(withheld ? 'untrusted' : commands.length > 0 ? 'done' : 'none')
     } catch (error) {
       if (task.signal.aborted) record('stopped', 'Its set-up was stopped before it ended. Retry it.')
       else record('failed', `Its set-up failed: ${messageOf(error).trim()}`)
@@ -35,64 +45,51 @@ export function runStartCommands(
   })
 }
 
-async function runEach(
-  ctx: WorktreesContext,
-  workspace: Workspace,
-  env: Record<string, string>,
-  task: Task,
-  onStart: () => void,
-): Promise<Workspace['setup']> {
-  const { id, projectId } = workspace
-  const named = [(await effectiveSettings(ctx, projectId)).startCommand, getOrigin(ctx.db, id)?.startCommand ?? '']
-  const commands = named.filter((command) => command.trim())
-  const withheld = (await untrustedCommands(ctx, projectId)).startCommand
-  const { problem } = await readProjectFile(getProject(ctx.db, projectId).directory)
-  if (problem) appendToLog(ctx, workspace, 'setup', `${problem}\n`)
-  if (withheld) appendToLog(ctx, workspace, 'setup', `Not run until you trust this project: ${withheld}\n`)
-  for (const command of commands) {
-    task.step(`Running ${command}`)
-    onStart()
-    const failure = await runLogged(ctx, workspace, 'setup', command, env, task.signal)
-    if (failure) throw new Error(`"${command}" ${failure}. Mend it, then retry.\n${logOf(ctx, id).setup.slice(-1000)}`)
-  }
-  if (withheld) return 'untrusted'
-  return commands.length > 0 ? 'done' : 'none'
-}
-
 /** Runs the start commands in the background, unless they are running already. */
-export function startSetup(ctx: WorktreesContext, { id, name }: Workspace, env: Record<string, string>): void {
-  const setup = ctx.worktrees.start('setup', id, (signal) => runStartCommands(ctx, id, env, signal))
-  ctx.background(`Setting up ${name}`, setup)
-}
-
-export async function retrySetup(ctx: WorktreesContext, id: string, startCommand?: string): Promise<void> {
-  const env = withoutGitLocation(await ctx.environment())
-  // The last attempt's job outlasts its outcome by a moment, and would be taken for this one.
-  if (readyWorkspace(ctx, id).setup !== 'running') await ctx.worktrees.ended('setup', id)
-  const workspace = readyWorkspace(ctx, id)
-  if (startCommand !== undefined) {
-    const origin = getOrigin(ctx.db, id)
-    if (!origin || workspace.setup === 'running') {
-      const cause = origin ? 'it is running. Stop it first.' : "it has none of its own. Edit the project's settings."
-      throw new PleachError('RefusedError', `Cannot change the start command of ${workspace.name}: ${cause}`)
-    }
-    setOrigin(ctx.db, id, { ...origin, startCommand })
-  }
-  startSetup(ctx, workspace, env)
-}
-
-/** Runs the set-ups that have waited for a project to be trusted. */
-export async function startWithheld(ctx: WorktreesContext, projectId: string): Promise<void> {
-  for (const { id, status, setup } of listWorkspaces(ctx.db, projectId)) {
-    if (status === 'ready' && setup === 'untrusted') await retrySetup(ctx, id)
-  }
-}
-
-/** Throws if the workspace's start commands did not end well. */
-export function expectSetUp(workspace: Workspace): Workspace {
-  if (workspace.setup !== 'failed' && workspace.setup !== 'stopped') return workspace
-  throw new PleachError(
-    'WorktreeStartCommandFailedError',
-    `The worktree ${workspace.directory} is there. ${workspace.message}`,
+export function startSetup(db: Db, workspace: Workspace, env: Variables): void {
+  workspace.services.start('setup', `Setting up ${workspace.record.name}`, (signal) =>
+    runStartCommands(db, workspace, env, signal),
   )
+}
+
+export async function retrySetup(db: Db, workspace: Workspace, env: Variables, startCommand?: string): Promise<void> {
+  requireReady(workspace)
+  // The last attempt outlasts its outcome by a moment, and would be taken for this one.
+  if (workspace.record.setup !== 'running') await workspace.services.ended('setup')
+  requireReady(workspace)
+  const { name, setup } = workspace.record
+  if (startCommand !== undefined) {
+    const origin = getOrigin(db, workspace.id)
+    if (!origin || setup === 'running') {
+      const cause = origin ? 'it is running. Stop it first.' : "it has none of its own. Edit the project's settings."
+      throw new PleachError('RefusedError', `Cannot change the start command of ${name}: ${cause}`)
+    }
+    setOrigin(db, workspace.id, { ...origin, startCommand })
+  }
+  startSetup(db, workspace, env)
+}
+
+/** Answers once its files are there and its start commands have ended. `cancel` cancels that work. */
+export async function whenSetUp(workspace: Workspace, cancel?: AbortSignal): Promise<WorkspaceRecord> {
+  try {
+    await unlessAborted(workspace.services.ended('setup'), cancel)
+  } catch (error) {
+    if (!cancel?.aborted) throw error
+    await workspace.tasks.cancel()
+  }
+  const { record } = workspace
+  if (record.status === 'ready') return record
+  const message = record.message ?? `The worktree ${record.name} is ${record.status}. Create another.`
+  throw new PleachError('WorktreeCreateFailedError', message)
+}
+
+/** Why its start commands did not end well; null if they did. */
+export function setupFailure({ setup, message }: WorkspaceRecord): string | null {
+  return setup === 'failed' || setup === 'stopped' ? (message ?? 'Its set-up failed.') : null
+}
+
+export function expectSetUp(record: WorkspaceRecord): WorkspaceRecord {
+  const failure = setupFailure(record)
+  if (!failure) return record
+  throw new PleachError('WorktreeStartCommandFailedError', `The worktree ${record.directory} is there. ${failure}`)
 }

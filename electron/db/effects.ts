@@ -1,0 +1,45 @@
+import type { PathChange, SnapshotId } from '../snapshots/manifest.ts'
+import type { CommitRecord } from './commits.ts'
+import type { ManifestEntry } from './manifests.ts'
+import type { Version } from './versions.ts'
+
+/** Writes files, and adds the commit that records them. Its inverse is planned anew, as a three-way merge. */
+export interface CommitEffect {
+  readonly type: 'commit'
+  readonly commit: CommitRecord
+  readonly before: SnapshotId
+  readonly changes: PathChange[]
+  readonly carried: readonly ManifestEntry[]
+  readonly versionParents: string[]
+  /** The present files of a merge's branches, which become their latest versions. */
+  readonly sources: readonly { readonly branchId: string; readonly version: Version }[]
+}
+
+/** Removes a worktree, brings a removed one back, or replaces what it holds by a commit's files or by a save. A null commit is its base's latest. */
+export interface WorktreeEffect {
+  readonly type: 'worktree'
+  readonly workspaceId: string
+  readonly to: 'removed' | 'present' | { readonly commit: string | null } | { readonly saveId: string }
+  /** What the worktree held before, once that is saved. */
+  readonly saveId?: string
+  /** The step under way, and when it began. What changed in the folder after that is not the effect's to take. */
+  readonly begun?: { readonly step: 'begin' | 'refill'; readonly at: number }
+  /** It only tidies up after this merged branch, and leaves a worktree that is in use again. */
+  readonly ofMerged?: string
+}
+
+export type Standing = 'open' | 'discarded' | { readonly mergedInto: string }
+
+/** Changes where a branch stands, unless something else has done so meanwhile. */
+export interface StandingEffect {
+  readonly type: 'standing'
+  readonly branchId: string
+  readonly from: Standing
+  readonly to: Standing
+}
+
+/** An effect that knows its own inverse. */
+export type PlainEffect = WorktreeEffect | StandingEffect
+
+/** One change that an operation makes. Applying it twice is safe, so a crash is mended by applying it again. */
+export type Effect = CommitEffect | PlainEffect

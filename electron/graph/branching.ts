@@ -1,0 +1,65 @@
+import { PleachError } from '../../shared/errors.ts'
+import { branches, type BranchRecord, newBranch } from '../db/branches.ts'
+import type { CommitRecord } from '../db/commits.ts'
+import type { Db } from '../db/database.ts'
+import { getVersion } from '../db/versions.ts'
+import { newId } from '../system/ids.ts'
+import type { BranchFiles } from './branch-files.ts'
+import { requireBackups } from './manifests.ts'
+
+const slugLength = 24
+
+function gitBranchName(kind: 'sub' | 'fork', baseId: string | null, label: string): string {
+  const slug = label
+    .toLowerCase()
+    .replaceAll(/[^\p{L}\p{N}]+/gu, '-')
+    .slice(0, slugLength)
+    .replaceAll(/^-|-$/g, '')
+    .toWellFormed()
+  return `pleach/${kind}_${baseId?.slice(0, 8)}_${slug || 'task'}_${newId().slice(0, 6)}`
+}
+
+/** A new version with a commit's files, for a branch to start from. */
+export function versionAt(db: Db, files: BranchFiles, commit: CommitRecord): Promise<string> {
+  if (commit.status === 'running')
+    throw new PleachError(
+      'BusyError',
+      `"${commit.title}" is still running. Wait for it, or start from the commit before it.`,
+    )
+  requireBackups(commit)
+  return files.keep(commit, { ...getVersion(db, commit.id), id: newId(), parents: [commit.id] })
+}
+
+/** Adds a branch that starts at a commit and a version of the files. Its worktree comes when it is first needed. */
+export function branchOff(
+  db: Db,
+  parent: BranchRecord,
+  start: {
+    kind: 'sub-agent' | 'fork'
+    label: string
+    baseId: string | null
+    versionId: string
+  } & Partial<BranchRecord>,
+): BranchRecord {
+  const { sessionId, model, agent, approve, depth } = parent
+  const { kind, label, baseId, versionId } = start
+  const branch = newBranch({
+    sessionId,
+    model,
+    agent,
+    approve,
+    name: gitBranchName(kind === 'fork' ? 'fork' : 'sub', baseId, label),
+    parentBranchId: parent.id,
+    headId: baseId,
+    startVersionId: versionId,
+    depth: kind === 'fork' ? depth : depth + 1,
+    ...start,
+  })
+  branches.put(db, branch)
+  return branch
+}
+
+export function requireSameSession(branch: BranchRecord, commit: CommitRecord): void {
+  if (branch.sessionId !== commit.sessionId)
+    throw new PleachError('InvalidInputError', `The commit ${commit.id} belongs to another session.`)
+}

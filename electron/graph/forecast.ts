@@ -1,0 +1,117 @@
+import { isDeepStrictEqual } from 'node:util'
+import type { Clash } from '../../shared/sessions.ts'
+import { branches, branchesOf, type BranchRecord } from '../db/branches.ts'
+import type { Db } from '../db/database.ts'
+import { sessions } from '../db/sessions.ts'
+import { getVersion, type Version } from '../db/versions.ts'
+import { planMerge } from '../merge/merge.ts'
+import type { Background } from '../system/background.ts'
+import type { Events } from '../system/events.ts'
+import { Locks } from '../system/locks.ts'
+import { present } from '../system/present.ts'
+import type { BranchFiles } from './branch-files.ts'
+import { toFileChanges } from './manifests.ts'
+import { ancestryFor } from './marks.ts'
+import { standingOf } from './standing.ts'
+
+const quietMs = 1500
+
+interface ForecastNeeds {
+  readonly db: Db
+  readonly files: BranchFiles
+  readonly events: Events
+  readonly background: Background
+  /** Aborts when the host leaves. */
+  readonly leaving: AbortSignal
+}
+
+function isOpen(branch: BranchRecord): boolean {
+  return (branch.kind === 'sub-agent' || branch.kind === 'fork') && standingOf(branch) === 'open'
+}
+
+/** Trial merges, which say ahead which branches would conflict. */
+export class Forecasts {
+  readonly #needs: ForecastNeeds
+  readonly #clashes = new Map<string, Clash[]>()
+  readonly #due = new Set<string>()
+  readonly #rounds = new Locks()
+
+  constructor(needs: ForecastNeeds) {
+    this.#needs = needs
+  }
+
+  of(sessionId: string): Clash[] {
+    return this.#clashes.get(sessionId) ?? []
+  }
+
+  /** Schedules a round for a session, at most one every so often however busy its agents are. */
+  renewSoon(sessionId: string): void {
+    const { background, leaving } = this.#needs
+    if (this.#due.has(sessionId)) return
+    this.#due.add(sessionId)
+    const run = (): void => {
+      if (!leaving.aborted)
+        background(
+          'Forecasting conflicts',
+          this.#rounds.run(sessionId, () => this.#renew(sessionId)),
+        )
+    }
+    setTimeout(run, quietMs).unref()
+  }
+
+  async #renew(sessionId: string): Promise<void> {
+    const { db, events, leaving } = this.#needs
+    this.#due.delete(sessionId)
+    const ids = branchesOf(db, sessionId).map(({ id }) => id)
+    const isMoot = (): boolean => leaving.aborted || ids.some((id) => !branches.find(db, id))
+    const clashes = await this.#findClashes(sessionId).catch((error: unknown) => {
+      if (!isMoot()) throw error
+    })
+    const session = !leaving.aborted && sessions.find(db, sessionId)
+    if (!clashes || !session || isDeepStrictEqual(clashes, this.of(sessionId))) return
+    this.#clashes.set(sessionId, clashes)
+    events.emit('forecast.changed', session.projectId, { sessionId, clashes })
+  }
+
+  async #findClashes(sessionId: string): Promise<Clash[]> {
+    const { db, files, leaving: signal } = this.#needs
+    const open = branchesOf(db, sessionId).filter(isOpen)
+    const sides = new Map<string, Version>()
+    for (const id of new Set(open.flatMap((branch) => present(branch.id, branch.parentBranchId)))) {
+      signal.throwIfAborted()
+      sides.set(id, await files.present(id))
+    }
+
+    const clashes: Clash[] = []
+    const earlier: { branch: BranchRecord; paths: Set<string> }[] = []
+    for (const branch of open) {
+      const own = sides.get(branch.id)
+      if (!own || !branch.parentBranchId) continue
+      const store = await files.store(branch)
+      const changed = toFileChanges(await store.diff(getVersion(db, branch.startVersionId).snapshot, own.snapshot))
+      if (!isDeepStrictEqual(changed, branch.files)) branches.update(db, branch.id, { files: changed })
+      const paths = new Set(changed.map(({ path }) => path))
+      // Attempts at one task are rivals that will never both be merged, and siblings that share no path are not tried.
+      const siblings = earlier.filter(
+        (other) =>
+          other.branch.parentBranchId === branch.parentBranchId &&
+          !(branch.groupId && branch.groupId === other.branch.groupId) &&
+          !paths.isDisjointFrom(other.paths),
+      )
+      earlier.push({ branch, paths })
+      for (const other of paths.size > 0
+        ? [branches.get(db, branch.parentBranchId), ...siblings.map((it) => it.branch)]
+        : []) {
+        const { conflicts } = await planMerge(store, {
+          versions: ancestryFor(db, other, ...sides.values()),
+          ours: { id: sides.get(other.id)?.id ?? '', label: other.label },
+          theirs: [{ id: own.id, label: branch.label }],
+          signal,
+        })
+        if (conflicts.length > 0)
+          clashes.push({ branchId: branch.id, otherBranchId: other.id, paths: conflicts.map(({ path }) => path) })
+      }
+    }
+    return clashes
+  }
+}

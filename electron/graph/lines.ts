@@ -1,0 +1,72 @@
+import { LRUCache } from 'lru-cache'
+import type { BranchRecord } from '../db/branches.ts'
+import { type CommitRecord, commits, type Marks } from '../db/commits.ts'
+import type { Db } from '../db/database.ts'
+
+/** `id` and its first parents, newest first, read as far as the caller goes. */
+export function* lineFrom(db: Db, id: string | null): Generator<CommitRecord> {
+  for (let next = id ?? undefined; next;) {
+    const commit = commits.get(db, next)
+    yield commit
+    next = commit.parentIds[0]
+  }
+}
+
+/** The part of that line which is one conversation. */
+export function* conversationFrom(db: Db, id: string | null): Generator<CommitRecord> {
+  for (const commit of lineFrom(db, id)) {
+    yield commit
+    if (commit.startsConversation) return
+  }
+}
+
+/** A branch's conversation, newest first. A sub-agent has none before its first commit. */
+export function conversationOf(db: Db, branch: BranchRecord): Generator<CommitRecord> {
+  return conversationFrom(db, branch.kind === 'sub-agent' && branch.headId === branch.baseId ? null : branch.headId)
+}
+
+/** The part of a commit that never changes, and that marks are worked out from. */
+export interface Link {
+  readonly id: string
+  readonly parentIds: readonly string[]
+  readonly marks: Marks
+  /** Set for a merge. */
+  readonly brings?: 'files' | 'context' | 'both'
+}
+
+// Each change to a branch walks its line, which must not read every commit again.
+const links = new LRUCache<string, Link>({ max: 100_000 })
+
+export function linkOf(db: Db, id: string): Link {
+  const known = links.get(id)
+  if (known) return known
+  const commit = commits.get(db, id)
+  const link = {
+    id,
+    parentIds: commit.parentIds,
+    marks: commit.marks,
+    brings: commit.kind === 'merge' ? (commit.only ?? ('both' as const)) : undefined,
+  }
+  links.set(id, link)
+  return link
+}
+
+/** The line that ends at `id`, oldest first. */
+export function linksTo(db: Db, id: string | null): Link[] {
+  const line: Link[] = []
+  for (let next = id ?? undefined; next; next = line.at(-1)?.parentIds[0]) line.push(linkOf(db, next))
+  return line.reverse()
+}
+
+/** The commits, oldest first, that a head leaves and joins when it moves from one commit to another. */
+export function pathBetween(
+  db: Db,
+  fromId: string | null,
+  toId: string,
+): { left: CommitRecord[]; joined: CommitRecord[] } {
+  const [from, to] = [linksTo(db, fromId), linksTo(db, toId)]
+  let shared = 0
+  while (shared < from.length && from[shared]?.id === to[shared]?.id) shared++
+  const read = (line: Link[]): CommitRecord[] => line.slice(shared).map(({ id }) => commits.get(db, id))
+  return { left: read(from), joined: read(to) }
+}

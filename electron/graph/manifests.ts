@@ -1,0 +1,49 @@
+import { isDeepStrictEqual } from 'node:util'
+import { PleachError } from '../../shared/errors.ts'
+import type { FileChange } from '../../shared/files.ts'
+import type { CommitRecord } from '../db/commits.ts'
+import type { ManifestEntry } from '../db/manifests.ts'
+import { toFileDiffs } from '../merge/plan.ts'
+import type { PathChange, Transition } from '../snapshots/manifest.ts'
+
+export function requireBackups(commit: CommitRecord): void {
+  if (!commit.expired) return
+  throw new PleachError(
+    'ExpiredError',
+    `The backups of "${commit.title}" have expired, so its files cannot be brought back. To keep backups longer, raise limits.keepDays or limits.storeGigabytes.`,
+  )
+}
+
+export function transitionsOf(manifest: readonly ManifestEntry[]): Transition[] {
+  return manifest.flatMap(({ before, after, changes }) => (after && changes.length > 0 ? [{ before, after }] : []))
+}
+
+export function inverted(changes: readonly PathChange[]): PathChange[] {
+  return changes.map(({ path, before, after }) => ({ path, before: after, after: before }))
+}
+
+/** The manifest whose revert makes these changes again. */
+export function backwards(manifest: readonly ManifestEntry[]): ManifestEntry[] {
+  return manifest
+    .flatMap((entry) =>
+      entry.after ? { ...entry, before: entry.after, after: entry.before, changes: inverted(entry.changes) } : [],
+    )
+    .toReversed()
+}
+
+export function pathsOf(manifest: readonly ManifestEntry[]): string[] {
+  return [...new Set(manifest.flatMap((entry) => entry.changes.map((change) => change.path)))]
+}
+
+/** Each path from its first state to its last, without those that ended as they began. */
+export function netChanges(manifest: readonly ManifestEntry[]): PathChange[] {
+  const byPath = new Map<string, PathChange>()
+  for (const change of manifest.flatMap((entry) => entry.changes)) {
+    byPath.set(change.path, { ...change, before: byPath.get(change.path)?.before ?? change.before })
+  }
+  return [...byPath.values()].filter((change) => !isDeepStrictEqual(change.before, change.after))
+}
+
+export function toFileChanges(changes: readonly PathChange[]): FileChange[] {
+  return toFileDiffs(changes).map(({ path, change }) => ({ path, change }))
+}

@@ -1,0 +1,103 @@
+import { isDeepStrictEqual } from 'node:util'
+import { PleachError } from '../../shared/errors.ts'
+import type { ApproveMode, Settings } from '../../shared/settings.ts'
+import { branches, branchesOf, type BranchRecord, newBranch } from '../db/branches.ts'
+import { type CommitOf, commitsOf } from '../db/commits.ts'
+import type { Db } from '../db/database.ts'
+import { operations, operationsOf } from '../db/operations.ts'
+import { getProjectSettings } from '../db/projects.ts'
+import { type SessionRecord, sessions } from '../db/sessions.ts'
+import { versionsOf } from '../db/versions.ts'
+import { getWorkspace, type WorkspaceRecord } from '../db/workspaces.ts'
+import type { Variables } from '../system/environment.ts'
+import { newId } from '../system/ids.ts'
+import type { WorktreeMaker } from '../workspaces/create/maker.ts'
+import type { BranchFiles } from './branch-files.ts'
+import type { BranchLocks } from './branch-locks.ts'
+
+export function startSession(
+  db: Db,
+  { id: workspaceId, projectId }: WorkspaceRecord,
+  subfolder: string,
+): SessionRecord {
+  const id = newId()
+  const main = newBranch({ sessionId: id, name: 'main', label: 'main', kind: 'main', workspaceId })
+  const fresh = { title: 'New session', titled: false, pinned: false, archived: false, updatedAt: Date.now() }
+  const session = { id, projectId, workspaceId, subfolder, mainBranchId: main.id, ...fresh }
+  db.transaction(() => {
+    sessions.put(db, session)
+    branches.put(db, main)
+  })
+  return session
+}
+
+export async function createSession(
+  db: Db,
+  maker: WorktreeMaker,
+  input: { workspaceId: string; subfolder: string; inWorktree?: boolean },
+): Promise<SessionRecord> {
+  const asked = getWorkspace(db, input.workspaceId)
+  if (asked.status === 'removed')
+    throw new PleachError('RefusedError', `The worktree ${asked.name} was removed. Pick another workspace.`)
+  const { projectId } = asked
+  const inWorktree =
+    input.inWorktree ?? (asked.kind === 'local' && getProjectSettings(db, projectId).newSessionsInWorktree)
+  return startSession(db, inWorktree ? (await maker.create({ projectId })).record : asked, input.subfolder)
+}
+
+/** Marks a session as just used. Its first message names it, and ends its following of the setting for approvals. */
+export function touchSession(db: Db, sessionId: string, title: string, { approve }: Settings): void {
+  const { titled, defaults = { approve } } = sessions.get(db, sessionId)
+  sessions.update(db, sessionId, {
+    updatedAt: Date.now(),
+    archived: false,
+    defaults,
+    ...(!titled && { title, titled: true }),
+  })
+}
+
+/** Who answers on a branch, and how. A null model is the one that the environment or the settings name. */
+export function choicesOf(
+  db: Db,
+  branch: BranchRecord,
+  settings: Settings,
+  env: Variables = {},
+): { agent: string; approve: ApproveMode; model: string | null } {
+  const { defaults } = sessions.get(db, branch.sessionId)
+  return {
+    agent: branch.agent ?? defaults?.agent ?? settings.agent,
+    approve: branch.approve ?? defaults?.approve ?? settings.approve,
+    model: branch.model ?? (env.PLEACH_MODEL ? null : (defaults?.model ?? null)),
+  }
+}
+
+/** Once the default agent or model has answered, the session keeps it. Until then a wrong setting can be mended. */
+export function keepDefaults(db: Db, turn: CommitOf<'turn'>, { approve, agent, model }: Settings): void {
+  const { defaults } = sessions.get(db, turn.sessionId)
+  const used = { ...(turn.agent === agent && { agent }), ...(model && turn.model === model && { model }) }
+  const kept = { approve, ...used, ...defaults }
+  if (!isDeepStrictEqual(kept, defaults)) sessions.update(db, turn.sessionId, { defaults: kept })
+}
+
+export async function deleteSession(db: Db, locks: BranchLocks, files: BranchFiles, sessionId: string): Promise<void> {
+  const { projectId, title } = sessions.get(db, sessionId)
+  const store = await files.store({ sessionId })
+  if (branchesOf(db, sessionId).some(({ id }) => locks.isBusy(id))) {
+    throw new PleachError('BusyError', `Cannot delete "${title}": an agent is running in it. Stop it first.`)
+  }
+  const kept = new Set([...commitsOf(db, sessionId), ...versionsOf(db, sessionId)].map(({ id }) => id))
+  db.transaction(() => {
+    // The worktrees that it removed stay in the undo log, since they may hold the only copy of some work.
+    for (const operation of operationsOf(db, projectId).filter((it) => it.sessionId === sessionId)) {
+      const effects = operation.effects.filter(({ type }) => type !== 'standing')
+      const orphan = operation.commitId && {
+        kind: 'worktree-remove' as const,
+        title: `Removed the worktrees of "${title}"`,
+      }
+      if (effects.length === 0) operations.delete(db, operation.id)
+      else operations.update(db, operation.id, { ...orphan, effects, commitId: null, sessionId: null, branchId: null })
+    }
+    sessions.delete(db, sessionId)
+  })
+  await store.drop([...kept])
+}

@@ -1,0 +1,68 @@
+import { isDeepStrictEqual } from 'node:util'
+import type { Session } from '../../shared/sessions.ts'
+import { branches, type BranchRecord } from '../db/branches.ts'
+import { commits } from '../db/commits.ts'
+import type { Change, Db } from '../db/database.ts'
+import { operations } from '../db/operations.ts'
+import { getProject, isProjectOpen } from '../db/projects.ts'
+import { projectIdOf, type SessionRecord, sessions } from '../db/sessions.ts'
+import { getWorkspace } from '../db/workspaces.ts'
+import { viewsOf } from '../graph/marks.ts'
+import { toBranch, toCommit, toInbox, toSession } from '../graph/views.ts'
+import type { Events } from '../system/events.ts'
+import { present } from '../system/present.ts'
+import type { Approvals } from '../turns/approvals.ts'
+
+/** Turns what each transaction changed into the events that clients hear, so that no code has to remember to. */
+export function announceChanges(db: Db, events: Events, approvals: Approvals): void {
+  const announcedSessions = new Map<string, Session>()
+
+  db.onChanges = (changes) => {
+    const of = (table: string): Change[] => changes.filter((change) => change.table === table)
+    const sessionIds = new Set(of('sessions').map(({ id }) => id))
+    const logs = new Set<string>()
+    const viewOf = viewsOf(db)
+
+    for (const { id } of of('projects')) {
+      if (isProjectOpen(db, id)) events.emit('project.changed', id, { project: getProject(db, id) })
+      else events.emit('project.closed', id, { projectId: id })
+    }
+    for (const { id } of of('workspaces')) {
+      const workspace = getWorkspace(db, id)
+      events.emit('workspace.changed', workspace.projectId, { workspace })
+    }
+    // A client must know of a commit before a branch's head names it.
+    for (const commit of of('commits').flatMap(({ id }) => commits.find(db, id) ?? [])) {
+      const projectId = projectIdOf(db, commit)
+      events.emit('commit.changed', projectId, { commit: toCommit(db, commit, viewOf(commit.branchId)) })
+      if (commit.status !== 'running') logs.add(projectId)
+    }
+    for (const { id, deleted } of of('branches')) {
+      const branch = (deleted as BranchRecord | undefined) ?? branches.get(db, id)
+      const { sessionId } = branch
+      if (deleted) events.emit('branch.deleted', projectIdOf(db, branch), { sessionId, branchId: id })
+      else events.emit('branch.changed', projectIdOf(db, branch), { branch: toBranch(db, branch) })
+      sessionIds.add(sessionId)
+    }
+    for (const { id } of of('notices'))
+      for (const branch of present(branches.find(db, id))) sessionIds.add(branch.sessionId)
+
+    for (const record of [...sessionIds].flatMap((id) => sessions.find(db, id) ?? [])) {
+      const session = toSession(db, record)
+      if (isDeepStrictEqual(session, announcedSessions.get(session.id))) continue
+      announcedSessions.set(session.id, session)
+      events.emit('session.changed', session.projectId, { session })
+    }
+    const gone = of('sessions').flatMap(({ deleted }) => (deleted as SessionRecord | undefined) ?? [])
+    for (const { id, projectId } of gone) {
+      announcedSessions.delete(id)
+      events.emit('session.deleted', projectId, { sessionId: id })
+      logs.add(projectId)
+    }
+    for (const operation of of('operations').flatMap(({ id }) => operations.find(db, id) ?? []))
+      logs.add(operation.projectId)
+    for (const projectId of logs) events.emit('operations.changed', projectId, {})
+    if (of('notices').length + of('projects').length + gone.length > 0)
+      events.emit('inbox.changed', null, { items: toInbox(db, approvals.pending) })
+  }
+}

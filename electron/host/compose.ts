@@ -1,0 +1,122 @@
+import { join } from 'node:path'
+import { messageOf } from '../../shared/errors.ts'
+import type { Settings } from '../../shared/settings.ts'
+import { Agents } from '../agents/supervisor/agents.ts'
+import type { Db } from '../db/database.ts'
+import { withoutGitLocation } from '../git/run.ts'
+import { BranchFiles } from '../graph/branch-files.ts'
+import { BranchLocks } from '../graph/branch-locks.ts'
+import { Forecasts } from '../graph/forecast.ts'
+import { Journal } from '../operations/journal.ts'
+import { Operations } from '../operations/run.ts'
+import { SettingsFile } from '../settings/settings-file.ts'
+import { Snapshots } from '../snapshots/snapshots.ts'
+import type { Background } from '../system/background.ts'
+import { definedVariables, type Environment, withLoginShell } from '../system/environment.ts'
+import { Events } from '../system/events.ts'
+import type { Home } from '../system/home.ts'
+import { Log } from '../system/log.ts'
+import { Approvals } from '../turns/approvals.ts'
+import type { TurnNeeds } from '../turns/needs.ts'
+import { Turns } from '../turns/turns.ts'
+import { WorktreeMaker } from '../workspaces/create/maker.ts'
+import { Spares } from '../workspaces/create/spares.ts'
+import { Trash } from '../workspaces/save/trash.ts'
+import { Workspaces } from '../workspaces/workspaces.ts'
+import { announceChanges } from './announce.ts'
+import { Lifetime } from './lifetime.ts'
+
+export interface HostOptions {
+  readonly env: NodeJS.ProcessEnv
+  /** Add the login shell's variables to `env`: an app opened from a launcher has none of them. */
+  readonly loginShell?: boolean
+  /** By default a free one. */
+  readonly port?: number
+  /** Leave after this long without work, or as soon as a window wants the home. */
+  readonly idleSeconds?: number
+}
+
+/** Every part of a host. Only the handlers and the start-up see it whole. */
+export interface HostContext extends TurnNeeds {
+  readonly home: Home
+  readonly snapshots: Snapshots
+  readonly workspaces: Workspaces
+  readonly trash: Trash
+  readonly spares: Spares
+  readonly maker: WorktreeMaker
+  readonly journal: Journal
+  readonly turns: Turns
+  readonly settingsFile: SettingsFile
+  readonly lifetime: Lifetime
+  readonly log: Log
+  readonly options: HostOptions
+}
+
+/** Builds the parts from the bottom up, and gives each what it uses. */
+export function compose(home: Home, db: Db, options: HostOptions): HostContext {
+  const events = new Events()
+  const lifetime = new Lifetime()
+  const { leaving } = lifetime
+  const log = new Log(home.logs)
+  const settingsFile = new SettingsFile(home.settings, () => events.emit('settings.changed', null, {}))
+  const settings = (): Settings => settingsFile.inForce()
+  const background: Background = (description, work) =>
+    void lifetime.track(work).catch((error: unknown) => {
+      log.error(description, error)
+      events.emit('problem', null, { message: `${description}: ${messageOf(error)}` })
+    })
+  const own = definedVariables(options.env)
+  log.hideSecretsOf(own)
+  const login = options.loginShell ? withLoginShell(own, log) : own
+  const environment: Environment = async (callers) => withoutGitLocation(callers ?? (await login))
+
+  const snapshots = new Snapshots({ home, settings })
+  const agents = new Agents({ db, home, events, settings, background })
+  const workspaces = new Workspaces({
+    db,
+    snapshots,
+    events,
+    background,
+    stopProcessesIn: (folder) => agents.stopProcessesIn(folder),
+  })
+  const trash = new Trash(db, home.trash, () => settings().limits)
+  const spares = new Spares({ db, snapshots, environment, background, settings }, join(home.root, 'spares'))
+  const maker = new WorktreeMaker({ db, home, workspaces, spares, environment })
+  const locks = new BranchLocks(db)
+  const files = new BranchFiles(db, workspaces, snapshots)
+  const forecasts = new Forecasts({ db, files, events, background, leaving })
+  const journal = new Journal({ db, home, workspaces, trash, locks, environment, background })
+  const operations = new Operations({ db, locks, files, workspaces, maker, journal, forecasts, leaving })
+  const approvals = new Approvals(db)
+  const forTurns = {
+    db,
+    events,
+    agents,
+    locks,
+    files,
+    operations,
+    approvals,
+    forecasts,
+    environment,
+    background,
+    leaving,
+    settings,
+  }
+  const turns = new Turns(forTurns)
+  announceChanges(db, events, approvals)
+  return {
+    ...forTurns,
+    home,
+    snapshots,
+    workspaces,
+    trash,
+    spares,
+    maker,
+    journal,
+    turns,
+    settingsFile,
+    lifetime,
+    log,
+    options,
+  }
+}

@@ -1,0 +1,33 @@
+import { isDeepStrictEqual } from 'node:util'
+import { addNews, branches } from '../../db/branches.ts'
+import type { StandingEffect } from '../../db/effects.ts'
+import { setStanding, standingOf } from '../../graph/standing.ts'
+import type { EffectType } from './step.ts'
+
+export const standingEffect: EffectType<StandingEffect> = {
+  async apply({ db, locks }, { effect, note, finish }) {
+    const { branchId, from, to } = effect
+    if (standingEffect.isMoot(db, effect)) return
+    if (to === 'discarded') {
+      note(effect)
+      await locks.stop(branchId, 'discarded')
+    } else if (locks.isBusy(branchId)) return
+    finish(() => {
+      setStanding(db, branchId, to)
+      const { kind, label, parentBranchId } = branches.get(db, branchId)
+      if (kind !== 'sub-agent' || !parentBranchId) return []
+      if (to === 'discarded' && from === 'open')
+        addNews(db, parentBranchId, `The user discarded the sub-agent "${label}". Do not merge its branch.`)
+      if (from === 'discarded' && to === 'open')
+        addNews(db, parentBranchId, `The user restored the sub-agent "${label}".`)
+      return []
+    })
+  },
+
+  inverse: (effect) => ({ ...effect, from: effect.to, to: effect.from }),
+
+  isMoot(db, { branchId, from }) {
+    const branch = branches.find(db, branchId)
+    return !branch || !isDeepStrictEqual(standingOf(branch), from)
+  },
+}

@@ -1,0 +1,18 @@
+import type { PlainEffect } from '../../db/effects.ts'
+import { standingEffect } from './standing.ts'
+import type { EffectType } from './step.ts'
+import { worktreeEffect } from './worktree.ts'
+
+const types: { [Type in PlainEffect['type']]: EffectType<Extract<PlainEffect, { type: Type }>> } = {
+  worktree: worktreeEffect,
+  standing: standingEffect,
+}
+
+export function typeOf(effect: PlainEffect): EffectType<PlainEffect> {
+  return types[effect.type]
+}
+
+/** The effects that take these back. */
+export function inverseOf(effects: readonly PlainEffect[]): PlainEffect[] {
+  return effects.map((effect) => typeOf(effect).inverse(effect)).toReversed()
+}

@@ -1,0 +1,183 @@
+import type { RestoreInput, RevertInput } from '../../../shared/contract/operations.ts'
+import { PleachError } from '../../../shared/errors.ts'
+import type { Outcome } from '../../../shared/sessions.ts'
+import { type CommitOf, type CommitRecord, commits, jumpsOf, newCommit, resolveCommit } from '../../db/commits.ts'
+import type { Db } from '../../db/database.ts'
+import { manifestOf } from '../../db/manifests.ts'
+import { operations as log } from '../../db/operations.ts'
+import { pathBetween } from '../../graph/lines.ts'
+import { backwards, netChanges, pathsOf, requireBackups, transitionsOf } from '../../graph/manifests.ts'
+import { View } from '../../graph/marks.ts'
+import { planRevert } from '../../merge/take-back.ts'
+import { newId } from '../../system/ids.ts'
+import { present } from '../../system/present.ts'
+import { isWork, narrateMarks, type Proposal, quote, type Scene, subjectOf, toTakeBack } from '../proposal.ts'
+import type { Operations } from '../run.ts'
+import { Span } from '../span.ts'
+import { requireHeld, targetOf } from '../target.ts'
+
+type Revert = CommitOf<'revert'>
+
+/** Takes back a commit's changes, or some of its files, or one hunk. */
+export async function revert(
+  db: Db,
+  operations: Operations,
+  input: RevertInput,
+  signal?: AbortSignal,
+): Promise<Outcome> {
+  const commit = resolveCommit(db, input.id)
+  if (commit.kind === 'root')
+    throw new PleachError('NothingToDoError', "A session's start changed nothing. To return to it, rewind.")
+  const propose = (scene: Scene): Promise<Proposal<Revert>> => {
+    // The empty path is the workspace's root.
+    if (input.hunk || (input.files?.length && !input.files.includes('')))
+      return proposePartialRevert(scene, commit.id, input)
+    // An undo or a redo is no operation of its own, so reverting it moves its operation the other way.
+    const moved = commit.kind === 'revert' && !log.find(db, commit.id) && commit.marks[commit.targetId]
+    if (moved) return proposeSetReverted(scene, commit.targetId, !moved.reverted, moved.reverted ? 'Redid' : 'Undid')
+    return proposeSetReverted(scene, commit.id, true, 'Reverted')
+  }
+  return (await operations.change({ branch: targetOf(db, commit, input).id, options: input, signal, propose })).outcome
+}
+
+/** Brings back a reverted commit. */
+export async function restore(
+  db: Db,
+  operations: Operations,
+  input: RestoreInput,
+  signal?: AbortSignal,
+): Promise<Outcome> {
+  const commit = resolveCommit(db, input.id)
+  const propose = (scene: Scene): Promise<Proposal<Revert>> => proposeSetReverted(scene, commit.id, false, 'Restored')
+  return (await operations.change({ branch: targetOf(db, commit, input).id, options: input, signal, propose })).outcome
+}
+
+/**
+ * Reverts or restores a whole commit. Either way this takes back the last commit that acted on it, so what a
+ * conflict's resolution overwrote comes back too.
+ */
+export async function proposeSetReverted(
+  scene: Scene,
+  commitId: string,
+  reverted: boolean,
+  verb: string,
+): Promise<Proposal<Revert>> {
+  const { db, branch, view, signal } = scene
+  const commit = commits.get(db, commitId)
+  requireHeld(scene, commit)
+  const mark = view.markOf(commitId)
+  if (mark.reverted === reverted)
+    throw new PleachError('NothingToDoError', `"${commit.title}" is ${reverted ? 'already' : 'not'} reverted.`)
+  const latest = commits.get(db, mark.byId ?? commitId)
+  requireBackups(latest)
+  const id = newId()
+  const fields = {
+    id,
+    kind: 'revert',
+    title: `${verb} ${quote(db, commit)}`,
+    targetId: commitId,
+    jumps: jumpsOf(latest),
+  } as const
+  const own = { [commitId]: { reverted, byId: id } }
+  if (fields.jumps.conversation) return proposeJumpBack(scene, latest, newCommit(branch, { ...fields, marks: own }))
+
+  // A rewind's manifest spans many turns, so after one only the commit's own manifest says how to restore it.
+  const replays = !reverted && latest.id === commitId
+  const manifest = replays ? backwards(manifestOf(db, commitId)) : manifestOf(db, latest.id)
+  const earlier = new View(db, latest.previousHeadId)
+  const others = replays
+    ? latest.marks
+    : Object.fromEntries(Object.keys(latest.marks).map((it) => [it, earlier.markOf(it)]))
+  const overturned =
+    latest.id !== commitId && log.find(db, latest.id) ? { [latest.id]: { reverted: true, byId: id } } : {}
+  const marks = { ...others, ...overturned, ...own }
+  const told = narrateMarks(db, view, marks)
+  const subject = subjectOf(db, commit)
+  const { snapshot: before } = await scene.present(pathsOf(manifest))
+  const dropsWork = Object.entries(marks).some(
+    ([it, now]) => now.reverted && !view.isReverted(it) && isWork(commits.get(db, it)),
+  )
+  return {
+    before,
+    plan: await planRevert(scene.store, toTakeBack(scene, latest, manifest, before), before, { signal }),
+    // The ancestry returns to what a rewind of the files left, and keeps what came after it.
+    versionParents: fields.jumps.files
+      ? present(latest.previousVersionId, branch.versionId === latest.id ? null : branch.versionId)
+      : undefined,
+    commit: newCommit(branch, {
+      ...fields,
+      marks,
+      narration:
+        subject.kind === 'compaction' ? '' : told.join('\n') || `The user ${verb.toLowerCase()} ${quote(db, commit)}.`,
+    }),
+    whyIdle({ changes, kept }) {
+      if (changes.length > 0 || netChanges(manifest).length === 0 || (kept.size === 0 && !dropsWork)) return null
+      const cause = kept.size > 0 ? 'Every file was left as it is' : 'Its changes are not in the files now'
+      return `${cause}, so ${quote(db, subject)} stays ${view.isReverted(subject.id) ? 'reverted' : 'in force'}.`
+    },
+  }
+}
+
+/** Returns to where the branch stood before `jump`. What followed it leaves with it, files and conversation alike. */
+async function proposeJumpBack(scene: Scene, jump: CommitRecord, commit: Revert): Promise<Proposal<Revert>> {
+  const { db, branch, signal } = scene
+  const { left, joined } = pathBetween(db, branch.headId, jump.id)
+  if (joined.length > 0)
+    throw new PleachError('RefusedError', `"${jump.title}" was set aside. Rewind to the turn that you want instead.`)
+  const span = new Span(db, left, new View(db, jump.previousHeadId), true)
+  const manifest = manifestOf(db, jump.id)
+  const { snapshot: before } = await scene.present([...pathsOf(manifest), ...span.paths])
+  return {
+    before,
+    plan: await planRevert(scene.store, [...transitionsOf(manifest), ...span.toTakeBack(scene, before)], before, {
+      signal,
+    }),
+    versionParents: present(jump.previousVersionId),
+    carried: span.carried,
+    commit: {
+      ...commit,
+      parentIds: present(jump.previousHeadId),
+      startsConversation: false,
+      marks: { ...span.marks, ...commit.marks },
+      narration: span.narration.join('\n'),
+    },
+  }
+}
+
+/** The commit stays in force. */
+async function proposePartialRevert(
+  scene: Scene,
+  commitId: string,
+  { files = [], hunk }: RevertInput,
+): Promise<Proposal<Revert>> {
+  const { db, branch, signal } = scene
+  const commit = commits.get(db, commitId)
+  requireHeld(scene, commit)
+  requireBackups(commit)
+  const manifest = manifestOf(db, commitId)
+  const changed = pathsOf(manifest)
+  const named = hunk ? [hunk.path] : files
+  const within = (name: string): string[] => changed.filter((path) => path === name || path.startsWith(`${name}/`))
+  const unknown = named.find((name) => within(name).length === 0)
+  if (unknown !== undefined) {
+    throw new PleachError(
+      'InvalidInputError',
+      `"${commit.title}" did not change ${unknown}. \`pleach show ${commit.id}\` lists its files.`,
+    )
+  }
+  const { snapshot: before } = await scene.present(changed)
+  const part = `${hunk ? 'one hunk of ' : ''}${named.join(', ')} in ${quote(db, commit)}`
+  const only = hunk ? { hunk } : { files: named.flatMap(within) }
+  return {
+    before,
+    plan: await planRevert(scene.store, toTakeBack(scene, commit, manifest, before), before, { ...only, signal }),
+    commit: newCommit(branch, {
+      kind: 'revert',
+      title: `Reverted ${part}`,
+      targetId: commitId,
+      jumps: { conversation: false, files: false },
+      narration: `The user reverted ${part}. Its other changes stay.`,
+    }),
+    whyIdle: ({ changes }) => (changes.length > 0 ? null : `There was nothing to take back of ${part}.`),
+  }
+}

@@ -1,0 +1,137 @@
+import type { RewindInput } from '../../../shared/contract/operations.ts'
+import { PleachError } from '../../../shared/errors.ts'
+import type { Outcome } from '../../../shared/sessions.ts'
+import { branches, branchesIn, type BranchRecord } from '../../db/branches.ts'
+import { type CommitOf, type CommitRecord, commits, type Marks, newCommit, resolveCommit } from '../../db/commits.ts'
+import type { Db } from '../../db/database.ts'
+import { requireSameSession } from '../../graph/branching.ts'
+import { linksTo, pathBetween } from '../../graph/lines.ts'
+import { View } from '../../graph/marks.ts'
+import { lineOwnerOf } from '../../graph/set-aside.ts'
+import { planRevert } from '../../merge/take-back.ts'
+import type { Transition } from '../../snapshots/manifest.ts'
+import { present } from '../../system/present.ts'
+import { isWork, narrateMarks, type Proposal, type Scene } from '../proposal.ts'
+import type { Operations } from '../run.ts'
+import { Span } from '../span.ts'
+
+export async function rewind(
+  db: Db,
+  operations: Operations,
+  input: RewindInput,
+  signal?: AbortSignal,
+): Promise<Outcome & { prompt: string }> {
+  const node = resolveCommit(db, input.id)
+  // A turn that a rewind set aside is one to return to, so the branch need not have it.
+  const branch = input.branchId
+    ? branches.get(db, input.branchId)
+    : (branchOnLineOf(db, node, input.askedFrom) ?? lineOwnerOf(db, node.branchId))
+  requireSameSession(branch, node)
+  const propose = (scene: Scene): Promise<Proposal<CommitOf<'rewind'>>> => proposeRewind(scene, node, input.only)
+  const { outcome, commit } = await operations.change({ branch: branch.id, options: input, signal, propose })
+  return { ...outcome, prompt: commit.prompt }
+}
+
+function branchOnLineOf(db: Db, node: CommitRecord, askedFrom = ''): BranchRecord | undefined {
+  return branchesIn(db, askedFrom).find(({ headId }) => linksTo(db, headId).some(({ id }) => id === node.id))
+}
+
+/**
+ * Returns a branch to `node`. The files go back by taking back the commits in between, not by restoring the node's
+ * snapshot, so hand edits and other sessions' work stay.
+ */
+async function proposeRewind(
+  scene: Scene,
+  node: CommitRecord,
+  only: RewindInput['only'],
+): Promise<Proposal<CommitOf<'rewind'>>> {
+  const { db, branch, signal } = scene
+  const { left, joined } = pathBetween(db, branch.headId, node.id)
+  if (left.length + joined.length === 0)
+    throw new PleachError('NothingToDoError', `"${node.title}" is already the latest commit of ${branch.label}.`)
+  if (node.status === 'running' && joined.length > 0)
+    throw new PleachError('BusyError', `"${node.title}" is still running. Wait for it.`)
+  const jumps = { conversation: only !== 'files', files: only !== 'conversation' }
+  const destination = new View(db, node.id)
+  // A rewind past reverts alone is asked for in order to take them back.
+  const leaving = new Span(db, left, destination, !jumps.files || left.some(isWork))
+  const joining = new Span(db, joined, destination, false)
+  const { snapshot: before } = await scene.present(jumps.files ? [...leaving.paths, ...joining.paths] : [])
+  const replayed = (): Transition[] =>
+    joining
+      .toTakeBack(scene, before)
+      .map((it) => ({ before: it.after, after: it.before }))
+      .toReversed()
+  const transitions = jumps.files ? [...replayed(), ...leaving.toTakeBack(scene, before)] : []
+
+  const place = placeOf(db, node).title
+  const withFiles = (line: readonly CommitRecord[]): CommitRecord[] =>
+    line.filter((it) => isWork(it) && it.files.length > 0)
+  const asReverted = (line: readonly CommitRecord[]): Marks =>
+    Object.fromEntries(line.map(({ id }) => [id, { reverted: true, byId: null }]))
+  const commit = newCommit(branch, {
+    kind: 'rewind',
+    title: `Rewound ${only ? `the ${only} ` : ''}to "${place}"`,
+    targetId: node.id,
+    jumps,
+    prompt: joined.length > 0 ? '' : (left.filter((it) => it.kind === 'turn').find((it) => it.prompt)?.prompt ?? ''),
+  })
+  const proposal = {
+    before,
+    plan: await planRevert(scene.store, transitions, before, { signal }),
+    versionParents: jumps.files ? present(joined.length > 0 ? node.id : left[0]?.previousVersionId) : undefined,
+  }
+
+  if (jumps.conversation) {
+    // Turns that return to the chat without their files are marked so.
+    const bare = asReverted(
+      jumps.files ? [] : withFiles(joined).filter(({ id }) => !destination.isReverted(id) && !scene.view.held.has(id)),
+    )
+    const dropped = jumps.files
+      ? []
+      : ['The user dropped later turns from this conversation but kept their file changes.']
+    return {
+      ...proposal,
+      carried: leaving.carried,
+      commit: {
+        ...commit,
+        parentIds: [node.id],
+        startsConversation: joined.length === 0 && left.some((it) => it.startsConversation),
+        marks: { ...leaving.marks, ...bare },
+        narration: [...dropped, ...leaving.narration, ...narrateMarks(db, destination, bare)].join('\n'),
+      },
+    }
+  }
+
+  // The turns stay in the chat, so their marks must follow their files.
+  const { view } = scene
+  const shared = [...view.held].filter((id) => destination.held.has(id))
+  const returned = shared
+    .map((id) => [id, leaving.marks[id] ?? destination.markOf(id)] as const)
+    .filter(([id, mark]) => mark.reverted !== view.isReverted(id))
+  return {
+    ...proposal,
+    commit,
+    whyIdle: ({ changes }) =>
+      changes.length > 0 ? null : `No file had to change, so every turn after "${place}" stays as it is.`,
+    amend({ kept }) {
+      const emptied = withFiles(left).filter(
+        ({ id, files }) =>
+          !view.isReverted(id) && !destination.held.has(id) && !files.every(({ path }) => kept.has(path)),
+      )
+      const marks = { ...Object.fromEntries(returned), ...asReverted(emptied) }
+      return {
+        marks,
+        narration: [
+          `The user took back the file changes of every turn after "${place}".`,
+          ...narrateMarks(db, view, marks),
+        ].join('\n'),
+      }
+    },
+  }
+}
+
+/** A rewind stands for the commit that it went to, so that retrying again and again does not nest their titles. */
+function placeOf(db: Db, node: CommitRecord): CommitRecord {
+  return node.kind === 'rewind' && node.jumps.conversation ? placeOf(db, commits.get(db, node.targetId)) : node
+}

@@ -1,0 +1,115 @@
+import type { UndoInput } from '../../../shared/contract/operations.ts'
+import { PleachError } from '../../../shared/errors.ts'
+import type { Outcome } from '../../../shared/sessions.ts'
+import { branches } from '../../db/branches.ts'
+import { commits } from '../../db/commits.ts'
+import type { Db } from '../../db/database.ts'
+import {
+  type Asker,
+  operations as log,
+  type OperationRecord,
+  operationsFor,
+  resolveOperation,
+} from '../../db/operations.ts'
+import { projectIdOf } from '../../db/sessions.ts'
+import { getWorkspace } from '../../db/workspaces.ts'
+import { owningBranch, View, viewsOf } from '../../graph/marks.ts'
+import { isMoot, moveInLog, toOperation } from '../log.ts'
+import type { Operations } from '../run.ts'
+import { inheritingBranch } from '../target.ts'
+import { proposeSetReverted } from './revert.ts'
+
+type Verb = 'undo' | 'redo'
+
+/** Moves an operation through the undo log: the one that is named, or the next of the branch or workspace that asks. */
+export function undoOrRedo(
+  db: Db,
+  operations: Operations,
+  verb: Verb,
+  input: UndoInput,
+  signal?: AbortSignal,
+): Promise<Outcome> {
+  const named = input.id === undefined ? undefined : resolveOperation(db, input.id)
+  const asker = askerOf(db, input, named)
+  return operations.inTurn(asker, async () => {
+    const operation = named ? log.get(db, named.id) : nextOf(db, asker, verb)
+    const { id, title, projectId } = operation
+    const done = verb === 'undo' ? 'Undid' : 'Redid'
+    const nothing = {
+      id: null,
+      parentIds: [],
+      plan: id,
+      files: [],
+      conflicts: [],
+      skipped: [],
+      projectId,
+      operationId: id,
+    }
+    const commit = commits.find(db, operation.commitId)
+    if (!commit) {
+      requireMovable(db, operation, verb)
+      await operations.invert(operation, verb, input)
+      if (input.dryRun) return { ...nothing, status: 'preview', text: `This would ${verb}: ${title}.` }
+      return { ...nothing, id, status: 'applied', text: `${done}: ${title}.` }
+    }
+
+    const own = owningBranch(db, operation.branchId ?? commit.branchId)
+    const branch = input.branchId
+      ? branches.get(db, input.branchId)
+      : ((named && inheritingBranch(db, commit, input.workspaceId)) ?? own)
+    const isOwn = branch.id === own.id || branch.id === operation.branchId
+    if (verb === 'redo' && isOwn && operation.passed) {
+      if (!input.dryRun) db.transaction(() => moveInLog(db, id, verb, { passed: false }))
+      return { ...nothing, status: input.dryRun ? 'preview' : 'applied', text: `"${title}" is still in force.` }
+    }
+    const { outcome } = await operations.change({
+      branch: branch.id,
+      options: input,
+      signal,
+      // On a branch that only inherited the commit, this is an operation of that branch's own.
+      move: isOwn ? { type: verb, operationId: id } : undefined,
+      propose: (scene) => proposeSetReverted(scene, id, verb === 'undo', done),
+    })
+    return { ...outcome, operationId: outcome.operationId && id }
+  })
+}
+
+function askerOf(db: Db, { branchId, workspaceId }: UndoInput, named?: OperationRecord): Asker {
+  if (branchId) {
+    const branch = branches.get(db, branchId)
+    return { projectId: projectIdOf(db, branch), workspaceId: branch.workspaceId, branchId }
+  }
+  const id = workspaceId ?? named?.workspaceId
+  if (!id) throw new PleachError('InvalidInputError', 'Give a workspaceId, a branchId or the id of an operation.')
+  return { projectId: getWorkspace(db, id).projectId, workspaceId: id, branchId: null }
+}
+
+function nextOf(db: Db, asker: Asker, verb: Verb): OperationRecord {
+  const viewOf = viewsOf(db)
+  const isNext = (operation: OperationRecord): boolean => {
+    if (!operation.commitId && isMoot(db, operation)) return false
+    // A merged branch that asks is looked at itself, not through the branch that took its work.
+    const { undone, setAside } = toOperation(db, operation, asker.branchId ? () => own : viewOf)
+    return !setAside && (undone || operation.passed === true) === (verb === 'redo')
+  }
+  const own = new View(db, branches.find(db, asker.branchId)?.headId ?? null)
+  const operation = operationsFor(db, asker, verb).find(isNext)
+  if (operation) return operation
+  throw new PleachError(
+    'NothingToDoError',
+    `There is nothing to ${verb} ${asker.branchId ? 'on this branch' : 'in this workspace'}.`,
+  )
+}
+
+function requireMovable(db: Db, operation: OperationRecord, verb: Verb): void {
+  const { title, expired, undoneWithoutCommit = false } = operation
+  if (undoneWithoutCommit === (verb === 'undo'))
+    throw new PleachError('NothingToDoError', `"${title}" is ${verb === 'undo' ? 'already' : 'not'} undone.`)
+  if (expired)
+    throw new PleachError(
+      'ExpiredError',
+      `"${title}" has expired and cannot be ${verb}ne. To keep backups longer, raise limits.keepDays.`,
+    )
+  if (isMoot(db, operation))
+    throw new PleachError('NothingToDoError', `Cannot ${verb} "${title}": that has happened in another way since.`)
+}

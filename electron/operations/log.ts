@@ -1,0 +1,139 @@
+import type { Operation } from '../../shared/sessions.ts'
+import { type CommitRecord, commits } from '../db/commits.ts'
+import type { Db } from '../db/database.ts'
+import type { Effect, PlainEffect } from '../db/effects.ts'
+import {
+  type JournalEntry,
+  makeLatest,
+  nextUndoOrder,
+  type OperationRecord,
+  operations,
+  operationsFor,
+} from '../db/operations.ts'
+import { projectIdOf } from '../db/sessions.ts'
+import { viewsOf } from '../graph/marks.ts'
+import { newId } from '../system/ids.ts'
+import { inverseOf, typeOf } from './effects/types.ts'
+
+export function newOperation(
+  fields: Pick<OperationRecord, 'projectId' | 'workspaceId' | 'kind' | 'title'> & Partial<OperationRecord>,
+): OperationRecord {
+  const none = { sessionId: null, branchId: null, commitId: null, undoOrder: null }
+  return { id: newId(), ...none, effects: [], expired: false, createdAt: Date.now(), ...fields }
+}
+
+/** The operation that makes `commit` undoable from a workspace. */
+export function operationFor(
+  db: Db,
+  commit: Exclude<CommitRecord, { kind: 'root' }>,
+  workspaceId: string,
+): OperationRecord {
+  const { id, sessionId, branchId, title, kind } = commit
+  return newOperation({
+    id,
+    commitId: id,
+    sessionId,
+    branchId,
+    title,
+    kind,
+    workspaceId,
+    projectId: projectIdOf(db, commit),
+  })
+}
+
+export function hasCommit({ effects }: JournalEntry): boolean {
+  return effects[0]?.type === 'commit'
+}
+
+/** The effects of an entry that have changed something. */
+function appliedBy({ effects, next }: JournalEntry): PlainEffect[] {
+  const isBegun = (effect: Effect): boolean => effect.type === 'worktree' && effect.begun !== undefined
+  return effects.filter((effect, index) => index < next || isBegun(effect)).filter((effect) => effect.type !== 'commit')
+}
+
+/**
+ * Brings the undo log in line with a journal entry, and answers whether the entry is in it. An operation is there from
+ * its first change, which is how a reset that fails half-way comes back. An undo without a commit counts once it is whole.
+ */
+export function updateLog(db: Db, entry: JournalEntry): boolean {
+  const { log, logged, next } = entry
+  const effects = appliedBy(entry)
+  if (!log) return false
+  if (log.type === 'add') {
+    if (next === 0 && effects.length === 0) return false
+    if (logged) operations.update(db, log.operation.id, { effects })
+    else operations.put(db, { ...log.operation, effects })
+    if (!logged) supersede(db, log.operation)
+    return true
+  }
+  if (logged || next < (hasCommit(entry) ? 1 : entry.effects.length)) return logged
+  const own = hasCommit(entry) ? {} : { effects, unfinished: undefined, undoneWithoutCommit: log.type === 'undo' }
+  moveInLog(db, log.operationId, log.type, { ...own, passed: false })
+  return true
+}
+
+export function moveInLog(db: Db, id: string, verb: 'undo' | 'redo', change: Partial<OperationRecord>): void {
+  const undoOrder = verb === 'undo' ? nextUndoOrder(db, operations.get(db, id).projectId) : null
+  operations.update(db, id, { ...change, undoOrder })
+  if (verb === 'redo') makeLatest(db, id)
+}
+
+/** Lets the next undo go on with one that failed after it had saved the present. */
+export function noteFailure(db: Db, entry: JournalEntry): void {
+  if (!entry.log || entry.log.type === 'add' || appliedBy(entry).length === 0) return
+  const unfinished = entry.effects.flatMap((it) =>
+    it.type === 'commit' ? [] : it.type === 'worktree' ? { ...it, begun: undefined } : it,
+  )
+  operations.update(db, entry.log.operationId, { unfinished })
+}
+
+/** An undone merge or revert that is made anew is no longer offered to `redo`. */
+function supersede(db: Db, { commitId, projectId, branchId }: OperationRecord): void {
+  const subjectsOf = (commit?: CommitRecord): string[] =>
+    commit?.kind === 'merge'
+      ? commit.merged.map((source) => source.branchId)
+      : commit?.kind === 'revert' || commit?.kind === 'rewind'
+        ? [`${commit.kind} ${commit.targetId}`]
+        : []
+  const subjects = subjectsOf(commits.find(db, commitId))
+  for (const undone of subjects.length > 0
+    ? operationsFor(db, { projectId, branchId, workspaceId: null }, 'redo')
+    : []) {
+    if (subjectsOf(commits.find(db, undone.commitId)).some((it) => subjects.includes(it)))
+      operations.update(db, undone.id, { undoOrder: null })
+  }
+}
+
+/** What undoing or redoing an operation without a commit would apply. */
+export function effectsToMove({ effects, unfinished }: OperationRecord): readonly PlainEffect[] {
+  return unfinished ?? inverseOf(effects)
+}
+
+export function isMoot(db: Db, operation: OperationRecord): boolean {
+  return effectsToMove(operation).every((effect) => typeOf(effect).isMoot(db, effect))
+}
+
+/** An operation as it stands now. Whether it is undone follows from the graph, or from the worktrees. */
+export function toOperation(db: Db, operation: OperationRecord, viewOf = viewsOf(db)): Operation {
+  const { id, projectId, workspaceId, sessionId, commitId, branchId, kind, title, expired, createdAt } = operation
+  const commit = commits.find(db, commitId)
+  const view = commit && viewOf(branchId ?? commit.branchId)
+  const setAside = commit !== undefined && !view?.holds(commit)
+  const undone = commit
+    ? (setAside ? viewOf(commit.branchId) : viewOf(branchId ?? commit.branchId)).isReverted(id)
+    : operation.undoneWithoutCommit === true || isMoot(db, operation)
+  return {
+    id,
+    projectId,
+    workspaceId,
+    sessionId,
+    commitId,
+    branchId,
+    kind,
+    title,
+    expired,
+    createdAt,
+    undone,
+    setAside,
+  }
+}

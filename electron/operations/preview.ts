@@ -1,0 +1,87 @@
+import { hash } from 'node:crypto'
+import type { PlanOptions } from '../../shared/contract/operations.ts'
+import type { Outcome } from '../../shared/sessions.ts'
+import { commits } from '../db/commits.ts'
+import type { Db } from '../db/database.ts'
+import type { CommitEffect } from '../db/effects.ts'
+import { manifestOf } from '../db/manifests.ts'
+import { projectIdOf } from '../db/sessions.ts'
+import { countFiles, listNames } from '../graph/file-lists.ts'
+import { resolvePlan, toFileDiffs } from '../merge/plan.ts'
+import { present } from '../system/present.ts'
+import type { OperationCommit, Proposal, Scene } from './proposal.ts'
+
+export interface Preview<Made> {
+  readonly outcome: Outcome
+  readonly commit: Made
+  /** What to apply; null for a conflict, a stale plan, or nothing worth a commit. */
+  readonly effect: CommitEffect | null
+}
+
+/** What a request comes to with the files as they are now. It writes nothing. */
+export async function preview<Made extends OperationCommit>(
+  scene: Scene,
+  { options, propose }: { options: PlanOptions; propose(scene: Scene): Promise<Proposal<Made>> },
+): Promise<Preview<Made>> {
+  const proposal = await propose(scene)
+  const { before, plan: proposed, commit: draft, sources = [], carried = [] } = proposal
+  const { parentIds, previousHeadId } = draft
+  const name = hash(
+    'sha256',
+    JSON.stringify([proposed.changes, proposed.conflicts, proposed.skipped, parentIds, previousHeadId, proposal.shown]),
+  )
+  const isStale = options.plan !== undefined && options.plan !== name
+  // Choices that were made for another plan may not fit this one.
+  const { changes, conflicts, skipped } = isStale ? proposed : await resolvePlan(scene.store, proposed, options)
+  const files = toFileDiffs(changes)
+  const projectId = projectIdOf(scene.db, draft)
+  const answer = (
+    status: Outcome['status'],
+    text: string,
+    effect: CommitEffect | null = null,
+    commit = draft,
+  ): Preview<Made> => ({
+    outcome: { id: null, operationId: null, plan: name, parentIds, status, text, files, conflicts, skipped, projectId },
+    commit,
+    effect,
+  })
+  if (isStale) return answer('stale', 'Something has changed since the preview, so nothing was written.')
+  if (conflicts.length > 0)
+    return answer(
+      'conflict',
+      `${countFiles(conflicts.length)} ${conflicts.length === 1 ? 'conflicts' : 'conflict'}, so nothing was written.`,
+    )
+  if (options.dryRun) return answer('preview', `${countFiles(files.length)} would change.`)
+
+  const written = new Set(changes.map(({ path }) => path))
+  const disputed = proposed.conflicts.map(({ path }) => path)
+  const kept = new Set([...disputed, ...skipped.map(({ path }) => path)].filter((path) => !written.has(path)))
+  const idle = proposal.whyIdle?.({ changes, kept })
+  if (idle) return answer('applied', idle)
+
+  const amended = { ...draft, ...proposal.amend?.({ changes, kept }) }
+  const resolved = disputed.filter((path) => written.has(path))
+  const narration = [
+    amended.narration,
+    kept.size > 0 && `These files were left as they were: ${listNames([...kept])}.`,
+    resolved.length > 0 &&
+      `These files conflicted, and hold what the user chose, which may be conflict markers: ${listNames(resolved)}.`,
+  ]
+  const commit = {
+    ...amended,
+    text: `${draft.title}.`,
+    uncovered: skipped,
+    narration: narration.filter(Boolean).join('\n'),
+  }
+  const versionParents = proposal.versionParents ?? present(scene.branch.versionId)
+  return answer('preview', '', { type: 'commit', commit, before, changes, carried, sources, versionParents }, commit)
+}
+
+/** What was really written, from the commit that records it. */
+export function appliedOutcome(db: Db, planned: Outcome, id: string, operationId: string): Outcome {
+  const { title, uncovered: skipped } = commits.get(db, id)
+  const files = toFileDiffs(manifestOf(db, id).flatMap(({ changes }) => changes))
+  const changed = files.length > 0 ? `${countFiles(files.length)} changed` : 'no files changed'
+  const text = `${title}: ${changed}${skipped.length > 0 ? `, ${skipped.length} left alone` : ''}.`
+  return { ...planned, id, operationId, status: 'applied', text, files, skipped }
+}

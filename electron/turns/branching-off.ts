@@ -1,0 +1,56 @@
+import type { SpawnInput } from '../../shared/contract/turns.ts'
+import { PleachError } from '../../shared/errors.ts'
+import { branches, branchesOf, type BranchRecord } from '../db/branches.ts'
+import { resolveCommit } from '../db/commits.ts'
+import { branchOff, requireSameSession, versionAt } from '../graph/branching.ts'
+import type { Uses } from './needs.ts'
+import { type Runner, titleOf } from './runner.ts'
+
+/** A sub-agent's branch, with its parent's files of this moment, or a commit's. Its first turn makes its worktree. */
+export async function branchOffSubAgent(
+  { db, files, settings }: Uses<'db' | 'files' | 'settings'>,
+  input: SpawnInput,
+  runner: Runner,
+  groupId: string | null,
+): Promise<BranchRecord> {
+  const deepest = settings().subAgents.depth
+  if (branches.get(db, input.branchId).depth >= deepest) {
+    throw new PleachError(
+      'LimitExceededError',
+      `Sub-agents nest ${deepest} deep at most. Raise subAgents.depth, or spawn from a branch nearer the top.`,
+    )
+  }
+  await files.ensureRoot(input.branchId)
+  const from = input.fromCommitId ? resolveCommit(db, input.fromCommitId) : null
+  if (from) requireSameSession(branches.get(db, input.branchId), from)
+  const versionId = await (from ? versionAt(db, files, from) : files.markPresent(branches.get(db, input.branchId)))
+  const parent = branches.get(db, input.branchId)
+  return branchOff(db, parent, {
+    kind: 'sub-agent',
+    label: input.label?.trim() || titleOf(runner.prompt).replace(/^!/, '').split(/\s+/).slice(0, 3).join(' '),
+    baseId: from?.id ?? parent.headId,
+    versionId,
+    groupId,
+    task: runner.prompt,
+    model: runner.model?.id ?? parent.model,
+    agent: input.agent ?? parent.agent,
+    approve: input.approve ?? parent.approve,
+  })
+}
+
+/** Starts a branch with a commit's files and conversation, in a worktree of its own. */
+export async function fork(
+  { db, files, locks, operations }: Uses<'db' | 'files' | 'locks' | 'operations'>,
+  input: { commitId: string; branchId?: string; label?: string },
+): Promise<{ branchId: string; branch: string; directory: string }> {
+  const commit = resolveCommit(db, input.commitId)
+  const parent = branches.get(db, input.branchId ?? commit.branchId)
+  requireSameSession(parent, commit)
+  await files.verified(commit.branchId)
+  const versionId = await versionAt(db, files, commit)
+  const label =
+    input.label?.trim() || `fork ${branchesOf(db, parent.sessionId).filter(({ kind }) => kind === 'fork').length + 1}`
+  const { id, name } = branchOff(db, parent, { kind: 'fork', label, baseId: commit.id, versionId })
+  const { record } = await locks.hold(id, (held) => operations.ensureWorkspace(held))
+  return { branchId: id, branch: name, directory: record.directory }
+}

@@ -1,0 +1,126 @@
+import { messageOf, PleachError } from '../../shared/errors.ts'
+import type { ModelAccess } from '../agents/turn.ts'
+import { branches } from '../db/branches.ts'
+import { type CommitRecord, commits, newCommit } from '../db/commits.ts'
+import { operations } from '../db/operations.ts'
+import { findVersion, saveVersion } from '../db/versions.ts'
+import type { HeldBranch } from '../graph/branch-locks.ts'
+import { messagesAt } from '../graph/conversation/messages.ts'
+import { asProse, estimateTokens } from '../graph/conversation/model-input.ts'
+import { conversationOf } from '../graph/lines.ts'
+import { choicesOf } from '../graph/sessions.ts'
+import { operationFor } from '../operations/log.ts'
+import { addUsageTo } from './close-turn.ts'
+import type { Uses } from './needs.ts'
+
+const system = `You condense the record of a coding agent's work so that the agent can go on without it.
+Keep the user's goals and constraints, decisions and their reasons, the files that matter, what was tried and failed, and what is left to do.
+Answer with the summary alone.`
+
+const toolLength = 1500
+// Half the window at a cautious three characters a token, which leaves room for the summary so far and the answer.
+const charactersPerWindowToken = 1.5
+
+/** Compacts because the user asks for it. */
+export async function compact(
+  needs: Uses<'db' | 'agents' | 'files' | 'locks' | 'environment' | 'settings'>,
+  branchId: string,
+): Promise<CommitRecord> {
+  const { db, agents, locks, settings } = needs
+  await locks.requireIdle(branchId, false)
+  return locks.hold(branchId, async (held) => {
+    const branch = branches.get(db, branchId)
+    if (!conversationOf(db, branch).some((commit) => commit.kind === 'turn')) {
+      throw new PleachError('NothingToDoError', `${branch.label} has no conversation to compact.`)
+    }
+    const env = await needs.environment()
+    const model = await agents.model(choicesOf(db, branch, settings(), env).model, env)
+    const stop = new AbortController()
+    branches.update(db, branchId, { status: 'running' })
+    const compacting = addCompaction(needs, held, model, stop.signal).finally(() => {
+      leave()
+      branches.update(db, branchId, { status: locks.isBusy(branchId) ? 'queued' : branch.status })
+    })
+    const leave = locks.occupy(branchId, async () => {
+      stop.abort()
+      await Promise.allSettled([compacting])
+    })
+    return compacting
+  })
+}
+
+/** A failed compaction is shown, and changes nothing for the model. */
+export async function addCompaction(
+  { db, agents, files }: Uses<'db' | 'agents' | 'files'>,
+  { branchId }: HeldBranch,
+  model: ModelAccess,
+  signal: AbortSignal,
+): Promise<CommitRecord> {
+  const workspace = await files.nearestWorkspace(branches.get(db, branchId))
+  const branch = branches.get(db, branchId)
+  const record = messagesAt(db, branch.headId)
+    .map(({ message }) => asProse(message, toolLength))
+    .join('\n\n')
+  const keptIds = conversationOf(db, branch)
+    .filter((commit) => commit.pinned)
+    .map(({ id }) => id)
+    .toArray()
+  const opened = newCommit(branch, {
+    kind: 'compaction',
+    title: 'Compacted the conversation',
+    status: 'running',
+    model: model.id,
+    keptIds,
+  })
+  const version = findVersion(db, branch.versionId)
+  if (version) await (await files.store(branch)).keep(`${opened.id}/files`, [version.snapshot])
+  db.transaction(() => {
+    commits.put(db, opened)
+    if (version) saveVersion(db, branch.sessionId, { ...version, id: opened.id, parents: [version.id] })
+    branches.update(db, branchId, { headId: opened.id })
+  })
+
+  try {
+    const text = await summarise({ db, agents }, opened.id, record, model, signal)
+    db.transaction(() => {
+      commits.update(db, opened.id, {
+        status: 'done',
+        text,
+        narration: `The conversation so far was compacted to this summary:\n\n${text}`,
+      })
+      operations.put(db, operationFor(db, opened, branch.workspaceId ?? workspace.id))
+    })
+    const tokens = messagesAt(db, opened.id).reduce((sum, { message }) => sum + estimateTokens(message), 0)
+    branches.update(db, branchId, { context: { tokens, window: model.contextWindow } })
+  } catch (error) {
+    commits.update(
+      db,
+      opened.id,
+      signal.aborted
+        ? { status: 'interrupted' }
+        : { status: 'failed', error: `Compaction failed: ${messageOf(error)}` },
+    )
+  }
+  return commits.get(db, opened.id)
+}
+
+/** Folds the record into a summary piece by piece, since the whole may no longer fit the model. */
+async function summarise(
+  { db, agents }: Uses<'db' | 'agents'>,
+  commitId: string,
+  record: string,
+  model: ModelAccess,
+  signal: AbortSignal,
+): Promise<string> {
+  const pieceLength = Math.floor(model.contextWindow * charactersPerWindowToken)
+  let summary = ''
+  for (let start = 0; start < record.length; start += pieceLength) {
+    const piece = record.slice(start, start + pieceLength).toWellFormed()
+    const prompt = summary ? `The summary so far:\n${summary}\n\nWhat happened next:\n${piece}` : piece
+    const { text, usage } = await agents.complete({ model, system, prompt }, signal)
+    addUsageTo(db, commitId, usage, null)
+    summary = text.trim()
+    if (!summary) throw new PleachError('ProviderError', `${model.id} answered with an empty summary.`)
+  }
+  return summary
+}

@@ -1,0 +1,66 @@
+import type { TurnResult } from '../../shared/sessions.ts'
+import { addUsage, noUsage } from '../../shared/usage.ts'
+import { branches } from '../db/branches.ts'
+import type { CommitRecord } from '../db/commits.ts'
+import type { Db } from '../db/database.ts'
+import { manifestOf } from '../db/manifests.ts'
+import { addNotice } from '../db/sessions.ts'
+import { getWorkspace } from '../db/workspaces.ts'
+import { netChanges, toFileChanges } from '../graph/manifests.ts'
+import { attempt } from '../system/background.ts'
+import { commitScratch } from '../workspaces/projects/scratch.ts'
+import type { Message } from './message.ts'
+import type { Uses } from './needs.ts'
+
+/** One result for the turns that answered a message. Its id is the last one's. */
+export function toTurnResult(db: Db, turns: readonly CommitRecord[]): TurnResult {
+  const { id, sessionId, branchId, workspaceId, status, text, error } = turns.reduce((_earlier, later) => later)
+  return {
+    id,
+    sessionId,
+    text,
+    error,
+    branch: branches.get(db, branchId).name,
+    directory: workspaceId ? getWorkspace(db, workspaceId).directory : '',
+    status: status === 'running' ? 'interrupted' : status,
+    files: toFileChanges(netChanges(turns.flatMap((turn) => manifestOf(db, turn.id)))),
+    uncovered: turns.flatMap((turn) => turn.uncovered),
+    usage: turns.map((turn) => turn.usage).reduce(addUsage, noUsage),
+  }
+}
+
+/** Records on the branch how its message ended. `vacate` frees the branch just before clients hear of that. */
+export async function endMessage(
+  { db, files, background }: Uses<'db' | 'files' | 'background'>,
+  message: Message,
+  turns: readonly CommitRecord[],
+  vacate: (result: TurnResult) => void,
+): Promise<TurnResult> {
+  const last = turns.reduce((_earlier, later) => later)
+  const result = toTurnResult(db, turns)
+  const branch = branches.get(db, last.branchId)
+  const changed = branch.parentBranchId ? toFileChanges(await files.changes(branch, 'saved')) : []
+  if (last.workspaceId && result.status !== 'interrupted')
+    await attempt(background, 'Committing the scratch session', commitScratch(db, last.workspaceId, last.title))
+
+  vacate(result)
+  const resting = branch.kind === 'sub-agent' || result.status !== 'done' ? result.status : 'idle'
+  const isDiscarded = message.stop.signal.reason === 'discarded'
+  const status = branches.get(db, branch.id).queue.length > 0 ? 'queued' : isDiscarded ? 'discarded' : resting
+  db.transaction(() => {
+    branches.update(db, branch.id, {
+      status,
+      statusText: last.error === message.shortfall ? last.error : null,
+      files: changed,
+    })
+    // Whoever runs a turn from a terminal or a script gets its result there.
+    if (result.status !== 'interrupted' && !message.input.caller?.waits)
+      addNotice(
+        db,
+        last,
+        result.status === 'done' ? 'finished' : 'failed',
+        last.error || last.text.trim() || last.title,
+      )
+  })
+  return result
+}

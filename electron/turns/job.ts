@@ -1,0 +1,57 @@
+import { PleachError } from '../../shared/errors.ts'
+import type { Settings } from '../../shared/settings.ts'
+import type { TurnRequest } from '../agents/turn.ts'
+import { branches, branchesOf } from '../db/branches.ts'
+import type { CommitOf } from '../db/commits.ts'
+import type { Db } from '../db/database.ts'
+import { getProject } from '../db/projects.ts'
+import { projectIdOf } from '../db/sessions.ts'
+import { briefAcpAgent, messagesAt } from '../graph/conversation/messages.ts'
+import type { Message } from './message.ts'
+
+/** What all of a session's branches together may still spend; null without a cap. */
+export function dollarsLeft(db: Db, { limits }: Settings, sessionId: string): number | null {
+  const cap = limits.dollarsPerSession
+  return cap === null ? null : branchesOf(db, sessionId).reduce((left, { usage }) => left - (usage.dollars ?? 0), cap)
+}
+
+/** All that the agent's process is given for a turn. */
+export function jobFor(
+  db: Db,
+  settings: Settings,
+  commit: CommitOf<'turn'>,
+  { runner, input }: Message,
+): TurnRequest['job'] {
+  if (runner.command) return { type: 'command', command: runner.command }
+  const branch = branches.get(db, commit.branchId)
+  const { trusted } = getProject(db, projectIdOf(db, branch))
+  if (!runner.model) {
+    const { agent, prompt } = runner
+    return {
+      type: 'acp',
+      agent,
+      prompt,
+      images: input.images,
+      mode: branch.mode,
+      trusted,
+      ...briefAcpAgent(db, branch, commit),
+    }
+  }
+  const { limits, subAgents } = settings
+  const maxDollars = dollarsLeft(db, settings, branch.sessionId)
+  if (maxDollars !== null && maxDollars <= 0) {
+    throw new PleachError(
+      'LimitExceededError',
+      `This session has reached its spending cap of $${limits.dollarsPerSession}. Raise limits.dollarsPerSession or start a new session.`,
+    )
+  }
+  return {
+    type: 'model',
+    model: runner.model,
+    messages: messagesAt(db, commit.id).map(({ message }) => message),
+    maxSteps: limits.stepsPerTurn,
+    maxDollars,
+    canSpawn: branch.depth < subAgents.depth,
+    trusted,
+  }
+}

@@ -1,0 +1,114 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+import { builtInAgent } from '../../shared/built-in-agent.ts'
+import type { MergeInput, MergeOutcome } from '../../shared/contract/operations.ts'
+import { messageOf, PleachError } from '../../shared/errors.ts'
+import type { TurnResult } from '../../shared/sessions.ts'
+import { branches } from '../db/branches.ts'
+import { commits } from '../db/commits.ts'
+import type { Db } from '../db/database.ts'
+import { savePart } from '../db/messages.ts'
+import type { HeldBranch } from '../graph/branch-locks.ts'
+import { listFiles } from '../graph/file-lists.ts'
+import { owningBranch } from '../graph/marks.ts'
+import { choicesOf } from '../graph/sessions.ts'
+import { merge, sourcesOf } from '../operations/kinds/merge.ts'
+import type { Variables } from '../system/environment.ts'
+import { addUsageTo } from './close-turn.ts'
+import type { Message } from './message.ts'
+import type { Uses } from './needs.ts'
+
+type MergeNeeds = Uses<'db' | 'agents' | 'locks' | 'operations' | 'environment' | 'background' | 'leaving' | 'settings'>
+
+// A slower reply reaches the merge's card when it comes.
+const replyPatienceMs = 4000
+const replySystem = `Branches of work were just merged into a coding session.
+In two or three sentences, tell the user what the merge brought, and name anything that the branches left unfinished or that may not fit together.`
+
+/** Merges, and has the model say what the merge brought. */
+export async function mergeAndDescribe(
+  needs: MergeNeeds,
+  input: MergeInput,
+  options: { held?: HeldBranch; signal?: AbortSignal },
+): Promise<MergeOutcome> {
+  const outcome = await merge(needs, input, options)
+  if (!outcome.id) return outcome
+  const replying = describe(needs, outcome.id, input)
+  needs.background("Writing the merge's reply", replying)
+  await Promise.race([replying, sleep(replyPatienceMs, undefined, { ref: false })])
+  return outcome
+}
+
+/** The merge stands without it. */
+async function describe(
+  { db, agents, environment, leaving, settings }: MergeNeeds,
+  commitId: string,
+  input: MergeInput,
+): Promise<void> {
+  const commit = commits.get(db, commitId)
+  const env = await environment(input.env)
+  const chosen = choicesOf(db, branches.get(db, input.into), settings(), env)
+  if (chosen.agent !== builtInAgent) return
+  try {
+    const model = await agents.model(input.model ?? chosen.model, env)
+    const prompt = `${commit.narration.slice(0, model.contextWindow).toWellFormed()}\n\nFiles that changed: ${listFiles(commit.files)}`
+    const { text, usage } = await agents.complete({ model, system: replySystem, prompt }, leaving)
+    if (!commits.find(db, commitId)) return
+    addUsageTo(db, commitId, usage, null)
+    commits.update(db, commitId, { text: text.trim() || commit.text, model: model.id })
+  } catch (error) {
+    if (leaving.aborted || (error instanceof PleachError && error.code === 'NoModelError')) return
+    savePart(db, commitId, 0, {
+      type: 'notice',
+      step: 0,
+      text: `The merge is done, but the model did not describe it: ${messageOf(error)}`,
+    })
+    db.touch({ table: 'commits', id: commitId })
+  }
+}
+
+/** A merge that nobody previews must not bring what the user has thrown out. */
+function unasked(db: Db, into: string, names: readonly string[], env: Variables): MergeInput {
+  const input = { into, branches: [...names], dryRun: false, stopRunning: false, env }
+  const discarded = sourcesOf(db, input).find(({ status }) => status === 'discarded')
+  if (discarded)
+    throw new PleachError('RefusedError', `The user discarded ${discarded.label}, and only they can merge it.`)
+  return input
+}
+
+/** Merges as the model asked, and answers with what to tell it. */
+export async function mergeForModel(
+  needs: MergeNeeds,
+  held: HeldBranch,
+  { runner, stop }: Message,
+  names: readonly string[],
+): Promise<string> {
+  try {
+    const outcome = await mergeAndDescribe(needs, unasked(needs.db, held.branchId, names, runner.env), {
+      held,
+      signal: stop.signal,
+    })
+    if (outcome.status === 'applied') return `${outcome.text} Go on with the user's request.`
+    const conflicts = outcome.conflicts.map(({ path, description }) => `- ${path}: ${description}`).join('\n')
+    return `The merge conflicts, so nothing was written. The user can resolve it in the graph.\n${conflicts}\nWithout conflict: ${listFiles(outcome.files)}`
+  } catch (error) {
+    return `The merge failed and nothing was written: ${messageOf(error)}`
+  }
+}
+
+/** Merges a sub-agent once its parent is free. Anything but a clean merge leaves it for review, and says why on its card. */
+export async function mergeWhenClean(
+  needs: MergeNeeds,
+  branchId: string,
+  env: Variables,
+): Promise<NonNullable<TurnResult['merge']>> {
+  const { db, locks } = needs
+  // The merges of its own sub-agents were waiting for its turn to end, and belong to its work.
+  await locks.hold(branchId, async () => {})
+  const into = owningBranch(db, branches.get(db, branchId).parentBranchId ?? branchId).id
+  const result = await locks
+    .hold(into, (held) => mergeAndDescribe(needs, unasked(db, into, [branchId], env), { held }))
+    .then(({ id, status, text }) => ({ id, status: status === 'applied' ? status : ('conflict' as const), text }))
+    .catch((error: unknown) => ({ id: null, status: 'failed' as const, text: messageOf(error) }))
+  if (result.status !== 'applied') branches.update(db, branchId, { statusText: `Not merged. ${result.text}` })
+  return result
+}

@@ -1,0 +1,30 @@
+import type { Settings } from '../../shared/settings.ts'
+import type { Agents } from '../agents/supervisor/agents.ts'
+import type { Db } from '../db/database.ts'
+import type { BranchFiles } from '../graph/branch-files.ts'
+import type { BranchLocks } from '../graph/branch-locks.ts'
+import type { Forecasts } from '../graph/forecast.ts'
+import type { Operations } from '../operations/run.ts'
+import type { Background } from '../system/background.ts'
+import type { Environment } from '../system/environment.ts'
+import type { Events } from '../system/events.ts'
+import type { Approvals } from './approvals.ts'
+
+/** What turns are built on. Each function names its share. */
+export interface TurnNeeds {
+  readonly db: Db
+  readonly events: Events
+  readonly agents: Agents
+  readonly locks: BranchLocks
+  readonly files: BranchFiles
+  readonly operations: Operations
+  readonly approvals: Approvals
+  readonly forecasts: Forecasts
+  readonly environment: Environment
+  readonly background: Background
+  /** Aborts when the host leaves. */
+  readonly leaving: AbortSignal
+  settings(): Settings
+}
+
+export type Uses<Name extends keyof TurnNeeds> = Pick<TurnNeeds, Name>

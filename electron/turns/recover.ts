@@ -1,0 +1,92 @@
+import { messageOf } from '../../shared/errors.ts'
+import type { Uncovered } from '../../shared/files.ts'
+import { activeBranches, branches } from '../db/branches.ts'
+import { commits, runningCommits } from '../db/commits.ts'
+import type { Db } from '../db/database.ts'
+import { manifestOf, saveManifestEntry } from '../db/manifests.ts'
+import { operations } from '../db/operations.ts'
+import { addNotice } from '../db/sessions.ts'
+import { inverted, toFileChanges } from '../graph/manifests.ts'
+import { snapshotWith } from '../snapshots/apply.ts'
+import type { PathChange } from '../snapshots/manifest.ts'
+import { ancestorsOf, onDisk, parentOf } from '../snapshots/paths.ts'
+import { statsOf } from '../system/stats.ts'
+import type { Workspace } from '../workspaces/workspace.ts'
+import type { Workspaces } from '../workspaces/workspaces.ts'
+import { closeTurn, type TurnFiles } from './close-turn.ts'
+import type { Heartbeat } from './heartbeat.ts'
+
+/** Closes the turns that a killed host left open. One that cannot be read is reported, and keeps no other open. */
+export async function recoverTurns(db: Db, workspaces: Workspaces, heartbeat: Heartbeat): Promise<void> {
+  for (const commit of runningCommits(db)) {
+    if (commit.kind !== 'turn') {
+      commits.update(db, commit.id, { status: 'interrupted' })
+      continue
+    }
+    let closed: Closed = { files: null, uncovered: [] }
+    let error: string | null = null
+    try {
+      if (commit.workspaceId && operations.find(db, commit.id))
+        closed = await closeManifest(db, workspaces.get(commit.workspaceId), commit.id, heartbeat.endOf(commit))
+    } catch (cause) {
+      error = `Pleach stopped during this turn, and the files could not be read afterwards, so a revert may miss its last call. ${messageOf(cause)}`
+    }
+    commits.update(db, commit.id, { previewRevert: true })
+    closeTurn(db, commit, { status: 'interrupted', error, ...closed })
+    addNotice(db, commit, 'failed', error ?? `Pleach stopped during "${commit.title}".`)
+  }
+  // What leaves the queue unsent is returned to the draft.
+  for (const { id } of activeBranches(db))
+    branches.update(db, id, { status: 'interrupted', statusText: null, queue: [] })
+}
+
+interface Closed {
+  readonly files: TurnFiles | null
+  readonly uncovered: Uncovered[]
+}
+
+/** Gives the call that was writing its "after": the files as they are now, without what changed after `end`. */
+async function closeManifest(db: Db, workspace: Workspace, commitId: string, end: number): Promise<Closed> {
+  const tracker = await workspace.tracker()
+  const { store } = tracker
+  const manifest = manifestOf(db, commitId)
+  const uncovered: Uncovered[] = []
+  let snapshot = manifest.at(-1)?.after ?? (await tracker.snapshot())
+  for (const [position, entry] of manifest.entries()) {
+    if (entry.after) continue
+    const now = await tracker.snapshot(entry.include)
+    const later = await changedAfter(tracker.root, await store.diff(entry.before, now), end)
+    snapshot = await snapshotWith(store, now, inverted(later))
+    await store.keep(`${commitId}/${snapshot}`, [snapshot])
+    saveManifestEntry(db, commitId, position, {
+      ...entry,
+      after: snapshot,
+      changes: await store.diff(entry.before, snapshot),
+    })
+    const reason = 'It changed after Pleach had stopped, so it does not count as this turn’s.'
+    uncovered.push(...toFileChanges(later).map(({ path }) => ({ path, reason })))
+  }
+  await store.keep(`${commitId}/${snapshot}`, [snapshot])
+  return { files: { snapshot, head: await workspace.head() }, uncovered }
+}
+
+async function changedAfter(root: string, changes: readonly PathChange[], end: number): Promise<PathChange[]> {
+  const isLate = async (path: string): Promise<boolean | undefined> => {
+    const stats = await statsOf(onDisk(root, path))
+    return stats ? stats.ctimeMs > end : undefined
+  }
+  const late = new Set<string>()
+  for (const { path, after } of changes) if (after.kind !== 'absent' && (await isLate(path))) late.add(path)
+  const explained = new Set(late.values().map(parentOf))
+  const gone = new Set(changes.filter(({ after }) => after.kind === 'absent').map(({ path }) => path))
+  for (const path of gone) {
+    // Only its folder's time tells of a deletion. In doubt it is the turn's, whose revert brings the file back.
+    const folder = ancestorsOf(path).findLast((it) => !gone.has(it)) ?? ''
+    if (!explained.has(folder) && (await isLate(folder))) late.add(path)
+  }
+  // A folder that holds the turn's own work is the turn's.
+  const needed = new Set(
+    changes.filter(({ path }) => !late.has(path) && !gone.has(path)).flatMap(({ path }) => ancestorsOf(path)),
+  )
+  return changes.filter(({ path }) => late.has(path) && !needed.has(path))
+}

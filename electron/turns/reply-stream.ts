@@ -1,0 +1,61 @@
+import type { Part } from '../../shared/messages.ts'
+import { appendToPart } from '../../shared/streaming.ts'
+import type { CommitRecord } from '../db/commits.ts'
+import { savePart, streamingParts } from '../db/messages.ts'
+import { projectIdOf } from '../db/sessions.ts'
+import type { Uses } from './needs.ts'
+
+const saveDelayMs = 1000
+
+/** The reply of a running turn: streamed to clients at once, and saved when a call ends or begins to write, or else within a second. */
+export class ReplyStream {
+  readonly #needs: Uses<'db' | 'events' | 'background'>
+  readonly #where: { sessionId: string; branchId: string; commitId: string }
+  readonly #projectId: string
+  readonly #parts: Part[] = []
+  readonly #unsaved = new Map<number, Part>()
+  #timer: NodeJS.Timeout | undefined
+
+  constructor(needs: Uses<'db' | 'events' | 'background'>, commit: CommitRecord) {
+    this.#needs = needs
+    this.#where = { sessionId: commit.sessionId, branchId: commit.branchId, commitId: commit.id }
+    this.#projectId = projectIdOf(needs.db, commit)
+    streamingParts.set(commit.id, this.#parts)
+  }
+
+  set(index: number, part: Part): void {
+    this.#put(index, part)
+    if (part.type === 'tool' && part.status !== 'pending' && part.status !== 'running') this.save()
+    this.#needs.events.emit('part.changed', this.#projectId, { ...this.#where, index, part })
+  }
+
+  append(index: number, text: string): void {
+    const part = this.#parts[index]
+    if (!part || part.type === 'plan') return
+    const offset = (part.type === 'tool' ? part.output : part.text).length
+    this.#put(index, appendToPart(part, text))
+    this.#needs.events.emit('part.appended', this.#projectId, { ...this.#where, index, offset, text })
+  }
+
+  save(): void {
+    const { db } = this.#needs
+    this.close()
+    if (this.#unsaved.size === 0) return
+    db.transaction(() => {
+      for (const [index, part] of this.#unsaved) savePart(db, this.#where.commitId, index, part)
+    })
+    this.#unsaved.clear()
+  }
+
+  /** The turn's closing saves the rest. */
+  close(): void {
+    clearTimeout(this.#timer)
+    this.#timer = undefined
+  }
+
+  #put(index: number, part: Part): void {
+    this.#parts[index] = part
+    this.#unsaved.set(index, part)
+    this.#timer ??= setTimeout(() => this.#needs.background('Saving a reply', (async () => this.save())()), saveDelayMs)
+  }
+}

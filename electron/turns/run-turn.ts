@@ -1,0 +1,192 @@
+import { existsSync } from 'node:fs'
+import { mkdir } from 'node:fs/promises'
+import { join } from 'node:path'
+import { messageOf, PleachError } from '../../shared/errors.ts'
+import type { TurnEnd, TurnHost } from '../agents/turn.ts'
+import { branches } from '../db/branches.ts'
+import { type CommitOf, commits, newCommit } from '../db/commits.ts'
+import type { Db } from '../db/database.ts'
+import { unsentMessages } from '../db/drafts.ts'
+import { saveImages, saveInstructions } from '../db/messages.ts'
+import { operations as log } from '../db/operations.ts'
+import { sessions } from '../db/sessions.ts'
+import type { WorkspaceRecord } from '../db/workspaces.ts'
+import type { HeldBranch } from '../graph/branch-locks.ts'
+import { conversationFrom } from '../graph/lines.ts'
+import { keepDefaults } from '../graph/sessions.ts'
+import { operationFor } from '../operations/log.ts'
+import { isWithin } from '../system/paths.ts'
+import { setupFailure } from '../workspaces/setup/setup.ts'
+import { TurnBackup } from './backup.ts'
+import { addUsageTo, closeTurn, type TurnFiles } from './close-turn.ts'
+import { dollarsLeft, jobFor } from './job.ts'
+import type { Message } from './message.ts'
+import type { Uses } from './needs.ts'
+import { ReplyStream } from './reply-stream.ts'
+import { titleOf } from './runner.ts'
+
+type RunTurnNeeds = Uses<
+  'db' | 'events' | 'agents' | 'locks' | 'operations' | 'approvals' | 'forecasts' | 'background' | 'settings'
+>
+type Turn = CommitOf<'turn'>
+
+/** One turn to run. With a `narration` it carries an earlier one on, and the model is told that in place of a prompt. */
+export interface TurnOrder {
+  readonly id: string
+  readonly message: Message
+  readonly narration: string
+  readonly spawnAgent: TurnHost['spawnAgent']
+  /** The failure to report when the agent ends this way, or null where the host will carry on. */
+  refuse(end: TurnEnd): string | null
+}
+
+/** Whatever goes wrong, the prompt is kept in a closed commit. */
+export async function runTurn(
+  needs: RunTurnNeeds,
+  held: HeldBranch,
+  order: TurnOrder,
+): Promise<{ commit: Turn; end: TurnEnd }> {
+  const { db, agents, locks, operations, settings } = needs
+  const { message } = order
+  const { stop, input, runner } = message
+  const opened = openTurn(db, order)
+  const reply = new ReplyStream(needs, opened)
+  let backup: TurnBackup | undefined
+  let end: TurnEnd
+  // Approvals and locks that a dead agent was waiting for must not outlive it.
+  const over = new AbortController()
+  try {
+    stop.signal.throwIfAborted()
+    const workspace = await operations.ensureWorkspace(held, { env: runner.env, signal: stop.signal })
+    const { directory: root, port } = workspace.record
+    const cwd = await workingFolder(db, root, opened, input.subfolder)
+    const commit = settleIn(db, opened, workspace.record, message)
+    backup = new TurnBackup(db, commit, workspace, await workspace.tracker(), () => locks.stop(held.branchId))
+    const job = jobFor(db, settings(), commit, message)
+    const env = { ...runner.env, PLEACH_PORT: String(port), PLEACH_TURN: message.id }
+    const host = hostFor(needs, order, { commit, reply, backup, signal: AbortSignal.any([stop.signal, over.signal]) })
+    stop.signal.throwIfAborted()
+    end = await agents.runTurn({ job, conversationId: held.branchId, root, cwd, env }, host, stop.signal)
+  } catch (error) {
+    end = stop.signal.aborted ? { type: 'interrupted' } : { type: 'failed', message: messageOf(error) }
+  }
+  over.abort()
+  reply.close()
+
+  const refusal = order.refuse(end)
+  if (refusal) end = { type: 'failed', message: refusal }
+  let files: TurnFiles | null = null
+  try {
+    files = (await backup?.finish()) ?? null
+  } catch (error) {
+    end = {
+      type: 'failed',
+      message: `The files could not be backed up, so a revert may miss some of this turn's changes. ${messageOf(error)}`,
+    }
+  }
+  const commit = closeTurn(db, opened, {
+    status: end.type === 'failed' || end.type === 'interrupted' ? end.type : 'done',
+    error: end.type === 'failed' ? end.message : null,
+    files,
+    uncovered: [...(backup?.uncovered.values() ?? [])],
+  })
+  if (commit.status === 'done') keepDefaults(db, commit, settings())
+  if (files) backup?.verifyLater()
+  return { commit, end }
+}
+
+function openTurn(db: Db, { id, message: { runner, input }, narration }: TurnOrder): Turn {
+  const branch = branches.get(db, input.branchId)
+  const commit = newCommit(branch, {
+    id,
+    kind: 'turn',
+    status: 'running',
+    title: titleOf(runner.prompt),
+    prompt: narration ? '' : runner.prompt,
+    narration,
+    news: branch.news,
+    agent: runner.agent,
+    model: runner.model?.id ?? null,
+    // An outside agent's snapshots bracket its whole turn, so they may hold the user's own edits.
+    previewRevert: !runner.command && !runner.model,
+    instructionsHash: null,
+    reportedTokens: null,
+  })
+  db.transaction(() => {
+    commits.put(db, commit)
+    if (!narration) saveImages(db, id, input.images)
+    unsentMessages.delete(db, id)
+    const queue = branch.queue.filter((queued) => queued.id !== id)
+    const running = { status: 'running', statusText: null, mergedInto: null } as const
+    branches.update(db, branch.id, { ...running, headId: id, queue, news: [], task: branch.task || runner.prompt })
+  })
+  return commit
+}
+
+/** Gives the turn its workspace, and tells the model what has happened there. From now on it can be undone. */
+function settleIn(db: Db, opened: Turn, workspace: WorkspaceRecord, message: Message): Turn {
+  const failure = setupFailure(workspace)
+  // Where the turn made the worktree, nobody has seen the failure yet.
+  if (failure && workspace.id !== opened.workspaceId)
+    message.shortfall = `The worktree was not ready for this turn. ${failure}`
+  const warning =
+    failure && `This worktree may lack what its start command provides, such as its dependencies. ${failure}`
+  const isKnown =
+    warning && conversationFrom(db, opened.id).some((it) => it.kind === 'turn' && it.news.includes(warning))
+  const news = [...opened.news, ...branches.get(db, opened.branchId).news, ...(warning && !isKnown ? [warning] : [])]
+  const commit = { ...opened, workspaceId: workspace.id, news }
+  db.transaction(() => {
+    commits.update(db, commit.id, { workspaceId: workspace.id, news }, { quiet: true })
+    branches.update(db, commit.branchId, { news: [] }, { quiet: true })
+    log.put(db, operationFor(db, commit, workspace.id))
+  })
+  return commit
+}
+
+/** The root stands in for a session's own subfolder that is gone, never for one that the caller named. */
+async function workingFolder(db: Db, root: string, commit: Turn, subfolder: string | undefined): Promise<string> {
+  const folder = join(root, subfolder ?? sessions.get(db, commit.sessionId).subfolder)
+  if (!isWithin(root, folder)) throw new PleachError('InvalidInputError', `${folder} is outside the workspace ${root}.`)
+  if (existsSync(folder)) return folder
+  if (subfolder === undefined) return root
+  if (branches.get(db, commit.branchId).kind !== 'sub-agent')
+    throw new PleachError('NotFoundError', `Cannot run in ${folder}: there is no such folder. Run from another.`)
+  // A sub-agent's worktree lacks its parent's ignored folders.
+  await mkdir(folder, { recursive: true })
+  return folder
+}
+
+function hostFor(
+  { db, approvals, forecasts, settings }: Uses<'db' | 'approvals' | 'forecasts' | 'settings'>,
+  { message, spawnAgent }: TurnOrder,
+  { commit, reply, backup, signal }: { commit: Turn; reply: ReplyStream; backup: TurnBackup; signal: AbortSignal },
+): TurnHost {
+  const { id, branchId, sessionId } = commit
+  return {
+    part: (index, part) => reply.set(index, part),
+    append: (index, text) => reply.append(index, text),
+    instructions: (instructions) =>
+      db.transaction(
+        () => void commits.update(db, id, { instructionsHash: saveInstructions(db, instructions) }, { quiet: true }),
+      ),
+    usage: (usage, context) => addUsageTo(db, id, usage, context),
+    waiting: (statusText) => void branches.update(db, branchId, { statusText }),
+    acpSession: ({ id: acpId, mode, modes }) =>
+      void branches.update(db, branchId, {
+        mode,
+        modes: [...modes],
+        acp: { agent: commit.agent, sessionId: acpId, commitId: id },
+      }),
+    approve: (request) => approvals.seek(message, commit, request, signal),
+    beginWrite(callId, paths) {
+      reply.save()
+      return backup.begin(callId, paths, signal)
+    },
+    async endWrite(callId) {
+      await backup.end(callId)
+      forecasts.renewSoon(sessionId)
+    },
+    dollarsLeft: async () => dollarsLeft(db, settings(), sessionId),
+    spawnAgent,
+  }
+}

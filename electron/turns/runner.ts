@@ -1,0 +1,60 @@
+import { builtInAgent } from '../../shared/built-in-agent.ts'
+import type { TurnInput } from '../../shared/contract/turns.ts'
+import { PleachError } from '../../shared/errors.ts'
+import type { ApproveMode, Settings } from '../../shared/settings.ts'
+import { acpCommand } from '../agents/acp/presets.ts'
+import type { Agents } from '../agents/supervisor/agents.ts'
+import type { ModelAccess } from '../agents/turn.ts'
+import { branches } from '../db/branches.ts'
+import type { Db } from '../db/database.ts'
+import { choicesOf } from '../graph/sessions.ts'
+import type { Variables } from '../system/environment.ts'
+import { quoteWord } from '../system/shell-words.ts'
+
+/** Who will run a message, and how. It is settled when the message is sent, so that a mistake is refused at once. */
+export interface Runner {
+  readonly agent: string
+  readonly command: string | readonly string[] | null
+  readonly model: ModelAccess | null
+  readonly approve: ApproveMode
+  readonly env: Variables
+  /** The message as the chat shows it. */
+  readonly prompt: string
+}
+
+export async function chooseRunner(
+  db: Db,
+  agents: Agents,
+  settings: Settings,
+  input: TurnInput,
+  env: Variables,
+): Promise<Runner> {
+  const chosen = choicesOf(db, branches.get(db, input.branchId), settings, env)
+  const prompt = input.command ? `!${input.command.map(quoteWord).join(' ')}` : input.prompt
+  const command = input.command ?? (prompt.startsWith('!') ? prompt.slice(1).trim() : null)
+  if (command === '' || (!prompt.trim() && input.images.length === 0)) {
+    throw new PleachError('InvalidInputError', 'The message is empty. Write a prompt, or a shell command after "!".')
+  }
+  const agent = command ? 'command' : (input.agent ?? chosen.agent)
+  if (!command && agent !== builtInAgent) {
+    acpCommand(settings, agent)
+    if (input.model) {
+      const message = `${agent} chooses its own model, so it cannot be given ${input.model}. Leave the model out, or use the agent "${builtInAgent}".`
+      throw new PleachError('InvalidInputError', message)
+    }
+  }
+  const model = agent === builtInAgent ? await agents.model(input.model ?? chosen.model, env) : null
+  return { agent, command, model, env, prompt, approve: input.approve ?? chosen.approve }
+}
+
+const titleLength = 80
+
+export function titleOf(prompt: string): string {
+  const characters = Array.from(
+    prompt
+      .trim()
+      .split('\n', 1)[0]
+      ?.slice(0, 4 * titleLength) || 'An image',
+  )
+  return characters.length > titleLength ? `${characters.slice(0, titleLength - 1).join('')}…` : characters.join('')
+}

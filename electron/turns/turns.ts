@@ -1,0 +1,252 @@
+import { LRUCache } from 'lru-cache'
+import { builtInAgent } from '../../shared/built-in-agent.ts'
+import type { SpawnInput, Started, TurnInput } from '../../shared/contract/turns.ts'
+import { PleachError } from '../../shared/errors.ts'
+import type { TurnResult } from '../../shared/sessions.ts'
+import type { TurnHost } from '../agents/turn.ts'
+import { branches } from '../db/branches.ts'
+import { commits, resolveCommit } from '../db/commits.ts'
+import { unsentMessages } from '../db/drafts.ts'
+import { notices, projectIdOf } from '../db/sessions.ts'
+import { listFiles } from '../graph/file-lists.ts'
+import { choicesOf, touchSession } from '../graph/sessions.ts'
+import { toBranch } from '../graph/views.ts'
+import { newId } from '../system/ids.ts'
+import { Locks } from '../system/locks.ts'
+import { answer } from './answer.ts'
+import { branchOffSubAgent } from './branching-off.ts'
+import { endMessage, toTurnResult } from './end-message.ts'
+import { mergeWhenClean } from './merging.ts'
+import type { Message } from './message.ts'
+import type { TurnNeeds } from './needs.ts'
+import { Places } from './places.ts'
+import { chooseRunner, type Runner, titleOf } from './runner.ts'
+
+/** Whether a sub-agent's merge comes before its result, after it, or not by itself. */
+type Merging = 'first' | 'later' | 'never'
+
+const rememberedResults = 1000
+
+/** The messages that are queued or being answered. */
+export class Turns {
+  readonly #needs: TurnNeeds
+  readonly #messages = new Map<string, Message & { vacate(): void }>()
+  /** By the id that `send` gave, for a caller who asks after the end. Null for a message that was taken back. */
+  readonly #results = new LRUCache<string, Promise<TurnResult | null>>({ max: rememberedResults })
+  readonly #arrivals = new Locks()
+  readonly #places = new Places()
+
+  constructor(needs: TurnNeeds) {
+    this.#needs = needs
+  }
+
+  get count(): number {
+    return this.#messages.size
+  }
+
+  async send(input: TurnInput): Promise<Started> {
+    const { db, files } = this.#needs
+    const { workspaceId, label } = branches.get(db, input.branchId)
+    if (this.#callersOf(input).some((caller) => branches.get(db, caller.input.branchId).workspaceId === workspaceId)) {
+      throw new PleachError(
+        'BusyError',
+        `Cannot start a turn on ${label} from inside a turn in the same workspace: each would wait for the other. Run the command directly, or use \`pleach spawn\`.`,
+      )
+    }
+    // Preparing takes a varying time, and messages must queue in the order that they came.
+    return this.#arrivals.run(input.branchId, async () => {
+      const runner = await this.#chooseRunner(input)
+      await files.ensureRoot(input.branchId)
+      return this.#enqueue(input, runner, 'never')
+    })
+  }
+
+  async spawn(input: SpawnInput, origin: { byModel?: boolean; groupId?: string } = {}): Promise<Started> {
+    const runner = await this.#chooseRunner(input)
+    const branch = await branchOffSubAgent(this.#needs, input, runner, origin.groupId ?? null)
+    const merges = input.merge ?? this.#needs.settings().subAgents.mergeWhenClean
+    // A model or a command waits for its sub-agent while it holds the branch that the merge needs.
+    const isHeld = origin.byModel || this.#callersOf(input).some((caller) => caller.input.branchId === input.branchId)
+    return this.#enqueue({ ...input, branchId: branch.id }, runner, merges ? (isHeld ? 'later' : 'first') : 'never')
+  }
+
+  async bestOf(input: TurnInput, attempts: readonly Pick<TurnInput, 'model' | 'agent'>[]): Promise<Started[]> {
+    const inputs = attempts.map(({ model, agent }, index) => ({
+      ...input,
+      // The model that all share is for the built-in agent.
+      model: model ?? (agent && agent !== builtInAgent ? undefined : input.model),
+      agent: agent ?? input.agent,
+      label: `attempt ${index + 1}`,
+      merge: false,
+    }))
+    // One bad model refuses them all, before any has started.
+    for (const each of inputs) await this.#chooseRunner(each)
+    const groupId = newId()
+    const started: Started[] = []
+    for (const each of inputs) started.push(await this.spawn(each, { groupId }))
+    return started
+  }
+
+  async wait(id: string): Promise<TurnResult> {
+    const { db } = this.#needs
+    const known = await this.#results.get(id)
+    if (known === null) throw new PleachError('RefusedError', 'The message was taken back before its turn began.')
+    if (known) return known
+    const commit = resolveCommit(db, id)
+    if (commit.status === 'running') await this.#messagesOf(commit.branchId)[0]?.ended.promise
+    return toTurnResult(db, [commits.get(db, commit.id)])
+  }
+
+  /** Takes a message off its branch's queue. With `keep` it returns to the draft. */
+  unqueue(id: string, { keep }: { keep: boolean }): void {
+    const { db, events } = this.#needs
+    const message = this.#messages.get(id)
+    if (!message || message.started)
+      throw new PleachError('NotFoundError', 'That message is no longer queued. Stop its turn instead.')
+    message.vacate()
+    message.ended.resolve()
+    const branch = branches.get(db, message.input.branchId)
+    const isIdle = branch.status === 'queued' && this.#messagesOf(branch.id).length === 0
+    db.transaction(() => {
+      if (!keep) unsentMessages.delete(db, id)
+      branches.update(db, branch.id, {
+        queue: branch.queue.filter((it) => it.id !== id),
+        ...(isIdle && { status: 'idle' }),
+      })
+    })
+    if (keep) events.emit('message.returned', projectIdOf(db, branch), { branchId: branch.id })
+  }
+
+  /** Stops a branch's turn, and answers with the texts of the queued messages, which return to its draft. */
+  async stop(branchId: string): Promise<string[]> {
+    const unsent = this.#messagesOf(branchId).filter(({ started }) => !started)
+    await this.#needs.locks.stop(branchId)
+    return unsent.map(({ runner }) => runner.prompt)
+  }
+
+  /** A branch's new mode holds for the turns that it is running or has queued, too. */
+  followApproveMode(branchId: string): void {
+    const { db, approvals, settings } = this.#needs
+    for (const message of this.#messagesOf(branchId))
+      message.approve = choicesOf(db, branches.get(db, branchId), settings()).approve
+    approvals.allowMoot()
+  }
+
+  #messagesOf(branchId: string): Message[] {
+    return [...this.#messages.values()].filter(({ input }) => input.branchId === branchId)
+  }
+
+  /** The running turns whose commands sent this message, directly or through sub-agents. */
+  #callersOf({ caller }: TurnInput): Message[] {
+    const message = this.#messages.get(caller?.turnId ?? '')
+    return message ? [message, ...this.#callersOf(message.input)] : []
+  }
+
+  async #chooseRunner(input: TurnInput): Promise<Runner> {
+    const { db, agents, settings, environment } = this.#needs
+    return chooseRunner(db, agents, settings(), input, await environment(input.env))
+  }
+
+  #enqueue(input: TurnInput, runner: Runner, merging: Merging): Started {
+    const { db, locks, background, leaving, settings } = this.#needs
+    if (leaving.aborted)
+      throw new PleachError('BusyError', 'Pleach is shutting down. Send the message again once it has restarted.')
+    const branch = branches.get(db, input.branchId)
+    const id = newId()
+    const title = titleOf(runner.prompt)
+    db.transaction(() => {
+      unsentMessages.put(db, { id, text: runner.prompt, branchId: branch.id, images: input.images })
+      const queue = [...branch.queue, { id, text: runner.prompt, imageCount: input.images.length }]
+      branches.update(db, branch.id, { queue, ...(!locks.isBusy(branch.id) && { status: 'queued' }) })
+      touchSession(db, branch.sessionId, title, settings())
+      notices.delete(db, branch.id)
+    })
+    const leave = locks.occupy(branch.id, (reason) => {
+      if (message.started) message.stop.abort(reason)
+      else this.unqueue(id, { keep: true })
+      return message.ended.promise
+    })
+    const vacate = (): void => {
+      this.#messages.delete(id)
+      leave()
+    }
+    const ended = Promise.withResolvers<void>()
+    const message = {
+      id,
+      input,
+      runner,
+      ended,
+      vacate,
+      stop: new AbortController(),
+      started: false,
+      approve: runner.approve,
+    }
+    this.#messages.set(id, message)
+
+    const result = this.#answerInTurn(message).then(async (answered) => {
+      if (merging === 'never' || answered?.status !== 'done') return answered
+      const merged = mergeWhenClean(this.#needs, branch.id, runner.env)
+      if (merging === 'first') return { ...answered, merge: await merged }
+      background(`Merging ${branch.label}`, merged)
+      return answered
+    })
+    background(`The turn "${title}"`, result)
+    // Whoever waits for a message that is taken back hears of it at once, not when its place in the queue comes up.
+    const awaited = ended.promise.then(() => (message.started ? result : null))
+    void Promise.allSettled([awaited])
+    this.#results.set(id, awaited)
+    return { id, branch: toBranch(db, branches.get(db, branch.id)) }
+  }
+
+  /** Null when the message was taken back while it was queued. */
+  async #answerInTurn(message: Message & { vacate(): void }): Promise<TurnResult | null> {
+    const { db, locks, forecasts, settings } = this.#needs
+    const { branchId } = message.input
+    try {
+      return await locks.hold(branchId, async (held) => {
+        if (!this.#messages.has(message.id)) return null
+        message.started = true
+        const leave = await this.#places.take(
+          branches.get(db, branchId),
+          settings().subAgents.parallel,
+          message.stop.signal,
+        )
+        const turns = await answer(this.#needs, held, message, (request) =>
+          this.#spawnForModel(message, request),
+        ).finally(leave)
+        return endMessage(this.#needs, message, turns, ({ status, sessionId }) => {
+          message.vacate()
+          forecasts.renewSoon(sessionId)
+          // What the user queued took this turn's success for granted. A script's message is its own.
+          for (const { id, input } of status === 'failed' ? this.#messagesOf(branchId) : [])
+            if (!input.caller?.waits) this.unqueue(id, { keep: true })
+        })
+      })
+    } finally {
+      message.vacate()
+      message.ended.resolve()
+    }
+  }
+
+  async #spawnForModel(
+    parent: Message,
+    { prompt, label, model }: Parameters<TurnHost['spawnAgent']>[0],
+  ): Promise<string> {
+    // Only the circumstances pass on: how the parent itself was spawned says nothing of its sub-agents.
+    const { branchId, unattended, subfolder, env, caller } = parent.input
+    const { approve, runner, stop } = parent
+    const input = { branchId, unattended, subfolder, env, caller, approve, prompt, label, images: [] }
+    const { id, branch } = await this.spawn(
+      { ...input, agent: runner.agent, model: model ?? runner.model?.id },
+      { byModel: true },
+    )
+    const stopChild = (): void => this.#messages.get(id)?.stop.abort('stopped')
+    if (stop.signal.aborted) stopChild()
+    stop.signal.addEventListener('abort', stopChild)
+    const { status, text, error, files } = await this.wait(id)
+    if (branches.find(this.#needs.db, branch.id)?.status === 'discarded')
+      return `The user discarded the sub-agent "${branch.label}" before it had finished. Its work is not to be merged.`
+    const ending = `Sub-agent "${branch.label}" ended: ${status}. Its branch is ${branch.name}, and is not merged yet.`
+    return [ending, error, text, `Changed files: ${listFiles(files)}`].filter(Boolean).join('\n')
+  }
+}

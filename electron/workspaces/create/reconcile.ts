@@ -1,0 +1,30 @@
+import type { Db } from '../../db/database.ts'
+import { listProjects } from '../../db/projects.ts'
+import { listWorkspaces } from '../../db/workspaces.ts'
+import { attempt, type Background } from '../../system/background.ts'
+import { syncWithGit } from '../projects/sync.ts'
+import type { Workspaces } from '../workspaces.ts'
+import { failCreation } from './maker.ts'
+
+/** At start-up: settles what the last host left running, and catches up with what happened in git meanwhile. */
+export async function reconcileWorkspaces(db: Db, workspaces: Workspaces, background: Background): Promise<void> {
+  for (const { id, name, status, setup } of listWorkspaces(db)) {
+    const workspace = workspaces.get(id)
+    workspace.update({ runCommandActive: false, runCommandFailed: false })
+    // A removal that was still saving has taken nothing.
+    if (status === 'removing') workspace.update({ status: 'ready' })
+    if (setup === 'running')
+      workspace.update({ setup: 'failed', message: 'Its set-up failed: Pleach stopped while it ran. Retry it.' })
+    if (status === 'creating')
+      await attempt(
+        background,
+        `Clearing away ${name}`,
+        failCreation(db, workspace, 'Pleach stopped before its files were there.'),
+      )
+  }
+  await Promise.all(
+    listProjects(db).map(({ id, name }) =>
+      attempt(background, `Listing the worktrees of ${name}`, syncWithGit(db, workspaces, id)),
+    ),
+  )
+}

@@ -1,0 +1,128 @@
+import { existsSync } from 'node:fs'
+import { copyFile, rm } from 'node:fs/promises'
+import { join } from 'node:path'
+import type { Db } from '../../db/database.ts'
+import { type GitPosition, type Save, saves } from '../../db/saves.ts'
+import { getOrigin } from '../../db/workspaces.ts'
+import { branchOf, headOf, pleachIdentity, readConfig, resolveCommit, synced } from '../../git/refs.ts'
+import { git, gitOn } from '../../git/run.ts'
+import { listSubmodules } from '../../git/submodules.ts'
+import type { SnapshotId } from '../../snapshots/manifest.ts'
+import { newId } from '../../system/ids.ts'
+import type { Lease, Workspace } from '../workspace.ts'
+import type { Examined } from './examine.ts'
+import type { Trash } from './trash.ts'
+
+const refOf = (id: string): string => `refs/pleach/saved/${id}`
+
+/** Saves a worktree's files, commits and staged changes, and changes nothing in it. */
+export async function saveWorktree(db: Db, lease: Lease, target: Examined, kind: Save['kind']): Promise<Save> {
+  const { record: workspace, repository, listed, entry, intact } = target
+  const id = newId()
+  const [snapshot, ownBranch, index, submodules] = await Promise.all([
+    intact ? saveFiles(lease, id) : null,
+    readOwnBranch(db, target),
+    entry && existsSync(join(entry, 'index')) ? saveIndex(entry) : null,
+    // A removal takes the submodules' repositories along to the trash.
+    kind === 'reset' ? saveSubmodules(workspace.directory, id) : [],
+  ])
+  const position: GitPosition = intact
+    ? await positionOf(workspace.directory)
+    : (listed ?? { head: ownBranch?.tip ?? null, branch: ownBranch?.name ?? null })
+  const { head, branch } = position
+
+  let keeper = null
+  if (listed || ownBranch) {
+    const tree = index?.tree ?? (await gitOn(repository, [...synced, 'mktree'])).stdout.trim()
+    const parents = [...new Set([head, ownBranch?.tip])].flatMap((commit) => (commit ? ['-p', commit] : []))
+    const message = `Save the worktree ${workspace.name}`
+    const args = [...synced, 'commit-tree', '--no-gpg-sign', '-m', message, ...parents, tree]
+    keeper = (await gitOn(repository, args, { env: pleachIdentity })).stdout.trim()
+    await gitOn(repository, [...synced, 'update-ref', refOf(id), keeper])
+  }
+  const createdAt = Date.now()
+  return {
+    id,
+    kind,
+    workspaceId: workspace.id,
+    snapshot,
+    trash: `${createdAt}-${id}`,
+    spent: false,
+    createdAt,
+    hadFiles: target.ownsFolder,
+    repository,
+    keeper,
+    head,
+    branch,
+    staged: index?.exact ? index.tree : null,
+    ownBranch,
+    submodules,
+  }
+}
+
+/** Lets go of all that was kept for an undo that is no longer offered. */
+export async function forgetSave(
+  { db, trash }: { db: Db; trash: Trash },
+  workspace: Workspace,
+  save: Save,
+): Promise<void> {
+  saves.delete(db, save.id)
+  if (save.keeper && existsSync(save.repository)) await gitOn(save.repository, ['update-ref', '-d', refOf(save.id)])
+  const { directory } = workspace.record
+  for (const folder of save.submodules.map(({ path }) => join(directory, path))) {
+    if (existsSync(join(folder, '.git'))) await git(folder, ['update-ref', '-d', refOf(save.id)], { expect: [0, 128] })
+  }
+  const store = await workspace.store()
+  await store.drop([save.id])
+  await trash.delete(save.trash)
+}
+
+async function positionOf(checkout: string): Promise<GitPosition> {
+  const [head, branch] = await Promise.all([headOf(checkout), branchOf(checkout)])
+  return { head, branch }
+}
+
+async function saveFiles({ workspace }: Lease, id: string): Promise<SnapshotId> {
+  const tracker = await workspace.tracker()
+  const snapshot = await tracker.snapshot()
+  await tracker.store.keep(`${id}/worktree`, [snapshot])
+  return snapshot
+}
+
+async function readOwnBranch(db: Db, { record, repository }: Examined): Promise<Save['ownBranch']> {
+  const name = getOrigin(db, record.id)?.branch
+  const tip = name && existsSync(repository) && (await resolveCommit(repository, `refs/heads/${name}`))
+  if (!name || !tip) return null
+  const section = (key: string): string => key.slice(0, key.lastIndexOf('.'))
+  const config = (await readConfig(repository, '^branch\\.')).filter(([key]) => section(key) === `branch.${name}`)
+  return { name, tip, config }
+}
+
+/** A tree with every blob of the index. With conflicts it is not `exact`: each stage then has a folder of its own. */
+async function saveIndex(entry: string): Promise<{ tree: string; exact: boolean }> {
+  // A copy, since the real index may be locked by a git that the user runs.
+  const copy = join(entry, `pleach-index-${newId()}`)
+  const env = { GIT_INDEX_FILE: copy }
+  await copyFile(join(entry, 'index'), copy)
+  try {
+    const plain = await gitOn(entry, [...synced, 'write-tree'], { env, expect: [0, 128] })
+    if (plain.exitCode === 0) return { tree: plain.stdout.trim(), exact: true }
+    const stages = (await gitOn(entry, ['ls-files', '--stage', '-z'], { env })).bytes.toString('latin1')
+    await rm(copy)
+    const input = Buffer.from(stages.replace(/ (\d)\t([^\0]*)/g, ' 0\t$1/$2'), 'latin1')
+    await gitOn(entry, ['update-index', '-z', '--index-info'], { env, input })
+    return { tree: (await gitOn(entry, [...synced, 'write-tree'], { env })).stdout.trim(), exact: false }
+  } finally {
+    await rm(copy, { force: true })
+  }
+}
+
+async function saveSubmodules(checkout: string, id: string): Promise<Save['submodules']> {
+  return Promise.all(
+    (await listSubmodules(checkout)).map(async (path) => {
+      const position = await positionOf(join(checkout, path))
+      if (position.head) await git(join(checkout, path), [...synced, 'update-ref', refOf(id), position.head])
+      return { path, ...position }
+    }),
+  )
+}

@@ -1,0 +1,191 @@
+import { existsSync } from 'node:fs'
+import { join } from 'node:path'
+import { PleachError } from '../../shared/errors.ts'
+import type { WorktreeProgress } from '../../shared/projects.ts'
+import type { Db } from '../db/database.ts'
+import {
+  changeWorkspace,
+  getWorkspace,
+  repositoryOf,
+  type WorkspaceChange,
+  type WorkspaceRecord,
+} from '../db/workspaces.ts'
+import { headOf } from '../git/refs.ts'
+import type { Snapshots } from '../snapshots/snapshots.ts'
+import type { Store } from '../snapshots/store.ts'
+import type { Tracker } from '../snapshots/tracker.ts'
+import { unlessAborted } from '../system/abort.ts'
+import type { Background } from '../system/background.ts'
+import type { Events } from '../system/events.ts'
+import { Locks } from '../system/locks.ts'
+import type { Terminal } from '../terminals/terminal.ts'
+import { Services } from './services.ts'
+import { Tasks } from './tasks.ts'
+
+export interface WorkspaceNeeds {
+  readonly db: Db
+  readonly snapshots: Snapshots
+  readonly events: Events
+  readonly background: Background
+  /** Ends the terminals in a folder, and what agents left running there. */
+  stopProcessesIn(directory: string): Promise<void>
+}
+
+/** The right to write in a workspace. One exists at a time; a function that takes one needs it held. */
+export interface Lease {
+  readonly workspace: Workspace
+  /** Nobody takes the files for a branch's state while `job` has them half written. */
+  atomically<Result>(job: () => Promise<Result>): Promise<Result>
+  release(): void
+}
+
+export type LogSource = 'setup' | 'run'
+
+// Long enough for another session's ordinary tool call to end.
+const patienceMs = 5000
+const logLength = 200_000
+
+/** A checkout or a worktree: the one owner of who may write in it, and of what runs in it. */
+export class Workspace {
+  readonly id: string
+  /** Its creation and start commands, and its run command. */
+  readonly services: Services<LogSource>
+  readonly tasks: Tasks
+  readonly log: Record<LogSource, string> = { setup: '', run: '' }
+  terminal: Terminal | undefined
+  readonly #needs: WorkspaceNeeds
+  readonly #locks = new Locks()
+  #stopWriter: (() => Promise<unknown>) | undefined
+  #verified: Promise<unknown> = Promise.resolve()
+
+  constructor(needs: WorkspaceNeeds, id: string) {
+    this.id = id
+    this.#needs = needs
+    this.services = new Services(needs.background)
+    this.tasks = new Tasks(() =>
+      needs.events.emit('workspace.progress', this.record.projectId, { workspaceId: id, progress: this.progress }),
+    )
+  }
+
+  get record(): WorkspaceRecord {
+    return getWorkspace(this.#needs.db, this.id)
+  }
+
+  get progress(): WorktreeProgress | null {
+    return this.tasks.progress ? { workspaceId: this.id, ...this.tasks.progress } : null
+  }
+
+  update(change: WorkspaceChange): WorkspaceRecord {
+    return changeWorkspace(this.#needs.db, this.id, change)
+  }
+
+  /** Records how its creation or reset ended, and tells those who wait for that. */
+  settle(change: WorkspaceChange & { status: 'ready' | 'failed' }): void {
+    const { id: workspaceId, projectId, name, directory, branch, message } = this.update(change)
+    const { events } = this.#needs
+    if (change.status === 'ready')
+      events.emit('worktree.ready', projectId, { workspaceId, name, directory, branch: branch ?? '' })
+    else events.emit('worktree.failed', projectId, { workspaceId, name, directory, message: message ?? '' })
+  }
+
+  appendToLog(source: LogSource, text: string): void {
+    this.log[source] = (this.log[source] + text).slice(-logLength)
+    this.#needs.events.emit('workspace.log', this.record.projectId, { workspaceId: this.id, source, text })
+  }
+
+  store(): Promise<Store> {
+    return this.#needs.snapshots.store(this.record.projectId)
+  }
+
+  tracker(): Promise<Tracker> {
+    return this.#needs.snapshots.tracker(this.record)
+  }
+
+  /** Stops watching its folder, which is about to move or has gone. */
+  stopTracking(): Promise<void> {
+    return this.#needs.snapshots.release(this.record.directory)
+  }
+
+  /** The commit that git has checked out here; null without one. */
+  async head(): Promise<string | null> {
+    const { record } = this
+    const hasGit = repositoryOf(this.#needs.db, record) && existsSync(join(record.directory, '.git'))
+    return hasGit ? headOf(record.directory) : null
+  }
+
+  /** Runs `job` at a moment when no operation has the files half written. */
+  read<Result>(job: (tracker: Tracker) => Promise<Result>): Promise<Result> {
+    return this.#locks.run('whole', async () => job(await this.tracker()))
+  }
+
+  /** Runs the walk that follows a turn. It may add to that turn, so `write`, `replace` and previews wait for it. */
+  verifyLater(description: string, walk: Promise<void>): void {
+    this.#needs.background(description, walk)
+    this.#verified = Promise.allSettled([this.#verified, walk]).then(() => {})
+  }
+
+  async verified(): Promise<void> {
+    await this.#verified
+  }
+
+  /** For a turn's tool call, which waits as long as it takes. `stop` ends the turn, should the user ask for that. */
+  async acquire(signal?: AbortSignal, stop?: () => Promise<unknown>): Promise<Lease> {
+    const unlock = await unlessAborted(this.#locks.acquire('write'), signal, (late) => late())
+    this.#stopWriter = stop
+    let isHeld = true
+    return {
+      workspace: this,
+      atomically: (job) => this.#locks.run('whole', job),
+      release: () => {
+        if (!isHeld) return
+        isHeld = false
+        this.#stopWriter = undefined
+        unlock()
+      },
+    }
+  }
+
+  /** Runs `job` as the one writer. A command that keeps it waiting is stopped if `stopRunning`, and else is a refusal. */
+  async write<Result>({ stopRunning = false }, job: (lease: Lease) => Promise<Result>): Promise<Result> {
+    await this.verified()
+    for (;;) {
+      const patience = AbortSignal.timeout(patienceMs)
+      const lease = await this.acquire(patience).catch(() => null)
+      if (lease) return job(lease).finally(lease.release)
+      if (this.#stopWriter && !stopRunning) {
+        throw new PleachError(
+          'BusyError',
+          `An agent is running a command in ${this.record.name}. Wait for it, or stop it first.`,
+        )
+      }
+      await this.#stopWriter?.()
+    }
+  }
+
+  /** Queues a removal, a reset or their undo. Each decides which files are here, so `ready` waits for it. */
+  replace<Result>(job: () => Promise<Result>): Promise<Result> {
+    return this.#locks.run('replace', job)
+  }
+
+  /** For use inside `replace`: ends all that runs here, then runs `job` as the one writer. */
+  async evacuate<Result>(signal: AbortSignal | undefined, job: (lease: Lease) => Promise<Result>): Promise<Result> {
+    await Promise.all([this.services.stop(), this.#needs.stopProcessesIn(this.record.directory), this.verified()])
+    const lease = await this.acquire(signal)
+    return job(lease).finally(lease.release)
+  }
+
+  /** Answers once no removal or reset is under way, the files are there and the start commands have ended, well or not. */
+  async ready(signal?: AbortSignal): Promise<WorkspaceRecord> {
+    await unlessAborted(
+      this.replace(async () => {}),
+      signal,
+    )
+    const { status, setup } = this.record
+    if (status !== 'ready' || setup === 'running') await unlessAborted(this.services.ended('setup'), signal)
+    return this.record
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.services.close(), this.terminal?.close(), this.verified()])
+  }
+}

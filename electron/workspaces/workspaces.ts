@@ -1,0 +1,50 @@
+import type { WorktreeProgress } from '../../shared/projects.ts'
+import { getWorkspace } from '../db/workspaces.ts'
+import { isWithin } from '../system/paths.ts'
+import type { Terminal } from '../terminals/terminal.ts'
+import { Workspace, type WorkspaceNeeds } from './workspace.ts'
+
+/** Hands out the one object of each workspace. */
+export class Workspaces {
+  readonly #needs: WorkspaceNeeds
+  readonly #known = new Map<string, Workspace>()
+  #closed = false
+
+  constructor(needs: WorkspaceNeeds) {
+    this.#needs = {
+      ...needs,
+      stopProcessesIn: async (directory) => {
+        // A submodule that was opened as a project has a terminal of its own in there.
+        const inside = this.#terminals().filter((terminal) => isWithin(directory, terminal.directory))
+        await Promise.all([needs.stopProcessesIn(directory), ...inside.map((terminal) => terminal.close())])
+      },
+    }
+  }
+
+  get(id: string): Workspace {
+    const known = this.#known.get(id)
+    if (known) return known
+    const workspace = new Workspace(this.#needs, getWorkspace(this.#needs.db, id).id)
+    this.#known.set(id, workspace)
+    if (this.#closed) void workspace.services.close()
+    return workspace
+  }
+
+  /** One entry for each workspace that has work under way. */
+  get progress(): WorktreeProgress[] {
+    return [...this.#known.values()].flatMap(({ progress }) => progress ?? [])
+  }
+
+  get hasRunCommand(): boolean {
+    return this.#known.values().some(({ services }) => services.isRunning('run'))
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true
+    await Promise.all(this.#known.values().map((workspace) => workspace.close()))
+  }
+
+  #terminals(): Terminal[] {
+    return [...this.#known.values()].flatMap(({ terminal }) => terminal ?? [])
+  }
+}
