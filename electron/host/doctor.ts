@@ -79,9 +79,10 @@ async function examineGit(folder: string): Promise<Finding> {
 }
 
 async function examineKeychain(keys: Agents['keys']): Promise<Finding> {
-  if (await keys.hasKeychain()) return ok('available')
+  const problem = await keys.keychainProblem()
+  if (problem === null) return ok('available')
   return warning(
-    'There is none, or it is locked, so a key typed into the window lasts until Pleach quits. Set keys in the environment.',
+    `There is none, or it is locked (${problem}), so a key typed into the window lasts until Pleach quits. Set keys in the environment.`,
   )
 }
 

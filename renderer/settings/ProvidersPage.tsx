@@ -83,12 +83,12 @@ export function ProvidersPage({ settings }: { settings: Settings }): ReactNode {
   const load = useLoad('providers', () => api.models.providers(), ['settings.changed'])
   return (
     <Loaded load={load}>
-      {({ providers, keychain }) => (
+      {({ providers, keychainProblem }) => (
         <>
-          {!keychain && (
+          {keychainProblem !== null && (
             <Notice tone="warning">
-              The system keychain is missing or locked, so a key entered here lasts only until Pleach quits. To keep
-              one, set the provider’s environment variable.
+              The system keychain is missing or locked ({keychainProblem}), so a key entered here lasts only until
+              Pleach quits. To keep one, set the provider’s environment variable.
             </Notice>
           )}
           {providers.map((status) => (

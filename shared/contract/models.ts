@@ -18,7 +18,11 @@ export const models = {
   providers: call(
     'The providers, and the model that a new session would use',
     nothing,
-    z.object({ providers: z.array(ProviderStatus), keychain: z.boolean(), defaultModel: z.string().nullable() }),
+    z.object({
+      providers: z.array(ProviderStatus),
+      keychainProblem: z.string().nullable(),
+      defaultModel: z.string().nullable(),
+    }),
   ),
   list: call(
     "A provider's models as `provider/model`; this is also the connection test",

@@ -74,7 +74,7 @@ test("a key that is set never comes back in a provider's status", async ({ proje
   const status = await project.api.models.providers()
   await project.api.models.setKey({ provider: 'openai', key: null })
   expect(status.providers.find(({ provider }) => provider === 'openai')?.key).toBe(
-    status.keychain ? 'keychain' : 'memory',
+    status.keychainProblem === null ? 'keychain' : 'memory',
   )
   expect(JSON.stringify(status)).not.toContain('made-up')
   await expect(project.api.models.list({ provider: 'openai' })).rejects.toThrow('needs a key')

@@ -52,7 +52,12 @@ export async function connectionTo(
   }
   const apiKey = (await keys.find(provider, env))?.value ?? null
   if (needsKey && apiKey === null) {
-    throw new PleachError('NoModelError', `${name} needs a key. Add one in Settings, or set ${keyVariables[0]}.`)
+    const problem = await keys.keychainProblem()
+    const unread = problem === null ? '' : ` The system keychain could not be read (${problem}).`
+    throw new PleachError(
+      'NoModelError',
+      `${name} needs a key. Add one in Settings, or set ${keyVariables[0]}.${unread}`,
+    )
   }
   // Checked here because the HTTP client's own complaint would quote the key.
   if (apiKey !== null && /[^ -~]/.test(apiKey)) {

@@ -17,31 +17,28 @@ const keychainPatienceMs = 1000
 export class Keys {
   readonly #home: string
   readonly #stored = new Map<Provider, Key>()
-  #keychain: Promise<boolean> | undefined
+  #keychain: Promise<string | null> | undefined
 
   constructor(home: string) {
     this.#home = home
   }
 
-  /** Reads the keychain once. One that is missing or stays locked is an answer, which Settings shows. */
-  hasKeychain(): Promise<boolean> {
-    return (this.#keychain ??= this.#readKeychain().then(
-      () => true,
-      () => false,
-    ))
+  /** Reads the keychain once, and answers with the reason when it is missing or stays locked. */
+  keychainProblem(): Promise<string | null> {
+    return (this.#keychain ??= this.#readKeychain().then(() => null, messageOf))
   }
 
   async find(provider: Provider, env: Environment): Promise<Key | null> {
     const given = providers[provider].keyVariables.map((name) => env[name]?.trim()).find(Boolean)
     if (given) return { value: given, source: 'environment' }
-    await this.hasKeychain()
+    await this.keychainProblem()
     return this.#stored.get(provider) ?? null
   }
 
   async set(provider: Provider, key: string | null): Promise<void> {
     // One that was locked at first may be open by now, and would bring its old key back at the next start.
-    if (!(await this.hasKeychain())) this.#keychain = undefined
-    const source = (await this.hasKeychain()) ? 'keychain' : 'memory'
+    if ((await this.keychainProblem()) !== null) this.#keychain = undefined
+    const source = (await this.keychainProblem()) === null ? 'keychain' : 'memory'
     try {
       const entry = source === 'keychain' ? await this.#entry(provider) : null
       await (key === null ? entry?.deleteCredential() : entry?.setPassword(key))
@@ -58,7 +55,7 @@ export class Keys {
   /** Every key that is stored or that `env` names. */
   async secrets(env: Environment): Promise<string[]> {
     // A turn that needs no key must not wait for someone to unlock the keychain.
-    await Promise.race([this.hasKeychain(), sleep(keychainPatienceMs, null, { ref: false })])
+    await Promise.race([this.keychainProblem(), sleep(keychainPatienceMs, null, { ref: false })])
     const stored = [...this.#stored.values()].map(({ value }) => value)
     const given = Object.values(providers).flatMap(({ keyVariables }) => keyVariables.map((name) => env[name] ?? ''))
     return [...stored, ...given].map((key) => key.trim()).filter((key) => key.length >= shortestSecret)

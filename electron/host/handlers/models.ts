@@ -19,7 +19,7 @@ export const models = {
     }))
     return {
       providers: await Promise.all(statuses),
-      keychain: await keys.hasKeychain(),
+      keychainProblem: await keys.keychainProblem(),
       defaultModel: defaultModel(settings, env),
     }
   }),
