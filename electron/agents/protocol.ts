@@ -56,11 +56,9 @@ export interface GroupCalls extends Owner {
   groupLeft(pid: number): void
 }
 
-export interface WorkCalls extends TurnHost, ProviderCalls {
+export interface HostCalls extends TurnHost, ProviderCalls, GroupCalls {
   sawFile(path: string, digest: string): void
 }
-
-export type HostCalls = WorkCalls & GroupCalls
 
 /** The calls that an agent does not wait for. */
 export const reports: readonly (keyof HostCalls)[] = [
@@ -84,11 +82,11 @@ export interface AgentCalls {
   stop(): void
 }
 
-/** One end of the channel between the two. */
+/** One end of the channel between the two. `answer` takes every call in place of `local`. */
 export function connect<Remote extends object, Local extends object>(
   channel: NodeJS.EventEmitter & Partial<Pick<ChildProcess, 'send'>>,
   local: Local,
-  resolver?: (method: string) => (...args: unknown[]) => unknown,
+  answer?: (method: keyof HostCalls, args: unknown[]) => unknown,
 ): BirpcReturn<Remote, Local> {
   return createBirpc<Remote, Local>(local, {
     // Sending fails only when the other end has died, which each side learns by other means.
@@ -99,6 +97,10 @@ export function connect<Remote extends object, Local extends object>(
     deserialize: (message) => ('e' in message ? { ...message, e: new Error(message.e) } : message),
     // A person may take any time over an approval.
     timeout: -1,
-    resolver,
+    resolver:
+      answer &&
+      ((method) =>
+        (...args) =>
+          answer(method as keyof HostCalls, args)),
   })
 }

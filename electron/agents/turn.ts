@@ -82,7 +82,7 @@ export interface TurnHost {
   /** One model call's usage, and how many tokens the conversation now takes. */
   usage(usage: Usage, context: { readonly tokens: number; readonly window: number } | null): void
   /** What the session may still spend, counting agents that run beside this one. Asked only under `maxDollars`. */
-  dollarsLeft?(): Promise<number | null>
+  dollarsLeft(): Promise<number | null>
   /** Why the turn is waiting, such as a rate limit; null once it goes on. */
   waiting(reason: string | null): void
   acpSession(session: {

@@ -46,6 +46,7 @@ export class Transcript {
     },
     instructions: () => {},
     acpSession: () => {},
+    dollarsLeft: async () => null,
     usage: (usage) => void (this.usage = addUsage(this.usage, usage)),
     waiting: (reason) => void this.waits.push(reason),
     approve: async (request) => (this.approvals.push(request), null),

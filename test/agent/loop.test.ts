@@ -3,7 +3,7 @@ import { expect } from 'vitest'
 import type { ContextMessage, ToolPart } from '../../shared/messages.ts'
 import { Settings } from '../../shared/settings.ts'
 import { script, textOf } from '../support/model.ts'
-import { test } from './harness.ts'
+import { test, Transcript } from './harness.ts'
 
 const user = (text: string): ContextMessage => ({ role: 'user', text, images: [] })
 const touch = ['shell', { command: 'touch ran' }] as const
@@ -135,21 +135,14 @@ test('the step cap stops a run after its last results', async ({ agent, model })
 test('money follows the prices in the settings, and the spending cap stops a run', async ({ agent, supervisor }) => {
   expect((await agent.steps('Free.')).usage.dollars).toBeNull()
   supervisor.settings = Settings.parse({ models: { 'compatible/scripted': { inputPrice: 1000, outputPrice: 5000 } } })
-  const turn = await agent.prompt(script(touch, touch), { maxDollars: 0.01 })
+  const transcript = new Transcript()
+  const dollarsLeft = async (): Promise<number> => 0.01 - (transcript.usage.dollars ?? 0)
+  const turn = await agent.prompt(script(touch, touch), { maxDollars: 0.01, transcript, host: { dollarsLeft } })
   expect(turn.usage.dollars).toBeCloseTo(turn.usage.inputTokens * 0.001 + turn.usage.outputTokens * 0.005)
   expect([turn.calls.length, turn.end]).toMatchObject([
     1,
     { type: 'failed', message: expect.stringContaining('spending') },
   ])
-})
-
-test('what other agents of the session spend counts against the cap', async ({ agent }) => {
-  const left = [1, 0]
-  const turn = await agent.prompt(script(touch, touch), {
-    maxDollars: 1,
-    host: { dollarsLeft: async () => left.shift()! },
-  })
-  expect([turn.calls.length, turn.end?.type]).toEqual([1, 'failed'])
 })
 
 test('a turn asks for compaction before the window fills', async ({ agent, supervisor, model }) => {

@@ -56,13 +56,8 @@ export async function chooseMode(
   const modeId = wanted.find((mode) => modes.offered.some(({ id }) => id === mode))
   if (!modeId || modeId === modes.current) return modes
   const { sessionId } = session
-  if (modes.optionId === null) await agent.request(acp.methods.agent.session.setMode, { sessionId, modeId })
-  else {
-    await agent.request(acp.methods.agent.session.setConfigOption, {
-      sessionId,
-      configId: modes.optionId,
-      value: modeId,
-    })
-  }
+  const { setMode, setConfigOption } = acp.methods.agent.session
+  if (modes.optionId === null) await agent.request(setMode, { sessionId, modeId })
+  else await agent.request(setConfigOption, { sessionId, configId: modes.optionId, value: modeId })
   return { ...modes, current: modeId }
 }

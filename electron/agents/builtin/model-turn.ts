@@ -67,10 +67,9 @@ async function takeSteps(
   const historyNow = (): ContextMessage[] => [...job.messages, { role: 'assistant', parts: reply.parts }]
   // What the estimate of the history misses: at first the instructions, later whatever the provider's count shows.
   let uncounted = Math.ceil(JSON.stringify(instructions).length / 4)
-  let dollars = 0
 
   for (let taken = 0; ; taken++) {
-    const cap = await capReached(job, host, taken, dollars)
+    const cap = await capReached(job, host, taken)
     if (cap) return { type: 'failed', message: cap }
     const history = historyNow()
     const hasReplies = taken > 0 || job.messages.some(({ role }) => role === 'assistant')
@@ -87,7 +86,6 @@ async function takeSteps(
     const estimate = estimateTokens(historyNow())
     const tokens = end.usage.inputTokens > 0 ? end.usage.inputTokens + end.usage.outputTokens : estimate + uncounted
     uncounted = tokens - estimate
-    dollars += end.usage.dollars ?? 0
     host.usage(end.usage, { tokens, window })
 
     if (end.reason === 'content-filter') {
@@ -106,16 +104,11 @@ async function takeSteps(
   }
 }
 
-async function capReached(
-  { maxSteps, maxDollars }: ModelJob,
-  host: HostCalls,
-  steps: number,
-  dollars: number,
-): Promise<string | null> {
+async function capReached({ maxSteps, maxDollars }: ModelJob, host: HostCalls, steps: number): Promise<string | null> {
   if (steps >= maxSteps) {
     return `Stopped at the limit of ${maxSteps} steps a turn. Send a message to go on, or raise limits.stepsPerTurn in Settings.`
   }
-  if (maxDollars !== null && ((await host.dollarsLeft?.()) ?? maxDollars - dollars) <= 0) {
+  if (maxDollars !== null && ((await host.dollarsLeft()) ?? Infinity) <= 0) {
     return "Stopped at the session's spending limit. Raise limits.dollarsPerSession in Settings to go on."
   }
   return null

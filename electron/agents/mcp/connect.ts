@@ -25,7 +25,8 @@ export interface McpTool {
   readonly name: string
   readonly description: string
   readonly inputSchema: Tool['inputSchema']
-  call(input: unknown, signal: AbortSignal): Promise<{ text: string; isError: boolean }>
+  /** Throws the tool's own error too. */
+  call(input: unknown, signal: AbortSignal): Promise<string>
 }
 
 export interface McpConnection {
@@ -92,17 +93,14 @@ function toMcpTool(client: Client, serverName: string, tool: Tool): McpTool {
     description: tool.description ?? tool.title ?? '',
     inputSchema: tool.inputSchema,
     async call(input, signal) {
-      try {
-        const result = await client.callTool(
-          { name: tool.name, arguments: input as Record<string, unknown> },
-          // Without a listener the server is not asked for progress.
-          { signal, timeout: callMs, resetTimeoutOnProgress: true, onprogress: () => {} },
-        )
-        return { text: textOf(result), isError: result.isError ?? false }
-      } catch (error) {
-        signal.throwIfAborted()
-        return { text: `MCP server "${serverName}" failed: ${messageOf(error)}`, isError: true }
-      }
+      // Without a listener the server is not asked for progress.
+      const options = { signal, timeout: callMs, resetTimeoutOnProgress: true, onprogress: () => {} }
+      const request = { name: tool.name, arguments: input as Record<string, unknown> }
+      const result = await client.callTool(request, options).catch((cause: unknown) => {
+        throw new Error(`MCP server "${serverName}" failed: ${messageOf(cause)}`, { cause })
+      })
+      if (result.isError) throw new Error(textOf(result))
+      return textOf(result)
     },
   }
 }

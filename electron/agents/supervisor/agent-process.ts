@@ -2,43 +2,33 @@ import type { BirpcReturn } from 'birpc'
 import { messageOf } from '../../../shared/errors.ts'
 import { launch, type Launch } from '../../processes/launch.ts'
 import { entryPoint } from '../../system/entry-points.ts'
-import {
-  connect,
-  reports,
-  type AgentCalls,
-  type GroupCalls,
-  type HostCalls,
-  type Work,
-  type WorkCalls,
-  type WorkEnd,
-} from '../protocol.ts'
+import { connect, reports, type AgentCalls, type HostCalls, type Work, type WorkEnd } from '../protocol.ts'
+import type { ShellGroups } from './shell-groups.ts'
 
 const stopGraceMs = 8000
 
 /** One agent's process. It takes one piece of work at a time. */
 export class AgentProcess {
-  /** Resolves once the process and all in its group have ended. */
+  /** Resolves once the process and all that it started have ended. */
   readonly gone: Promise<void>
   readonly #launched: ReturnType<typeof launch>
   readonly #agent: BirpcReturn<AgentCalls>
-  #calls: Partial<WorkCalls> = {}
+  #calls: Partial<HostCalls> = {}
   /** Why it can take no more work. */
   #failure: string | null = null
 
-  constructor(place: Pick<Launch, 'cwd' | 'owner'>, groups: GroupCalls) {
+  constructor(place: Pick<Launch, 'cwd' | 'owner'>, groups: ShellGroups, onGroupEnded: () => void) {
     // An agent mostly waits, and there may be many, so V8 need not reserve room for fast allocation.
     const command = [process.execPath, '--max-semi-space-size=2', entryPoint('agent')]
     this.#launched = launch({ ...place, command, env: process.env }, ['ignore', 'ignore', 'pipe', 'ipc'])
     const { child, exited, end, lastErrors } = this.#launched
-    const resolver =
-      (method: string) =>
-      (...args: unknown[]) =>
-        this.#answer({ ...this.#calls, ...groups }, method as keyof HostCalls, args)
-    this.#agent = connect(child, {}, resolver)
+    const groupCalls = groups.callsOf(this, onGroupEnded)
+    this.#agent = connect(child, {}, (method, args) => this.#answer({ ...this.#calls, ...groupCalls }, method, args))
     this.gone = exited.then(async ({ how }) => {
       this.#failure ??=
         `The agent's process ${how}. Its work so far is kept; send a message to go on.\n${lastErrors()}`.trim()
       await end()
+      await groups.stopOwnedBy(this)
       this.#agent.$close()
     })
   }
@@ -52,7 +42,7 @@ export class AgentProcess {
     await Promise.allSettled([this.#agent.load(...what)])
   }
 
-  async run(work: Work, calls: Partial<WorkCalls>, signal: AbortSignal): Promise<WorkEnd> {
+  async run(work: Work, calls: Partial<HostCalls>, signal: AbortSignal): Promise<WorkEnd> {
     let overdue: NodeJS.Timeout | undefined
     const stop = (): void => {
       if (this.alive) void this.#agent.stop.asEvent()

@@ -8,7 +8,7 @@ import type { Home } from '../../system/home.ts'
 import { acpCommand } from '../acp/presets.ts'
 import { endRecordedGroups, ownedByHost } from '../../processes/owner.ts'
 import { ProcessPool, type Background } from './process-pool.ts'
-import type { Completion, ProviderCalls, TurnWork, WorkCalls } from '../protocol.ts'
+import type { Completion, ProviderCalls, TurnWork, HostCalls } from '../protocol.ts'
 import { resolveModel } from '../providers/access.ts'
 import { Keys } from '../providers/keys.ts'
 import { Limiter } from '../providers/limiter.ts'
@@ -57,7 +57,7 @@ export class Agents {
     const turn = watchTurn(host)
     const seen = new Map<string, string>()
     const over = new AbortController()
-    const calls: Partial<WorkCalls> = {
+    const calls: Partial<HostCalls> = {
       ...turn.host,
       ...(request.job.type === 'model' && this.#providerCalls(request.job.model, turn.host, over.signal)),
       sawFile: (path, digest) => void seen.set(path, digest),

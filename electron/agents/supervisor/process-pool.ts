@@ -2,7 +2,7 @@ import { availableParallelism } from 'node:os'
 import pLimit from 'p-limit'
 import type { Launch } from '../../processes/launch.ts'
 import { AgentProcess } from './agent-process.ts'
-import type { Work, WorkCalls, WorkEnd } from '../protocol.ts'
+import type { Work, HostCalls, WorkEnd } from '../protocol.ts'
 import type { ShellGroups } from './shell-groups.ts'
 
 /** Takes work that no call waits for, and reports its failure. */
@@ -13,8 +13,7 @@ export class ProcessPool {
   readonly #place: Pick<Launch, 'cwd' | 'owner'>
   readonly #groups: ShellGroups
   readonly #background: Background
-  /** Every process, with the promise that it and its commands have ended. */
-  readonly #all = new Map<AgentProcess, Promise<void>>()
+  readonly #all = new Set<AgentProcess>()
   readonly #idle = new Set<AgentProcess>()
   /** Loading keeps a core busy. More at once would be ready no sooner, and would starve the window. */
   readonly #starting = pLimit(availableParallelism())
@@ -34,7 +33,7 @@ export class ProcessPool {
   }
 
   /** Answers only when nothing that the work ran in the foreground can still write. */
-  async run(work: Work, calls: Partial<WorkCalls>, signal: AbortSignal): Promise<WorkEnd> {
+  async run(work: Work, calls: Partial<HostCalls>, signal: AbortSignal): Promise<WorkEnd> {
     const unwanted = (): boolean => this.#closed || signal.aborted
     const start = async (): Promise<AgentProcess | null> => {
       if (unwanted()) return null
@@ -47,10 +46,8 @@ export class ProcessPool {
     if (agent === null) return { type: 'interrupted' }
     const began = Date.now()
     const end: WorkEnd = unwanted() ? { type: 'interrupted' } : await agent.run(work, calls, signal)
-    if (!agent.alive) {
-      await agent.end()
-      await this.#all.get(agent)
-    } else {
+    if (!agent.alive) await agent.end()
+    else {
       if (end.type === 'interrupted') await this.#groups.stopOwnedBy(agent, began)
       this.#idle.add(agent)
       this.#trim()
@@ -60,7 +57,7 @@ export class ProcessPool {
 
   async close(): Promise<void> {
     this.#closed = true
-    await Promise.all([...this.#all].flatMap(([agent, ended]) => [agent.end(), ended]))
+    await Promise.all([...this.#all].map((agent) => agent.end()))
   }
 
   #takeIdle(): AgentProcess | undefined {
@@ -70,20 +67,9 @@ export class ProcessPool {
   }
 
   #start(): AgentProcess {
-    const agent: AgentProcess = new AgentProcess(this.#place, {
-      groupStarted: (pid, command, directory) => this.#groups.started(agent, pid, command, directory),
-      groupLeft: (pid) => this.#groups.left(pid),
-      groupEnded: (pid) => {
-        this.#groups.ended(pid)
-        this.#trim()
-      },
-    })
-    const ended = agent.gone.then(async () => {
-      this.#idle.delete(agent)
-      await this.#groups.stopOwnedBy(agent)
-      this.#all.delete(agent)
-    })
-    this.#all.set(agent, ended)
+    const agent = new AgentProcess(this.#place, this.#groups, () => this.#trim())
+    this.#all.add(agent)
+    void agent.gone.then(() => [this.#idle, this.#all].map((set) => set.delete(agent)))
     return agent
   }
 

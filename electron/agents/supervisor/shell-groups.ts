@@ -5,6 +5,7 @@ import { newId } from '../../system/ids.ts'
 import { isWithin } from '../../system/paths.ts'
 import { forgetGroup, recordGroup } from '../../db/process-groups.ts'
 import { endProcessTree } from '../../processes/groups.ts'
+import type { GroupCalls } from '../protocol.ts'
 
 interface Group extends BackgroundProcess {
   readonly pid: number
@@ -24,27 +25,34 @@ export class ShellGroups {
     this.#onChange = onChange
   }
 
-  started(owner: object, pid: number, command: string, directory: string): void {
-    recordGroup(this.#db, pid)
-    const startedAt = Date.now()
-    this.#groups.set(pid, { id: newId(), pid, owner, command, directory, startedAt, inBackground: false })
-  }
-
-  left(pid: number): void {
-    const group = this.#groups.get(pid)
-    if (!group) return
-    group.inBackground = true
-    // Its children are recognised after a crash by when they began.
-    recordGroup(this.#db, pid)
-    this.#onChange()
-  }
-
-  ended(pid: number): void {
-    const group = this.#groups.get(pid)
-    if (!group) return
-    this.#groups.delete(pid)
-    forgetGroup(this.#db, pid)
-    if (group.inBackground) this.#onChange()
+  /** Takes the reports of one agent's process. */
+  callsOf(owner: object, onEnded: () => void): GroupCalls {
+    return {
+      groupStarted: (pid, command, directory) => {
+        recordGroup(this.#db, pid)
+        this.#groups.set(pid, {
+          id: newId(),
+          pid,
+          owner,
+          command,
+          directory,
+          startedAt: Date.now(),
+          inBackground: false,
+        })
+      },
+      groupLeft: (pid) => {
+        const group = this.#groups.get(pid)
+        if (!group) return
+        group.inBackground = true
+        // Its children are recognised after a crash by when they began.
+        recordGroup(this.#db, pid)
+        this.#onChange()
+      },
+      groupEnded: (pid) => {
+        this.#forget(pid)
+        onEnded()
+      },
+    }
   }
 
   list(): BackgroundProcess[] {
@@ -73,11 +81,14 @@ export class ShellGroups {
   }
 
   async #stopAll(matches: (group: Group) => boolean): Promise<void> {
-    await Promise.all(
-      [...this.#groups.values()].filter(matches).map(async ({ pid }) => {
-        await endProcessTree(pid)
-        this.ended(pid)
-      }),
-    )
+    const groups = [...this.#groups.values()].filter(matches)
+    await Promise.all(groups.map(({ pid }) => endProcessTree(pid).then(() => this.#forget(pid))))
+  }
+
+  #forget(pid: number): void {
+    const group = this.#groups.get(pid)
+    if (!this.#groups.delete(pid)) return
+    forgetGroup(this.#db, pid)
+    if (group?.inBackground) this.#onChange()
   }
 }

@@ -18,7 +18,6 @@ export function watchTurn(host: TurnHost): WatchedTurn {
   return {
     host: {
       ...host,
-      dollarsLeft: async () => (await host.dollarsLeft?.()) ?? null,
       part(index, part) {
         if (part.type === 'tool' && ['pending', 'running'].includes(part.status)) unfinished.set(index, part)
         else unfinished.delete(index)

@@ -19,16 +19,8 @@ export interface Toolbox {
 
 /** The built-in tools, and those of a trusted project's MCP servers. */
 export async function openToolbox({ root, env }: TurnRequest, job: ModelJob, signal: AbortSignal): Promise<Toolbox> {
-  const builtIn = [
-    read,
-    write,
-    edit,
-    applyPatch,
-    glob,
-    grep,
-    shell,
-    ...(job.canSpawn ? [spawnAgent, mergeBranches] : []),
-  ]
+  const subAgents = job.canSpawn ? [spawnAgent, mergeBranches] : []
+  const builtIn = [read, write, edit, applyPatch, glob, grep, shell, ...subAgents]
   // Most projects have no servers, and then the MCP client need not be loaded.
   if (!job.trusted || !existsSync(join(root, '.mcp.json')))
     return { tools: builtIn, problems: [], close: async () => {} }
@@ -36,16 +28,12 @@ export async function openToolbox({ root, env }: TurnRequest, job: ModelJob, sig
   const { connectMcp } = await import('../../mcp/connect.ts')
   const mcp = await connectMcp({ root, env }, signal)
   const served = mcp.tools.map((tool): Tool => ({
-    name: tool.name,
-    description: tool.description,
-    inputSchema: tool.inputSchema,
+    ...tool,
     parallel: false,
     title: () => tool.name.replace(/^mcp__/, '').replace('__', ': '),
     async run(input, call) {
       await call.approve('other', JSON.stringify(input, null, 2))
-      const { text, isError } = await call.writing([], () => tool.call(input, call.signal))
-      if (isError) throw new Error(text)
-      return text
+      return call.writing([], () => tool.call(input, call.signal))
     },
   }))
   return { tools: [...builtIn, ...served], problems: mcp.problems, close: () => mcp.close() }
