@@ -3,7 +3,7 @@ import type { Session } from '../../shared/sessions.ts'
 import { branches, type BranchRecord } from '../db/branches.ts'
 import { commits } from '../db/commits.ts'
 import type { Change, Db } from '../db/database.ts'
-import { operations } from '../db/operations.ts'
+import { operations, type OperationRecord } from '../db/operations.ts'
 import { getProject, isProjectOpen } from '../db/projects.ts'
 import { projectIdOf, type SessionRecord, sessions } from '../db/sessions.ts'
 import { getWorkspace } from '../db/workspaces.ts'
@@ -59,8 +59,9 @@ export function announceChanges(db: Db, events: Events, approvals: Approvals): v
       events.emit('session.deleted', projectId, { sessionId: id })
       logs.add(projectId)
     }
-    for (const operation of of('operations').flatMap(({ id }) => operations.find(db, id) ?? []))
-      logs.add(operation.projectId)
+    for (const { id, deleted } of of('operations'))
+      for (const operation of present(operations.find(db, id) ?? (deleted as OperationRecord | undefined)))
+        logs.add(operation.projectId)
     for (const projectId of logs) events.emit('operations.changed', projectId, {})
     if (of('notices').length + of('projects').length + gone.length > 0)
       events.emit('inbox.changed', null, { items: toInbox(db, approvals.pending) })

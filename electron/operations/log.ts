@@ -78,9 +78,13 @@ export function moveInLog(db: Db, id: string, verb: 'undo' | 'redo', change: Par
   if (verb === 'redo') makeLatest(db, id)
 }
 
-/** Lets the next undo go on with one that failed after it had saved the present. */
+/** An operation that failed without a change leaves the log. An undo that failed half-way is noted, for the next to go on. */
 export function noteFailure(db: Db, entry: JournalEntry): void {
-  if (!entry.log || entry.log.type === 'add' || appliedBy(entry).length === 0) return
+  if (!entry.log || appliedBy(entry).length === 0) return
+  if (entry.log.type === 'add') {
+    if (isMoot(db, operations.get(db, entry.id))) operations.delete(db, entry.id)
+    return
+  }
   const unfinished = entry.effects.flatMap((it) =>
     it.type === 'commit' ? [] : it.type === 'worktree' ? { ...it, begun: undefined } : it,
   )

@@ -21,19 +21,24 @@ test.for(Object.entries(journaled))(
 
 test('recovery may be killed too, and keeps an edit made while the host was down', async ({ project }) => {
   await seed(project)
+  await project.write('kept/1.txt', '1\n2\n3\n')
   const start = await readFiles(project.directory)
   await project.start({ env: { PLEACH_CRASH_AT: 'journaled' } })
-  const { id } = await project.exec('echo turn > kept/0.txt; echo turn > kept/1.txt')
+  const { id } = await project.exec('echo turn > kept/0.txt; echo turn >> kept/1.txt')
   await expect(project.api.operations.revert({ id })).rejects.toMatchObject({ code: 'HostError' })
   await project.end()
-  await project.write('kept/1.txt', 'typed after the crash\n')
+  await project.write('kept/1.txt', 'typed after the crash\n1\n2\n3\nturn\n')
 
   await expect(project.start({ env: { PLEACH_CRASH_AT: 'written' } })).rejects.toThrow('SIGKILL')
   await project.start()
   expect(await readFiles(project.directory)).toEqual({
     ...start,
-    'kept/1.txt': expect.stringContaining('typed after the crash'),
+    'kept/1.txt': expect.stringMatching(/typed after the crash\n1\n2\n3\n$/),
   })
   const revert = await project.api.commits.get({ id: (await project.locate()).branch.headId! })
-  expect(revert).toMatchObject({ kind: 'revert', files: [{ path: 'kept/0.txt' }], uncovered: [{ path: 'kept/1.txt' }] })
+  expect(revert).toMatchObject({
+    kind: 'revert',
+    files: [{ path: 'kept/0.txt' }, { path: 'kept/1.txt' }],
+    uncovered: [],
+  })
 })

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest'
 
 const checkout = join(import.meta.dirname, '..', '..')
 
-const roots = ['renderer', 'shared']
+const roots = ['electron', 'renderer', 'shared']
 
 type Import = readonly [from: string, to: string]
 

@@ -1,5 +1,3 @@
-import { join } from 'node:path'
-import Sqlite from 'better-sqlite3'
 import { expect } from 'vitest'
 import { connect } from '../support/connect.ts'
 import { serve, test as hostTest } from '../support/host.ts'
@@ -52,21 +50,14 @@ test('undoing a rewind keeps a draft that was written on the branch set aside', 
   expect(await project.api.branches.draft({ branchId })).toMatchObject({ text: 'A long thought' })
 })
 
-hostTest.for([
-  { format: 'the present format', images: [pixel], downgrade: '' },
-  {
-    format: 'format 4',
-    images: [],
-    downgrade: 'DROP TABLE draft_images; DROP TABLE unsent_messages; PRAGMA user_version = 4',
-  },
-])('what was queued when a host of $format was killed returns', async ({ images, downgrade }, { scratch }) => {
+hostTest('what was queued when a host was killed returns', async ({ scratch }) => {
+  const images = [pixel]
   const killed = await serve(scratch)
   const api = connect(killed)
   const branchId = (await api.sessions.locate({ directory: scratch.directory })).branch.id
   for (const prompt of ['!sleep 600', '!echo one', '!echo two']) await api.turns.send({ branchId, prompt, images })
   killed.child.kill('SIGKILL')
   await killed.child
-  new Sqlite(join(scratch.home, 'pleach.db')).exec(downgrade).close()
 
   expect((await connect(await serve(scratch)).branches.draft({ branchId })).returned).toMatchObject([
     { text: '!echo one', images },

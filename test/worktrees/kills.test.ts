@@ -1,7 +1,7 @@
 import { join } from 'node:path'
 import { expect } from 'vitest'
 import { readFiles, test, type KillableProject } from '../crashes/killable.ts'
-import { branches, commitIn, create, interceptGit, list, remove, reset, undo } from './worktree-steps.ts'
+import { branches, commitIn, create, history, interceptGit, list, remove, reset, undo } from './worktree-steps.ts'
 
 /** Runs `action` on a host that is killed as it starts the git command with these words, then starts another. */
 async function killedAt(project: KillableProject, words: string, action: () => Promise<unknown>): Promise<void> {
@@ -48,8 +48,7 @@ test('a killed removal is absent or whole, and so is its undo', async ({ project
 
   await killedAt(project, 'symbolic-ref HEAD', () => undo(project))
   expect(await readFiles(directory)).toEqual(before)
-  await undo(project)
-  expect(await readFiles(directory)).toEqual(before)
+  expect(await history(project)).toMatchObject([{ kind: 'worktree-remove', undone: true }])
   expect(await list(project)).toMatchObject([{ status: 'ready', branch: 'pleach/w' }])
 })
 
@@ -61,7 +60,6 @@ test('a killed reset is finished at start-up, and so is its undo', async ({ proj
 
   await killedAt(project, 'reset --quiet --hard', () => undo(project))
   expect(await readFiles(directory)).toEqual(before)
-  await undo(project)
-  expect(await readFiles(directory)).toEqual(before)
+  expect(await history(project)).toMatchObject([{ kind: 'worktree-reset', undone: true }])
   expect(await project.git('-C', directory, 'log', '-1', '--format=%s')).toBe('unmerged')
 })

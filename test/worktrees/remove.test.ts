@@ -9,6 +9,7 @@ import {
   collectGarbage,
   commitIn,
   create,
+  history,
   list,
   local,
   otherRepository,
@@ -214,6 +215,6 @@ test('a worktree that cannot be moved to the trash stays as it was', async ({ pr
     message: expect.stringContaining('still there'),
   })
   expect(await list(project)).toMatchObject([{ status: 'ready', branch }])
-  await undo(project)
+  expect(await history(project)).toEqual([])
   expect(await project.read(join(directory, 'draft.txt'))).toBe('draft\n')
 })

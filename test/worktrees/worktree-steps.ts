@@ -33,6 +33,10 @@ export async function undo(project: Project): Promise<void> {
   await project.api.operations.undo({ workspaceId: (await local(project)).id })
 }
 
+export async function history(project: Project) {
+  return project.api.operations.list({ projectId: (await local(project)).projectId })
+}
+
 export async function branches(project: Scratch): Promise<string[]> {
   return (await project.git('branch', '--format=%(refname:short)')).split('\n')
 }

@@ -106,7 +106,9 @@ function remove(needs: EffectNeeds, workspace: Workspace, { effect, signal, note
         }
       })
       crashPoint('journaled')
-      await removeSaved(trash, lease, save)
+      await removeSaved(trash, lease, save).finally(() => {
+        if (workspace.record.status !== 'removed') saves.update(db, save.id, { spent: true })
+      })
       crashPoint('written')
     },
   })
