@@ -32,6 +32,16 @@ export function onDisk(root: string, path: string): string | Buffer {
   return path.isWellFormed() ? whole : pathToBytes(whole)
 }
 
+const longestPathBytes = process.platform === 'win32' ? 32_000 : process.platform === 'darwin' ? 1023 : 4095
+
+/**
+ * Whether the system could not name the path, or a draft beside it. Every root counts as long, so that a project and
+ * its worktrees leave out the same paths.
+ */
+export function isTooLong(root: string, path: string): boolean {
+  return Math.max(Buffer.byteLength(root), 224) + Buffer.byteLength(path) + 32 > longestPathBytes
+}
+
 /** The workspace's root is the empty path. */
 export function childOf(folder: string, name: string): string {
   return folder === '' ? name : `${folder}/${name}`

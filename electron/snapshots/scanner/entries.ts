@@ -30,7 +30,7 @@ export interface Scope {
   readonly path: string
   readonly rules: IgnoreRules
   /** Shared by a repository's folders, so that all see its latest reading. */
-  readonly owner: { repository: Repository | null; readIn: number; readonly folder: string }
+  readonly owner: { repository: Repository | null; readIn: number; ignoresFolders?: boolean; readonly folder: string }
   readonly inherited: Scope | null
   readonly ignoreFile: string
   readonly repositorySummary: string | null

@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto'
 import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { messageOf, PleachError } from '../../../shared/errors.ts'
 import { ancestorsOf } from '../paths.ts'
 import { writeDurably } from '../store/durable-files.ts'
 
@@ -12,7 +13,12 @@ export class Included {
   constructor(store: string, root: string) {
     this.#store = store
     const file = this.#fileFor(root)
-    this.#paths = new Set(existsSync(file) ? (JSON.parse(readFileSync(file, 'utf8')) as string[]) : [])
+    try {
+      this.#paths = new Set(existsSync(file) ? (JSON.parse(readFileSync(file, 'utf8')) as string[]) : [])
+    } catch (error) {
+      const message = `Cannot read ${file} (${messageOf(error)}). Delete it: it only lists the files in ignored folders that agents have written.`
+      throw new PleachError('SnapshotError', message)
+    }
   }
 
   /** True also for the folders that lead to an included path. */

@@ -1,7 +1,6 @@
 import { type FSWatcher, opendirSync } from 'node:fs'
-import { isForbidden, isMissing } from '../../system/error-codes.ts'
 import { childOf, onDisk } from '../paths.ts'
-import { statOf } from './disk.ts'
+import { isOutOfReach, statOf } from '../disk.ts'
 import { identityOf } from './entries.ts'
 
 const foldersLookedAt = 16
@@ -25,7 +24,7 @@ function firstNames(folder: string | Buffer, count: number): string[] {
       directory.closeSync()
     }
   } catch (error) {
-    if (!isMissing(error) && !isForbidden(error)) throw error
+    if (!isOutOfReach(error)) throw error
   }
   return names
 }

@@ -2,15 +2,15 @@ import { accessSync, constants, type Stats } from 'node:fs'
 import { PleachError } from '../../../shared/errors.ts'
 import type { Limits } from '../../../shared/settings.ts'
 import { isForbidden, isMissing } from '../../system/error-codes.ts'
-import { childOf, nameOf, onDisk } from '../paths.ts'
+import { childOf, isTooLong, nameOf, onDisk } from '../paths.ts'
 import { gitObject } from '../store/objects.ts'
 import type { Batch } from './batch.ts'
-import { contentOf, namesIn, statOf } from './disk.ts'
+import { contentOf, namesIn, statOf } from '../disk.ts'
 import { type Entry, Folder, identityOf, isLeaf, isUnchanged, modeIn, newLeaf, type Uncaptured } from './entries.ts'
 import type { Included } from './included.ts'
 import type { Inventory } from './inventory.ts'
 import { lookInto } from './lookout.ts'
-import { makeWay, shouldMakeWay } from './pace.ts'
+import { makeWay, shouldMakeWay } from '../pace.ts'
 import { currentScope, type ScopeContext } from './scopes.ts'
 import type { Watches } from './watches.ts'
 
@@ -83,8 +83,11 @@ export async function scanEntry(pass: Pass, folder: Folder, name: string, manner
   if (pass.batch.full) await pass.batch.flush()
   if (shouldMakeWay()) await makeWay()
   const old = folder.entries.get(name)
-  const stats = statOf(onDisk(pass.root, childOf(folder.path, name)))
-  const entry = stats && identify(pass, folder, name, stats, manner)
+  const path = childOf(folder.path, name)
+  const stats = statOf(onDisk(pass.root, path))
+  const entry = isTooLong(pass.root, path)
+    ? overLong(pass, folder, name)
+    : stats && identify(pass, folder, name, stats, manner)
   if (stats && entry && entry.kind !== 'uncaptured' && !old && !manner.quiet) pass.inventory.arrive(folder, name, stats)
   pass.inventory.set(folder, name, entry, manner.quiet)
   if (pass.inventory.files > pass.limits.workspaceFiles) {
@@ -94,6 +97,12 @@ export async function scanEntry(pass: Pass, folder: Folder, name: string, manner
     )
   }
   if (entry?.kind === 'folder') await scanFolder(pass, entry, manner.quiet || old?.kind === 'uncaptured')
+}
+
+/** It may be beyond the reach of `lstat`, so only its folder can tell that it is there. */
+function overLong({ root, pass }: Pass, folder: Folder, name: string): Uncaptured | undefined {
+  const isThere = folder.listedIn === pass || namesIn(onDisk(root, folder.path))?.includes(name)
+  return isThere ? uncaptured('Its path is too long.', false, '') : undefined
 }
 
 function identify(pass: Pass, folder: Folder, name: string, stats: Stats, { rejudge }: Manner): Entry | undefined {
@@ -109,6 +118,7 @@ function identify(pass: Pass, folder: Folder, name: string, stats: Stats, { reju
   const matched = folder.selective || name === '.git' || folder.scope?.rules.match(path, stats.isDirectory()) === true
   const tracked = matched && folder.scope?.owner.repository?.tracked.has(path) === true
   const ignored = matched && !tracked
+  if (matched && folder.scope && stats.isDirectory()) folder.scope.owner.ignoresFolders = true
   // Otherwise `git rm` would take a file out of sight just as it deletes it.
   if (tracked && folder.selective) pass.included.add(path)
   if (ignored && (folder.selective || stats.isDirectory()) && !pass.included.has(path)) {

@@ -1,8 +1,9 @@
 import { homedir } from 'node:os'
 import { dirname, join, resolve } from 'node:path'
 import { git } from '../../git/run.ts'
+import { newId } from '../../system/ids.ts'
 import { ancestorsOf, childOf, pathFromBytes } from '../paths.ts'
-import { patternsIn, statOf } from './disk.ts'
+import { patternsIn, statOf } from '../disk.ts'
 
 /** What a repository in the workspace, the outermost or a nested one, says about ignoring. */
 export interface Repository {
@@ -13,6 +14,8 @@ export interface Repository {
   readonly tracked: ReadonlySet<string>
   /** Where its packs are, unless their ids are of another kind than the store's. */
   readonly packs: string | null
+  /** Why git could not tell all of this. */
+  readonly failure: string | null
   /** The files that all this was read from, and how they were then. */
   readonly sources: readonly string[]
   readonly stamp: string
@@ -34,38 +37,50 @@ export function summaryOf({ excludes, ignoreCase, tracked }: Repository): string
   return JSON.stringify([excludes, ignoreCase, [...tracked]])
 }
 
-/** Reads the repository whose `.git` is in `folder`. One that git refuses to open counts as having no settings. */
+/** Reads the repository whose `.git` is in `folder`, as far as git can. The turn that mends it needs a backup too. */
 export async function readRepository(root: string, folder: string): Promise<Repository> {
   const directory = join(root, folder)
   const dotGit = join(directory, '.git')
-  const env = { GIT_CEILING_DIRECTORIES: dirname(directory) }
-  const ask = async (...args: string[]): Promise<string> => {
-    // A child process cannot start in a folder whose name is not text.
+  // A child process cannot start in a folder whose name is not text.
+  let failure = folder.isWellFormed() ? null : "the folder's name is not valid text"
+  const ask = async (args: string[], env = {}): Promise<string | null> => {
     if (!folder.isWellFormed() || !statOf(dotGit)) return ''
-    const { exitCode, bytes } = await git(directory, args, { env, expect: [0, 1, 128] })
-    return exitCode === 0 ? pathFromBytes(bytes) : ''
+    const options = { env: { ...env, GIT_CEILING_DIRECTORIES: dirname(directory) }, expect: [0, 1, 128] }
+    const { exitCode, bytes, stderr } = await git(directory, args, options)
+    // `config` answers so for a setting that is not set.
+    if (exitCode === 0 || (exitCode === 1 && stderr === '')) return pathFromBytes(bytes)
+    failure ??= stderr.split('\n')[0]!
+    return null
   }
 
   const wanted = ['objects/pack', 'info/exclude', 'index', 'config'].flatMap((name) => ['--git-path', name])
   const [places, excludesFile, ignoreCase] = await Promise.all([
-    ask('rev-parse', '--show-object-format', ...wanted),
-    ask('config', '--type=path', '--get', 'core.excludesFile'),
-    ask('config', '--type=bool', '--get', 'core.ignoreCase'),
+    ask(['rev-parse', '--show-object-format', ...wanted]),
+    ask(['config', '--type=path', '--get', 'core.excludesFile']),
+    ask(['config', '--type=bool', '--get', 'core.ignoreCase']),
   ])
-  const [format, ...relative] = places.trimEnd().split('\n')
+  const [format, ...relative] = places?.trimEnd().split('\n') ?? []
   const [packs, exclude, ...others] = relative.map((path) => resolve(directory, path))
   const usual = join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'git', 'ignore')
-  const patternFiles = exclude ? [resolve(directory, excludesFile.trimEnd() || usual), exclude] : []
-  const sources = [dotGit, ...patternFiles, ...(exclude ? others : [join(dotGit, 'HEAD'), join(dotGit, 'index')])]
+  const patternFiles = exclude ? [resolve(directory, excludesFile?.trimEnd() || usual), exclude] : []
+  const sources = [
+    dotGit,
+    ...patternFiles,
+    ...(exclude ? others : ['HEAD', 'index', 'config'].map((name) => join(dotGit, name))),
+  ]
   const stamp = stampOf(sources)
 
-  const listed = await ask('ls-files', '-z', '--cached', '--ignored', '--exclude-standard')
+  const list = ['ls-files', '-z', '--cached', '--ignored', '--exclude-standard']
+  // Where the index is damaged, the last commit still tells most of what is tracked.
+  const withoutIndex = { GIT_INDEX_FILE: join(directory, newId()) }
+  const listed = (await ask(list)) ?? (await ask([...list, '--with-tree=HEAD'], withoutIndex)) ?? ''
   const paths = listed.split('\0').flatMap((path) => (path ? [childOf(folder, path)] : []))
   return {
     excludes: patternFiles.map(patternsIn).join('\n'),
-    ignoreCase: ignoreCase.trim() === 'true',
+    ignoreCase: ignoreCase?.trim() === 'true',
     tracked: new Set(paths.flatMap((path) => [...ancestorsOf(path), path])),
     packs: format === 'sha1' && packs ? packs : null,
+    failure,
     sources,
     stamp,
   }

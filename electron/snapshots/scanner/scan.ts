@@ -5,7 +5,7 @@ import type { SnapshotId } from '../manifest.ts'
 import { childOf, isDraftName, onDisk, parentOf } from '../paths.ts'
 import type { GitObject } from '../store/objects.ts'
 import { Batch } from './batch.ts'
-import { namesIn, statOf } from './disk.ts'
+import { namesIn, statOf } from '../disk.ts'
 import type { Folder } from './entries.ts'
 import { Included } from './included.ts'
 import { Inventory, type Surfaced } from './inventory.ts'
@@ -126,9 +126,18 @@ export class Scan {
     for (const folder of repositories) {
       const repository = folder.scope?.owner.repository
       if (repository && isOutdated(repository)) await this.#rescanIfRulesChanged(pass, folder)
+      this.#reportIfUnreadable(folder)
     }
     // A folder that was taken away meanwhile must not pass for an empty one.
     this.#rootIdentity()
+  }
+
+  /** Only git knows which files in ignored folders are tracked. It is said every time, so that every turn hears it. */
+  #reportIfUnreadable({ path, scope }: Folder): void {
+    const failure = scope?.owner.ignoresFolders && scope.owner.repository?.failure
+    if (!failure) return
+    const reason = `Git cannot read it, so tracked files in ignored folders may have no backup: ${failure}`
+    this.#inventory.report(childOf(path, '.git'), reason)
   }
 
   #rootIdentity(): string {

@@ -1,6 +1,6 @@
 import { childOf, onDisk } from '../paths.ts'
 import { linkPacks } from '../store/packs.ts'
-import { patternsIn, statOf } from './disk.ts'
+import { patternsIn, statOf } from '../disk.ts'
 import type { Folder, Scope } from './entries.ts'
 import { IgnoreRules } from './ignore-rules.ts'
 import { isOutdated, readRepository, summaryOf } from './repository.ts'

@@ -1,7 +1,7 @@
 import { childOf, onDisk } from '../paths.ts'
-import { namesIn, statOf } from './disk.ts'
+import { namesIn, statOf } from '../disk.ts'
 import { type Folder, isLeaf, isUnchanged, modeIn } from './entries.ts'
-import { makeWay, shouldMakeWay } from './pace.ts'
+import { makeWay, shouldMakeWay } from '../pace.ts'
 
 export interface Suspect {
   readonly folder: Folder

@@ -1,6 +1,7 @@
 import { type FSWatcher, mkdirSync, unlinkSync, watch, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { failedWith } from '../../system/error-codes.ts'
+import { isOutOfReach } from '../disk.ts'
 import { pathFromBytes } from '../paths.ts'
 
 export interface WatchLimits {
@@ -68,7 +69,7 @@ export class Watches {
         else this.#lose()
       }).on('error', () => this.#lose())
     } catch (error) {
-      if (failedWith(error, 'ENOSPC', 'EMFILE', 'ENFILE', 'ENOMEM', 'ENOENT', 'ENOTDIR', 'EACCES')) return null
+      if (failedWith(error, 'ENOSPC', 'EMFILE', 'ENFILE', 'ENOMEM') || isOutOfReach(error)) return null
       throw error
     }
   }

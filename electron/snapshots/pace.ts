@@ -3,7 +3,7 @@ import { setImmediate } from 'node:timers/promises'
 const sliceMs = 2
 let sliceEnd = 0
 
-/** One thread scans every workspace, so a long walk makes way for events and for other workspaces' snapshots. */
+/** File calls cost several times more through the thread pool, so long work makes them itself, and makes way often. */
 export function shouldMakeWay(): boolean {
   return performance.now() > sliceEnd
 }

@@ -1,13 +1,17 @@
 import { constants, lstatSync, readdirSync, readFileSync, readlinkSync, type Stats } from 'node:fs'
-import { isForbidden, isMissing } from '../../system/error-codes.ts'
-import { isDraftName, pathFromBytes } from '../paths.ts'
+import { failedWith, isForbidden, isMissing } from '../system/error-codes.ts'
+import { isDraftName, pathFromBytes } from './paths.ts'
+
+export function isOutOfReach(error: unknown): boolean {
+  return isMissing(error) || isForbidden(error) || failedWith(error, 'ENAMETOOLONG')
+}
 
 // Files come and go while they are scanned. What is out of reach now is heard of again when it comes back.
 function unlessOutOfReach<Result>(read: () => Result): Result | undefined {
   try {
     return read()
   } catch (error) {
-    if (isMissing(error) || isForbidden(error)) return undefined
+    if (isOutOfReach(error)) return undefined
     throw error
   }
 }
