@@ -180,7 +180,7 @@ export class Store {
    * Takes out what is damaged, has `refill` store again what the workspaces still hold, and answers with the number of
    * files and folders that are lost for good.
    */
-  repair(needed: readonly SnapshotId[], refill: () => Promise<void>): Promise<number> {
+  repair(needed: readonly SnapshotId[], refill: () => Promise<unknown>): Promise<number> {
     return this.#locks.run('garbage', async () => {
       await this.gate.alone(async () => {
         await this.#distrust()

@@ -104,7 +104,7 @@ test("a repair leaves the user's damaged pack as it is, and does not link it aga
   const [pack] = globSync(join(workspace.directory, '.git/objects/pack/*.pack'))
   workspace.sh(`chmod u+w ${pack}; printf damage | dd of=${pack} bs=1 seek=50000 conv=notrunc status=none`)
   const damaged = readFileSync(pack!)
-  expect(await (await workspace.store()).repair([snapshot], async () => void (await workspace.snapshot()))).toBe(0)
+  expect(await (await workspace.store()).repair([snapshot], () => workspace.snapshot())).toBe(0)
   await workspace.restart()
   await expectRevertible(workspace)
   expect(await (await workspace.store()).examine([snapshot])).toEqual({ damage: null, missing: [] })

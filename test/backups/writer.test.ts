@@ -46,6 +46,29 @@ test('a second run finishes a write that was interrupted', async ({ workspace })
   }
 })
 
+test('a second run fills a file that was emptied to make room, and no other empty file', async ({ workspace }) => {
+  workspace.sh('echo 1 >ours; echo 1 >theirs')
+  const plan = await workspace.planRevert(await workspace.step('echo 2 >ours; echo 2 >theirs'))
+  workspace.sh(`: >ours; : >theirs; : >${draftName('ours')}`)
+  expect((await workspace.apply(plan)).skipped.map(({ path }) => path)).toEqual(['theirs'])
+  expect(workspace.contents()).toEqual({ ours: '644 1\n', theirs: '644 ' })
+})
+
+test('a write of many files reports how far it is, from none to all', async ({ workspace }) => {
+  workspace.sh('mkdir d; cd d; seq 1500 | split -l 1 -a 3')
+  const before = workspace.contents()
+  const { changes } = await workspace.planRevert(await workspace.step('rm -r d'))
+  const reports: [number, number][] = []
+  const onProgress = (done: number, total: number): void => void reports.push([done, total])
+  await writeChanges(await workspace.store(), workspace.directory, changes, { onProgress })
+  expect([reports[0], reports.at(-1)]).toEqual([
+    [0, 1501],
+    [1501, 1501],
+  ])
+  expect(reports).toEqual(reports.toSorted(([one], [other]) => one - other))
+  expect(workspace.contents()).toEqual(before)
+})
+
 test('a write that fails takes the others back and names its path', async ({ workspace }) => {
   workspace.sh('echo 1 >a; echo 1 >gone')
   const { changes } = await workspace.planRevert(await workspace.step('echo 2 >a; rm gone; echo 2 >new'))

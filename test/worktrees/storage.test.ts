@@ -59,3 +59,15 @@ test('clean-up reports its steps, and a cancel ends its packing and keeps every 
   await project.api.operations.revert({ id: turn.id })
   expect(await project.read('a.txt')).toBe('one\n')
 })
+
+test('reverting a turn of many files shows how far it is', async ({ project }) => {
+  const { id } = await project.exec('mkdir d; cd d; seq 1500 | split -l 1 -a 3')
+  const shown: (string | undefined)[] = []
+  project.context.events.subscribe(
+    (event) => event.type === 'workspace.progress' && shown.push(event.properties.progress?.text),
+  )
+  await project.api.operations.revert({ id })
+  expect(shown[0]).toBe('Writing files: 0 of 1,501')
+  expect(shown.slice(-2)).toEqual(['Writing files: 1,501 of 1,501', undefined])
+  expect(await project.exists('d')).toBe(false)
+})

@@ -1,3 +1,4 @@
+import { execFile } from 'node:child_process'
 import { closeSync, fsync, mkdirSync, openSync, renameSync, rmSync, writeFileSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
 import { promisify } from 'node:util'
@@ -16,11 +17,24 @@ export async function syncFolder(path: string | Buffer): Promise<void> {
   await sync(folder).finally(() => closeSync(folder))
 }
 
-async function writeSynced(path: string, data: string | Uint8Array): Promise<void> {
-  const file = openSync(path, 'wx')
+/** Only Linux can sync a whole file system and wait for it, which also writes out what other programs have pending. */
+export function isWorthSyncingWhole(files: number): boolean {
+  return process.platform === 'linux' && files > 1000
+}
+
+export async function syncDisk(folder: string): Promise<void> {
+  await promisify(execFile)('sync', ['-f', folder])
+}
+
+export async function writeNewFile(
+  path: string | Buffer,
+  data: string | Uint8Array,
+  { synced, mode }: { synced: boolean; mode?: number },
+): Promise<void> {
+  const file = openSync(path, 'wx', mode)
   try {
     writeFileSync(file, data)
-    await sync(file)
+    if (synced) await sync(file)
   } finally {
     closeSync(file)
   }
@@ -32,7 +46,7 @@ export async function writeDurably(store: string, path: string, data: string | U
   const folder = resolve(dirname(path))
   const created = mkdirSync(folder, { recursive: true })
   try {
-    await writeSynced(draft, data)
+    await writeNewFile(draft, data, { synced: true })
     await waitingOutHolds(async () => renameSync(draft, path))
   } catch (error) {
     rmSync(draft, { force: true })

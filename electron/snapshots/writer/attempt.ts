@@ -1,16 +1,25 @@
-import type { Stats } from 'node:fs'
-import { chmod, lchown, mkdir, rename, rm, rmdir, symlink, unlink, writeFile } from 'node:fs/promises'
+import {
+  chmodSync,
+  lchownSync,
+  mkdirSync,
+  renameSync,
+  rmdirSync,
+  type Stats,
+  symlinkSync,
+  truncateSync,
+  unlinkSync,
+} from 'node:fs'
 import pLimit from 'p-limit'
 import { messageOf } from '../../../shared/errors.ts'
 import type { Uncovered } from '../../../shared/files.ts'
-import { failedWith } from '../../system/error-codes.ts'
+import { failedWith, isForbidden } from '../../system/error-codes.ts'
 import { waitingOutHolds } from '../../system/held-files.ts'
-import { statsOf } from '../../system/stats.ts'
 import { blobOf, type PathChange, type PathState, sameState } from '../manifest.ts'
+import { makeWay, shouldMakeWay } from '../pace.ts'
 import { ancestorsOf, byPath, childOf, draftName, onDisk, parentOf } from '../paths.ts'
 import type { Store } from '../store.ts'
-import { syncFolder } from '../store/durable-files.ts'
-import { DiskView, stateOnDisk } from './disk-view.ts'
+import { isWorthSyncingWhole, syncDisk, syncFolder, writeNewFile } from '../store/durable-files.ts'
+import { DiskView, stateOnDisk, statsAt } from './disk-view.ts'
 
 export interface Written {
   readonly written: PathChange[]
@@ -47,7 +56,45 @@ function stampOf(stats: Stats | null): string {
   return stats?.isDirectory() ? 'folder' : `${stats?.ino} ${stats?.size} ${stats?.mtimeMs} ${stats?.mode}`
 }
 
-/** One try at writing changes. All new bytes are on the disk, as drafts, before anything of the user's is touched. */
+function isDiskFull(error: unknown): boolean {
+  return failedWith(error, 'ENOSPC', 'EDQUOT') || (error instanceof Error && isDiskFull(error.cause))
+}
+
+/** Retrying costs more than the call itself, so it begins only after a failure. */
+function unlessHeld(job: (change: PathChange) => void): (change: PathChange) => unknown {
+  return (change) => {
+    try {
+      return job(change)
+    } catch (error) {
+      if (!isForbidden(error)) throw error
+      return waitingOutHolds(async () => job(change))
+    }
+  }
+}
+
+/** After a failure it starts nothing more, and waits for what has started. */
+async function each(changes: readonly PathChange[], job: (change: PathChange) => unknown, atOnce = 1): Promise<void> {
+  const failures: Error[] = []
+  const queue = changes.values()
+  const work = async (): Promise<void> => {
+    for (const change of queue) {
+      if (shouldMakeWay()) await makeWay()
+      if (failures.length > 0) return
+      try {
+        await job(change)
+      } catch (cause) {
+        failures.push(new Error(`${change.path}: ${messageOf(cause).replace(/, \w+( '.*)?$/s, '')}`, { cause }))
+      }
+    }
+  }
+  await Promise.all(Array.from({ length: atOnce }, work))
+  if (failures[0]) throw failures[0]
+}
+
+/**
+ * One try at writing changes. Where the disk has room, all new bytes are on it, as drafts, before anything of the
+ * user's is touched.
+ */
 export class Attempt {
   readonly #store: Store
   readonly #root: string
@@ -59,6 +106,8 @@ export class Attempt {
   /** What each path that is still to be written should be found as. */
   readonly #expected = new Map<string, Stats | null>()
   readonly #skipped = new Map<string, string>()
+  /** The files that gave up their room. A draft beside an empty file tells a later attempt so, and therefore stays. */
+  readonly #emptied = new Set<string>()
   #done = 0
   #reportedAt = performance.now()
 
@@ -84,27 +133,81 @@ export class Attempt {
   async run(): Promise<Written> {
     const total = this.#changes.length
     this.#onProgress?.(0, total)
-    await this.#each(this.#changes, 16, (change) => this.#inspect(change))
-    await this.#each(this.#pending(), 1, (change) => this.#openFolder(change))
+    await each(this.#changes, (change) => this.#inspect(change), 4)
+    await each(this.#pending(), (change) => this.#openFolder(change))
     try {
-      await this.#each(this.#pending(), 16, (change) => this.#writeDraft(change))
-      await this.#each(this.#pending().filter(changesShape).reverse(), 1, (change) =>
-        waitingOutHolds(() => this.#remove(change)),
+      const hasRoom = await this.#writeDrafts()
+      const reshaped = this.#pending().filter(changesShape).reverse()
+      await each(
+        reshaped,
+        unlessHeld((change) => this.#remove(change)),
       )
-      await this.#each(this.#pending(), 1, (change) => waitingOutHolds(() => this.#create(change)))
+      if (hasRoom)
+        await each(
+          this.#pending(),
+          unlessHeld((change) => this.#create(change)),
+        )
+      else await this.#writeOneByOne()
     } catch (error) {
-      await Promise.allSettled(this.#changes.map((change) => this.#discardDraft(change)))
+      await Promise.allSettled(this.#changes.map(async (change) => this.#discardDraft(change)))
       throw error
     }
+    this.#emptied.clear()
     const skipped = this.#changes.filter(({ path }) => this.#skipped.has(path))
-    await this.#each(skipped, 16, (change) => this.#discardDraft(change))
-    await this.#each(this.#pending().reverse(), 1, (change) => this.#closeFolder(change))
+    await each(skipped, (change) => this.#discardDraft(change))
+    await each(this.#pending().reverse(), (change) => this.#closeFolder(change))
     if (this.#durable) await this.#syncFolders()
     this.#onProgress?.(total, total)
     return {
       written: this.#changes.filter(({ path }) => !this.#skipped.has(path)),
       skipped: Array.from(this.#skipped, ([path, reason]) => ({ path, reason })),
     }
+  }
+
+  /** Answers false, and leaves no draft, if they do not all fit on the disk. */
+  async #writeDrafts(): Promise<boolean> {
+    const drafted = this.#pending().filter(({ after }) => blobOf(after) !== null)
+    const syncsWhole = this.#durable && isWorthSyncingWhole(drafted.length)
+    try {
+      await each(drafted, (change) => this.#writeDraft(change, this.#durable && !syncsWhole), 16)
+      if (syncsWhole) await syncDisk(this.#root)
+      return true
+    } catch (error) {
+      if (!isDiskFull(error)) throw error
+      await each(drafted, (change) => this.#discardDraft(change))
+      this.#done = 0
+      return false
+    }
+  }
+
+  /** On a full disk, what is deleted goes first, and then the files that get smaller. The store holds all of them. */
+  async #writeOneByOne(): Promise<void> {
+    const rest: PathChange[] = []
+    await each(this.#pending(), async (change) => {
+      const { path, after } = change
+      const old = this.#expected.get(path)
+      const isOwnFile = after.kind === 'file' && !!old && old.isFile() && old.nlink === 1
+      if (!isOwnFile || (await this.#store.readBlob(after.blob)).length > old.blocks * 512)
+        return void rest.push(change)
+      await this.#writeDraft(change, this.#durable).catch((error: unknown) => this.#takeRoomOfOld(change, error))
+      this.#create(change)
+    })
+    await each(rest, async (change) => {
+      await this.#writeDraft(change, this.#durable)
+      this.#create(change)
+    })
+  }
+
+  async #takeRoomOfOld(change: PathChange, error: unknown): Promise<void> {
+    const { path } = change
+    if (!isDiskFull(error) || !statsAt(this.#draftPlace(path))) throw error
+    await syncFolder(this.#place(parentOf(path)))
+    if (!this.#isAsExpected(path)) return
+    // Deleting it would free nothing while a program has it open.
+    truncateSync(this.#place(path))
+    this.#emptied.add(path)
+    this.#expected.set(path, statsAt(this.#place(path)))
+    await this.#writeDraft(change, this.#durable)
   }
 
   /** A change counts once its slowest step is behind it. */
@@ -119,28 +222,14 @@ export class Attempt {
     return this.#changes.filter(({ path }) => this.#expected.has(path) && !this.#skipped.has(path))
   }
 
-  /** After a failure it starts nothing more, and waits for what has started. */
-  async #each(
-    changes: readonly PathChange[],
-    atOnce: number,
-    job: (change: PathChange) => Promise<void>,
-  ): Promise<void> {
-    const failures: Error[] = []
-    await pLimit(atOnce).map(changes, async (change) => {
-      if (failures.length > 0) return
-      await job(change).catch((cause: unknown) => {
-        failures.push(new Error(`${change.path}: ${messageOf(cause).replace(/, \w+ '.*$/s, '')}`, { cause }))
-      })
-    })
-    if (failures[0]) throw failures[0]
-  }
-
   #place(path: string): string | Buffer {
     return onDisk(this.#root, path)
   }
 
   /** A draft waits in the nearest folder that was there before. */
   #draftFolder(path: string): string {
+    const parent = parentOf(path)
+    if (!this.#newFolders.has(parent)) return parent
     return ancestorsOf(path).findLast((folder) => !this.#newFolders.has(folder)) ?? ''
   }
 
@@ -148,52 +237,62 @@ export class Attempt {
     return this.#place(childOf(this.#draftFolder(path), draftName(path)))
   }
 
-  async #discardDraft({ path }: PathChange): Promise<void> {
-    if (await this.#disk.isFolder(this.#draftFolder(path))) await rm(this.#draftPlace(path), { force: true })
+  #hasDraft(path: string): boolean {
+    return this.#disk.isFolder(this.#draftFolder(path)) && statsAt(this.#draftPlace(path)) !== null
+  }
+
+  #discardDraft({ path }: PathChange): void {
+    if (!this.#emptied.has(path) && this.#hasDraft(path)) unlinkSync(this.#draftPlace(path))
   }
 
   async #inspect(change: PathChange): Promise<void> {
-    const { path, after } = change
-    await this.#discardDraft(change)
-    const stats = await this.#disk.stats(path)
+    const { path, before, after } = change
+    const stats = this.#disk.stats(path)
     const found = await stateOnDisk(this.#place(path), stats)
-    if (found && sameState(found, after)) return
-    if (!found || !isStartingPoint(change, found)) this.#skipped.set(path, changedMeanwhile)
-    else if (await this.#disk.isFolder(this.#draftFolder(path))) this.#expected.set(path, stats)
+    const isDone = found !== null && sameState(found, after)
+    const mayBeEmptied = !isDone && stats?.size === 0 && [before, found, after].every((state) => state?.kind === 'file')
+    if (mayBeEmptied && this.#hasDraft(path)) this.#emptied.add(path)
+    this.#discardDraft(change)
+    if (isDone) return
+    if (!found || !(this.#emptied.has(path) || isStartingPoint(change, found)))
+      this.#skipped.set(path, changedMeanwhile)
+    else if (this.#disk.isFolder(this.#draftFolder(path))) this.#expected.set(path, stats)
     else this.#skipped.set(path, lostItsFolder)
   }
 
-  async #openFolder({ path }: PathChange): Promise<void> {
+  #openFolder({ path }: PathChange): void {
     const stats = this.#expected.get(path)
     if (!stats?.isDirectory() || (stats.mode & ownerAccess) === ownerAccess) return
-    await chmod(this.#place(path), stats.mode | ownerAccess)
+    chmodSync(this.#place(path), stats.mode | ownerAccess)
   }
 
-  async #writeDraft({ path, after }: PathChange): Promise<void> {
+  async #writeDraft({ path, after }: PathChange, synced: boolean): Promise<void> {
     const blob = blobOf(after)
     if (blob === null) return
     const draft = this.#draftPlace(path)
     const bytes = await this.#store.readBlob(blob)
-    if (after.kind === 'link') await symlink(bytes, draft)
-    else await writeFile(draft, bytes, { flag: 'wx', mode: 0o600, flush: this.#durable })
+    if (this.#emptied.has(path)) unlinkSync(draft)
+    if (after.kind === 'link') symlinkSync(bytes, draft)
+    else await writeNewFile(draft, bytes, { synced, mode: 0o600 })
     // Root would otherwise take over the files that it replaces.
     const old = this.#expected.get(path)
-    if (old && process.geteuid?.() === 0) await lchown(draft, old.uid, old.gid)
-    if (after.kind === 'file') await chmod(draft, after.mode)
+    if (old && process.geteuid?.() === 0) lchownSync(draft, old.uid, old.gid)
+    if (after.kind === 'file') chmodSync(draft, after.mode)
     this.#advance()
   }
 
-  async #isAsExpected(path: string): Promise<boolean> {
-    const same = stampOf(await statsOf(this.#place(path))) === stampOf(this.#expected.get(path) ?? null)
+  #isAsExpected(path: string): boolean {
+    const same = stampOf(statsAt(this.#place(path))) === stampOf(this.#expected.get(path) ?? null)
     if (!same) this.#skipped.set(path, changedMeanwhile)
     return same
   }
 
-  async #remove({ path, after }: PathChange): Promise<void> {
+  #remove({ path, after }: PathChange): void {
     const stats = this.#expected.get(path)
-    if (!stats || (stats.isDirectory() && after.kind === 'folder') || !(await this.#isAsExpected(path))) return
+    if (!stats || (stats.isDirectory() && after.kind === 'folder') || !this.#isAsExpected(path)) return
     try {
-      await (stats.isDirectory() ? rmdir : unlink)(this.#place(path))
+      if (stats.isDirectory()) rmdirSync(this.#place(path))
+      else unlinkSync(this.#place(path))
       this.#expected.set(path, null)
       if (after.kind === 'absent') this.#advance()
     } catch (error) {
@@ -202,22 +301,23 @@ export class Attempt {
     }
   }
 
-  async #create({ path, after }: PathChange): Promise<void> {
+  #create({ path, after }: PathChange): void {
     if (after.kind === 'absent') return
     const parent = parentOf(path)
     if (this.#newFolders.has(parent) && this.#skipped.has(parent)) this.#skipped.set(path, lostItsFolder)
-    else if (!(await this.#isAsExpected(path))) return
-    else if (after.kind !== 'folder') await rename(this.#draftPlace(path), this.#place(path))
-    else if (!this.#expected.get(path)) await mkdir(this.#place(path), after.mode | ownerAccess)
+    else if (!this.#isAsExpected(path)) return
+    else if (after.kind !== 'folder') renameSync(this.#draftPlace(path), this.#place(path))
+    else if (!this.#expected.get(path)) mkdirSync(this.#place(path), after.mode | ownerAccess)
   }
 
-  async #closeFolder({ path, after }: PathChange): Promise<void> {
-    if (after.kind === 'folder') await chmod(this.#place(path), after.mode)
+  #closeFolder({ path, after }: PathChange): void {
+    if (after.kind === 'folder') chmodSync(this.#place(path), after.mode)
   }
 
   async #syncFolders(): Promise<void> {
     const removed = new Set(this.#pending().flatMap(({ path, after }) => (after.kind === 'folder' ? [] : [path])))
     const folders = new Set(this.#pending().map(({ path }) => parentOf(path))).difference(removed)
-    await pLimit(16).map(folders, (folder) => syncFolder(this.#place(folder)))
+    if (isWorthSyncingWhole(folders.size)) await syncDisk(this.#root)
+    else await pLimit(16).map(folders, (folder) => syncFolder(this.#place(folder)))
   }
 }

@@ -1,19 +1,35 @@
 import { createHash } from 'node:crypto'
-import { createReadStream, type Stats } from 'node:fs'
-import { readdir, readlink } from 'node:fs/promises'
+import { createReadStream, lstatSync, readdirSync, type Stats } from 'node:fs'
 import { failedWith } from '../../system/error-codes.ts'
-import { statsOf } from '../../system/stats.ts'
+import { contentOf } from '../disk.ts'
 import { absent, type PathState } from '../manifest.ts'
 import { nameOf, onDisk, parentOf } from '../paths.ts'
 import { gitObject } from '../store/objects.ts'
+
+const streamedAboveBytes = 1 << 20
+
+/** Unlike the scanner, the writer must not take what it may not see for absent. */
+export function statsAt(place: string | Buffer): Stats | null {
+  try {
+    return lstatSync(place, { throwIfNoEntry: false }) ?? null
+  } catch (error) {
+    if (failedWith(error, 'ENOTDIR', 'ELOOP', 'ENAMETOOLONG')) return null
+    throw error
+  }
+}
 
 /** Null for what no snapshot would capture: a socket, a pipe, a device, or a file that cannot be read. */
 export async function stateOnDisk(place: string | Buffer, stats: Stats | null): Promise<PathState | null> {
   if (!stats) return absent
   const mode = stats.mode & 0o7777
   if (stats.isDirectory()) return { kind: 'folder', mode }
-  if (stats.isSymbolicLink()) return { kind: 'link', blob: gitObject('blob', await readlink(place, 'buffer')).id }
-  if (!stats.isFile()) return null
+  if (!stats.isFile() && !stats.isSymbolicLink()) return null
+  if (stats.size <= streamedAboveBytes) {
+    const content = contentOf(place, stats)
+    if (!content) return null
+    const blob = gitObject('blob', content).id
+    return stats.isFile() ? { kind: 'file', blob, mode } : { kind: 'link', blob }
+  }
   const hash = createHash('sha1').update(`blob ${stats.size}\0`)
   try {
     for await (const chunk of createReadStream(place)) hash.update(chunk as Buffer)
@@ -31,7 +47,7 @@ function folded(path: string): string {
 /** The workspace as the writer first finds it. Nothing behind a link counts as being in it. */
 export class DiskView {
   readonly #root: string
-  readonly #stats = new Map<string, Promise<Stats | null>>()
+  readonly #stats = new Map<string, Stats | null>()
   readonly #spellings: Map<string, string[]>
 
   constructor(root: string, paths: readonly string[]) {
@@ -39,21 +55,20 @@ export class DiskView {
     this.#spellings = Map.groupBy(paths, folded)
   }
 
-  stats(path: string): Promise<Stats | null> {
-    const stats = this.#stats.get(path) ?? this.#look(path)
-    this.#stats.set(path, stats)
-    return stats
+  stats(path: string): Stats | null {
+    if (!this.#stats.has(path)) this.#stats.set(path, this.#look(path))
+    return this.#stats.get(path) ?? null
   }
 
-  async isFolder(path: string): Promise<boolean> {
-    return path === '' || (await this.stats(path))?.isDirectory() === true
+  isFolder(path: string): boolean {
+    return path === '' || this.stats(path)?.isDirectory() === true
   }
 
-  async #look(path: string): Promise<Stats | null> {
-    if (!(await this.isFolder(parentOf(path)))) return null
+  #look(path: string): Stats | null {
+    if (!this.isFolder(parentOf(path))) return null
     // Where names ignore case, both sides of a rename from `a` to `A` would seem to be there.
     const hasTwin = (this.#spellings.get(folded(path))?.length ?? 0) > 1
-    if (hasTwin && !(await readdir(onDisk(this.#root, parentOf(path)))).includes(nameOf(path))) return null
-    return statsOf(onDisk(this.#root, path))
+    if (hasTwin && !readdirSync(onDisk(this.#root, parentOf(path))).includes(nameOf(path))) return null
+    return statsAt(onDisk(this.#root, path))
   }
 }
