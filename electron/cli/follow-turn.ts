@@ -18,6 +18,12 @@ interface Turn {
   start(): Promise<Started>
 }
 
+interface Watchers {
+  readonly printer: ReplyPrinter | null
+  readonly prompt: ApprovalPrompt | null
+  onEvent(event: PleachEvent): void
+}
+
 /** Starts a turn and stays with it to its end: prints it, asks its approvals, and stops it on Ctrl-C. */
 export async function followTurn(cli: Invocation, turn: Turn): Promise<TurnResult> {
   const { api } = cli
@@ -43,13 +49,28 @@ export async function followTurn(cli: Invocation, turn: Turn): Promise<TurnResul
     const started = await starting
     if (printer && waitsForAnother(started)) cli.note('Waiting for the turn that is running.')
     const commits = new Set([started.id])
-    const watching = events && watch(events, started, commits, printer, prompt)
-    const waiting = api.turns.wait({ id: started.id })
-    const result = await (watching ? Promise.race([waiting, watching.then(() => waiting)]) : waiting)
-    finished.abort()
-    await watching
+    const ended = new Set<string>()
+    let hasSkipped = false
+    let lastId: string | null = null
+    // The answer can overtake the last events, and only those hold the whole of a long output.
+    const finishOnceCaughtUp = (): void => {
+      if (lastId !== null && (hasSkipped || ended.has(lastId))) finished.abort()
+    }
+    const onEvent = ({ type, properties }: PleachEvent): void => {
+      if (type === 'commit.changed' && properties.commit.status !== 'running') ended.add(properties.commit.id)
+      if (type === 'connected') hasSkipped = true
+      finishOnceCaughtUp()
+    }
+    const [result] = await Promise.all([
+      api.turns.wait({ id: started.id }).then((answer) => {
+        lastId = answer.id
+        finishOnceCaughtUp()
+        return answer
+      }),
+      events && watch(events, started, commits, { printer, prompt, onEvent }),
+    ])
+    if (hasSkipped) cli.note('The output came faster than it could be read, so some of it may be missing.')
     if (printer) {
-      // The answer can overtake the last events.
       for (const id of commits.add(result.id)) {
         const { parts } = await api.commits.get({ id })
         parts.forEach((part, index) => printer.show(`${id} ${index}`, part))
@@ -69,12 +90,12 @@ async function watch(
   events: AsyncIterable<PleachEvent>,
   started: Started,
   commits: Set<string>,
-  printer: ReplyPrinter | null,
-  prompt: ApprovalPrompt | null,
+  { printer, prompt, onEvent }: Watchers,
 ): Promise<void> {
   const subAgents = new Set<string>()
   let running = false
-  for await (const { type, properties } of events) {
+  for await (const event of events) {
+    const { type, properties } = event
     if (type === 'commit.changed') {
       const { id, branchId, kind, status, prompt: typed, parts } = properties.commit
       if (branchId === started.branch.id && kind === 'turn' && status === 'running') {
@@ -87,13 +108,15 @@ async function watch(
     } else if (type === 'part.appended' && commits.has(properties.commitId)) {
       printer?.append(`${properties.commitId} ${properties.index}`, properties.offset, properties.text)
     } else if (type === 'branch.changed') {
-      const { id, kind, parentBranchId, createdAt } = properties.branch
+      const { id, kind, parentBranchId, createdAt, statusText } = properties.branch
+      if (id === started.branch.id && running) printer?.status(statusText)
       const isOurs = parentBranchId === started.branch.id ? running : subAgents.has(parentBranchId ?? '')
       if (kind === 'sub-agent' && isOurs && createdAt >= performance.timeOrigin) subAgents.add(id)
     } else if (type === 'inbox.changed') {
       const waiting = properties.items.flatMap((item) => item.approval ?? [])
       prompt?.update(waiting.filter(({ commitId, branchId }) => commits.has(commitId) || subAgents.has(branchId)))
     }
+    onEvent(event)
   }
 }
 

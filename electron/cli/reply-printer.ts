@@ -37,6 +37,11 @@ export class ReplyPrinter {
     this.#write(key, news)
   }
 
+  /** Why the turn waits, as for a quiet model or a rate limit. */
+  status(text: string | null): void {
+    if (text) this.#note('status', text)
+  }
+
   endLine(): void {
     if (this.#open !== null) this.#cli.write('\n')
     this.#open = null

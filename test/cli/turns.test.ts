@@ -1,3 +1,4 @@
+import { once } from 'node:events'
 import { spawn } from '@lydell/node-pty'
 import { expect, onTestFinished } from 'vitest'
 import { entryPoint } from '../../electron/system/entry-points.ts'
@@ -43,6 +44,20 @@ test("a command gets its own flags and the caller's variables, but not git's, an
   const turn = await pleachJson(project, 'exec', '--', 'sh', '-c', 'echo "$MINE[$GIT_DIR]$0" >seen; exit 4', '--json')
   expect(turn).toMatchObject({ exitCode: 1, value: { status: 'failed', files: [{ path: 'seen' }] } })
   expect(await project.read('seen')).toBe('mine[]--json\n')
+})
+
+test('output that is too long to be stored is still printed to its end', async ({ project }) => {
+  const { stdout } = await pleach(project, 'exec', '--', 'seq', '100000')
+  expect(stdout.trimEnd().split('\n').map(Number)).toEqual(Array.from({ length: 100_000 }, (_, index) => index + 1))
+})
+
+test('a turn that waits for its model says why', async ({ project }) => {
+  await useModel(project)
+  const command = pleach(project, 'run', script({ status: 429, message: 'Slow down.' }))
+  const [note] = await once(command.stderr, 'data')
+  command.kill('SIGINT')
+  await command
+  expect(String(note)).toMatch(/again in \d+/)
 })
 
 test('the reply is the output, and tool calls are notes', async ({ project }) => {
