@@ -1,5 +1,5 @@
 import { hostOf, openProject, send } from '../support/screens.ts'
-import { expect, test } from '../support/window.ts'
+import { expect, testInSharedWindow as test } from '../support/window.ts'
 
 test('a conversation is found in a closed project, which then comes back', async ({ desktop }) => {
   const page = await openProject(desktop)
