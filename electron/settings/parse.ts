@@ -17,7 +17,6 @@ const syntaxMistakes: Partial<Record<ReturnType<typeof printParseErrorCode>, str
   CloseBraceExpected: 'a closing } is missing',
   CloseBracketExpected: 'a closing ] is missing',
   EndOfFileExpected: 'there is more text after the settings',
-  InvalidSymbol: 'this is not JSON; names and text need straight double quotes',
   InvalidEscapeCharacter: 'a backslash must be written twice',
   UnexpectedEndOfString: 'a closing double quote is missing',
   UnexpectedEndOfComment: 'a closing */ is missing',
@@ -45,7 +44,7 @@ export function parseJson<Value>(text: string, schema: z.ZodType<Value>): { valu
 
   const errors: ParseError[] = []
   const root = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true })
-  if (errors[0]) return at(errors[0].offset, syntaxMistakes[printParseErrorCode(errors[0].error)] ?? 'this is not JSON')
+  if (errors[0]) return at(errors[0].offset, describe(errors[0], text))
   if (!root) return { value: schema.parse({}) }
 
   const repeated = findRepeatedName(root)
@@ -61,6 +60,14 @@ export function parseJson<Value>(text: string, schema: z.ZodType<Value>): { valu
   const unknown = [...path, ...issue.keys.slice(0, 1)]
   const node = nearestNode(root, unknown)
   return at((node.parent ?? node).offset, `there is no setting "${unknown.join('.')}"`)
+}
+
+function describe({ error, offset, length }: ParseError, text: string): string {
+  const found = text.slice(offset, offset + Math.min(length, 40))
+  const cause = /^\s/.test(found)
+    ? 'it has a special space, as in text copied from a web page'
+    : `${found} is neither a number nor text in straight double quotes`
+  return syntaxMistakes[printParseErrorCode(error)] ?? `this is not JSON: ${cause}`
 }
 
 function nearestNode(root: Node, path: JSONPath): Node {

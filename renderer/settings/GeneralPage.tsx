@@ -50,6 +50,8 @@ export function GeneralPage({ settings }: { settings: Settings }): ReactNode {
             onChange={(mode) => attempt(saveSetting(['approve'], mode))}
           />
         </Row>
+      </Section>
+      <Section title="Sub-agents">
         <SwitchRow
           label="Merge sub-agents when they end"
           hint="Only when there is no conflict."

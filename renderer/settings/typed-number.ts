@@ -28,7 +28,7 @@ export function readNumber(text: string, { unit, wholeFrom, mayBeZero }: NumberF
     throw new Error(`“${text}” could mean ${asThousands} or ${asFraction}. Type the one that you mean.`)
   }
   const isGrouped = inThousands.test(digits) && (isWhole || !decimal.test(digits))
-  if (!isGrouped && !decimal.test(digits)) throw new Error(`“${text}” is not a number${unit ? ` of ${unit}` : ''}.`)
+  if (!isGrouped && !decimal.test(digits)) throw new Error(`“${text}” is not a plain number.`)
   const number = isGrouped ? asThousands : asFraction
   if (isWhole && !(Number.isInteger(number) && number >= wholeFrom)) {
     throw new Error(`It must be a whole number, ${wholeFrom} or more.`)

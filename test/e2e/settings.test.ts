@@ -37,7 +37,7 @@ test('what is typed in Settings is saved as it was meant, or refused with its ca
   await type(spend, '2,50\n')
   await expect(spend).toHaveValue('2.5')
   await type(spend, '$\n')
-  await expect(refusal).toHaveText('Spend in a session is not saved. “$” is not a number of USD.')
+  await expect(refusal).toHaveText('Spend in a session is not saved. “$” is not a plain number.')
   await expect(spend).toHaveValue('$')
   await inspectScreen(desktop, 'settings-refusal')
   await page.getByRole('tab', { name: 'Providers' }).click()
