@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { execa } from 'execa'
 import { PleachError } from '../../shared/errors.ts'
 import { definedVariables, withLoginShell } from '../system/environment.ts'
-import { splitWords } from '../system/shell-words.ts'
+import { splitWords } from '../../shared/split-words.ts'
 
 /** Some editors return at once and others when they close, so only a prompt failure can be reported. */
 const earlyFailureMs = 2000

@@ -2,9 +2,3 @@
 export function quoteWord(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", String.raw`'\''`)}'`
 }
-
-/** The words of a command that a person typed. A backslash escapes only a space, so that Windows paths stay whole. */
-export function splitWords(line: string): string[] {
-  const words = line.match(/(?:"[^"]*"|'[^']*'|\\ |\S)+/g) ?? []
-  return words.map((word) => word.replaceAll(/"([^"]*)"|'([^']*)'|\\( )/g, '$1$2$3'))
-}

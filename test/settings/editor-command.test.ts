@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { splitWords } from '../../electron/system/shell-words.ts'
+import { splitWords } from '../../shared/split-words.ts'
 
 test.for([
   [' code  --wait ', ['code', '--wait']],
