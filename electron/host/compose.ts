@@ -17,7 +17,6 @@ import { Events } from '../system/events.ts'
 import type { Home } from '../system/home.ts'
 import { Log } from '../system/log.ts'
 import { Approvals } from '../turns/approvals.ts'
-import type { TurnNeeds } from '../turns/needs.ts'
 import { Turns } from '../turns/turns.ts'
 import { WorktreeMaker } from '../workspaces/create/maker.ts'
 import { Spares } from '../workspaces/create/spares.ts'
@@ -37,23 +36,10 @@ export interface HostOptions {
 }
 
 /** Every part of a host. Only the handlers and the start-up see it whole. */
-export interface HostContext extends TurnNeeds {
-  readonly home: Home
-  readonly snapshots: Snapshots
-  readonly workspaces: Workspaces
-  readonly trash: Trash
-  readonly spares: Spares
-  readonly maker: WorktreeMaker
-  readonly journal: Journal
-  readonly turns: Turns
-  readonly settingsFile: SettingsFile
-  readonly lifetime: Lifetime
-  readonly log: Log
-  readonly options: HostOptions
-}
+export type HostContext = Readonly<ReturnType<typeof compose>>
 
 /** Builds the parts from the bottom up, and gives each what it uses. */
-export function compose(home: Home, db: Db, options: HostOptions): HostContext {
+export function compose(home: Home, db: Db, options: HostOptions) {
   const events = new Events()
   const lifetime = new Lifetime()
   const { leaving } = lifetime
@@ -70,53 +56,23 @@ export function compose(home: Home, db: Db, options: HostOptions): HostContext {
   const login = options.loginShell ? withLoginShell(own, log) : own
   const environment: Environment = async (callers) => withoutGitLocation(callers ?? (await login))
 
-  const snapshots = new Snapshots({ home, settings })
-  const agents = new Agents({ db, home, events, settings, background })
-  const workspaces = new Workspaces({
-    db,
-    snapshots,
-    events,
-    background,
-    stopProcessesIn: (folder) => agents.stopProcessesIn(folder),
-  })
+  const base = { db, home, events, settings, environment, background, leaving }
+
+  const snapshots = new Snapshots(base)
+  const agents = new Agents(base)
+  const workspaces = new Workspaces({ ...base, snapshots, stopProcessesIn: (folder) => agents.stopProcessesIn(folder) })
   const trash = new Trash(db, home.trash, () => settings().limits)
-  const spares = new Spares({ db, snapshots, environment, background, settings }, join(home.root, 'spares'))
-  const maker = new WorktreeMaker({ db, home, workspaces, spares, environment })
+  const spares = new Spares({ ...base, snapshots }, join(home.root, 'spares'))
+  const maker = new WorktreeMaker({ ...base, workspaces, spares })
   const locks = new BranchLocks(db)
   const files = new BranchFiles(db, workspaces, snapshots)
-  const forecasts = new Forecasts({ db, files, events, background, leaving })
-  const journal = new Journal({ db, home, workspaces, trash, locks, environment, background })
-  const operations = new Operations({ db, locks, files, workspaces, maker, journal, forecasts, leaving })
+  const forecasts = new Forecasts({ ...base, files })
+  const journal = new Journal({ ...base, workspaces, trash, locks })
+  const operations = new Operations({ ...base, locks, files, workspaces, maker, journal, forecasts })
   const approvals = new Approvals(db)
-  const forTurns = {
-    db,
-    events,
-    agents,
-    locks,
-    files,
-    operations,
-    approvals,
-    forecasts,
-    environment,
-    background,
-    leaving,
-    settings,
-  }
+  const forTurns = { ...base, agents, locks, files, operations, approvals, forecasts }
   const turns = new Turns(forTurns)
   announceChanges(db, events, approvals)
-  return {
-    ...forTurns,
-    home,
-    snapshots,
-    workspaces,
-    trash,
-    spares,
-    maker,
-    journal,
-    turns,
-    settingsFile,
-    lifetime,
-    log,
-    options,
-  }
+  const ofHost = { settingsFile, lifetime, log, options }
+  return { ...forTurns, ...ofHost, snapshots, workspaces, trash, spares, maker, journal, turns }
 }

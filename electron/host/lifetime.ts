@@ -7,17 +7,11 @@ export class Lifetime {
   readonly #work = new Set<Promise<unknown>>()
   readonly #leaving = new AbortController()
   readonly #left = Promise.withResolvers<void>()
-  #lastActive = performance.now()
-
   /** Aborts when the host is asked to leave. */
-  get leaving(): AbortSignal {
-    return this.#leaving.signal
-  }
-
+  readonly leaving: AbortSignal = this.#leaving.signal
   /** Resolves once the host has given up the database. */
-  get left(): Promise<void> {
-    return this.#left.promise
-  }
+  readonly left: Promise<void> = this.#left.promise
+  #lastActive = performance.now()
 
   get working(): boolean {
     return this.#work.size > 0

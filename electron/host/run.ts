@@ -17,7 +17,6 @@ const tickMs = 500
 
 export interface Host {
   readonly context: HostContext
-  readonly router: typeof router
   readonly api: Api
   readonly url: string
   readonly token: string
@@ -54,7 +53,7 @@ export async function runHost(home: Home, db: Db, options: HostOptions): Promise
 
     const stopped = lifetime.left.then(server.close)
     const stop = (): Promise<void> => lifetime.leave().then(() => stopped)
-    return { context, router, api: createRouterClient(router, { context }), url, token, stop, stopped }
+    return { context, api: createRouterClient(router, { context }), url, token, stop, stopped }
   } catch (error) {
     log.error('Starting', error)
     await lifetime.leave()

@@ -2,25 +2,20 @@ import type { AgentLaunch } from '../../agents/acp/connection.ts'
 import { acpCommand, listAgents } from '../../agents/acp/presets.ts'
 import { ownedByHost } from '../../processes/owner.ts'
 import type { HostContext } from '../compose.ts'
-import { implementer } from '../implementer.ts'
-
-const calls = implementer.agents
+import { handle } from '../implementer.ts'
 
 // Loaded on demand, which keeps the protocol's SDK out of the host's start-up.
 const signingIn = () => import('../../agents/acp/sign-in.ts')
 
-async function launchOf(context: HostContext, agentId: string): Promise<AgentLaunch> {
-  const command = acpCommand(context.settings(), agentId)
-  return { agentId, command, cwd: context.home.root, env: await context.environment(), owner: ownedByHost(context.db) }
+async function launchOf({ db, home, settings, environment }: HostContext, agentId: string): Promise<AgentLaunch> {
+  const command = acpCommand(settings(), agentId)
+  return { agentId, command, cwd: home.root, env: await environment(), owner: ownedByHost(db) }
 }
 
-export const agents = {
-  list: calls.list.handler(async ({ context }) => listAgents(context.settings(), await context.environment())),
-  signInMethods: calls.signInMethods.handler(async ({ input, context, signal }) =>
-    (await signingIn()).signInMethods(await launchOf(context, input.agent), signal),
-  ),
-  signIn: calls.signIn.handler(async ({ input, context, signal }) => {
-    await (await signingIn()).signIn(await launchOf(context, input.agent), input.methodId, signal)
-    return true as const
-  }),
-}
+export const agents = handle('agents', {
+  list: async ({ settings, environment }) => listAgents(settings(), await environment()),
+  signInMethods: async (context, { agent }, signal) =>
+    (await signingIn()).signInMethods(await launchOf(context, agent), signal),
+  signIn: async (context, { agent, methodId }, signal) =>
+    (await signingIn()).signIn(await launchOf(context, agent), methodId, signal),
+})

@@ -8,59 +8,41 @@ import { toBranch, toCommit } from '../../graph/views.ts'
 import { discard, keepAttempt, reopen } from '../../operations/kinds/discard.ts'
 import { fork } from '../../turns/branching-off.ts'
 import { compact } from '../../turns/compact.ts'
-import { implementer } from '../implementer.ts'
+import { handle } from '../implementer.ts'
 
-const calls = implementer.branches
-
-export const branches = {
-  withWorktrees: calls.withWorktrees.handler(({ context }) => branchesWithWorktrees(context.db)),
-  transcript: calls.transcript.handler(({ input: { branchId, before, limit }, context: { db } }) => {
+export const branches = handle('branches', {
+  withWorktrees: ({ db }) => branchesWithWorktrees(db),
+  transcript({ db }, { branchId, before, limit }) {
     const branch = records.get(db, branchId)
     const line = before ? conversationFrom(db, before).drop(1) : conversationOf(db, branch)
     const page = line.take(limit + 1).toArray()
     const view = new View(db, branch.headId)
-    return {
-      commits: page
-        .slice(0, limit)
-        .map((commit) => toCommit(db, commit, view))
-        .toReversed(),
-      more: page.length > limit,
-    }
-  }),
-  configure: calls.configure.handler(({ input, context: { db, turns } }) => {
+    const commits = page.slice(0, limit).map((commit) => toCommit(db, commit, view))
+    return { commits: commits.toReversed(), more: page.length > limit }
+  },
+  configure({ db, turns }, input) {
     const old = records.get(db, input.branchId)
     const { model = old.model, agent = old.agent, approve = old.approve, mode = old.mode } = input
     // Modes belong to the agent that offered them.
-    const branch = records.update(db, old.id, {
-      model,
-      agent,
-      approve,
-      ...(agent === old.agent ? { mode } : { mode: null, modes: [] }),
-    })
+    const modes = agent === old.agent ? { mode } : { mode: null, modes: [] }
+    const branch = records.update(db, old.id, { model, agent, approve, ...modes })
     if (input.approve !== undefined) turns.followApproveMode(old.id)
     return toBranch(db, branch)
-  }),
-  fork: calls.fork.handler(({ input, context }) => fork(context, input)),
-  discard: calls.discard.handler(async ({ input, context }) => ({
-    operationId: await discard(context, input.branchId),
-  })),
-  keep: calls.keep.handler(async ({ input, context }) => ({ operationId: await keepAttempt(context, input.branchId) })),
-  restore: calls.restore.handler(async ({ input, context }) => ({
-    operationId: await reopen(context, input.branchId),
-  })),
-  check: calls.check.handler(({ input, context, signal }) => checkBranch(context, input.branchId, signal)),
-  compact: calls.compact.handler(async ({ input, context }) =>
-    toCommit(context.db, await compact(context, input.branchId)),
-  ),
-  draft: calls.draft.handler(({ input, context: { db } }) => readDraft(db, records.get(db, input.branchId))),
-  saveDraft: calls.saveDraft.handler(({ input, context: { db, agents, workspaces } }) => {
+  },
+  fork,
+  discard: async (context, { branchId }) => ({ operationId: await discard(context, branchId) }),
+  keep: async (context, { branchId }) => ({ operationId: await keepAttempt(context, branchId) }),
+  restore: async (context, { branchId }) => ({ operationId: await reopen(context, branchId) }),
+  check: (context, { branchId }, signal) => checkBranch(context, branchId, signal),
+  compact: async (context, { branchId }) => toCommit(context.db, await compact(context, branchId)),
+  draft: ({ db }, { branchId }) => readDraft(db, records.get(db, branchId)),
+  saveDraft({ db, agents, workspaces }, input) {
     const branch = records.get(db, input.branchId)
     saveDraft(db, branch.id, input)
-    if (!input.text) return true as const
+    if (!input.text) return
     // While the user types, an agent loads and the workspace is scanned. Should that fail, the turn meets the same cause.
     agents.warm()
     const workspace = workspaceOf(db, branch)
     if (workspace?.status === 'ready') void Promise.allSettled([workspaces.get(workspace.id).tracker()])
-    return true as const
-  }),
-}
+  },
+})

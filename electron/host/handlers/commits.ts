@@ -1,15 +1,10 @@
 import { commits as records, resolveCommit } from '../../db/commits.ts'
 import { inspectModelInput } from '../../graph/conversation/messages.ts'
 import { toCommit } from '../../graph/views.ts'
-import { implementer } from '../implementer.ts'
+import { handle } from '../implementer.ts'
 
-const calls = implementer.commits
-
-export const commits = {
-  get: calls.get.handler(({ input, context: { db } }) => toCommit(db, resolveCommit(db, input.id))),
-  context: calls.context.handler(({ input, context: { db } }) => inspectModelInput(db, resolveCommit(db, input.id))),
-  pin: calls.pin.handler(({ input, context: { db } }) => {
-    records.update(db, resolveCommit(db, input.id).id, { pinned: input.pinned })
-    return true as const
-  }),
-}
+export const commits = handle('commits', {
+  get: ({ db }, { id }) => toCommit(db, resolveCommit(db, id)),
+  context: ({ db }, { id }) => inspectModelInput(db, resolveCommit(db, id)),
+  pin: ({ db }, { id, pinned }) => records.update(db, resolveCommit(db, id).id, { pinned }),
+})

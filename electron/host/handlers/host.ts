@@ -2,26 +2,23 @@ import { version } from '../../system/version.ts'
 import { examine } from '../doctor.ts'
 import { streamEvents } from '../event-stream.ts'
 import { isBusy } from '../idle.ts'
-import { implementer } from '../implementer.ts'
+import { handle } from '../implementer.ts'
 
-export const host = {
-  events: implementer.host.events.handler(({ input, context, signal }) => streamEvents(context, input, signal)),
-  status: implementer.host.status.handler(({ context }) => ({
-    hostId: context.lifetime.hostId,
+export const host = handle('host', {
+  events: streamEvents,
+  status: ({ lifetime, home, turns }) => ({
+    hostId: lifetime.hostId,
     version,
     pid: process.pid,
-    home: context.home.root,
-    runningTurns: context.turns.count,
-  })),
-  doctor: implementer.host.doctor.handler(({ input, context }) => examine(context, input?.env)),
-  stop: implementer.host.stop.handler(async ({ context }) => {
-    await context.lifetime.leave()
-    return true as const
+    home: home.root,
+    runningTurns: turns.count,
   }),
-  handOver: implementer.host.handOver.handler(async ({ context }) => {
+  doctor: (context, input) => examine(context, input?.env),
+  stop: ({ lifetime }) => lifetime.leave(),
+  async handOver(context) {
     const stays = context.options.idleSeconds === undefined || isBusy(context)
-    if (stays && !context.lifetime.leaving.aborted) return false
+    if (stays && !context.leaving.aborted) return false
     await context.lifetime.leave()
     return true
-  }),
-}
+  },
+})

@@ -7,29 +7,19 @@ import { undoOrRedo } from '../../operations/kinds/undo.ts'
 import { toOperation } from '../../operations/log.ts'
 import { mergeAndDescribe } from '../../turns/merging.ts'
 import { resolveWithAgent } from '../../turns/resolve-with-agent.ts'
-import { implementer } from '../implementer.ts'
+import { handle } from '../implementer.ts'
 
-const calls = implementer.operations
-
-export const operations = {
-  list: calls.list.handler(({ input, context: { db } }) => {
+export const operations = handle('operations', {
+  list({ db }, { projectId, limit }) {
     const viewOf = viewsOf(db)
-    return operationsOf(db, input.projectId, input.limit).map((operation) => toOperation(db, operation, viewOf))
-  }),
-  revert: calls.revert.handler(({ input, context, signal }) => revert(context.db, context.operations, input, signal)),
-  restore: calls.restore.handler(({ input, context, signal }) =>
-    restore(context.db, context.operations, input, signal),
-  ),
-  rewind: calls.rewind.handler(({ input, context, signal }) => rewind(context.db, context.operations, input, signal)),
-  merge: calls.merge.handler(({ input, context, signal }) => mergeAndDescribe(context, input, { signal })),
-  checkMerge: calls.checkMerge.handler(({ input, context, signal }) => checkMerge(context, input, signal)),
-  resolveWithAgent: calls.resolveWithAgent.handler(({ input, context, signal }) =>
-    resolveWithAgent(context, input, signal),
-  ),
-  undo: calls.undo.handler(({ input, context, signal }) =>
-    undoOrRedo(context.db, context.operations, 'undo', input, signal),
-  ),
-  redo: calls.redo.handler(({ input, context, signal }) =>
-    undoOrRedo(context.db, context.operations, 'redo', input, signal),
-  ),
-}
+    return operationsOf(db, projectId, limit).map((operation) => toOperation(db, operation, viewOf))
+  },
+  revert: ({ db, operations }, input, signal) => revert(db, operations, input, signal),
+  restore: ({ db, operations }, input, signal) => restore(db, operations, input, signal),
+  rewind: ({ db, operations }, input, signal) => rewind(db, operations, input, signal),
+  merge: (context, input, signal) => mergeAndDescribe(context, input, { signal }),
+  checkMerge,
+  resolveWithAgent,
+  undo: ({ db, operations }, input, signal) => undoOrRedo(db, operations, 'undo', input, signal),
+  redo: ({ db, operations }, input, signal) => undoOrRedo(db, operations, 'redo', input, signal),
+})

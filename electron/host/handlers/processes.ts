@@ -1,9 +1,6 @@
-import { implementer } from '../implementer.ts'
+import { handle } from '../implementer.ts'
 
-export const processes = {
-  list: implementer.processes.list.handler(({ context }) => context.agents.processes.list()),
-  stop: implementer.processes.stop.handler(async ({ input, context }) => {
-    await context.agents.processes.stop(input.id)
-    return true as const
-  }),
-}
+export const processes = handle('processes', {
+  list: ({ agents }) => agents.processes.list(),
+  stop: ({ agents }, { id }) => agents.processes.stop(id),
+})

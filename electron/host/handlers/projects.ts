@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs'
-import { messageOf, PleachError } from '../../../shared/errors.ts'
+import { PleachError } from '../../../shared/errors.ts'
 import { describeMcpServers } from '../../agents/mcp/config.ts'
 import { branchesOfProject } from '../../db/branches.ts'
 import {
@@ -21,71 +21,58 @@ import { createScratch } from '../../workspaces/projects/scratch.ts'
 import { effectiveSettings, readProjectFile, untrustedCommands } from '../../workspaces/projects/settings.ts'
 import { syncWithGit } from '../../workspaces/projects/sync.ts'
 import { retrySetup } from '../../workspaces/setup/setup.ts'
-import { implementer } from '../implementer.ts'
+import { handle } from '../implementer.ts'
 
-export const projects = {
-  list: implementer.projects.list.handler(({ context }) => {
-    const open = listProjects(context.db)
+export const projects = handle('projects', {
+  list({ db, workspaces, background }) {
+    const open = listProjects(db)
     // What changed in git meanwhile follows as events.
-    for (const { id, name } of open)
-      context.background(`Listing the worktrees of ${name}`, syncWithGit(context.db, context.workspaces, id))
+    for (const { id, name } of open) background(`Listing the worktrees of ${name}`, syncWithGit(db, workspaces, id))
     return {
       projects: open,
-      workspaces: open.flatMap(({ id }) => listWorkspaces(context.db, id)),
-      progress: context.workspaces.progress,
+      workspaces: open.flatMap(({ id }) => listWorkspaces(db, id)),
+      progress: workspaces.progress,
       missing: open.filter(({ directory }) => !existsSync(directory)).map(({ id }) => id),
     }
-  }),
-  open: implementer.projects.open.handler(({ input, context }) =>
-    openDirectory(context.db, context.workspaces, input.directory),
-  ),
-  createSample: implementer.projects.createSample.handler(async ({ context: { db, home, workspaces } }) =>
-    openDirectory(db, workspaces, await createSample(home)),
-  ),
-  createScratch: implementer.projects.createScratch.handler(async ({ context: { db, home, workspaces } }) =>
-    openDirectory(db, workspaces, await createScratch(db, home)),
-  ),
-  relocate: implementer.projects.relocate.handler(async ({ input, context: { db, workspaces, locks } }) =>
-    relocateProject(db, workspaces, locks, await planMove(db, input.projectId, input.directory)),
-  ),
-  close: implementer.projects.close.handler(async ({ input: { projectId }, context }) => {
-    setProjectOpen(context.db, getProject(context.db, projectId).id, false)
-    await Promise.all(branchesOfProject(context.db, projectId).map(({ id }) => context.locks.stop(id)))
-    await Promise.all(
-      listWorkspaces(context.db, projectId).map(({ id }) => context.workspaces.get(id).services.stop('run')),
-    )
-    return true as const
-  }),
-  trust: implementer.projects.trust.handler(async ({ input, context }) => {
-    setProjectTrusted(context.db, input.projectId, input.trusted)
-    for (const { id, status, setup } of input.trusted ? listWorkspaces(context.db, input.projectId) : []) {
-      if (status === 'ready' && setup === 'untrusted')
-        await retrySetup(context.db, context.workspaces.get(id), await context.environment())
+  },
+  open: ({ db, workspaces }, { directory }) => openDirectory(db, workspaces, directory),
+  createSample: async ({ db, home, workspaces }) => openDirectory(db, workspaces, await createSample(home)),
+  createScratch: async ({ db, home, workspaces }) => openDirectory(db, workspaces, await createScratch(db, home)),
+  relocate: async ({ db, workspaces, locks }, { projectId, directory }) =>
+    relocateProject(db, workspaces, locks, await planMove(db, projectId, directory)),
+  async close({ db, locks, workspaces }, { projectId }) {
+    setProjectOpen(db, getProject(db, projectId).id, false)
+    await Promise.all(branchesOfProject(db, projectId).map(({ id }) => locks.stop(id)))
+    await Promise.all(listWorkspaces(db, projectId).map(({ id }) => workspaces.get(id).services.stop('run')))
+  },
+  async trust({ db, workspaces, environment }, { projectId, trusted }) {
+    setProjectTrusted(db, projectId, trusted)
+    for (const { id, status, setup } of trusted ? listWorkspaces(db, projectId) : []) {
+      if (status === 'ready' && setup === 'untrusted') await retrySetup(db, workspaces.get(id), await environment())
     }
-    return getProject(context.db, input.projectId)
-  }),
-  settings: implementer.projects.settings.handler(async ({ input: { projectId }, context }) => {
-    const { directory, trusted } = getProject(context.db, projectId)
+    return getProject(db, projectId)
+  },
+  async settings({ db }, { projectId }) {
+    const { directory, trusted } = getProject(db, projectId)
     // The user's own, without the file's: a form that saves them back must not make the file's commands the user's.
-    const settings = getProjectSettings(context.db, projectId)
+    const settings = getProjectSettings(db, projectId)
     try {
-      const inForce = await effectiveSettings(context.db, projectId)
-      const commands = Object.values(await untrustedCommands(context.db, projectId))
+      const inForce = await effectiveSettings(db, projectId)
+      const commands = Object.values(await untrustedCommands(db, projectId))
       const servers = trusted ? [] : await describeMcpServers(directory)
       const { problem } = await readProjectFile(directory)
       return { settings, inForce, awaitingTrust: [...commands, ...servers], problem }
     } catch (error) {
       if (!(error instanceof PleachError)) throw error
-      return { settings, inForce: settings, awaitingTrust: [], problem: messageOf(error) }
+      return { settings, inForce: settings, awaitingTrust: [], problem: error.message }
     }
-  }),
-  saveSettings: implementer.projects.saveSettings.handler(({ input, context }) => {
-    saveProjectSettings(context.db, input.projectId, input.settings)
-    context.approvals.allowMoot()
-    return true as const
-  }),
-  refs: implementer.projects.refs.handler(({ input, context }) => {
-    const repository = getProjectRepository(context.db, input.projectId)
+  },
+  saveSettings({ db, approvals }, { projectId, settings }) {
+    saveProjectSettings(db, projectId, settings)
+    approvals.allowMoot()
+  },
+  refs({ db }, { projectId }) {
+    const repository = getProjectRepository(db, projectId)
     return repository ? listRefs(repository) : []
-  }),
-}
+  },
+})

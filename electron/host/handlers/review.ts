@@ -8,65 +8,51 @@ import { changesIn } from '../../review/diffs.ts'
 import { findFiles } from '../../review/find-files.ts'
 import { textDiff } from '../../review/text-diff.ts'
 import { absent, blobOf } from '../../snapshots/manifest.ts'
-import { implementer } from '../implementer.ts'
-import type { Lifetime } from '../lifetime.ts'
-
-const calls = implementer.review
+import type { Store } from '../../snapshots/store.ts'
+import type { HostContext } from '../compose.ts'
+import { handle } from '../implementer.ts'
 
 /** Git ends when the caller stops waiting, or the host leaves. */
-function whileAwaited({ leaving }: Lifetime, call: AbortSignal | undefined): AbortSignal {
+function whileAwaited({ leaving }: HostContext, call: AbortSignal | undefined): AbortSignal {
   return call ? AbortSignal.any([leaving, call]) : leaving
 }
 
-export const review = {
-  diff: calls.diff.handler(async ({ input, context }) => {
-    const { projectId, changes } = await changesIn(context, input.scope)
+function storeOf({ db, snapshots }: HostContext, projectId: string): Promise<Store> {
+  return snapshots.store(getProject(db, projectId).id)
+}
+
+export const review = handle('review', {
+  async diff(context, { scope }) {
+    const { projectId, changes } = await changesIn(context, scope)
     return { projectId, files: toFileDiffs(changes) }
-  }),
-  patch: calls.patch.handler(async ({ input, context, signal }) => {
-    const { store, changes } = await changesIn(context, { type: 'commit', id: input.id })
-    return unifiedDiff(store, changes, whileAwaited(context.lifetime, signal))
-  }),
-  content: calls.content.handler(async ({ input, context }) =>
-    contentOf(await context.snapshots.store(getProject(context.db, input.projectId).id), input.blob),
-  ),
-  textDiff: calls.textDiff.handler(async ({ input, context, signal }) =>
-    textDiff(
-      await context.snapshots.store(getProject(context.db, input.projectId).id),
-      input.before,
-      input.after,
-      whileAwaited(context.lifetime, signal),
-    ),
-  ),
-  hunks: calls.hunks.handler(async ({ input, context, signal }) => {
-    const { store, changes } = await changesIn(context, { type: 'commit', id: input.id })
-    const change = changes.find(({ path }) => path === input.path)
-    return change ? hunksOf(store, change, { signal: whileAwaited(context.lifetime, signal) }) : []
-  }),
-  changesSince: calls.changesSince.handler(async ({ input: { branchId, path, blob }, context, signal }) => {
-    const branch = branches.get(context.db, branchId)
-    const store = await context.files.store(branch)
+  },
+  async patch(context, { id }, signal) {
+    const { store, changes } = await changesIn(context, { type: 'commit', id })
+    return unifiedDiff(store, changes, whileAwaited(context, signal))
+  },
+  content: async (context, { projectId, blob }) => contentOf(await storeOf(context, projectId), blob),
+  textDiff: async (context, { projectId, before, after }, signal) =>
+    textDiff(await storeOf(context, projectId), before, after, whileAwaited(context, signal)),
+  async hunks(context, { id, path }, signal) {
+    const { store, changes } = await changesIn(context, { type: 'commit', id })
+    const change = changes.find((each) => each.path === path)
+    return change ? hunksOf(store, change, { signal: whileAwaited(context, signal) }) : []
+  },
+  async changesSince(context, { branchId, path, blob }, signal) {
+    const store = await context.files.store(branches.get(context.db, branchId))
     const after = (await store.stateAt((await context.files.present(branchId)).snapshot, path)) ?? absent
     const before = blob === null ? absent : ({ kind: 'file', blob, mode: 0o644 } as const)
-    const hunks = await hunksOf(store, { before, after }, { signal: whileAwaited(context.lifetime, signal) })
+    const hunks = await hunksOf(store, { before, after }, { signal: whileAwaited(context, signal) })
     return { blob: blobOf(after), hunks }
-  }),
-  blame: calls.blame.handler(async ({ input, context }) =>
-    blame(context.db, await context.snapshots.store(getProject(context.db, input.projectId).id), input),
-  ),
-  drafts: calls.drafts.handler(({ context }) => reviewDrafts.all(context.db)),
-  saveDraft: calls.saveDraft.handler(({ input: { draft }, context }) => {
+  },
+  blame: async (context, input) => blame(context.db, await storeOf(context, input.projectId), input),
+  drafts: ({ db }) => reviewDrafts.all(db),
+  saveDraft({ db }, { draft }) {
     // Names a missing owner, which the table's own check would not.
-    if (draft.type === 'conflict') getProject(context.db, draft.projectId)
-    else branches.get(context.db, draft.branchId)
-    reviewDrafts.put(context.db, draft)
-    return true as const
-  }),
-  dropDraft: calls.dropDraft.handler(({ input, context }) => {
-    reviewDrafts.delete(context.db, input.id)
-    return true as const
-  }),
-  findFiles: calls.findFiles.handler(({ input, context }) =>
-    findFiles(context.workspaces.get(input.workspaceId), input.query),
-  ),
-}
+    if (draft.type === 'conflict') getProject(db, draft.projectId)
+    else branches.get(db, draft.branchId)
+    reviewDrafts.put(db, draft)
+  },
+  dropDraft: ({ db }, { id }) => reviewDrafts.delete(db, id),
+  findFiles: ({ workspaces }, { workspaceId, query }) => findFiles(workspaces.get(workspaceId), query),
+})

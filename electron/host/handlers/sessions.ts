@@ -8,53 +8,36 @@ import { viewsOf } from '../../graph/marks.ts'
 import { createSession, deleteSession } from '../../graph/sessions.ts'
 import { toBranch, toCommit, toNode, toSession } from '../../graph/views.ts'
 import { openDirectory } from '../../workspaces/projects/open.ts'
-import { implementer } from '../implementer.ts'
+import { handle } from '../implementer.ts'
 
-const calls = implementer.sessions
-
-export const sessions = {
-  list: calls.list.handler(({ context: { db } }) => listSessions(db).map((session) => toSession(db, session))),
-  create: calls.create.handler(async ({ input, context: { db, maker } }) =>
-    toSession(db, await createSession(db, maker, input)),
-  ),
-  locate: calls.locate.handler(async ({ input, context: { db, workspaces } }) =>
+export const sessions = handle('sessions', {
+  list: ({ db }) => listSessions(db).map((session) => toSession(db, session)),
+  create: async ({ db, maker }, input) => toSession(db, await createSession(db, maker, input)),
+  locate: async ({ db, workspaces }, input) =>
     locateBranch(db, await openDirectory(db, workspaces, input.directory), input),
-  ),
-  get: calls.get.handler(({ input: { sessionId }, context: { db, forecasts } }) => {
+  get({ db, forecasts }, { sessionId }) {
     const session = toSession(db, records.get(db, sessionId))
+    const branches = branchesOf(db, sessionId).map((branch) => toBranch(db, branch))
     forecasts.renewSoon(sessionId)
-    return {
-      session,
-      branches: branchesOf(db, sessionId).map((branch) => toBranch(db, branch)),
-      clashes: forecasts.of(sessionId),
-    }
-  }),
-  graph: calls.graph.handler(({ input, context: { db } }) => {
+    return { session, branches, clashes: forecasts.of(sessionId) }
+  },
+  graph({ db }, { sessionId }) {
     const viewOf = viewsOf(db)
-    return commitsOf(db, records.get(db, input.sessionId).id).map((commit) =>
-      toNode(db, commit, viewOf(commit.branchId)),
-    )
-  }),
-  update: calls.update.handler(({ input, context: { db } }) => {
+    return commitsOf(db, records.get(db, sessionId).id).map((commit) => toNode(db, commit, viewOf(commit.branchId)))
+  },
+  update({ db }, input) {
     const old = records.get(db, input.sessionId)
     const { title = old.title, pinned = old.pinned, archived = old.archived } = input
-    return toSession(
-      db,
-      records.update(db, old.id, { title, pinned, archived, titled: old.titled || input.title !== undefined }),
-    )
-  }),
-  delete: calls.delete.handler(async ({ input, context: { db, locks, files } }) => {
-    await deleteSession(db, locks, files, input.sessionId)
-    return true as const
-  }),
-  export: calls.export.handler(({ input: { sessionId, format }, context: { db } }) => {
+    const titled = old.titled || input.title !== undefined
+    return toSession(db, records.update(db, old.id, { title, pinned, archived, titled }))
+  },
+  delete: ({ db, locks, files }, { sessionId }) => deleteSession(db, locks, files, sessionId),
+  export({ db }, { sessionId, format }) {
     const session = toSession(db, records.get(db, sessionId))
+    const branches = branchesOf(db, sessionId).map((branch) => toBranch(db, branch))
     const viewOf = viewsOf(db)
     const commits = commitsOf(db, sessionId).map((commit) => toCommit(db, commit, viewOf(commit.branchId)))
-    return exportSession(
-      { session, branches: branchesOf(db, sessionId).map((branch) => toBranch(db, branch)), commits },
-      format,
-    )
-  }),
-  search: calls.search.handler(({ input, context }) => searchSessions(context.db, input.query)),
-}
+    return exportSession({ session, branches, commits }, format)
+  },
+  search: ({ db }, { query }) => searchSessions(db, query),
+})

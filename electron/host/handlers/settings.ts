@@ -1,9 +1,6 @@
-import { implementer } from '../implementer.ts'
+import { handle } from '../implementer.ts'
 
-export const settings = {
-  get: implementer.settings.get.handler(({ context }) => ({
-    ...context.settingsFile.read(),
-    path: context.settingsFile.path,
-  })),
-  set: implementer.settings.set.handler(({ input, context }) => context.settingsFile.set(input.path, input.value)),
-}
+export const settings = handle('settings', {
+  get: ({ settingsFile }) => ({ ...settingsFile.read(), path: settingsFile.path }),
+  set: ({ settingsFile }, { path, value }) => settingsFile.set(path, value),
+})

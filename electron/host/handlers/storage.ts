@@ -1,7 +1,7 @@
 import { cleanUp, storageUsage } from '../../storage/clean-up.ts'
-import { implementer } from '../implementer.ts'
+import { handle } from '../implementer.ts'
 
-export const storage = {
-  usage: implementer.storage.usage.handler(({ context }) => storageUsage(context, context.spares)),
-  clean: implementer.storage.clean.handler(({ context, signal }) => cleanUp(context, signal)),
-}
+export const storage = handle('storage', {
+  usage: (context) => storageUsage(context, context.spares),
+  clean: (context, _input, signal) => cleanUp(context, signal),
+})

@@ -1,16 +1,11 @@
 import { branches } from '../../db/branches.ts'
-import { implementer } from '../implementer.ts'
+import { handle } from '../implementer.ts'
 
-const calls = implementer.turns
-
-export const turns = {
-  send: calls.send.handler(({ input, context }) => context.turns.send(input)),
-  spawn: calls.spawn.handler(({ input, context }) => context.turns.spawn(input)),
-  bestOf: calls.bestOf.handler(({ input: { attempts, ...input }, context }) => context.turns.bestOf(input, attempts)),
-  wait: calls.wait.handler(({ input, context }) => context.turns.wait(input.id)),
-  stop: calls.stop.handler(({ input, context }) => context.turns.stop(branches.get(context.db, input.branchId).id)),
-  unqueue: calls.unqueue.handler(({ input, context }) => {
-    context.turns.unqueue(input.id, input)
-    return true as const
-  }),
-}
+export const turns = handle('turns', {
+  send: ({ turns }, input) => turns.send(input),
+  spawn: ({ turns }, input) => turns.spawn(input),
+  bestOf: ({ turns }, { attempts, ...input }) => turns.bestOf(input, attempts),
+  wait: ({ turns }, { id }) => turns.wait(id),
+  stop: ({ db, turns }, { branchId }) => turns.stop(branches.get(db, branchId).id),
+  unqueue: ({ turns }, input) => turns.unqueue(input.id, input),
+})
