@@ -38,8 +38,21 @@ export interface StandingEffect {
   readonly to: Standing
 }
 
+/** Moves the git branch `base`, with the files where it is checked out, unless it is no longer at `from`. */
+export interface LandingEffect {
+  readonly type: 'landing'
+  /** The worktree, its git branch, and the commit of it that lands. */
+  readonly workspaceId: string
+  readonly branch: string
+  readonly tip: string
+  readonly base: string
+  readonly from: string
+  readonly to: string
+  readonly undoes?: boolean
+}
+
 /** An effect that knows its own inverse. */
-export type PlainEffect = WorktreeEffect | StandingEffect
+export type PlainEffect = WorktreeEffect | StandingEffect | LandingEffect
 
 /** One change that an operation makes. Applying it twice is safe, so a crash is mended by applying it again. */
 export type Effect = CommitEffect | PlainEffect

@@ -27,6 +27,21 @@ export async function isAncestor(repository: string, ancestor: string, commit: s
   return (await gitOn(repository, ['merge-base', '--is-ancestor', ancestor, commit], { expect: [0, 1] })).exitCode === 0
 }
 
+/** The refs among `patterns` that have `commit` in their history. */
+export async function refsContaining(
+  repository: string,
+  commit: string,
+  patterns: readonly string[],
+): Promise<{ name: string; commit: string; isRemote: boolean }[]> {
+  const format = '--format=%(if)%(symref)%(then)%(else)%(objectname) %(refname)%(end)'
+  const { stdout } = await gitOn(repository, ['for-each-ref', format, `--contains=${commit}`, ...patterns])
+  return [...stdout.matchAll(/^(\w+) refs\/(\w+)\/(.+)$/gm)].map(([, commit = '', kind, name = '']) => ({
+    name,
+    commit,
+    isRemote: kind === 'remotes',
+  }))
+}
+
 /** A checkout's commit; null while its branch has none. */
 export async function headOf(checkout: string): Promise<string | null> {
   return (await git(checkout, verify('HEAD'), { expect: [0, 1] })).stdout.trim() || null

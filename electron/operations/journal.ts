@@ -1,5 +1,5 @@
 import { messageOf } from '../../shared/errors.ts'
-import { branches } from '../db/branches.ts'
+import { branches, branchesIn } from '../db/branches.ts'
 import type { Effect, PlainEffect } from '../db/effects.ts'
 import { journal, type JournalEntry } from '../db/operations.ts'
 import { addNotice } from '../db/sessions.ts'
@@ -35,10 +35,14 @@ export class Journal {
       const [first] = entry.effects
       const finishing = this.#run(entry, {}).catch((error: unknown) => {
         // Nobody is listening yet, so it waits in Needs you.
-        if (first?.type === 'commit' && branches.find(db, first.commit.branchId))
+        const branch =
+          first?.type === 'landing'
+            ? branchesIn(db, first.workspaceId).at(-1)
+            : first?.type === 'commit' && branches.find(db, first.commit.branchId)
+        if (branch)
           addNotice(
             db,
-            first.commit,
+            { branchId: branch.id, sessionId: branch.sessionId },
             'failed',
             `Pleach stopped during "${entry.title}", and could not finish it. ${messageOf(error)}`,
           )

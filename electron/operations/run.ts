@@ -120,12 +120,15 @@ export class Operations {
   }
 
   /** Undoes or redoes an operation that made no commit. */
-  async invert(operation: OperationRecord, type: LogMove['type'], { dryRun }: PlanOptions): Promise<void> {
+  async invert(operation: OperationRecord, type: LogMove['type'], { dryRun, stopRunning }: PlanOptions): Promise<void> {
     const { id: operationId, projectId, title } = operation
     const effects = effectsToMove(operation)
     await this.#needs.journal.refuse(effects)
     if (dryRun) return
-    await this.#needs.journal.carryOut({ id: newId(), projectId, title, effects, log: { type, operationId } })
+    await this.#needs.journal.carryOut(
+      { id: newId(), projectId, title, effects, log: { type, operationId } },
+      { stopRunning },
+    )
     this.#renewForecast(operation)
   }
 

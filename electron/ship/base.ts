@@ -1,9 +1,9 @@
 import { PleachError } from '../../shared/errors.ts'
 import { findBaseBranch, findBranch, refsOf, type BaseBranch } from '../git/base-branch.ts'
+import { listLandings, type Landing } from '../git/landings.ts'
 import { isAncestor, resolveCommit } from '../git/refs.ts'
 import { listWorktrees } from '../git/worktree-list.ts'
 import { gitIn, requireBranch, setting, type Checkout } from './checkout.ts'
-import { listLandings, type Landing } from './landings.ts'
 
 export interface Base extends BaseBranch {
   /** Where the local branch is; null if only the remote has it. */

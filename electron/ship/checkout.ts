@@ -8,6 +8,7 @@ import { git, withoutGitLocation, type GitOptions, type GitResult } from '../git
 
 /** A checkout of the user's own repository, where git runs with the user's environment. */
 export interface Checkout {
+  readonly workspaceId: string
   readonly projectId: string
   readonly directory: string
   readonly repository: string
@@ -48,6 +49,7 @@ export async function openCheckout(
   }
   const [branch, head] = await Promise.all([branchOf(directory), headOf(directory)])
   return {
+    workspaceId,
     projectId,
     directory,
     repository: own.repository,

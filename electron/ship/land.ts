@@ -1,20 +1,48 @@
 import { readFile, writeFile } from 'node:fs/promises'
 import { messageOf, PleachError } from '../../shared/errors.ts'
+import type { Db } from '../db/database.ts'
 import { refsOf } from '../git/base-branch.ts'
 import { naming } from '../git/in-the-way.ts'
-import { checkMove, type BranchMove } from '../git/move-branch.ts'
+import { checkMove, findCheckoutOf, type BranchMove } from '../git/move-branch.ts'
+import { writeInCheckoutOf } from '../operations/effects/landing.ts'
+import { land } from '../operations/kinds/land.ts'
+import type { Operations } from '../operations/run.ts'
+import type { Workspaces } from '../workspaces/workspaces.ts'
 import { unlanded, type Base } from './base.ts'
-import { gitAsUser, gitIn, gitPath, setting, type Checkout } from './checkout.ts'
+import { gitAsUser, gitIn, gitPath, requireBranch, setting, type Checkout } from './checkout.ts'
 import { trialMerge } from './trial-merge.ts'
 import { listUncommitted } from './uncommitted.ts'
 
 type Method = 'merge' | 'squash'
 
+interface LandNeeds {
+  readonly db: Db
+  readonly workspaces: Workspaces
+  readonly operations: Operations
+}
+
+/** The base's checkout is held throughout, so that what a hook writes there is not taken for a turn's. */
+export function landOnBase(
+  needs: LandNeeds,
+  checkout: Checkout,
+  base: Base,
+  method: Method,
+): Promise<{ text: string; operationId: string }> {
+  const { workspaceId, repository, env } = checkout
+  return writeInCheckoutOf(needs, { repository, branch: base.name }, {}, async (lease) => {
+    const move = await prepareLanding(checkout, base, method)
+    const what = { workspaceId, branch: requireBranch(checkout), tip: base.tip }
+    const effect = { type: 'landing', ...what, base: base.name, from: move.from, to: move.to } as const
+    const operationId = await land(needs.db, needs.operations, effect, { env, lease })
+    return { text: await afterLanding(checkout, move), operationId }
+  })
+}
+
 /**
  * Makes the commit that a landing moves the base to, inside the repository: `git merge` would refuse the user's staged
  * work, and `git merge --squash` would mix with it.
  */
-export async function prepareLanding(checkout: Checkout, base: Base, method: Method): Promise<BranchMove> {
+async function prepareLanding(checkout: Checkout, base: Base, method: Method): Promise<BranchMove> {
   const { branch, repository, env } = checkout
   const { tree, conflicts } = await trialMerge(checkout, base)
   if (conflicts.length > 0) {
@@ -38,10 +66,11 @@ export async function prepareLanding(checkout: Checkout, base: Base, method: Met
 }
 
 /** Runs the `post-merge` hook in the base's checkout, as git would have, and answers with the landing's report. */
-export async function afterLanding(checkout: Checkout, move: BranchMove, directory: string | null): Promise<string> {
+async function afterLanding(checkout: Checkout, move: BranchMove): Promise<string> {
   const report = [`Landed ${checkout.branch} on ${move.branch}.`]
   const left = (await listUncommitted(checkout)).map(({ path }) => path)
   if (left.length > 0) report.push(`Not committed, so not landed: ${naming(left)}.`)
+  const directory = await findCheckoutOf(move.repository, move.branch)
   if (directory !== null) {
     const target = { ...checkout, directory }
     await gitIn(target, ['update-ref', 'ORIG_HEAD', move.from])

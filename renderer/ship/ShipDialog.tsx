@@ -10,7 +10,7 @@ import { useLoad } from '../ui/use-load.ts'
 import { closeShip } from '../dialogs/ship.ts'
 import { BranchSteps } from './BranchSteps.tsx'
 import { CommitForm } from './CommitForm.tsx'
-import { stepKinds, useSteps, type Report } from './steps.ts'
+import { stepKinds, useSteps, type Report, type Steps } from './steps.ts'
 import './ship.css'
 
 /** A step's button is disabled while it runs, and so loses the focus. */
@@ -18,11 +18,18 @@ function takeLostFocus(report: HTMLElement | null): void {
   if (document.activeElement?.matches('body, [role=dialog]')) report?.focus()
 }
 
-function Reported({ text, tone, url }: Report): ReactNode {
-  const action = url && (
+function Reported({ text, tone, url, operationId, run }: Report & Pick<Steps, 'run'>): ReactNode {
+  const undo = async (): Promise<Report> => ({ text: (await api.operations.undo({ id: operationId })).text })
+  const action = url ? (
     <Button small onClick={() => attempt(window.desktop.openLink(url))}>
       View
     </Button>
+  ) : (
+    operationId && (
+      <Button small onClick={() => run('undo', undo)}>
+        Undo
+      </Button>
+    )
   )
   return (
     <div ref={takeLostFocus} className="ship-report grow" role={tone === 'danger' ? 'alert' : 'status'} tabIndex={0}>
@@ -61,7 +68,7 @@ export default function ShipDialog({ workspaceId }: { workspaceId: string }): Re
       title="Commit and ship"
       description={latest && (latest.branch ? `On ${latest.branch}` : 'On a detached HEAD')}
       size="medium"
-      footer={working ?? (!isReading && steps.report && <Reported {...steps.report} />)}
+      footer={working ?? (!isReading && steps.report && <Reported {...steps.report} run={steps.run} />)}
       onClose={closeShip}
     >
       <Loaded load={{ ...load, value: latest }}>

@@ -3,6 +3,7 @@ import { toast } from 'sonner'
 import { create } from 'zustand'
 import type { ShipStatus } from '../../shared/contract/ship.ts'
 import { messageOf } from '../../shared/errors.ts'
+import { announce } from '../actions/operations.ts'
 import { reportError } from '../ui/errors.ts'
 import { plainOutput } from '../ui/plain-output.ts'
 import { useOpenShip } from '../dialogs/ship.ts'
@@ -11,6 +12,8 @@ export interface Report {
   readonly text: string
   readonly tone?: 'danger' | 'warning' | 'neutral'
   readonly url?: string
+  /** A landing, which can be undone. */
+  readonly operationId?: string
 }
 
 export interface CallOptions {
@@ -27,6 +30,7 @@ export const stepKinds = {
   abort: { doing: 'Aborting the merge', cancellable: false },
   squash: { doing: 'Landing', cancellable: true },
   merge: { doing: 'Landing', cancellable: true },
+  undo: { doing: 'Undoing the landing', cancellable: false },
   rename: { doing: 'Renaming', cancellable: false },
   push: { doing: 'Pushing', cancellable: true },
   pull: { doing: 'Opening the pull request', cancellable: true },
@@ -70,6 +74,7 @@ function runStep(workspaceId: string, name: StepName, step: ShipStep): void {
     useStates.setState({ [workspaceId]: { running: null, report: isShown ? report : null, ended: ended + 1 } })
     if (isShown || !report) return
     if (report.tone === 'danger') reportError(report.text)
+    else if (report.operationId) announce(report.text, report.operationId)
     else toast(report.text)
   }
   useStates.setState({ [workspaceId]: { running: name, report: null, ended, cancel: () => stop.abort() } })

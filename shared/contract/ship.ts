@@ -61,7 +61,11 @@ export const ship = {
   ),
   update: call('Bring the base branch into a worktree', asShown, report),
   abortUpdate: call('Give up an update that has conflicts', ofWorkspace, report),
-  land: call("Land a worktree's branch on its base", asShown.extend({ method: z.enum(['merge', 'squash']) }), report),
+  land: call(
+    "Land a worktree's branch on its base",
+    asShown.extend({ method: z.enum(['merge', 'squash']) }),
+    report.extend({ operationId: z.string() }),
+  ),
   push: call("Push a workspace's branch, or its base once it has landed", asShown, report),
   rename: call("Rename a workspace's branch", asShown.extend({ name: z.string().trim().min(1) }), report),
   openPullRequest: call(

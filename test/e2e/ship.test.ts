@@ -4,6 +4,7 @@ import { isRunning } from '../support/processes.ts'
 import { hostOf, inspectScreen, openProject, resize } from '../support/screens.ts'
 import { expect, testInSharedWindow as test, type TestDesktop } from '../support/window.ts'
 import { commitIn, gateIn, writeScript } from '../worktrees/worktree-steps.ts'
+import { openHistory } from './scene.ts'
 
 async function repositoryWithRemote(desktop: TestDesktop): Promise<string> {
   const remote = join(desktop.directory, '../remote.git')
@@ -112,15 +113,29 @@ test('a worktree of develop is renamed, updated, offered as a pull request, land
   await ship.getByRole('button', { name: 'Squash' }).click()
   await expect(ship).toContainText('Push develop to origin')
   await inspectScreen(desktop, 'ship-landed')
+  await ship.getByRole('button', { name: 'Undo' }).click()
+  await expect(ship.getByRole('status')).toContainText('Undid: Landed add-feature on develop')
+  await expect(ship).toContainText('3 commits ahead')
+  expect(await desktop.git('log', '--format=%s', 'develop')).toBe('Base\nstart')
+  await page.keyboard.press('Escape')
+  await openHistory(page)
+  await page.getByRole('button', { name: 'Redo Landed add-feature on develop' }).click()
+  const undo = page.getByRole('button', { name: 'Undo Landed add-feature on develop' })
+  await expect(undo).toBeVisible()
+  await openShip(page)
   await ship.getByRole('button', { name: 'Push' }).click()
   await expect(ship.getByRole('status')).toContainText('Pushed develop')
   expect(await desktop.git('-C', remote, 'log', '--format=%s', 'develop')).toBe('Add the feature\nBase\nstart')
   expect(await desktop.git('log', '--format=%s', 'main')).toBe('start')
 
   await page.keyboard.press('Escape')
-  await page
-    .getByRole('navigation')
-    .getByRole('button', { name: /In a worktree/ })
+  await undo.click()
+  await expect(page.getByText('it has been pushed to origin/develop')).toBeVisible()
+  await inspectScreen(desktop, 'ship-undo-refused')
+  const sidebar = page.getByRole('navigation')
+  await sidebar.locator('.side-fold').click()
+  await sidebar
+    .getByRole('button', { name: /^feature/ })
     .first()
     .click({ button: 'right' })
   await page.getByRole('menuitem', { name: 'Reset' }).click()
@@ -172,10 +187,10 @@ test('each conflict of an update waits for a choice, a slow commit is cancelled,
   await expect(ship).toContainText('Up to date')
   await ship.getByLabel('Commit feature.txt').check()
 
+  await commitIn(desktop, desktop.directory, { 'later.txt': 'later\n' }, 'Later')
   const hook = gateIn(desktop, 'hook')
   await writeScript(desktop, join(desktop.directory, '.git/hooks/pre-commit'), hook.command)
   await desktop.write(join(directory, 'a.txt'), 'a\n')
-  await commitIn(desktop, desktop.directory, { 'later.txt': 'later\n' }, 'Later')
   await page.evaluate(() => dispatchEvent(new Event('focus')))
   await ship.getByLabel('Commit message').fill('Add the feature')
   await ship.getByRole('button', { name: 'Commit 2 files' }).click()

@@ -1,10 +1,8 @@
-import { changeWorkspace, findWorkspace } from '../../db/workspaces.ts'
-import { findCheckoutOf, moveBranch } from '../../git/move-branch.ts'
+import { changeWorkspace } from '../../db/workspaces.ts'
 import { requireBase } from '../../ship/base.ts'
-import { openCheckout, requireBranch, type Checkout } from '../../ship/checkout.ts'
+import { openCheckout, type Checkout } from '../../ship/checkout.ts'
 import { commitFiles } from '../../ship/commit.ts'
-import { afterLanding, prepareLanding } from '../../ship/land.ts'
-import { landingNote } from '../../ship/landings.ts'
+import { landOnBase } from '../../ship/land.ts'
 import { openPullRequest, push } from '../../ship/publish.ts'
 import { renameBranch } from '../../ship/rename.ts'
 import { expectBase, expectBranch, shipStatus } from '../../ship/status.ts'
@@ -53,14 +51,7 @@ export const ship = {
   land: calls.land.handler(async (call) => {
     const checkout = await open(call)
     const base = requireBase(checkout, await expectBase(checkout, call.input.shown))
-    const directory = await findCheckoutOf(checkout.repository, base.name)
-    const land = async (): Promise<string> => {
-      const move = await prepareLanding(checkout, base, call.input.method)
-      await moveBranch(move, landingNote(requireBranch(checkout), base.tip), { env: checkout.env })
-      return afterLanding(checkout, move, directory)
-    }
-    const holder = directory && findWorkspace(call.context.db, directory)
-    return { text: await (holder ? call.context.workspaces.get(holder.id).write({}, land) : land()) }
+    return landOnBase(call.context, checkout, base, call.input.method)
   }),
   push: calls.push.handler(async (call) => {
     const checkout = await open(call)

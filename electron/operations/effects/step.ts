@@ -24,7 +24,8 @@ export interface Circumstances {
   /** Cancels an effect until it begins to change anything. */
   readonly signal?: AbortSignal
   readonly env?: Variables
-  /** The lease under which the files were planned. The effect that writes them releases it. */
+  readonly stopRunning?: boolean
+  /** The lease under which the files were planned. A commit's effect releases it. */
   readonly lease?: Lease
 }
 

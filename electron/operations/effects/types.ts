@@ -1,4 +1,5 @@
 import type { PlainEffect } from '../../db/effects.ts'
+import { landingEffect } from './landing.ts'
 import { standingEffect } from './standing.ts'
 import type { EffectType } from './step.ts'
 import { worktreeEffect } from './worktree.ts'
@@ -6,6 +7,7 @@ import { worktreeEffect } from './worktree.ts'
 const types: { [Type in PlainEffect['type']]: EffectType<Extract<PlainEffect, { type: Type }>> } = {
   worktree: worktreeEffect,
   standing: standingEffect,
+  landing: landingEffect,
 }
 
 export function typeOf(effect: PlainEffect): EffectType<PlainEffect> {

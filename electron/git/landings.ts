@@ -1,4 +1,4 @@
-import { gitOn } from '../git/run.ts'
+import { gitOn } from './run.ts'
 
 /** `branch` was at `tip` when it landed, and the base went to `result`. */
 export interface Landing {
