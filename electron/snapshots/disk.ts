@@ -1,27 +1,26 @@
-import { constants, lstatSync, readdirSync, readFileSync, readlinkSync, type Stats } from 'node:fs'
-import { failedWith, isForbidden, isMissing } from '../system/error-codes.ts'
+import { accessSync, constants, lstatSync, opendirSync, readdirSync, readFileSync, readlinkSync } from 'node:fs'
+import type { Stats } from 'node:fs'
+import { isOutOfReach, unless } from '../system/error-codes.ts'
 import { isDraftName, pathFromBytes } from './paths.ts'
 
-export function isOutOfReach(error: unknown): boolean {
-  return isMissing(error) || isForbidden(error) || failedWith(error, 'ENAMETOOLONG')
+// Files come and go while they are scanned. What is out of reach now is heard of again when it comes back.
+
+export function statOf(path: string | Buffer): Stats | undefined {
+  return unless(isOutOfReach, () => lstatSync(path, { throwIfNoEntry: false }))
 }
 
-// Files come and go while they are scanned. What is out of reach now is heard of again when it comes back.
-function unlessOutOfReach<Result>(read: () => Result): Result | undefined {
+export function canList(folder: string | Buffer): boolean {
   try {
-    return read()
+    accessSync(folder, constants.R_OK | constants.X_OK)
+    return true
   } catch (error) {
-    if (isOutOfReach(error)) return undefined
+    if (isOutOfReach(error)) return false
     throw error
   }
 }
 
-export function statOf(path: string | Buffer): Stats | undefined {
-  return unlessOutOfReach(() => lstatSync(path, { throwIfNoEntry: false }))
-}
-
 export function namesIn(folder: string | Buffer): string[] | undefined {
-  return unlessOutOfReach(() => {
+  return unless(isOutOfReach, () => {
     const decoded = readdirSync(folder)
     const exact = decoded.some((name) => name.includes('\uFFFD'))
       ? readdirSync(folder, { encoding: 'buffer' }).map(pathFromBytes)
@@ -30,25 +29,33 @@ export function namesIn(folder: string | Buffer): string[] | undefined {
   })
 }
 
+/** For a folder that may be of any size. */
+export function firstNamesIn(folder: string | Buffer, count: number): string[] {
+  const names: string[] = []
+  unless(isOutOfReach, () => {
+    const directory = opendirSync(folder)
+    try {
+      for (let entry; names.length < count && (entry = directory.readSync());) names.push(entry.name)
+    } finally {
+      directory.closeSync()
+    }
+  })
+  return names
+}
+
 // What was a file a moment ago may be a link or a pipe by now.
-const readFlags = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK
+const flag = (constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK) as unknown as string
 
 /** A file's bytes, or a link's target. Undefined when it cannot be read, or is no longer what `stats` describes. */
 export function contentOf(path: string | Buffer, stats: Stats): Buffer | undefined {
-  try {
-    return unlessOutOfReach(() =>
-      stats.isSymbolicLink()
-        ? readlinkSync(path, { encoding: 'buffer' })
-        : readFileSync(path, { flag: readFlags as unknown as string }),
-    )
-  } catch (error) {
-    if (statOf(path)?.mode !== stats.mode) return undefined
-    throw error
-  }
+  return unless(
+    (error) => isOutOfReach(error) || statOf(path)?.mode !== stats.mode,
+    () => (stats.isSymbolicLink() ? readlinkSync(path, { encoding: 'buffer' }) : readFileSync(path, { flag })),
+  )
 }
 
 /** A file of ignore patterns; git takes one that it cannot read as empty. */
 export function patternsIn(path: string | Buffer): string {
-  const bytes = statOf(path)?.isDirectory() ? undefined : unlessOutOfReach(() => readFileSync(path))
+  const bytes = statOf(path)?.isDirectory() ? undefined : unless(isOutOfReach, () => readFileSync(path))
   return bytes ? pathFromBytes(bytes) : ''
 }

@@ -1,38 +1,35 @@
 import { readFileSync } from 'node:fs'
 import { Worker } from 'node:worker_threads'
-import { createBirpc } from 'birpc'
+import { type BirpcReturn, createBirpc } from 'birpc'
 import { entryPoint } from '../system/entry-points.ts'
-import { isForbidden, isMissing } from '../system/error-codes.ts'
-import { channelOver, type ScannerCalls, type ScannerSetup } from './scanner/protocol.ts'
+import { isOutOfReach, unless } from '../system/error-codes.ts'
+import type { ScannerCalls } from './scanner/main.ts'
+import { channelOver, type ScannerSetup } from './scanner/protocol.ts'
 import type { WatchLimits } from './scanner/watches.ts'
 
-const walking: WatchLimits = { folders: 0, burst: 0 }
+type Calls = BirpcReturn<ScannerCalls>
 
 /**
  * Only Linux queues an event before the write returns, and in one order for all folders, which the cookie relies on.
  * Half of the user's watches are left to other programs.
  */
 export function systemWatchLimits(): WatchLimits {
-  if (process.platform !== 'linux' || process.env.PLEACH_WATCH === 'off') return walking
-  const limit = (name: string): number => Number(readFileSync(`/proc/sys/fs/inotify/${name}`, 'utf8'))
-  try {
-    return { folders: Math.floor(limit('max_user_watches') / 2), burst: Math.ceil(limit('max_queued_events') / 4) }
-  } catch (error) {
-    if (isMissing(error) || isForbidden(error)) return walking
-    throw error
-  }
+  if (process.platform !== 'linux' || process.env.PLEACH_WATCH === 'off') return { folders: 0, burst: 0 }
+  const limit = (name: string): number =>
+    Number(unless(isOutOfReach, () => readFileSync(`/proc/sys/fs/inotify/${name}`, 'utf8')) ?? 0)
+  return { folders: Math.floor(limit('max_user_watches') / 2), burst: Math.ceil(limit('max_queued_events') / 4) }
 }
 
 /** The host's side of the thread that watches, walks and hashes. It starts on demand, also after it has died. */
 export class ScannerThread {
   readonly #setup: ScannerSetup
-  #running: { readonly worker: Worker; readonly calls: ScannerCalls } | undefined
+  #running: { readonly worker: Worker; readonly calls: Calls } | undefined
 
   constructor(setup: ScannerSetup) {
     this.#setup = setup
   }
 
-  get calls(): ScannerCalls {
+  get calls(): Calls {
     return (this.#running ??= this.#start()).calls
   }
 
@@ -40,7 +37,7 @@ export class ScannerThread {
     await this.#running?.worker.terminate()
   }
 
-  #start(): { worker: Worker; calls: ScannerCalls } {
+  #start(): { worker: Worker; calls: Calls } {
     // A walk makes much short-lived garbage, for which V8 would otherwise reserve far more.
     const resourceLimits = { maxYoungGenerationSizeMb: 4 }
     const worker = new Worker(entryPoint('scanner'), { workerData: this.#setup, resourceLimits })

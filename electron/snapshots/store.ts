@@ -201,23 +201,18 @@ export class Store {
    * part. Answers with the unneeded bytes that stay because the disk is too full to rewrite their packs.
    */
   collectGarbage(needed: readonly SnapshotId[] = [], signal?: AbortSignal): Promise<number> {
-    return this.#locks.run('garbage', () =>
-      collectGarbage({
-        store: this.directory,
-        gate: this.gate,
-        inUse: () => [...needed, ...this.pins.all()],
-        delete: async (files) => {
-          await this.#reader.close()
-          this.#folders.clear()
-          this.#sizes.notePacks()
-          for (const file of files) {
-            this.#sizes.forget(file)
-            rmSync(file, { force: true })
-          }
-        },
-        signal,
-      }),
-    )
+    return this.#locks.run('garbage', () => collectGarbage(this, needed, signal))
+  }
+
+  /** For clean-up, while it is alone in the gate. */
+  async deleteFiles(files: readonly string[]): Promise<void> {
+    await this.#reader.close()
+    this.#folders.clear()
+    this.#sizes.notePacks()
+    for (const file of files) {
+      this.#sizes.forget(file)
+      rmSync(file, { force: true })
+    }
   }
 
   close(): Promise<void> {

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs'
-import { setTimeout as sleep } from 'node:timers/promises'
+import { relative, sep } from 'node:path'
 import { messageOf, PleachError } from '../../shared/errors.ts'
 import type { Uncovered } from '../../shared/files.ts'
 import type { Settings } from '../../shared/settings.ts'
@@ -11,10 +11,8 @@ import type { PathChange, SnapshotId, Transition } from './manifest.ts'
 import { ancestorsOf } from './paths.ts'
 import type { ScannerThread } from './scanner-thread.ts'
 import type { Surfaced } from './scanner/inventory.ts'
-import type { Scanned, ScanPlace } from './scanner/scan.ts'
+import type { Scanned, ScanRequest } from './scanner/scan.ts'
 import type { Store } from './store.ts'
-
-const slowestWriteMs = 500
 
 export interface TrackerContext {
   readonly home: Home
@@ -44,8 +42,9 @@ export class Tracker {
   }
 
   /** The files as they are now. Paths in `include` are captured from now on, even in an ignored folder. */
-  snapshot(include: readonly string[] = []): Promise<SnapshotId> {
-    return this.#locks.run('scan', () => this.#present(include))
+  async snapshot(include: readonly string[] = []): Promise<SnapshotId> {
+    const scan = (request: ScanRequest): Promise<Scanned> => this.#scanner.calls.snapshot(this.#key, request, include)
+    return (await this.#locks.run('scan', () => this.#record(scan))).snapshot
   }
 
   /** Begins the full scan that a new or a moved folder needs. Should it fail, the next snapshot reports the cause. */
@@ -73,7 +72,7 @@ export class Tracker {
     if (this.#nextVerification) return this.#nextVerification.then(() => null)
     const verification = this.#locks.run('verify', async () => {
       this.#nextVerification = null
-      if (this.#closed || !(await this.#scanner.calls.suspect(this.#key))) return null
+      if (this.#closed || !(await this.#scanner.calls.suspect(this.#key, this.root))) return null
       return this.#locks.run('scan', () => this.#missed())
     })
     this.#nextVerification = verification
@@ -88,32 +87,23 @@ export class Tracker {
     })
   }
 
-  get #place(): ScanPlace {
-    return { root: this.root, store: this.store.directory, home: this.#ctx.home.root }
-  }
-
-  #present(include: readonly string[]): Promise<SnapshotId> {
-    const { limits } = this.#ctx.settings()
-    return this.#record(() => this.#scanner.calls.snapshot(this.#key, this.#place, limits, include))
-  }
-
   async #missed(): Promise<Transition | null> {
     if (this.#closed) return null
-    const { limits } = this.#ctx.settings()
-    const before = await this.#present([])
-    const after = await this.#record(() => this.#scanner.calls.snapshotSuspects(this.#key, this.#place, limits))
+    const { before, heard, ...scanned } = await this.#record(async (request) => {
+      const verified = await this.#scanner.calls.snapshotSuspects(this.#key, request)
+      this.store.pins.add(verified.before)
+      return verified
+    })
+    const after = scanned.snapshot
     // No watch hears of the whole workspace being moved away, which is no turn's doing.
     if (!existsSync(this.root)) return null
-    // The user may have been saving a suspect as it was read, and a watch speaks only once that write has returned.
-    if (before !== after) await sleep(slowestWriteMs)
-    const heard = new Set(await this.#scanner.calls.takeHeard(this.#key))
     const isHeard = ({ path }: PathChange): boolean => [path, ...ancestorsOf(path)].some((each) => heard.has(each))
     const changes = await this.store.diff(before, after)
     if (changes.every(isHeard)) return null
     return { before: await snapshotWith(this.store, before, changes.filter(isHeard)), after }
   }
 
-  async #record(scan: () => Promise<Scanned>): Promise<SnapshotId> {
+  async #record<Result extends Scanned>(scan: (request: ScanRequest) => Promise<Result>): Promise<Result> {
     if (this.#closed)
       throw new PleachError('SnapshotError', `Cannot back up ${this.root}: it was closed. Open it again.`)
     try {
@@ -122,12 +112,19 @@ export class Tracker {
         const { losses } = this.store
         if (losses !== this.#storeLosses) await this.#forget()
         this.#storeLosses = losses
-        const { snapshot, objects, uncovered, surfaced } = await scan()
+        const home = relative(this.root, this.#ctx.home.root).replaceAll(sep, '/')
+        const scanned = await scan({
+          root: this.root,
+          store: this.store.directory,
+          home,
+          limits: this.#ctx.settings().limits,
+        })
+        const { snapshot, objects, uncovered, surfaced } = scanned
         for (const each of uncovered) this.#uncovered.set(each.path, each)
         this.#surfaced.push(...surfaced)
         await this.store.writeSnapshot(snapshot, objects)
-        this.store.pins.follow(this, snapshot)
-        return snapshot
+        this.store.pins.latest.set(this, snapshot)
+        return scanned
       })
     } catch (cause) {
       // The scanner takes for stored what may not be, so the next snapshot starts from nothing.
@@ -140,6 +137,6 @@ export class Tracker {
 
   async #forget(): Promise<void> {
     await this.#scanner.calls.forget(this.#key)
-    this.store.pins.follow(this, null)
+    this.store.pins.latest.delete(this)
   }
 }

@@ -1,13 +1,9 @@
 import { randomBytes } from 'node:crypto'
-import { existsSync, rmSync, statfsSync, writeFileSync } from 'node:fs'
+import { existsSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { freeBytes } from '../system/folders.ts'
 
 const reserveBytes = 2 << 20
-
-export function freeBytes(folder: string): number {
-  const { bavail, bsize } = statfsSync(folder)
-  return bavail * bsize
-}
 
 /**
  * Starting a host and expiring backups both write before they can free anything. So a file holds some room while there

@@ -1,7 +1,7 @@
-import { existsSync } from 'node:fs'
+import { existsSync, statfsSync } from 'node:fs'
 import { chmod, cp, lstat, mkdir, readdir, rename, rm } from 'node:fs/promises'
 import { sep } from 'node:path'
-import { failedWith, isForbidden, isMissing } from './error-codes.ts'
+import { failedWith, isForbidden, isOutOfReach } from './error-codes.ts'
 import { waitingOutHolds } from './held-files.ts'
 import { statsOf } from './stats.ts'
 
@@ -99,9 +99,14 @@ export async function folderBytes(path: string | Buffer): Promise<number> {
     }
     return bytes
   } catch (error) {
-    if (isMissing(error) || isForbidden(error)) return 0
+    if (isOutOfReach(error)) return 0
     throw error
   }
+}
+
+export function freeBytes(folder: string): number {
+  const { bavail, bsize } = statfsSync(folder)
+  return bavail * bsize
 }
 
 export async function namesIn(folder: string): Promise<string[]> {

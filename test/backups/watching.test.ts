@@ -33,9 +33,10 @@ test("a change that the kernel's full queue dropped is still seen", async ({ wor
   const store = await workspace.store()
   // On this thread, nothing reads the queue while the loop below fills it.
   const watches = new Watches(join(workspace.root, 'cookies'), watchers.on)
-  const scan = new Scan({ root: workspace.directory, store: store.directory, home: workspace.home }, watches)
+  const request = { root: workspace.directory, store: store.directory, home: '..', limits: workspace.settings.limits }
+  const scan = new Scan(request, watches)
   const snapshot = async (): Promise<string> => {
-    const scanned = await scan.snapshot(workspace.settings.limits, [])
+    const scanned = await scan.snapshot(request, [])
     await store.writeObjects(scanned.objects)
     return scanned.snapshot
   }

@@ -1,7 +1,6 @@
 import type { FSWatcher, Stats } from 'node:fs'
 import type { FolderEntry } from '../store/folder-format.ts'
-import type { IgnoreRules } from './ignore-rules.ts'
-import type { Repository } from './repository.ts'
+import type { Scope } from './scopes.ts'
 
 /** A file or a link, with the facts that show whether it has changed since it was hashed. */
 export interface Leaf extends FolderEntry {
@@ -24,18 +23,6 @@ export interface Uncaptured extends FolderEntry {
   readonly holds: readonly string[]
 }
 
-/** How a folder's entries are judged, and what that was derived from. */
-export interface Scope {
-  /** Where it begins. Folders below share it until one has rules of its own. */
-  readonly path: string
-  readonly rules: IgnoreRules
-  /** Shared by a repository's folders, so that all see its latest reading. */
-  readonly owner: { repository: Repository | null; readIn: number; ignoresFolders?: boolean; readonly folder: string }
-  readonly inherited: Scope | null
-  readonly ignoreFile: string
-  readonly repositorySummary: string | null
-}
-
 export class Folder implements FolderEntry {
   readonly kind = 'folder'
   readonly parent: Folder | null
@@ -47,7 +34,7 @@ export class Folder implements FolderEntry {
   ignored = false
   /** An ignored folder, of which only the tracked and the included paths are captured. */
   selective = false
-  scope: Scope | null = null
+  scope: Scope | undefined
   watcher: FSWatcher | null = null
   /** The last pass that listed it. */
   listedIn = 0
@@ -66,6 +53,14 @@ export class Folder implements FolderEntry {
 }
 
 export type Entry = Leaf | Uncaptured | Folder
+
+export function uncaptured(reason: string, ignored: boolean, stamp = ''): Uncaptured {
+  return { kind: 'uncaptured', id: '', mode: 0, ignored, reason, stamp, watchers: [], holds: [] }
+}
+
+export function stampOf(stats: Stats): string {
+  return `${stats.size} ${stats.ctimeMs}`
+}
 
 /** Stays the same through a rename. An inode's number alone would not do, since a new file may get it at once. */
 export function identityOf(stats: Stats): string {

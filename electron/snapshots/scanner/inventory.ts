@@ -73,10 +73,10 @@ export class Inventory {
   }
 
   /** Notes that something is captured where nothing was. */
-  arrive(folder: Folder, name: string, stats: Stats): void {
+  arrive(path: string, stats: Stats): void {
     // A hard link leaves the original in place, and without a time of birth nothing can be recognised.
     if ((stats.isFile() && stats.nlink > 1) || stats.birthtimeMs === 0) return
-    this.#arrivals.set(identityOf(stats), { path: childOf(folder.path, name), madeAt: stats.birthtimeMs })
+    this.#arrivals.set(identityOf(stats), { path, madeAt: stats.birthtimeMs })
   }
 
   takeSurfaced(): Surfaced[] {

@@ -1,55 +1,38 @@
-import { type FSWatcher, opendirSync } from 'node:fs'
+import type { Stats } from 'node:fs'
+import { firstNamesIn, statOf } from '../disk.ts'
 import { childOf, onDisk } from '../paths.ts'
-import { isOutOfReach, statOf } from '../disk.ts'
-import { identityOf } from './entries.ts'
+import { type Folder, identityOf, stampOf, type Uncaptured, uncaptured } from './entries.ts'
+import type { Pass } from './pass.ts'
 
 const foldersLookedAt = 16
 const entriesLookedAt = 256
+const reason = 'Ignored folders are not backed up.'
 
-export interface Lookout {
-  readonly stamp: string
-  readonly watchers: FSWatcher[]
-  readonly identities: string[]
-  /** False when some folder could not be watched, and so must be looked at every time. */
-  readonly watched: boolean
-}
-
-function firstNames(folder: string | Buffer, count: number): string[] {
-  const names = []
-  try {
-    const directory = opendirSync(folder)
-    try {
-      for (let entry; names.length < count && (entry = directory.readSync());) names.push(entry.name)
-    } finally {
-      directory.closeSync()
-    }
-  } catch (error) {
-    if (!isOutOfReach(error)) throw error
+/** An ignored folder, or something in one. It may be of any size, so only its top tells later that it changed. */
+export function lookOutFor({ root, inventory, watches }: Pass, parent: Folder, name: string, stats: Stats): Uncaptured {
+  const holds = [identityOf(stats)]
+  // An ignored folder may have thousands of folders at its top, so those get no lookout of their own.
+  if (parent.selective || !stats.isDirectory()) return { ...uncaptured(reason, true, stampOf(stats)), holds }
+  const path = childOf(parent.path, name)
+  const onChange = (): void => {
+    inventory.report(path, reason)
+    inventory.mark(parent, name)
   }
-  return names
-}
-
-/** Looks at the top of an ignored folder, which may be of any size, to be able to say later that it changed. */
-export function lookInto(root: string, path: string, watch: (folder: string | Buffer) => FSWatcher | null): Lookout {
   const folders = [path]
   const watchers = []
-  const identities = []
-  let entries = 0
-  let times = 0
+  let [entries, times] = [0, 0]
   for (const folder of folders) {
-    watchers.push(watch(onDisk(root, folder)))
-    for (const name of firstNames(onDisk(root, folder), entriesLookedAt - entries)) {
-      const stats = statOf(onDisk(root, childOf(folder, name)))
+    const watcher = watches.add(onDisk(root, folder), onChange)
+    if (watcher) watchers.push(watcher)
+    else inventory.mark(parent, name)
+    for (const inner of firstNamesIn(onDisk(root, folder), entriesLookedAt - entries)) {
       entries++
-      times += stats ? (stats.ctimeMs % 1e9) + stats.size : 0
-      if (stats) identities.push(identityOf(stats))
-      if (stats?.isDirectory() && folders.length < foldersLookedAt) folders.push(childOf(folder, name))
+      const found = statOf(onDisk(root, childOf(folder, inner)))
+      if (!found) continue
+      times += (found.ctimeMs % 1e9) + found.size
+      holds.push(identityOf(found))
+      if (found.isDirectory() && folders.length < foldersLookedAt) folders.push(childOf(folder, inner))
     }
   }
-  return {
-    stamp: `${entries} ${times}`,
-    watchers: watchers.filter((watcher) => watcher !== null),
-    identities,
-    watched: !watchers.includes(null),
-  }
+  return { ...uncaptured(reason, true, `${entries} ${times}`), watchers, holds }
 }

@@ -1,28 +1,30 @@
 import { parentPort, workerData } from 'node:worker_threads'
 import { createBirpc } from 'birpc'
-import { channelOver, type ScannerCalls, type ScannerSetup } from './protocol.ts'
-import { Scan } from './scan.ts'
+import { channelOver, type ScannerSetup } from './protocol.ts'
+import { Scan, type ScanRequest } from './scan.ts'
 import { Watches } from './watches.ts'
 
 const { cookieFolder, watchLimits } = workerData as ScannerSetup
 const watches = new Watches(cookieFolder, watchLimits)
+/** By tracker. One that this thread does not know starts afresh. */
 const scans = new Map<string, Scan>()
 
-const calls: ScannerCalls = {
-  snapshot(key, place, limits, include) {
-    const scan = scans.get(key) ?? new Scan(place, watches)
-    scans.set(key, scan)
-    scan.moveTo(place.root)
-    return scan.snapshot(limits, include)
-  },
-  suspect: async (key) => (await scans.get(key)?.suspect()) ?? false,
-  snapshotSuspects: async (key, place, limits) =>
-    scans.get(key)?.snapshotSuspects(limits) ?? calls.snapshot(key, place, limits, []),
-  takeHeard: async (key) => (await scans.get(key)?.takeHeard()) ?? [],
-  async forget(key) {
+function scanOf(key: string, request: ScanRequest): Scan {
+  if (!scans.has(key)) scans.set(key, new Scan(request, watches))
+  return scans.get(key)!
+}
+
+const calls = {
+  snapshot: (key: string, request: ScanRequest, include: readonly string[]) =>
+    scanOf(key, request).snapshot(request, include),
+  suspect: async (key: string, root: string) => (await scans.get(key)?.suspect(root)) ?? false,
+  snapshotSuspects: (key: string, request: ScanRequest) => scanOf(key, request).snapshotSuspects(request),
+  forget(key: string): void {
     scans.get(key)?.close()
     scans.delete(key)
   },
 }
+
+export type ScannerCalls = typeof calls
 
 createBirpc<object, ScannerCalls>(calls, channelOver(parentPort!))

@@ -1,22 +1,11 @@
 import type { MessagePort, Worker } from 'node:worker_threads'
 import type { BirpcOptions } from 'birpc'
 import { type ErrorCode, PleachError } from '../../../shared/errors.ts'
-import type { ScanLimits } from './pass.ts'
-import type { Scanned, ScanPlace } from './scan.ts'
 import type { WatchLimits } from './watches.ts'
 
 export interface ScannerSetup {
   readonly cookieFolder: string
   readonly watchLimits: WatchLimits
-}
-
-/** `key` names a tracker. A scan that the thread does not know starts afresh. */
-export interface ScannerCalls {
-  snapshot(key: string, place: ScanPlace, limits: ScanLimits, include: readonly string[]): Promise<Scanned>
-  suspect(key: string): Promise<boolean>
-  snapshotSuspects(key: string, place: ScanPlace, limits: ScanLimits): Promise<Scanned>
-  takeHeard(key: string): Promise<string[]>
-  forget(key: string): Promise<void>
 }
 
 /** A scan takes as long as it takes. An error loses its class between threads, so its code travels beside it. */

@@ -2,24 +2,10 @@ import { homedir } from 'node:os'
 import { dirname, join, resolve } from 'node:path'
 import { git } from '../../git/run.ts'
 import { newId } from '../../system/ids.ts'
-import { ancestorsOf, childOf, pathFromBytes } from '../paths.ts'
 import { patternsIn, statOf } from '../disk.ts'
-
-/** What a repository in the workspace, the outermost or a nested one, says about ignoring. */
-export interface Repository {
-  /** The patterns of `core.excludesFile`, then those of `info/exclude`. */
-  readonly excludes: string
-  readonly ignoreCase: boolean
-  /** The paths that are tracked although a pattern matches them, and their folders. */
-  readonly tracked: ReadonlySet<string>
-  /** Where its packs are, unless their ids are of another kind than the store's. */
-  readonly packs: string | null
-  /** Why git could not tell all of this. */
-  readonly failure: string | null
-  /** The files that all this was read from, and how they were then. */
-  readonly sources: readonly string[]
-  readonly stamp: string
-}
+import { ancestorsOf, childOf, pathFromBytes } from '../paths.ts'
+import { linkPacks } from '../store/packs.ts'
+import type { Pass } from './pass.ts'
 
 function stampOf(sources: readonly string[]): string {
   return sources
@@ -28,60 +14,84 @@ function stampOf(sources: readonly string[]): string {
     .join()
 }
 
-export function isOutdated(repository: Repository): boolean {
-  return stampOf(repository.sources) !== repository.stamp
-}
+/** What a repository in the workspace, the outermost or a nested one, says about ignoring. */
+export class Repository {
+  /** The folder that holds its `.git`. */
+  readonly folder: string
+  /** The patterns of `core.excludesFile`, then those of `info/exclude`. */
+  excludes = ''
+  ignoreCase = false
+  /** The paths that are tracked although a pattern matches them, and their folders. */
+  tracked: ReadonlySet<string> = new Set()
+  /** Why git could not tell all of this. */
+  failure: string | null = null
+  ignoresFolders = false
+  /** The files that all this was read from, and how they were then. */
+  #sources: readonly string[] = []
+  #stamp: string | null = null
+  #readIn = 0
+  #hasLinkedPacks = false
 
-/** Everything that decides what the repository ignores, as text to compare. */
-export function summaryOf({ excludes, ignoreCase, tracked }: Repository): string {
-  return JSON.stringify([excludes, ignoreCase, [...tracked]])
-}
+  constructor(folder: string) {
+    this.folder = folder
+  }
 
-/** Reads the repository whose `.git` is in `folder`, as far as git can. The turn that mends it needs a backup too. */
-export async function readRepository(root: string, folder: string): Promise<Repository> {
-  const directory = join(root, folder)
-  const dotGit = join(directory, '.git')
-  // A child process cannot start in a folder whose name is not text.
-  let failure = folder.isWellFormed() ? null : "the folder's name is not valid text"
-  const ask = async (args: string[], env = {}): Promise<string | null> => {
-    if (!folder.isWellFormed() || !statOf(dotGit)) return ''
+  isOutdated(): boolean {
+    return stampOf(this.#sources) !== this.#stamp
+  }
+
+  /** Everything that decides what it ignores, as text to compare. */
+  summary(): string {
+    return JSON.stringify([this.excludes, this.ignoreCase, [...this.tracked]])
+  }
+
+  /** Reads it once in a pass, as far as git can: the turn that mends a damaged one needs a backup too. */
+  async read(pass: Pass): Promise<void> {
+    if (this.#readIn === pass.number) return
+    this.#readIn = pass.number
+    this.failure = null
+    const directory = join(pass.root, this.folder)
+    const wanted = ['objects/pack', 'info/exclude', 'index', 'config'].flatMap((name) => ['--git-path', name])
+    const [places, excludesFile, ignoreCase] = await Promise.all([
+      this.#ask(directory, ['rev-parse', '--show-object-format', ...wanted]),
+      this.#ask(directory, ['config', '--type=path', '--get', 'core.excludesFile']),
+      this.#ask(directory, ['config', '--type=bool', '--get', 'core.ignoreCase']),
+    ])
+    const [format, ...relative] = places?.trimEnd().split('\n') ?? []
+    const [packs, exclude, ...others] = relative.map((path) => resolve(directory, path))
+    const usual = join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'git', 'ignore')
+    const patternFiles = exclude ? [resolve(directory, excludesFile?.trimEnd() || usual), exclude] : []
+    const gitFiles = exclude ? others : ['HEAD', 'index', 'config'].map((name) => join(directory, '.git', name))
+    this.#sources = [join(directory, '.git'), ...patternFiles, ...gitFiles]
+    this.#stamp = stampOf(this.#sources)
+    this.excludes = patternFiles.map(patternsIn).join('\n')
+    this.ignoreCase = ignoreCase?.trim() === 'true'
+    this.tracked = await this.#listTracked(directory)
+
+    if (this.#hasLinkedPacks || format !== 'sha1' || !packs) return
+    this.#hasLinkedPacks = true
+    await linkPacks(pass.store, packs)
+  }
+
+  async #listTracked(directory: string): Promise<Set<string>> {
+    const list = ['ls-files', '-z', '--cached', '--ignored', '--exclude-standard']
+    // Where the index is damaged, the last commit still tells most of what is tracked.
+    const listed =
+      (await this.#ask(directory, list)) ??
+      (await this.#ask(directory, [...list, '--with-tree=HEAD'], { GIT_INDEX_FILE: join(directory, newId()) }))
+    const paths = listed?.match(/[^\0]+/g)?.map((path) => childOf(this.folder, path))
+    return new Set(paths?.flatMap((path) => [...ancestorsOf(path), path]))
+  }
+
+  async #ask(directory: string, args: readonly string[], env = {}): Promise<string | null> {
+    // A child process cannot start in such a folder.
+    if (!this.folder.isWellFormed()) this.failure = "the folder's name is not valid text"
+    if (!this.folder.isWellFormed() || !statOf(join(directory, '.git'))) return null
     const options = { env: { ...env, GIT_CEILING_DIRECTORIES: dirname(directory) }, expect: [0, 1, 128] }
     const { exitCode, bytes, stderr } = await git(directory, args, options)
     // `config` answers so for a setting that is not set.
     if (exitCode === 0 || (exitCode === 1 && stderr === '')) return pathFromBytes(bytes)
-    failure ??= stderr.split('\n')[0]!
+    this.failure ??= stderr.split('\n')[0]!
     return null
-  }
-
-  const wanted = ['objects/pack', 'info/exclude', 'index', 'config'].flatMap((name) => ['--git-path', name])
-  const [places, excludesFile, ignoreCase] = await Promise.all([
-    ask(['rev-parse', '--show-object-format', ...wanted]),
-    ask(['config', '--type=path', '--get', 'core.excludesFile']),
-    ask(['config', '--type=bool', '--get', 'core.ignoreCase']),
-  ])
-  const [format, ...relative] = places?.trimEnd().split('\n') ?? []
-  const [packs, exclude, ...others] = relative.map((path) => resolve(directory, path))
-  const usual = join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'git', 'ignore')
-  const patternFiles = exclude ? [resolve(directory, excludesFile?.trimEnd() || usual), exclude] : []
-  const sources = [
-    dotGit,
-    ...patternFiles,
-    ...(exclude ? others : ['HEAD', 'index', 'config'].map((name) => join(dotGit, name))),
-  ]
-  const stamp = stampOf(sources)
-
-  const list = ['ls-files', '-z', '--cached', '--ignored', '--exclude-standard']
-  // Where the index is damaged, the last commit still tells most of what is tracked.
-  const withoutIndex = { GIT_INDEX_FILE: join(directory, newId()) }
-  const listed = (await ask(list)) ?? (await ask([...list, '--with-tree=HEAD'], withoutIndex)) ?? ''
-  const paths = listed.split('\0').flatMap((path) => (path ? [childOf(folder, path)] : []))
-  return {
-    excludes: patternFiles.map(patternsIn).join('\n'),
-    ignoreCase: ignoreCase?.trim() === 'true',
-    tracked: new Set(paths.flatMap((path) => [...ancestorsOf(path), path])),
-    packs: format === 'sha1' && packs ? packs : null,
-    failure,
-    sources,
-    stamp,
   }
 }

@@ -1,24 +1,28 @@
-import { relative, sep } from 'node:path'
+import { sep } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { PleachError } from '../../../shared/errors.ts'
 import type { Uncovered } from '../../../shared/files.ts'
+import type { Limits } from '../../../shared/settings.ts'
+import { statOf } from '../disk.ts'
 import type { SnapshotId } from '../manifest.ts'
-import { childOf, isDraftName, onDisk, parentOf } from '../paths.ts'
+import { childOf, parentOf } from '../paths.ts'
 import type { GitObject } from '../store/objects.ts'
 import { Batch } from './batch.ts'
-import { namesIn, statOf } from '../disk.ts'
-import type { Folder } from './entries.ts'
 import { Included } from './included.ts'
 import { Inventory, type Surfaced } from './inventory.ts'
-import { type Pass, scanEntry, scanFolder, type ScanLimits } from './pass.ts'
-import { isOutdated } from './repository.ts'
-import { currentScope } from './scopes.ts'
+import { checkRepository, type Pass, revisit, scanFolder } from './pass.ts'
 import { findSuspects, type Suspect } from './suspects.ts'
 import type { Watches } from './watches.ts'
 
-export interface ScanPlace {
+const slowestWriteMs = 500
+
+export interface ScanRequest {
+  /** It may differ from the last request's: watches follow a folder that is renamed, and its files keep their stats. */
   readonly root: string
   readonly store: string
+  /** The path of Pleach's data folder from the root. */
   readonly home: string
+  readonly limits: Pick<Limits, 'fileMegabytes' | 'workspaceFiles'>
 }
 
 export interface Scanned {
@@ -29,140 +33,104 @@ export interface Scanned {
   readonly surfaced: readonly Surfaced[]
 }
 
+interface Verified {
+  /** The files as the watches knew them. */
+  readonly before: SnapshotId
+  /** The paths of which a watch has spoken since the walk began. */
+  readonly heard: ReadonlySet<string>
+}
+
+function rootIdentity(root: string): string {
+  const stats = statOf(`${root}${sep}.`)
+  if (stats?.isDirectory()) return `${stats.ino} ${stats.birthtimeMs} ${stats.mode}`
+  throw new PleachError('SnapshotError', `Cannot back up ${root}: the folder is gone or unreadable. Put it back first.`)
+}
+
 /** Keeps one workspace's inventory up to date. Only `suspect` may run beside another call. */
 export class Scan {
-  #place: ScanPlace
   readonly #watches: Watches
   readonly #inventory: Inventory
   readonly #included: Included
-  #passes = 0
   /** When any of this differs from the last pass, what the watches reported is not enough. */
   #premises = ''
   #suspects: Suspect[] = []
+  #passes = 0
 
-  constructor(place: ScanPlace, watches: Watches) {
-    this.#place = place
+  constructor({ store, root }: ScanRequest, watches: Watches) {
     this.#watches = watches
     this.#inventory = new Inventory(watches)
-    this.#included = new Included(place.store, place.root)
+    this.#included = new Included(store, root)
   }
 
-  snapshot(limits: ScanLimits, include: readonly string[]): Promise<Scanned> {
-    return this.#sealAfter(async (batch) => {
-      await this.#refresh(batch, limits)
+  snapshot(request: ScanRequest, include: readonly string[]): Promise<Scanned> {
+    return this.#sealAfter(request, async (newPass) => {
+      await this.#refresh(newPass())
       const added = include.filter((path) => !this.#included.has(path) && this.#markIfLeftOut(path))
       if (added.length === 0) return
       for (const path of added) this.#included.add(path)
-      await this.#included.save(this.#place.root)
-      await this.#refresh(batch, limits)
+      await this.#included.save(request.root)
+      await this.#refresh(newPass())
     })
   }
 
   /** Walks everything, and answers whether the watches may have missed a change. */
-  async suspect(): Promise<boolean> {
+  async suspect(root: string): Promise<boolean> {
     this.#inventory.heard = new Map()
-    this.#suspects = await findSuspects(this.#place.root, this.#inventory.top)
+    this.#suspects = await findSuspects(root, this.#inventory.top)
     if (this.#suspects.length === 0) this.#inventory.heard = null
     return this.#suspects.length > 0
   }
 
-  /** Looks again at the suspects of which no watch has spoken, and at nothing else. */
-  snapshotSuspects(limits: ScanLimits): Promise<Scanned> {
-    return this.#sealAfter(async (batch) => {
-      const { heard } = this.#inventory
-      const pass = this.#newPass(batch, limits)
+  /** Ends a verification: takes a snapshot, and another after looking at the suspects of which no watch has spoken. */
+  async snapshotSuspects(request: ScanRequest): Promise<Scanned & Verified> {
+    const heard = this.#inventory.heard ?? new Map<string, boolean>()
+    let before = ''
+    const scanned = await this.#sealAfter(request, async (newPass) => {
+      await this.#refresh(newPass())
+      const pass = newPass()
+      before = this.#inventory.seal(pass.batch)
+      await this.#watches.settle()
       for (const { folder, name } of this.#suspects.splice(0)) {
-        if (!heard?.has(childOf(folder.path, name))) await this.#revisit(pass, folder, new Set([name]))
+        if (!heard.has(childOf(folder.path, name))) await revisit(pass, folder, new Set([name]))
       }
     })
-  }
-
-  /** Ends a verification, and answers with the paths of which a watch has spoken since it began. */
-  async takeHeard(): Promise<string[]> {
+    // The user may have been saving a suspect as it was read, and a watch speaks only once that write has returned.
+    if (before !== scanned.snapshot) await sleep(slowestWriteMs)
     await this.#watches.settle()
-    const heard = [...(this.#inventory.heard ?? [])].flatMap(([path, byWatch]) => (byWatch ? path : []))
     this.#inventory.heard = null
-    return heard
-  }
-
-  /** Watches follow a folder that is renamed, and its files keep their stats. */
-  moveTo(root: string): void {
-    this.#place = { ...this.#place, root }
+    return { ...scanned, before, heard: new Set(heard.keys().filter((path) => heard.get(path))) }
   }
 
   close(): void {
     this.#inventory.close()
   }
 
-  async #sealAfter(look: (batch: Batch) => Promise<void>): Promise<Scanned> {
-    const batch = new Batch(this.#place.store)
+  async #sealAfter(request: ScanRequest, look: (newPass: () => Pass) => Promise<void>): Promise<Scanned> {
+    const [inventory, batch] = [this.#inventory, new Batch(request.store)]
+    const parts = { ...request, inventory, batch, included: this.#included, watches: this.#watches }
     await this.#watches.settle()
     try {
-      await look(batch)
-      const snapshot = this.#inventory.seal(batch)
+      await look(() => ({ ...parts, number: ++this.#passes }))
+      const snapshot = inventory.seal(batch)
       const objects = await batch.finish()
-      return { snapshot, objects, uncovered: this.#inventory.takeUncovered(), surfaced: this.#inventory.takeSurfaced() }
+      return { snapshot, objects, uncovered: inventory.takeUncovered(), surfaced: inventory.takeSurfaced() }
     } finally {
       // The host leaves the store's gate when it has the answer, so a failed scan must have stopped writing too.
       await batch.idle()
     }
   }
 
-  #newPass(batch: Batch, limits: ScanLimits): Pass {
-    const { root, store } = this.#place
-    const home = relative(root, this.#place.home).replaceAll(sep, '/')
-    const parts = { inventory: this.#inventory, included: this.#included, watches: this.#watches }
-    return { ...parts, root, store, home, batch, limits, pass: ++this.#passes }
-  }
-
-  async #refresh(batch: Batch, limits: ScanLimits): Promise<void> {
-    const pass = this.#newPass(batch, limits)
+  async #refresh(pass: Pass): Promise<void> {
+    const { root, limits } = pass
     const { top, repositories } = this.#inventory
-    const premises = [this.#rootIdentity(), this.#watches.losses, limits.fileMegabytes, limits.workspaceFiles].join()
+    const premises = [rootIdentity(root), this.#watches.losses, limits.fileMegabytes, limits.workspaceFiles].join()
     const marks = this.#inventory.takeMarks()
     if (premises !== this.#premises || !top.watcher) await scanFolder(pass, top, this.#premises === '')
     this.#premises = premises
-    for (const [folder, names] of marks) await this.#revisit(pass, folder, names)
-    for (const folder of repositories) {
-      const repository = folder.scope?.owner.repository
-      if (repository && isOutdated(repository)) await this.#rescanIfRulesChanged(pass, folder)
-      this.#reportIfUnreadable(folder)
-    }
+    for (const [folder, names] of marks) await revisit(pass, folder, names)
+    for (const folder of repositories) await checkRepository(pass, folder)
     // A folder that was taken away meanwhile must not pass for an empty one.
-    this.#rootIdentity()
-  }
-
-  /** Only git knows which files in ignored folders are tracked. It is said every time, so that every turn hears it. */
-  #reportIfUnreadable({ path, scope }: Folder): void {
-    const failure = scope?.owner.ignoresFolders && scope.owner.repository?.failure
-    if (!failure) return
-    const reason = `Git cannot read it, so tracked files in ignored folders may have no backup: ${failure}`
-    this.#inventory.report(childOf(path, '.git'), reason)
-  }
-
-  #rootIdentity(): string {
-    const { root } = this.#place
-    const stats = statOf(`${root}${sep}.`)
-    if (stats?.isDirectory()) return `${stats.ino} ${stats.birthtimeMs} ${stats.mode}`
-    throw new PleachError(
-      'SnapshotError',
-      `Cannot back up ${root}: the folder is gone or unreadable. Put it back first.`,
-    )
-  }
-
-  async #revisit(pass: Pass, folder: Folder, names: ReadonlySet<string>): Promise<void> {
-    if (folder.gone || folder.listedIn === pass.pass) return
-    if ((names.has('.gitignore') || names.has('.git')) && (await this.#rescanIfRulesChanged(pass, folder))) return
-    for (const name of names) {
-      if (!isDraftName(name)) await scanEntry(pass, folder, name, { quiet: false, rejudge: false })
-    }
-  }
-
-  async #rescanIfRulesChanged(pass: Pass, folder: Folder): Promise<boolean> {
-    const names = new Set(namesIn(onDisk(pass.root, folder.path)))
-    if ((await currentScope(pass, folder, names)) === folder.scope) return false
-    await scanFolder(pass, folder, false)
-    return true
+    rootIdentity(root)
   }
 
   /** Whether `path` is in an ignored folder, or would be if its folders were made. */

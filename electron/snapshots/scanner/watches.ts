@@ -1,7 +1,6 @@
 import { type FSWatcher, mkdirSync, unlinkSync, watch, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { failedWith } from '../../system/error-codes.ts'
-import { isOutOfReach } from '../disk.ts'
+import { failedWith, isOutOfReach } from '../../system/error-codes.ts'
 import { pathFromBytes } from '../paths.ts'
 
 export interface WatchLimits {

@@ -1,11 +1,8 @@
 import { absent, type PathState, type SnapshotId } from '../manifest.ts'
 import { byPath, childOf } from '../paths.ts'
-import type { FolderEntry, Listing } from './folder-format.ts'
+import type { Store } from '../store.ts'
+import type { FolderEntry } from './folder-format.ts'
 import { emptyTree } from './objects.ts'
-
-export interface Folders {
-  readFolder(tree: string): Promise<Listing>
-}
 
 /** A path whose entry differs in any way. An undefined entry is known to be absent. */
 export interface Difference {
@@ -27,21 +24,21 @@ export function treeOf(entry: FolderEntry | undefined): string {
 }
 
 /** The entry of `path`, or that of the uncaptured folder that hides it. */
-export async function entryAt(folders: Folders, snapshot: SnapshotId, path: string): Promise<FolderEntry | undefined> {
+export async function entryAt(store: Store, snapshot: SnapshotId, path: string): Promise<FolderEntry | undefined> {
   let entry: FolderEntry | undefined = { kind: 'folder', id: snapshot, mode: 0, ignored: false }
   for (const name of path.split('/')) {
     if (entry?.kind !== 'folder') return entry?.kind === 'uncaptured' ? entry : undefined
-    entry = (await folders.readFolder(entry.id)).get(name)
+    entry = (await store.readFolder(entry.id)).get(name)
   }
   return entry
 }
 
 /** Reads only the folders that differ, and none that is uncaptured on either side. */
-export async function compare(folders: Folders, from: SnapshotId, to: SnapshotId): Promise<Difference[]> {
+export async function compare(store: Store, from: SnapshotId, to: SnapshotId): Promise<Difference[]> {
   const differences: Difference[] = []
   const visit = async (folder: string, oldTree: string, newTree: string): Promise<void> => {
     if (oldTree === newTree) return
-    const [older, newer] = await Promise.all([folders.readFolder(oldTree), folders.readFolder(newTree)])
+    const [older, newer] = await Promise.all([store.readFolder(oldTree), store.readFolder(newTree)])
     const deeper = []
     for (const name of new Set([...older.keys(), ...newer.keys()])) {
       const before = older.get(name)

@@ -1,21 +1,13 @@
-import { existsSync, rmSync, statfsSync } from 'node:fs'
+import { rmSync } from 'node:fs'
 import { basename } from 'node:path'
+import { sumBy } from 'es-toolkit'
+import { freeBytes } from '../../system/folders.ts'
+import type { Store } from '../store.ts'
 import { syncFolder } from './durable-files.ts'
-import type { Gate } from './gate.ts'
 import { besidePack, idOfLoose, looseFiles, ownSize, packFiles, packFolder } from './object-files.ts'
 import { entriesOf } from './packs.ts'
-import { asLines, reachable, refTargets } from './reach.ts'
-import { gitInStore } from './run.ts'
-
-export interface Collection {
-  readonly store: string
-  readonly gate: Gate
-  /** The objects that are in use although no ref may keep them. */
-  inUse(): string[]
-  /** Runs alone in the gate. */
-  delete(files: readonly string[]): Promise<void>
-  readonly signal?: AbortSignal
-}
+import { reachable, refTargets } from './reach.ts'
+import { asLines, gitInStore } from './run.ts'
 
 /** A loose object or a pack, with the ids that it holds and the bytes of those that are still needed or not. */
 interface Holder {
@@ -30,8 +22,8 @@ const blockBytes = 4096
 async function holderOf(store: string, file: string, live: ReadonlyMap<string, string>): Promise<Holder> {
   const size = ownSize(file) ?? 0
   const entries = file.endsWith('.pack') ? await entriesOf(store, file) : [{ id: idOfLoose(file), bytes: size }]
-  const liveBytes = entries.reduce((sum, { id, bytes }) => sum + (live.has(id) ? bytes : 0), 0)
-  const deadBytes = entries.reduce((sum, { id, bytes }) => sum + (live.has(id) ? 0 : bytes), 0)
+  const liveBytes = sumBy(entries, ({ id, bytes }) => (live.has(id) ? bytes : 0))
+  const deadBytes = sumBy(entries, ({ bytes }) => bytes) - liveBytes
   return { file, ids: entries.map(({ id }) => id), liveBytes, deadBytes }
 }
 
@@ -46,13 +38,12 @@ async function pack(store: string, lines: Iterable<string>, signal?: AbortSignal
   const args = [...settings, 'pack-objects', ...options, 'objects/pack/pack']
   const { stdout } = await gitInStore(store, args, { input: asLines(lines), signal })
   await syncFolder(packFolder(store))
-  return stdout.match(/\w+/g) ?? []
+  return stdout.match(/\w+/g)?.map((name) => `pack-${name}.pack`) ?? []
 }
 
 /** Takes the first holders whose live objects fit on the disk a second time, with some room left for others. */
 function takeLot(store: string, holders: Holder[]): Holder[] {
-  const { bavail, bsize } = statfsSync(store)
-  let room = bavail * bsize * 0.9 - 4 * blockBytes
+  let room = freeBytes(store) * 0.9 - 4 * blockBytes
   const beyond = holders.findIndex(({ liveBytes }) => liveBytes > 0 && (room -= liveBytes) < 0)
   return holders.splice(0, beyond < 0 ? holders.length : beyond)
 }
@@ -62,8 +53,9 @@ function takeLot(store: string, holders: Holder[]): Holder[] {
  * on meanwhile, and wait only while a lot's files go. Answers with the unneeded bytes that there was no room to part
  * from the needed ones.
  */
-export async function collectGarbage(collection: Collection): Promise<number> {
-  const { store, gate, inUse, signal } = collection
+export async function collectGarbage(owner: Store, needed: readonly string[], signal?: AbortSignal): Promise<number> {
+  const { directory: store, gate, pins } = owner
+  const inUse = (): string[] => [...needed, ...pins.all()]
   const files = await gate.alone(async () => {
     deleteUnfinishedPacks(store)
     const packs = packFiles(store).filter((file) => file.endsWith('.pack') && ownSize(file) !== null)
@@ -85,21 +77,20 @@ export async function collectGarbage(collection: Collection): Promise<number> {
       await gate.alone(async () => deleteUnfinishedPacks(store))
       throw error
     })
-    for (const name of names) newPacks.add(`pack-${name}.pack`)
-    const replaced = lot.filter(({ file }) => !newPacks.has(basename(file)))
+    for (const name of names) newPacks.add(name)
     await gate.alone(async () => {
       const since = await reachable(store, [...inUse(), ...roots.map((id) => `^${id}`)])
       const revived = since.entries().flatMap(([id, line]) => (held.has(id) && !live.has(id) ? [line] : []))
-      for (const name of await pack(store, revived)) newPacks.add(`pack-${name}.pack`)
-      await collection.delete(replaced.flatMap(({ file }) => (newPacks.has(basename(file)) ? [] : filesOf(file))))
+      for (const name of await pack(store, revived)) newPacks.add(name)
+      await owner.deleteFiles(lot.flatMap(({ file }) => (newPacks.has(basename(file)) ? [] : filesOf(file))))
     })
   }
   if (holders.length === 0) await gate.alone(() => gitInStore(store, ['pack-refs', '--all']))
-  return holders.reduce((sum, { deadBytes }) => sum + deadBytes, 0)
+  return sumBy(holders, ({ deadBytes }) => deadBytes)
 }
 
 /** Git finds a pack by its index, so that goes first. */
 function filesOf(file: string): string[] {
   const companions = file.endsWith('.pack') ? ['idx', 'rev', 'bitmap', 'mtimes'] : []
-  return [...companions.map((extension) => besidePack(file, extension)).filter(existsSync), file]
+  return [...companions.map((extension) => besidePack(file, extension)), file]
 }

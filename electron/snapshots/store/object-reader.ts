@@ -6,22 +6,29 @@ import { isolatedEnvironment } from './run.ts'
 
 const idleMs = 15_000
 
-interface Body {
-  readonly type: GitObject['type']
+interface Answer {
+  /** Null for an object that is missing. */
+  readonly type: GitObject['type'] | null
   readonly bytes: Buffer
-  filled: number
+  /** Where the next answer begins. It lies beyond the output while this one is not whole. */
+  readonly end: number
 }
 
-type Answer = Omit<Body, 'filled'> | null
+/** Reads the output of `git cat-file --batch`: a line of id, type and size, then the bytes and a line end. */
+export function answerAt(output: Buffer, at: number): Answer {
+  const start = output.indexOf(0x0a, at) + 1 || output.length + 1
+  const [, type, size] = output.toString('latin1', at, start).split(' ') as [string, GitObject['type'], string?]
+  if (!size?.endsWith('\n')) return { type: null, bytes: Buffer.of(), end: start }
+  return { type, bytes: output.subarray(start, start + Number(size)), end: start + Number(size) + 1 }
+}
 
 /** One `git cat-file --batch`, which answers in the order asked. */
-class Batch {
+class CatFile {
   readonly ended: Promise<void>
-  open = true
   readonly #child: ChildProcessWithoutNullStreams
   readonly #waiting: PromiseWithResolvers<Answer>[] = []
-  #header = ''
-  #body: Body | null = null
+  #chunks: Buffer[] = []
+  #bytesToCome = 0
 
   constructor(store: string) {
     const env = { ...withoutGitLocation(process.env), ...isolatedEnvironment }
@@ -31,14 +38,14 @@ class Batch {
     this.#child.stderr.on('data', (chunk: Buffer) => (cause += chunk.toString()))
     this.#child.stdin.on('error', (error) => (cause ||= error.message))
     this.#child.on('error', (error) => (cause ||= error.message))
-    this.ended = new Promise((resolve) => {
-      this.#child.on('close', () => {
-        this.open = false
-        const message = `Cannot read the backups in ${store}: ${cause.trim() || 'git was stopped'}. \`pleach gc\` repairs what can be repaired.`
-        for (const { reject } of this.#waiting.splice(0)) reject(new PleachError('SnapshotError', message))
-        resolve()
-      })
+    this.ended = new Promise((resolve) => this.#child.on('close', resolve)).then(() => {
+      const message = `Cannot read the backups in ${store}: ${cause.trim() || 'git was stopped'}. \`pleach gc\` repairs what can be repaired.`
+      for (const { reject } of this.#waiting.splice(0)) reject(new PleachError('SnapshotError', message))
     })
+  }
+
+  get isOpen(): boolean {
+    return this.#child.stdin.writable
   }
 
   ask(id: string): Promise<Answer> {
@@ -50,42 +57,28 @@ class Batch {
 
   /** Git still answers what it has been asked. */
   end(): void {
-    this.open = false
     this.#child.stdin.end()
   }
 
   #receive(chunk: Buffer): void {
-    for (let at = 0; at < chunk.length;) {
-      at = this.#body ? this.#fillBody(this.#body, chunk, at) : this.#readHeader(chunk, at)
+    this.#chunks.push(chunk)
+    this.#bytesToCome -= chunk.length
+    if (this.#bytesToCome > 0) return
+    const output = Buffer.concat(this.#chunks)
+    let [at, answer] = [0, answerAt(output, 0)]
+    for (; answer.end <= output.length; answer = answerAt(output, at)) {
+      this.#waiting.shift()?.resolve(answer)
+      at = answer.end
     }
-  }
-
-  #readHeader(chunk: Buffer, at: number): number {
-    const end = chunk.indexOf(0x0a, at)
-    this.#header += chunk.toString('latin1', at, end < 0 ? chunk.length : end)
-    if (end < 0) return chunk.length
-    const [, type, size] = this.#header.split(' ') as [string, Body['type'], string?]
-    this.#header = ''
-    if (size === undefined) this.#waiting.shift()?.resolve(null)
-    else this.#body = { type, bytes: Buffer.allocUnsafe(Number(size) + '\n'.length), filled: 0 }
-    return end + 1
-  }
-
-  #fillBody(body: Body, chunk: Buffer, at: number): number {
-    const copied = chunk.copy(body.bytes, body.filled, at)
-    body.filled += copied
-    if (body.filled === body.bytes.length) {
-      this.#body = null
-      this.#waiting.shift()?.resolve({ type: body.type, bytes: body.bytes.subarray(0, -1) })
-    }
-    return at + copied
+    this.#chunks = [Buffer.from(output.subarray(at))]
+    this.#bytesToCome = answer.end - output.length
   }
 }
 
 /** Reads objects without a spawn for each. Git does not check what it reads against its id, so this does. */
 export class ObjectReader {
   readonly #store: string
-  #batch: Batch | undefined
+  #git: CatFile | undefined
   #idle: NodeJS.Timeout | undefined
 
   constructor(store: string) {
@@ -94,12 +87,12 @@ export class ObjectReader {
 
   async read(id: string): Promise<Buffer> {
     if (!/^[0-9a-f]{40}$/.test(id)) throw new PleachError('InvalidInputError', `"${id}" is not the id of a backup.`)
-    if (!this.#batch?.open) this.#batch = new Batch(this.#store)
+    if (!this.#git?.isOpen) this.#git = new CatFile(this.#store)
     clearTimeout(this.#idle)
-    this.#idle = setTimeout(() => this.#batch?.end(), idleMs).unref()
-    const found = await this.#batch.ask(id)
-    if (found && gitObject(found.type, found.bytes).id === id) return found.bytes
-    const fault = found
+    this.#idle = setTimeout(() => this.#git?.end(), idleMs).unref()
+    const { type, bytes } = await this.#git.ask(id)
+    if (type && gitObject(type, bytes).id === id) return bytes
+    const fault = type
       ? `in ${this.#store} is damaged`
       : `is missing from ${this.#store}: it has expired, or was deleted or damaged`
     throw new PleachError('SnapshotError', `The backup ${id} ${fault}. \`pleach doctor\` checks the others.`)
@@ -108,7 +101,7 @@ export class ObjectReader {
   /** Lets go of the packs that git has open. The next read starts git again. */
   async close(): Promise<void> {
     clearTimeout(this.#idle)
-    this.#batch?.end()
-    await this.#batch?.ended
+    this.#git?.end()
+    await this.#git?.ended
   }
 }

@@ -7,9 +7,9 @@ import { failedWith } from '../../system/error-codes.ts'
 import { newId } from '../../system/ids.ts'
 import { syncFolder } from './durable-files.ts'
 import { besidePack, packFolder } from './object-files.ts'
+import { answerAt } from './object-reader.ts'
 import type { GitObject } from './objects.ts'
-import { asLines } from './reach.ts'
-import { gitInStore } from './run.ts'
+import { asLines, gitInStore } from './run.ts'
 
 const checksumBytes = 20
 
@@ -21,14 +21,12 @@ export function damagedFolder(store: string): string {
 /** The objects that the store cannot give back byte for byte. Git stops at some damage, and the rest then count too. */
 export async function missingFrom(store: string, objects: readonly GitObject[]): Promise<GitObject[]> {
   const options = { input: asLines(objects.map(({ id }) => id)), expect: [0, 128] }
-  const { bytes: output } = await gitInStore(store, ['cat-file', '--buffer', '--batch=%(objectsize)'], options)
+  const { bytes: output } = await gitInStore(store, ['cat-file', '--buffer', '--batch'], options)
   let at = 0
-  return objects.filter(({ bytes }) => {
-    const start = output.indexOf(0x0a, at) + 1
-    if (start === 0) return true
-    const size = Number(output.toString('latin1', at, start))
-    at = Number.isNaN(size) ? start : start + size + 1
-    return size !== bytes.length || !output.subarray(start, start + size).equals(bytes)
+  return objects.filter((object) => {
+    const { type, bytes, end } = answerAt(output, at)
+    at = end
+    return type !== object.type || !bytes.equals(object.bytes)
   })
 }
 
@@ -76,10 +74,8 @@ export async function storePack(store: string, input: Buffer): Promise<string> {
   const draft = join(store, 'drafts', newId())
   mkdirSync(draft)
   try {
-    const { stdout } = await gitInStore(store, ['index-pack', '--stdin'], {
-      input,
-      env: { GIT_OBJECT_DIRECTORY: draft },
-    })
+    const env = { GIT_OBJECT_DIRECTORY: draft }
+    const { stdout } = await gitInStore(store, ['index-pack', '--stdin'], { input, env })
     const pack = join(packFolder(store), `pack-${stdout.trim().slice(-40)}.pack`)
     for (const file of [pack, besidePack(pack, 'idx')]) renameSync(join(draft, 'pack', basename(file)), file)
     await syncFolder(packFolder(store))

@@ -8,8 +8,8 @@ import { writeDurably } from './durable-files.ts'
 import { besidePack, idOfLoose, looseFiles, packFiles } from './object-files.ts'
 import { ObjectReader } from './object-reader.ts'
 import { damagedFolder, entriesOf, storePack } from './packs.ts'
-import { asLines, verify } from './reach.ts'
-import { gitInStore } from './run.ts'
+import { refTargets, walk } from './reach.ts'
+import { asLines, gitInStore } from './run.ts'
 
 export interface Health {
   /** What is wrong that no repair has dealt with. */
@@ -20,13 +20,19 @@ export interface Health {
 
 const lostList = 'lost'
 
+/** Reads all that is reachable. It is not `fsck`, which would also judge the user's history in the linked packs. */
 export async function examine(store: string, needed: readonly string[], signal?: AbortSignal): Promise<Health> {
-  const { complaint, missing } = await verify(store, needed, signal)
-  const known = new Set(linesOf(join(store, lostList)))
-  const isNew = missing.some((id) => !known.has(id))
+  const args = [...walk, '--missing=print', '--verify-objects', '--quiet']
+  const { stdout, stderr } = await gitInStore(store, args, { input: asLines(needed), expect: [0, 1, 128], signal })
+  // Git passes over a ref or a pack that it cannot read with no more than a warning.
+  if (stderr !== '') return { damage: stderr.split('\n')[0]!, missing: [] }
+  const input = asLines([...needed, ...(await refTargets(store))])
+  const roots = await gitInStore(store, ['cat-file', '--buffer', '--batch-check=%(objectname)'], { input, signal })
+  const missing = new Set((stdout + roots.stdout).match(/(?<=^\?)\w+|^\w+(?= missing$)/gm))
+  const isKnown = missing.isSubsetOf(new Set(linesOf(join(store, lostList))))
   return {
-    damage: complaint ?? (isNew ? `it lacks ${missing.length} of the files and folders it saved` : null),
-    missing,
+    damage: isKnown ? null : `it lacks ${missing.size} of the files and folders it saved`,
+    missing: [...missing],
   }
 }
 

@@ -14,3 +14,7 @@ export function gitInStore(store: string, args: readonly string[], options: GitO
   const settings = ['-c', 'core.attributesFile=/dev/null', '-c', 'core.fsync=all']
   return gitOn(store, [...settings, ...args], { ...options, env: { ...options.env, ...isolatedEnvironment } })
 }
+
+export function asLines(lines: Iterable<string>): string {
+  return Array.from(lines, (line) => `${line}\n`).join('')
+}

@@ -1,18 +1,9 @@
-import {
-  chmodSync,
-  lchownSync,
-  mkdirSync,
-  renameSync,
-  rmdirSync,
-  type Stats,
-  symlinkSync,
-  truncateSync,
-  unlinkSync,
-} from 'node:fs'
+import { chmodSync, lchownSync, mkdirSync, renameSync, rmdirSync, symlinkSync, truncateSync, unlinkSync } from 'node:fs'
+import type { Stats } from 'node:fs'
 import pLimit from 'p-limit'
 import { messageOf } from '../../../shared/errors.ts'
 import type { Uncovered } from '../../../shared/files.ts'
-import { failedWith, isForbidden } from '../../system/error-codes.ts'
+import { failedWith, isMissing, unless } from '../../system/error-codes.ts'
 import { waitingOutHolds } from '../../system/held-files.ts'
 import { blobOf, type PathChange, type PathState, sameState } from '../manifest.ts'
 import { makeWay, shouldMakeWay } from '../pace.ts'
@@ -58,18 +49,6 @@ function stampOf(stats: Stats | null): string {
 
 function isDiskFull(error: unknown): boolean {
   return failedWith(error, 'ENOSPC', 'EDQUOT') || (error instanceof Error && isDiskFull(error.cause))
-}
-
-/** Retrying costs more than the call itself, so it begins only after a failure. */
-function unlessHeld(job: (change: PathChange) => void): (change: PathChange) => unknown {
-  return (change) => {
-    try {
-      return job(change)
-    } catch (error) {
-      if (!isForbidden(error)) throw error
-      return waitingOutHolds(async () => job(change))
-    }
-  }
 }
 
 /** After a failure it starts nothing more, and waits for what has started. */
@@ -124,10 +103,7 @@ export class Attempt {
     this.#changes = changes.toSorted(byPath)
     const made = changes.filter(({ before, after }) => after.kind === 'folder' && before.kind !== 'folder')
     this.#newFolders = new Set(made.map(({ path }) => path))
-    this.#disk = new DiskView(
-      root,
-      changes.map(({ path }) => path),
-    )
+    this.#disk = new DiskView(root, changes)
   }
 
   async run(): Promise<Written> {
@@ -138,15 +114,8 @@ export class Attempt {
     try {
       const hasRoom = await this.#writeDrafts()
       const reshaped = this.#pending().filter(changesShape).reverse()
-      await each(
-        reshaped,
-        unlessHeld((change) => this.#remove(change)),
-      )
-      if (hasRoom)
-        await each(
-          this.#pending(),
-          unlessHeld((change) => this.#create(change)),
-        )
+      await each(reshaped, (change) => waitingOutHolds(() => this.#remove(change)))
+      if (hasRoom) await each(this.#pending(), (change) => waitingOutHolds(() => this.#create(change)))
       else await this.#writeOneByOne()
     } catch (error) {
       await Promise.allSettled(this.#changes.map(async (change) => this.#discardDraft(change)))
@@ -237,12 +206,9 @@ export class Attempt {
     return this.#place(childOf(this.#draftFolder(path), draftName(path)))
   }
 
-  #hasDraft(path: string): boolean {
-    return this.#disk.isFolder(this.#draftFolder(path)) && statsAt(this.#draftPlace(path)) !== null
-  }
-
   #discardDraft({ path }: PathChange): void {
-    if (!this.#emptied.has(path) && this.#hasDraft(path)) unlinkSync(this.#draftPlace(path))
+    if (this.#emptied.has(path) || !this.#disk.isFolder(this.#draftFolder(path))) return
+    unless(isMissing, () => unlinkSync(this.#draftPlace(path)))
   }
 
   async #inspect(change: PathChange): Promise<void> {
@@ -250,9 +216,11 @@ export class Attempt {
     const stats = this.#disk.stats(path)
     const found = await stateOnDisk(this.#place(path), stats)
     const isDone = found !== null && sameState(found, after)
-    const mayBeEmptied = !isDone && stats?.size === 0 && [before, found, after].every((state) => state?.kind === 'file')
-    if (mayBeEmptied && this.#hasDraft(path)) this.#emptied.add(path)
-    this.#discardDraft(change)
+    if (this.#disk.namesIn(this.#draftFolder(path)).has(draftName(path))) {
+      const areFiles = [before, found, after].every((state) => state?.kind === 'file')
+      if (areFiles && !isDone && stats?.size === 0) this.#emptied.add(path)
+      this.#discardDraft(change)
+    }
     if (isDone) return
     if (!found || !(this.#emptied.has(path) || isStartingPoint(change, found)))
       this.#skipped.set(path, changedMeanwhile)

@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto'
 import { createReadStream, lstatSync, readdirSync, type Stats } from 'node:fs'
-import { failedWith } from '../../system/error-codes.ts'
+import { memoize } from 'es-toolkit'
+import { failedWith, isMissing, unless } from '../../system/error-codes.ts'
 import { contentOf } from '../disk.ts'
-import { absent, type PathState } from '../manifest.ts'
+import { absent, type PathChange, type PathState } from '../manifest.ts'
 import { nameOf, onDisk, parentOf } from '../paths.ts'
 import { gitObject } from '../store/objects.ts'
 
@@ -10,12 +11,7 @@ const streamedAboveBytes = 1 << 20
 
 /** Unlike the scanner, the writer must not take what it may not see for absent. */
 export function statsAt(place: string | Buffer): Stats | null {
-  try {
-    return lstatSync(place, { throwIfNoEntry: false }) ?? null
-  } catch (error) {
-    if (failedWith(error, 'ENOTDIR', 'ELOOP', 'ENAMETOOLONG')) return null
-    throw error
-  }
+  return unless(isMissing, () => lstatSync(place, { throwIfNoEntry: false })) ?? null
 }
 
 /** Null for what no snapshot would capture: a socket, a pipe, a device, or a file that cannot be read. */
@@ -47,28 +43,26 @@ function folded(path: string): string {
 /** The workspace as the writer first finds it. Nothing behind a link counts as being in it. */
 export class DiskView {
   readonly #root: string
-  readonly #stats = new Map<string, Stats | null>()
-  readonly #spellings: Map<string, string[]>
+  readonly #spellings: Map<string, PathChange[]>
 
-  constructor(root: string, paths: readonly string[]) {
+  constructor(root: string, changes: readonly PathChange[]) {
     this.#root = root
-    this.#spellings = Map.groupBy(paths, folded)
+    this.#spellings = Map.groupBy(changes, ({ path }) => folded(path))
   }
 
-  stats(path: string): Stats | null {
-    if (!this.#stats.has(path)) this.#stats.set(path, this.#look(path))
-    return this.#stats.get(path) ?? null
-  }
-
-  isFolder(path: string): boolean {
-    return path === '' || this.stats(path)?.isDirectory() === true
-  }
-
-  #look(path: string): Stats | null {
+  readonly stats = memoize((path: string): Stats | null => {
     if (!this.isFolder(parentOf(path))) return null
     // Where names ignore case, both sides of a rename from `a` to `A` would seem to be there.
     const hasTwin = (this.#spellings.get(folded(path))?.length ?? 0) > 1
-    if (hasTwin && !readdirSync(onDisk(this.#root, parentOf(path))).includes(nameOf(path))) return null
-    return statsAt(onDisk(this.#root, path))
+    return hasTwin && !this.namesIn(parentOf(path)).has(nameOf(path)) ? null : statsAt(onDisk(this.#root, path))
+  })
+
+  readonly namesIn = memoize((folder: string): Set<string> => {
+    if (!this.isFolder(folder)) return new Set()
+    return new Set(unless(isMissing, () => readdirSync(onDisk(this.#root, folder))))
+  })
+
+  isFolder(path: string): boolean {
+    return path === '' || this.stats(path)?.isDirectory() === true
   }
 }
