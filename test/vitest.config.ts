@@ -4,7 +4,7 @@ import { configDefaults, defineConfig } from 'vitest/config'
 const minute = 60_000
 
 /** The suites that have a folder of their own, and the minutes that one of their tests may take. */
-const suites = { e2e: 5, package: 15, live: 10, 'real-agents': 10, soak: 120 }
+const suites = { e2e: 5, package: 15, live: 10, 'real-agents': 10, soak: 120, pictures: 5 }
 
 const alias = [
   { find: /^.*\/system\/entry-points\.ts$/, replacement: join(import.meta.dirname, 'support', 'entry-points.ts') },

@@ -5,7 +5,7 @@ import { test as base, type TestProject } from '../support/project.ts'
 
 function required(name: string): string {
   const value = process.env[name]
-  if (!value) throw new Error(`Set ${name}. See "Tests against a real model" in docs/agents.md.`)
+  if (!value) throw new Error(`Set ${name}. See "A real model" in docs/tests.md.`)
   return value
 }
 

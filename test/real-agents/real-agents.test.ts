@@ -9,7 +9,7 @@ import type { Story } from './story.ts'
 function searchPath(): string {
   const modules = resolve(process.env.PLEACH_REAL_AGENTS ?? '', 'node_modules')
   if (process.platform !== 'linux' || !existsSync(join(modules, 'opencode-ai'))) {
-    throw new Error('This suite needs Linux, and the four agents in PLEACH_REAL_AGENTS. See docs/other-agents.md.')
+    throw new Error('This suite needs Linux, and the four agents in PLEACH_REAL_AGENTS. See docs/tests.md.')
   }
   // Installed without its script, opencode's launcher is a placeholder, so its binary comes first.
   const opencode = join(modules, `opencode-linux-${process.arch}`, 'bin')
