@@ -1,14 +1,17 @@
-import { GitMerge } from 'lucide-react'
+import { Check, GitMerge } from 'lucide-react'
 import type { ReactNode } from 'react'
 import { builtInAgent } from '../../shared/built-in-agent.ts'
+import type { Branch } from '../../shared/sessions.ts'
 import { api } from '../host/api.ts'
 import { BranchStatus, isActive } from '../ui/branch-marks.tsx'
 import { useSession } from '../state/session.ts'
 import { Button } from '../ui/Button.tsx'
 import { Dialog } from '../ui/Dialog.tsx'
-import { formatUsage } from '../ui/format.ts'
+import { useAttempt } from '../ui/errors.ts'
+import { formatUsage, plural } from '../ui/format.ts'
 import { Markdown } from '../ui/Markdown.tsx'
 import { openMerge } from '../actions/merge.ts'
+import { announce } from '../actions/operations.ts'
 import { AttemptDiff } from './AttemptDiff.tsx'
 import { BranchName } from './BranchName.tsx'
 import { CheckBadge, CheckButton, CheckOutput, useCheckCommand, useChecks } from './checks.tsx'
@@ -20,6 +23,15 @@ export default function BestOfDialog({ groupId }: { groupId: string }): ReactNod
   const attempts = useSession((state) => state.branches).filter((branch) => branch.groupId === groupId)
   const checkCommand = useCheckCommand()
   const checks = useChecks()
+
+  const [keeping, start] = useAttempt()
+  const open = attempts.filter(({ status }) => status !== 'discarded' && status !== 'merged')
+
+  async function keep({ id, label }: Branch): Promise<void> {
+    const others = open.filter((attempt) => attempt.id !== id)
+    const { operationId } = await api.branches.keep({ branchId: id })
+    announce(`Kept ${label}, and discarded ${plural(others.length, 'other attempt')}.`, operationId)
+  }
 
   function checkAll(): void {
     for (const { id, headId } of attempts.filter((attempt) => !isActive(attempt))) {
@@ -58,7 +70,18 @@ export default function BestOfDialog({ groupId }: { groupId: string }): ReactNod
               <div className="row">
                 <BranchName branchId={id} />
                 <BranchStatus branch={attempt} />
-                <span className="grow" />
+              </div>
+              <div className="row">
+                <Button
+                  small
+                  icon={Check}
+                  aria-label={`Keep this one: ${label}`}
+                  title="Discard the other attempts"
+                  disabled={keeping || open.every((other) => other.id === id)}
+                  onClick={() => start(() => keep(attempt))}
+                >
+                  Keep this one
+                </Button>
                 <Button
                   small
                   icon={GitMerge}

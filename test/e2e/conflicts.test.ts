@@ -4,7 +4,7 @@ import type { Locator, Page } from 'playwright'
 import { script } from '../support/model.ts'
 import { isRunning } from '../support/processes.ts'
 import { hostOf, inspectScreen, resize } from '../support/screens.ts'
-import { expect, test, type TestDesktop } from '../support/window.ts'
+import { expect, testInSharedWindow as test, type TestDesktop } from '../support/window.ts'
 import { crashAndRestart, dragToMerge, toastOf } from './graph-gestures.ts'
 import { openWithSubAgents, poem, writes } from './sub-agents.ts'
 
@@ -30,13 +30,12 @@ test('delete, rename and mode conflicts are each a choice, and Markers leaves a 
     await chmod(at('run.sh'), 0o600)
     await desktop.write('poem.txt', poem('mine', '10'))
   })
-  const preview = await dragToMerge(page, 'red', 'main', '5 conflicts')
+  const preview = await dragToMerge(page, 'red', 'main', '4 conflicts')
   const choices = [
-    ['mine.txt rename', 'It got this name here', 'Take'],
-    ['red.txt rename', 'would give it this name', 'Take'],
-    ['run.sh mode', 'Its mode is 600 here', 'Take'],
+    ['mine.txt rename', 'It is named mine.txt here and named red.txt by red.', 'Take'],
+    ['run.sh mode', 'given mode 600 here', 'Take'],
     ['poem.txt', 'The same lines are changed', 'Markers'],
-    ['legacy.ts delete', 'would delete it', 'Keep'],
+    ['legacy.ts delete', 'deleted by red', 'Keep'],
   ] as const
   for (const [row, explanation, choice] of choices) {
     await expect(mergeButton(preview)).toBeDisabled()
@@ -51,7 +50,47 @@ test('delete, rename and mode conflicts are each a choice, and Markers leaves a 
   expect(await desktop.read('legacy.ts')).toContain('still used')
   expect([await desktop.exists('mine.txt'), await desktop.exists('red.txt')]).toEqual([false, true])
   expect((await stat(at('run.sh'))).mode & 0o777).toBe(0o755)
-  expect(await desktop.read('poem.txt')).toBe(poem('<<<<<<< now\nmine\n=======\nred\n>>>>>>> red', '10'))
+  expect(await desktop.read('poem.txt')).toBe(poem('<<<<<<< main\nmine\n=======\nred\n>>>>>>> red', '10'))
+})
+
+test('each side of a conflict bears its branch’s name, and a choice writes what it shows', async ({ desktop }) => {
+  const json = (entries: string): string => `{\n  ${entries}\n}\n`
+  await desktop.write('package.json', json('"name": "shop"'))
+  const side = (name: string, last: string): string =>
+    `${writes('poem.txt', poem(name, last))}; ${writes('package.json', json(`"name": "${name}"`))}`
+  const page = await openWithSubAgents(desktop, { red: side('red', 'more'), blue: side('blue', '10') })
+  const preview = await openPreview(desktop, page)
+  const choose = (name: string): Promise<void> => preview.getByRole('radio', { name, exact: true }).click()
+  const added = preview.locator('[data-line][data-line-type="change-addition"]')
+
+  await expect(preview.locator('.hunk-side')).toHaveText([/^main.*shop/, /^red.*red/, /^blue.*blue/])
+  for (const name of ['red', 'blue']) await preview.getByRole('checkbox', { name }).check()
+  await expect(preview).toContainText('invalid JSON at line 3')
+  await expect(preview).toContainText('0 of 2 conflicts resolved')
+  await inspectScreen(desktop, 'merge-three-sides')
+  await preview.getByRole('checkbox', { name: 'blue' }).uncheck()
+  await expect(preview).toContainText('1 of 2 conflicts resolved')
+
+  await preview.getByRole('button', { name: 'poem.txt' }).click()
+  await expect(preview).toContainText('more')
+  await choose('Keep')
+  await expect(preview.locator('figure pre')).toHaveText(poem('1', '10'))
+  await choose('Take red')
+  await expect(added).toHaveText(['red', 'more'])
+  await choose('Take blue')
+  await expect(added).toHaveText(['blue', 'more'])
+  await inspectScreen(desktop, 'merge-whole-file')
+  await mergeButton(preview).click()
+  const read = (): Promise<string[]> => Promise.all(['package.json', 'poem.txt'].map((path) => desktop.read(path)))
+  await toastOf(page, 'Merged red, blue').hover()
+  expect(await read()).toEqual([json('"name": "red"'), poem('blue', 'more')])
+
+  await toastOf(page, 'Merged red, blue').getByRole('button', { name: 'Undo' }).click()
+  await expect(toastOf(page, 'Undid')).toBeVisible()
+  await openPreview(desktop, page)
+  await expect(preview).toContainText('Resolved as it was last time')
+  await mergeButton(preview).click()
+  await expect.poll(read).toEqual([json('"name": "red"'), poem('blue', 'more')])
 })
 
 test('a hand edit keeps mixed line ends and Latin-1, and outlives the dialog, a crash and a change to the file', async ({
@@ -64,7 +103,7 @@ test('a hand edit keeps mixed line ends and Latin-1, and outlives the dialog, a 
     )
   await desktop.write('code.ts', code('2'))
   await desktop.write('../red.ts', code("'red'"))
-  let page = await openWithSubAgents(desktop, { red: `cp "${desktop.root}/red.ts" code.ts` }, () =>
+  let page = await openWithSubAgents(desktop, { red: `cp "${desktop.directory}/../red.ts" code.ts` }, () =>
     desktop.write('code.ts', code("'mine'")),
   )
   let preview = await openPreview(desktop, page)
@@ -75,7 +114,10 @@ test('a hand edit keeps mixed line ends and Latin-1, and outlives the dialog, a 
   await resize(desktop, 900, 600)
   await inspectScreen(desktop, 'merge-by-hand')
   for (let line = 0; line < 5; line++) await page.keyboard.press('Shift+ArrowDown')
-  await page.keyboard.type("const b = 'ours'\n")
+  await page.keyboard.insertText("const b = 'ours'\n—")
+  await mergeButton(preview).click()
+  await expect(toastOf(page, 'cannot hold "—"')).toBeVisible()
+  await preview.getByLabel('Contents of code.ts').press('Backspace')
   await expect(preview).toContainText('1 of 1 conflict resolved')
   await preview.getByRole('button', { name: 'Context to carry' }).click()
   await preview.getByLabel('Context from red').fill('Red prefers red.')
@@ -98,11 +140,13 @@ test('a hand edit keeps mixed line ends and Latin-1, and outlives the dialog, a 
   expect((await readFile(join(desktop.directory, 'code.ts'))).toString('latin1')).toBe(
     code("'ours'").toString('latin1'),
   )
-  await expect.poll(() => hostOf(desktop).review.drafts()).toEqual([])
+  const draftsOfCode = async () =>
+    (await hostOf(desktop).review.drafts()).filter((draft) => draft.type === 'context' || draft.path === 'code.ts')
+  await expect.poll(draftsOfCode).toMatchObject([{ type: 'conflict', applied: true }])
 })
 
 test('the resolving agent can be stopped, and its result does not cost an edit made meanwhile', async ({ desktop }) => {
-  const waits = `echo $$ > "${desktop.root}/pid"; until [ -f "${desktop.root}/go" ]; do sleep 0.1; done`
+  const waits = `echo $$ > "${desktop.directory}/../pid"; until [ -f "${desktop.directory}/../go" ]; do sleep 0.1; done`
   const resolves = script(['shell', { command: `${waits}; ${writes('poem.txt', poem('agreed', '10'))}` }])
   await desktop.write('resolver.txt', `Wrote the poem.\n${resolves}\n`)
   const red = `${writes('poem.txt', poem('red', '10'))}; cat resolver.txt`
@@ -124,7 +168,7 @@ test('the resolving agent can be stopped, and its result does not cost an edit m
   await expect(preview).toContainText('0 of 1 conflict resolved')
   await expect.poll(async () => (await desktop.pleach('worktree', 'list')).length).toBe(1)
 
-  await rm(join(desktop.root, 'pid'))
+  await rm(join(desktop.directory, '../pid'))
   await delegate()
   await preview.getByRole('button', { name: 'Edit by hand' }).click()
   await page.keyboard.type('begun\n')

@@ -1,6 +1,9 @@
+import { rm } from 'node:fs/promises'
+import { join } from 'node:path'
 import { script, textOf } from '../support/model.ts'
 import { isRunning } from '../support/processes.ts'
-import { expect, test } from '../support/window.ts'
+import { hostOf, inspectScreen } from '../support/screens.ts'
+import { expect, testInSharedWindow as test } from '../support/window.ts'
 import {
   branchTip,
   chooseFromMenu,
@@ -9,6 +12,7 @@ import {
   graphOf,
   holdOver,
   setCheckCommand,
+  showView,
   toastOf,
 } from './graph-gestures.ts'
 import { openWithSubAgents, poem, writes } from './sub-agents.ts'
@@ -97,8 +101,71 @@ test('a choice made in the preview does not overwrite an edit saved after it', a
   await preview.getByRole('button', { name: 'Merge', exact: true }).click()
 
   await expect(preview).toContainText('0 of 1 conflict resolved')
+  await expect(preview.getByRole('alert')).toContainText('nothing was written')
   await expect(preview.getByText('newer')).toBeVisible()
+  await inspectScreen(desktop, 'merge-renewed')
   expect(await desktop.read('poem.txt')).toBe(poem('newer', '10'))
+})
+
+test('the preview of a running sub-agent follows its work, and says so', async ({ desktop }) => {
+  const page = await openWithSubAgents(desktop, {})
+  const api = hostOf(desktop)
+  const branchId = (await api.sessions.locate({ directory: desktop.directory })).branch.id
+  const prompt = `!touch one "${desktop.directory}/../begun"; until [ -f "${desktop.directory}/../go" ]; do sleep 0.05; done; touch two; rm poem.txt`
+  await api.turns.spawn({ branchId, label: 'red', prompt })
+  await expect.poll(() => desktop.exists('../begun')).toBe(true)
+  const preview = await dragToMerge(page, 'red', 'main', 'Clean')
+  await expect(preview).toContainText('1 file to change')
+  await expect(preview.getByRole('alert')).toHaveCount(0)
+
+  await desktop.write('../go', '')
+  await expect(preview).toContainText('3 files to change')
+  await expect(preview.getByRole('alert')).toContainText('The preview is renewed')
+  expect(await desktop.exists('one')).toBe(false)
+})
+
+test('a rewind does not take back more than its preview showed', async ({ desktop }) => {
+  await desktop.pleach('exec', '--', 'touch', 'first')
+  await desktop.pleach('exec', '--', 'touch', 'second', 'third')
+  await rm(join(desktop.directory, 'third'))
+  const page = await desktop.open(desktop.directory)
+  await showView(page, 'Graph')
+  await chooseFromMenu(commitCard(page, 'touch first'), 'Rewind')
+  const preview = page.getByRole('dialog', { name: 'Rewind' })
+  const rewind = preview.getByRole('button', { name: 'Rewind', exact: true })
+  await expect(preview).toContainText('1 file to change')
+  await desktop.write('third', '')
+  await rewind.click()
+
+  await expect(preview.getByRole('alert')).toContainText('nothing was written')
+  await expect(preview).toContainText('2 files to change')
+  expect(await desktop.exists('second')).toBe(true)
+  await rewind.click()
+  await expect(preview).toBeHidden()
+  expect([await desktop.exists('second'), await desktop.exists('third')]).toEqual([false, false])
+})
+
+test('keeping one attempt of a Best of N discards the others, and one Undo brings them back', async ({ desktop }) => {
+  const page = await openWithSubAgents(desktop, {})
+  const api = hostOf(desktop)
+  const { session, branch } = await api.sessions.locate({ directory: desktop.directory })
+  const attempts = await api.turns.bestOf({ branchId: branch.id, prompt: '!touch tried', attempts: [{}, {}, {}] })
+  await Promise.all(attempts.map((attempt) => api.turns.wait(attempt)))
+  const statuses = async (): Promise<string[]> =>
+    (await api.sessions.get({ sessionId: session.id })).branches
+      .filter(({ groupId }) => groupId)
+      .map(({ status }) => status)
+
+  await showView(page, 'Chat')
+  await page.getByRole('button', { name: 'Compare attempts' }).click()
+  const keep = page.getByRole('dialog', { name: 'Best of 3' }).getByRole('button', { name: 'Keep this one' })
+  await keep.nth(1).click()
+  const toast = toastOf(page, 'discarded 2 other attempts')
+  await toast.hover()
+  expect(await statuses()).toEqual(['discarded', 'done', 'discarded'])
+  await inspectScreen(desktop, 'best-of-kept')
+  await toast.getByRole('button', { name: 'Undo' }).click()
+  await expect.poll(statuses).toEqual(['done', 'done', 'done'])
 })
 
 test('an agent resolves a conflict away from the folder, and the check runs on the result', async ({ desktop }) => {
@@ -123,7 +190,7 @@ test('an agent resolves a conflict away from the folder, and the check runs on t
 
 test('a check that hangs can be stopped, and its process ends', async ({ desktop }) => {
   const page = await openWithSubAgents(desktop, { red: writes('red.txt', 'red\n') })
-  await setCheckCommand(page, `echo $$ > "${desktop.root}/pid"; sleep 600`)
+  await setCheckCommand(page, `echo $$ > "${desktop.directory}/../pid"; sleep 600`)
   const preview = await dragToMerge(page, 'red', 'main', 'Clean')
   await preview.getByRole('button', { name: 'Run check' }).click()
   await expect.poll(() => desktop.exists('../pid')).toBe(true)
