@@ -31,7 +31,7 @@ async function inversesOf(store: Store, steps: readonly Transition[]): Promise<I
 }
 
 function notChanged(path: string): PleachError {
-  return new PleachError('NotFoundError', `Cannot revert ${path}: the turn did not change it. Name one of its files.`)
+  return new PleachError('NotFoundError', `Cannot revert ${path}: it is not among the changed files. Name one of them.`)
 }
 
 /** The named files, and the folders that came or went with them. */

@@ -33,10 +33,15 @@ export async function contentOf(store: Store, blob: string): Promise<FileContent
 }
 
 /** Where a line of the file after the change was before it; null if the change wrote it. Lines count from 1. */
-export async function lineBefore(store: Store, change: PathChange, line: number): Promise<number | null> {
+export async function lineBefore(
+  store: Store,
+  change: PathChange,
+  line: number,
+  signal?: AbortSignal,
+): Promise<number | null> {
   if (blobOf(change.before) === null) return null
   let shift = 0
-  for (const hunk of await hunksOf(store, change)) {
+  for (const hunk of await hunksOf(store, change, { signal })) {
     const above = linesAbove(hunk.afterStart, hunk.afterLines)
     if (line <= above) break
     if (line <= above + hunk.afterLines) return null

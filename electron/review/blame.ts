@@ -20,12 +20,18 @@ export async function blame(
   db: Db,
   store: Store,
   { projectId, path, blob, line, fromId = '' }: BlamedLine,
+  signal?: AbortSignal,
 ): Promise<{ sessionId: string; branchId: string; commitId: string } | null> {
   async function lineIn(older: string | null, newer: string, number: number): Promise<number | null> {
     if (older === null) return null
     const [before, after] = await Promise.all([inUtf8(store, older), inUtf8(store, newer)])
     const file = { kind: 'file', mode: 0o644 } as const
-    return lineBefore(store, { path, before: { ...file, blob: before }, after: { ...file, blob: after } }, number)
+    return lineBefore(
+      store,
+      { path, before: { ...file, blob: before }, after: { ...file, blob: after } },
+      number,
+      signal,
+    )
   }
 
   for (const turn of turnsThatChanged(db, projectId, path, fromId)) {

@@ -1,9 +1,10 @@
 import { GitMerge, Send } from 'lucide-react'
-import type { ReactNode } from 'react'
+import { useEffect, type ReactNode } from 'react'
 import type { DiffScope } from '../../shared/contract/commits.ts'
 import type { Branch, Commit } from '../../shared/sessions.ts'
 import { focusComposer } from '../actions/chat.ts'
 import { api } from '../host/api.ts'
+import { onOutsideChanges } from '../host/outside-changes.ts'
 import { openMerge } from '../actions/merge.ts'
 import { useHolder } from '../state/holders.ts'
 import { currentBranch, useSession } from '../state/session.ts'
@@ -42,7 +43,7 @@ function Footer({ branch, offersMerge }: { branch: Branch; offersMerge: boolean 
   const [sending, start] = useAttempt()
 
   async function send(): Promise<void> {
-    await api.turns.send({ branchId: branch.id, prompt: asMessage(comments) })
+    await api.turns.send({ branchId: branch.id, prompt: await asMessage(comments) })
     dropDrafts(comments.map(({ id }) => id))
     closeDiff()
     closeShip()
@@ -80,7 +81,10 @@ export default function DiffDialog({ scope, path }: DiffRequest): ReactNode {
   )
   const commit = load.value?.[1] ?? null
   const branch = useReviewedBranch(scope, commit)
-  const revertable = scope.type === 'commit' && commit && !branch?.revertedIds.includes(commit.id) ? commit : null
+  const isInForce = scope.type === 'commit' && commit && !branch?.revertedIds.includes(commit.id)
+  const revertable = branch && (isInForce || scope.type === 'branch') ? { branchId: branch.id, commit } : null
+  const { reload } = load
+  useEffect(() => onOutsideChanges(reload), [reload])
 
   return (
     <Dialog
@@ -100,7 +104,7 @@ export default function DiffDialog({ scope, path }: DiffRequest): ReactNode {
                 branchId={branch?.id}
                 headId={commitId ?? branch?.headId ?? undefined}
                 file={file}
-                commit={revertable}
+                revertable={revertable}
               />
             )}
           </DiffFiles>

@@ -11,6 +11,8 @@ const shadowStyles = `
   :host { --diffs-bg: var(--bg) !important; background: var(--bg) }
   [data-code] { overflow: clip; scrollbar-gutter: auto }
   [data-line][data-editor-active-line] { box-shadow: inset 0 0 0 1.5px var(--cursor) }
+  /* The theme's grey for comments is too pale on a changed line. */
+  [style*='#66707B'] { --diffs-token-light: #525a63 !important }
 `
 
 /** Pixels that stay in view above and below the cursor. */

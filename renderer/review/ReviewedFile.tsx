@@ -3,39 +3,26 @@ import { useState, type ReactNode } from 'react'
 import { toast } from 'sonner'
 import type { FileDiff, Hunk } from '../../shared/files.ts'
 import type { LineComment } from '../../shared/review-drafts.ts'
-import type { Commit } from '../../shared/sessions.ts'
 import { revealCommit } from '../actions/chat.ts'
 import { api } from '../host/api.ts'
-import { revertCommit } from '../actions/operations.ts'
 import { closeShip } from '../dialogs/ship.ts'
 import { Button, IconButton } from '../ui/Button.tsx'
 import { attempt } from '../ui/errors.ts'
+import { Badge } from '../ui/marks.tsx'
 import { Failure } from '../ui/states.tsx'
-import { useLoad } from '../ui/use-load.ts'
 import { closeDiff } from '../dialogs/diff.ts'
 import { CommentForm } from './CommentForm.tsx'
 import { blankComment, isWritten, useComments } from './comments.ts'
 import type { LinePlace } from './diff-rows.ts'
 import { FileView } from './FileView.tsx'
 import type { LineNote } from './TextDiff.tsx'
+import { revertPart, useReverts, type Revertable } from './use-reverts.ts'
 
 /** A minified file is one line, and all of it would go to the model. */
 const longestQuoted = 400
 
-function hunkNote(commit: Commit, branchId: string, path: string, hunk: Hunk): LineNote {
-  const { index, afterStart, afterLines, beforeStart, beforeLines } = hunk
-  const content = (
-    <div className="hunk-note">
-      <Button
-        small
-        variant="ghost"
-        icon={Undo2}
-        onClick={() => attempt(revertCommit(commit, branchId, { hunk: { path, index } }))}
-      >
-        Revert hunk {index + 1}
-      </Button>
-    </div>
-  )
+function hunkNote({ afterStart, afterLines, beforeStart, beforeLines }: Hunk, control: ReactNode): LineNote {
+  const content = <div className="hunk-note">{control}</div>
   return afterLines > 0
     ? { side: 'additions', lineNumber: afterStart + afterLines - 1, content }
     : { side: 'deletions', lineNumber: beforeStart + beforeLines - 1, content }
@@ -59,21 +46,18 @@ interface ReviewedFileProps {
   /** The newest commit that the diff holds. */
   headId: string | undefined
   file: FileDiff
-  /** The commit whose diff this is, where its changes can be reverted. */
-  commit: Commit | null
+  revertable: Revertable | null
 }
 
 /** A file's diff with line comments, and with Revert for the file and each hunk. */
-export function ReviewedFile({ projectId, branchId, headId, file, commit }: ReviewedFileProps): ReactNode {
+export function ReviewedFile({ projectId, branchId, headId, file, revertable }: ReviewedFileProps): ReactNode {
   const { path } = file
   const blobOn = (side: LinePlace['side']): string => (side === 'additions' ? file.after : file.before)?.blob ?? ''
   const isShown = (comment: LineComment): boolean => comment.path === path && comment.blob === blobOn(comment.side)
   const [open, setOpen] = useState<LineComment>()
   const comments = useComments(branchId, (comment) => isShown(comment) && isWritten(comment) && comment.id !== open?.id)
-  const hunks = useLoad(`${commit?.id} ${path} ${file.after?.blob}`, async () =>
-    commit && file.change === 'modified' ? api.review.hunks({ id: commit.id, path }) : [],
-  )
-  if (hunks.error !== undefined) return <Failure error={hunks.error} retry={hunks.reload} />
+  const reverts = useReverts(revertable, file)
+  if (reverts.error !== undefined) return <Failure error={reverts.error} retry={reverts.reload} />
 
   function openForm({ side, lineNumber }: LinePlace, text: string): void {
     if (branchId === undefined) return void toast('Open a session in this folder to send comments to its agent.')
@@ -89,6 +73,9 @@ export function ReviewedFile({ projectId, branchId, headId, file, commit }: Revi
     await revealCommit(writer)
   }
   const trace = (place: LinePlace): void => attempt(goToWriter(place))
+  function revert(index?: number): void {
+    if (revertable) attempt(revertPart(revertable, file, index))
+  }
 
   const notes = comments.map((comment) => commentNote(comment, () => setOpen(comment)))
   if (open && isShown(open)) {
@@ -99,14 +86,26 @@ export function ReviewedFile({ projectId, branchId, headId, file, commit }: Revi
     // The diff keys its notes by position, so the form comes first, where no other note can displace it.
     notes.unshift({ side: open.side, lineNumber: open.lineNumber, content })
   }
-  if (commit && branchId && hunks.value && hunks.value.length > 1) {
-    for (const hunk of hunks.value) notes.push(hunkNote(commit, branchId, path, hunk))
+  const { hunks = [], isReverted } = reverts.value ?? {}
+  for (const hunk of revertable && hunks.length > 1 ? hunks : []) {
+    const control = hunk.isReverted ? (
+      <Badge tone="warning">Hunk {hunk.index + 1} is reverted</Badge>
+    ) : (
+      <Button small variant="ghost" icon={Undo2} onClick={() => revert(hunk.index)}>
+        Revert hunk {hunk.index + 1}
+      </Button>
+    )
+    notes.push(hunkNote(hunk, control))
   }
 
-  const actions = commit && branchId && (
-    <Button small icon={Undo2} onClick={() => attempt(revertCommit(commit, branchId, { files: [path] }))}>
-      Revert file
-    </Button>
+  const actions = isReverted ? (
+    <Badge tone="warning">File is reverted</Badge>
+  ) : (
+    revertable && (
+      <Button small icon={Undo2} onClick={() => revert()}>
+        Revert file
+      </Button>
+    )
   )
   return (
     <FileView projectId={projectId} file={file} notes={notes} onComment={openForm} onTrace={trace} actions={actions} />

@@ -1,6 +1,8 @@
 import { useShallow } from 'zustand/react/shallow'
 import type { LineComment } from '../../shared/review-drafts.ts'
+import { api } from '../host/api.ts'
 import { useReviewDrafts } from './drafts.ts'
+import { lineAfter } from './hunk-lines.ts'
 
 /** A line has one comment, so its place is its id. */
 export function blankComment(place: Omit<LineComment, 'type' | 'id' | 'text'>): LineComment {
@@ -28,8 +30,20 @@ export function placeOf({ path, lineNumber, side }: LineComment): string {
   return `${path}:${lineNumber}${side === 'deletions' ? ' (before the change)' : ''}`
 }
 
+/** Later turns, reverts and hand edits move a line, and the agent will look for it in the file as it is now. */
+async function presentPlaceOf(comment: LineComment): Promise<string> {
+  const { branchId, path, blob, lineNumber, side } = comment
+  const since = await api.review.changesSince({ branchId, path, blob })
+  // Git has no hunks for a change to UTF-16 text.
+  const line = (since.blob === blob || since.hunks.length > 0) && lineAfter(since.hunks, lineNumber)
+  if (line) return `${path}:${line}`
+  return side === 'deletions' ? placeOf(comment) : `${placeOf(comment)} (in an earlier version)`
+}
+
 /** All comments as one message. Each quotes its line, since numbers shift as the agent edits. */
-export function asMessage(comments: readonly LineComment[]): string {
-  const items = comments.map((comment) => `${placeOf(comment)}\n> ${comment.line}\n${comment.text.trim()}`)
+export async function asMessage(comments: readonly LineComment[]): Promise<string> {
+  const items = []
+  for (const comment of comments)
+    items.push(`${await presentPlaceOf(comment)}\n> ${comment.line}\n${comment.text.trim()}`)
   return ['Please address these review comments.', ...items].join('\n\n')
 }

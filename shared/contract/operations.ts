@@ -35,6 +35,21 @@ export const RevertInput = PlanOptions.extend({
 })
 export type RevertInput = z.infer<typeof RevertInput>
 
+export const RevertFileInput = PlanOptions.extend({
+  branchId: z.string(),
+  path: z.string().min(1),
+  blob: z
+    .string()
+    .nullable()
+    .describe('The file as it was shown, null if missing. If it has changed since, nothing is written'),
+  hunk: z
+    .int()
+    .nonnegative()
+    .optional()
+    .describe("One of `review.changesSince`'s, from the file at the branch's start"),
+})
+export type RevertFileInput = z.infer<typeof RevertFileInput>
+
 export const RestoreInput = PlanOptions.extend({ id: z.string(), branchId, askedFrom })
 export type RestoreInput = z.infer<typeof RestoreInput>
 
@@ -79,6 +94,7 @@ export const operations = {
     z.array(Operation),
   ),
   revert: call("Take back a commit's changes, or one file or hunk of them", RevertInput, Outcome),
+  revertFile: call("Take a file, or one hunk of it, back to its branch's start", RevertFileInput, Outcome),
   restore: call('Bring back a reverted commit', RestoreInput, Outcome),
   rewind: call('Return to a commit; later turns stay as a branch', RewindInput, Outcome.extend({ prompt: z.string() })),
   merge: call('Merge the files and context of branches into another', MergeInput, MergeOutcome),

@@ -3,8 +3,8 @@ import { join } from 'node:path'
 import type { Locator } from 'playwright'
 import { textOf } from '../support/model.ts'
 import { hostOf, inspectScreen } from '../support/screens.ts'
-import { checkout, expect, test } from '../support/window.ts'
-import { chooseFromMenu, commitCard, showView, toastOf, crashAndRestart } from './graph-gestures.ts'
+import { checkout, expect, testInSharedWindow as test } from '../support/window.ts'
+import { branchTip, chooseFromMenu, commitCard, showView, toastOf, crashAndRestart } from './graph-gestures.ts'
 import { review, source, turnWriting } from './review-gestures.ts'
 
 const lineNumber = (diff: Locator, line: number): Locator =>
@@ -52,6 +52,63 @@ test('diffs show text, images, binaries and huge files, by turn, uncommitted and
   await expect(diff.getByRole('navigation').getByRole('button')).toHaveText([/data\.bin/, /dot\.png/, /huge\.txt/])
 })
 
+async function sendComment(diff: Locator, line: number, text: string): Promise<void> {
+  await lineNumber(diff, line).click({ position: { x: 6, y: 10 } })
+  await diff.getByRole('textbox', { name: 'Comment' }).fill(text)
+  await diff.getByRole('button', { name: 'Send 1 comment' }).click()
+}
+
+test('in a fork, an inherited turn’s diff reverts and comments there, and tells where the line is now', async ({
+  desktop,
+}) => {
+  await desktop.write('code.ts', source('a', 'z'))
+  await desktop.repo()
+  await turnWriting(desktop, 'one', { 'code.ts': `// one\n// two\n${source('a', 'y')}` })
+  const page = await desktop.open(desktop.directory)
+  await showView(page, 'Graph')
+  const api = hostOf(desktop)
+  const main = (await api.sessions.locate({ directory: desktop.directory })).branch
+  const fork = await api.branches.fork({ commitId: main.headId!, label: 'side' })
+  await branchTip(page, 'side').click()
+
+  await chooseFromMenu(commitCard(page, '../one'), 'Show diff')
+  const diff = page.getByRole('dialog')
+  await diff.getByRole('button', { name: 'Revert hunk 1' }).click()
+  await expect(diff.getByText('Hunk 1 is reverted')).toBeVisible()
+  await expect(diff.getByRole('button', { name: /^Revert hunk/ })).toHaveText(['Revert hunk 2'])
+  await inspectScreen(desktop, 'review-reverted-hunk')
+  expect(await readFile(join(fork.directory, 'code.ts'), 'utf8')).toBe(source('a', 'y'))
+  expect(await desktop.read('code.ts')).toContain('// one')
+
+  await sendComment(diff, 32, 'Why y?')
+  const newest = async (branchId: string) => (await api.branches.transcript({ branchId })).commits.at(-1)
+  await expect
+    .poll(() => newest(fork.branchId))
+    .toMatchObject({ status: 'done', prompt: expect.stringContaining("code.ts:30\n> const last = 'y'\nWhy y?") })
+  expect((await newest(main.id))?.id).toBe(main.headId)
+})
+
+test('a hunk or a file is reverted from the review of a whole session, whichever turn wrote it', async ({
+  desktop,
+}) => {
+  await desktop.write('code.ts', source('a', 'z'))
+  await turnWriting(desktop, 'one', { 'code.ts': source('b', 'z'), 'extra.txt': 'extra\n' })
+  await turnWriting(desktop, 'two', { 'code.ts': source('c', 'y') })
+  const page = await desktop.open(desktop.directory)
+
+  const diff = await review(page, 'Branch')
+  await diff.getByRole('button', { name: 'Revert hunk 1' }).click()
+  await expect(diff.locator('[data-line][data-line-type="change-addition"]')).toHaveText(["const last = 'y'"])
+  expect(await desktop.read('code.ts')).toBe(source('a', 'y'))
+
+  await diff.getByRole('button', { name: 'extra.txt' }).click()
+  await diff.getByRole('button', { name: 'Revert file' }).click()
+  await expect(diff.getByRole('navigation').getByRole('button')).toHaveText([/code\.ts/])
+  expect(await desktop.exists('extra.txt')).toBe(false)
+  await toastOf(page, 'Reverted extra.txt').getByRole('button', { name: 'Undo' }).click()
+  await expect(diff.getByRole('button', { name: 'extra.txt' })).toBeVisible()
+})
+
 test('one hunk or one file of a turn is reverted from its diff', async ({ desktop }) => {
   await desktop.write('code.ts', source('a', 'z'))
   await turnWriting(desktop, 'one', { 'code.ts': source('b', 'y'), 'extra.txt': 'extra\n' })
@@ -64,7 +121,8 @@ test('one hunk or one file of a turn is reverted from its diff', async ({ deskto
 
   await diff.getByRole('button', { name: 'extra.txt' }).click()
   await diff.getByRole('button', { name: 'Revert file' }).click()
-  await expect.poll(() => desktop.exists('extra.txt')).toBe(false)
+  await expect(diff.getByText('File is reverted')).toBeVisible()
+  expect(await desktop.exists('extra.txt')).toBe(false)
   expect(await desktop.read('code.ts')).toBe(source('b', 'z'))
 
   // Its buttons would otherwise act from the session that opens under it.
@@ -151,7 +209,9 @@ test('the keyboard alone walks a diff, unfolds it, comments and finds a line’s
   await diff.getByRole('button', { name: 'Send 2 comments' }).press('Enter')
   await expect
     .poll(() => model.requests.map(({ messages }) => textOf(messages.at(-1))).join())
-    .toContain("a.ts:25\n> // line 25\nAn unfolded line.\n\nb.ts:431\n> const last = 'y'\nHalf a thou")
+    .toContain(
+      "a.ts:25\n> // line 25\nAn unfolded line.\n\nb.ts:431 (in an earlier version)\n> const last = 'y'\nHalf a thou",
+    )
   await expect.poll(() => hostOf(desktop).review.drafts()).toEqual([])
 
   await press('ControlOrMeta+Shift+D')

@@ -2,6 +2,7 @@ import { checkMerge } from '../../checks/check.ts'
 import { operationsOf } from '../../db/operations.ts'
 import { viewsOf } from '../../graph/marks.ts'
 import { restore, revert } from '../../operations/kinds/revert.ts'
+import { revertFile } from '../../operations/kinds/revert-file.ts'
 import { rewind } from '../../operations/kinds/rewind.ts'
 import { undoOrRedo } from '../../operations/kinds/undo.ts'
 import { toOperation } from '../../operations/log.ts'
@@ -15,6 +16,7 @@ export const operations = handle('operations', {
     return operationsOf(db, projectId, limit).map((operation) => toOperation(db, operation, viewOf))
   },
   revert: ({ db, operations }, input, signal) => revert(db, operations, input, signal),
+  revertFile: ({ operations }, input, signal) => revertFile(operations, input, signal),
   restore: ({ db, operations }, input, signal) => restore(db, operations, input, signal),
   rewind: ({ db, operations }, input, signal) => rewind(db, operations, input, signal),
   merge: (context, input, signal) => mergeAndDescribe(context, input, { signal }),

@@ -45,7 +45,8 @@ export const review = handle('review', {
     const hunks = await hunksOf(store, { before, after }, { signal: whileAwaited(context, signal) })
     return { blob: blobOf(after), hunks }
   },
-  blame: async (context, input) => blame(context.db, await storeOf(context, input.projectId), input),
+  blame: async (context, input, signal) =>
+    blame(context.db, await storeOf(context, input.projectId), input, whileAwaited(context, signal)),
   drafts: ({ db }) => reviewDrafts.all(db),
   saveDraft({ db }, { draft }) {
     // Names a missing owner, which the table's own check would not.

@@ -1,0 +1,56 @@
+import type { RevertInput } from '../../shared/contract/operations.ts'
+import type { FileDiff, FileSide, Hunk } from '../../shared/files.ts'
+import type { Commit } from '../../shared/sessions.ts'
+import { announceOutcome, revertCommit } from '../actions/operations.ts'
+import { withConsent } from '../actions/consent.ts'
+import { api } from '../host/api.ts'
+import { suspectOutsideChanges } from '../host/outside-changes.ts'
+import { useLoad, type Load } from '../ui/use-load.ts'
+import { isTakenBack } from './hunk-lines.ts'
+
+/** Whose changes a diff shows: one commit's, or without one all that the branch has changed. */
+export interface Revertable {
+  readonly branchId: string
+  readonly commit: Commit | null
+}
+
+interface Reverts {
+  readonly isReverted: boolean
+  readonly hunks: readonly (Hunk & { readonly isReverted?: boolean })[]
+}
+
+async function readReverts(
+  { branchId, commit }: Revertable,
+  { path, change, before, after }: FileDiff,
+): Promise<Reverts> {
+  const changesSince = (side: FileSide): ReturnType<typeof api.review.changesSince> =>
+    api.review.changesSince({ branchId, path, blob: side?.blob ?? null })
+  const sinceBefore = await changesSince(before)
+  const isNow = (side: FileSide): boolean => sinceBefore.blob === (side?.blob ?? null)
+  const isReverted = isNow(before) && !isNow(after)
+  if (change !== 'modified') return { isReverted, hunks: [] }
+  if (!commit) return { isReverted, hunks: isNow(after) ? sinceBefore.hunks : [] }
+  const [hunks, sinceAfter] = await Promise.all([api.review.hunks({ id: commit.id, path }), changesSince(after)])
+  const since = { before: sinceBefore.hunks, after: sinceAfter.hunks }
+  return { isReverted, hunks: hunks.map((hunk) => ({ ...hunk, isReverted: isTakenBack(hunk, since) })) }
+}
+
+/** A file's hunks, and what of it the branch no longer has. A commit's diff stays as it was, so it cannot tell. */
+export function useReverts(revertable: Revertable | null, file: FileDiff): Load<Reverts | null> {
+  const key = JSON.stringify([revertable?.branchId, revertable?.commit?.id, file])
+  return useLoad(key, async () => revertable && readReverts(revertable, file), ['operations.changed'])
+}
+
+/** Takes back one hunk of a file, or without `index` all of it. */
+export async function revertPart(
+  { branchId, commit }: Revertable,
+  { path, after }: FileDiff,
+  index?: number,
+): Promise<void> {
+  const only: Pick<RevertInput, 'files' | 'hunk'> = index === undefined ? { files: [path] } : { hunk: { path, index } }
+  if (commit) return revertCommit(commit, branchId, only)
+  const part = { branchId, path, blob: after?.blob ?? null, hunk: index }
+  const reverting = withConsent((stopRunning) => api.operations.revertFile({ ...part, stopRunning }))
+  // It is refused if the file has changed behind the diff, which must then catch up.
+  announceOutcome(await reverting.finally(suspectOutsideChanges))
+}
