@@ -27,5 +27,4 @@ micromamba create -y -q -p "$scratch/env" "$address" >&2
 cp -a "$scratch/env/usr/pgadmin4/bin" "$scratch/dist"
 mv "$scratch/dist/pgadmin4" "$scratch/dist/electron"
 rm -rf "$scratch/dist/resources/app"
-[ -e "$scratch/dist/libGLESv2.so" ] || ln -sfn libGLESv2.so.2 "$scratch/dist/libGLESv2.so"
 mv -T "$scratch/dist" "$destination"

@@ -1,6 +1,5 @@
-import { existsSync } from 'node:fs'
 import { enableCompileCache } from 'node:module'
-import { dirname, join } from 'node:path'
+import { join } from 'node:path'
 import { app, dialog, Menu } from 'electron'
 import { messageOf } from '../../shared/errors.ts'
 import { openHome, type Home } from '../system/home.ts'
@@ -33,7 +32,7 @@ async function run(home: Home, directory: string | null): Promise<void> {
   const { api, stopped } = await host
   void followHost(api)
   await stopped
-  quitNow()
+  await quitNow()
 }
 
 function start(): void {
@@ -45,8 +44,6 @@ function start(): void {
   if (!app.requestSingleInstanceLock({ directory })) return app.exit(0)
 
   enableCompileCache(join(app.getPath('userData'), 'compiled'))
-  // A repackaged Electron that has a system's EGL library in place of Chromium's own never paints a frame with it.
-  if (existsSync(join(dirname(process.execPath), 'libEGL.so.1'))) app.commandLine.appendSwitch('disable-gpu')
   if (process.platform === 'win32') app.setAppUserModelId('app.pleach.desktop')
   app.setAboutPanelOptions({ applicationName: app.name, applicationVersion: version })
   // Spares Electron building its default menu.

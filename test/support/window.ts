@@ -5,8 +5,7 @@ import { execa } from 'execa'
 import { _electron, type ElectronApplication, type Page } from 'playwright'
 import { expect as playwrightExpect } from 'playwright/test'
 import { test as base } from 'vitest'
-import { electronFolder, electronOrFallback } from '../../build/runtime.ts'
-import { sandboxFlags } from '../../electron/cli/electron-runtime.ts'
+import { electronFolder, electronOrFallback, flagsFor } from '../../build/runtime.ts'
 import { readAddress } from '../../electron/client/address.ts'
 import { openHome } from '../../electron/system/home.ts'
 import { connect } from './connect.ts'
@@ -49,8 +48,8 @@ export class TestDesktop extends Scratch {
       await this.app.evaluate(({ app }, data) => app.emit('second-instance', {}, [], '', data), { directory })
       return this.page
     }
-    const [executablePath, ...script] = this.appCommand
-    const args = [...script, ...sandboxFlags, ...(directory ? [directory] : [])]
+    const [executablePath = '', ...script] = this.appCommand
+    const args = [...script, ...flagsFor(executablePath), ...(directory ? [directory] : [])]
     const app = await _electron.launch({ executablePath, args, cwd: this.root, env: this.env, colorScheme: null })
     app.on('close', () => {
       if (this.#running?.app === app) this.#running = null
