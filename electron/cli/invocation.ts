@@ -1,39 +1,41 @@
 import { realpathSync, statSync } from 'node:fs'
+import type { Command } from 'commander'
 import type { Api } from '../../shared/contract/index.ts'
 import type { Opened } from '../../shared/contract/projects.ts'
 import { PleachError, type ErrorCode } from '../../shared/errors.ts'
+import { definedVariables } from '../system/environment.ts'
 import { connect } from './connect.ts'
 import { lines, messageLines } from './format.ts'
 import { plainText, toJson } from '../system/plain-text.ts'
 
 export const exitStatus = { done: 0, failed: 1, usage: 2, conflict: 3 } as const
 
-export interface GlobalOptions {
-  readonly C?: string
-  readonly session?: string
-}
-
 export type Located = Awaited<ReturnType<Api['sessions']['locate']>>
 
 /** One run of the command line: where it acts, the host that it calls, and all that it prints. */
 export class Invocation {
   readonly api: Api = connect(process.env)
+  readonly env: Record<string, string> = definedVariables(process.env)
   readonly json: boolean
   /** What follows `--`, or null without one. */
   readonly afterDashes: readonly string[] | null
-  readonly options: () => GlobalOptions
+  readonly #program: Command
   status: number = exitStatus.done
 
-  constructor(args: readonly string[], options: () => GlobalOptions) {
+  constructor(program: Command, args: readonly string[]) {
     const dashes = args.indexOf('--')
     // Read here, so that it also holds for arguments that fail to parse.
     this.json = (dashes < 0 ? args : args.slice(0, dashes)).includes('--json')
     this.afterDashes = dashes < 0 ? null : args.slice(dashes + 1)
-    this.options = options
+    this.#program = program
+  }
+
+  get sessionId(): string | undefined {
+    return this.#program.getOptionValue('session')
   }
 
   get directory(): string {
-    const named = this.options().C ?? '.'
+    const named: string = this.#program.getOptionValue('C') ?? '.'
     if (!statSync(named, { throwIfNoEntry: false })?.isDirectory()) {
       throw new PleachError('NotFoundError', `There is no folder ${named}. Give -C a folder that exists.`)
     }
@@ -45,7 +47,7 @@ export class Invocation {
   }
 
   locate(fresh = false): Promise<Located> {
-    return this.api.sessions.locate({ directory: this.directory, sessionId: this.options().session, fresh })
+    return this.api.sessions.locate({ directory: this.directory, sessionId: this.sessionId, fresh })
   }
 
   /** The command's result: `value` for scripts, `text` for people. */

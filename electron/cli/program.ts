@@ -3,17 +3,18 @@ import { resolve } from 'node:path'
 import { Command, CommanderError } from 'commander'
 import { messageOf, PleachError } from '../../shared/errors.ts'
 import { version } from '../system/version.ts'
+import { addBranchCommands } from './commands/branches.ts'
 import { addGraphCommands } from './commands/graph.ts'
 import { addHostCommands } from './commands/host.ts'
 import { addOperationCommands } from './commands/operations.ts'
 import { addTurnCommands } from './commands/turns.ts'
 import { addWorktreeCommands } from './commands/worktrees.ts'
-import { exitStatus, Invocation, type GlobalOptions } from './invocation.ts'
+import { exitStatus, Invocation } from './invocation.ts'
 
 /** Runs one command, and answers with its exit status. */
 export async function runCommandLine(args: readonly string[]): Promise<number> {
   const program = new Command('pleach')
-  const cli = new Invocation(args, () => program.opts<GlobalOptions>())
+  const cli = new Invocation(program, args)
   try {
     await describe(program, cli).parseAsync(args, { from: 'user' })
     return cli.status
@@ -44,6 +45,7 @@ function describe(program: Command, cli: Invocation): Command {
 
   addTurnCommands(program, cli)
   addGraphCommands(program, cli)
+  addBranchCommands(program, cli)
   addOperationCommands(program, cli)
   addWorktreeCommands(program, cli)
   addHostCommands(program, cli)

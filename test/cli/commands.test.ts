@@ -81,6 +81,49 @@ test('a sub-agent is merged by its label into the branch that is named', async (
   expect(await project.exists('red.txt')).toBe(false)
 })
 
+test('a discarded branch is restored with its worktree, and each step is undone and redone by its id', async ({
+  project,
+}) => {
+  await project.repo()
+  const { value: red } = await pleachJson(project, 'spawn', '--label', 'red', '!echo r >red.txt')
+  const file = join(red.directory, 'red.txt')
+  const { value: discarded } = await pleachJson(project, 'discard', 'red')
+  expect(await project.exists(file)).toBe(false)
+  expect((await pleach(project, 'branches')).stdout).toMatch(/sub-agent +discarded +red\n/)
+  expect((await pleach(project, 'discard', 'red')).stdout).toBe('Nothing changed.\n')
+
+  await pleach(project, 'undo', discarded.operationId.slice(0, 8))
+  expect(await project.read(file)).toBe('r\n')
+  await pleach(project, 'redo', discarded.operationId)
+  expect(await project.exists(file)).toBe(false)
+  expect((await pleach(project, 'restore', 'red')).stdout).toMatch(/^Restored red\. `pleach undo \w+` takes that back/)
+  expect(await project.read(file)).toBe('r\n')
+  expect((await pleachJson(project, 'restore', 'red')).value.error.code).toBe('NothingToDoError')
+  await pleach(project, 'undo')
+  expect(await project.exists(file)).toBe(false)
+})
+
+test('keep discards the other attempts of a Best of N', async ({ project }) => {
+  await project.repo()
+  const { branch } = await project.locate()
+  const attempts = await project.api.turns.bestOf({ branchId: branch.id, prompt: '!echo a >a', attempts: [{}, {}] })
+  for (const { id } of attempts) await project.api.turns.wait({ id })
+  await pleach(project, 'keep', attempts[0]!.branch.name)
+  expect((await pleachJson(project, 'branches')).value).toEqual(
+    expect.arrayContaining([
+      expect.objectContaining({ id: attempts[0]!.branch.id, status: 'done' }),
+      expect.objectContaining({ id: attempts[1]!.branch.id, status: 'discarded' }),
+    ]),
+  )
+})
+
+test("undo with --session takes back that session's latest work, not another's", async ({ project }) => {
+  const { sessionId } = await project.exec('echo a >a.txt')
+  await project.exec('echo b >b.txt', { branchId: (await project.locate({ fresh: true })).branch.id })
+  await pleach(project, 'undo', '--session', sessionId)
+  expect([await project.exists('a.txt'), await project.exists('b.txt')]).toEqual([false, true])
+})
+
 test('spawn --merge merges what is clean, and exits with 3 for what is not', async ({ project }) => {
   await project.repo()
   expect((await pleach(project, 'spawn', '--merge', '!echo a >a.txt')).exitCode).toBe(0)
@@ -98,6 +141,7 @@ test('fork and rewind return to a turn, and --session picks an earlier session',
   expect(await project.read(join(fork.directory, 'a.txt'))).toBe('1\n')
   await pleach(project, 'rewind', first.id)
   expect(await project.read('a.txt')).toBe('1\n')
+  expect((await pleach(project, 'operations')).stdout).toMatch(/turn +set aside .*echo 2/)
 
   const { value: fresh } = await pleachJson(project, 'exec', '--new', '--', 'true')
   expect((await pleachJson(project, 'sessions')).value).toMatchObject([
@@ -143,7 +187,8 @@ test('trust is given and taken back', async ({ project }) => {
   expect((await pleachJson(project, 'trust')).value.trusted).toBe(true)
   expect((await pleachJson(project, 'trust', '--revoke')).value.trusted).toBe(false)
   await project.write('.pleach.json', '{ "startCommand": ')
-  expect((await pleachJson(project, 'trust', '--dry-run')).value.problem).toContain('.pleach.json:1:')
+  await project.write('.mcp.json', '{\n  mcpServers: {}\n}')
+  expect((await pleach(project, 'trust', '--dry-run')).stdout).toMatch(/\.pleach\.json:1:.*\n.*\.mcp\.json:2:3/)
 })
 
 test('a mistake in the settings file stops turns and clean-up, but not a revert', async ({ project }) => {

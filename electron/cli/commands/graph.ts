@@ -24,16 +24,13 @@ export function addGraphCommands(program: Command, cli: Invocation): void {
     .action(async () => {
       const { project } = await cli.open()
       const sessions = (await api.sessions.list()).filter((session) => session.projectId === project.id)
-      cli.answer(
-        sessions,
-        table(sessions.map(({ id, activity, title }) => [id, activity, title])) || 'No sessions yet.',
-      )
+      const rows = sessions.map(({ id, activity, title }) => [id, activity, title])
+      cli.answer(sessions, table(rows) || 'No sessions yet.')
     })
 
   program
-    .command('show')
+    .command('show <ID>')
     .description('show a commit and its diff')
-    .argument('<ID>')
     .action(async (id: string) => {
       const commit = await api.commits.get({ id })
       const diff = commit.expired ? '' : await api.review.patch({ id: commit.id })
@@ -41,22 +38,11 @@ export function addGraphCommands(program: Command, cli: Invocation): void {
     })
 
   program
-    .command('context')
+    .command('context <ID>')
     .description("show the model's input at a commit")
-    .argument('<ID>')
     .action(async (id: string) => {
       const input = await api.commits.context({ id })
       cli.answer(input, describeInput(input))
-    })
-
-  program
-    .command('fork')
-    .description("start a branch with a commit's files and conversation")
-    .argument('<ID>')
-    .option('--label <LABEL>', 'a name for the branch')
-    .action(async (commitId: string, { label }: { label?: string }) => {
-      const fork = await api.branches.fork({ commitId, label })
-      cli.answer(fork, lines(`Forked as ${fork.branch}, in ${fork.directory}`))
     })
 }
 
@@ -102,9 +88,8 @@ function describeInput(input: ModelInput): string {
     ].join('\n'),
   )
   const tools = input.tools.map((tool) => tool.name).join(', ')
-  return [`[system]\n${input.system}`, `[tools]\n${tools}`, ...messages, `About ${input.estimatedTokens} tokens.`].join(
-    '\n\n',
-  )
+  const size = `About ${input.estimatedTokens} tokens.`
+  return [`[system]\n${input.system}`, `[tools]\n${tools}`, ...messages, size].join('\n\n')
 }
 
 function describePart(part: Part): string {

@@ -1,7 +1,6 @@
 import { InvalidArgumentError, type Command } from 'commander'
 import { apiOver } from '../../client/connection.ts'
 import { findHost } from '../../client/local-host.ts'
-import { definedVariables } from '../../system/environment.ts'
 import { openHome } from '../../system/home.ts'
 import { table } from '../format.ts'
 import { exitStatus, type Invocation } from '../invocation.ts'
@@ -28,7 +27,7 @@ export function addHostCommands(program: Command, cli: Invocation): void {
     .command('doctor')
     .description('check git, the runtime, keys, agents and the stored data')
     .action(async () => {
-      const checks = await cli.api.host.doctor({ env: definedVariables(process.env) })
+      const checks = await cli.api.host.doctor({ env: cli.env })
       if (checks.some(({ status }) => status === 'failed')) cli.status = exitStatus.failed
       cli.answer(checks, table(checks.map(({ status, name, text }) => [status, name, text])))
     })

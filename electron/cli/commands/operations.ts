@@ -1,14 +1,13 @@
 import { relative, resolve, sep } from 'node:path'
 import { Option, type Command } from 'commander'
 import type { Choice } from '../../../shared/files.ts'
-import { findBranch } from '../../../shared/find-branch.ts'
 import type { Workspace } from '../../../shared/projects.ts'
-import type { Outcome } from '../../../shared/sessions.ts'
-import { definedVariables } from '../../system/environment.ts'
+import type { Operation, Outcome } from '../../../shared/sessions.ts'
 import { isWithin } from '../../system/paths.ts'
 import { fileLines, lines, messageLines, reasonLines, table } from '../format.ts'
 import { exitStatus, type Invocation } from '../invocation.ts'
 import { withProgress } from '../progress.ts'
+import { branchNamed } from './branches.ts'
 
 interface PlanOptions {
   readonly dryRun?: boolean
@@ -30,12 +29,8 @@ export function addOperationCommands(program: Command, cli: Invocation): void {
       )
       .option('--stop-running', 'stop a running turn that is in the way')
 
-  planned('revert', "take back a commit's changes")
-    .argument('<ID>')
-    .option('--file <PATH>', 'only this file; may be repeated', (path: string, paths?: string[]) => [
-      ...(paths ?? []),
-      path,
-    ])
+  planned('revert <ID>', "take back a commit's changes")
+    .option('--file <PATH>', 'only this file; may be repeated', collect)
     .action(async (id: string, { file, ...options }: PlanOptions & { file?: string[] }) => {
       const { projectId, here } = await placeOf(cli, id)
       const files = file?.map((path) => (here ? relative(here.directory, resolve(cli.directory, path)) : path))
@@ -45,8 +40,7 @@ export function addOperationCommands(program: Command, cli: Invocation): void {
       )
     })
 
-  planned('rewind', 'return to a commit; later turns stay as a branch')
-    .argument('<ID>')
+  planned('rewind <ID>', 'return to a commit; later turns stay as a branch')
     .addOption(new Option('--only <PART>', 'rewind just this').choices(['files', 'conversation']))
     .action(async (id: string, options: PlanOptions & { only?: 'files' | 'conversation' }) => {
       const { projectId, here } = await placeOf(cli, id)
@@ -59,13 +53,9 @@ export function addOperationCommands(program: Command, cli: Invocation): void {
     .addOption(new Option('--only <PART>', 'merge just this').choices(['files', 'context']))
     .action(async (branches: string[], options: PlanOptions & { into?: string; only?: 'files' | 'context' }) => {
       const { session, branch, workspaceId } = await cli.locate()
-      const into =
-        options.into === undefined
-          ? branch.id
-          : findBranch((await api.sessions.get({ sessionId: session.id })).branches, options.into).id
-      const env = definedVariables(process.env)
+      const { id: into } = options.into === undefined ? branch : await branchNamed(cli, session.id, options.into)
       await perform(cli, session.projectId, () =>
-        api.operations.merge({ ...options, into, branches, env, askedFrom: workspaceId }),
+        api.operations.merge({ ...options, into, branches, env: cli.env, askedFrom: workspaceId }),
       )
     })
 
@@ -74,13 +64,7 @@ export function addOperationCommands(program: Command, cli: Invocation): void {
     .description("list the project's undo log, newest first")
     .action(async () => {
       const operations = await api.operations.list({ projectId: (await cli.open()).project.id })
-      const rows = operations.map(({ id, kind, undone, expired, title }) => [
-        id,
-        kind,
-        undone ? 'undone' : expired ? 'expired' : '',
-        title,
-      ])
-      cli.answer(operations, table(rows) || 'No operations yet.')
+      cli.answer(operations, table(operations.map(operationRow)) || 'No operations yet.')
     })
 
   for (const [name, description] of [
@@ -91,9 +75,20 @@ export function addOperationCommands(program: Command, cli: Invocation): void {
       .argument('[OPERATION]', "by default this workspace's latest")
       .action(async (id: string | undefined, options: PlanOptions) => {
         const { project, workspace } = await cli.open()
-        await perform(cli, project.id, () => api.operations[name]({ ...options, id, workspaceId: workspace.id }))
+        const branchId = cli.sessionId && id === undefined ? (await cli.locate()).branch.id : undefined
+        const input = { ...options, id, branchId, workspaceId: workspace.id }
+        await perform(cli, project.id, () => api.operations[name](input))
       })
   }
+}
+
+function collect(value: string, earlier: string[] | undefined): string[] {
+  return [...(earlier ?? []), value]
+}
+
+function operationRow({ id, kind, undone, setAside, expired, title }: Operation): string[] {
+  const state = Object.entries({ undone, 'set aside': setAside, expired }).find(([, holds]) => holds)
+  return [id, kind, state?.[0] ?? '', title]
 }
 
 async function perform(cli: Invocation, projectId: string, operation: () => Promise<Outcome>): Promise<void> {

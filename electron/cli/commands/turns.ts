@@ -1,9 +1,7 @@
 import { text as readText } from 'node:stream/consumers'
 import { Option, type Command } from 'commander'
 import { builtInAgent } from '../../../shared/built-in-agent.ts'
-import type { Started } from '../../../shared/contract/turns.ts'
 import type { ApproveMode } from '../../../shared/settings.ts'
-import { definedVariables } from '../../system/environment.ts'
 import { followTurn } from '../follow-turn.ts'
 import { fileLines, lines, messageLines, reasonLines, shortId } from '../format.ts'
 import { exitStatus, type Invocation, type Located } from '../invocation.ts'
@@ -41,9 +39,9 @@ export function addTurnCommands(program: Command, cli: Invocation): void {
     .option('--merge', 'merge it when it ends, if that is clean')
     .argument('<PROMPT...>', 'the request, or after -- a program and its arguments')
     .action(async (words: string[]) => {
-      if (cli.afterDashes && cli.afterDashes.length !== words.length)
-        spawn.error('Give a prompt or a command, not both.')
-      await takeTurn(cli, spawn, cli.afterDashes ? { command: words } : await promptOf(spawn, words))
+      const { afterDashes } = cli
+      if (afterDashes && afterDashes.length !== words.length) spawn.error('Give a prompt or a command, not both.')
+      await takeTurn(cli, spawn, afterDashes ? { command: words } : await promptOf(spawn, words))
     })
 }
 
@@ -63,9 +61,9 @@ async function promptOf(command: Command, words: string[]): Promise<Job> {
 }
 
 async function takeTurn(cli: Invocation, command: Command, job: Job): Promise<void> {
-  const { api } = cli
+  const { api, env } = cli
   const { model, agent, approve, label, merge, ...where } = command.opts<TurnOptions>()
-  if (cli.options().session && (where.new || where.scratch)) command.error('--session names a session that exists.')
+  if (cli.sessionId && (where.new || where.scratch)) command.error('--session names a session that exists.')
   if (model !== undefined && agent !== undefined && agent !== builtInAgent) {
     command.error(
       `--model is for the built-in agent. ${agent} picks its own model: set it there, or leave out --agent.`,
@@ -74,7 +72,6 @@ async function takeTurn(cli: Invocation, command: Command, job: Job): Promise<vo
   const { session, branch, subfolder } = where.scratch ? await locateScratch(cli) : await cli.locate(where.new)
 
   const attended = Boolean(process.stdin.isTTY && process.stderr.isTTY)
-  const env = definedVariables(process.env)
   const caller = { turnId: env.PLEACH_TURN, waits: true }
   const input = { ...job, branchId: branch.id, model, agent, approve, subfolder, env, caller, unattended: !attended }
   const isSpawn = command.name() === 'spawn'
@@ -82,7 +79,7 @@ async function takeTurn(cli: Invocation, command: Command, job: Job): Promise<vo
     projectId: session.projectId,
     isCommand: 'command' in job || job.prompt.startsWith('!'),
     attended,
-    start: (): Promise<Started> => (isSpawn ? api.turns.spawn({ ...input, label, merge }) : api.turns.send(input)),
+    start: () => (isSpawn ? api.turns.spawn({ ...input, label, merge }) : api.turns.send(input)),
   })
 
   if (result.status !== 'done') cli.status = exitStatus.failed

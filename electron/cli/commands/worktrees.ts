@@ -1,21 +1,12 @@
 import { resolve } from 'node:path'
 import type { Command } from 'commander'
-import { definedVariables } from '../../system/environment.ts'
 import { lines, messageLines, table } from '../format.ts'
 import type { Invocation } from '../invocation.ts'
 import { withProgress } from '../progress.ts'
 
 export function addWorktreeCommands(program: Command, cli: Invocation): void {
-  const { api } = cli
+  const { api, env } = cli
   const worktree = program.command('worktree').description("create, list, remove or reset the project's worktrees")
-  const target = async (named: string): Promise<{ projectId: string; directory: string; askedFrom: string }> => {
-    const { project, workspace } = await cli.open()
-    const worktrees = await api.worktrees.list({ projectId: project.id })
-    const path = resolve(cli.directory, named)
-    const namesakes = worktrees.filter(({ name }) => name === named)
-    const isName = namesakes.length === 1 && !worktrees.some(({ directory }) => directory === path)
-    return { projectId: project.id, directory: (isName && namesakes[0]?.directory) || path, askedFrom: workspace.id }
-  }
 
   worktree
     .command('create')
@@ -25,7 +16,6 @@ export function addWorktreeCommands(program: Command, cli: Invocation): void {
     .option('--start-command <CMD>', "run this in it, after the project's start command")
     .action(async (options: { name?: string; base?: string; startCommand?: string }) => {
       const { project } = await cli.open()
-      const env = definedVariables(process.env)
       const created = await withProgress(cli, project.id, ['create', 'setup'], () =>
         api.worktrees.create({ ...options, projectId: project.id, env, wait: true }),
       )
@@ -48,7 +38,7 @@ export function addWorktreeCommands(program: Command, cli: Invocation): void {
     .description('save a worktree, then remove it')
     .argument('<DIRECTORY>', "the worktree's folder, or its name")
     .action(async (named: string) => {
-      const { projectId, ...input } = await target(named)
+      const { projectId, ...input } = await targetOf(cli, named)
       const { operationId } = await withProgress(cli, projectId, ['remove'], () => api.worktrees.remove(input))
       cli.answer({ operationId }, lines(`Removed ${input.directory}. \`pleach undo ${operationId}\` brings it back.`))
     })
@@ -58,14 +48,12 @@ export function addWorktreeCommands(program: Command, cli: Invocation): void {
     .description('save a worktree, then reset it to its base branch')
     .argument('<DIRECTORY>', "the worktree's folder, or its name")
     .action(async (named: string) => {
-      const { projectId, ...input } = await target(named)
+      const { projectId, ...input } = await targetOf(cli, named)
       const { operationId } = await withProgress(cli, projectId, ['reset', 'write', 'setup'], () =>
-        api.worktrees.reset({ ...input, env: definedVariables(process.env), wait: true }),
+        api.worktrees.reset({ ...input, env, wait: true }),
       )
-      cli.answer(
-        { operationId },
-        lines(`Reset ${input.directory}. \`pleach undo ${operationId}\` brings its work back.`),
-      )
+      const text = `Reset ${input.directory}. \`pleach undo ${operationId}\` brings its work back.`
+      cli.answer({ operationId }, lines(text))
     })
 
   program
@@ -77,13 +65,20 @@ export function addWorktreeCommands(program: Command, cli: Invocation): void {
       const { project } = await cli.open()
       const { awaitingTrust, problem } = await api.projects.settings({ projectId: project.id })
       const now = dryRun ? project : await api.projects.trust({ projectId: project.id, trusted: !revoke })
-      cli.answer(
-        { ...now, commands: awaitingTrust, problem },
-        lines(
-          `${now.name} is ${now.trusted ? '' : 'not '}trusted.`,
-          awaitingTrust.map((command) => `  ${command}`),
-          problem && messageLines(problem),
-        ),
-      )
+      const state = `${now.name} is ${now.trusted ? '' : 'not '}trusted.`
+      const commands = awaitingTrust.map((command) => `  ${command}`)
+      cli.answer({ ...now, commands: awaitingTrust, problem }, lines(state, commands, messageLines(problem ?? '')))
     })
+}
+
+async function targetOf(
+  cli: Invocation,
+  named: string,
+): Promise<Record<'projectId' | 'directory' | 'askedFrom', string>> {
+  const { project, workspace } = await cli.open()
+  const worktrees = await cli.api.worktrees.list({ projectId: project.id })
+  const path = resolve(cli.directory, named)
+  const namesakes = worktrees.filter(({ name }) => name === named)
+  const isName = namesakes.length === 1 && !worktrees.some(({ directory }) => directory === path)
+  return { projectId: project.id, directory: (isName && namesakes[0]?.directory) || path, askedFrom: workspace.id }
 }

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs'
+import { compact } from 'es-toolkit'
 import { PleachError } from '../../../shared/errors.ts'
-import { describeMcpServers } from '../../agents/mcp/config.ts'
+import { describeMcpServers, readMcpConfig } from '../../agents/mcp/config.ts'
 import { branchesOfProject } from '../../db/branches.ts'
 import {
   getProject,
@@ -52,19 +53,21 @@ export const projects = handle('projects', {
     }
     return getProject(db, projectId)
   },
-  async settings({ db }, { projectId }) {
+  async settings({ db, environment }, { projectId }) {
     const { directory, trusted } = getProject(db, projectId)
     // The user's own, without the file's: a form that saves them back must not make the file's commands the user's.
     const settings = getProjectSettings(db, projectId)
+    const servers = trusted ? [] : await describeMcpServers(directory)
+    const { problems } = await readMcpConfig({ root: directory, env: await environment() })
+    const withMcp = (problem: string | null): string | null => compact([problem, ...problems]).join('\n') || null
     try {
       const inForce = await effectiveSettings(db, projectId)
       const commands = Object.values(await untrustedCommands(db, projectId))
-      const servers = trusted ? [] : await describeMcpServers(directory)
       const { problem } = await readProjectFile(directory)
-      return { settings, inForce, awaitingTrust: [...commands, ...servers], problem }
+      return { settings, inForce, awaitingTrust: [...commands, ...servers], problem: withMcp(problem) }
     } catch (error) {
       if (!(error instanceof PleachError)) throw error
-      return { settings, inForce: settings, awaitingTrust: [], problem: error.message }
+      return { settings, inForce: settings, awaitingTrust: servers, problem: withMcp(error.message) }
     }
   },
   saveSettings({ db, approvals }, { projectId, settings }) {
