@@ -28,13 +28,11 @@ export async function attachHost(home: Home): Promise<WindowHost> {
 export async function followHost(api: Api): Promise<never> {
   const notifications = new Notifications()
   while (true) {
-    await followEvents(api, notifications).catch(reportUnlessLeaving)
+    await followEvents(api, notifications).catch((error: unknown) => {
+      if (!hasCode(error, 'HostLeavingError')) console.error(error)
+    })
     await sleep(reconnectMs)
   }
-}
-
-function reportUnlessLeaving(error: unknown): void {
-  if (!hasCode(error, 'HostLeavingError')) console.error(error)
 }
 
 async function followEvents(api: Api, notifications: Notifications): Promise<void> {

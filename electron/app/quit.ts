@@ -37,42 +37,33 @@ async function closeWindow(): Promise<void> {
  * Makes every way of quitting close the host first, and ask if that would stop an agent.
  * Answers with a function that quits without asking. Must run before the first window is made.
  */
-export function quitGracefully(host: Promise<WindowHost>): () => void {
-  let isClosing = false
-  let isAsking = false
-  let isClosed = false
+export function quitGracefully(host: Promise<WindowHost>): () => Promise<void> {
+  let stage: 'open' | 'asking' | 'closing' | 'closed' = 'open'
 
-  async function closeAndQuit(): Promise<void> {
+  async function quitNow(): Promise<void> {
+    if (stage === 'closing' || stage === 'closed') return
+    stage = 'closing'
     try {
       await closeWindow()
       await (await host).close()
     } catch (error) {
       await showFailure('Pleach did not close cleanly, and will recover at its next start', error)
     }
-    isClosed = true
+    stage = 'closed'
     app.quit()
   }
 
-  function quitNow(): void {
-    if (isClosing) return
-    isClosing = true
-    void closeAndQuit()
-  }
-
   async function askFirst(event: Electron.Event): Promise<void> {
-    if (isClosed) return
-    event.preventDefault()
-    if (isAsking || isClosing) return
-    isAsking = true
-    try {
-      if (await userAgrees(await host)) quitNow()
-    } catch (error) {
+    if (stage !== 'closed') event.preventDefault()
+    if (stage !== 'open') return
+    stage = 'asking'
+    const agrees = await host.then(userAgrees).catch((error: unknown) => {
       // A host that cannot answer must not hold the app open.
       console.error(error)
-      quitNow()
-    } finally {
-      isAsking = false
-    }
+      return true
+    })
+    if (agrees) await quitNow()
+    else if (stage === 'asking') stage = 'open'
   }
 
   app.on('before-quit', askFirst)
@@ -80,7 +71,9 @@ export function quitGracefully(host: Promise<WindowHost>): () => void {
   app.on('window-all-closed', () => {})
   // On macOS the app, and its agents, outlive the window.
   if (process.platform !== 'darwin') {
-    app.on('browser-window-created', (_event, window) => window.on('close', (event) => isClosing || askFirst(event)))
+    app.on('browser-window-created', (_event, window) =>
+      window.on('close', (event) => stage === 'closing' || askFirst(event)),
+    )
   }
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) process.on(signal, quitNow)
   return quitNow

@@ -4,10 +4,8 @@ import { fileURLToPath } from 'node:url'
 /** The folder named on the command line, among Chromium's switches. */
 export function directoryFromArguments(): string | null {
   // Unpackaged, the first plain argument names the app itself.
-  const directory = process.argv
-    .slice(1)
-    .filter((argument) => !argument.startsWith('-'))
-    .at(process.defaultApp ? 1 : 0)
+  const plain = process.argv.slice(1).filter((argument) => !argument.startsWith('-'))
+  const directory = plain[process.defaultApp ? 1 : 0]
   if (!directory) return null
   // A Linux desktop's launcher passes a folder as an address.
   return directory.startsWith('file://') ? fileURLToPath(directory) : resolve(directory)

@@ -4,6 +4,8 @@ import { errorStatus, messageOf, PleachError, type ErrorCode } from '../../share
 
 type CallError = ORPCError<ErrorCode, undefined>
 
+export const maxBodyBytes = 64 * 1024 * 1024
+
 /** Any failure as callers get it, on every transport: one of our codes, and a message for people. */
 export function toCallError(error: unknown): CallError {
   const named = (code: ErrorCode, message: string): CallError =>
@@ -12,7 +14,9 @@ export function toCallError(error: unknown): CallError {
   if (error instanceof PleachError) return named(error.code, error.message)
   if (!(error instanceof ORPCError)) return named('InternalError', messageOf(error))
   if (Object.hasOwn(errorStatus, error.code)) return error as CallError
-  if (error.code === 'PAYLOAD_TOO_LARGE') return named('LimitExceededError', 'The request is too large.')
+  if (error.code === 'PAYLOAD_TOO_LARGE') {
+    return named('LimitExceededError', `A request's body may be ${maxBodyBytes / 2 ** 20} MB at most.`)
+  }
   const message = error.cause instanceof ValidationError ? describeIssues(error.cause) : error.message
   return named(error.code === 'BAD_REQUEST' ? 'InvalidInputError' : 'InternalError', message)
 }

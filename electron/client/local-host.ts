@@ -74,11 +74,8 @@ async function greet(address: Address, waitMs: number): Promise<'host' | 'silenc
   const signal = AbortSignal.timeout(waitMs)
   return apiOver(connectOverHttp(address))
     .host.status({}, { signal })
-    .then((status) => status.hostId === address.hostId)
-    .then(
-      (isHost) => (isHost ? 'host' : 'no host'),
-      () => (signal.aborted ? 'silence' : 'no host'),
-    )
+    .then(({ hostId }) => (hostId === address.hostId ? 'host' : 'no host'))
+    .catch(() => (signal.aborted ? 'silence' : 'no host'))
 }
 
 function unanswered(home: Home): PleachError {

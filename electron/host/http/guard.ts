@@ -1,8 +1,6 @@
-import { createHash, timingSafeEqual } from 'node:crypto'
+import { hash, timingSafeEqual } from 'node:crypto'
 import type { IncomingMessage } from 'node:http'
 import { PleachError } from '../../../shared/errors.ts'
-
-export const maxBodyBytes = 64 * 1024 * 1024
 
 /** Throws unless the request comes from a program on this machine that was given the token. */
 export function guard({ headers, socket }: IncomingMessage, token: string): void {
@@ -16,22 +14,14 @@ export function guard({ headers, socket }: IncomingMessage, token: string): void
   }
 
   const given = /^Bearer +(\S+)$/i.exec(headers.authorization ?? '')?.[1] ?? ''
-  if (!timingSafeEqual(digest(given), digest(token))) {
+  // Digests have one length, which the comparison needs.
+  if (!timingSafeEqual(hash('sha256', given, 'buffer'), hash('sha256', token, 'buffer'))) {
     throw new PleachError('UnauthorizedError', 'Send "Authorization: Bearer TOKEN", with the token of `pleach serve`.')
   }
 
-  const length = Number(headers['content-length'] ?? 0)
-  if (length > maxBodyBytes) {
-    throw new PleachError('LimitExceededError', `A request's body may be ${maxBodyBytes / 2 ** 20} MB at most.`)
-  }
   // `curl -d '{…}'` labels its JSON as a form, which would be read as one field with a strange name.
-  const hasBody = length > 0 || headers['transfer-encoding'] !== undefined
+  const hasBody = Number(headers['content-length']) > 0 || headers['transfer-encoding'] !== undefined
   if (hasBody && !/^application\/json\b/.test(headers['content-type'] ?? '')) {
     throw new PleachError('InvalidInputError', 'Send the body as JSON, with "Content-Type: application/json".')
   }
-}
-
-// Digests have one length, which the comparison needs.
-function digest(text: string): Buffer {
-  return createHash('sha256').update(text).digest()
 }

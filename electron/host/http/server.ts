@@ -5,11 +5,11 @@ import type { AddressInfo } from 'node:net'
 import { OpenAPIHandler } from '@orpc/openapi/node'
 import { BodyLimitPlugin } from '@orpc/server/node'
 import { messageOf, PleachError } from '../../../shared/errors.ts'
-import { toCallError } from '../../client/call-errors.ts'
+import { maxBodyBytes, toCallError } from '../../client/call-errors.ts'
 import { outlastShutdown } from '../around-calls.ts'
 import type { HostContext } from '../compose.ts'
 import { router } from '../router.ts'
-import { guard, maxBodyBytes } from './guard.ts'
+import { guard } from './guard.ts'
 import { scriptRoutes } from './script-routes.ts'
 
 const lastAnswersMs = 1000
