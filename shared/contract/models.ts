@@ -20,6 +20,7 @@ export const models = {
     nothing,
     z.object({
       providers: z.array(ProviderStatus),
+      keychain: z.boolean(),
       keychainProblem: z.string().nullable(),
       defaultModel: z.string().nullable(),
     }),

@@ -15,9 +15,11 @@ export const models = handle('models', {
       needsKey: providers[provider].needsKey,
       key: (await keys.find(provider, env))?.source ?? null,
     }))
+    const keychainProblem = await keys.keychainProblem()
     return {
       providers: await Promise.all(statuses),
-      keychainProblem: await keys.keychainProblem(),
+      keychain: keychainProblem === null,
+      keychainProblem,
       defaultModel: defaultModel(settings(), env),
     }
   },
