@@ -31,10 +31,7 @@ interface CheckNeeds {
   readonly environment: Environment
 }
 
-interface CheckResult {
-  readonly passed: boolean
-  readonly output: string
-}
+type CheckResult = { readonly passed: boolean; readonly output: string }
 
 /** Runs the project's check command in a worktree that exists only for that, so that the check cannot change anyone's files. */
 async function checkVersion(
@@ -55,12 +52,8 @@ async function checkVersion(
   try {
     const failure = setupFailure(record)
     if (failure) return { passed: false, output: `The start command failed, so the check did not run. ${failure}` }
-    return await agents.runCheck({
-      command,
-      signal,
-      cwd: record.directory,
-      env: { ...env, PLEACH_PORT: String(record.port) },
-    })
+    const port = { PLEACH_PORT: String(record.port) }
+    return await agents.runCheck({ command, signal, cwd: record.directory, env: { ...env, ...port } })
   } finally {
     await operations.throwAway(workspace)
     const save = findRemovalSave(db, workspace.id)
@@ -77,15 +70,9 @@ export async function checkMerge(needs: CheckNeeds, input: MergeInput, signal?: 
   const { store, branch } = scene
   const { plan, before } = await proposeMerge(scene, input)
   const { changes, conflicts } = await resolvePlan(store, plan, input)
-  if (conflicts.length > 0)
-    throw new PleachError(
-      'RefusedError',
-      `Resolve the conflicts first: ${conflicts.map(({ path }) => path).join(', ')}.`,
-    )
-  const merged = {
-    id: newId(),
-    snapshot: await snapshotWith(store, before, changes),
-    parents: present(branch.versionId),
-  }
+  const unresolved = conflicts.map(({ path }) => path).join(', ')
+  if (unresolved) throw new PleachError('RefusedError', `Resolve the conflicts first: ${unresolved}.`)
+  const snapshot = await snapshotWith(store, before, changes)
+  const merged = { id: newId(), snapshot, parents: present(branch.versionId) }
   return checkVersion(needs, branch, merged, { signal, env: input.env })
 }

@@ -5,18 +5,7 @@ import type { ApproveMode } from '../../shared/settings.ts'
 import { noUsage } from '../../shared/usage.ts'
 import { newId } from '../system/ids.ts'
 import type { Db } from './database.ts'
-import { documentTable, selectDocuments, type Table } from './documents.ts'
-
-export type BranchStatus =
-  | 'idle'
-  | 'queued'
-  | 'running'
-  | 'waiting'
-  | 'done'
-  | 'failed'
-  | 'interrupted'
-  | 'merged'
-  | 'discarded'
+import { Table } from './documents.ts'
 
 /** A branch as it is stored. The contract's `Branch` explains the fields that the two share. */
 export interface BranchRecord {
@@ -30,7 +19,16 @@ export interface BranchRecord {
   readonly headId: string | null
   /** It stays when the worktree is removed, so that the same one can come back. */
   readonly workspaceId: string | null
-  readonly status: BranchStatus
+  readonly status:
+    | 'idle'
+    | 'queued'
+    | 'running'
+    | 'waiting'
+    | 'done'
+    | 'failed'
+    | 'interrupted'
+    | 'merged'
+    | 'discarded'
   readonly statusText: string | null
   readonly mergedInto: string | null
   readonly model: string | null
@@ -57,7 +55,7 @@ export interface BranchRecord {
   readonly news: readonly string[]
 }
 
-export const branches: Table<BranchRecord> = documentTable('branches', 'branch')
+export const branches = new Table<BranchRecord>('branches', 'branch')
 
 export function newBranch(
   fields: Pick<BranchRecord, 'sessionId' | 'name' | 'label' | 'kind'> & Partial<BranchRecord>,
@@ -94,7 +92,7 @@ export function newBranch(
 }
 
 function select(db: Db, clause: string, ...parameters: unknown[]): BranchRecord[] {
-  return selectDocuments(db, `SELECT data FROM branches WHERE ${clause} ORDER BY rowid`, ...parameters)
+  return branches.where(db, `${clause} ORDER BY rowid`, ...parameters)
 }
 
 export function branchesOf(db: Db, sessionId: string): BranchRecord[] {

@@ -1,4 +1,3 @@
-import { PleachError } from '../../shared/errors.ts'
 import type { FileChange, Uncovered } from '../../shared/files.ts'
 import type { Usage } from '../../shared/messages.ts'
 import { noUsage } from '../../shared/usage.ts'
@@ -6,7 +5,7 @@ import { newId } from '../system/ids.ts'
 import { present } from '../system/present.ts'
 import type { BranchRecord } from './branches.ts'
 import type { Db } from './database.ts'
-import { documentTable, selectDocuments, type Table } from './documents.ts'
+import { Table } from './documents.ts'
 
 /** How a commit stands on one branch. */
 export interface Mark {
@@ -75,7 +74,7 @@ interface KindFields {
 export type CommitOf<Kind extends keyof KindFields> = CommitBase & { readonly kind: Kind } & KindFields[Kind]
 export type CommitRecord = { [Kind in keyof KindFields]: CommitOf<Kind> }[keyof KindFields]
 
-export const commits: Table<CommitRecord> = documentTable('commits', 'context commit')
+export const commits = new Table<CommitRecord>('commits', 'context commit')
 
 /** A commit that would follow the branch's head. */
 export function newCommit<Kind extends keyof KindFields>(
@@ -111,13 +110,8 @@ export function jumpsOf(commit: CommitRecord): Jumps {
   return commit.kind === 'revert' || commit.kind === 'rewind' ? commit.jumps : { conversation: false, files: false }
 }
 
-/** The commit whose id is `id`, or starts with it. */
 export function resolveCommit(db: Db, id: string): CommitRecord {
-  const sql = "SELECT data FROM commits WHERE id >= ? AND id < ? || 'g' LIMIT 2"
-  const [only, other] = selectDocuments<CommitRecord>(db, sql, id, id).filter((it) => id && it.id.startsWith(id))
-  if (other) throw new PleachError('InvalidInputError', `Several commits start with "${id}". Give more of the id.`)
-  if (!only) throw new PleachError('NotFoundError', `There is no context commit "${id}". \`pleach log\` lists them.`)
-  return only
+  return commits.resolve(db, id, 'pleach log')
 }
 
 export function sequenceOf(db: Db, id: string): number {
@@ -125,22 +119,21 @@ export function sequenceOf(db: Db, id: string): number {
 }
 
 export function commitsOf(db: Db, sessionId: string): CommitRecord[] {
-  return selectDocuments(db, 'SELECT data FROM commits WHERE session_id = ? ORDER BY sequence', sessionId)
+  return commits.where(db, 'session_id = ? ORDER BY sequence', sessionId)
 }
 
 export function runningCommits(db: Db): CommitRecord[] {
-  return selectDocuments(db, "SELECT data FROM commits WHERE status = 'running'")
+  return commits.where(db, "status = 'running'")
 }
 
 /** Parallel attempts often write the very same line, so the turns that led to `fromId` come first, then the newest. */
 export function turnsThatChanged(db: Db, projectId: string, path: string, fromId: string): CommitRecord[] {
-  const sql = `SELECT data FROM commits
-    WHERE session_id IN (SELECT id FROM sessions WHERE project_id = ?) AND data ->> 'kind' = 'turn' AND NOT data ->> 'expired'
+  const clause = `session_id IN (SELECT id FROM sessions WHERE project_id = ?) AND data ->> 'kind' = 'turn' AND NOT data ->> 'expired'
     AND EXISTS (SELECT 1 FROM json_each(data, '$.files') WHERE value ->> 'path' = ?)
     ORDER BY id IN (
       WITH RECURSIVE ancestors (id) AS (
         SELECT ? UNION SELECT value FROM ancestors JOIN commits AS child USING (id), json_each(child.data, '$.parentIds')
       ) SELECT id FROM ancestors
     ) DESC, sequence DESC`
-  return selectDocuments(db, sql, projectId, path, fromId)
+  return commits.where(db, clause, projectId, path, fromId)
 }

@@ -32,15 +32,10 @@ export class Db {
       sqlite.pragma('locking_mode = EXCLUSIVE')
       const version = sqlite.pragma('user_version', { simple: true }) as number
       const latest = Math.max(...migrations.map(({ format }) => format))
-      if (version > latest) {
-        throw new PleachError(
-          'NewerDatabaseError',
-          `${path} was written by a newer Pleach (format ${version}; this one reads up to ${latest}). Update Pleach. Nothing was changed.`,
-        )
-      }
-      if (version > 0 && migrations.every(({ format }) => format > version)) {
+      const newer = `${path} was written by a newer Pleach (format ${version}; this one reads up to ${latest}).`
+      if (version > latest) throw new PleachError('NewerDatabaseError', `${newer} Update Pleach. Nothing was changed.`)
+      if (version > 0 && migrations.every(({ format }) => format > version))
         throw new PleachError('HostError', `${path} has format ${version}, which no release wrote. Move it away.`)
-      }
       sqlite.pragma('journal_mode = WAL')
       sqlite.pragma('synchronous = FULL')
       sqlite.pragma('foreign_keys = ON')

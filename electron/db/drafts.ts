@@ -1,24 +1,21 @@
 import type { Draft, DraftChange, UnsentMessage } from '../../shared/contract/sessions.ts'
 import type { Image } from '../../shared/messages.ts'
+import type { ReviewDraft } from '../../shared/review-drafts.ts'
 import type { BranchRecord } from './branches.ts'
 import type { Db } from './database.ts'
-import { documentTable, selectDocuments, type Table } from './documents.ts'
+import { selectDocuments, Table } from './documents.ts'
 
-export const unsentMessages: Table<UnsentMessage & { readonly branchId: string }> = documentTable(
-  'unsent_messages',
-  'unsent message',
-)
+export const unsentMessages = new Table<UnsentMessage & { readonly branchId: string }>('unsent_messages', 'message')
+
+export const reviewDrafts = new Table<ReviewDraft>('review_drafts', 'draft')
 
 /** An unsent message that has left the queue, by a stop or a crash, counts as returned. */
 export function readDraft(db: Db, branch: BranchRecord): Draft {
   return {
     text: db.get<{ text: string }>('SELECT text FROM drafts WHERE branch_id = ?', branch.id)?.text ?? '',
     images: selectDocuments<Image[]>(db, 'SELECT data FROM draft_images WHERE branch_id = ?', branch.id).flat(),
-    returned: selectDocuments<UnsentMessage>(
-      db,
-      'SELECT data FROM unsent_messages WHERE branch_id = ? ORDER BY rowid',
-      branch.id,
-    )
+    returned: unsentMessages
+      .where(db, 'branch_id = ? ORDER BY rowid', branch.id)
       .filter(({ id }) => !branch.queue.some((queued) => queued.id === id))
       .map(({ id, text, images }) => ({ id, text, images })),
   }

@@ -26,6 +26,8 @@ export function saveImages(db: Db, commitId: string, images: readonly Image[]): 
   if (images.length > 0) db.run('INSERT INTO images VALUES (?, ?)', commitId, JSON.stringify(images))
 }
 
+type Instructions = Pick<ModelInput, 'system' | 'tools'>
+
 /** Most turns share their system prompt and tools, so these are stored once, under the hash that this returns. */
 export function saveInstructions(db: Db, instructions: object): string {
   const data = JSON.stringify(instructions)
@@ -34,11 +36,7 @@ export function saveInstructions(db: Db, instructions: object): string {
   return key
 }
 
-export function readInstructions(db: Db, key: string | null): Pick<ModelInput, 'system' | 'tools'> {
-  const [stored] = selectDocuments<Pick<ModelInput, 'system' | 'tools'>>(
-    db,
-    'SELECT data FROM instructions WHERE hash = ?',
-    key,
-  )
+export function readInstructions(db: Db, key: string | null): Instructions {
+  const [stored] = selectDocuments<Instructions>(db, 'SELECT data FROM instructions WHERE hash = ?', key)
   return stored ?? { system: '', tools: [] }
 }

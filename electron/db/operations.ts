@@ -1,7 +1,6 @@
-import { PleachError } from '../../shared/errors.ts'
 import type { OperationKind } from '../../shared/sessions.ts'
 import type { Db } from './database.ts'
-import { documentTable, selectDocuments, type Table } from './documents.ts'
+import { Table } from './documents.ts'
 import type { Effect, PlainEffect } from './effects.ts'
 
 /** An entry of the undo log. One that has a commit shares its id, and is undone where that commit is marked reverted. */
@@ -28,7 +27,7 @@ export interface OperationRecord {
   readonly createdAt: number
 }
 
-export const operations: Table<OperationRecord> = documentTable('operations', 'operation')
+export const operations = new Table<OperationRecord>('operations', 'operation')
 
 /** An operation that has begun, with all that it takes to finish it, by this host or by the next. */
 export interface JournalEntry {
@@ -46,24 +45,11 @@ export interface JournalEntry {
   readonly logged: boolean
 }
 
-export const journal: Table<JournalEntry> = documentTable('journal', 'journal entry')
-
-export function resolveOperation(db: Db, id: string): OperationRecord {
-  const sql = 'SELECT data FROM operations WHERE substr(id, 1, length(?)) = ? LIMIT 2'
-  const [only, other] = selectDocuments<OperationRecord>(db, sql, id, id)
-  if (only && !other) return only
-  const cause = other ? 'Several operations start with' : 'There is no operation'
-  throw new PleachError('NotFoundError', `${cause} "${id}". \`pleach operations\` lists them.`)
-}
+export const journal = new Table<JournalEntry>('journal', 'journal entry')
 
 /** Newest first. */
 export function operationsOf(db: Db, projectId: string, limit = -1): OperationRecord[] {
-  return selectDocuments(
-    db,
-    'SELECT data FROM operations WHERE project_id = ? ORDER BY sequence DESC LIMIT ?',
-    projectId,
-    limit,
-  )
+  return operations.where(db, 'project_id = ? ORDER BY sequence DESC LIMIT ?', projectId, limit)
 }
 
 /** Who asks for an undo: a workspace, or one branch in it. */

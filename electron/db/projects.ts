@@ -1,5 +1,5 @@
 import { PleachError } from '../../shared/errors.ts'
-import { type Project, ProjectSettings } from '../../shared/projects.ts'
+import { ProjectSettings, type Project } from '../../shared/projects.ts'
 import type { Db } from './database.ts'
 
 interface Row extends Omit<Project, 'trusted'> {
@@ -45,16 +45,9 @@ export function findProjectByRepository(db: Db, repository: string): Project | u
 
 /** Adds a project, or records that a known one has moved, or has gained or lost its repository. */
 export function saveProject(db: Db, project: Omit<Project, 'trusted'>, repository: string | null): void {
-  db.run(
-    `INSERT INTO projects (id, repository, name, directory, kind) VALUES (?, ?, ?, ?, ?)
-     ON CONFLICT (id) DO UPDATE SET
-       repository = excluded.repository, name = excluded.name, directory = excluded.directory, kind = excluded.kind`,
-    project.id,
-    repository,
-    project.name,
-    project.directory,
-    project.kind,
-  )
+  const sql = `INSERT INTO projects (id, repository, name, directory, kind) VALUES (@id, @repository, @name, @directory, @kind)
+    ON CONFLICT (id) DO UPDATE SET repository = @repository, name = @name, directory = @directory, kind = @kind`
+  db.run(sql, { ...project, repository })
   db.touch({ table: 'projects', id: project.id })
 }
 

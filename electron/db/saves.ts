@@ -1,6 +1,6 @@
 import type { SnapshotId } from '../snapshots/manifest.ts'
 import type { Db } from './database.ts'
-import { documentTable, selectDocuments, type Table } from './documents.ts'
+import { Table } from './documents.ts'
 
 export interface GitPosition {
   /** Null while the branch has no commit. */
@@ -32,17 +32,15 @@ export interface Save extends GitPosition {
   readonly createdAt: number
 }
 
-export const saves: Table<Save> = documentTable('saves', 'saved worktree')
+export const saves = new Table<Save>('saves', 'saved worktree')
 
 /** The save that would bring a removed worktree back. */
 export function findRemovalSave(db: Db, workspaceId: string): Save | undefined {
-  const sql =
-    "SELECT data FROM saves WHERE workspace_id = ? AND data ->> 'kind' = 'remove' ORDER BY data ->> 'createdAt' DESC"
-  const [latest] = selectDocuments<Save>(db, sql, workspaceId)
+  const clause = "workspace_id = ? AND data ->> 'kind' = 'remove' ORDER BY data ->> 'createdAt' DESC"
+  const [latest] = saves.where(db, clause, workspaceId)
   return latest?.spent ? undefined : latest
 }
 
 export function savesOf(db: Db, projectId: string): Save[] {
-  const sql = 'SELECT data FROM saves WHERE workspace_id IN (SELECT id FROM workspaces WHERE project_id = ?)'
-  return selectDocuments(db, sql, projectId)
+  return saves.where(db, 'workspace_id IN (SELECT id FROM workspaces WHERE project_id = ?)', projectId)
 }

@@ -11,9 +11,8 @@ export function loadSeenFiles(db: Db, conversationId: string): Record<string, st
 export function saveSeenFiles(db: Db, conversationId: string, digests: ReadonlyMap<string, string>): void {
   if (digests.size === 0) return
   db.transaction(() => {
-    for (const [path, digest] of digests) {
+    for (const [path, digest] of digests)
       db.run('INSERT OR REPLACE INTO seen_files VALUES (?, ?, ?, ?)', conversationId, path, digest, Date.now())
-    }
   })
 }
 

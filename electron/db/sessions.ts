@@ -1,6 +1,6 @@
 import type { ApproveMode } from '../../shared/settings.ts'
 import type { Db } from './database.ts'
-import { documentTable, selectDocuments, type Table } from './documents.ts'
+import { Table } from './documents.ts'
 
 export interface SessionRecord {
   readonly id: string
@@ -18,7 +18,7 @@ export interface SessionRecord {
   readonly defaults?: { readonly approve: ApproveMode; readonly agent?: string; readonly model?: string }
 }
 
-export const sessions: Table<SessionRecord> = documentTable('sessions', 'session')
+export const sessions = new Table<SessionRecord>('sessions', 'session')
 
 export function projectIdOf(db: Db, owner: { readonly sessionId: string }): string {
   return sessions.get(db, owner.sessionId).projectId
@@ -26,8 +26,7 @@ export function projectIdOf(db: Db, owner: { readonly sessionId: string }): stri
 
 /** Those of the open projects, latest first. */
 export function listSessions(db: Db): SessionRecord[] {
-  const open = 'project_id IN (SELECT id FROM projects WHERE open)'
-  return selectDocuments(db, `SELECT data FROM sessions WHERE ${open} ORDER BY data ->> 'updatedAt' DESC`)
+  return sessions.where(db, "project_id IN (SELECT id FROM projects WHERE open) ORDER BY data ->> 'updatedAt' DESC")
 }
 
 /** A branch's latest failure or finished work that the user has not seen. Its id is the branch's. */
@@ -39,21 +38,16 @@ export interface Notice {
   readonly createdAt: number
 }
 
-export const notices: Table<Notice> = documentTable('notices', 'notice')
+export const notices = new Table<Notice>('notices', 'notice')
 
 const longestNotice = 300
 
-export function addNotice(
-  db: Db,
-  about: { branchId: string; sessionId: string },
-  kind: Notice['kind'],
-  text: string,
-): void {
-  const { branchId: id, sessionId } = about
+type About = { readonly branchId: string; readonly sessionId: string }
+
+export function addNotice(db: Db, { branchId: id, sessionId }: About, kind: Notice['kind'], text: string): void {
   notices.put(db, { id, kind, sessionId, text: text.slice(0, longestNotice), createdAt: Date.now() })
 }
 
 export function hasUnseenFailure(db: Db, sessionId: string): boolean {
-  const sql = "SELECT 1 FROM notices WHERE data ->> 'sessionId' = ? AND data ->> 'kind' = 'failed'"
-  return db.get(sql, sessionId) !== undefined
+  return notices.where(db, "data ->> 'sessionId' = ? AND data ->> 'kind' = 'failed'", sessionId).length > 0
 }

@@ -1,6 +1,5 @@
-import type { CommitRecord } from './commits.ts'
+import { commits, type CommitRecord } from './commits.ts'
 import type { Db } from './database.ts'
-import { selectDocuments } from './documents.ts'
 import { savesOf } from './saves.ts'
 
 const ofProject = 'session_id IN (SELECT id FROM sessions WHERE project_id = ?)'
@@ -29,15 +28,10 @@ export function expiredCommitIds(db: Db, projectId: string): string[] {
 
 /** Oldest first. Never a session's start, the files that a branch stands on, or a fork, where a merge finds its base. */
 export function expirableCommits(db: Db, projectId: string): CommitRecord[] {
-  return selectDocuments(
-    db,
-    `SELECT data FROM commits WHERE ${ofProject}
-     AND status != 'running' AND data ->> 'kind' != 'root' AND NOT data ->> 'expired'
-     AND id NOT IN (SELECT value FROM branches, json_each(json_array(data ->> 'headId', data ->> 'versionId', data ->> 'startVersionId')) WHERE value NOT NULL)
-     AND id NOT IN (SELECT value FROM versions, json_each(parents) GROUP BY value HAVING count(*) > 1)
-     ORDER BY sequence`,
-    projectId,
-  )
+  const clause = `${ofProject} AND status != 'running' AND data ->> 'kind' != 'root' AND NOT data ->> 'expired'
+    AND id NOT IN (SELECT value FROM branches, json_each(json_array(data ->> 'headId', data ->> 'versionId', data ->> 'startVersionId')) WHERE value NOT NULL)
+    AND id NOT IN (SELECT value FROM versions, json_each(parents) GROUP BY value HAVING count(*) > 1)`
+  return commits.where(db, `${clause} ORDER BY sequence`, projectId)
 }
 
 /** The operations without a commit, such as a worktree's removal, that were made before `time`. */

@@ -22,14 +22,8 @@ function select(db: Db, column: 'id' | 'session_id', value: string | null): Vers
 }
 
 export function saveVersion(db: Db, sessionId: string, { id, snapshot, parents, head = null }: Version): void {
-  db.run(
-    'INSERT OR REPLACE INTO versions VALUES (?, ?, ?, ?, ?)',
-    id,
-    sessionId,
-    snapshot,
-    JSON.stringify(parents),
-    head,
-  )
+  const sql = 'INSERT OR REPLACE INTO versions VALUES (?, ?, ?, ?, ?)'
+  db.run(sql, id, sessionId, snapshot, JSON.stringify(parents), head)
 }
 
 export function findVersion(db: Db, id: string | null): Version | undefined {

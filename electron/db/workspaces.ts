@@ -49,12 +49,8 @@ export function findWorkspace(db: Db, directory: string): WorkspaceRecord | unde
 
 /** The workspaces that are not removed, of one project or of all: local ones first, then by age. */
 export function listWorkspaces(db: Db, projectId?: string): WorkspaceRecord[] {
-  return db
-    .all<Row>(
-      `${select} WHERE status != 'removed' AND project_id = coalesce(?, project_id) ORDER BY kind, rowid`,
-      projectId ?? null,
-    )
-    .map(toWorkspace)
+  const sql = `${select} WHERE status != 'removed' AND project_id = coalesce(?, project_id) ORDER BY kind, rowid`
+  return db.all<Row>(sql, projectId ?? null).map(toWorkspace)
 }
 
 /** The start of a port range that no workspace has: `preferred`, if that is free. */
@@ -106,12 +102,10 @@ export function repositoryOf(db: Db, { id, projectId }: WorkspaceRecord): string
 
 /** Follows a repository to its new place, in removed worktrees and their saves too. */
 export function repointRepository(db: Db, from: string, to: string): void {
-  db.run(
-    "UPDATE workspaces SET origin = json_set(origin, '$.repository', ?) WHERE origin ->> 'repository' = ?",
-    to,
-    from,
-  )
-  db.run("UPDATE saves SET data = json_set(data, '$.repository', ?) WHERE data ->> 'repository' = ?", to, from)
+  for (const [table, column] of Object.entries({ workspaces: 'origin', saves: 'data' })) {
+    const moved = `${column} = json_set(${column}, '$.repository', ?)`
+    db.run(`UPDATE ${table} SET ${moved} WHERE ${column} ->> 'repository' = ?`, to, from)
+  }
 }
 
 export function getOrigin(db: Db, id: string): Origin | null {

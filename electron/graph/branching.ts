@@ -1,5 +1,6 @@
+import { pick } from 'es-toolkit'
 import { PleachError } from '../../shared/errors.ts'
-import { branches, type BranchRecord, newBranch } from '../db/branches.ts'
+import { branches, newBranch, type BranchRecord } from '../db/branches.ts'
 import type { CommitRecord } from '../db/commits.ts'
 import type { Db } from '../db/database.ts'
 import { getVersion } from '../db/versions.ts'
@@ -21,42 +22,27 @@ function gitBranchName(kind: 'sub' | 'fork', baseId: string | null, label: strin
 
 /** A new version with a commit's files, for a branch to start from. */
 export function versionAt(db: Db, files: BranchFiles, commit: CommitRecord): Promise<string> {
-  if (commit.status === 'running')
-    throw new PleachError(
-      'BusyError',
-      `"${commit.title}" is still running. Wait for it, or start from the commit before it.`,
-    )
+  const running = `"${commit.title}" is still running. Wait for it, or start from the commit before it.`
+  if (commit.status === 'running') throw new PleachError('BusyError', running)
   requireBackups(commit)
   return files.keep(commit, { ...getVersion(db, commit.id), id: newId(), parents: [commit.id] })
 }
 
+type Start = Pick<BranchRecord, 'kind' | 'label' | 'baseId' | 'versionId'> & Partial<BranchRecord>
+
 /** Adds a branch that starts at a commit and a version of the files. Its worktree comes when it is first needed. */
-export function branchOff(
-  db: Db,
-  parent: BranchRecord,
-  start: {
-    kind: 'sub-agent' | 'fork'
-    label: string
-    baseId: string | null
-    versionId: string
-  } & Partial<BranchRecord>,
-): BranchRecord {
-  const { sessionId, model, agent, approve, depth } = parent
+export function branchOff(db: Db, parent: BranchRecord, start: Start): BranchRecord {
   const { kind, label, baseId, versionId } = start
   const branch = newBranch({
-    sessionId,
-    model,
-    agent,
-    approve,
+    ...pick(parent, ['sessionId', 'model', 'agent', 'approve']),
     name: gitBranchName(kind === 'fork' ? 'fork' : 'sub', baseId, label),
     parentBranchId: parent.id,
     headId: baseId,
     startVersionId: versionId,
-    depth: kind === 'fork' ? depth : depth + 1,
+    depth: parent.depth + (kind === 'sub-agent' ? 1 : 0),
     ...start,
   })
-  branches.put(db, branch)
-  return branch
+  return branches.put(db, branch)
 }
 
 export function requireSameSession(branch: BranchRecord, commit: CommitRecord): void {

@@ -49,14 +49,8 @@ export class Forecasts {
     const { background, leaving } = this.#needs
     if (this.#due.has(sessionId)) return
     this.#due.add(sessionId)
-    const run = (): void => {
-      if (!leaving.aborted)
-        background(
-          'Forecasting conflicts',
-          this.#rounds.run(sessionId, () => this.#renew(sessionId)),
-        )
-    }
-    setTimeout(run, quietMs).unref()
+    const round = (): Promise<void> => this.#rounds.run(sessionId, () => this.#renew(sessionId))
+    setTimeout(() => leaving.aborted || background('Forecasting conflicts', round()), quietMs).unref()
   }
 
   async #renew(sessionId: string): Promise<void> {
@@ -83,7 +77,7 @@ export class Forecasts {
     }
 
     const clashes: Clash[] = []
-    const earlier: { branch: BranchRecord; paths: Set<string> }[] = []
+    const earlier = new Map<BranchRecord, Set<string>>()
     for (const branch of open) {
       const own = sides.get(branch.id)
       if (!own || !branch.parentBranchId) continue
@@ -91,17 +85,14 @@ export class Forecasts {
       const changed = toFileChanges(await store.diff(getVersion(db, branch.startVersionId).snapshot, own.snapshot))
       if (!isDeepStrictEqual(changed, branch.files)) branches.update(db, branch.id, { files: changed })
       const paths = new Set(changed.map(({ path }) => path))
+      if (paths.size === 0) continue
       // Attempts at one task are rivals that will never both be merged, and siblings that share no path are not tried.
-      const siblings = earlier.filter(
-        (other) =>
-          other.branch.parentBranchId === branch.parentBranchId &&
-          !(branch.groupId && branch.groupId === other.branch.groupId) &&
-          !paths.isDisjointFrom(other.paths),
-      )
-      earlier.push({ branch, paths })
-      for (const other of paths.size > 0
-        ? [branches.get(db, branch.parentBranchId), ...siblings.map((it) => it.branch)]
-        : []) {
+      const siblings = [...earlier.keys()]
+        .filter(({ parentBranchId }) => parentBranchId === branch.parentBranchId)
+        .filter(({ groupId }) => !groupId || groupId !== branch.groupId)
+        .filter((other) => !earlier.get(other)?.isDisjointFrom(paths))
+      earlier.set(branch, paths)
+      for (const other of [branches.get(db, branch.parentBranchId), ...siblings]) {
         const { conflicts } = await planMerge(store, {
           versions: ancestryFor(db, other, ...sides.values()),
           ours: { id: sides.get(other.id)?.id ?? '', label: other.label },

@@ -1,22 +1,14 @@
 import { LRUCache } from 'lru-cache'
 import type { BranchRecord } from '../db/branches.ts'
-import { type CommitRecord, commits, type Marks } from '../db/commits.ts'
+import { commits, type CommitRecord, type Marks } from '../db/commits.ts'
 import type { Db } from '../db/database.ts'
 
-/** `id` and its first parents, newest first, read as far as the caller goes. */
-export function* lineFrom(db: Db, id: string | null): Generator<CommitRecord> {
+/** `id` and its first parents, newest first, back to the start of their conversation, read as far as the caller goes. */
+export function* conversationFrom(db: Db, id: string | null): Generator<CommitRecord> {
   for (let next = id ?? undefined; next;) {
     const commit = commits.get(db, next)
     yield commit
-    next = commit.parentIds[0]
-  }
-}
-
-/** The part of that line which is one conversation. */
-export function* conversationFrom(db: Db, id: string | null): Generator<CommitRecord> {
-  for (const commit of lineFrom(db, id)) {
-    yield commit
-    if (commit.startsConversation) return
+    next = commit.startsConversation ? undefined : commit.parentIds[0]
   }
 }
 
@@ -41,12 +33,8 @@ export function linkOf(db: Db, id: string): Link {
   const known = links.get(id)
   if (known) return known
   const commit = commits.get(db, id)
-  const link = {
-    id,
-    parentIds: commit.parentIds,
-    marks: commit.marks,
-    brings: commit.kind === 'merge' ? (commit.only ?? ('both' as const)) : undefined,
-  }
+  const brings = commit.kind === 'merge' ? (commit.only ?? 'both') : undefined
+  const link: Link = { id, parentIds: commit.parentIds, marks: commit.marks, brings }
   links.set(id, link)
   return link
 }
@@ -59,11 +47,7 @@ export function linksTo(db: Db, id: string | null): Link[] {
 }
 
 /** The commits, oldest first, that a head leaves and joins when it moves from one commit to another. */
-export function pathBetween(
-  db: Db,
-  fromId: string | null,
-  toId: string,
-): { left: CommitRecord[]; joined: CommitRecord[] } {
+export function pathBetween(db: Db, fromId: string | null, toId: string): Record<'left' | 'joined', CommitRecord[]> {
   const [from, to] = [linksTo(db, fromId), linksTo(db, toId)]
   let shared = 0
   while (shared < from.length && from[shared]?.id === to[shared]?.id) shared++

@@ -1,17 +1,13 @@
+import { maxBy } from 'es-toolkit'
+import type { Api } from '../../shared/contract/index.ts'
 import type { Opened } from '../../shared/contract/projects.ts'
-import type { Branch, Session } from '../../shared/sessions.ts'
 import { branches, branchesIn, type BranchRecord } from '../db/branches.ts'
 import type { Db } from '../db/database.ts'
 import { sessions } from '../db/sessions.ts'
 import { startSession } from './sessions.ts'
 import { toBranch, toSession } from './views.ts'
 
-export interface Located {
-  readonly session: Session
-  readonly branch: Branch
-  readonly workspaceId: string
-  readonly subfolder: string
-}
+type Located = Awaited<ReturnType<Api['sessions']['locate']>>
 
 /** The session and branch that a command in an opened folder acts on. In a sub-agent's or a fork's worktree, it is that branch. */
 export function locateBranch(
@@ -25,11 +21,8 @@ export function locateBranch(
       const named = sessions.get(db, input.sessionId)
       return here.find(({ sessionId }) => sessionId === named.id) ?? branches.get(db, named.mainBranchId)
     }
-    if (input.fresh) return undefined
-    const open = here
-      .map((branch) => ({ branch, session: sessions.get(db, branch.sessionId) }))
-      .filter(({ session }) => !session.archived)
-    return open.toSorted((a, b) => a.session.updatedAt - b.session.updatedAt).at(-1)?.branch
+    const open = input.fresh ? [] : here.filter(({ sessionId }) => !sessions.get(db, sessionId).archived)
+    return maxBy(open.toReversed(), ({ sessionId }) => sessions.get(db, sessionId).updatedAt)
   }
   const branch = pick() ?? branches.get(db, startSession(db, workspace, subfolder).mainBranchId)
   const session = sessions.get(db, branch.sessionId)

@@ -8,9 +8,13 @@ import type { PathChange, Transition } from '../snapshots/manifest.ts'
 
 export function requireBackups(commit: CommitRecord): void {
   if (!commit.expired) return
-  throw new PleachError(
+  throw expired(`The backups of "${commit.title}" have expired, so its files cannot be brought back.`)
+}
+
+export function expired(what: string): PleachError {
+  return new PleachError(
     'ExpiredError',
-    `The backups of "${commit.title}" have expired, so its files cannot be brought back. To keep backups longer, raise limits.keepDays or limits.storeGigabytes.`,
+    `${what} To keep backups longer, raise limits.keepDays or limits.storeGigabytes.`,
   )
 }
 

@@ -1,9 +1,9 @@
+import { memoize } from 'es-toolkit'
 import { branches, type BranchRecord } from '../db/branches.ts'
 import type { CommitRecord, Mark } from '../db/commits.ts'
 import type { Db } from '../db/database.ts'
-import { type Version, versionsOf } from '../db/versions.ts'
-import { present } from '../system/present.ts'
-import { type Link, linkOf, linksTo } from './lines.ts'
+import { versionsOf, type Version } from '../db/versions.ts'
+import { linkOf, linksTo, type Link } from './lines.ts'
 
 /** How the commits stand, as seen from one head. Only its own line counts, so branches never share a mark by accident. */
 export class View {
@@ -58,7 +58,7 @@ export class View {
 /** The branch that has a branch's work now: itself, or the one that it was merged into. */
 export function owningBranch(db: Db, branchId: string): BranchRecord {
   const chain = new Set([branchId])
-  for (const id of chain) for (const next of present(branches.get(db, id).mergedInto)) chain.add(next)
+  for (const id of chain) chain.add(branches.get(db, id).mergedInto ?? id)
   return branches.get(db, [...chain].at(-1) ?? branchId)
 }
 
@@ -72,10 +72,5 @@ export function ancestryFor(db: Db, { sessionId, headId }: BranchRecord, ...more
 
 /** Looks at each branch once, for as long as the answer is kept. */
 export function viewsOf(db: Db): (branchId: string) => View {
-  const views = new Map<string, View>()
-  return (branchId) => {
-    const view = views.get(branchId) ?? new View(db, owningBranch(db, branchId).headId)
-    views.set(branchId, view)
-    return view
-  }
+  return memoize((branchId: string) => new View(db, owningBranch(db, branchId).headId))
 }

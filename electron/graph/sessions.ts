@@ -1,12 +1,12 @@
 import { isDeepStrictEqual } from 'node:util'
 import { PleachError } from '../../shared/errors.ts'
 import type { ApproveMode, Settings } from '../../shared/settings.ts'
-import { branches, branchesOf, type BranchRecord, newBranch } from '../db/branches.ts'
-import { type CommitOf, commitsOf } from '../db/commits.ts'
+import { branches, branchesOf, newBranch, type BranchRecord } from '../db/branches.ts'
+import { commitsOf, type CommitOf } from '../db/commits.ts'
 import type { Db } from '../db/database.ts'
 import { operations, operationsOf } from '../db/operations.ts'
 import { getProjectSettings } from '../db/projects.ts'
-import { type SessionRecord, sessions } from '../db/sessions.ts'
+import { sessions, type SessionRecord } from '../db/sessions.ts'
 import { versionsOf } from '../db/versions.ts'
 import { getWorkspace, type WorkspaceRecord } from '../db/workspaces.ts'
 import type { Variables } from '../system/environment.ts'
@@ -15,11 +15,8 @@ import type { WorktreeMaker } from '../workspaces/create/maker.ts'
 import type { BranchFiles } from './branch-files.ts'
 import type { BranchLocks } from './branch-locks.ts'
 
-export function startSession(
-  db: Db,
-  { id: workspaceId, projectId }: WorkspaceRecord,
-  subfolder: string,
-): SessionRecord {
+export function startSession(db: Db, workspace: WorkspaceRecord, subfolder: string): SessionRecord {
+  const { id: workspaceId, projectId } = workspace
   const id = newId()
   const main = newBranch({ sessionId: id, name: 'main', label: 'main', kind: 'main', workspaceId })
   const fresh = { title: 'New session', titled: false, pinned: false, archived: false, updatedAt: Date.now() }
@@ -48,21 +45,14 @@ export async function createSession(
 /** Marks a session as just used. Its first message names it, and ends its following of the setting for approvals. */
 export function touchSession(db: Db, sessionId: string, title: string, { approve }: Settings): void {
   const { titled, defaults = { approve } } = sessions.get(db, sessionId)
-  sessions.update(db, sessionId, {
-    updatedAt: Date.now(),
-    archived: false,
-    defaults,
-    ...(!titled && { title, titled: true }),
-  })
+  const naming = !titled && { title, titled: true }
+  sessions.update(db, sessionId, { updatedAt: Date.now(), archived: false, defaults, ...naming })
 }
 
 /** Who answers on a branch, and how. A null model is the one that the environment or the settings name. */
-export function choicesOf(
-  db: Db,
-  branch: BranchRecord,
-  settings: Settings,
-  env: Variables = {},
-): { agent: string; approve: ApproveMode; model: string | null } {
+type Choices = { agent: string; approve: ApproveMode; model: string | null }
+
+export function choicesOf(db: Db, branch: BranchRecord, settings: Settings, env: Variables = {}): Choices {
   const { defaults } = sessions.get(db, branch.sessionId)
   return {
     agent: branch.agent ?? defaults?.agent ?? settings.agent,
@@ -90,10 +80,8 @@ export async function deleteSession(db: Db, locks: BranchLocks, files: BranchFil
     // The worktrees that it removed stay in the undo log, since they may hold the only copy of some work.
     for (const operation of operationsOf(db, projectId).filter((it) => it.sessionId === sessionId)) {
       const effects = operation.effects.filter(({ type }) => type !== 'standing')
-      const orphan = operation.commitId && {
-        kind: 'worktree-remove' as const,
-        title: `Removed the worktrees of "${title}"`,
-      }
+      const orphan =
+        operation.commitId && ({ kind: 'worktree-remove', title: `Removed the worktrees of "${title}"` } as const)
       if (effects.length === 0) operations.delete(db, operation.id)
       else operations.update(db, operation.id, { ...orphan, effects, commitId: null, sessionId: null, branchId: null })
     }

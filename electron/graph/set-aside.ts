@@ -1,7 +1,9 @@
-import { branches, branchesOf, type BranchRecord, newBranch } from '../db/branches.ts'
+import { pick } from 'es-toolkit'
+import { branches, branchesOf, type BranchRecord } from '../db/branches.ts'
 import { commits, commitsOf } from '../db/commits.ts'
 import type { Db } from '../db/database.ts'
 import { hasDraft } from '../db/drafts.ts'
+import { branchOff } from './branching.ts'
 import { pathBetween } from './lines.ts'
 
 /** A commit's branch, or the one that a rewind set it aside from, until it gets a worktree of its own. */
@@ -39,23 +41,14 @@ export function setAsideLine(db: Db, branch: BranchRecord, toId: string): void {
   const own = left.filter((commit) => commit.branchId === branch.id)
   const firstWork = own.find((commit) => commit.kind === 'turn' || commit.kind === 'merge')
   if (!firstWork) return
-  const { sessionId, headId, versionId, model, agent, approve, depth } = branch
-  const kept = newBranch({
-    sessionId,
-    headId,
-    versionId,
-    model,
-    agent,
-    approve,
-    depth,
-    name: `rewound_${firstWork.id.slice(0, 6)}_${siblings.length}`,
-    label: freeLabel(branchesOf(db, sessionId)),
+  const kept = branchOff(db, branch, {
+    ...pick(branch, ['headId', 'versionId']),
     kind: 'rewound',
-    parentBranchId: branch.id,
+    name: `rewound_${firstWork.id.slice(0, 6)}_${siblings.length}`,
+    label: freeLabel(branchesOf(db, branch.sessionId)),
     task: firstWork.kind === 'turn' ? firstWork.prompt : '',
     baseId: own[0]?.parentIds[0] ?? null,
     startVersionId: own[0]?.previousVersionId ?? null,
   })
-  branches.put(db, kept)
   for (const commit of own) commits.update(db, commit.id, { branchId: kept.id })
 }

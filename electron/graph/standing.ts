@@ -16,9 +16,6 @@ export function setStanding(db: Db, branchId: string, standing: Standing): void 
   const last = commits.find(db, branch.headId)?.status ?? 'done'
   const open = branch.kind === 'sub-agent' && last !== 'running' ? last : 'idle'
   const status = standing === 'open' ? open : standing === 'discarded' ? standing : 'merged'
-  branches.update(db, branchId, {
-    status,
-    statusText: null,
-    mergedInto: typeof standing === 'object' ? standing.mergedInto : null,
-  })
+  const mergedInto = typeof standing === 'object' ? standing.mergedInto : null
+  branches.update(db, branchId, { status, statusText: null, mergedInto })
 }

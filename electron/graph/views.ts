@@ -1,27 +1,27 @@
+import { omit, pick } from 'es-toolkit'
 import type { Approval, Branch, Commit, InboxItem, Node, Session } from '../../shared/sessions.ts'
 import { activeBranches, branches, type BranchRecord } from '../db/branches.ts'
-import { type CommitRecord, sequenceOf } from '../db/commits.ts'
+import { sequenceOf, type CommitRecord } from '../db/commits.ts'
 import type { Db } from '../db/database.ts'
 import { imagesOf, partsOf } from '../db/messages.ts'
 import { isProjectOpen } from '../db/projects.ts'
-import { hasUnseenFailure, notices, type SessionRecord, sessions } from '../db/sessions.ts'
+import { hasUnseenFailure, notices, sessions, type SessionRecord } from '../db/sessions.ts'
 import { getWorkspace } from '../db/workspaces.ts'
 import { View, viewsOf } from './marks.ts'
 
 export function toSession(db: Db, session: SessionRecord): Session {
-  const { id, projectId, workspaceId, mainBranchId, title, pinned, archived, updatedAt } = session
+  const { id } = session
   const active = activeBranches(db, id)
   const needsYou = active.some(({ status }) => status === 'waiting') || hasUnseenFailure(db, id)
   const activity = needsYou ? 'needs-you' : active.length > 0 ? 'running' : 'idle'
-  return { id, projectId, workspaceId, mainBranchId, title, pinned, archived, updatedAt, activity }
+  return { ...omit(session, ['subfolder', 'titled', 'defaults']), activity }
 }
 
 export function toBranch(db: Db, branch: BranchRecord): Branch {
-  const { versionId: _version, startVersionId: _start, depth: _depth, acp: _acp, news: _news, ...shown } = branch
   const { defaults } = sessions.get(db, branch.sessionId)
   const isGone = branch.workspaceId && getWorkspace(db, branch.workspaceId).status === 'removed'
   return {
-    ...shown,
+    ...omit(branch, ['versionId', 'startVersionId', 'depth', 'acp', 'news']),
     model: branch.model ?? defaults?.model ?? null,
     agent: branch.agent ?? defaults?.agent ?? null,
     approve: branch.approve ?? defaults?.approve ?? null,
@@ -32,37 +32,21 @@ export function toBranch(db: Db, branch: BranchRecord): Branch {
 
 /** `view` says whether it is reverted. */
 export function toNode(db: Db, commit: CommitRecord, view: View): Node {
-  const { id, sessionId, branchId, kind, parentIds, status, title, createdAt } = commit
   return {
-    id,
-    sessionId,
-    branchId,
-    kind,
-    parentIds,
-    status,
-    title,
-    createdAt,
-    sequence: sequenceOf(db, id),
-    branch: branches.get(db, branchId).name,
-    agent: kind === 'turn' ? commit.agent : null,
-    reverted: view.isReverted(id),
+    ...pick(commit, ['id', 'sessionId', 'branchId', 'kind', 'parentIds', 'status', 'title', 'createdAt']),
+    sequence: sequenceOf(db, commit.id),
+    branch: branches.get(db, commit.branchId).name,
+    agent: commit.kind === 'turn' ? commit.agent : null,
+    reverted: view.isReverted(commit.id),
     fileCount: commit.files.length,
   }
 }
 
 /** By default as the branch that has its work sees it. */
 export function toCommit(db: Db, commit: CommitRecord, view = viewsOf(db)(commit.branchId)): Commit {
-  const { text, error, files, uncovered, usage, model, pinned, expired } = commit
   return {
     ...toNode(db, commit, view),
-    text,
-    error,
-    files,
-    uncovered,
-    usage,
-    model,
-    pinned,
-    expired,
+    ...pick(commit, ['text', 'error', 'files', 'uncovered', 'usage', 'model', 'pinned', 'expired']),
     prompt: commit.kind === 'turn' || commit.kind === 'rewind' ? commit.prompt : '',
     targetId: commit.kind === 'revert' || commit.kind === 'rewind' ? commit.targetId : null,
     merged: commit.kind === 'merge' ? commit.merged : [],

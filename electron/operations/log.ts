@@ -1,44 +1,34 @@
+import { omit, pick } from 'es-toolkit'
 import type { Operation } from '../../shared/sessions.ts'
-import { type CommitRecord, commits } from '../db/commits.ts'
+import { commits, type CommitRecord } from '../db/commits.ts'
 import type { Db } from '../db/database.ts'
 import type { Effect, PlainEffect } from '../db/effects.ts'
 import {
-  type JournalEntry,
   makeLatest,
   nextUndoOrder,
-  type OperationRecord,
   operations,
   operationsFor,
+  type JournalEntry,
+  type OperationRecord,
 } from '../db/operations.ts'
 import { projectIdOf } from '../db/sessions.ts'
 import { viewsOf } from '../graph/marks.ts'
 import { newId } from '../system/ids.ts'
 import { inverseOf, typeOf } from './effects/types.ts'
 
-export function newOperation(
-  fields: Pick<OperationRecord, 'projectId' | 'workspaceId' | 'kind' | 'title'> & Partial<OperationRecord>,
-): OperationRecord {
+type Undoable = Exclude<CommitRecord, { kind: 'root' }>
+export type NewOperation = Pick<OperationRecord, 'projectId' | 'workspaceId' | 'kind' | 'title'> &
+  Partial<OperationRecord>
+
+export function newOperation(fields: NewOperation): OperationRecord {
   const none = { sessionId: null, branchId: null, commitId: null, undoOrder: null }
   return { id: newId(), ...none, effects: [], expired: false, createdAt: Date.now(), ...fields }
 }
 
 /** The operation that makes `commit` undoable from a workspace. */
-export function operationFor(
-  db: Db,
-  commit: Exclude<CommitRecord, { kind: 'root' }>,
-  workspaceId: string,
-): OperationRecord {
-  const { id, sessionId, branchId, title, kind } = commit
-  return newOperation({
-    id,
-    commitId: id,
-    sessionId,
-    branchId,
-    title,
-    kind,
-    workspaceId,
-    projectId: projectIdOf(db, commit),
-  })
+export function operationFor(db: Db, commit: Undoable, workspaceId: string): OperationRecord {
+  const shared = pick(commit, ['id', 'sessionId', 'branchId', 'title', 'kind'])
+  return newOperation({ ...shared, commitId: commit.id, workspaceId, projectId: projectIdOf(db, commit) })
 }
 
 export function hasCommit({ effects }: JournalEntry): boolean {
@@ -93,19 +83,16 @@ export function noteFailure(db: Db, entry: JournalEntry): void {
 
 /** An undone merge or revert that is made anew is no longer offered to `redo`. */
 function supersede(db: Db, { commitId, projectId, branchId }: OperationRecord): void {
-  const subjectsOf = (commit?: CommitRecord): string[] =>
-    commit?.kind === 'merge'
-      ? commit.merged.map((source) => source.branchId)
-      : commit?.kind === 'revert' || commit?.kind === 'rewind'
-        ? [`${commit.kind} ${commit.targetId}`]
-        : []
-  const subjects = subjectsOf(commits.find(db, commitId))
-  for (const undone of subjects.length > 0
-    ? operationsFor(db, { projectId, branchId, workspaceId: null }, 'redo')
-    : []) {
-    if (subjectsOf(commits.find(db, undone.commitId)).some((it) => subjects.includes(it)))
-      operations.update(db, undone.id, { undoOrder: null })
+  const subjectsOf = (id: string | null): string[] => {
+    const commit = commits.find(db, id)
+    if (commit?.kind === 'merge') return commit.merged.map((source) => source.branchId)
+    return commit?.kind === 'revert' || commit?.kind === 'rewind' ? [`${commit.kind} ${commit.targetId}`] : []
   }
+  const subjects = subjectsOf(commitId)
+  if (subjects.length === 0) return
+  for (const undone of operationsFor(db, { projectId, branchId, workspaceId: null }, 'redo'))
+    if (subjectsOf(undone.commitId).some((it) => subjects.includes(it)))
+      operations.update(db, undone.id, { undoOrder: null })
 }
 
 /** What undoing or redoing an operation without a commit would apply. */
@@ -119,25 +106,11 @@ export function isMoot(db: Db, operation: OperationRecord): boolean {
 
 /** An operation as it stands now. Whether it is undone follows from the graph, or from the worktrees. */
 export function toOperation(db: Db, operation: OperationRecord, viewOf = viewsOf(db)): Operation {
-  const { id, projectId, workspaceId, sessionId, commitId, branchId, kind, title, expired, createdAt } = operation
-  const commit = commits.find(db, commitId)
-  const view = commit && viewOf(branchId ?? commit.branchId)
-  const setAside = commit !== undefined && !view?.holds(commit)
-  const undone = commit
-    ? (setAside ? viewOf(commit.branchId) : viewOf(branchId ?? commit.branchId)).isReverted(id)
-    : operation.undoneWithoutCommit === true || isMoot(db, operation)
-  return {
-    id,
-    projectId,
-    workspaceId,
-    sessionId,
-    commitId,
-    branchId,
-    kind,
-    title,
-    expired,
-    createdAt,
-    undone,
-    setAside,
-  }
+  const shown = omit(operation, ['effects', 'unfinished', 'undoneWithoutCommit', 'passed', 'undoOrder'])
+  const commit = commits.find(db, operation.commitId)
+  if (!commit)
+    return { ...shown, setAside: false, undone: operation.undoneWithoutCommit === true || isMoot(db, operation) }
+  const view = viewOf(operation.branchId ?? commit.branchId)
+  const setAside = !view.holds(commit)
+  return { ...shown, setAside, undone: (setAside ? viewOf(commit.branchId) : view).isReverted(operation.id) }
 }

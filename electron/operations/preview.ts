@@ -1,4 +1,5 @@
 import { hash } from 'node:crypto'
+import { compact } from 'es-toolkit'
 import type { PlanOptions } from '../../shared/contract/operations.ts'
 import type { Outcome } from '../../shared/sessions.ts'
 import { commits } from '../db/commits.ts'
@@ -14,8 +15,8 @@ import type { OperationCommit, Proposal, Scene } from './proposal.ts'
 export interface Preview<Made> {
   readonly outcome: Outcome
   readonly commit: Made
-  /** What to apply; null for a conflict, a stale plan, or nothing worth a commit. */
-  readonly effect: CommitEffect | null
+  /** What to apply. A conflict, a stale plan, or nothing worth a commit has none. */
+  readonly effect?: CommitEffect
 }
 
 /** What a request comes to with the files as they are now. It writes nothing. */
@@ -26,31 +27,21 @@ export async function preview<Made extends OperationCommit>(
   const proposal = await propose(scene)
   const { before, plan: proposed, commit: draft, sources = [], carried = [] } = proposal
   const { parentIds, previousHeadId } = draft
-  const name = hash(
-    'sha256',
-    JSON.stringify([proposed.changes, proposed.conflicts, proposed.skipped, parentIds, previousHeadId, proposal.shown]),
-  )
+  const seen = [proposed.changes, proposed.conflicts, proposed.skipped, parentIds, previousHeadId, proposal.shown]
+  const name = hash('sha256', JSON.stringify(seen))
   const isStale = options.plan !== undefined && options.plan !== name
   // Choices that were made for another plan may not fit this one.
   const { changes, conflicts, skipped } = isStale ? proposed : await resolvePlan(scene.store, proposed, options)
   const files = toFileDiffs(changes)
   const projectId = projectIdOf(scene.db, draft)
-  const answer = (
-    status: Outcome['status'],
-    text: string,
-    effect: CommitEffect | null = null,
-    commit = draft,
-  ): Preview<Made> => ({
-    outcome: { id: null, operationId: null, plan: name, parentIds, status, text, files, conflicts, skipped, projectId },
-    commit,
-    effect,
+  const outcome = { id: null, operationId: null, plan: name, parentIds, files, conflicts, skipped, projectId }
+  const answer = (status: Outcome['status'], text: string): Preview<Made> => ({
+    outcome: { ...outcome, status, text },
+    commit: draft,
   })
   if (isStale) return answer('stale', 'Something has changed since the preview, so nothing was written.')
-  if (conflicts.length > 0)
-    return answer(
-      'conflict',
-      `${countFiles(conflicts.length)} ${conflicts.length === 1 ? 'conflicts' : 'conflict'}, so nothing was written.`,
-    )
+  const disputes = `${countFiles(conflicts.length)} ${conflicts.length === 1 ? 'conflicts' : 'conflict'}`
+  if (conflicts.length > 0) return answer('conflict', `${disputes}, so nothing was written.`)
   if (options.dryRun) return answer('preview', `${countFiles(files.length)} would change.`)
 
   const written = new Set(changes.map(({ path }) => path))
@@ -67,14 +58,10 @@ export async function preview<Made extends OperationCommit>(
     resolved.length > 0 &&
       `These files conflicted, and hold what the user chose, which may be conflict markers: ${listNames(resolved)}.`,
   ]
-  const commit = {
-    ...amended,
-    text: `${draft.title}.`,
-    uncovered: skipped,
-    narration: narration.filter(Boolean).join('\n'),
-  }
+  const commit = { ...amended, text: `${draft.title}.`, uncovered: skipped, narration: compact(narration).join('\n') }
   const versionParents = proposal.versionParents ?? present(scene.branch.versionId)
-  return answer('preview', '', { type: 'commit', commit, before, changes, carried, sources, versionParents }, commit)
+  const effect = { type: 'commit', commit, before, changes, carried, sources, versionParents } as const
+  return { ...answer('preview', ''), commit, effect }
 }
 
 /** What was really written, from the commit that records it. */

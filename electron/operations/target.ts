@@ -5,10 +5,7 @@ import type { Db } from '../db/database.ts'
 import { owningBranch, View } from '../graph/marks.ts'
 import type { Scene } from './proposal.ts'
 
-interface Asked {
-  readonly branchId?: string
-  readonly askedFrom?: string
-}
+type Asked = { readonly branchId?: string; readonly askedFrom?: string }
 
 /** The branch of the asking workspace, if it has the commit: as its own, as a fork inherits one, or by a merge. */
 export function inheritingBranch(db: Db, commit: CommitRecord, askedFrom = ''): BranchRecord | undefined {
@@ -24,9 +21,6 @@ export function targetOf(db: Db, commit: CommitRecord, { branchId, askedFrom }: 
 }
 
 export function requireHeld({ branch, view }: Pick<Scene, 'branch' | 'view'>, commit: CommitRecord): void {
-  if (view.holds(commit)) return
-  throw new PleachError(
-    'RefusedError',
-    `"${commit.title}" is not on ${branch.label}: it was set aside, or belongs to another branch. Open the branch that has it.`,
-  )
+  const refusal = `"${commit.title}" is not on ${branch.label}: it was set aside, or belongs to another branch.`
+  if (!view.holds(commit)) throw new PleachError('RefusedError', `${refusal} Open the branch that has it.`)
 }

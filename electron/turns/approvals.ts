@@ -1,3 +1,4 @@
+import { pick } from 'es-toolkit'
 import { PleachError } from '../../shared/errors.ts'
 import type { Approval } from '../../shared/sessions.ts'
 import { isAllowed, ruleFor } from '../agents/approval-rules.ts'
@@ -19,6 +20,7 @@ interface Pending {
 }
 
 const stopped = 'The turn was stopped before the user answered.'
+const declined = 'The user declined this call. Do not try it another way; ask what they would like instead.'
 
 /** The calls that wait for the user's leave. */
 export class Approvals {
@@ -36,7 +38,7 @@ export class Approvals {
   /** Null when the call may run, else the refusal. */
   async seek(
     message: Message,
-    commit: CommitRecord,
+    turn: CommitRecord,
     request: ApprovalRequest,
     signal: AbortSignal,
   ): Promise<string | null> {
@@ -44,7 +46,7 @@ export class Approvals {
     const isMoot = (): boolean =>
       message.approve === 'all' ||
       (message.approve === 'edits' && request.kind === 'edit') ||
-      isAllowed(getProjectSettings(db, projectIdOf(db, commit)).allow, request)
+      isAllowed(getProjectSettings(db, projectIdOf(db, turn)).allow, request)
     if (isMoot()) return null
     if (message.input.unattended) {
       message.shortfall = `Refused: ${request.tool} needs approval, and there is no terminal to ask on. Run again with --approve ${request.kind === 'edit' ? 'edits' : 'all'} to allow it.`
@@ -52,19 +54,9 @@ export class Approvals {
     }
     if (signal.aborted) return stopped
 
-    const { callId, tool, title, detail } = request
-    const { sessionId, branchId } = commit
-    const approval = {
-      id: newId(),
-      sessionId,
-      branchId,
-      commitId: commit.id,
-      callId,
-      tool,
-      title,
-      detail,
-      rule: ruleFor(request),
-    }
+    const { sessionId, branchId, id: commitId } = turn
+    const call = pick(request, ['callId', 'tool', 'title', 'detail'])
+    const approval = { ...call, id: newId(), sessionId, branchId, commitId, rule: ruleFor(request) }
     const { promise, resolve } = Promise.withResolvers<boolean>()
     const giveUp = (): void => resolve(false)
     const show = (): void =>
@@ -80,10 +72,7 @@ export class Approvals {
     signal.removeEventListener('abort', giveUp)
     this.#pending.delete(approval.id)
     show()
-    if (allowed) return null
-    return signal.aborted
-      ? stopped
-      : 'The user declined this call. Do not try it another way; ask what they would like instead.'
+    return allowed ? null : signal.aborted ? stopped : declined
   }
 
   answer(id: string, decision: 'allow' | 'always' | 'deny'): void {

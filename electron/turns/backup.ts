@@ -1,7 +1,7 @@
 import type { Uncovered } from '../../shared/files.ts'
-import { type CommitRecord, commits } from '../db/commits.ts'
+import { commits, type CommitRecord } from '../db/commits.ts'
 import type { Db } from '../db/database.ts'
-import { type ManifestEntry, manifestOf, saveManifestEntry } from '../db/manifests.ts'
+import { manifestOf, saveManifestEntry, type ManifestEntry } from '../db/manifests.ts'
 import { findVersion, saveVersion } from '../db/versions.ts'
 import { netChanges, toFileChanges } from '../graph/manifests.ts'
 import { snapshotWith } from '../snapshots/apply.ts'
@@ -70,11 +70,7 @@ export class TurnBackup {
     const opening = this.#calls.get(callId)
     this.#calls.delete(callId)
     // A call that never opened has told its own caller why.
-    const ending =
-      opening?.then(
-        (call) => this.#close(call),
-        () => undefined,
-      ) ?? Promise.resolve()
+    const ending = Promise.resolve(opening?.catch(() => undefined)).then((call) => call && this.#close(call))
     this.#endings.push(ending)
     return ending
   }

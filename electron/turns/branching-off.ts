@@ -4,7 +4,7 @@ import { branches, branchesOf, type BranchRecord } from '../db/branches.ts'
 import { resolveCommit } from '../db/commits.ts'
 import { branchOff, requireSameSession, versionAt } from '../graph/branching.ts'
 import type { Uses } from './needs.ts'
-import { type Runner, titleOf } from './runner.ts'
+import { titleOf, type Runner } from './runner.ts'
 
 /** A sub-agent's branch, with its parent's files of this moment, or a commit's. Its first turn makes its worktree. */
 export async function branchOffSubAgent(
@@ -14,12 +14,8 @@ export async function branchOffSubAgent(
   groupId: string | null,
 ): Promise<BranchRecord> {
   const deepest = settings().subAgents.depth
-  if (branches.get(db, input.branchId).depth >= deepest) {
-    throw new PleachError(
-      'LimitExceededError',
-      `Sub-agents nest ${deepest} deep at most. Raise subAgents.depth, or spawn from a branch nearer the top.`,
-    )
-  }
+  const refusal = `Sub-agents nest ${deepest} deep at most. Raise subAgents.depth, or spawn from a branch nearer the top.`
+  if (branches.get(db, input.branchId).depth >= deepest) throw new PleachError('LimitExceededError', refusal)
   await files.ensureRoot(input.branchId)
   const from = input.fromCommitId ? resolveCommit(db, input.fromCommitId) : null
   if (from) requireSameSession(branches.get(db, input.branchId), from)

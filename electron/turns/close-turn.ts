@@ -2,7 +2,7 @@ import type { Uncovered } from '../../shared/files.ts'
 import type { Part, Usage } from '../../shared/messages.ts'
 import { addUsage } from '../../shared/usage.ts'
 import { branches, type BranchRecord } from '../db/branches.ts'
-import { type CommitOf, commits } from '../db/commits.ts'
+import { commits, type CommitOf } from '../db/commits.ts'
 import type { Db } from '../db/database.ts'
 import { manifestOf } from '../db/manifests.ts'
 import { partsOf, savePart, streamingParts } from '../db/messages.ts'
@@ -25,7 +25,7 @@ export function addUsageTo(db: Db, commitId: string, usage: Usage, context: Bran
 /** The workspace as a turn left it. */
 export type TurnFiles = Pick<Version, 'snapshot' | 'head'>
 
-interface Ending {
+export interface Ending {
   readonly status: 'done' | 'failed' | 'interrupted'
   readonly error: string | null
   /** Null when they could not be read, which `error` then says. */

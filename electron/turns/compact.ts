@@ -1,7 +1,7 @@
 import { messageOf, PleachError } from '../../shared/errors.ts'
 import type { ModelAccess } from '../agents/turn.ts'
 import { branches } from '../db/branches.ts'
-import { type CommitRecord, commits, newCommit } from '../db/commits.ts'
+import { commits, newCommit, type CommitRecord } from '../db/commits.ts'
 import { operations } from '../db/operations.ts'
 import { findVersion, saveVersion } from '../db/versions.ts'
 import type { HeldBranch } from '../graph/branch-locks.ts'
@@ -58,20 +58,10 @@ export async function addCompaction(
 ): Promise<CommitRecord> {
   const workspace = await files.nearestWorkspace(branches.get(db, branchId))
   const branch = branches.get(db, branchId)
-  const record = messagesAt(db, branch.headId)
-    .map(({ message }) => asProse(message, toolLength))
-    .join('\n\n')
-  const keptIds = conversationOf(db, branch)
-    .filter((commit) => commit.pinned)
-    .map(({ id }) => id)
-    .toArray()
-  const opened = newCommit(branch, {
-    kind: 'compaction',
-    title: 'Compacted the conversation',
-    status: 'running',
-    model: model.id,
-    keptIds,
-  })
+  const record = messagesAt(db, branch.headId).map(({ message }) => asProse(message, toolLength))
+  const keptIds = [...conversationOf(db, branch)].filter(({ pinned }) => pinned).map(({ id }) => id)
+  const title = 'Compacted the conversation'
+  const opened = newCommit(branch, { kind: 'compaction', title, status: 'running', model: model.id, keptIds })
   const version = findVersion(db, branch.versionId)
   if (version) await (await files.store(branch)).keep(`${opened.id}/files`, [version.snapshot])
   db.transaction(() => {
@@ -81,25 +71,17 @@ export async function addCompaction(
   })
 
   try {
-    const text = await summarise({ db, agents }, opened.id, record, model, signal)
+    const text = await summarise({ db, agents }, opened.id, record.join('\n\n'), model, signal)
     db.transaction(() => {
-      commits.update(db, opened.id, {
-        status: 'done',
-        text,
-        narration: `The conversation so far was compacted to this summary:\n\n${text}`,
-      })
+      const narration = `The conversation so far was compacted to this summary:\n\n${text}`
+      commits.update(db, opened.id, { status: 'done', text, narration })
       operations.put(db, operationFor(db, opened, branch.workspaceId ?? workspace.id))
     })
     const tokens = messagesAt(db, opened.id).reduce((sum, { message }) => sum + estimateTokens(message), 0)
     branches.update(db, branchId, { context: { tokens, window: model.contextWindow } })
   } catch (error) {
-    commits.update(
-      db,
-      opened.id,
-      signal.aborted
-        ? { status: 'interrupted' }
-        : { status: 'failed', error: `Compaction failed: ${messageOf(error)}` },
-    )
+    const failure = { status: 'failed', error: `Compaction failed: ${messageOf(error)}` } as const
+    commits.update(db, opened.id, signal.aborted ? { status: 'interrupted' } : failure)
   }
   return commits.get(db, opened.id)
 }

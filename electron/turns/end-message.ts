@@ -48,19 +48,11 @@ export async function endMessage(
   const isDiscarded = message.stop.signal.reason === 'discarded'
   const status = branches.get(db, branch.id).queue.length > 0 ? 'queued' : isDiscarded ? 'discarded' : resting
   db.transaction(() => {
-    branches.update(db, branch.id, {
-      status,
-      statusText: last.error === message.shortfall ? last.error : null,
-      files: changed,
-    })
+    const statusText = last.error === message.shortfall ? last.error : null
+    branches.update(db, branch.id, { status, statusText, files: changed })
     // Whoever runs a turn from a terminal or a script gets its result there.
-    if (result.status !== 'interrupted' && !message.input.caller?.waits)
-      addNotice(
-        db,
-        last,
-        result.status === 'done' ? 'finished' : 'failed',
-        last.error || last.text.trim() || last.title,
-      )
+    if (result.status === 'interrupted' || message.input.caller?.waits) return
+    addNotice(db, last, result.status === 'done' ? 'finished' : 'failed', last.error || last.text.trim() || last.title)
   })
   return result
 }

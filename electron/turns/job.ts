@@ -19,36 +19,24 @@ export function dollarsLeft(db: Db, { limits }: Settings, sessionId: string): nu
 export function jobFor(
   db: Db,
   settings: Settings,
-  commit: CommitOf<'turn'>,
+  turn: CommitOf<'turn'>,
   { runner, input }: Message,
 ): TurnRequest['job'] {
   if (runner.command) return { type: 'command', command: runner.command }
-  const branch = branches.get(db, commit.branchId)
+  const branch = branches.get(db, turn.branchId)
   const { trusted } = getProject(db, projectIdOf(db, branch))
   if (!runner.model) {
-    const { agent, prompt } = runner
-    return {
-      type: 'acp',
-      agent,
-      prompt,
-      images: input.images,
-      mode: branch.mode,
-      trusted,
-      ...briefAcpAgent(db, branch, commit),
-    }
+    const message = { agent: runner.agent, prompt: runner.prompt, images: input.images }
+    return { type: 'acp', ...message, mode: branch.mode, trusted, ...briefAcpAgent(db, branch, turn) }
   }
   const { limits, subAgents } = settings
   const maxDollars = dollarsLeft(db, settings, branch.sessionId)
-  if (maxDollars !== null && maxDollars <= 0) {
-    throw new PleachError(
-      'LimitExceededError',
-      `This session has reached its spending cap of $${limits.dollarsPerSession}. Raise limits.dollarsPerSession or start a new session.`,
-    )
-  }
+  const refusal = `This session has reached its spending cap of $${limits.dollarsPerSession}. Raise limits.dollarsPerSession or start a new session.`
+  if (maxDollars !== null && maxDollars <= 0) throw new PleachError('LimitExceededError', refusal)
   return {
     type: 'model',
     model: runner.model,
-    messages: messagesAt(db, commit.id).map(({ message }) => message),
+    messages: messagesAt(db, turn.id).map(({ message }) => message),
     maxSteps: limits.stepsPerTurn,
     maxDollars,
     canSpawn: branch.depth < subAgents.depth,

@@ -39,11 +39,8 @@ export async function mergeAndDescribe(
 }
 
 /** The merge stands without it. */
-async function describe(
-  { db, agents, environment, leaving, settings }: MergeNeeds,
-  commitId: string,
-  input: MergeInput,
-): Promise<void> {
+async function describe(needs: MergeNeeds, commitId: string, input: MergeInput): Promise<void> {
+  const { db, agents, environment, leaving, settings } = needs
   const commit = commits.get(db, commitId)
   const env = await environment(input.env)
   const chosen = choicesOf(db, branches.get(db, input.into), settings(), env)
@@ -57,11 +54,8 @@ async function describe(
     commits.update(db, commitId, { text: text.trim() || commit.text, model: model.id })
   } catch (error) {
     if (leaving.aborted || (error instanceof PleachError && error.code === 'NoModelError')) return
-    savePart(db, commitId, 0, {
-      type: 'notice',
-      step: 0,
-      text: `The merge is done, but the model did not describe it: ${messageOf(error)}`,
-    })
+    const text = `The merge is done, but the model did not describe it: ${messageOf(error)}`
+    savePart(db, commitId, 0, { type: 'notice', step: 0, text })
     db.touch({ table: 'commits', id: commitId })
   }
 }
@@ -83,10 +77,8 @@ export async function mergeForModel(
   names: readonly string[],
 ): Promise<string> {
   try {
-    const outcome = await mergeAndDescribe(needs, unasked(needs.db, held.branchId, names, runner.env), {
-      held,
-      signal: stop.signal,
-    })
+    const input = unasked(needs.db, held.branchId, names, runner.env)
+    const outcome = await mergeAndDescribe(needs, input, { held, signal: stop.signal })
     if (outcome.status === 'applied') return `${outcome.text} Go on with the user's request.`
     const conflicts = outcome.conflicts.map(({ path, description }) => `- ${path}: ${description}`).join('\n')
     return `The merge conflicts, so nothing was written. The user can resolve it in the graph.\n${conflicts}\nWithout conflict: ${listFiles(outcome.files)}`
@@ -100,7 +92,7 @@ export async function mergeWhenClean(
   needs: MergeNeeds,
   branchId: string,
   env: Variables,
-): Promise<NonNullable<TurnResult['merge']>> {
+): Promise<TurnResult['merge']> {
   const { db, locks } = needs
   // The merges of its own sub-agents were waiting for its turn to end, and belong to its work.
   await locks.hold(branchId, async () => {})

@@ -11,6 +11,8 @@ export interface Message {
   readonly stop: AbortController
   /** Settles when the branch is free again. */
   readonly ended: PromiseWithResolvers<void>
+  /** Frees the branch. */
+  vacate(): void
   started: boolean
   approve: ApproveMode
   /** Why the turn fails although its agent ends well, so that nobody takes its work for complete. */

@@ -13,7 +13,7 @@ import { ancestorsOf, onDisk, parentOf } from '../snapshots/paths.ts'
 import { statsOf } from '../system/stats.ts'
 import type { Workspace } from '../workspaces/workspace.ts'
 import type { Workspaces } from '../workspaces/workspaces.ts'
-import { closeTurn, type TurnFiles } from './close-turn.ts'
+import { closeTurn, type Ending } from './close-turn.ts'
 import type { Heartbeat } from './heartbeat.ts'
 
 /** Closes the turns that a killed host left open. One that cannot be read is reported, and keeps no other open. */
@@ -40,10 +40,7 @@ export async function recoverTurns(db: Db, workspaces: Workspaces, heartbeat: He
     branches.update(db, id, { status: 'interrupted', statusText: null, queue: [] })
 }
 
-interface Closed {
-  readonly files: TurnFiles | null
-  readonly uncovered: Uncovered[]
-}
+type Closed = Pick<Ending, 'files' | 'uncovered'>
 
 /** Gives the call that was writing its "after": the files as they are now, without what changed after `end`. */
 async function closeManifest(db: Db, workspace: Workspace, commitId: string, end: number): Promise<Closed> {
@@ -58,11 +55,8 @@ async function closeManifest(db: Db, workspace: Workspace, commitId: string, end
     const later = await changedAfter(tracker.root, await store.diff(entry.before, now), end)
     snapshot = await snapshotWith(store, now, inverted(later))
     await store.keep(`${commitId}/${snapshot}`, [snapshot])
-    saveManifestEntry(db, commitId, position, {
-      ...entry,
-      after: snapshot,
-      changes: await store.diff(entry.before, snapshot),
-    })
+    const changes = await store.diff(entry.before, snapshot)
+    saveManifestEntry(db, commitId, position, { ...entry, after: snapshot, changes })
     const reason = 'It changed after Pleach had stopped, so it does not count as this turn’s.'
     uncovered.push(...toFileChanges(later).map(({ path }) => ({ path, reason })))
   }

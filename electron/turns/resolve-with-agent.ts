@@ -17,16 +17,11 @@ import type { Workspaces } from '../workspaces/workspaces.ts'
 import type { Uses } from './needs.ts'
 import type { Turns } from './turns.ts'
 
+type ResolveNeeds = Uses<'db' | 'files' | 'operations' | 'settings'> & { workspaces: Workspaces; turns: Turns }
+
 /** A sub-agent gets the merged files with markers. What it makes of the conflicted paths is offered, not applied. */
 export async function resolveWithAgent(
-  {
-    db,
-    files,
-    operations,
-    workspaces,
-    turns,
-    settings,
-  }: Uses<'db' | 'files' | 'operations' | 'settings'> & { workspaces: Workspaces; turns: Turns },
+  { db, files, operations, workspaces, turns, settings }: ResolveNeeds,
   input: MergeInput,
   signal?: AbortSignal,
 ): Promise<{ branchId: string; text: string; resolutions: Record<string, Resolution> }> {
@@ -39,17 +34,10 @@ export async function resolveWithAgent(
     conflicts.map(({ path, marked: blob }) => [path, blob ? 'markers' : 'keep'] as const),
   )
   const { changes } = await resolvePlan(store, plan, { resolutions: { ...input.resolutions, ...marked } })
-  const versionId = await files.keep(target, {
-    id: newId(),
-    snapshot: await snapshotWith(store, before, changes),
-    parents: present(target.versionId),
-  })
-  const { id: branchId } = branchOff(db, target, {
-    kind: 'sub-agent',
-    label: 'resolve conflicts',
-    baseId: target.headId,
-    versionId,
-  })
+  const merged = await snapshotWith(store, before, changes)
+  const versionId = await files.keep(target, { id: newId(), snapshot: merged, parents: present(target.versionId) })
+  const start = { kind: 'sub-agent', label: 'resolve conflicts', baseId: target.headId, versionId } as const
+  const { id: branchId } = branchOff(db, target, start)
 
   const prompt = [
     'Resolve the conflicts of a merge in this folder. Keep the intent of both sides, leave no conflict markers, and change no other file.',
@@ -59,15 +47,8 @@ export async function resolveWithAgent(
   const approve = choicesOf(db, target, settings()).approve === 'all' ? 'all' : 'edits'
   try {
     signal?.throwIfAborted()
-    const { id } = await turns.send({
-      branchId,
-      prompt,
-      approve,
-      images: [],
-      unattended: false,
-      model: input.model,
-      env: input.env,
-    })
+    const { model, env } = input
+    const { id } = await turns.send({ branchId, prompt, approve, images: [], unattended: false, model, env })
     const { status, error, text, files: changed } = await unlessAborted(turns.wait(id), signal)
     if (status !== 'done')
       throw new PleachError('AgentError', `The agent did not resolve the conflicts. ${error ?? 'It was stopped.'}`)

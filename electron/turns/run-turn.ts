@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import { messageOf, PleachError } from '../../shared/errors.ts'
 import type { TurnEnd, TurnHost } from '../agents/turn.ts'
 import { branches } from '../db/branches.ts'
-import { type CommitOf, commits, newCommit } from '../db/commits.ts'
+import { commits, newCommit, type CommitOf } from '../db/commits.ts'
 import type { Db } from '../db/database.ts'
 import { unsentMessages } from '../db/drafts.ts'
 import { saveImages, saveInstructions } from '../db/messages.ts'
@@ -21,13 +21,11 @@ import { TurnBackup } from './backup.ts'
 import { addUsageTo, closeTurn, type TurnFiles } from './close-turn.ts'
 import { dollarsLeft, jobFor } from './job.ts'
 import type { Message } from './message.ts'
-import type { Uses } from './needs.ts'
+import type { TurnNeeds, Uses } from './needs.ts'
 import { ReplyStream } from './reply-stream.ts'
 import { titleOf } from './runner.ts'
 
-type RunTurnNeeds = Uses<
-  'db' | 'events' | 'agents' | 'locks' | 'operations' | 'approvals' | 'forecasts' | 'background' | 'settings'
->
+type RunNeeds = Omit<TurnNeeds, 'files' | 'environment' | 'leaving'>
 type Turn = CommitOf<'turn'>
 
 /** One turn to run. With a `narration` it carries an earlier one on, and the model is told that in place of a prompt. */
@@ -42,7 +40,7 @@ export interface TurnOrder {
 
 /** Whatever goes wrong, the prompt is kept in a closed commit. */
 export async function runTurn(
-  needs: RunTurnNeeds,
+  needs: RunNeeds,
   held: HeldBranch,
   order: TurnOrder,
 ): Promise<{ commit: Turn; end: TurnEnd }> {
@@ -79,10 +77,8 @@ export async function runTurn(
   try {
     files = (await backup?.finish()) ?? null
   } catch (error) {
-    end = {
-      type: 'failed',
-      message: `The files could not be backed up, so a revert may miss some of this turn's changes. ${messageOf(error)}`,
-    }
+    const cause = "The files could not be backed up, so a revert may miss some of this turn's changes."
+    end = { type: 'failed', message: `${cause} ${messageOf(error)}` }
   }
   const commit = closeTurn(db, opened, {
     status: end.type === 'failed' || end.type === 'interrupted' ? end.type : 'done',
@@ -165,18 +161,14 @@ function hostFor(
   return {
     part: (index, part) => reply.set(index, part),
     append: (index, text) => reply.append(index, text),
-    instructions: (instructions) =>
-      db.transaction(
-        () => void commits.update(db, id, { instructionsHash: saveInstructions(db, instructions) }, { quiet: true }),
-      ),
+    instructions: (sent) =>
+      void commits.update(db, id, { instructionsHash: saveInstructions(db, sent) }, { quiet: true }),
     usage: (usage, context) => addUsageTo(db, id, usage, context),
     waiting: (statusText) => void branches.update(db, branchId, { statusText }),
-    acpSession: ({ id: acpId, mode, modes }) =>
-      void branches.update(db, branchId, {
-        mode,
-        modes: [...modes],
-        acp: { agent: commit.agent, sessionId: acpId, commitId: id },
-      }),
+    acpSession({ id: acpId, mode, modes }) {
+      const acp = { agent: commit.agent, sessionId: acpId, commitId: id }
+      branches.update(db, branchId, { mode, modes: [...modes], acp })
+    },
     approve: (request) => approvals.seek(message, commit, request, signal),
     beginWrite(callId, paths) {
       reply.save()

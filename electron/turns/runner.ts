@@ -1,15 +1,14 @@
 import { builtInAgent } from '../../shared/built-in-agent.ts'
 import type { TurnInput } from '../../shared/contract/turns.ts'
 import { PleachError } from '../../shared/errors.ts'
-import type { ApproveMode, Settings } from '../../shared/settings.ts'
+import type { ApproveMode } from '../../shared/settings.ts'
 import { acpCommand } from '../agents/acp/presets.ts'
-import type { Agents } from '../agents/supervisor/agents.ts'
 import type { ModelAccess } from '../agents/turn.ts'
 import { branches } from '../db/branches.ts'
-import type { Db } from '../db/database.ts'
 import { choicesOf } from '../graph/sessions.ts'
 import type { Variables } from '../system/environment.ts'
 import { quoteWord } from '../system/shell-words.ts'
+import type { Uses } from './needs.ts'
 
 /** Who will run a message, and how. It is settled when the message is sent, so that a mistake is refused at once. */
 export interface Runner {
@@ -23,12 +22,11 @@ export interface Runner {
 }
 
 export async function chooseRunner(
-  db: Db,
-  agents: Agents,
-  settings: Settings,
+  needs: Uses<'db' | 'agents' | 'settings' | 'environment'>,
   input: TurnInput,
-  env: Variables,
 ): Promise<Runner> {
+  const { db, agents } = needs
+  const [settings, env] = [needs.settings(), await needs.environment(input.env)]
   const chosen = choicesOf(db, branches.get(db, input.branchId), settings, env)
   const prompt = input.command ? `!${input.command.map(quoteWord).join(' ')}` : input.prompt
   const command = input.command ?? (prompt.startsWith('!') ? prompt.slice(1).trim() : null)
@@ -50,11 +48,7 @@ export async function chooseRunner(
 const titleLength = 80
 
 export function titleOf(prompt: string): string {
-  const characters = Array.from(
-    prompt
-      .trim()
-      .split('\n', 1)[0]
-      ?.slice(0, 4 * titleLength) || 'An image',
-  )
+  const [line] = prompt.trim().split('\n', 1)
+  const characters = Array.from(line?.slice(0, 4 * titleLength) || 'An image')
   return characters.length > titleLength ? `${characters.slice(0, titleLength - 1).join('')}…` : characters.join('')
 }

@@ -20,17 +20,19 @@ import { mergeWhenClean } from './merging.ts'
 import type { Message } from './message.ts'
 import type { TurnNeeds } from './needs.ts'
 import { Places } from './places.ts'
-import { chooseRunner, type Runner, titleOf } from './runner.ts'
+import { chooseRunner, titleOf, type Runner } from './runner.ts'
 
 /** Whether a sub-agent's merge comes before its result, after it, or not by itself. */
 type Merging = 'first' | 'later' | 'never'
+
+type SpawnRequest = Parameters<TurnHost['spawnAgent']>[0]
 
 const rememberedResults = 1000
 
 /** The messages that are queued or being answered. */
 export class Turns {
   readonly #needs: TurnNeeds
-  readonly #messages = new Map<string, Message & { vacate(): void }>()
+  readonly #messages = new Map<string, Message>()
   /** By the id that `send` gave, for a caller who asks after the end. Null for a message that was taken back. */
   readonly #results = new LRUCache<string, Promise<TurnResult | null>>({ max: rememberedResults })
   readonly #arrivals = new Locks()
@@ -55,14 +57,14 @@ export class Turns {
     }
     // Preparing takes a varying time, and messages must queue in the order that they came.
     return this.#arrivals.run(input.branchId, async () => {
-      const runner = await this.#chooseRunner(input)
+      const runner = await chooseRunner(this.#needs, input)
       await files.ensureRoot(input.branchId)
       return this.#enqueue(input, runner, 'never')
     })
   }
 
   async spawn(input: SpawnInput, origin: { byModel?: boolean; groupId?: string } = {}): Promise<Started> {
-    const runner = await this.#chooseRunner(input)
+    const runner = await chooseRunner(this.#needs, input)
     const branch = await branchOffSubAgent(this.#needs, input, runner, origin.groupId ?? null)
     const merges = input.merge ?? this.#needs.settings().subAgents.mergeWhenClean
     // A model or a command waits for its sub-agent while it holds the branch that the merge needs.
@@ -80,7 +82,7 @@ export class Turns {
       merge: false,
     }))
     // One bad model refuses them all, before any has started.
-    for (const each of inputs) await this.#chooseRunner(each)
+    for (const each of inputs) await chooseRunner(this.#needs, each)
     const groupId = newId()
     const started: Started[] = []
     for (const each of inputs) started.push(await this.spawn(each, { groupId }))
@@ -109,10 +111,8 @@ export class Turns {
     const isIdle = branch.status === 'queued' && this.#messagesOf(branch.id).length === 0
     db.transaction(() => {
       if (!keep) unsentMessages.delete(db, id)
-      branches.update(db, branch.id, {
-        queue: branch.queue.filter((it) => it.id !== id),
-        ...(isIdle && { status: 'idle' }),
-      })
+      const queue = branch.queue.filter((it) => it.id !== id)
+      branches.update(db, branch.id, { queue, ...(isIdle && { status: 'idle' }) })
     })
     if (keep) events.emit('message.returned', projectIdOf(db, branch), { branchId: branch.id })
   }
@@ -142,11 +142,6 @@ export class Turns {
     return message ? [message, ...this.#callersOf(message.input)] : []
   }
 
-  async #chooseRunner(input: TurnInput): Promise<Runner> {
-    const { db, agents, settings, environment } = this.#needs
-    return chooseRunner(db, agents, settings(), input, await environment(input.env))
-  }
-
   #enqueue(input: TurnInput, runner: Runner, merging: Merging): Started {
     const { db, locks, background, leaving, settings } = this.#needs
     if (leaving.aborted)
@@ -171,16 +166,8 @@ export class Turns {
       leave()
     }
     const ended = Promise.withResolvers<void>()
-    const message = {
-      id,
-      input,
-      runner,
-      ended,
-      vacate,
-      stop: new AbortController(),
-      started: false,
-      approve: runner.approve,
-    }
+    const stop = new AbortController()
+    const message: Message = { id, input, runner, ended, vacate, stop, started: false, approve: runner.approve }
     this.#messages.set(id, message)
 
     const result = this.#answerInTurn(message).then(async (answered) => {
@@ -199,21 +186,16 @@ export class Turns {
   }
 
   /** Null when the message was taken back while it was queued. */
-  async #answerInTurn(message: Message & { vacate(): void }): Promise<TurnResult | null> {
+  async #answerInTurn(message: Message): Promise<TurnResult | null> {
     const { db, locks, forecasts, settings } = this.#needs
     const { branchId } = message.input
     try {
       return await locks.hold(branchId, async (held) => {
         if (!this.#messages.has(message.id)) return null
         message.started = true
-        const leave = await this.#places.take(
-          branches.get(db, branchId),
-          settings().subAgents.parallel,
-          message.stop.signal,
-        )
-        const turns = await answer(this.#needs, held, message, (request) =>
-          this.#spawnForModel(message, request),
-        ).finally(leave)
+        const { parallel } = settings().subAgents
+        const leave = await this.#places.take(branches.get(db, branchId), parallel, message.stop.signal)
+        const turns = await answer(this.#needs, held, message, this.#spawnForModel.bind(this, message)).finally(leave)
         return endMessage(this.#needs, message, turns, ({ status, sessionId }) => {
           message.vacate()
           forecasts.renewSoon(sessionId)
@@ -228,18 +210,13 @@ export class Turns {
     }
   }
 
-  async #spawnForModel(
-    parent: Message,
-    { prompt, label, model }: Parameters<TurnHost['spawnAgent']>[0],
-  ): Promise<string> {
+  async #spawnForModel(parent: Message, { prompt, label, model }: SpawnRequest): Promise<string> {
     // Only the circumstances pass on: how the parent itself was spawned says nothing of its sub-agents.
     const { branchId, unattended, subfolder, env, caller } = parent.input
     const { approve, runner, stop } = parent
     const input = { branchId, unattended, subfolder, env, caller, approve, prompt, label, images: [] }
-    const { id, branch } = await this.spawn(
-      { ...input, agent: runner.agent, model: model ?? runner.model?.id },
-      { byModel: true },
-    )
+    const chosen = { agent: runner.agent, model: model ?? runner.model?.id }
+    const { id, branch } = await this.spawn({ ...input, ...chosen }, { byModel: true })
     const stopChild = (): void => this.#messages.get(id)?.stop.abort('stopped')
     if (stop.signal.aborted) stopChild()
     stop.signal.addEventListener('abort', stopChild)

@@ -1,49 +1,23 @@
 import type Sqlite from 'better-sqlite3'
 
 // A migration outlives the types of its day, so it declares the little that it reads.
-interface Save {
-  readonly id: string
-  readonly kind: 'remove' | 'reset'
-  readonly workspaceId: string
-  readonly trash: string
-}
-interface Operation {
-  readonly id: string
-  readonly projectId: string
-  readonly workspaceId: string
+type Texts<Name extends string> = Readonly<Record<Name, string>>
+type Save = Texts<'id' | 'kind' | 'workspaceId' | 'trash'>
+type Branch = Texts<'id' | 'kind'> & Partial<Texts<'headId' | 'workspaceId' | 'parentBranchId'>>
+interface Operation extends Texts<'id' | 'projectId' | 'workspaceId' | 'title'> {
   readonly commitId: string | null
-  readonly title: string
   readonly undone: boolean
   readonly unsettled: boolean
   readonly saved: Save[]
   readonly displaced?: Save
 }
-interface Commit {
-  readonly id: string
-  readonly branchId: string
-  readonly title: string
+interface Commit extends Texts<'id' | 'branchId' | 'title'>, Partial<Texts<'only' | 'targetId'>> {
   readonly parentIds: string[]
-  readonly only: string | null
-  readonly targetId: string | null
   readonly merged: { branchId: string }[]
   readonly flips: { id: string; after: { reverted: boolean; latestFlipId: string | null } }[]
 }
-interface Branch {
-  readonly id: string
-  readonly kind: string
-  readonly status: string
-  readonly headId: string | null
-  readonly workspaceId: string | null
-  readonly parentBranchId: string | null
-}
-interface Entry {
-  readonly id: string
-  readonly projectId: string
-  readonly commit: Commit
-  readonly operation: Operation | null
-  readonly undoesId: string | null
-}
-type Pending = { step: string; saved: Save; present?: Save; target?: string }
+type Entry = Texts<'id' | 'projectId'> & { commit: Commit; operation: Operation | null; undoesId: string | null }
+type Pending = Texts<'step' | 'projectId'> & { saved: Save; present?: Save; target?: string }
 
 const tables = `
 CREATE TABLE saves (id TEXT PRIMARY KEY, data TEXT NOT NULL, workspace_id TEXT AS (data ->> 'workspaceId') STORED) STRICT;
@@ -61,21 +35,19 @@ UPDATE branches SET data = json_set(data, '$.news', json_array());
 /** Marks become a branch's own, and the work on worktrees joins the one journal as effects. */
 export function toFormat6(db: Sqlite.Database): void {
   db.exec(tables)
-  const read = <Row>(sql: string, ...values: unknown[]): Row[] =>
-    (
-      db
-        .prepare(sql)
-        .pluck()
-        .all(...values) as string[]
-    ).map((data) => JSON.parse(data) as Row)
-  const write = (table: string, row: { id: string } & Record<string, unknown>): unknown =>
-    db
-      .prepare(`INSERT INTO ${table} (id, data) VALUES (?, ?) ON CONFLICT (id) DO UPDATE SET data = excluded.data`)
-      .run(row.id, JSON.stringify(row))
-  const branchOf = (id: string | null): Branch | undefined =>
-    read<Branch>('SELECT data FROM branches WHERE id = ?', id)[0]
+  function read<Row>(sql: string, ...values: unknown[]): Row[] {
+    const rows = db.prepare<unknown[], string>(sql).pluck()
+    return rows.all(...values).map((data) => JSON.parse(data) as Row)
+  }
+  function write(table: string, row: { id: string } & Record<string, unknown>): void {
+    const sql = `INSERT INTO ${table} (id, data) VALUES (?, ?) ON CONFLICT (id) DO UPDATE SET data = excluded.data`
+    db.prepare(sql).run(row.id, JSON.stringify(row))
+  }
+  const branchOf = (id: string): Branch | undefined => read<Branch>('SELECT data FROM branches WHERE id = ?', id)[0]
   const commitOf = (id: string | null): Commit | undefined =>
     read<Commit>('SELECT data FROM commits WHERE id = ?', id)[0]
+  const journal = (id: string, projectId: string, title: string, effects: object[], log: object | null): void =>
+    write('journal', { id, projectId, title, effects, next: 0, log, logged: false })
   const keep = (save: Save, spent: boolean): unknown =>
     write('saves', { ...save, spent, createdAt: Number.parseInt(save.trash) })
 
@@ -86,33 +58,26 @@ export function toFormat6(db: Sqlite.Database): void {
     return wasSetAside && branch.parentBranchId ? changedBranch(branch.parentBranchId, workspaceId) : branchId
   }
 
-  function effectsOf({ kind, id, workspaceId }: Save, undone: boolean): object[] {
-    if (kind === 'reset') return [{ type: 'worktree', workspaceId, to: { saveId: id }, saveId: id }]
-    if (undone) return [{ type: 'worktree', workspaceId, to: 'present' }]
+  function discarding(workspaceId: string, from: string, to: string): object[] {
     const discarded = "SELECT data FROM branches WHERE workspace_id = ? AND data ->> 'status' = 'discarded'"
-    return [
-      ...read<Branch>(discarded, workspaceId).map((it) => ({
-        type: 'standing',
-        branchId: it.id,
-        from: 'open',
-        to: 'discarded',
-      })),
-      { type: 'worktree', workspaceId, to: 'removed', saveId: id },
-    ]
+    return read<Branch>(discarded, workspaceId).map(({ id }) => ({ type: 'standing', branchId: id, from, to }))
+  }
+
+  function effectsOf({ kind, id, workspaceId }: Save, undone: boolean): object[] {
+    const worktree = { type: 'worktree', workspaceId }
+    if (kind === 'reset') return [{ ...worktree, to: { saveId: id }, saveId: id }]
+    if (undone) return [{ ...worktree, to: 'present' }]
+    return [...discarding(workspaceId, 'open', 'discarded'), { ...worktree, to: 'removed', saveId: id }]
   }
 
   function settling(merge: Commit, undone: boolean): object[] {
     const merged = { mergedInto: merge.branchId }
     return merge.merged.flatMap(({ branchId }) => {
-      const { kind, headId = null, workspaceId } = branchOf(branchId) ?? {}
+      const { kind, headId, workspaceId } = branchOf(branchId) ?? {}
       if (kind !== 'sub-agent' || merge.only === 'context' || !merge.parentIds.includes(headId ?? '')) return []
-      const worktree = {
-        type: 'worktree',
-        workspaceId,
-        ...(undone ? { to: 'present' } : { to: 'removed', ofMerged: branchId }),
-      }
+      const worktree = undone ? { to: 'present' } : { to: 'removed', ofMerged: branchId }
       const standing = { type: 'standing', branchId, from: undone ? merged : 'open', to: undone ? 'open' : merged }
-      return workspaceId ? [standing, worktree] : [standing]
+      return workspaceId ? [standing, { type: 'worktree', workspaceId, ...worktree }] : [standing]
     })
   }
 
@@ -124,22 +89,9 @@ export function toFormat6(db: Sqlite.Database): void {
       first && [{ type: 'worktree', workspaceId: first.workspaceId, to: { saveId: first.id }, saveId: displaced.id }]
     const branchId = commit ? changedBranch(commit.branchId, operation.workspaceId) : null
     const effects = saved.flatMap((save) => effectsOf(save, undone && !commit))
-    return Object.assign(operation, {
-      branchId,
-      effects,
-      unfinished,
-      unsettled: undefined,
-      undoneWithoutCommit: undone && !commit,
-    })
+    const upgraded = { branchId, effects, unfinished, unsettled: undefined, undoneWithoutCommit: undone && !commit }
+    return { ...operation, ...upgraded }
   }
-
-  const journal = (
-    id: string,
-    projectId: string,
-    title: string,
-    effects: object[],
-    log: object | null = null,
-  ): unknown => write('journal', { id, projectId, title, effects, next: 0, log, logged: false })
 
   for (const { id, projectId, commit, operation, undoesId, ...rest } of read<Entry>('SELECT data FROM journal')) {
     const log = operation
@@ -152,42 +104,24 @@ export function toFormat6(db: Sqlite.Database): void {
   for (const operation of operations) write('operations', upgradeOperation(operation, commitOf(operation.commitId)))
 
   const pending = "SELECT json_set(pending, '$.projectId', project_id) FROM workspaces WHERE pending NOT NULL"
-  for (const { step, saved, present, target, projectId } of read<Pending & { projectId: string }>(pending)) {
+  for (const { step, saved, present, target, projectId } of read<Pending>(pending)) {
     for (const save of present ? [saved, present] : [saved]) keep(save, false)
     const isRestoring = step !== 'remove' && step !== 'reset'
     const moved = operations.find((it) => isRestoring && !it.commitId && it.saved.some(({ id }) => id === saved.id))
-    const to =
-      step === 'remove'
-        ? 'removed'
-        : step === 'reset'
-          ? { commit: target }
-          : saved.kind === 'remove'
-            ? 'present'
-            : { saveId: saved.id }
+    const restored = saved.kind === 'remove' ? 'present' : { saveId: saved.id }
+    const to = isRestoring ? restored : step === 'remove' ? 'removed' : { commit: target }
     const saveId = isRestoring ? (moved?.displaced ?? present)?.id : saved.id
-    const begun = {
-      step: step === 'refill' ? step : 'begin',
-      at: Number.parseInt((present ?? moved?.displaced ?? saved).trash),
-    }
-    const reopened =
-      to === 'present' && moved
-        ? effectsOf(saved, false)
-            .slice(0, -1)
-            .map((it) => ({ ...it, from: 'discarded', to: 'open' }))
-        : []
+    const at = Number.parseInt((present ?? moved?.displaced ?? saved).trash)
+    const begun = { step: step === 'refill' ? step : 'begin', at }
+    const reopened = to === 'present' && moved ? discarding(saved.workspaceId, 'discarded', 'open') : []
     const effects = [{ type: 'worktree', workspaceId: saved.workspaceId, to, saveId, begun }, ...reopened]
-    journal(
-      saved.id,
-      projectId,
-      'Work on a worktree',
-      effects,
-      moved ? { type: moved.undone ? 'redo' : 'undo', operationId: moved.id } : null,
-    )
+    const log = moved ? { type: moved.undone ? 'redo' : 'undo', operationId: moved.id } : null
+    journal(saved.id, projectId, 'Work on a worktree', effects, log)
   }
 
   for (const { id, projectId, title, undone, unsettled } of operations) {
     const merge = unsettled && commitOf(id)
-    if (merge) journal(`${id}-settling`, projectId, title, settling(merge, undone))
+    if (merge) journal(`${id}-settling`, projectId, title, settling(merge, undone), null)
   }
 
   // Only a removed worktree's latest save can still bring it back.
@@ -196,18 +130,11 @@ export function toFormat6(db: Sqlite.Database): void {
     WHERE data ->> 'kind' = 'remove' AND workspace_id IN (SELECT id FROM workspaces WHERE status = 'ready' AND pending IS NULL);
     ALTER TABLE workspaces DROP COLUMN pending;
     ALTER TABLE workspaces DROP COLUMN restored;`)
-  for (const id of db.prepare('SELECT id FROM commits').pluck().all() as string[]) {
-    const commit = commitOf(id)
-    if (commit) write('commits', upgradeCommit(commit))
-  }
+  for (const commit of read<Commit>('SELECT data FROM commits')) write('commits', upgradeCommit(commit))
 }
 
 function upgradeCommit({ flips, ...commit }: Commit): { id: string } {
   const marks = flips.map(({ id, after }) => [id, { reverted: after.reverted, byId: after.latestFlipId }] as const)
-  return Object.assign(commit, {
-    marks: Object.fromEntries(marks),
-    news: [],
-    reverted: undefined,
-    latestFlipId: undefined,
-  })
+  const upgraded = { marks: Object.fromEntries(marks), news: [], reverted: undefined, latestFlipId: undefined }
+  return { ...commit, ...upgraded }
 }

@@ -1,5 +1,6 @@
 import { builtInAgent } from '../../../shared/built-in-agent.ts'
 import type { ModelInput } from '../../../shared/contract/commits.ts'
+import type { ContextMessage } from '../../../shared/messages.ts'
 import type { AcpJob } from '../../agents/turn.ts'
 import type { BranchRecord } from '../../db/branches.ts'
 import type { CommitOf, CommitRecord } from '../../db/commits.ts'
@@ -11,9 +12,9 @@ import {
   buildModelInput,
   estimateTokens,
   messagesOf,
+  told,
   type ReadContent,
   type SourcedMessage,
-  told,
 } from './model-input.ts'
 
 const recapLength = 60_000
@@ -46,22 +47,14 @@ export function inspectModelInput(db: Db, commit: CommitRecord): ModelInput {
 /** What an agent that keeps its own context must be told before `turn`. After a rewind or a fork it starts afresh. */
 export function briefAcpAgent(db: Db, branch: BranchRecord, turn: CommitOf<'turn'>): Pick<AcpJob, 'resume' | 'recap'> {
   const earlier = [...conversationFrom(db, turn.id)].slice(1).toReversed()
-  const history = buildModelInput(earlier, reader(db)).map(({ message }) => asProse(message, recapToolLength))
-  const forked =
-    branch.kind === 'fork' && history.length > 0
-      ? ['[Pleach] This conversation was forked into the present folder.']
-      : []
-  const seen = earlier.findIndex(({ id }) => id === branch.acp?.commitId)
   const latest = turn.news.map(told)
-  const news = [...earlier.slice(seen + 1).flatMap((commit) => messagesOf(commit, reader(db))), ...latest]
-  return {
-    recap: [...history, ...forked, ...latest.map((message) => asProse(message))].join('\n\n').slice(-recapLength),
-    resume:
-      seen >= 0 && branch.acp?.agent === turn.agent
-        ? {
-            sessionId: branch.acp.sessionId,
-            news: news.map((message) => asProse(message, recapToolLength)).join('\n\n'),
-          }
-        : null,
-  }
+  const retell = (messages: ContextMessage[]): string =>
+    [...messages, ...latest].map((message) => asProse(message, recapToolLength)).join('\n\n')
+  const history = buildModelInput(earlier, reader(db)).map(({ message }) => message)
+  if (branch.kind === 'fork' && history.length > 0)
+    history.push(told('This conversation was forked into the present folder.'))
+  const seen = earlier.findIndex(({ id }) => id === branch.acp?.commitId)
+  const news = retell(earlier.slice(seen + 1).flatMap((commit) => messagesOf(commit, reader(db))))
+  const resume = seen >= 0 && branch.acp?.agent === turn.agent ? { sessionId: branch.acp.sessionId, news } : null
+  return { recap: retell(history).slice(-recapLength), resume }
 }

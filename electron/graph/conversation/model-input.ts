@@ -1,5 +1,5 @@
 import type { ContextMessage, Image, Part } from '../../../shared/messages.ts'
-import { type CommitOf, type CommitRecord, jumpsOf } from '../../db/commits.ts'
+import { jumpsOf, type CommitOf, type CommitRecord } from '../../db/commits.ts'
 import { listFiles } from '../file-lists.ts'
 
 export interface SourcedMessage {
@@ -9,7 +9,7 @@ export interface SourcedMessage {
 
 export type ReadContent = (commitId: string) => { readonly parts: readonly Part[]; readonly images: Image[] }
 
-const longestCommandOutput = 8000
+const longestOutput = 8000
 
 /**
  * The model's input, as a pure function of a conversation, oldest first. Only what the line itself records counts, so
@@ -45,11 +45,7 @@ export function messagesOf(commit: CommitRecord, read: ReadContent): ContextMess
 function messagesOfTurn(commit: CommitOf<'turn'>, read: ReadContent): ContextMessage[] {
   if (commit.agent === 'command') {
     const ending = commit.error ?? (commit.status === 'done' ? '' : 'It was interrupted.')
-    const lines = [
-      `The user ran a command: ${commit.prompt.slice(1)}`,
-      commit.text.slice(-longestCommandOutput),
-      ending,
-    ]
+    const lines = [`The user ran a command: ${commit.prompt.slice(1)}`, commit.text.slice(-longestOutput), ending]
     return [told([...lines.filter(Boolean), `Files that changed: ${listFiles(commit.files)}`].join('\n'))]
   }
   const { parts, images } = read(commit.id)
@@ -93,9 +89,8 @@ export function asProse(message: ContextMessage, toolLength = Infinity): string 
   const lines = message.parts.flatMap((part) => {
     if (part.type === 'text') return [`Assistant: ${part.text}`]
     if (part.type !== 'tool') return []
-    return [
-      `Tool ${part.name} ${JSON.stringify(part.input ?? {}).slice(0, toolLength)} (${part.status}): ${part.output.slice(0, toolLength)}`,
-    ]
+    const input = JSON.stringify(part.input ?? {}).slice(0, toolLength)
+    return [`Tool ${part.name} ${input} (${part.status}): ${part.output.slice(0, toolLength)}`]
   })
   return lines.join('\n')
 }

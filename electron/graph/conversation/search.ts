@@ -1,4 +1,4 @@
-import type { Project } from '../../../shared/projects.ts'
+import type { Api } from '../../../shared/contract/index.ts'
 import { branches } from '../../db/branches.ts'
 import { commits } from '../../db/commits.ts'
 import type { Db } from '../../db/database.ts'
@@ -9,48 +9,26 @@ import { sessions } from '../../db/sessions.ts'
 const lead = 40
 const excerptLength = 160
 
-export interface Match {
-  readonly project: Project
-  readonly sessionId: string
-  readonly sessionTitle: string
-  readonly branchId: string
-  readonly commitId: string
-  readonly excerpt: string
-}
+type Match = Awaited<ReturnType<Api['sessions']['search']>>[number]
 
 export function searchSessions(db: Db, query: string): Match[] {
-  const words = query
-    .normalize()
-    .split(/[\s\0]+/)
-    .filter(Boolean)
-  if (!words[0]) return []
-  const first = words[0].toLowerCase()
-  const hasAll = (title: string): boolean =>
-    words.every((word) => title.normalize().toLowerCase().includes(word.toLowerCase()))
-  const said = searchText(db, words).map(({ commitId, text }) => {
-    const { sessionId, branchId } = commits.get(db, commitId)
-    const start = Math.max(0, text.toLowerCase().indexOf(first) - lead)
-    const excerpt = `${start > 0 ? '…' : ''}${text
-      .slice(start, start + excerptLength)
-      .replaceAll(/\s+/g, ' ')
-      .toWellFormed()}`
+  const words = query.normalize().match(/[^\s\0]+/g)
+  if (!words) return []
+  const match = (sessionId: string, branchId: string, commitId: string, excerpt: string): Match => {
     const { projectId, title } = sessions.get(db, sessionId)
     return { project: getProject(db, projectId), sessionId, sessionTitle: title, branchId, commitId, excerpt }
+  }
+  const said = searchText(db, words).map(({ commitId, text }) => {
+    const { sessionId, branchId } = commits.get(db, commitId)
+    const start = Math.max(0, text.toLowerCase().indexOf(words[0].toLowerCase()) - lead)
+    const excerpt = text.slice(start, start + excerptLength).replaceAll(/\s+/g, ' ')
+    return match(sessionId, branchId, commitId, `${start > 0 ? '…' : ''}${excerpt.toWellFormed()}`)
   })
-  // A title is mostly its first prompt, which is found already.
-  const named = sessions
+  const titled = sessions
     .all(db)
-    .filter(({ id, title }) => hasAll(title) && !said.some(({ sessionId }) => sessionId === id))
-  const titles = named.toReversed().flatMap(({ id, projectId, title, mainBranchId }) => {
-    const commitId = branches.get(db, mainBranchId).headId ?? ''
-    return {
-      project: getProject(db, projectId),
-      sessionId: id,
-      sessionTitle: title,
-      branchId: mainBranchId,
-      commitId,
-      excerpt: title,
-    }
-  })
-  return [...titles, ...said]
+    .filter(({ title }) => words.every((word) => title.normalize().toLowerCase().includes(word.toLowerCase())))
+    // A title is mostly its first prompt, which is found already.
+    .filter(({ id }) => !said.some(({ sessionId }) => sessionId === id))
+    .map(({ id, title, mainBranchId }) => match(id, mainBranchId, branches.get(db, mainBranchId).headId ?? '', title))
+  return [...titled.toReversed(), ...said]
 }

@@ -15,13 +15,13 @@ export const operations = handle('operations', {
     const viewOf = viewsOf(db)
     return operationsOf(db, projectId, limit).map((operation) => toOperation(db, operation, viewOf))
   },
-  revert: ({ db, operations }, input, signal) => revert(db, operations, input, signal),
-  revertFile: ({ operations }, input, signal) => revertFile(operations, input, signal),
-  restore: ({ db, operations }, input, signal) => restore(db, operations, input, signal),
-  rewind: ({ db, operations }, input, signal) => rewind(db, operations, input, signal),
+  revert,
+  revertFile,
+  restore,
+  rewind,
   merge: (context, input, signal) => mergeAndDescribe(context, input, { signal }),
   checkMerge,
   resolveWithAgent,
-  undo: ({ db, operations }, input, signal) => undoOrRedo(db, operations, 'undo', input, signal),
-  redo: ({ db, operations }, input, signal) => undoOrRedo(db, operations, 'redo', input, signal),
+  undo: (context, input, signal) => undoOrRedo(context, 'undo', input, signal),
+  redo: (context, input, signal) => undoOrRedo(context, 'redo', input, signal),
 })

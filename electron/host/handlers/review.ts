@@ -1,6 +1,6 @@
 import { branches } from '../../db/branches.ts'
+import { reviewDrafts } from '../../db/drafts.ts'
 import { getProject } from '../../db/projects.ts'
-import { reviewDrafts } from '../../db/review-drafts.ts'
 import { toFileDiffs } from '../../merge/plan.ts'
 import { contentOf, hunksOf, unifiedDiff } from '../../merge/views.ts'
 import { blame } from '../../review/blame.ts'

@@ -1,7 +1,6 @@
 import { getOrigin, listWorkspaces } from '../../db/workspaces.ts'
 import { removeOrReset } from '../../operations/kinds/worktree.ts'
 import { syncWithGit } from '../../workspaces/projects/sync.ts'
-import { findWorktree } from '../../workspaces/save/examine.ts'
 import { inspectWorktree } from '../../workspaces/save/inspect.ts'
 import { startRun } from '../../workspaces/setup/run-command.ts'
 import { expectSetUp, retrySetup, whenSetUp } from '../../workspaces/setup/setup.ts'
@@ -17,14 +16,10 @@ export const worktrees = handle('worktrees', {
     return listWorkspaces(db, projectId).filter(({ kind }) => kind === 'worktree')
   },
   inspect: ({ db }, { workspaceId }) => inspectWorktree(db, workspaceId),
-  async remove({ db, operations }, input, signal) {
-    const workspace = await findWorktree(db, 'remove', input.directory)
-    return { operationId: await removeOrReset(db, operations, { ...input, verb: 'remove', workspace }, { signal }) }
-  },
-  async reset({ db, operations, workspaces }, { env, wait, ...input }, signal) {
-    const workspace = await findWorktree(db, 'reset', input.directory)
-    const operationId = await removeOrReset(db, operations, { ...input, verb: 'reset', workspace }, { signal, env })
-    if (wait) expectSetUp(await whenSetUp(workspaces.get(workspace.id), signal))
+  remove: (context, input, signal) => removeOrReset(context, 'remove', input, signal),
+  async reset(context, input, signal) {
+    const { operationId, workspaceId } = await removeOrReset(context, 'reset', input, signal)
+    if (input.wait) expectSetUp(await whenSetUp(context.workspaces.get(workspaceId), signal))
     return { operationId }
   },
   cancel: ({ workspaces }, { workspaceId }) => workspaces.get(workspaceId).tasks.cancel(),

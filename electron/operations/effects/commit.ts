@@ -2,23 +2,21 @@ import { existsSync } from 'node:fs'
 import { messageOf, PleachError } from '../../../shared/errors.ts'
 import { branches } from '../../db/branches.ts'
 import type { CommitEffect } from '../../db/effects.ts'
+import { listNames } from '../../graph/file-lists.ts'
 import { inverted, toFileChanges, transitionsOf } from '../../graph/manifests.ts'
 import { planRevert } from '../../merge/take-back.ts'
 import { snapshotWith } from '../../snapshots/apply.ts'
-import type { PathChange, SnapshotId } from '../../snapshots/manifest.ts'
+import type { PathChange } from '../../snapshots/manifest.ts'
 import type { Written } from '../../snapshots/writer/attempt.ts'
 import { writeChanges } from '../../snapshots/writer/write.ts'
 import type { Task } from '../../workspaces/tasks.ts'
 import type { Lease } from '../../workspaces/workspace.ts'
 import { crashPoint } from './crash-point.ts'
 import { recordCommit } from './record-commit.ts'
-import { type EffectNeeds, HalfAppliedError, type Step } from './step.ts'
+import { HalfAppliedError, type EffectNeeds, type Step } from './step.ts'
 
 /** Writes an operation's files and records its commit. After a kill at any point, it is absent or the next start completes it. */
-export async function applyCommit(
-  { db, workspaces }: Pick<EffectNeeds, 'db' | 'workspaces'>,
-  step: Step<CommitEffect>,
-): Promise<void> {
+export async function applyCommit({ db, workspaces }: EffectNeeds, step: Step<CommitEffect>): Promise<void> {
   const { effect } = step
   const { commit, before, changes } = effect
   // An entry outlives a failure whose writes could not be taken back either, and the user may have gone on.
@@ -29,10 +27,6 @@ export async function applyCommit(
 
   async function run(task: Task): Promise<void> {
     const store = await workspace.store()
-    const onProgress = (done: number, total: number): void => {
-      if (total >= fewestShown)
-        task.finish(`Writing files: ${done.toLocaleString('en')} of ${total.toLocaleString('en')}`)
-    }
     const carried = transitionsOf(effect.carried).flatMap((each) => [each.before, each.after])
     await store.keep(`${commit.id}/plan`, [before, await snapshotWith(store, before, changes), ...carried])
     for (const { version } of effect.sources) await store.keep(`${version.id}/version`, [version.snapshot])
@@ -42,7 +36,7 @@ export async function applyCommit(
 
     try {
       const head = await workspace.head()
-      const { written, skipped } = await writeWhole(lease, before, changes, onProgress)
+      const { written, skipped } = await writeWhole(lease, effect, task)
       crashPoint('written')
       const after = await snapshotWith(store, before, written)
       if (written.length < changes.length) await store.keep(`${commit.id}/written`, [after])
@@ -52,9 +46,8 @@ export async function applyCommit(
       // This also covers what a killed host wrote, and files that were written when the database then failed.
       await writeChanges(store, workspace.record.directory, inverted(changes)).catch((cause: unknown) => {
         const message = `${messageOf(error)}\nTaking it back failed too, so the next start finishes it: ${messageOf(cause)}`
-        throw new HalfAppliedError(error instanceof PleachError ? error.code : 'WriteFailedError', message, {
-          cause: error,
-        })
+        const code = error instanceof PleachError ? error.code : 'WriteFailedError'
+        throw new HalfAppliedError(code, message, { cause: error })
       })
       throw error
     }
@@ -67,14 +60,13 @@ export async function applyCommit(
 const fewestShown = 500
 
 /** Writes every file. One that was edited since it was planned gets the change merged in, or else nothing counts. */
-async function writeWhole(
-  { workspace }: Lease,
-  before: SnapshotId,
-  changes: readonly PathChange[],
-  onProgress: (done: number, total: number) => void,
-): Promise<Written> {
+async function writeWhole({ workspace }: Lease, { before, changes }: CommitEffect, task: Task): Promise<Written> {
   const store = await workspace.store()
   const { directory } = workspace.record
+  const onProgress = (done: number, total: number): void => {
+    if (total >= fewestShown)
+      task.finish(`Writing files: ${done.toLocaleString('en')} of ${total.toLocaleString('en')}`)
+  }
   const { written, skipped } = await writeChanges(store, directory, changes, { onProgress })
   // In a folder that vanished meanwhile, every deletion looks done.
   if (!existsSync(directory))
@@ -88,20 +80,11 @@ async function writeWhole(
   const paths = edited.map(({ path }) => path)
   const now = await (await workspace.tracker()).snapshot(paths)
   const plan = await planRevert(store, [{ before: await snapshotWith(store, before, edited), after: before }], now)
-  const unmerged =
-    plan.conflicts.length > 0
-      ? plan.conflicts
-      : [...plan.skipped, ...(await writeChanges(store, directory, plan.changes)).skipped]
-  if (unmerged.length > 0) {
-    const names = unmerged
-      .slice(0, 10)
-      .map(({ path }) => path)
-      .join(', ')
-    throw new PleachError(
-      'WriteFailedError',
-      `${names} changed before Pleach could write there, so the other files went back too. Nothing is lost; try again.`,
-    )
-  }
+  const failed =
+    plan.conflicts.length > 0 ? plan.conflicts : (await writeChanges(store, directory, plan.changes)).skipped
+  const names = listNames([...failed, ...plan.skipped].map(({ path }) => path))
+  const message = `${names} changed before Pleach could write there, so the other files went back too. Nothing is lost; try again.`
+  if (names) throw new PleachError('WriteFailedError', message)
   return {
     written: changes.filter((change) => !missed.has(change.path) || isEdited(change)),
     skipped: skipped.filter(({ path }) => !paths.includes(path)),

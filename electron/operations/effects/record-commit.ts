@@ -1,5 +1,5 @@
 import { branches, type BranchRecord } from '../../db/branches.ts'
-import { type CommitRecord, commits, jumpsOf } from '../../db/commits.ts'
+import { commits, jumpsOf, type CommitRecord } from '../../db/commits.ts'
 import type { Db } from '../../db/database.ts'
 import type { CommitEffect, PlainEffect } from '../../db/effects.ts'
 import { saveManifestEntry } from '../../db/manifests.ts'
@@ -13,7 +13,7 @@ import { ancestryFor, View } from '../../graph/marks.ts'
 import { lineOwnerOf, setAsideLine } from '../../graph/set-aside.ts'
 import { setStanding, standingOf } from '../../graph/standing.ts'
 import { reachableFrom } from '../../merge/bases.ts'
-import { canRestore } from '../../workspaces/save/restore.ts'
+import { bringingBack } from './worktree.ts'
 
 /** Adds an operation's commit to the graph. Answers with what follows for the sub-agents whose merges came or went. */
 export function recordCommit(db: Db, effect: CommitEffect, files: Pick<Version, 'snapshot' | 'head'>): PlainEffect[] {
@@ -53,17 +53,8 @@ export function recordCommit(db: Db, effect: CommitEffect, files: Pick<Version, 
   const { conversation, files: jumpsFiles } = jumpsOf(commit)
   // A jump of the conversation alone leaves the files of the merges that it passes.
   const staying = conversation && !jumpsFiles ? reachableFrom(ancestryFor(db, branch), [id]) : new Set()
-  return [
-    ...were
-      .difference(are)
-      .difference(staying)
-      .values()
-      .flatMap((mergeId) => reopening(db, branch, mergeId)),
-    ...are
-      .difference(were)
-      .values()
-      .flatMap((mergeId) => retiring(db, branch, mergeId)),
-  ]
+  const left = [...were.difference(are).difference(staying)].flatMap((mergeId) => reopening(db, branch, mergeId))
+  return [...left, ...[...are.difference(were)].flatMap((mergeId) => retiring(db, branch, mergeId))]
 }
 
 function mergesInForce(db: Db, view: View): Set<string> {
@@ -73,43 +64,37 @@ function mergesInForce(db: Db, view: View): Set<string> {
 
 /** The sub-agents of a merge that have done nothing since. */
 function subAgentsOf(db: Db, merge: CommitRecord): BranchRecord[] {
-  const sources =
-    merge.kind === 'merge' ? merge.merged.flatMap(({ branchId }) => branches.find(db, branchId) ?? []) : []
+  if (merge.kind !== 'merge') return []
+  const sources = merge.merged.flatMap(({ branchId }) => branches.find(db, branchId) ?? [])
   return sources.filter(({ kind, headId }) => kind === 'sub-agent' && merge.parentIds.includes(headId ?? ''))
 }
 
-function descendsFrom(db: Db, { parentBranchId }: BranchRecord, ancestorId: string): boolean {
-  return (
-    parentBranchId !== null &&
-    (parentBranchId === ancestorId || descendsFrom(db, branches.get(db, parentBranchId), ancestorId))
-  )
+function descendsFrom(db: Db, { parentBranchId: id }: BranchRecord, ancestorId: string): boolean {
+  return id !== null && (id === ancestorId || descendsFrom(db, branches.get(db, id), ancestorId))
 }
 
 function retiring(db: Db, into: BranchRecord, mergeId: string): PlainEffect[] {
   const merge = commits.get(db, mergeId)
   if (lineOwnerOf(db, merge.branchId).id !== into.id) return []
-  return subAgentsOf(db, merge).flatMap((source) => {
+  return subAgentsOf(db, merge).flatMap<PlainEffect>((source) => {
     const { id: branchId, workspaceId } = source
     if (descendsFrom(db, into, branchId)) return []
-    const effects: PlainEffect[] = [
-      { type: 'standing', branchId, from: standingOf(source), to: { mergedInto: into.id } },
-    ]
-    if (workspaceId && getWorkspace(db, workspaceId).status === 'ready')
-      effects.push({ type: 'worktree', workspaceId, to: 'removed', ofMerged: branchId })
-    return effects
+    const standing = { type: 'standing', branchId, from: standingOf(source), to: { mergedInto: into.id } } as const
+    if (!workspaceId || getWorkspace(db, workspaceId).status !== 'ready') return standing
+    return [standing, { type: 'worktree', workspaceId, to: 'removed', ofMerged: branchId }]
   })
 }
 
 /** Each sub-agent stands again as it did before the merge. */
 function reopening(db: Db, into: BranchRecord, mergeId: string): PlainEffect[] {
   const retired = operations.find(db, mergeId)?.effects ?? []
-  return subAgentsOf(db, commits.get(db, mergeId)).flatMap((source) => {
-    const { id: branchId, workspaceId, mergedInto } = source
+  return subAgentsOf(db, commits.get(db, mergeId)).flatMap<PlainEffect>((source) => {
+    const { id: branchId, mergedInto } = source
     if (mergedInto !== into.id) return []
     const to = retired.filter((it) => it.type === 'standing').find((it) => it.branchId === branchId)?.from ?? 'open'
-    const effects: PlainEffect[] = [{ type: 'standing', branchId, from: { mergedInto }, to }]
-    if (to === 'open' && workspaceId && canRestore(db, workspaceId))
-      effects.push({ type: 'worktree', workspaceId, to: 'present' })
-    return effects
+    return [
+      { type: 'standing', branchId, from: { mergedInto }, to },
+      ...(to === 'open' ? bringingBack(db, source) : []),
+    ]
   })
 }

@@ -1,18 +1,19 @@
 import { existsSync } from 'node:fs'
 import { PleachError } from '../../../shared/errors.ts'
-import { addNews, branches, branchesIn } from '../../db/branches.ts'
+import { addNews, branches, branchesIn, type BranchRecord } from '../../db/branches.ts'
 import type { Db } from '../../db/database.ts'
 import type { WorktreeEffect } from '../../db/effects.ts'
-import { findRemovalSave, type Save, saves } from '../../db/saves.ts'
+import { findRemovalSave, saves, type Save } from '../../db/saves.ts'
 import { saveVersion } from '../../db/versions.ts'
 import { getWorkspace } from '../../db/workspaces.ts'
+import { expired } from '../../graph/manifests.ts'
 import { newId } from '../../system/ids.ts'
 import { present } from '../../system/present.ts'
 import { examineWorktree } from '../../workspaces/save/examine.ts'
 import { findLaterWork, sparingLaterWork } from '../../workspaces/save/later-work.ts'
 import { removeSaved } from '../../workspaces/save/remove.ts'
 import { prepareReset, resetSaved } from '../../workspaces/save/reset.ts'
-import { cannotRestore, isFolderTaken, restoreSaved } from '../../workspaces/save/restore.ts'
+import { cannotRestore, canRestore, isFolderTaken, restoreSaved } from '../../workspaces/save/restore.ts'
 import { saveFirst } from '../../workspaces/save/save-first.ts'
 import { forgetSave, saveWorktree } from '../../workspaces/save/save.ts'
 import { startSetup } from '../../workspaces/setup/setup.ts'
@@ -35,12 +36,8 @@ export const worktreeEffect: EffectType<WorktreeEffect> = {
     needs.background('Emptying old trash', needs.trash.emptyOld())
   },
 
-  inverse({ workspaceId, to, saveId = '' }) {
-    return {
-      type: 'worktree',
-      workspaceId,
-      to: to === 'removed' ? 'present' : to === 'present' ? 'removed' : { saveId },
-    }
+  inverse({ type, workspaceId, to, saveId = '' }) {
+    return { type, workspaceId, to: to === 'removed' ? 'present' : to === 'present' ? 'removed' : { saveId } }
   },
 
   isMoot(db, { workspaceId, to }) {
@@ -59,17 +56,18 @@ export const worktreeEffect: EffectType<WorktreeEffect> = {
   },
 }
 
-function isInUseAgain(
-  { db, locks }: Pick<EffectNeeds, 'db' | 'locks'>,
-  { ofMerged, workspaceId }: WorktreeEffect,
-): boolean {
-  if (!ofMerged) return false
-  return (
-    branches.find(db, ofMerged)?.status !== 'merged' || branchesIn(db, workspaceId).some(({ id }) => locks.isBusy(id))
-  )
+/** Brings back a branch's removed worktree, if that can be done. */
+export function bringingBack(db: Db, { workspaceId }: BranchRecord): WorktreeEffect[] {
+  return workspaceId && canRestore(db, workspaceId) ? [{ type: 'worktree', workspaceId, to: 'present' }] : []
 }
 
-function stopTurns({ db, locks }: Pick<EffectNeeds, 'db' | 'locks'>, { id }: Workspace): Promise<unknown> {
+function isInUseAgain({ db, locks }: EffectNeeds, { ofMerged, workspaceId }: WorktreeEffect): boolean {
+  if (!ofMerged) return false
+  const isBusy = branchesIn(db, workspaceId).some(({ id }) => locks.isBusy(id))
+  return isBusy || branches.find(db, ofMerged)?.status !== 'merged'
+}
+
+function stopTurns({ db, locks }: EffectNeeds, { id }: Workspace): Promise<unknown> {
   return Promise.all(branchesIn(db, id).map((branch) => locks.stop(branch.id)))
 }
 
@@ -90,18 +88,12 @@ function remove(needs: EffectNeeds, workspace: Workspace, { effect, signal, note
       // Hand edits since the last turn become the branch's files, so that it stays mergeable without its worktree.
       const { snapshot, head } = save
       const owners = branchesIn(db, workspace.id).filter(({ versionId }) => versionId)
-      const latest = snapshot
-        ? owners.map((branch) => ({
-            branch,
-            version: { id: newId(), snapshot, head, parents: present(branch.versionId) },
-          }))
-        : []
-      for (const { version } of latest)
-        await (await workspace.store()).keep(`${version.id}/version`, [version.snapshot])
+      const latest = owners.flatMap((branch) => (snapshot ? { branch, id: newId(), snapshot } : []))
+      for (const it of latest) await (await workspace.store()).keep(`${it.id}/version`, [it.snapshot])
       note({ ...effect, saveId: save.id, begun: beginning() }, () => {
         saves.put(db, save)
-        for (const { branch, version } of latest) {
-          saveVersion(db, branch.sessionId, version)
+        for (const { branch, ...version } of latest) {
+          saveVersion(db, branch.sessionId, { ...version, head, parents: present(branch.versionId) })
           branches.update(db, branch.id, { versionId: version.id })
         }
       })
@@ -125,11 +117,8 @@ async function reset(needs: EffectNeeds, workspace: Workspace, step: WorktreeSte
       crashPoint('saved')
       step.note({ ...step.effect, to: { commit }, saveId: save.id, begun: beginning() }, () => {
         saves.put(db, save)
-        tell(
-          db,
-          workspace,
-          `The user reset this worktree to a fresh checkout of ${commit.slice(0, 12)}. What earlier turns changed is gone, unless that commit has it.`,
-        )
+        const news = `The user reset this worktree to a fresh checkout of ${commit.slice(0, 12)}.`
+        tell(db, workspace, `${news} What earlier turns changed is gone, unless that commit has it.`)
       })
       crashPoint('journaled')
       await resetSaved(needs, lease, save, { commit, env })
@@ -181,11 +170,7 @@ async function resume(needs: EffectNeeds, workspace: Workspace, { effect }: Work
 function saveToRestore(db: Db, { workspaceId, to }: WorktreeEffect): Save {
   const save = typeof to === 'object' && 'saveId' in to ? saves.find(db, to.saveId) : findRemovalSave(db, workspaceId)
   if (save) return save
-  const { name } = getWorkspace(db, workspaceId)
-  throw new PleachError(
-    'ExpiredError',
-    `What was saved of ${name} has expired. To keep backups longer, raise limits.keepDays.`,
-  )
+  throw expired(`What was saved of ${getWorkspace(db, workspaceId).name} has expired.`)
 }
 
 function restore(needs: EffectNeeds, workspace: Workspace, step: WorktreeStep): Promise<void> {
@@ -206,14 +191,9 @@ function restore(needs: EffectNeeds, workspace: Workspace, step: WorktreeStep): 
     const run = async (lease: Lease, task: Task): Promise<boolean> => {
       task.finish('Putting its files back')
       let replaced = saves.find(db, effect.saveId ?? null)
-      const refill = (): Promise<void> =>
-        restoreSaved(needs, lease, {
-          save,
-          replaced,
-          env,
-          from: begun?.step ?? 'begin',
-          onRefill: () => note({ begun: { step: 'refill', at: Date.now() } }),
-        })
+      const onRefill = (): void => note({ begun: { step: 'refill', at: Date.now() } })
+      const from = begun?.step ?? 'begin'
+      const refill = (): Promise<void> => restoreSaved(needs, lease, { save, replaced, env, from, onRefill })
       if (begun) {
         if (replaced && (await hasOtherHead(workspace, save.head, replaced.head)))
           giveUp(workspace, 'undo', 'it has new commits. Undo again to go on.')
@@ -230,11 +210,8 @@ function restore(needs: EffectNeeds, workspace: Workspace, step: WorktreeStep): 
       note({ saveId: effect.saveId ?? replaced?.id, begun: beginning() }, () => {
         if (!replaced) return
         saves.put(db, replaced)
-        tell(
-          db,
-          workspace,
-          'The user undid or redid a reset of this worktree, so its files and its HEAD are as they were before that.',
-        )
+        const news = 'The user undid or redid a reset of this worktree'
+        tell(db, workspace, `${news}, so its files and its HEAD are as they were before that.`)
       })
       await refill()
       return false

@@ -2,19 +2,15 @@ import { PleachError } from '../../../shared/errors.ts'
 import { branches, branchesOf, type BranchRecord } from '../../db/branches.ts'
 import type { Db } from '../../db/database.ts'
 import type { PlainEffect } from '../../db/effects.ts'
-import { type BranchFiles, workspaceOf } from '../../graph/branch-files.ts'
+import { workspaceOf, type BranchFiles } from '../../graph/branch-files.ts'
 import { owningBranch } from '../../graph/marks.ts'
 import { lineOwnerOf } from '../../graph/set-aside.ts'
 import { standingOf } from '../../graph/standing.ts'
-import { canRestore } from '../../workspaces/save/restore.ts'
+import { bringingBack } from '../effects/worktree.ts'
 import { newOperation } from '../log.ts'
-import type { Operations } from '../run.ts'
+import type { KindNeeds } from './needs.ts'
 
-interface DiscardNeeds {
-  readonly db: Db
-  readonly files: BranchFiles
-  readonly operations: Operations
-}
+type DiscardNeeds = KindNeeds & { readonly files: BranchFiles }
 
 /** Stops a branch, and saves and removes its worktree. It stays mergeable. */
 export function discard(needs: DiscardNeeds, branchId: string): Promise<string | null> {
@@ -49,11 +45,9 @@ function discarding(db: Db, branch: BranchRecord): PlainEffect[] {
   return workspace ? [...effects, { type: 'worktree', workspaceId: workspace.id, to: 'removed' }] : effects
 }
 
-function reopening(db: Db, { id: branchId, workspaceId, status }: BranchRecord): PlainEffect[] {
-  if (status !== 'discarded') return []
-  const worktree: PlainEffect[] =
-    workspaceId && canRestore(db, workspaceId) ? [{ type: 'worktree', workspaceId, to: 'present' }] : []
-  return [...worktree, { type: 'standing', branchId, from: 'discarded', to: 'open' }]
+function reopening(db: Db, branch: BranchRecord): PlainEffect[] {
+  if (branch.status !== 'discarded') return []
+  return [...bringingBack(db, branch), { type: 'standing', branchId: branch.id, from: 'discarded', to: 'open' }]
 }
 
 /** It is undone from the parent, where the branch's card is. */
@@ -64,11 +58,8 @@ async function perform(
   title: string,
   effects: PlainEffect[],
 ): Promise<string | null> {
-  if (!parentBranchId)
-    throw new PleachError(
-      'RefusedError',
-      `Cannot discard ${label}: it is the session's own branch. Archive or delete the session.`,
-    )
+  const refusal = `Cannot discard ${label}: it is the session's own branch. Archive or delete the session.`
+  if (!parentBranchId) throw new PleachError('RefusedError', refusal)
   if (effects.length === 0) return null
   const parent = owningBranch(db, lineOwnerOf(db, parentBranchId).id)
   const { id: workspaceId, projectId } = await files.nearestWorkspace(parent)

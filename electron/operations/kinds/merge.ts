@@ -2,7 +2,7 @@ import type { MergeInput, MergeOutcome } from '../../../shared/contract/operatio
 import { PleachError } from '../../../shared/errors.ts'
 import { findBranch } from '../../../shared/find-branch.ts'
 import { branches, branchesOf, type BranchRecord } from '../../db/branches.ts'
-import { type CommitOf, commits, type Mark, newCommit } from '../../db/commits.ts'
+import { commits, newCommit, type CommitOf, type Mark } from '../../db/commits.ts'
 import type { Db } from '../../db/database.ts'
 import { notices } from '../../db/sessions.ts'
 import type { BranchLocks, HeldBranch } from '../../graph/branch-locks.ts'
@@ -12,7 +12,9 @@ import { ancestryFor, View } from '../../graph/marks.ts'
 import { planMerge } from '../../merge/merge.ts'
 import { present } from '../../system/present.ts'
 import { isWork, type Proposal, type Scene } from '../proposal.ts'
-import type { Operations } from '../run.ts'
+import type { KindNeeds } from './needs.ts'
+
+const brought = { files: 'files', context: 'context, but not the files,', both: 'files and context' }
 
 export function sourcesOf(db: Db, input: Pick<MergeInput, 'into' | 'branches'>): BranchRecord[] {
   const into = branches.get(db, input.into)
@@ -25,7 +27,7 @@ export function sourcesOf(db: Db, input: Pick<MergeInput, 'into' | 'branches'>):
 
 /** Merges the files and the context of branches into another. `held` is that one, where the caller has it already. */
 export async function merge(
-  { db, operations, locks }: { db: Db; operations: Operations; locks: BranchLocks },
+  { db, operations, locks }: KindNeeds & { locks: BranchLocks },
   input: MergeInput,
   { held, signal }: { held?: HeldBranch; signal?: AbortSignal },
 ): Promise<MergeOutcome> {
@@ -49,12 +51,9 @@ export async function proposeMerge(scene: Scene, input: MergeInput): Promise<Pro
   const { only } = input
   const sources = sourcesOf(db, input)
   const ours = await scene.present()
+  const withFiles = only === 'context' ? [] : sources
   const theirs = await Promise.all(
-    (only === 'context' ? [] : sources).map(async ({ id, label }) => ({
-      branchId: id,
-      label,
-      version: await scene.presentOf(id),
-    })),
+    withFiles.map(async ({ id, label }) => ({ branchId: id, label, version: await scene.presentOf(id) })),
   )
   const plan = await planMerge(scene.store, {
     versions: ancestryFor(db, branch, ours, ...theirs.map(({ version }) => version)),
@@ -74,12 +73,7 @@ export async function proposeMerge(scene: Scene, input: MergeInput): Promise<Pro
   const stories = merged
     .filter(({ context }) => context)
     .map(({ label, context }) => `\n\nWhat happened on ${label}:\n${context}`)
-  const what = {
-    files: 'The files of',
-    context: 'The context, but not the files, of',
-    both: 'The files and context of',
-  }[only ?? 'both']
-  const marks = only === 'context' ? {} : Object.fromEntries(sources.flatMap((source) => incomingMarks(scene, source)))
+  const marks = Object.fromEntries(withFiles.flatMap((source) => incomingMarks(scene, source)))
   const isEmpty = plan.changes.length + plan.conflicts.length + stories.length === 0
   return {
     before: ours.snapshot,
@@ -94,7 +88,7 @@ export async function proposeMerge(scene: Scene, input: MergeInput): Promise<Pro
       merged,
       marks,
       only: only ?? null,
-      narration: `${what} ${labels} were merged into this branch.${stories.join('')}`,
+      narration: `The ${brought[only ?? 'both']} of ${labels} were merged into this branch.${stories.join('')}`,
     }),
     whyIdle: () => (isEmpty ? 'There was nothing new to bring.' : null),
   }

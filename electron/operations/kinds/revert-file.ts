@@ -1,20 +1,20 @@
 import type { RevertFileInput } from '../../../shared/contract/operations.ts'
 import { PleachError } from '../../../shared/errors.ts'
 import type { Outcome } from '../../../shared/sessions.ts'
-import { type CommitOf, newCommit } from '../../db/commits.ts'
+import { type CommitOf, commits, newCommit } from '../../db/commits.ts'
 import { manifestOf } from '../../db/manifests.ts'
 import { getVersion } from '../../db/versions.ts'
-import { lineFrom } from '../../graph/lines.ts'
+import { linksTo } from '../../graph/lines.ts'
 import { pathsOf } from '../../graph/manifests.ts'
 import type { Plan } from '../../merge/plan.ts'
 import { planRevert } from '../../merge/take-back.ts'
 import { absent, blobOf, type SnapshotId } from '../../snapshots/manifest.ts'
 import { isWork, type Proposal, type Scene } from '../proposal.ts'
-import type { Operations } from '../run.ts'
+import type { KindNeeds } from './needs.ts'
 
 /** Takes a file, or one hunk of it, back to the branch's start, whoever changed it since. */
 export async function revertFile(
-  operations: Operations,
+  { operations }: KindNeeds,
   input: RevertFileInput,
   signal?: AbortSignal,
 ): Promise<Outcome> {
@@ -60,8 +60,8 @@ async function lastWriter(
   planOn: (files: SnapshotId) => Promise<Plan>,
 ): Promise<string> {
   let id = ''
-  for (const commit of lineFrom(db, branch.headId)) {
-    id = commit.id
+  for ({ id } of linksTo(db, branch.headId).reverse()) {
+    const commit = commits.get(db, id)
     const manifest = isWork(commit) && !commit.expired ? manifestOf(db, id) : []
     if (!manifest[0] || !pathsOf(manifest).includes(path)) continue
     const { changes, conflicts } = await planOn(manifest[0].before)

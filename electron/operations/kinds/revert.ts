@@ -1,8 +1,7 @@
 import type { RestoreInput, RevertInput } from '../../../shared/contract/operations.ts'
 import { PleachError } from '../../../shared/errors.ts'
 import type { Outcome } from '../../../shared/sessions.ts'
-import { type CommitOf, type CommitRecord, commits, jumpsOf, newCommit, resolveCommit } from '../../db/commits.ts'
-import type { Db } from '../../db/database.ts'
+import { commits, jumpsOf, newCommit, resolveCommit, type CommitOf, type CommitRecord } from '../../db/commits.ts'
 import { manifestOf } from '../../db/manifests.ts'
 import { operations as log } from '../../db/operations.ts'
 import { pathBetween } from '../../graph/lines.ts'
@@ -11,24 +10,24 @@ import { View } from '../../graph/marks.ts'
 import { planRevert } from '../../merge/take-back.ts'
 import { newId } from '../../system/ids.ts'
 import { present } from '../../system/present.ts'
-import { isWork, narrateMarks, type Proposal, quote, type Scene, subjectOf, toTakeBack } from '../proposal.ts'
-import type { Operations } from '../run.ts'
+import { isWork, narrateMarks, quote, subjectOf, toTakeBack, type Proposal, type Scene } from '../proposal.ts'
 import { Span } from '../span.ts'
 import { requireHeld, targetOf } from '../target.ts'
+import type { KindNeeds } from './needs.ts'
 
 type Revert = CommitOf<'revert'>
+type Proposing = Promise<Proposal<Revert>>
 
 /** Takes back a commit's changes, or some of its files, or one hunk. */
 export async function revert(
-  db: Db,
-  operations: Operations,
+  { db, operations }: KindNeeds,
   input: RevertInput,
   signal?: AbortSignal,
 ): Promise<Outcome> {
   const commit = resolveCommit(db, input.id)
   if (commit.kind === 'root')
     throw new PleachError('NothingToDoError', "A session's start changed nothing. To return to it, rewind.")
-  const propose = (scene: Scene): Promise<Proposal<Revert>> => {
+  const propose = (scene: Scene): Proposing => {
     // The empty path is the workspace's root.
     if (input.hunk || (input.files?.length && !input.files.includes('')))
       return proposePartialRevert(scene, commit.id, input)
@@ -42,13 +41,12 @@ export async function revert(
 
 /** Brings back a reverted commit. */
 export async function restore(
-  db: Db,
-  operations: Operations,
+  { db, operations }: KindNeeds,
   input: RestoreInput,
   signal?: AbortSignal,
 ): Promise<Outcome> {
   const commit = resolveCommit(db, input.id)
-  const propose = (scene: Scene): Promise<Proposal<Revert>> => proposeSetReverted(scene, commit.id, false, 'Restored')
+  const propose = (scene: Scene): Proposing => proposeSetReverted(scene, commit.id, false, 'Restored')
   return (await operations.change({ branch: targetOf(db, commit, input).id, options: input, signal, propose })).outcome
 }
 
@@ -56,12 +54,7 @@ export async function restore(
  * Reverts or restores a whole commit. Either way this takes back the last commit that acted on it, so what a
  * conflict's resolution overwrote comes back too.
  */
-export async function proposeSetReverted(
-  scene: Scene,
-  commitId: string,
-  reverted: boolean,
-  verb: string,
-): Promise<Proposal<Revert>> {
+export async function proposeSetReverted(scene: Scene, commitId: string, reverted: boolean, verb: string): Proposing {
   const { db, branch, view, signal } = scene
   const commit = commits.get(db, commitId)
   requireHeld(scene, commit)
@@ -71,13 +64,8 @@ export async function proposeSetReverted(
   const latest = commits.get(db, mark.byId ?? commitId)
   requireBackups(latest)
   const id = newId()
-  const fields = {
-    id,
-    kind: 'revert',
-    title: `${verb} ${quote(db, commit)}`,
-    targetId: commitId,
-    jumps: jumpsOf(latest),
-  } as const
+  const title = `${verb} ${quote(db, commit)}`
+  const fields = { id, kind: 'revert', title, targetId: commitId, jumps: jumpsOf(latest) } as const
   const own = { [commitId]: { reverted, byId: id } }
   if (fields.jumps.conversation) return proposeJumpBack(scene, latest, newCommit(branch, { ...fields, marks: own }))
 
@@ -91,7 +79,7 @@ export async function proposeSetReverted(
   const overturned =
     latest.id !== commitId && log.find(db, latest.id) ? { [latest.id]: { reverted: true, byId: id } } : {}
   const marks = { ...others, ...overturned, ...own }
-  const told = narrateMarks(db, view, marks)
+  const told = narrateMarks(db, view, marks).join('\n') || `The user ${verb.toLowerCase()} ${quote(db, commit)}.`
   const subject = subjectOf(db, commit)
   const { snapshot: before } = await scene.present(pathsOf(manifest))
   const dropsWork = Object.entries(marks).some(
@@ -104,12 +92,7 @@ export async function proposeSetReverted(
     versionParents: fields.jumps.files
       ? present(latest.previousVersionId, branch.versionId === latest.id ? null : branch.versionId)
       : undefined,
-    commit: newCommit(branch, {
-      ...fields,
-      marks,
-      narration:
-        subject.kind === 'compaction' ? '' : told.join('\n') || `The user ${verb.toLowerCase()} ${quote(db, commit)}.`,
-    }),
+    commit: newCommit(branch, { ...fields, marks, narration: subject.kind === 'compaction' ? '' : told }),
     whyIdle({ changes, kept }) {
       if (changes.length > 0 || netChanges(manifest).length === 0 || (kept.size === 0 && !dropsWork)) return null
       const cause = kept.size > 0 ? 'Every file was left as it is' : 'Its changes are not in the files now'
@@ -119,7 +102,7 @@ export async function proposeSetReverted(
 }
 
 /** Returns to where the branch stood before `jump`. What followed it leaves with it, files and conversation alike. */
-async function proposeJumpBack(scene: Scene, jump: CommitRecord, commit: Revert): Promise<Proposal<Revert>> {
+async function proposeJumpBack(scene: Scene, jump: CommitRecord, commit: Revert): Proposing {
   const { db, branch, signal } = scene
   const { left, joined } = pathBetween(db, branch.headId, jump.id)
   if (joined.length > 0)
@@ -127,11 +110,10 @@ async function proposeJumpBack(scene: Scene, jump: CommitRecord, commit: Revert)
   const span = new Span(db, left, new View(db, jump.previousHeadId), true)
   const manifest = manifestOf(db, jump.id)
   const { snapshot: before } = await scene.present([...pathsOf(manifest), ...span.paths])
+  const transitions = [...transitionsOf(manifest), ...span.toTakeBack(scene, before)]
   return {
     before,
-    plan: await planRevert(scene.store, [...transitionsOf(manifest), ...span.toTakeBack(scene, before)], before, {
-      signal,
-    }),
+    plan: await planRevert(scene.store, transitions, before, { signal }),
     versionParents: present(jump.previousVersionId),
     carried: span.carried,
     commit: {
@@ -145,11 +127,7 @@ async function proposeJumpBack(scene: Scene, jump: CommitRecord, commit: Revert)
 }
 
 /** The commit stays in force. */
-async function proposePartialRevert(
-  scene: Scene,
-  commitId: string,
-  { files = [], hunk }: RevertInput,
-): Promise<Proposal<Revert>> {
+async function proposePartialRevert(scene: Scene, commitId: string, { files = [], hunk }: RevertInput): Proposing {
   const { db, branch, signal } = scene
   const commit = commits.get(db, commitId)
   requireHeld(scene, commit)
@@ -159,12 +137,8 @@ async function proposePartialRevert(
   const named = hunk ? [hunk.path] : files
   const within = (name: string): string[] => changed.filter((path) => path === name || path.startsWith(`${name}/`))
   const unknown = named.find((name) => within(name).length === 0)
-  if (unknown !== undefined) {
-    throw new PleachError(
-      'InvalidInputError',
-      `"${commit.title}" did not change ${unknown}. \`pleach show ${commit.id}\` lists its files.`,
-    )
-  }
+  const refusal = `"${commit.title}" did not change ${unknown}. \`pleach show ${commit.id}\` lists its files.`
+  if (unknown !== undefined) throw new PleachError('InvalidInputError', refusal)
   const { snapshot: before } = await scene.present(changed)
   const part = `${hunk ? 'one hunk of ' : ''}${named.join(', ')} in ${quote(db, commit)}`
   const only = hunk ? { hunk } : { files: named.flatMap(within) }

@@ -2,7 +2,7 @@ import type { RewindInput } from '../../../shared/contract/operations.ts'
 import { PleachError } from '../../../shared/errors.ts'
 import type { Outcome } from '../../../shared/sessions.ts'
 import { branches, branchesIn, type BranchRecord } from '../../db/branches.ts'
-import { type CommitOf, type CommitRecord, commits, type Marks, newCommit, resolveCommit } from '../../db/commits.ts'
+import { commits, newCommit, resolveCommit, type CommitOf, type CommitRecord, type Marks } from '../../db/commits.ts'
 import type { Db } from '../../db/database.ts'
 import { requireSameSession } from '../../graph/branching.ts'
 import { linksTo, pathBetween } from '../../graph/lines.ts'
@@ -12,12 +12,13 @@ import { planRevert } from '../../merge/take-back.ts'
 import type { Transition } from '../../snapshots/manifest.ts'
 import { present } from '../../system/present.ts'
 import { isWork, narrateMarks, type Proposal, type Scene } from '../proposal.ts'
-import type { Operations } from '../run.ts'
 import { Span } from '../span.ts'
+import type { KindNeeds } from './needs.ts'
+
+type Proposing = Promise<Proposal<CommitOf<'rewind'>>>
 
 export async function rewind(
-  db: Db,
-  operations: Operations,
+  { db, operations }: KindNeeds,
   input: RewindInput,
   signal?: AbortSignal,
 ): Promise<Outcome & { prompt: string }> {
@@ -27,7 +28,7 @@ export async function rewind(
     ? branches.get(db, input.branchId)
     : (branchOnLineOf(db, node, input.askedFrom) ?? lineOwnerOf(db, node.branchId))
   requireSameSession(branch, node)
-  const propose = (scene: Scene): Promise<Proposal<CommitOf<'rewind'>>> => proposeRewind(scene, node, input.only)
+  const propose = (scene: Scene): Proposing => proposeRewind(scene, node, input.only)
   const { outcome, commit } = await operations.change({ branch: branch.id, options: input, signal, propose })
   return { ...outcome, prompt: commit.prompt }
 }
@@ -40,11 +41,7 @@ function branchOnLineOf(db: Db, node: CommitRecord, askedFrom = ''): BranchRecor
  * Returns a branch to `node`. The files go back by taking back the commits in between, not by restoring the node's
  * snapshot, so hand edits and other sessions' work stay.
  */
-async function proposeRewind(
-  scene: Scene,
-  node: CommitRecord,
-  only: RewindInput['only'],
-): Promise<Proposal<CommitOf<'rewind'>>> {
+async function proposeRewind(scene: Scene, node: CommitRecord, only: RewindInput['only']): Proposing {
   const { db, branch, signal } = scene
   const { left, joined } = pathBetween(db, branch.headId, node.id)
   if (left.length + joined.length === 0)
@@ -57,12 +54,9 @@ async function proposeRewind(
   const leaving = new Span(db, left, destination, !jumps.files || left.some(isWork))
   const joining = new Span(db, joined, destination, false)
   const { snapshot: before } = await scene.present(jumps.files ? [...leaving.paths, ...joining.paths] : [])
-  const replayed = (): Transition[] =>
-    joining
-      .toTakeBack(scene, before)
-      .map((it) => ({ before: it.after, after: it.before }))
-      .toReversed()
-  const transitions = jumps.files ? [...replayed(), ...leaving.toTakeBack(scene, before)] : []
+  const takeBack = (span: Span): Transition[] => (jumps.files ? span.toTakeBack(scene, before) : [])
+  const replayed = takeBack(joining).map((it) => ({ before: it.after, after: it.before }))
+  const transitions = [...replayed.toReversed(), ...takeBack(leaving)]
 
   const place = placeOf(db, node).title
   const withFiles = (line: readonly CommitRecord[]): CommitRecord[] =>
@@ -120,13 +114,8 @@ async function proposeRewind(
           !view.isReverted(id) && !destination.held.has(id) && !files.every(({ path }) => kept.has(path)),
       )
       const marks = { ...Object.fromEntries(returned), ...asReverted(emptied) }
-      return {
-        marks,
-        narration: [
-          `The user took back the file changes of every turn after "${place}".`,
-          ...narrateMarks(db, view, marks),
-        ].join('\n'),
-      }
+      const news = `The user took back the file changes of every turn after "${place}".`
+      return { marks, narration: [news, ...narrateMarks(db, view, marks)].join('\n') }
     },
   }
 }

@@ -4,47 +4,34 @@ import type { Outcome } from '../../../shared/sessions.ts'
 import { branches } from '../../db/branches.ts'
 import { commits } from '../../db/commits.ts'
 import type { Db } from '../../db/database.ts'
-import {
-  type Asker,
-  operations as log,
-  type OperationRecord,
-  operationsFor,
-  resolveOperation,
-} from '../../db/operations.ts'
+import { operations as log, operationsFor, type Asker, type OperationRecord } from '../../db/operations.ts'
 import { projectIdOf } from '../../db/sessions.ts'
 import { getWorkspace } from '../../db/workspaces.ts'
+import { expired } from '../../graph/manifests.ts'
 import { owningBranch, View, viewsOf } from '../../graph/marks.ts'
 import { isMoot, moveInLog, toOperation } from '../log.ts'
-import type { Operations } from '../run.ts'
 import { inheritingBranch } from '../target.ts'
+import type { KindNeeds } from './needs.ts'
 import { proposeSetReverted } from './revert.ts'
 
 type Verb = 'undo' | 'redo'
 
+const noFiles = { files: [], conflicts: [], skipped: [] }
+
 /** Moves an operation through the undo log: the one that is named, or the next of the branch or workspace that asks. */
 export function undoOrRedo(
-  db: Db,
-  operations: Operations,
+  { db, operations }: KindNeeds,
   verb: Verb,
   input: UndoInput,
   signal?: AbortSignal,
 ): Promise<Outcome> {
-  const named = input.id === undefined ? undefined : resolveOperation(db, input.id)
+  const named = input.id === undefined ? undefined : log.resolve(db, input.id, 'pleach operations')
   const asker = askerOf(db, input, named)
   return operations.inTurn(asker, async () => {
     const operation = named ? log.get(db, named.id) : nextOf(db, asker, verb)
     const { id, title, projectId } = operation
     const done = verb === 'undo' ? 'Undid' : 'Redid'
-    const nothing = {
-      id: null,
-      parentIds: [],
-      plan: id,
-      files: [],
-      conflicts: [],
-      skipped: [],
-      projectId,
-      operationId: id,
-    }
+    const nothing = { id: null, parentIds: [], plan: id, ...noFiles, projectId, operationId: id }
     const commit = commits.find(db, operation.commitId)
     if (!commit) {
       requireMovable(db, operation, verb)
@@ -95,21 +82,15 @@ function nextOf(db: Db, asker: Asker, verb: Verb): OperationRecord {
   const own = new View(db, branches.find(db, asker.branchId)?.headId ?? null)
   const operation = operationsFor(db, asker, verb).find(isNext)
   if (operation) return operation
-  throw new PleachError(
-    'NothingToDoError',
-    `There is nothing to ${verb} ${asker.branchId ? 'on this branch' : 'in this workspace'}.`,
-  )
+  const where = asker.branchId ? 'on this branch' : 'in this workspace'
+  throw new PleachError('NothingToDoError', `There is nothing to ${verb} ${where}.`)
 }
 
 function requireMovable(db: Db, operation: OperationRecord, verb: Verb): void {
-  const { title, expired, undoneWithoutCommit = false } = operation
+  const { title, undoneWithoutCommit = false } = operation
   if (undoneWithoutCommit === (verb === 'undo'))
     throw new PleachError('NothingToDoError', `"${title}" is ${verb === 'undo' ? 'already' : 'not'} undone.`)
-  if (expired)
-    throw new PleachError(
-      'ExpiredError',
-      `"${title}" has expired and cannot be ${verb}ne. To keep backups longer, raise limits.keepDays.`,
-    )
+  if (operation.expired) throw expired(`"${title}" has expired and cannot be ${verb}ne.`)
   if (isMoot(db, operation))
     throw new PleachError('NothingToDoError', `Cannot ${verb} "${title}": that has happened in another way since.`)
 }

@@ -1,23 +1,22 @@
-import type { Db } from '../../db/database.ts'
-import { getWorkspace, type WorkspaceRecord } from '../../db/workspaces.ts'
-import type { Circumstances } from '../effects/step.ts'
+import { getWorkspace } from '../../db/workspaces.ts'
+import type { Variables } from '../../system/environment.ts'
+import { findWorktree } from '../../workspaces/save/examine.ts'
 import { newOperation } from '../log.ts'
-import type { Operations } from '../run.ts'
+import type { KindNeeds } from './needs.ts'
 
 /** Saves a worktree, then removes it, or resets it to the branch that it was started from. */
-export function removeOrReset(
-  db: Db,
-  operations: Operations,
-  { verb, workspace, askedFrom }: { verb: 'remove' | 'reset'; workspace: WorkspaceRecord; askedFrom: string },
-  circumstances: Circumstances,
-): Promise<string> {
-  const { id: workspaceId, projectId, name } = workspace
-  const operation = newOperation({
-    projectId,
-    workspaceId: getWorkspace(db, askedFrom).id,
-    kind: `worktree-${verb}`,
-    title: `${verb === 'remove' ? 'Removed' : 'Reset'} the worktree ${name}`,
-    effects: [{ type: 'worktree', workspaceId, to: verb === 'remove' ? 'removed' : { commit: null } }],
-  })
-  return operations.perform(operation, circumstances)
+export async function removeOrReset(
+  { db, operations }: KindNeeds,
+  verb: 'remove' | 'reset',
+  { directory, askedFrom, env }: { directory: string; askedFrom: string; env?: Variables },
+  signal?: AbortSignal,
+): Promise<{ operationId: string; workspaceId: string }> {
+  const { id: workspaceId, projectId, name } = await findWorktree(db, verb, directory)
+  const title = `${verb === 'remove' ? 'Removed' : 'Reset'} the worktree ${name}`
+  const effect = { type: 'worktree', workspaceId, to: verb === 'remove' ? 'removed' : { commit: null } } as const
+  const operation = { projectId, workspaceId: getWorkspace(db, askedFrom).id, title, effects: [effect] }
+  return {
+    workspaceId,
+    operationId: await operations.perform(newOperation({ ...operation, kind: `worktree-${verb}` }), { signal, env }),
+  }
 }
