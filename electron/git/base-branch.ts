@@ -1,5 +1,5 @@
 import { messageOf } from '../../shared/errors.ts'
-import { isAncestor, resolveCommit } from './refs.ts'
+import { isAncestor, readRefs, resolveCommit } from './refs.ts'
 import { gitOn, withoutPrompts } from './run.ts'
 
 /** The branch that a worktree lands on and is reset to. It exists here, on its remote, or in both places. */
@@ -34,9 +34,8 @@ export async function findBaseBranch(repository: string, startedFrom?: string): 
 }
 
 export async function findBranch(repository: string, name: string): Promise<BaseBranch | null> {
-  const format = '--format=%(refname) %(upstream:remotename)'
-  const { stdout } = await gitOn(repository, ['for-each-ref', format, `refs/heads/${name}`, `refs/remotes/*/${name}`])
-  const refs = new Map(stdout.split('\n').map((line) => line.split(' ') as [string, string]))
+  const patterns = [`refs/heads/${name}`, `refs/remotes/*/${name}`]
+  const refs = new Map((await readRefs(repository, ['refname', 'upstream:remotename'], patterns)) as [string, string][])
   const tracked = refs.get(`refs/heads/${name}`)
   // A branch that exists only on a remote may be on any; a local one is not matched with a stranger's.
   const others = tracked === undefined ? [...refs.keys()].map((ref) => ref.split('/')[2]) : []
@@ -54,12 +53,11 @@ export async function fetchLatest(
   if (base?.remote) {
     const flags = ['--quiet', '--no-tags', '--no-recurse-submodules', '--no-write-fetch-head', '--no-auto-gc']
     const options = { env: withoutPrompts(env), timeoutMs: fetchTimeoutMs, signal }
-    await gitOn(repository, ['fetch', ...flags, base.remote, `+${refsOf(base).join(':')}`], options).catch(
-      (cause: unknown) => {
-        const failure = `${base.remote}/${base.name} could not be fetched, so nothing was changed.`
-        throw new Error(`${failure} ${messageOf(cause)}`, { cause })
-      },
-    )
+    const fetch = ['fetch', ...flags, base.remote, `+${refsOf(base).join(':')}`]
+    await gitOn(repository, fetch, options).catch((cause: unknown) => {
+      const failure = `${base.remote}/${base.name} could not be fetched, so nothing was changed.`
+      throw new Error(`${failure} ${messageOf(cause)}`, { cause })
+    })
   }
   const [local, remote] = await Promise.all((base ? refsOf(base) : []).map((ref) => resolveCommit(repository, ref)))
   if (remote && (!local || (await isAncestor(repository, local, remote)))) return remote

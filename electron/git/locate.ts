@@ -14,17 +14,10 @@ export interface GitLocation {
 /** Where `directory` stands in git, with canonical paths; null outside any repository. */
 export async function locateInGit(directory: string): Promise<GitLocation | null> {
   // Outside a checkout git prints the first two answers, and then fails on the third.
-  const { stdout, stderr } = await git(
-    directory,
-    ['rev-parse', '--path-format=absolute', '--git-common-dir', '--git-dir', '--show-toplevel'],
-    { expect: [0, 128] },
-  )
-  const [repository, own, root] = await Promise.all(
-    stdout
-      .split('\n')
-      .filter(Boolean)
-      .map((path) => realpath(path)),
-  )
+  const args = ['rev-parse', '--path-format=absolute', '--git-common-dir', '--git-dir', '--show-toplevel']
+  const { stdout, stderr } = await git(directory, args, { expect: [0, 128] })
+  const answers = stdout.split('\n').filter(Boolean)
+  const [repository, own, root] = await Promise.all(answers.map((path) => realpath(path)))
   if (repository) return { root: root ?? null, repository, linked: own !== repository }
   if (stderr.includes('not a git repository (or any')) return null
   if (stderr.includes('dubious ownership')) {

@@ -1,11 +1,10 @@
 import { existsSync, globSync, readFileSync } from 'node:fs'
-import { rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import { PleachError } from '../../shared/errors.ts'
-import { newId } from '../system/ids.ts'
 import { findInTheWay, listIncoming, naming, type Incoming } from './in-the-way.ts'
-import { resolveCommit, synced } from './refs.ts'
+import { headOf, synced, tipOf } from './refs.ts'
 import { git, gitOn, type GitOptions } from './run.ts'
+import { withSpareIndex } from './spare-index.ts'
 import { listWorktrees } from './worktree-list.ts'
 
 export interface BranchMove {
@@ -29,22 +28,19 @@ export async function findCheckoutOf(repository: string, branch: string): Promis
  */
 export async function moveBranch(move: BranchMove, reason: string, options: Options = {}): Promise<void> {
   const { repository, branch, from, to } = move
-  if ((await resolveCommit(repository, `refs/heads/${branch}`)) === to) return
+  if ((await tipOf(repository, branch)) === to) return
   const { checkout, written } = await checkMove(move, options)
   const swap = [...synced, 'update-ref', '--create-reflog', '-m', reason, `refs/heads/${branch}`, to, from]
-  if (checkout === null) {
-    await gitOn(repository, swap, options)
-    return
-  }
-
   const switchFiles = async (old: string, next: string): Promise<void> => {
+    if (checkout === null) return
     await git(checkout, ['update-index', '-q', '--ignore-submodules', '--refresh'], { ...options, expect: [0, 1] })
     await git(checkout, ['read-tree', '-m', '-u', '--no-recurse-submodules', old, next], options)
   }
-  if (written.length > 0) await stage(checkout, written, options)
+  if (checkout && written.length > 0) await stage(checkout, written, options)
   await switchFiles(from, to)
   try {
-    await git(checkout, swap, options)
+    // From the checkout, so that its HEAD's reflog has the move too.
+    await (checkout ? git(checkout, swap, options) : gitOn(repository, swap, options))
   } catch (error) {
     await switchFiles(to, from)
     throw error
@@ -58,14 +54,14 @@ export async function checkMove(
 ): Promise<{ checkout: string | null; written: Incoming[] }> {
   const refuse = (cause: string): PleachError =>
     new PleachError('RefusedError', `Cannot move ${branch}: ${cause} Nothing was changed.`)
-  const tip = await resolveCommit(repository, `refs/heads/${branch}`)
+  const tip = await tipOf(repository, branch)
   if (tip !== from) throw refuse(tip ? 'it has moved on since.' : 'there is no such branch any more.')
   if (isBeingRebased(repository, branch)) throw refuse('it is being rebased. Finish or abort that first.')
   const checkout = await findCheckoutOf(repository, branch)
   if (checkout === null) return { checkout, written: [] }
   if (!existsSync(checkout)) throw refuse(`its checkout ${checkout} is gone. Run "git worktree prune" first.`)
-  const merging = await git(checkout, ['rev-parse', '-q', '--verify', 'MERGE_HEAD'], { expect: [0, 1] })
-  if (merging.exitCode === 0) throw refuse(`a merge is under way in ${checkout}. Commit or abort it first.`)
+  const isMerging = await headOf(checkout, 'MERGE_HEAD')
+  if (isMerging) throw refuse(`a merge is under way in ${checkout}. Commit or abort it first.`)
 
   const [notMoved, staged, incoming] = await Promise.all([
     differing(checkout, ['--cached', to], options),
@@ -93,16 +89,13 @@ function isBeingRebased(repository: string, branch: string): boolean {
 async function alreadyWritten(checkout: string, files: readonly Incoming[], options: Options): Promise<Incoming[]> {
   if (files.length === 0) return []
   const { stdout } = await git(checkout, ['rev-parse', '--absolute-git-dir'])
-  const index = join(stdout.trim(), `index-pleach-${newId()}`)
-  const apart = { env: { ...options.env, GIT_INDEX_FILE: index } }
-  try {
+  const different = await withSpareIndex(stdout.trim(), async (index) => {
+    const apart = { env: { ...options.env, GIT_INDEX_FILE: index } }
     await stage(checkout, files, apart)
-    const different = await differing(checkout, [], apart)
-    const gone = await differing(checkout, ['--diff-filter=D'], options)
-    return files.filter(({ path, status }) => (status === 'D' ? gone.has(path) : !different.has(path)))
-  } finally {
-    await rm(index, { force: true })
-  }
+    return differing(checkout, [], apart)
+  })
+  const gone = await differing(checkout, ['--diff-filter=D'], options)
+  return files.filter(({ path, status }) => (status === 'D' ? gone.has(path) : !different.has(path)))
 }
 
 async function stage(checkout: string, files: readonly Incoming[], options: Options): Promise<void> {

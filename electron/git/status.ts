@@ -47,16 +47,6 @@ function parseLine(line: string): Uncommitted[] {
   const layout = conflicted ? layouts.unmerged : layouts.changed
   const change = conflicted ? 'modified' : code.includes('A') ? 'added' : code.includes('D') ? 'deleted' : 'modified'
   const path = fields.slice(layout.path).join(' ')
-  const headMode = Number.parseInt(fields[layout.mode] ?? '0', 8)
-  return [
-    {
-      path,
-      change,
-      untracked: false,
-      staged: !code.startsWith('.'),
-      conflicted,
-      headMode,
-      headBlob: fields[layout.blob],
-    },
-  ]
+  const atHead = { headMode: Number.parseInt(fields[layout.mode] ?? '0', 8), headBlob: fields[layout.blob] }
+  return [{ path, change, untracked: false, staged: !code.startsWith('.'), conflicted, ...atHead }]
 }

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
+import { aloneIn } from '../system/locks.ts'
 import { canonical } from '../system/paths.ts'
 import { git, withoutPrompts } from './run.ts'
 
@@ -25,17 +26,15 @@ export async function listSubmodules(checkout: string): Promise<string[]> {
   return found
 }
 
-/** Writes the submodules' addresses to the configuration, which all of a repository's worktrees share. */
-export async function initSubmodules(checkout: string): Promise<void> {
-  await git(checkout, ['submodule', '--quiet', 'init'])
-}
-
-/** Checks out the recorded commit of every initialised submodule, and of all those nested in them. */
+/** Checks out the recorded commit of every submodule, and of all those nested in them. Without `init`, only of those in use. */
 export async function updateSubmodules(
+  repository: string,
   checkout: string,
-  env: Record<string, string>,
-  signal?: AbortSignal,
+  { env, init, signal }: { env: Record<string, string>; init: boolean; signal?: AbortSignal },
 ): Promise<void> {
+  if (!hasSubmodules(checkout)) return
+  // This writes the configuration, which all of a repository's worktrees share.
+  if (init) await aloneIn(repository, () => git(checkout, ['submodule', '--quiet', 'init']))
   const options = { env: withoutPrompts(env), timeoutMs: cloneTimeoutMs, signal }
   const update = ['submodule', '--quiet', 'update', '--checkout', '--force']
   await git(checkout, update, options)

@@ -1,4 +1,3 @@
-import { join } from 'node:path'
 import { messageOf } from '../../shared/errors.ts'
 import type { Settings } from '../../shared/settings.ts'
 import { Agents } from '../agents/supervisor/agents.ts'
@@ -60,10 +59,11 @@ export function compose(home: Home, db: Db, options: HostOptions) {
 
   const snapshots = new Snapshots(base)
   const agents = new Agents(base)
-  const workspaces = new Workspaces({ ...base, snapshots, stopProcessesIn: (folder) => agents.stopProcessesIn(folder) })
-  const trash = new Trash(db, home.trash, () => settings().limits)
-  const spares = new Spares({ ...base, snapshots }, join(home.root, 'spares'))
-  const maker = new WorktreeMaker({ ...base, workspaces, spares })
+  const forWorkspaces = { ...base, snapshots, stopProcessesIn: (folder: string) => agents.stopProcessesIn(folder) }
+  const workspaces = new Workspaces(forWorkspaces)
+  const trash = new Trash(forWorkspaces)
+  const spares = new Spares(forWorkspaces)
+  const maker = new WorktreeMaker({ ...forWorkspaces, workspaces, spares })
   const locks = new BranchLocks(db)
   const files = new BranchFiles(db, workspaces, snapshots)
   const forecasts = new Forecasts({ ...base, files })

@@ -1,9 +1,8 @@
-import { PleachError } from '../../shared/errors.ts'
 import { findBaseBranch, findBranch, refsOf, type BaseBranch } from '../git/base-branch.ts'
 import { listLandings, type Landing } from '../git/landings.ts'
 import { isAncestor, resolveCommit } from '../git/refs.ts'
 import { listWorktrees } from '../git/worktree-list.ts'
-import { gitIn, requireBranch, setting, type Checkout } from './checkout.ts'
+import { gitIn, setting, type Checkout } from './checkout.ts'
 
 export interface Base extends BaseBranch {
   /** Where the local branch is; null if only the remote has it. */
@@ -37,15 +36,6 @@ export async function findBase(checkout: Checkout): Promise<Base | null> {
     bases.push(second && (await compare(checkout, head, second)))
   }
   return bases.filter((base) => base !== null).toSorted((a, b) => a.ahead - b.ahead || a.behind - b.behind)[0] ?? null
-}
-
-export function requireBase(checkout: Checkout, base: Base | null): Base {
-  const branch = requireBranch(checkout)
-  if (base) return base
-  throw new PleachError(
-    'RefusedError',
-    `${branch} has no base branch. Work in a worktree, or name one: git config branch.${branch}.gh-merge-base NAME`,
-  )
 }
 
 /** The arguments with which `git log` lists the commits that have not landed. */

@@ -3,7 +3,7 @@ import { naming } from '../git/in-the-way.ts'
 import type { Uncommitted } from '../git/status.ts'
 import { gitAsUser, gitIn, type Checkout } from './checkout.ts'
 import { resolveConflicts, type Choices } from './conflicts.ts'
-import { isMerging, listUncommitted } from './uncommitted.ts'
+import { isMerging, listUncommitted, stageAsOnDisk } from './uncommitted.ts'
 
 const fromInput = ['--pathspec-from-file=-', '--pathspec-file-nul']
 const failure = 'Git did not make the commit'
@@ -31,13 +31,12 @@ export async function commitFiles(
   }
   const merging = await isMerging(checkout)
   const saved = await resolveConflicts(checkout, choices, (path) => merging || wanted.has(path))
-  if (merging)
-    await concludeMerge(
-      checkout,
-      chosen.filter(({ conflicted }) => !conflicted),
-      message,
-    )
-  else if (chosen.length > 0) await commitOnly(checkout, chosen, message)
+  if (merging) {
+    // Git allows no partial commit during a merge, so this one also holds all that the merge staged.
+    const others = chosen.filter(({ conflicted }) => !conflicted)
+    await stageAsOnDisk(checkout, others)
+    await gitAsUser(checkout, failure, ['commit', '--quiet', `--message=${message}`], { signal: checkout.signal })
+  } else if (chosen.length > 0) await commitOnly(checkout, chosen, message)
   else throw new PleachError('InvalidInputError', 'Cannot commit: no file is chosen. Choose at least one.')
   const { stdout } = await gitIn(checkout, ['log', '-1', '--no-show-signature', '--format=%h %s'])
   return [`Committed ${stdout.trim()}`, saved].filter(Boolean).join('\n')
@@ -54,12 +53,4 @@ async function commitOnly(checkout: Checkout, chosen: readonly Uncommitted[], me
     if (untracked.length > 0) await gitIn(checkout, ['reset', '--quiet', ...fromInput], asInput(untracked))
     throw error
   }
-}
-
-/** Git allows no partial commit during a merge, so this one also holds all that the merge staged. */
-async function concludeMerge(checkout: Checkout, chosen: readonly Uncommitted[], message: string): Promise<void> {
-  const input = chosen.map(({ path }) => `${path}\0`).join('')
-  // Unlike `add`, this takes a path whose deletion is already staged.
-  await gitIn(checkout, ['update-index', '--add', '--remove', '-z', '--stdin'], { input })
-  await gitAsUser(checkout, failure, ['commit', '--quiet', `--message=${message}`], { signal: checkout.signal })
 }

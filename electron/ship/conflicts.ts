@@ -1,10 +1,11 @@
+import { partition } from 'es-toolkit'
 import { mkdtemp, rm, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import type { ShipChoice } from '../../shared/contract/ship.ts'
 import { PleachError } from '../../shared/errors.ts'
 import { naming } from '../git/in-the-way.ts'
 import { gitIn, gitPath, type Checkout } from './checkout.ts'
-import { saveTrackedFiles } from './uncommitted.ts'
+import { saveTrackedFiles, stageAsOnDisk } from './uncommitted.ts'
 
 export type Choices = ReadonlyMap<string, ShipChoice>
 type Side = 'ours' | 'theirs'
@@ -45,40 +46,32 @@ export async function resolveConflicts(
 ): Promise<string | null> {
   const conflicts = (await listConflicts(checkout)).filter(({ path }) => isCommitted(path))
   const paths = new Set(conflicts.map(({ path }) => path))
-  const refuse = (problem: readonly { path: string }[], cause: string): void => {
-    if (problem.length === 0) return
-    throw new PleachError('RefusedError', `Cannot commit ${naming(problem.map(({ path }) => path))}: ${cause}`)
-  }
   const sideOf = ({ path }: Conflict): Side | undefined => {
     const choice = choices.get(path)
     return choice === 'edited' ? undefined : choice
   }
-  const [decided, edited] = [conflicts.filter(sideOf), conflicts.filter((conflict) => !sideOf(conflict))]
+  const [decided, edited] = partition(conflicts, (conflict) => sideOf(conflict) !== undefined)
   const added = (await listConflicts(checkout, '--resolve-undo')).filter(({ path }) => isCommitted(path))
   const dropped = decided.filter((conflict) => !conflict[sideOf(conflict)!] && !conflict.base)
 
-  refuse(
-    [...choices.keys()].filter((path) => !paths.has(path)).map((path) => ({ path })),
-    'there is no conflict there any more. Look again.',
-  )
-  refuse(
-    conflicts.filter((it) => needsChoice(it) && !choices.has(it.path)),
-    'still in conflict. Choose a side, or the file as edited.',
-  )
-  refuse(
-    await withMarkers(checkout, [...edited, ...added.filter(({ path }) => !paths.has(path))]),
-    'conflict markers remain. Remove them first.',
-  )
-  refuse(
-    dropped.filter((one) => dropped.some((other) => isSameFile(one, other))),
-    'each branch renamed one file, and these choices drop it under both names. Keep one.',
-  )
+  const outdated = [...choices.keys()].filter((path) => !paths.has(path)).map((path) => ({ path }))
+  refuseAny(outdated, 'there is no conflict there any more. Look again.')
+  const open = conflicts.filter((it) => needsChoice(it) && !choices.has(it.path))
+  refuseAny(open, 'still in conflict. Choose a side, or the file as edited.')
+  const marked = await withMarkers(checkout, [...edited, ...added.filter(({ path }) => !paths.has(path))])
+  refuseAny(marked, 'conflict markers remain. Remove them first.')
+  const lost = dropped.filter((one) => dropped.some((other) => isSameFile(one, other)))
+  refuseAny(lost, 'each branch renamed one file, and these choices drop it under both names. Keep one.')
 
   const saved = decided.length > 0 ? await saveTrackedFiles(checkout, 'resolving its conflicts') : null
   for (const conflict of decided) await take(checkout, conflict, sideOf(conflict)!)
-  const input = edited.map(({ path }) => `${path}\0`).join('')
-  if (input) await gitIn(checkout, ['update-index', '--add', '--remove', '-z', '--stdin'], { input })
+  await stageAsOnDisk(checkout, edited)
   return saved
+}
+
+function refuseAny(conflicts: readonly Conflict[], cause: string): void {
+  if (conflicts.length === 0) return
+  throw new PleachError('RefusedError', `Cannot commit ${naming(conflicts.map(({ path }) => path))}: ${cause}`)
 }
 
 function isSameFile(one: Conflict, other: Conflict): boolean {

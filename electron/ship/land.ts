@@ -15,15 +15,9 @@ import { listUncommitted } from './uncommitted.ts'
 
 type Method = 'merge' | 'squash'
 
-interface LandNeeds {
-  readonly db: Db
-  readonly workspaces: Workspaces
-  readonly operations: Operations
-}
-
 /** The base's checkout is held throughout, so that what a hook writes there is not taken for a turn's. */
 export function landOnBase(
-  needs: LandNeeds,
+  needs: { db: Db; workspaces: Workspaces; operations: Operations },
   checkout: Checkout,
   base: Base,
   method: Method,

@@ -1,6 +1,6 @@
 import { PleachError } from '../../shared/errors.ts'
 import type { Db } from '../db/database.ts'
-import { getOrigin, listWorkspaces, setOrigin } from '../db/workspaces.ts'
+import { changeWorkspace, getOrigin, listWorkspaces, setOrigin } from '../db/workspaces.ts'
 import { gitAsUser, gitIn, requireBranch, setting, type Checkout } from './checkout.ts'
 
 /** Renames a checkout's branch, also where other worktrees have it as their base. */
@@ -15,6 +15,7 @@ export async function renameBranch(db: Db, checkout: Checkout, name: string): Pr
   }
   if (name === old) return `The branch is ${name} already.`
   await gitAsUser(checkout, `Git could not rename ${old}`, ['branch', '--move', '--', old, name])
+  changeWorkspace(db, checkout.workspaceId, { branch: name })
   const follow = <Name>(branch: Name): Name | string => (branch === old ? name : branch)
   for (const { id } of listWorkspaces(db, checkout.projectId)) {
     const origin = getOrigin(db, id)

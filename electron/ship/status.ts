@@ -2,7 +2,7 @@ import type { ShipStatus, Shown } from '../../shared/contract/ship.ts'
 import { PleachError } from '../../shared/errors.ts'
 import { findProgram } from '../system/find-program.ts'
 import { findBase, type Base } from './base.ts'
-import type { Checkout } from './checkout.ts'
+import { requireBranch, type Checkout } from './checkout.ts'
 import { listConflicts, needsChoice } from './conflicts.ts'
 import { branchToPush, countUnpushed, findRemote } from './publish.ts'
 import { listUncommitted, mergingFrom } from './uncommitted.ts'
@@ -48,6 +48,16 @@ export async function expectBase(checkout: Checkout, shown: Shown | undefined): 
   const base = await findBase(expectBranch(checkout, shown))
   if (shown && shown.base !== placesOf(checkout, base).base) throw moved(base?.name ?? 'The base')
   return base
+}
+
+export async function requireBase(checkout: Checkout, shown: Shown | undefined): Promise<Base> {
+  const base = await expectBase(checkout, shown)
+  if (base) return base
+  const branch = requireBranch(checkout)
+  throw new PleachError(
+    'RefusedError',
+    `${branch} has no base branch. Work in a worktree, or name one: git config branch.${branch}.gh-merge-base NAME`,
+  )
 }
 
 function placesOf({ branch, head }: Checkout, base: Base | null): Shown {

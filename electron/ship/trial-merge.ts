@@ -1,5 +1,5 @@
 import { PleachError } from '../../shared/errors.ts'
-import { isAncestor, pleachIdentity } from '../git/refs.ts'
+import { commitTree, isAncestor } from '../git/refs.ts'
 import type { Base } from './base.ts'
 import { gitIn, type Checkout } from './checkout.ts'
 
@@ -29,7 +29,5 @@ async function withSquashesAsParents(checkout: Checkout, { commit, tip, squashes
   for (const squash of squashes) {
     if (!(await isAncestor(checkout.repository, squash.result, tip))) parents.add(squash.tip)
   }
-  if (parents.size === 1) return commit
-  const flags = ['--no-gpg-sign', '-m', 'Squashed', ...[...parents].flatMap((parent) => ['-p', parent])]
-  return (await gitIn(checkout, ['commit-tree', ...flags, `${commit}^{tree}`], { env: pleachIdentity })).stdout.trim()
+  return parents.size === 1 ? commit : commitTree(checkout.repository, `${commit}^{tree}`, [...parents], 'Squashed')
 }

@@ -1,16 +1,23 @@
 import { existsSync } from 'node:fs'
-import { copyFile, readFile, rm } from 'node:fs/promises'
-import { pleachIdentity, synced } from '../git/refs.ts'
+import { copyFile, readFile } from 'node:fs/promises'
+import { dirname } from 'node:path'
+import { commitTree, headOf, synced } from '../git/refs.ts'
+import { withSpareIndex } from '../git/spare-index.ts'
 import { readStatus, type Uncommitted } from '../git/status.ts'
-import { newId } from '../system/ids.ts'
 import { gitIn, gitPath, type Checkout } from './checkout.ts'
 
 export function listUncommitted({ directory, env }: Checkout): Promise<Uncommitted[]> {
   return readStatus(directory, { env })
 }
 
-export async function isMerging(checkout: Checkout): Promise<boolean> {
-  return (await gitIn(checkout, ['rev-parse', '-q', '--verify', 'MERGE_HEAD'], { expect: [0, 1] })).exitCode === 0
+export async function isMerging({ directory }: Checkout): Promise<boolean> {
+  return (await headOf(directory, 'MERGE_HEAD')) !== null
+}
+
+/** Unlike `add`, this takes a path whose deletion is already staged. */
+export async function stageAsOnDisk(checkout: Checkout, files: readonly { path: string }[]): Promise<void> {
+  const input = files.map(({ path }) => `${path}\0`).join('')
+  if (input) await gitIn(checkout, ['update-index', '--add', '--remove', '-z', '--stdin'], { input })
 }
 
 /** The name of what is being merged in. Only the merge's message has it, once that branch has moved on. */
@@ -24,20 +31,17 @@ export async function mergingFrom(checkout: Checkout): Promise<string | null> {
 
 /** Commits the tracked files as they are on disk, on no branch, and answers with how to get one back. */
 export async function saveTrackedFiles(checkout: Checkout, before: string): Promise<string> {
+  const { repository, branch, head, env } = checkout
   const index = await gitPath(checkout, 'index')
-  const copy = `${index}-pleach-${newId()}`
-  const options = { env: { ...checkout.env, ...pleachIdentity, GIT_INDEX_FILE: copy } }
-  const run = async (...args: string[]): Promise<string> =>
-    (await gitIn(checkout, [...synced, ...args], options)).stdout.trim()
-  await copyFile(index, copy)
-  try {
-    await run('add', '--update')
-    const message = `Save ${checkout.branch ?? 'HEAD'} before ${before}`
-    const commit = await run('commit-tree', '--no-gpg-sign', '-m', message, '-p', 'HEAD', await run('write-tree'))
-    // The ref keeps the latest, and its reflog the earlier ones.
-    await run('update-ref', '--create-reflog', '-m', message, 'refs/pleach/aborted', commit)
-    return `To get a file back as you left it: git restore --source=${await run('rev-parse', '--short', commit)} -- FILE`
-  } finally {
-    await rm(copy, { force: true })
-  }
+  const tree = await withSpareIndex(dirname(index), async (copy) => {
+    const options = { env: { ...env, GIT_INDEX_FILE: copy } }
+    await copyFile(index, copy)
+    await gitIn(checkout, [...synced, 'add', '--update'], options)
+    return (await gitIn(checkout, [...synced, 'write-tree'], options)).stdout.trim()
+  })
+  const message = `Save ${branch ?? 'HEAD'} before ${before}`
+  const commit = await commitTree(repository, tree, head ? [head] : [], message)
+  // The ref keeps the latest, and its reflog the earlier ones.
+  await gitIn(checkout, [...synced, 'update-ref', '--create-reflog', '-m', message, 'refs/pleach/aborted', commit])
+  return `To get a file back as you left it: git restore --source=${commit.slice(0, 12)} -- FILE`
 }

@@ -2,34 +2,27 @@ import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { PleachError } from '../../shared/errors.ts'
 import type { WorktreeProgress } from '../../shared/projects.ts'
-import type { Db } from '../db/database.ts'
 import {
   changeWorkspace,
+  getOrigin,
   getWorkspace,
+  type Origin,
   repositoryOf,
+  setOrigin,
   type WorkspaceChange,
   type WorkspaceRecord,
 } from '../db/workspaces.ts'
 import { headOf } from '../git/refs.ts'
-import type { Snapshots } from '../snapshots/snapshots.ts'
+import type { Launch } from '../processes/launch.ts'
+import { ownedByHost } from '../processes/owner.ts'
 import type { Store } from '../snapshots/store.ts'
 import type { Tracker } from '../snapshots/tracker.ts'
 import { unlessAborted } from '../system/abort.ts'
-import type { Background } from '../system/background.ts'
-import type { Events } from '../system/events.ts'
 import { Locks } from '../system/locks.ts'
 import type { Terminal } from '../terminals/terminal.ts'
+import type { WorkspaceNeeds } from './needs.ts'
 import { Services } from './services.ts'
 import { Tasks } from './tasks.ts'
-
-export interface WorkspaceNeeds {
-  readonly db: Db
-  readonly snapshots: Snapshots
-  readonly events: Events
-  readonly background: Background
-  /** Ends the terminals in a folder, and what agents left running there. */
-  stopProcessesIn(directory: string): Promise<void>
-}
 
 /** The right to write in a workspace. One exists at a time; a function that takes one needs it held. */
 export interface Lease {
@@ -71,12 +64,32 @@ export class Workspace {
     return getWorkspace(this.#needs.db, this.id)
   }
 
+  /** Null unless Pleach made it. */
+  get origin(): Origin | null {
+    return getOrigin(this.#needs.db, this.id)
+  }
+
+  get repository(): string | null {
+    return repositoryOf(this.#needs.db, this.record)
+  }
+
   get progress(): WorktreeProgress | null {
     return this.tasks.progress ? { workspaceId: this.id, ...this.tasks.progress } : null
   }
 
   update(change: WorkspaceChange): WorkspaceRecord {
     return changeWorkspace(this.#needs.db, this.id, change)
+  }
+
+  updateOrigin(change: Partial<Origin>): void {
+    const { origin } = this
+    if (origin) setOrigin(this.#needs.db, this.id, { ...origin, ...change })
+  }
+
+  /** How a command or a terminal starts here. */
+  launchWith(env: Launch['env']): Omit<Launch, 'command'> {
+    const { directory, port } = this.record
+    return { cwd: directory, env: { ...env, PLEACH_PORT: String(port) }, owner: ownedByHost(this.#needs.db) }
   }
 
   /** Records how its creation or reset ended, and tells those who wait for that. */
@@ -108,9 +121,8 @@ export class Workspace {
 
   /** The commit that git has checked out here; null without one. */
   async head(): Promise<string | null> {
-    const { record } = this
-    const hasGit = repositoryOf(this.#needs.db, record) && existsSync(join(record.directory, '.git'))
-    return hasGit ? headOf(record.directory) : null
+    const { directory } = this.record
+    return this.repository && existsSync(join(directory, '.git')) ? headOf(directory) : null
   }
 
   /** Runs `job` at a moment when no operation has the files half written. */

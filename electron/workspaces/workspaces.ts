@@ -1,8 +1,8 @@
 import type { WorktreeProgress } from '../../shared/projects.ts'
 import { getWorkspace } from '../db/workspaces.ts'
 import { isWithin } from '../system/paths.ts'
-import type { Terminal } from '../terminals/terminal.ts'
-import { Workspace, type WorkspaceNeeds } from './workspace.ts'
+import type { WorkspaceNeeds } from './needs.ts'
+import { Workspace } from './workspace.ts'
 
 /** Hands out the one object of each workspace. */
 export class Workspaces {
@@ -11,20 +11,14 @@ export class Workspaces {
   #closed = false
 
   constructor(needs: WorkspaceNeeds) {
-    this.#needs = {
-      ...needs,
-      stopProcessesIn: async (directory) => {
-        // A submodule that was opened as a project has a terminal of its own in there.
-        const inside = this.#terminals().filter((terminal) => isWithin(directory, terminal.directory))
-        await Promise.all([needs.stopProcessesIn(directory), ...inside.map((terminal) => terminal.close())])
-      },
-    }
+    this.#needs = needs
   }
 
   get(id: string): Workspace {
     const known = this.#known.get(id)
     if (known) return known
-    const workspace = new Workspace(this.#needs, getWorkspace(this.#needs.db, id).id)
+    const needs = { ...this.#needs, stopProcessesIn: (directory: string) => this.#stopProcessesIn(directory) }
+    const workspace = new Workspace(needs, getWorkspace(this.#needs.db, id).id)
     this.#known.set(id, workspace)
     if (this.#closed) void workspace.services.close()
     return workspace
@@ -44,7 +38,10 @@ export class Workspaces {
     await Promise.all(this.#known.values().map((workspace) => workspace.close()))
   }
 
-  #terminals(): Terminal[] {
-    return [...this.#known.values()].flatMap(({ terminal }) => terminal ?? [])
+  /** A submodule that was opened as a project has a terminal of its own in there. */
+  async #stopProcessesIn(directory: string): Promise<void> {
+    const terminals = [...this.#known.values()].flatMap(({ terminal }) => terminal ?? [])
+    const inside = terminals.filter((terminal) => isWithin(directory, terminal.directory))
+    await Promise.all([this.#needs.stopProcessesIn(directory), ...inside.map((terminal) => terminal.close())])
   }
 }

@@ -19,7 +19,7 @@ import { openDirectory } from '../../workspaces/projects/open.ts'
 import { planMove } from '../../workspaces/projects/relocate.ts'
 import { createSample } from '../../workspaces/projects/sample.ts'
 import { createScratch } from '../../workspaces/projects/scratch.ts'
-import { effectiveSettings, readProjectFile, untrustedCommands } from '../../workspaces/projects/settings.ts'
+import { readCommands } from '../../workspaces/projects/settings.ts'
 import { syncWithGit } from '../../workspaces/projects/sync.ts'
 import { retrySetup } from '../../workspaces/setup/setup.ts'
 import { handle } from '../implementer.ts'
@@ -61,10 +61,8 @@ export const projects = handle('projects', {
     const { problems } = await readMcpConfig({ root: directory, env: await environment() })
     const withMcp = (problem: string | null): string | null => compact([problem, ...problems]).join('\n') || null
     try {
-      const inForce = await effectiveSettings(db, projectId)
-      const commands = Object.values(await untrustedCommands(db, projectId))
-      const { problem } = await readProjectFile(directory)
-      return { settings, inForce, awaitingTrust: [...commands, ...servers], problem: withMcp(problem) }
+      const { inForce, withheld, problem } = await readCommands(db, projectId)
+      return { settings, inForce, awaitingTrust: [...Object.values(withheld), ...servers], problem: withMcp(problem) }
     } catch (error) {
       if (!(error instanceof PleachError)) throw error
       return { settings, inForce: settings, awaitingTrust: servers, problem: withMcp(error.message) }

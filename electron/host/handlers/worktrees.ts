@@ -15,7 +15,7 @@ export const worktrees = handle('worktrees', {
     await syncWithGit(db, workspaces, projectId)
     return listWorkspaces(db, projectId).filter(({ kind }) => kind === 'worktree')
   },
-  inspect: ({ db }, { workspaceId }) => inspectWorktree(db, workspaceId),
+  inspect: ({ workspaces }, { workspaceId }) => inspectWorktree(workspaces.get(workspaceId)),
   remove: (context, input, signal) => removeOrReset(context, 'remove', input, signal),
   async reset(context, input, signal) {
     const { operationId, workspaceId } = await removeOrReset(context, 'reset', input, signal)

@@ -4,7 +4,7 @@ import type { LandingEffect } from '../../db/effects.ts'
 import { findWorkspace, getWorkspace, repositoryOf } from '../../db/workspaces.ts'
 import { landingNote } from '../../git/landings.ts'
 import { checkMove, findCheckoutOf, moveBranch, type BranchMove } from '../../git/move-branch.ts'
-import { refsContaining, resolveCommit } from '../../git/refs.ts'
+import { readRefs, resolveCommit, tipOf } from '../../git/refs.ts'
 import type { Lease } from '../../workspaces/workspace.ts'
 import { crashPoint } from './crash-point.ts'
 import type { EffectNeeds, EffectType } from './step.ts'
@@ -33,7 +33,7 @@ export const landingEffect: EffectType<LandingEffect> = {
 
   async refuse({ db, environment }, effect) {
     const move = moveOf(db, effect)
-    if ((await resolveCommit(move.repository, `refs/heads/${move.branch}`)) === move.to) return
+    if ((await tipOf(move.repository, move.branch)) === move.to) return
     if (!(await resolveCommit(move.repository, move.to)))
       throw new PleachError('ExpiredError', `Cannot move ${move.branch}: git no longer has the commit ${move.to}.`)
     await refuseLateUndo(move, effect)
@@ -67,10 +67,11 @@ async function refuseLateUndo({ repository }: BranchMove, effect: LandingEffect)
   if (!undoes) return
   // A fast-forward made no commit of its own, and the branch's commits are free to be anywhere else.
   const patterns = result === tip ? [`refs/remotes/*/${base}`, `refs/heads/${base}`] : ['refs/remotes', 'refs/heads']
-  const holders = await refsContaining(repository, result, patterns)
-  const pushed = holders.find(({ isRemote }) => isRemote)
-  const builtOn = holders.find(({ commit }) => commit !== result)
-  const cause = pushed ? `it has been pushed to ${pushed.name}` : builtOn && `${builtOn.name} has been built on it`
+  const fields = ['refname:rstrip=-2', 'refname:lstrip=2', 'objectname']
+  const holders = await readRefs(repository, fields, [`--contains=${result}`, ...patterns])
+  const [, pushed] = holders.find(([kind]) => kind === 'refs/remotes') ?? []
+  const [, builtOn] = holders.find(([, , commit]) => commit !== result) ?? []
+  const cause = pushed ? `it has been pushed to ${pushed}` : builtOn && `${builtOn} has been built on it`
   if (!cause) return
   throw new PleachError(
     'RefusedError',

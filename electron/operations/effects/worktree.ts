@@ -201,10 +201,10 @@ function restore(needs: EffectNeeds, workspace: Workspace, step: WorktreeStep): 
         return sparingLaterWork(lease, { at: begun.at, snapshot }, trash.placesOf(save).later, refill)
       }
       if (to !== 'present') {
-        const found = await examineWorktree(needs, 'reset', workspace.record)
+        const found = await examineWorktree(needs, 'reset', workspace)
         if (!found.intact)
           throw cannotRestore(found.record.directory, 'its folder or its git entry is gone. Put that back first.')
-        replaced = await saveWorktree(db, lease, found, 'reset')
+        replaced = await saveWorktree(lease, found, 'reset')
       }
       // After a failed attempt, the first save is the one that holds the user's work.
       note({ saveId: effect.saveId ?? replaced?.id, begun: beginning() }, () => {

@@ -5,11 +5,10 @@ import { messageOf } from '../../../shared/errors.ts'
 import { matchesIndex, resetHard } from '../../git/checkout.ts'
 import { readConfig } from '../../git/refs.ts'
 import { git, type GitOptions } from '../../git/run.ts'
-import { hasSubmodules, initSubmodules, updateSubmodules } from '../../git/submodules.ts'
+import { hasSubmodules, updateSubmodules } from '../../git/submodules.ts'
 import { checkout } from '../../snapshots/checkout.ts'
 import type { SnapshotId } from '../../snapshots/manifest.ts'
 import { unlessAborted } from '../../system/abort.ts'
-import { aloneIn } from '../../system/locks.ts'
 import type { Task } from '../tasks.ts'
 import type { Workspace } from '../workspace.ts'
 import { copyIncluded, type Included } from './include.ts'
@@ -46,7 +45,8 @@ export async function fillWorktree(
   const warnings = [await lfsWarning(repository, directory)]
   if (hasSubmodules(directory)) task.step('Checking out submodules')
   // A branch has the submodules that its parent has.
-  warnings.push(...(await fillSubmodules(repository, directory, { env, init: !snapshot, signal })))
+  const submodules = updateSubmodules(repository, directory, { env, init: !snapshot, signal })
+  await submodules.catch((error: unknown) => warnings.push(warnOfSubmodules(error)))
   task.step('Running the post-checkout hook')
   warnings.push(await runCheckoutHook(directory, commit, env, signal))
   task.step('Copying files')
@@ -66,19 +66,8 @@ async function checkOutCommit(directory: string, commit: string, options: GitOpt
 }
 
 /** A submodule that cannot be cloned is a warning: most work does not need it, and the network may be away. */
-export async function fillSubmodules(
-  repository: string,
-  directory: string,
-  { env, init, signal }: { env: Record<string, string>; init: boolean; signal?: AbortSignal },
-): Promise<string[]> {
-  if (!hasSubmodules(directory)) return []
-  try {
-    if (init) await aloneIn(repository, () => initSubmodules(directory))
-    await updateSubmodules(directory, env, signal)
-    return []
-  } catch (error) {
-    return [`Some submodules are missing. Run "git submodule update --init --recursive". ${messageOf(error)}`]
-  }
+export function warnOfSubmodules(error: unknown): string {
+  return `Some submodules are missing. Run "git submodule update --init --recursive". ${messageOf(error)}`
 }
 
 /** Runs `post-checkout` as `git worktree add` would. Answers with a warning if it fails. */

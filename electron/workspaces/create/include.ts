@@ -55,18 +55,6 @@ async function readPatterns(path: string): Promise<string> {
   throw new PleachError('SettingsError', `${path} is not UTF-8 text. Save it as UTF-8.`)
 }
 
-/** A file that has gone since it was found is left out. */
-export async function copyIncluded(
-  { source, paths }: Included,
-  directory: string,
-  signal?: AbortSignal,
-): Promise<void> {
-  for (const path of paths) {
-    signal?.throwIfAborted()
-    await copy(join(source, path), join(directory, path))
-  }
-}
-
 /** Ignored files, and ignored folders with a closing slash. A folder without git is read through `standIn`. */
 async function listIgnored(folder: string, standIn: string): Promise<string[]> {
   const env = existsSync(join(folder, '.git'))
@@ -76,12 +64,16 @@ async function listIgnored(folder: string, standIn: string): Promise<string[]> {
   return (await git(folder, ['ls-files', ...flags], { env })).stdout.split('\0').filter(Boolean)
 }
 
-async function copy(from: string, to: string): Promise<void> {
-  // The worktree's own files win, and a link among them must not lead the copy outside.
-  if ((await statsOf(to)) || (await canonical(dirname(to))) !== dirname(to)) return
-  const stats = await statsOf(from)
-  if (!stats) return
-  await mkdir(dirname(to), { recursive: true })
-  if (stats.isSymbolicLink()) await symlink(await readlink(from), to)
-  else if (stats.isFile()) await copyFile(from, to, constants.COPYFILE_FICLONE)
+/** A file that has gone since it was found is left out. */
+export async function copyIncluded(included: Included, directory: string, signal?: AbortSignal): Promise<void> {
+  for (const path of included.paths) {
+    signal?.throwIfAborted()
+    const [from, to] = [join(included.source, path), join(directory, path)]
+    const stats = await statsOf(from)
+    // The worktree's own files win, and a link among them must not lead the copy outside.
+    if (!stats || (await statsOf(to)) || (await canonical(dirname(to))) !== dirname(to)) continue
+    await mkdir(dirname(to), { recursive: true })
+    if (stats.isSymbolicLink()) await symlink(await readlink(from), to)
+    else if (stats.isFile()) await copyFile(from, to, constants.COPYFILE_FICLONE)
+  }
 }

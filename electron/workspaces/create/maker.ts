@@ -1,24 +1,15 @@
 import { existsSync } from 'node:fs'
 import { mkdir } from 'node:fs/promises'
 import { messageOf } from '../../../shared/errors.ts'
-import type { Db } from '../../db/database.ts'
-import {
-  addWorkspace,
-  changeWorkspace,
-  findWorkspace,
-  getOrigin,
-  getWorkspace,
-  repositoryOf,
-  setOrigin,
-} from '../../db/workspaces.ts'
+import { addWorkspace, changeWorkspace, findWorkspace, getWorkspace } from '../../db/workspaces.ts'
 import { deleteGitBranch } from '../../git/delete-branch.ts'
-import { resolveCommit } from '../../git/refs.ts'
+import { tipOf } from '../../git/refs.ts'
 import { gitOn, vouchFor } from '../../git/run.ts'
 import { findEntry } from '../../git/worktree-list.ts'
-import type { Environment, Variables } from '../../system/environment.ts'
+import type { Variables } from '../../system/environment.ts'
 import { deleteFolder } from '../../system/folders.ts'
-import type { Home } from '../../system/home.ts'
 import { aloneIn } from '../../system/locks.ts'
+import type { WorkspaceNeeds } from '../needs.ts'
 import { runStartCommands } from '../setup/setup.ts'
 import type { Workspace } from '../workspace.ts'
 import type { Workspaces } from '../workspaces.ts'
@@ -39,13 +30,7 @@ export interface WorktreeRequest {
   readonly from?: Parentage
 }
 
-interface MakerNeeds {
-  readonly db: Db
-  readonly home: Home
-  readonly workspaces: Workspaces
-  readonly spares: Spares
-  readonly environment: Environment
-}
+type MakerNeeds = WorkspaceNeeds & { readonly workspaces: Workspaces; readonly spares: Spares }
 
 /** Makes worktrees. */
 export class WorktreeMaker {
@@ -78,17 +63,13 @@ export class WorktreeMaker {
       const gone = findWorkspace(db, directory)
       if (gone) changeWorkspace(db, gone.id, { status: 'removed' })
       const origin = { repository, branch, startCommand: request.startCommand ?? '', base }
-      const { id } = addWorkspace(
-        db,
-        { projectId, kind: 'worktree', name, directory, branch, status: 'creating' },
-        origin,
-      )
-      const workspace = workspaces.get(id)
+      const record = { projectId, kind: 'worktree', name, directory, branch, status: 'creating' } as const
+      const workspace = workspaces.get(addWorkspace(db, record, origin).id)
       vouchFor(directory)
       try {
         await gitOn(repository, ['worktree', 'add', '--no-checkout', '--no-track', '-b', branch, directory, commit])
       } catch (error) {
-        await takeBack(db, workspace)
+        await takeBack(workspace)
         workspace.update({ status: 'removed' })
         throw cannotCreate(name, messageOf(error))
       }
@@ -105,20 +86,17 @@ export class WorktreeMaker {
   }
 
   #fillOrFail(workspace: Workspace, filling: Filling, stopped: AbortSignal): Promise<boolean> {
-    const { db, spares } = this.#needs
     return workspace.tasks.run('create', stopped, async (task) => {
       try {
-        const warnings = await fillWorktree(spares, workspace, filling, task)
+        const warnings = await fillWorktree(this.#needs.spares, workspace, filling, task)
         workspace.settle({ status: 'ready', message: warnings.join('\n') || null })
         return true
       } catch (error) {
-        if (stopped.aborted) await failCreation(db, workspace, 'it was stopped before its files were there.')
-        else if (!task.signal.aborted) await failCreation(db, workspace, messageOf(error))
-        else {
-          await failCreation(db, workspace, 'it was cancelled.')
-          // Whoever cancelled knows why, so no row stays in the list to say it.
-          workspace.update({ status: 'removed' })
-        }
+        const isCancelled = task.signal.aborted && !stopped.aborted
+        const cause = stopped.aborted ? 'it was stopped before its files were there.' : messageOf(error)
+        await failCreation(workspace, isCancelled ? 'it was cancelled.' : cause)
+        // Whoever cancelled knows why, so no row stays in the list to say it.
+        if (isCancelled) workspace.update({ status: 'removed' })
         return false
       }
     })
@@ -126,27 +104,24 @@ export class WorktreeMaker {
 }
 
 /** Ends a creation as failed, and leaves no folder or branch of it. */
-export async function failCreation(db: Db, workspace: Workspace, cause: string): Promise<void> {
-  const { record } = workspace
+export async function failCreation(workspace: Workspace, cause: string): Promise<void> {
   try {
-    await aloneIn(repositoryOf(db, record) ?? '', () => takeBack(db, workspace))
+    await aloneIn(workspace.repository ?? '', () => takeBack(workspace))
   } finally {
-    workspace.settle({ status: 'failed', branch: null, message: cannotCreate(record.name, cause).message })
+    workspace.settle({ status: 'failed', branch: null, message: cannotCreate(workspace.record.name, cause).message })
   }
 }
 
 /** Deletes without saving: nobody has been given the folder yet. Runs in the repository's queue. */
-async function takeBack(db: Db, workspace: Workspace): Promise<void> {
-  const { id, directory } = workspace.record
-  const origin = getOrigin(db, id)
+async function takeBack(workspace: Workspace): Promise<void> {
+  const { origin, record } = workspace
   if (!origin?.branch) return
-  const { repository, branch } = origin
   await workspace.stopTracking()
-  await deleteFolder(directory)
-  const entry = await findEntry(repository, directory)
+  await deleteFolder(record.directory)
+  const entry = await findEntry(origin.repository, record.directory)
   if (entry) await deleteFolder(entry)
-  const tip = existsSync(repository) && (await resolveCommit(repository, `refs/heads/${branch}`))
-  if (tip) await deleteGitBranch(repository, branch, tip)
+  const tip = await tipOf(origin.repository, origin.branch)
+  if (tip) await deleteGitBranch(origin.repository, origin.branch, tip)
   // The name is free again, and a later branch of that name is not this worktree's.
-  setOrigin(db, id, { ...origin, branch: null })
+  workspace.updateOrigin({ branch: null })
 }

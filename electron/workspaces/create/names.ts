@@ -1,7 +1,8 @@
+import { sample } from 'es-toolkit'
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { PleachError } from '../../../shared/errors.ts'
-import { gitOn } from '../../git/run.ts'
+import { readRefs } from '../../git/refs.ts'
 import { findEntry } from '../../git/worktree-list.ts'
 
 const tries = 26
@@ -12,12 +13,8 @@ const adjectives = `amber bold brisk calm clear crisp dappled early eager fair f
 const nouns = `alder ash aspen beech birch bramble briar cedar cherry clover elder elm fern hawthorn hazel heather
   holly hornbeam ivy juniper larch laurel linden maple medlar myrtle oak poplar quince rowan willow yew`.split(/\s+/)
 
-function randomName(): string {
-  return [adjectives, nouns].map((words) => words[Math.floor(Math.random() * words.length)]).join('-')
-}
-
 /** A name that is safe as a folder and in a branch on every platform; empty if nothing of it is left. */
-export function slugify(name: string): string {
+function slugify(name: string): string {
   const words =
     name
       .normalize('NFC')
@@ -30,8 +27,7 @@ export function slugify(name: string): string {
 
 export async function isBranchFree(repository: string, branch: string): Promise<boolean> {
   // The pattern also matches the branches below this name, which would be in its way as well.
-  const { stdout } = await gitOn(repository, ['for-each-ref', '--count=1', `refs/heads/${branch}`])
-  return stdout === ''
+  return (await readRefs(repository, ['refname'], [`refs/heads/${branch}`])).length === 0
 }
 
 /** A name whose folder in `parent` and whose branch are both free. `branch` fixes the branch. */
@@ -42,7 +38,7 @@ export async function pickName(
 ): Promise<{ name: string; directory: string; branch: string }> {
   const slug = slugify(wanted.name ?? '')
   for (let attempt = 0; attempt < tries; attempt++) {
-    const name = slug && attempt === 0 ? slug : [slug, randomName()].filter(Boolean).join('-')
+    const name = slug && attempt === 0 ? slug : [slug, sample(adjectives), sample(nouns)].filter(Boolean).join('-')
     const directory = join(parent, name)
     const branch = wanted.branch ?? `pleach/${name}`
     // Git holds on to the place of a worktree whose folder was deleted by hand.

@@ -15,12 +15,9 @@ export async function reconcileWorkspaces(db: Db, workspaces: Workspaces, backgr
     if (status === 'removing') workspace.update({ status: 'ready' })
     if (setup === 'running')
       workspace.update({ setup: 'failed', message: 'Its set-up failed: Pleach stopped while it ran. Retry it.' })
-    if (status === 'creating')
-      await attempt(
-        background,
-        `Clearing away ${name}`,
-        failCreation(db, workspace, 'Pleach stopped before its files were there.'),
-      )
+    if (status !== 'creating') continue
+    const failing = failCreation(workspace, 'Pleach stopped before its files were there.')
+    await attempt(background, `Clearing away ${name}`, failing)
   }
   await Promise.all(
     listProjects(db).map(({ id, name }) =>

@@ -1,22 +1,20 @@
+import { sumBy } from 'es-toolkit'
 import { createHash } from 'node:crypto'
 import { existsSync, statSync } from 'node:fs'
 import { mkdir, readFile, rmdir, writeFile } from 'node:fs/promises'
 import { homedir } from 'node:os'
 import { dirname, join } from 'node:path'
-import { gigabyte, type Settings } from '../../../shared/settings.ts'
-import type { Db } from '../../db/database.ts'
+import { gigabyte } from '../../../shared/settings.ts'
 import { getProjectRepository } from '../../db/projects.ts'
 import { listWorkspaces, type WorkspaceRecord } from '../../db/workspaces.ts'
 import { inParallel } from '../../git/checkout.ts'
 import { readConfig, resolveCommit } from '../../git/refs.ts'
 import { git, gitOn } from '../../git/run.ts'
 import { findEntry } from '../../git/worktree-list.ts'
-import type { Snapshots } from '../../snapshots/snapshots.ts'
-import type { Background } from '../../system/background.ts'
-import type { Environment } from '../../system/environment.ts'
 import { deleteFolder, move, namesIn } from '../../system/folders.ts'
 import { newId } from '../../system/ids.ts'
 import { aloneIn } from '../../system/locks.ts'
+import type { WorkspaceNeeds } from '../needs.ts'
 import { Services } from '../services.ts'
 
 /** A spare is a checkout and its index that git does not list. This note is written last, and so marks it whole. */
@@ -35,23 +33,15 @@ interface Spare extends Note {
 /** A smaller checkout takes no longer than the swap. */
 const fewestFiles = 500
 
-interface SparesNeeds {
-  readonly db: Db
-  readonly snapshots: Snapshots
-  readonly environment: Environment
-  readonly background: Background
-  settings(): Settings
-}
-
 /** Checkouts that are made ahead, so that a new worktree need not wait for one. */
 export class Spares {
-  readonly #needs: SparesNeeds
+  readonly #needs: WorkspaceNeeds
   readonly #shelf: string
   readonly #stocking: Services<'all'>
 
-  constructor(needs: SparesNeeds, shelf: string) {
+  constructor(needs: WorkspaceNeeds) {
     this.#needs = needs
-    this.#shelf = shelf
+    this.#shelf = join(needs.home.root, 'spares')
     this.#stocking = new Services(needs.background)
   }
 
@@ -63,12 +53,12 @@ export class Spares {
     const { projectId, directory } = workspace
     if (repository !== getProjectRepository(this.#needs.db, projectId)) return null
     return aloneIn(this.#shelf, async () => {
-      const spares = (await this.#list()).filter((spare) => spare.projectId === projectId)
+      const spares = await this.#list(projectId)
       if (spares.length === 0) return null
       const [conditions, entry] = await Promise.all([conditionsOf(repository), findEntry(repository, directory)])
       if (!entry) throw new Error('git no longer lists it.')
       for (const spare of spares.toSorted((a, b) => Number(b.commit === commit) - Number(a.commit === commit))) {
-        if (spare.conditions !== conditions || !(await sameAttributes(repository, spare.commit, commit))) continue
+        if (!(await fits(spare, repository, commit, conditions))) continue
         const taken = await withdraw(spare)
         // In the queue, since the worktree has no folder for a moment.
         await aloneIn(repository, async () => {
@@ -110,22 +100,19 @@ export class Spares {
     const cap = spareGigabytes * gigabyte
     const [commit, conditions] = await Promise.all([resolveCommit(repository, 'HEAD'), conditionsOf(repository)])
     if (!commit || !conditions) return
-    const { stdout } = await gitOn(repository, ['ls-tree', '-r', '--full-tree', '--format=%(objectsize)', commit], {
-      signal,
-    })
-    const sizes = stdout.split('\n').filter(Boolean)
-    const bytes = sizes.reduce((sum, size) => sum + (Number(size) || 0), 0)
+    const listing = ['ls-tree', '-r', '--full-tree', '--format=%(objectsize)', commit]
+    const sizes = (await gitOn(repository, listing, { signal })).stdout.split('\n').filter(Boolean)
+    const bytes = sumBy(sizes, (size) => Number(size) || 0)
     const wanted = sizes.length < fewestFiles ? 0 : Math.min(most, Math.floor(cap / Math.max(bytes, 1)))
 
-    const own = async (): Promise<number> => (await this.#list()).filter((it) => it.projectId === projectId).length
     await aloneIn(this.#shelf, async () => {
-      let room = { count: most - wanted, bytes: cap - wanted * bytes, own: wanted }
+      const room = { count: most - wanted, bytes: cap - wanted * bytes, own: wanted }
       for (const spare of (await this.#list()).toReversed()) {
         if (spare.projectId === projectId) {
-          const usable = spare.conditions === conditions && (await sameAttributes(repository, spare.commit, commit))
-          if (!usable || room.own-- <= 0) await withdraw(spare)
+          if (!(await fits(spare, repository, commit, conditions)) || room.own-- <= 0) await withdraw(spare)
         } else if (room.count > 0 && room.bytes >= spare.bytes) {
-          room = { ...room, count: room.count - 1, bytes: room.bytes - spare.bytes }
+          room.count--
+          room.bytes -= spare.bytes
         } else await withdraw(spare)
       }
     })
@@ -133,7 +120,7 @@ export class Spares {
       await this.#needs.snapshots.release(join(folder, 'files'))
       await deleteFolder(folder)
     }
-    while ((await aloneIn(this.#shelf, own)) < wanted) {
+    while ((await aloneIn(this.#shelf, () => this.#list(projectId))).length < wanted) {
       await this.#make(repository, { projectId, commit, bytes, conditions }, signal)
     }
   }
@@ -158,16 +145,16 @@ export class Spares {
   }
 
   async bytes(): Promise<number> {
-    const spares = await aloneIn(this.#shelf, () => this.#list())
-    return spares.reduce((sum, { bytes }) => sum + bytes, 0)
+    return sumBy(await aloneIn(this.#shelf, () => this.#list()), ({ bytes }) => bytes)
   }
 
-  /** Oldest first. */
-  async #list(): Promise<Spare[]> {
+  /** Those of one project or of all, oldest first. */
+  async #list(projectId?: string): Promise<Spare[]> {
     const notes = (await namesIn(this.#shelf)).map((name) => join(this.#shelf, name, 'spare.json')).filter(existsSync)
-    return Promise.all(
+    const spares = await Promise.all(
       notes.map(async (path) => ({ ...(JSON.parse(await readFile(path, 'utf8')) as Note), folder: dirname(path) })),
     )
+    return spares.filter((spare) => spare.projectId === (projectId ?? spare.projectId))
   }
 
   /** The folders of spares that were withdrawn, or never finished. */
@@ -198,8 +185,9 @@ async function conditionsOf(repository: string): Promise<string | null> {
 }
 
 /** Git rewrites no unchanged file when only its attributes change. False too once the spare's commit is collected. */
-async function sameAttributes(repository: string, one: string, other: string): Promise<boolean> {
-  if (one === other) return true
-  const args = ['diff-tree', '-r', '--quiet', one, other, '--', ':(glob)**/.gitattributes', '.lfsconfig']
+async function fits(spare: Spare, repository: string, commit: string, conditions: string | null): Promise<boolean> {
+  if (spare.conditions !== conditions) return false
+  if (spare.commit === commit) return true
+  const args = ['diff-tree', '-r', '--quiet', spare.commit, commit, '--', ':(glob)**/.gitattributes', '.lfsconfig']
   return (await gitOn(repository, args, { expect: [0, 1, 128] })).exitCode === 0
 }

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs'
 import { mkdir, rename } from 'node:fs/promises'
 import { join } from 'node:path'
-import { pleachIdentity } from '../../git/refs.ts'
+import { commitTree } from '../../git/refs.ts'
 import { gitOn } from '../../git/run.ts'
 import { deleteFolder } from '../../system/folders.ts'
 import { aloneIn } from '../../system/locks.ts'
@@ -19,10 +19,7 @@ export async function standInRepository(worktrees: string): Promise<string> {
     await mkdir(draft, { recursive: true })
     await gitOn(draft, ['init', '--quiet', '--bare', '--template=', '--initial-branch=empty'])
     const tree = (await gitOn(draft, ['mktree'])).stdout.trim()
-    const commit = await gitOn(draft, ['commit-tree', '--no-gpg-sign', '-m', 'Start empty', tree], {
-      env: pleachIdentity,
-    })
-    await gitOn(draft, ['update-ref', 'HEAD', commit.stdout.trim()])
+    await gitOn(draft, ['update-ref', 'HEAD', await commitTree(draft, tree, [], 'Start empty')])
     await rename(draft, repository)
   })
   return repository

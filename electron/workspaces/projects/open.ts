@@ -55,13 +55,12 @@ export async function openDirectory(db: Db, workspaces: Workspaces, named: strin
   const workspace = inGit ? await workspaceInGit(db, workspaces, location) : workspaceInFolder(db, directory)
 
   setProjectOpen(db, workspace.projectId, true)
-  return {
-    project: getProject(db, workspace.projectId),
-    workspace,
-    subfolder: isWithin(workspace.directory, directory)
-      ? relative(workspace.directory, directory).replaceAll(sep, '/')
-      : '',
-  }
+  const subfolder = isWithin(workspace.directory, directory) ? relative(workspace.directory, directory) : ''
+  return { project: getProject(db, workspace.projectId), workspace, subfolder: subfolder.replaceAll(sep, '/') }
+}
+
+export function projectName(directory: string): string {
+  return basename(directory).replace(/(?<=.)\.git$/, '')
 }
 
 async function isTooWide(directory: string): Promise<boolean> {
@@ -124,8 +123,7 @@ async function projectInGit(db: Db, { root, repository, linked }: GitLocation): 
     // A folder that has since had `git init` keeps its sessions.
     const local = findWorkspace(db, directory)
     const id = local?.kind === 'local' && !getProjectRepository(db, local.projectId) ? local.projectId : newId()
-    const name = basename(directory).replace(/(?<=.)\.git$/, '')
-    project = record(db, { id, name, directory, kind: 'git' }, repository)
+    project = record(db, { id, name: projectName(directory), directory, kind: 'git' }, repository)
   } else if (root && !linked && project.directory !== root) {
     project = record(db, { ...project, name: basename(root), directory }, repository)
   }

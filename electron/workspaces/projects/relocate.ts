@@ -7,9 +7,9 @@ import { getProject, getProjectRepository, saveProject, setProjectTrusted } from
 import {
   changeWorkspace,
   findWorkspace,
-  getOrigin,
   listWorkspaces,
   repointRepository,
+  repositoryOf,
   type WorkspaceRecord,
 } from '../../db/workspaces.ts'
 import { locateInGit } from '../../git/locate.ts'
@@ -18,7 +18,7 @@ import { findEntry } from '../../git/worktree-list.ts'
 import { aloneIn } from '../../system/locks.ts'
 import { isWithin } from '../../system/paths.ts'
 import type { Workspaces } from '../workspaces.ts'
-import { requireProjectFolder } from './open.ts'
+import { projectName, requireProjectFolder } from './open.ts'
 import { syncWithGit } from './sync.ts'
 
 /** Where a project was, and where it is now. The repositories are null for a folder without git. */
@@ -47,7 +47,9 @@ export async function planMove(db: Db, projectId: string, named: string): Promis
     throw refuse("it is not the top of a repository's own checkout. Pick the folder that holds .git.")
   }
   const { repository } = location
-  const worktrees = linkedWorktrees(db, projectId, oldRepository)
+  const worktrees = listWorkspaces(db, projectId).filter(
+    (it) => it.kind === 'worktree' && it.status === 'ready' && repositoryOf(db, it) === oldRepository,
+  )
   const entries = await Promise.all(worktrees.map((worktree) => findEntry(repository, worktree.directory)))
   if (worktrees.length > 0 && !entries.some(Boolean)) {
     throw refuse("its repository lists none of the project's worktrees, so it is another one. Pick the moved folder.")
@@ -74,29 +76,19 @@ export async function followMove(
   }
   await Promise.all(carried.map((workspace) => workspaces.get(workspace.id).stopTracking()))
 
-  const name = basename(directory).replace(/(?<=.)\.git$/, '')
   db.transaction(() => {
     alsoRecord()
-    saveProject(db, { ...project, name, directory }, repository)
+    saveProject(db, { ...project, name: projectName(directory), directory }, repository)
     // Nothing proves that these are the files which the user trusted.
     setProjectTrusted(db, project.id, false)
     for (const workspace of carried) {
       const place = placeOf(workspace)
       if (findWorkspace(db, place)) throw cannotRelocate(project, directory, `${place} is another project's.`)
-      changeWorkspace(db, workspace.id, {
-        directory: place,
-        name: workspace.kind === 'local' ? basename(place) : workspace.name,
-      })
+      const name = workspace.kind === 'local' ? basename(place) : workspace.name
+      changeWorkspace(db, workspace.id, { directory: place, name })
     }
     if (oldRepository && repository) repointRepository(db, oldRepository, repository)
   })
   await syncWithGit(db, workspaces, project.id)
   return getProject(db, project.id)
-}
-
-function linkedWorktrees(db: Db, projectId: string, repository: string): WorkspaceRecord[] {
-  return listWorkspaces(db, projectId).filter(
-    ({ id, kind, status }) =>
-      kind === 'worktree' && status === 'ready' && (getOrigin(db, id)?.repository ?? repository) === repository,
-  )
 }

@@ -2,14 +2,7 @@ import { existsSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import type { Db } from '../../db/database.ts'
 import { getProjectRepository } from '../../db/projects.ts'
-import {
-  addWorkspace,
-  findWorkspace,
-  getOrigin,
-  listWorkspaces,
-  repositoryOf,
-  type WorkspaceRecord,
-} from '../../db/workspaces.ts'
+import { addWorkspace, findWorkspace, listWorkspaces, type WorkspaceRecord } from '../../db/workspaces.ts'
 import { vouchFor } from '../../git/run.ts'
 import { findEntry, type ListedWorktree, listWorktrees } from '../../git/worktree-list.ts'
 import { aloneIn } from '../../system/locks.ts'
@@ -39,13 +32,14 @@ export async function syncWithGit(db: Db, workspaces: Workspaces, projectId: str
           (entry === it.name || (entry.startsWith(it.name) && branch === it.branch)) &&
           !listed.some((other) => other.directory === it.directory),
       )
-      if (moved) await followMoved(db, workspaces.get(moved.id), directory)
+      if (moved) await followMoved(workspaces.get(moved.id), directory)
       else addWorkspace(db, { projectId, kind, name: basename(directory), directory, branch, status: 'ready' })
     }
-    for (const workspace of listWorkspaces(db, projectId)) {
-      if (!isSettled(workspace) || repositoryOf(db, workspace) !== repository) continue
-      const entry = workspace.kind === 'local' ? listed[0] : listed.find((it) => it.directory === workspace.directory)
-      await follow(db, workspaces.get(workspace.id), entry)
+    for (const record of listWorkspaces(db, projectId)) {
+      const workspace = workspaces.get(record.id)
+      if (!isSettled(record) || workspace.repository !== repository) continue
+      const entry = record.kind === 'local' ? listed[0] : listed.find((it) => it.directory === record.directory)
+      await follow(workspace, entry)
     }
   })
 }
@@ -55,20 +49,20 @@ function isSettled({ status, message }: WorkspaceRecord): boolean {
   return status === 'ready' || (status === 'failed' && (message === folderGone || message === entryGone))
 }
 
-async function followMoved(db: Db, workspace: Workspace, directory: string): Promise<void> {
+async function followMoved(workspace: Workspace, directory: string): Promise<void> {
   const released = workspace.stopTracking()
   workspace.update({ directory })
-  if (getOrigin(db, workspace.id)) vouchFor(directory)
+  if (workspace.origin) vouchFor(directory)
   await released
 }
 
-async function follow(db: Db, workspace: Workspace, entry: ListedWorktree | undefined): Promise<void> {
-  const { id, kind, directory, status, message } = workspace.record
+async function follow(workspace: Workspace, entry: ListedWorktree | undefined): Promise<void> {
+  const { kind, directory, status, message } = workspace.record
   if (entry && (kind === 'local' || existsSync(join(directory, '.git')))) {
     workspace.update({ status: 'ready', branch: entry.branch, message: status === 'failed' ? null : message })
   } else if (entry) {
     workspace.update({ status: 'failed', message: folderGone })
-  } else if (existsSync(directory) && getOrigin(db, id)) {
+  } else if (existsSync(directory) && workspace.origin) {
     workspace.update({ status: 'failed', message: entryGone })
   } else {
     workspace.update({ status: 'removed' })

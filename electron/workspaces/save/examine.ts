@@ -3,19 +3,13 @@ import { basename, join } from 'node:path'
 import { type ErrorCode, messageOf, PleachError } from '../../../shared/errors.ts'
 import type { Db } from '../../db/database.ts'
 import { getProjectRepository, listProjects } from '../../db/projects.ts'
-import {
-  addWorkspace,
-  findWorkspace,
-  getOrigin,
-  listWorkspaces,
-  repositoryOf,
-  type WorkspaceRecord,
-} from '../../db/workspaces.ts'
+import { addWorkspace, findWorkspace, listWorkspaces, type WorkspaceRecord } from '../../db/workspaces.ts'
 import { locateInGit } from '../../git/locate.ts'
 import { findEntry, type ListedWorktree, listWorktrees } from '../../git/worktree-list.ts'
 import type { Home } from '../../system/home.ts'
 import { aloneIn } from '../../system/locks.ts'
 import { canonical, isWithin } from '../../system/paths.ts'
+import type { Workspace } from '../workspace.ts'
 
 /** A worktree that may be removed or reset, as git and the disk have it now. */
 export interface Examined {
@@ -44,13 +38,8 @@ export function cannot(verb: Verb, directory: string, cause: unknown): PleachErr
 export async function findWorktree(db: Db, verb: Verb, named: string): Promise<WorkspaceRecord> {
   const directory = await canonical(named)
   const workspace = findWorkspace(db, directory) ?? (await adoptFromGit(db, directory))
-  if (!workspace) {
-    throw cannot(
-      verb,
-      directory,
-      'it is not a worktree of an open project. "pleach worktree list" shows those that are.',
-    )
-  }
+  const unknown = 'it is not a worktree of an open project. "pleach worktree list" shows those that are.'
+  if (!workspace) throw cannot(verb, directory, unknown)
   if (workspace.kind === 'local') throw cannot(verb, directory, "it is the project's own checkout. Pick a worktree.")
   return workspace
 }
@@ -73,12 +62,11 @@ async function adoptFromGit(db: Db, directory: string): Promise<WorkspaceRecord 
 export async function examineWorktree(
   { db, home }: { db: Db; home: Home },
   verb: Verb,
-  workspace: WorkspaceRecord,
+  { record, repository, origin }: Workspace,
 ): Promise<Examined> {
-  const { directory } = workspace
+  const { directory } = record
   const refuse = (cause: string): PleachError => cannot(verb, directory, cause)
-  if (workspace.status === 'removed') throw refuse('it has been removed already.')
-  const repository = repositoryOf(db, workspace)
+  if (record.status === 'removed') throw refuse('it has been removed already.')
   if (!repository) throw refuse('its project no longer has a git repository. Delete the folder by hand.')
 
   const [all, entry] = await aloneIn(repository, () =>
@@ -88,21 +76,14 @@ export async function examineWorktree(
   if (listed && listed === all[0]) throw refuse("it is the project's own checkout. Pick a worktree.")
   if (listed?.locked) throw refuse(`it is locked. If it may go, run: git worktree unlock "${directory}"`)
 
-  const precious = [
-    home.root,
-    repository,
-    ...[...all, ...listWorkspaces(db)].filter(isSeparate).map((it) => it.directory),
-  ]
+  // A submodule that was opened as a project is a part of its worktree, and no reason to refuse.
+  const others = [...all, ...listWorkspaces(db).filter(({ kind }) => kind === 'worktree')]
+  const precious = [home.root, repository, ...others.map((it) => it.directory)]
   const inner = precious.find((path) => path !== directory && isWithin(directory, path) && existsSync(path))
   if (inner) throw refuse(`it holds ${inner}, which would go with it. Move or remove that first.`)
 
   const location = entry && existsSync(join(directory, '.git')) ? await locateInGit(directory) : null
   const intact = location?.root === directory && location.repository === repository
-  const ownsFolder = intact || (getOrigin(db, workspace.id) !== null && existsSync(directory))
-  return { record: workspace, repository, listed, entry, intact, ownsFolder }
-}
-
-/** A submodule that was opened as a project is a part of its worktree, and no reason to refuse. */
-function isSeparate(it: ListedWorktree | WorkspaceRecord): boolean {
-  return !('kind' in it) || it.kind === 'worktree'
+  const ownsFolder = intact || (origin !== null && existsSync(directory))
+  return { record, repository, listed, entry, intact, ownsFolder }
 }

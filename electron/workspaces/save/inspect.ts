@@ -1,24 +1,21 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import type { WorktreeContents } from '../../../shared/contract/worktrees.ts'
-import type { Db } from '../../db/database.ts'
-import { getOrigin, getWorkspace, repositoryOf } from '../../db/workspaces.ts'
 import { type BaseBranch, findBaseBranch, refsOf } from '../../git/base-branch.ts'
 import { gitOn } from '../../git/run.ts'
 import { readStatus } from '../../git/status.ts'
 import { listWorktrees } from '../../git/worktree-list.ts'
 import { folderBytes } from '../../system/folders.ts'
 import { aloneIn } from '../../system/locks.ts'
+import type { Workspace } from '../workspace.ts'
 
 /** What removing or resetting a worktree would take. */
-export async function inspectWorktree(db: Db, workspaceId: string): Promise<WorktreeContents> {
-  const workspace = getWorkspace(db, workspaceId)
-  const { directory } = workspace
-  const repository = repositoryOf(db, workspace)
+export async function inspectWorktree({ record, repository, origin }: Workspace): Promise<WorktreeContents> {
+  const { directory, status } = record
   const all = repository ? await aloneIn(repository, () => listWorktrees(repository)) : []
   const listed = all.find((it) => it.directory === directory)
-  const filled = listed && workspace.status !== 'creating' && existsSync(join(directory, '.git'))
-  const base = repository && listed ? await findBaseBranch(repository, getOrigin(db, workspaceId)?.base) : null
+  const filled = listed && status !== 'creating' && existsSync(join(directory, '.git'))
+  const base = repository && listed ? await findBaseBranch(repository, origin?.base) : null
   const [uncommitted, unmerged, bytes] = await Promise.all([
     filled ? readStatus(directory, { allSubmodules: true }) : [],
     repository && listed?.head ? unmergedCommits(repository, listed.head, base) : [],
@@ -36,8 +33,5 @@ async function unmergedCommits(
   const merged = ['HEAD', ...(base ? refsOf(base) : [])]
   const flags = ['--ignore-missing', '--no-commit-header', '--format=%H %s']
   const { stdout } = await gitOn(repository, ['rev-list', ...flags, head, '--not', ...merged, '--'])
-  return stdout
-    .split('\n')
-    .filter(Boolean)
-    .map((line) => ({ id: line.slice(0, head.length), subject: line.slice(head.length + 1) }))
+  return [...stdout.matchAll(/(\w+) ([^\n]*)\n/g)].map(([, id = '', subject = '']) => ({ id, subject }))
 }

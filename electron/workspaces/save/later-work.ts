@@ -1,12 +1,11 @@
 import { existsSync } from 'node:fs'
 import { join, posix } from 'node:path'
-import { headOf } from '../../git/refs.ts'
 import { listSubmodules } from '../../git/submodules.ts'
 import type { SnapshotId } from '../../snapshots/manifest.ts'
 import { below, moveContents } from '../../system/folders.ts'
 import { statsOf } from '../../system/stats.ts'
 import type { Lease, Workspace } from '../workspace.ts'
-import { listPaths, setAside } from './set-aside.ts'
+import { listChanged, listPaths, setAside } from './set-aside.ts'
 
 /** Tells what the user did in a worktree after a crash from what was there when the interrupted step began. */
 export interface Since {
@@ -23,14 +22,9 @@ export async function findLaterWork(workspace: Workspace, since: Since): Promise
   if (!existsSync(join(directory, '.git'))) return found
   for (const folder of ['', ...(await listSubmodules(directory))]) {
     const checkout = join(directory, folder)
-    const changed = (await headOf(checkout))
-      ? ['diff', '--name-only', '--ignore-submodules=all', '-z', 'HEAD', '--']
-      : ['ls-files', '-z']
+    const uncommitted = [await listChanged(checkout, 'diff'), await listPaths(checkout, ['ls-files', '--others', '-z'])]
     const later: string[] = []
-    for (const path of new Set([
-      ...(await listPaths(checkout, changed)),
-      ...(await listPaths(checkout, ['ls-files', '--others', '-z'])),
-    ])) {
+    for (const path of new Set(uncommitted.flat())) {
       const bytes = Buffer.from(path.replace(/\/$/, ''), 'latin1')
       const stats = await statsOf(below(checkout, bytes))
       if (!stats || stats.ctimeMs <= since.at) continue

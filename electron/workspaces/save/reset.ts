@@ -8,7 +8,7 @@ import { fetchLatest, findBaseBranch } from '../../git/base-branch.ts'
 import { resetHard } from '../../git/checkout.ts'
 import { git } from '../../git/run.ts'
 import { readStatus } from '../../git/status.ts'
-import { hasSubmodules, initSubmodules, listSubmodules, updateSubmodules } from '../../git/submodules.ts'
+import { listSubmodules, updateSubmodules } from '../../git/submodules.ts'
 import { findEntry } from '../../git/worktree-list.ts'
 import { unlessAborted } from '../../system/abort.ts'
 import type { Variables } from '../../system/environment.ts'
@@ -18,7 +18,7 @@ import { copyIncluded, findIncluded } from '../create/include.ts'
 import type { Task } from '../tasks.ts'
 import type { Lease } from '../workspace.ts'
 import { cannot, type Examined } from './examine.ts'
-import { setAsideChanges, setAsideGitState, setAsideUntracked } from './set-aside.ts'
+import { listChanged, listUntracked, setAsideAll, setAsideGitState } from './set-aside.ts'
 import type { Trash } from './trash.ts'
 
 /** Checks that a worktree can be reset, and answers with the latest commit of the branch that it was started from. */
@@ -55,12 +55,10 @@ export async function resetSaved(
   try {
     await clearToTrash(trash, lease, save)
     await resetHard(directory, commit, { env })
-    if (hasSubmodules(directory)) {
-      await aloneIn(save.repository, () => initSubmodules(directory))
-      await updateSubmodules(directory, env)
-    }
+    await updateSubmodules(save.repository, directory, { env, init: true })
     await clean(directory, trash.placesOf(save).files)
-    await expectNoChanges(directory)
+    const left = (await readStatus(directory, { allSubmodules: true })).map(({ path }) => path)
+    if (left.length > 0) throw new Error(`git still sees changes in ${left.slice(0, 10).join(', ')}.`)
     const warning = await runCheckoutHook(directory, commit, env)
     await copyIncluded(await findIncluded(db, { projectId, repository: save.repository }), directory)
     workspace.settle({ status: 'ready', setup: 'none', message: warning })
@@ -78,13 +76,13 @@ export async function clearToTrash(trash: Trash, { workspace }: Lease, save: Sav
   // Without its entry, git would act on whatever repository lies above the folder.
   if (!entry) throw new Error('git no longer lists it.')
   await setAsideGitState(entry, trash.placesOf(save).git)
-  await setAsideChanges(directory, trash.placesOf(save).files)
+  for (const list of [listUntracked, listChanged]) await setAsideAll(directory, trash.placesOf(save).files, list)
 }
 
 /** Each pass first takes directly what git would delete or has failed to: a reset can leave a submodule untracked. */
 async function clean(directory: string, trash: string): Promise<void> {
   for (const expect of [[0, 1], [0]]) {
-    await setAsideUntracked(directory, trash)
+    await setAsideAll(directory, trash, listUntracked)
     let failed = false
     for (const path of ['', ...(await listSubmodules(directory))]) {
       const { exitCode } = await git(join(directory, path), ['clean', '-ffdxq'], { expect })
@@ -92,9 +90,4 @@ async function clean(directory: string, trash: string): Promise<void> {
     }
     if (!failed) return
   }
-}
-
-async function expectNoChanges(directory: string): Promise<void> {
-  const left = (await readStatus(directory, { allSubmodules: true })).map(({ path }) => path)
-  if (left.length > 0) throw new Error(`git still sees changes in ${left.slice(0, 10).join(', ')}.`)
 }

@@ -3,17 +3,18 @@ import { join } from 'node:path'
 import { messageOf, PleachError } from '../../../shared/errors.ts'
 import type { Db } from '../../db/database.ts'
 import { findRemovalSave, type Save, saves } from '../../db/saves.ts'
-import { findWorkspace, freePort, getOrigin, getWorkspace, type WorkspaceRecord } from '../../db/workspaces.ts'
+import { findWorkspace, freePort, getWorkspace, type WorkspaceRecord } from '../../db/workspaces.ts'
 import { resetHard } from '../../git/checkout.ts'
-import { branchOf } from '../../git/refs.ts'
+import { branchOf, headOf } from '../../git/refs.ts'
 import { git, gitOn, vouchFor } from '../../git/run.ts'
+import { updateSubmodules } from '../../git/submodules.ts'
 import { findEntry } from '../../git/worktree-list.ts'
 import { writeChanges } from '../../snapshots/writer/write.ts'
 import type { Variables } from '../../system/environment.ts'
 import { moveContents } from '../../system/folders.ts'
 import { aloneIn } from '../../system/locks.ts'
-import { fillSubmodules } from '../create/fill.ts'
-import type { Lease } from '../workspace.ts'
+import { warnOfSubmodules } from '../create/fill.ts'
+import type { Lease, Workspace } from '../workspace.ts'
 import { clearToTrash } from './reset.ts'
 import { restoreBranches } from './restore-branches.ts'
 import type { Trash } from './trash.ts'
@@ -37,7 +38,7 @@ export function canRestore(db: Db, workspaceId: string): boolean {
   return record.status === 'removed' && Boolean(save?.snapshot) && !isFolderTaken(db, record)
 }
 
-export interface Restoring {
+interface Restoring {
   readonly save: Save
   /** The save of what the worktree holds now, unless it is removed. */
   readonly replaced: Save | undefined
@@ -51,18 +52,17 @@ export interface Restoring {
 export async function restoreSaved(
   { db, trash }: { db: Db; trash: Trash },
   lease: Lease,
-  restoring: Restoring,
+  { save, replaced, from, env, onRefill }: Restoring,
 ): Promise<void> {
-  const { save, replaced, from, env } = restoring
   const { workspace } = lease
-  const { id, directory, status, port } = workspace.record
+  const { directory, status, port } = workspace.record
   if (status === 'removed') workspace.update({ status: 'creating', port: freePort(db, port) })
-  if (getOrigin(db, id)) vouchFor(directory)
+  if (workspace.origin) vouchFor(directory)
   try {
     await trash.settled()
     if (from === 'begin') {
-      await (replaced ? clear(db, trash, lease, save, replaced) : register(db, save, directory))
-      restoring.onRefill()
+      await (replaced ? clear(trash, lease, save, replaced) : register(workspace, save))
+      onRefill()
     }
     const message = await refill(lease, save, trash.placesOf(save), env)
     const branch = save.keeper ? await branchOf(directory) : null
@@ -77,33 +77,29 @@ export async function restoreSaved(
   }
 }
 
-async function register(db: Db, save: Save, directory: string): Promise<void> {
+async function register(workspace: Workspace, save: Save): Promise<void> {
+  const { directory } = workspace.record
   const { repository, keeper } = save
   if (!keeper) return
   await aloneIn(repository, async () => {
     if (!existsSync(join(directory, '.git'))) {
       await gitOn(repository, ['worktree', 'add', '--force', '--no-checkout', '--detach', directory, keeper])
     }
-    await restoreBranches(db, save, directory)
+    await restoreBranches(workspace, save)
   })
 }
 
-async function clear(db: Db, trash: Trash, lease: Lease, save: Save, replaced: Save): Promise<void> {
+async function clear(trash: Trash, lease: Lease, save: Save, replaced: Save): Promise<void> {
   const { directory } = lease.workspace.record
   await clearToTrash(trash, lease, replaced)
-  await aloneIn(save.repository, () => restoreBranches(db, save, directory))
-  await checkOutHead(save, directory)
+  await aloneIn(save.repository, () => restoreBranches(lease.workspace, save))
+  if (save.head) await resetHard(directory, save.head)
   for (const { path, head, branch } of save.submodules) {
     const folder = join(directory, path)
     if (!head || !existsSync(join(folder, '.git'))) continue
-    const tip =
-      branch && (await git(folder, ['rev-parse', '-q', '--verify', `refs/heads/${branch}`], { expect: [0, 1] }))
-    await git(folder, ['checkout', '--quiet', '--force', tip && tip.stdout.trim() === head ? branch : head, '--'])
+    const isOnBranch = branch && (await headOf(folder, `refs/heads/${branch}`)) === head
+    await git(folder, ['checkout', '--quiet', '--force', isOnBranch ? branch : head, '--'])
   }
-}
-
-async function checkOutHead(save: Save, directory: string): Promise<void> {
-  if (save.head) await resetHard(directory, save.head)
 }
 
 /** Answers with a warning, if something could not come back. */
@@ -123,32 +119,21 @@ async function refill(
   const expired = save.hadFiles && !hasFiles && !existsSync(trash.git)
   const warnings = expired ? ['Its ignored folders and oversized files had left the trash. Run its set-up again.'] : []
   if (existsSync(trash.git)) await moveContents(trash.git, entry, [...freshInEntry, 'index'])
+  if (save.kind === 'remove' && !hasFiles) {
+    if (save.head) await resetHard(directory, save.head)
+    const submodules = updateSubmodules(save.repository, directory, { env, init: true })
+    await submodules.catch((error: unknown) => warnings.push(warnOfSubmodules(error)))
+  }
+  // The index itself also knows of conflicts, and of files that were only announced with `add -N`.
+  if (hasIndex) await moveContents(trash.git, entry, freshInEntry)
+  else await git(directory, ['read-tree', save.staged ?? save.head ?? '--empty'])
   // A removed folder comes back whole from the trash; in every other case the snapshot has the last word.
-  if (save.kind === 'reset' || !hasFiles) {
-    if (save.kind === 'remove') {
-      await checkOutHead(save, directory)
-      warnings.push(...(await fillSubmodules(save.repository, directory, { env, init: true })))
-    }
-    await restoreIndex(save, directory, hasIndex ? { trash: trash.git, entry } : null)
-    if (save.snapshot) {
-      const tracker = await workspace.tracker()
-      await tracker.verify()
-      const changes = await tracker.store.diff(await tracker.snapshot(), save.snapshot)
-      const { skipped } = await writeChanges(tracker.store, directory, changes)
-      warnings.push(...skipped.map(({ path, reason }) => `${path} was left as it is: ${reason}`))
-    }
-  } else {
-    await restoreIndex(save, directory, hasIndex ? { trash: trash.git, entry } : null)
+  if (save.snapshot && (save.kind === 'reset' || !hasFiles)) {
+    const tracker = await workspace.tracker()
+    await tracker.verify()
+    const changes = await tracker.store.diff(await tracker.snapshot(), save.snapshot)
+    const { skipped } = await writeChanges(tracker.store, directory, changes)
+    warnings.push(...skipped.map(({ path, reason }) => `${path} was left as it is: ${reason}`))
   }
   return warnings.join('\n') || null
-}
-
-async function restoreIndex(
-  save: Save,
-  directory: string,
-  kept: { trash: string; entry: string } | null,
-): Promise<void> {
-  // The file itself also knows of conflicts, and of files that were only announced with `add -N`.
-  if (kept) await moveContents(kept.trash, kept.entry, freshInEntry)
-  else await git(directory, ['read-tree', save.staged ?? save.head ?? '--empty'])
 }

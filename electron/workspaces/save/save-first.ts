@@ -9,18 +9,13 @@ import { cannot, type Examined, examineWorktree, type Verb } from './examine.ts'
 import { forgetSave, saveWorktree } from './save.ts'
 import type { Trash } from './trash.ts'
 
-export interface SaveNeeds {
-  readonly db: Db
-  readonly home: Home
-  readonly trash: Trash
-}
-
-/** What the caller of a removal or a reset adds to it. */
-export interface SaveOptions {
-  /** Ends the turns in the worktree. It runs after all that is slow or may be refused. */
-  vacate(): Promise<unknown>
+interface Steps<Prepared> {
   /** Cancels the work until its destruction begins. */
   readonly signal?: AbortSignal
+  prepare(found: Examined, task: Task): Promise<Prepared>
+  /** Ends the turns in the worktree. It runs after all that is slow or may be refused. */
+  vacate(): Promise<unknown>
+  destroy(lease: Lease, save: Save, prepared: Prepared): Promise<void>
 }
 
 /**
@@ -28,17 +23,14 @@ export interface SaveOptions {
  * disturbs nothing; then the save; and only then `destroy`, which cannot be cancelled.
  */
 export function saveFirst<Prepared>(
-  needs: SaveNeeds,
+  needs: { db: Db; home: Home; trash: Trash },
   workspace: Workspace,
   verb: Verb,
-  steps: SaveOptions & {
-    prepare(found: Examined, task: Task): Promise<Prepared>
-    destroy(lease: Lease, save: Save, prepared: Prepared): Promise<void>
-  },
+  steps: Steps<Prepared>,
 ): Promise<void> {
   return workspace.tasks.run(verb, steps.signal, async (task) => {
     try {
-      const found = await examineWorktree(needs, verb, workspace.record)
+      const found = await examineWorktree(needs, verb, workspace)
       const prepared = await steps.prepare(found, task)
       task.step('Saving its files')
       // Its files may be changing. A failure that lasts is reported by the save itself.
@@ -49,11 +41,11 @@ export function saveFirst<Prepared>(
         await steps.vacate()
         await workspace.evacuate(task.signal, async (lease) => {
           // Again, since stopping a creation takes its folder and branch away.
-          const target = await examineWorktree(needs, verb, workspace.record)
+          const target = await examineWorktree(needs, verb, workspace)
           if (verb === 'remove') workspace.update({ status: 'removing' })
           try {
             task.step('Saving its commits and changes')
-            const save = await saveWorktree(needs.db, lease, target, verb)
+            const save = await saveWorktree(lease, target, verb)
             if (task.signal.aborted) await forgetSave(needs, workspace, save)
             task.finish('Finishing')
             await steps.destroy(lease, save, prepared)

@@ -1,11 +1,12 @@
+import { compact, uniq } from 'es-toolkit'
 import { existsSync } from 'node:fs'
 import { copyFile, rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import type { Db } from '../../db/database.ts'
 import { type GitPosition, type Save, saves } from '../../db/saves.ts'
-import { getOrigin } from '../../db/workspaces.ts'
-import { branchOf, headOf, pleachIdentity, readConfig, resolveCommit, synced } from '../../git/refs.ts'
+import { branchOf, commitTree, headOf, readConfig, synced, tipOf } from '../../git/refs.ts'
 import { git, gitOn } from '../../git/run.ts'
+import { withSpareIndex } from '../../git/spare-index.ts'
 import { listSubmodules } from '../../git/submodules.ts'
 import type { SnapshotId } from '../../snapshots/manifest.ts'
 import { newId } from '../../system/ids.ts'
@@ -16,28 +17,25 @@ import type { Trash } from './trash.ts'
 const refOf = (id: string): string => `refs/pleach/saved/${id}`
 
 /** Saves a worktree's files, commits and staged changes, and changes nothing in it. */
-export async function saveWorktree(db: Db, lease: Lease, target: Examined, kind: Save['kind']): Promise<Save> {
+export async function saveWorktree(lease: Lease, target: Examined, kind: Save['kind']): Promise<Save> {
   const { record: workspace, repository, listed, entry, intact } = target
   const id = newId()
   const [snapshot, ownBranch, index, submodules] = await Promise.all([
     intact ? saveFiles(lease, id) : null,
-    readOwnBranch(db, target),
+    readOwnBranch(repository, lease.workspace.origin?.branch),
     entry && existsSync(join(entry, 'index')) ? saveIndex(entry) : null,
     // A removal takes the submodules' repositories along to the trash.
     kind === 'reset' ? saveSubmodules(workspace.directory, id) : [],
   ])
-  const position: GitPosition = intact
+  const { head, branch } = intact
     ? await positionOf(workspace.directory)
     : (listed ?? { head: ownBranch?.tip ?? null, branch: ownBranch?.name ?? null })
-  const { head, branch } = position
 
   let keeper = null
   if (listed || ownBranch) {
     const tree = index?.tree ?? (await gitOn(repository, [...synced, 'mktree'])).stdout.trim()
-    const parents = [...new Set([head, ownBranch?.tip])].flatMap((commit) => (commit ? ['-p', commit] : []))
-    const message = `Save the worktree ${workspace.name}`
-    const args = [...synced, 'commit-tree', '--no-gpg-sign', '-m', message, ...parents, tree]
-    keeper = (await gitOn(repository, args, { env: pleachIdentity })).stdout.trim()
+    const parents = uniq(compact([head, ownBranch?.tip]))
+    keeper = await commitTree(repository, tree, parents, `Save the worktree ${workspace.name}`)
     await gitOn(repository, [...synced, 'update-ref', refOf(id), keeper])
   }
   const createdAt = Date.now()
@@ -89,9 +87,8 @@ async function saveFiles({ workspace }: Lease, id: string): Promise<SnapshotId> 
   return snapshot
 }
 
-async function readOwnBranch(db: Db, { record, repository }: Examined): Promise<Save['ownBranch']> {
-  const name = getOrigin(db, record.id)?.branch
-  const tip = name && existsSync(repository) && (await resolveCommit(repository, `refs/heads/${name}`))
+async function readOwnBranch(repository: string, name?: string | null): Promise<Save['ownBranch']> {
+  const tip = name && (await tipOf(repository, name))
   if (!name || !tip) return null
   const section = (key: string): string => key.slice(0, key.lastIndexOf('.'))
   const config = (await readConfig(repository, '^branch\\.')).filter(([key]) => section(key) === `branch.${name}`)
@@ -99,12 +96,10 @@ async function readOwnBranch(db: Db, { record, repository }: Examined): Promise<
 }
 
 /** A tree with every blob of the index. With conflicts it is not `exact`: each stage then has a folder of its own. */
-async function saveIndex(entry: string): Promise<{ tree: string; exact: boolean }> {
-  // A copy, since the real index may be locked by a git that the user runs.
-  const copy = join(entry, `pleach-index-${newId()}`)
-  const env = { GIT_INDEX_FILE: copy }
-  await copyFile(join(entry, 'index'), copy)
-  try {
+function saveIndex(entry: string): Promise<{ tree: string; exact: boolean }> {
+  return withSpareIndex(entry, async (copy) => {
+    const env = { GIT_INDEX_FILE: copy }
+    await copyFile(join(entry, 'index'), copy)
     const plain = await gitOn(entry, [...synced, 'write-tree'], { env, expect: [0, 128] })
     if (plain.exitCode === 0) return { tree: plain.stdout.trim(), exact: true }
     const stages = (await gitOn(entry, ['ls-files', '--stage', '-z'], { env })).bytes.toString('latin1')
@@ -112,9 +107,7 @@ async function saveIndex(entry: string): Promise<{ tree: string; exact: boolean 
     const input = Buffer.from(stages.replace(/ (\d)\t([^\0]*)/g, ' 0\t$1/$2'), 'latin1')
     await gitOn(entry, ['update-index', '-z', '--index-info'], { env, input })
     return { tree: (await gitOn(entry, [...synced, 'write-tree'], { env })).stdout.trim(), exact: false }
-  } finally {
-    await rm(copy, { force: true })
-  }
+  })
 }
 
 async function saveSubmodules(checkout: string, id: string): Promise<Save['submodules']> {

@@ -20,24 +20,27 @@ const unfinishedWork = [
   'sequencer',
 ]
 
-/** Moves to `trash` all that `reset --hard` or `clean` would destroy, in submodules too. */
-export async function setAsideChanges(checkout: string, trash: string): Promise<void> {
-  await setAsideUntracked(checkout, trash)
+/** Moves to `trash` the paths that `list` finds in a checkout, and in each of its submodules. */
+export async function setAsideAll(
+  checkout: string,
+  trash: string,
+  list: (folder: string) => Promise<string[]>,
+): Promise<void> {
   for (const path of ['', ...(await listSubmodules(checkout))]) {
     const folder = join(checkout, path)
-    const changed = (await headOf(folder))
-      ? ['diff-index', '--name-only', '--ignore-submodules=all', '-z', 'HEAD', '--']
-      : ['ls-files', '-z']
-    await setAside(folder, await listPaths(folder, changed), join(trash, path))
+    await setAside(folder, await list(folder), join(trash, path))
   }
 }
 
-/** Moves untracked and ignored files to `trash`, in submodules too. */
-export async function setAsideUntracked(checkout: string, trash: string): Promise<void> {
-  for (const path of ['', ...(await listSubmodules(checkout))]) {
-    const folder = join(checkout, path)
-    await setAside(folder, await listPaths(folder, ['ls-files', '--others', '--directory', '-z']), join(trash, path))
-  }
+/** What `clean` would destroy: untracked and ignored files. */
+export function listUntracked(checkout: string): Promise<string[]> {
+  return listPaths(checkout, ['ls-files', '--others', '--directory', '-z'])
+}
+
+/** What `reset --hard` would write over. `diff` leaves out the files that were only touched. */
+export async function listChanged(checkout: string, command: 'diff' | 'diff-index' = 'diff-index'): Promise<string[]> {
+  const sinceHead = [command, '--name-only', '--ignore-submodules=all', '-z', 'HEAD', '--']
+  return listPaths(checkout, (await headOf(checkout)) ? sinceHead : ['ls-files', '-z'])
 }
 
 /** Keeps the index, and takes away a merge or rebase that is under way. `entry` is git's folder for the worktree. */

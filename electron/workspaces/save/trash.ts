@@ -1,26 +1,24 @@
 import { existsSync } from 'node:fs'
 import { readFile, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
-import { gigabyte, type Settings } from '../../../shared/settings.ts'
-import type { Db } from '../../db/database.ts'
+import { gigabyte } from '../../../shared/settings.ts'
 import { journal } from '../../db/operations.ts'
 import { type Save, saves } from '../../db/saves.ts'
 import { deleteFolder, folderBytes, move, namesIn } from '../../system/folders.ts'
 import { aloneIn } from '../../system/locks.ts'
+import type { WorkspaceNeeds } from '../needs.ts'
 
 const day = 24 * 60 * 60 * 1000
 const doomed = '.deleting'
 
 /** Holds what removals and resets took away. An entry is named for the moment of its saving and for its save's id. */
 export class Trash {
-  readonly #db: Db
+  readonly #needs: WorkspaceNeeds
   readonly #folder: string
-  readonly #limits: () => Settings['limits']
 
-  constructor(db: Db, folder: string, limits: () => Settings['limits']) {
-    this.#db = db
-    this.#folder = folder
-    this.#limits = limits
+  constructor(needs: WorkspaceNeeds) {
+    this.#needs = needs
+    this.#folder = needs.home.trash
   }
 
   /** Where an entry keeps the worktree's files, git's own state of it, and work that waits out a crash's mending. */
@@ -47,7 +45,7 @@ export class Trash {
 
   /** Deletes the entries that are too old, and the oldest while the trash is too big. Answers with the bytes freed. */
   async emptyOld(signal?: AbortSignal): Promise<number> {
-    const { trashDays, trashGigabytes } = this.#limits()
+    const { trashDays, trashGigabytes } = this.#needs.settings().limits
     let kept = 0
     let freed = 0
     for (const [index, name] of (await this.#entries()).toReversed().entries()) {
@@ -81,8 +79,8 @@ export class Trash {
   }
 
   #isInUse(name: string): boolean {
-    const save = saves.find(this.#db, name.slice(name.indexOf('-') + 1))
-    const underWay = journal.all(this.#db).flatMap(({ effects, next }) => effects.slice(next))
+    const save = saves.find(this.#needs.db, name.slice(name.indexOf('-') + 1))
+    const underWay = journal.all(this.#needs.db).flatMap(({ effects, next }) => effects.slice(next))
     return underWay.some((effect) => effect.type === 'worktree' && effect.workspaceId === save?.workspaceId)
   }
 

@@ -2,7 +2,7 @@ import { messageOf, PleachError } from '../../../shared/errors.ts'
 import type { Db } from '../../db/database.ts'
 import { getProject } from '../../db/projects.ts'
 import type { Variables } from '../../system/environment.ts'
-import { effectiveSettings, untrustedCommands } from '../projects/settings.ts'
+import { effectiveSettings, readCommands } from '../projects/settings.ts'
 import type { Workspace } from '../workspace.ts'
 import { requireReady, runLogged } from './run-logged.ts'
 
@@ -11,7 +11,7 @@ export async function startRun(db: Db, workspace: Workspace, env: Variables): Pr
   const project = getProject(db, workspace.record.projectId)
   const { runCommand: command } = await effectiveSettings(db, project.id)
   if (!command.trim()) {
-    const withheld = (await untrustedCommands(db, project.id)).runCommand
+    const withheld = (await readCommands(db, project.id)).withheld.runCommand
     throw withheld
       ? new PleachError('UntrustedProjectError', `${project.name} wants to run "${withheld}". Trust the project first.`)
       : new PleachError('NothingToDoError', `${project.name} has no run command. Name one in its settings.`)
@@ -20,7 +20,7 @@ export async function startRun(db: Db, workspace: Workspace, env: Variables): Pr
   workspace.services.start('run', `Running "${command}"`, async (signal) => {
     workspace.log.run = ''
     workspace.update({ runCommandActive: true, runCommandFailed: false })
-    const failure = await runLogged(db, workspace, 'run', { command, env, signal }).catch(
+    const failure = await runLogged(workspace, 'run', { command, env, signal }).catch(
       (error: unknown) => `could not start: ${messageOf(error)}`,
     )
     workspace.appendToLog('run', `\nThe command ${failure ?? 'has ended'}.\n`)

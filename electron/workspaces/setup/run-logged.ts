@@ -1,6 +1,4 @@
 import { PleachError } from '../../../shared/errors.ts'
-import type { Db } from '../../db/database.ts'
-import { ownedByHost } from '../../processes/owner.ts'
 import { runCommand } from '../../processes/run-command.ts'
 import type { Variables } from '../../system/environment.ts'
 import type { LogSource, Workspace } from '../workspace.ts'
@@ -12,21 +10,13 @@ export function requireReady({ record }: Workspace): void {
 
 /** Answers with how the command failed, or null. Its children end with it. */
 export async function runLogged(
-  db: Db,
   workspace: Workspace,
   source: LogSource,
   { command, env, signal }: { command: string; env: Variables; signal: AbortSignal },
 ): Promise<string | null> {
   if (signal.aborted) return 'was stopped'
   workspace.appendToLog(source, `$ ${command}\n`)
-  const { directory, port } = workspace.record
-  const { status, how } = await runCommand({
-    command,
-    cwd: directory,
-    env: { ...env, PLEACH_PORT: String(port) },
-    owner: ownedByHost(db),
-    signal,
-    onOutput: (text) => workspace.appendToLog(source, text),
-  })
+  const onOutput = (text: string): void => workspace.appendToLog(source, text)
+  const { status, how } = await runCommand({ ...workspace.launchWith(env), command, signal, onOutput })
   return status === 0 ? null : how
 }

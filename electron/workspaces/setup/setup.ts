@@ -1,10 +1,9 @@
 import { messageOf, PleachError } from '../../../shared/errors.ts'
 import type { Db } from '../../db/database.ts'
-import { getProject } from '../../db/projects.ts'
-import { getOrigin, setOrigin, type WorkspaceRecord } from '../../db/workspaces.ts'
+import type { WorkspaceRecord } from '../../db/workspaces.ts'
 import { unlessAborted } from '../../system/abort.ts'
 import type { Variables } from '../../system/environment.ts'
-import { effectiveSettings, readProjectFile, untrustedCommands } from '../projects/settings.ts'
+import { readCommands } from '../projects/settings.ts'
 import type { Workspace } from '../workspace.ts'
 import { requireReady, runLogged } from './run-logged.ts'
 
@@ -20,24 +19,19 @@ export function runStartCommands(db: Db, workspace: Workspace, env: Variables, s
 
   return workspace.tasks.run('setup', signal, async (task) => {
     try {
-      const { projectId } = workspace.record
-      const named = [
-        (await effectiveSettings(db, projectId)).startCommand,
-        getOrigin(db, workspace.id)?.startCommand ?? '',
-      ]
-      const commands = named.filter((command) => command.trim())
-      const withheld = (await untrustedCommands(db, projectId)).startCommand
-      const { problem } = await readProjectFile(getProject(db, projectId).directory)
+      const { inForce, withheld, problem } = await readCommands(db, workspace.record.projectId)
+      const commands = [inForce.startCommand, workspace.origin?.startCommand ?? ''].filter((command) => command.trim())
       if (problem) workspace.appendToLog('setup', `${problem}\n`)
-      if (withheld) workspace.appendToLog('setup', `Not run until you trust this project: ${withheld}\n`)
+      if (withheld.startCommand)
+        workspace.appendToLog('setup', `Not run until you trust this project: ${withheld.startCommand}\n`)
       for (const command of commands) {
         task.step(`Running ${command}`)
         record('running')
-        const failure = await runLogged(db, workspace, 'setup', { command, env, signal: task.signal })
+        const failure = await runLogged(workspace, 'setup', { command, env, signal: task.signal })
         if (failure)
           throw new Error(`"${command}" ${failure}. Mend it, then retry.\n${workspace.log.setup.slice(-1000)}`)
       }
-      record(withheld ? 'untrusted' : commands.length > 0 ? 'done' : 'none')
+      record(withheld.startCommand ? 'untrusted' : commands.length > 0 ? 'done' : 'none')
     } catch (error) {
       if (task.signal.aborted) record('stopped', 'Its set-up was stopped before it ended. Retry it.')
       else record('failed', `Its set-up failed: ${messageOf(error).trim()}`)
@@ -57,14 +51,13 @@ export async function retrySetup(db: Db, workspace: Workspace, env: Variables, s
   // The last attempt outlasts its outcome by a moment, and would be taken for this one.
   if (workspace.record.setup !== 'running') await workspace.services.ended('setup')
   requireReady(workspace)
-  const { name, setup } = workspace.record
+  const { origin, record } = workspace
   if (startCommand !== undefined) {
-    const origin = getOrigin(db, workspace.id)
-    if (!origin || setup === 'running') {
+    if (!origin || record.setup === 'running') {
       const cause = origin ? 'it is running. Stop it first.' : "it has none of its own. Edit the project's settings."
-      throw new PleachError('RefusedError', `Cannot change the start command of ${name}: ${cause}`)
+      throw new PleachError('RefusedError', `Cannot change the start command of ${record.name}: ${cause}`)
     }
-    setOrigin(db, workspace.id, { ...origin, startCommand })
+    workspace.updateOrigin({ startCommand })
   }
   startSetup(db, workspace, env)
 }

@@ -1,18 +1,16 @@
 import { existsSync } from 'node:fs'
 import { PleachError } from '../../../shared/errors.ts'
-import type { Db } from '../../db/database.ts'
-import { ownedByHost } from '../../processes/owner.ts'
 import type { Variables } from '../../system/environment.ts'
 import { type Size, Terminal } from '../../terminals/terminal.ts'
 import type { Workspace } from '../workspace.ts'
 
 /** The workspace's terminal at this size, started if need be. */
-export function openTerminal(db: Db, workspace: Workspace, env: Variables, size: Size): Terminal {
+export function openTerminal(workspace: Workspace, env: Variables, size: Size): Terminal {
   if (workspace.terminal?.running) {
     workspace.terminal.resize(size)
     return workspace.terminal
   }
-  const { directory, port, status } = workspace.record
+  const { directory, status } = workspace.record
   // Its folder may yet be swapped for a spare, or deleted with whatever was written there.
   if (status === 'creating') {
     throw new PleachError('BusyError', `Cannot open a terminal in ${directory}: wait until its files are there.`)
@@ -20,8 +18,7 @@ export function openTerminal(db: Db, workspace: Workspace, env: Variables, size:
   if (status === 'removing' || status === 'removed' || !existsSync(directory)) {
     throw new PleachError('NotFoundError', `Cannot open a terminal in ${directory}: the folder is not there.`)
   }
-  const variables = { ...env, PLEACH_PORT: String(port), COLORTERM: 'truecolor' }
-  workspace.terminal = new Terminal({ cwd: directory, env: variables, owner: ownedByHost(db) }, size)
+  workspace.terminal = new Terminal(workspace.launchWith({ ...env, COLORTERM: 'truecolor' }), size)
   return workspace.terminal
 }
 
