@@ -69,7 +69,7 @@ export async function checkMerge(needs: CheckNeeds, input: MergeInput, signal?: 
   const scene = await needs.operations.scene(input.into, signal)
   const { store, branch } = scene
   const { plan, before } = await proposeMerge(scene, input)
-  const { changes, conflicts } = await resolvePlan(store, plan, input)
+  const { changes, conflicts } = await resolvePlan(plan, input)
   const unresolved = conflicts.map(({ path }) => path).join(', ')
   if (unresolved) throw new PleachError('RefusedError', `Resolve the conflicts first: ${unresolved}.`)
   const snapshot = await snapshotWith(store, before, changes)

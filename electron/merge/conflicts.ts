@@ -3,7 +3,7 @@ import { absent, blobOf, modeOf, type PathState, sameState } from '../snapshots/
 import { byPath } from '../snapshots/paths.ts'
 import { distinct } from './distinct.ts'
 import { spansOf, withMarkers } from './markers.ts'
-import { type Dispute, exists, type Side, type Sketch, stateOn } from './sketch.ts'
+import { type Dispute, exists, fileOf, type Side, type Sketch, stateOn } from './sketch.ts'
 
 export function sideOf(state: PathState): FileSide {
   return state.kind === 'absent' ? null : { kind: state.kind, blob: blobOf(state), mode: modeOf(state) ?? 0o777 }
@@ -50,7 +50,8 @@ function describe(dispute: Dispute): string {
   return `It is ${list(({ side, who }) => `${whatItDid(dispute, side)} ${who}`)}.`
 }
 
-export async function conflictOf({ store, now, label }: Sketch, dispute: Dispute): Promise<Conflict> {
+export async function conflictOf(sketch: Sketch, dispute: Dispute): Promise<Conflict> {
+  const { store, now, label } = sketch
   const { kind, paths, base, text } = dispute
   const [path] = paths
   return {
@@ -61,7 +62,7 @@ export async function conflictOf({ store, now, label }: Sketch, dispute: Dispute
     ours: sideOf((await store.stateAt(now, path)) ?? absent),
     theirs: sideOf(text?.taken ?? takenSide(dispute).files.values().find(exists) ?? absent),
     sides: offeredSides(dispute).map((side) => ({ label: side.label, files: filesOf(side) })),
-    marked: text ? await store.writeBlob(withMarkers(text.segments, label)) : null,
+    marked: text ? (await fileOf(sketch, withMarkers(text.segments, label))).blob : null,
     ...(text && { spans: spansOf(text.segments, label) }),
   }
 }

@@ -1,17 +1,17 @@
 import type { MarkedSpan } from '../../shared/files.ts'
 import { markerSize } from '../snapshots/store/create.ts'
-import { type Edit, linesOf, render, type Segment, type Wording, wordingsOf } from './regions.ts'
+import { type Edit, linesOf, type Segment, type Wording, wordingsOf } from './regions.ts'
 
 const markedRegion = new RegExp(
   `(?<=^|\\n)<{${markerSize}} [^\\n]*\\n(.*?)(?<=\\n)={${markerSize}}\\r?\\n(.*?)(?<=\\n)>{${markerSize}} [^\\n]*\\n`,
   'gs',
 )
 
-/**
- * Reads git's result as the text with our side of each conflict, and the edits that give it their side. Git ends a
- * side's last line for the marker's sake, which is undone where the file did not.
- */
-export function readMarkers(merged: string, ours: string, theirs: string): { kept: string; conflicts: Edit[] } {
+/** A merged text with our side of each conflict, and the edits that give it their side. */
+export type Marked = { readonly kept: string; readonly conflicts: readonly Edit[] }
+
+/** Git ends a side's last line for the marker's sake, which is undone where the file did not. */
+export function readMarkers(merged: string, ours: string, theirs: string): Marked {
   const conflicts: Edit[] = []
   let [kept, at, end] = ['', 0, 0]
   for (const { 0: whole, 1: left = '', 2: right = '', index } of merged.matchAll(markedRegion)) {
@@ -40,6 +40,7 @@ export function joinLines(parts: readonly string[], end = lineEndIn(parts)): str
 
 /** A side between the first and the last has the marker that git gives a base, which editors know. */
 function marked(wordings: readonly Wording[]): string {
+  if (wordings.length < 2) return wordings[0]?.text ?? ''
   const end = lineEndIn(wordings.map(({ text }) => text))
   const parts = wordings.flatMap(({ label, text }, index) => {
     const name = Buffer.from(label.replaceAll(/\s+/g, ' ')).toString('latin1')
@@ -49,12 +50,8 @@ function marked(wordings: readonly Wording[]): string {
   return joinLines(parts, end)
 }
 
-export function withMarkers(segments: readonly Segment[], ourLabel: string): Buffer {
-  const text = render(segments, (region) => {
-    const wordings = wordingsOf(region, ourLabel)
-    return wordings.length > 1 ? marked(wordings) : (wordings[0]?.text ?? '')
-  })
-  return Buffer.from(text, 'latin1')
+export function withMarkers(segments: readonly Segment[], ourLabel: string): string {
+  return segments.map((segment) => marked(wordingsOf(segment, ourLabel))).join('')
 }
 
 /** Where `withMarkers` puts each conflict. */
@@ -62,8 +59,7 @@ export function spansOf(segments: readonly Segment[], ourLabel: string): MarkedS
   const spans: MarkedSpan[] = []
   let line = 0
   for (const segment of segments) {
-    const wordings = typeof segment === 'string' ? [{ label: ourLabel, text: segment }] : wordingsOf(segment, ourLabel)
-    const sides = wordings.map(({ label, text }) => ({ label, lines: linesOf(text).length }))
+    const sides = wordingsOf(segment, ourLabel).map(({ label, text }) => ({ label, lines: linesOf(text).length }))
     if (sides.length > 1) spans.push({ line, sides })
     line += sides.reduce((sum, { lines }) => sum + lines, sides.length > 1 ? sides.length + 1 : 0)
   }

@@ -6,9 +6,9 @@ import {
   asLeaf,
   type Dispute,
   exists,
+  type History,
   type Incoming,
   type Side,
-  sideAt,
   type Sketch,
   stateOn,
   withMode,
@@ -27,81 +27,62 @@ function mergedMode({ base, ours, theirs }: Sides, fromGit: number): number | nu
   return fromGit & 0o100 ? mode | ((mode & 0o444) >> 2) : mode & ~executable
 }
 
-async function ownLeaf({ store, now }: Sketch, path: string): Promise<PathState> {
-  return asLeaf((await store.stateAt(now, path)) ?? absent)
+/** `origin` is the file's name in the base, if a side renamed it. */
+async function historyOf({ store, now, writes }: Sketch, path: string, origin = path): Promise<History> {
+  const leafAt = async (name: string): Promise<PathState> => asLeaf((await store.stateAt(now, name)) ?? absent)
+  const here = await leafAt(path)
+  const own = exists(here) ? here : await leafAt(origin)
+  return { own, writes: [...new Set([origin, path])].flatMap((name) => writes.get(name) ?? []) }
 }
 
-/** The target's own files, what the sides so far have made of them, and this side's. */
-async function wholeSides(sketch: Sketch, files: readonly Sides[], label: string): Promise<Dispute['sides']> {
-  const own = new Map<string, PathState>()
-  for (const { path } of files) own.set(path, await ownLeaf(sketch, path))
-  const writers = new Set(files.flatMap(({ path }) => sketch.writes.get(path) ?? []).map((write) => write.label))
-  writers.delete(label)
-  const sideOf = (name: string, side: 'ours' | 'theirs'): Side => ({
-    label: name,
-    files: new Map(files.map((file) => [file.path, file[side]])),
-  })
-  return [
-    { label: sketch.label, files: own },
-    ...[...writers].map((writer) => sideOf(writer, 'ours')),
-    sideOf(label, 'theirs'),
-  ]
-}
-
-/** A dispute in which each side stands or falls whole, under all the names in `files`. */
+/**
+ * A dispute in which each side stands or falls whole, under all the names in `given`: the target's own files, what the
+ * sides so far have made of them, and this side's.
+ */
 export async function disputeWhole(
   sketch: Sketch,
   kind: Dispute['kind'],
-  files: readonly Sides[],
+  given: readonly (Sides & Partial<History>)[],
   label: string,
 ): Promise<void> {
-  const sides = await wholeSides(sketch, files, label)
+  const files = await Promise.all(given.map(async (file) => ({ ...(await historyOf(sketch, file.path)), ...file })))
+  const sideOf = (name: string, side: 'own' | 'ours' | 'theirs'): Side => ({
+    label: name,
+    files: new Map(files.map((file) => [file.path, file[side]])),
+  })
+  const writers = new Set(files.flatMap(({ writes }) => writes).map((write) => write.label))
+  const earlier = [...writers].filter((writer) => writer !== label).map((writer) => sideOf(writer, 'ours'))
+  const sides = [sideOf(sketch.label, 'own'), ...earlier, sideOf(label, 'theirs')] as const
   const named = sides.flatMap((side) => [...side.files].filter(([, state]) => exists(state)).map(([path]) => path))
   const [first = '', ...others] = new Set([...named, ...files.map(({ path }) => path)])
   const base = files.find((file) => exists(file.base))?.base ?? absent
   addDispute(sketch, { kind, paths: [first, ...others], base, sides })
 }
 
-/** Both sides have the file. If one renamed it, the other's version comes from `origin`, its name in the base. */
+/** Both sides have the file. If one renamed it, only `staged` has the other's version. */
 async function disputeFile(
   sketch: Sketch,
   real: Sides,
-  staged: Sides & { merged: PathState; origin: string },
+  staged: Sides & History,
+  merged: PathState,
   label: string,
 ): Promise<void> {
-  const { path } = real
-  const mode = mergedMode(real, modeOf(staged.merged) ?? 0o644)
+  const mode = mergedMode(real, modeOf(merged) ?? 0o644)
   const base = exists(real.base) ? real.base : staged.base
   const ours = exists(real.ours) ? real.ours : withMode(staged.ours, mode)
   const theirs = withMode(exists(real.theirs) ? real.theirs : staged.theirs, mode)
-  const here = await ownLeaf(sketch, path)
-  const own = exists(here) ? here : await ownLeaf(sketch, staged.origin)
-  const writes = [...new Set([staged.origin, path])]
-    .flatMap((name) => sketch.writes.get(name) ?? [])
-    .filter(({ state }) => exists(state))
-  if (await disputeLines(sketch, { ...staged, base, label, mode: modeOf(theirs) }, own, writes)) return
-
+  const file = { ...staged, base, ours, theirs }
+  if (await disputeLines(sketch, file, merged, label)) return
   const differs = ours.kind !== theirs.kind ? 'type' : blobOf(ours) === blobOf(theirs) ? 'mode' : null
-  const earlier = writes
-    .filter((write) => write.label !== label)
-    .map((write) => sideAt(path, { ...write, state: ours }))
-  const sides = [
-    sideAt(path, { label: sketch.label, state: own }),
-    ...earlier,
-    sideAt(path, { label, state: theirs }),
-  ] as const
-  addDispute(sketch, { kind: differs ?? (ours.kind === 'link' ? 'content' : 'binary'), paths: [path], base, sides })
+  await disputeWhole(sketch, differs ?? (ours.kind === 'link' ? 'content' : 'binary'), [file], label)
 }
 
 /** The text has merged, so every side has that, with its own mode. */
 async function disputeMode(sketch: Sketch, real: Sides, merged: PathState, label: string): Promise<void> {
-  const { path, base } = real
-  const withText = (side: Side): Side => {
-    const state = stateOn(side, path)
-    return sideAt(path, { label: side.label, state: state.kind === 'file' ? withMode(merged, state.mode) : state })
-  }
-  const [own, ...others] = await wholeSides(sketch, [real], label)
-  addDispute(sketch, { kind: 'mode', paths: [path], base, sides: [withText(own), ...others.map(withText)] })
+  const withText = (state: PathState): PathState => (state.kind === 'file' ? withMode(merged, state.mode) : state)
+  const { own } = await historyOf(sketch, real.path)
+  const file = { ...real, own: withText(own), ours: withText(real.ours), theirs: withText(real.theirs) }
+  await disputeWhole(sketch, 'mode', [file], label)
 }
 
 /** A change to the bits of a mode that git does not see, on a file that the other side deleted or renamed. */
@@ -127,7 +108,7 @@ export async function mergeFiles(sketch: Sketch, files: readonly Sides[], label:
     const mode = mergedMode(real, modeOf(result) ?? 0o644)
     if (staged && exists(staged.ours) && exists(staged.theirs)) {
       const origin = exists(real.base) ? path : (origins.get(blobOf(staged.base)) ?? path)
-      await disputeFile(sketch, real, { ...staged, merged: result, origin }, label)
+      await disputeFile(sketch, real, { ...staged, ...(await historyOf(sketch, path, origin)) }, result, label)
     } else if (staged && (exists(staged.ours) || exists(staged.theirs)))
       await disputeWhole(sketch, 'delete', [real], label)
     else if (result.kind === 'file' && mode === null) await disputeMode(sketch, real, result, label)
@@ -151,11 +132,8 @@ export async function widenDispute(
   for (const name of new Set(earlier.paths).difference(files)) {
     files.set(name, asLeaf((await sketch.store.stateAt(base, name)) ?? absent))
   }
-  const sides = [
-    own,
-    ...others.filter((side) => side.label !== label),
-    { label, files: files.set(path, theirs) },
-  ] as const
+  files.set(path, theirs)
+  const sides = [own, ...others.filter((side) => side.label !== label), { label, files }] as const
   if (earlier.paths.length === 1 && sides.every((side) => sameState(stateOn(side, path), theirs))) {
     return void sketch.disputes.delete(path)
   }

@@ -1,15 +1,14 @@
-import { mkdtemp, rm } from 'node:fs/promises'
+import { mkdtempDisposable } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import type { GitResult } from '../git/run.ts'
 import { absent, blobOf, type PathState } from '../snapshots/manifest.ts'
-import { childOf, nameOf, parentOf } from '../snapshots/paths.ts'
+import { childOf, nameOf, parentOf, pathFromBytes, pathToBytes } from '../snapshots/paths.ts'
 import type { Store } from '../snapshots/store.ts'
-import { stateOf } from '../snapshots/store/compare.ts'
 import { mergeAttributes } from '../snapshots/store/create.ts'
-import { gitModeOf } from '../snapshots/store/folder-format.ts'
-import { type GitObject, type TreeLine, treeObject } from '../snapshots/store/objects.ts'
+import { emptyTree } from '../snapshots/store/objects.ts'
 import { gitInStore } from '../snapshots/store/run.ts'
+import { writePlainTrees } from './plain-trees.ts'
 
 /** A file or a link, or its absence, on each side of a merge. */
 export interface Sides {
@@ -37,62 +36,24 @@ const withMergeFile = [
 ].flat()
 
 /**
- * Git is shown each path as `<folder's number>/<name's number>`. It then meets no odd name and no file where a folder
- * is, and can still prefer a rename that keeps the name.
+ * Git is shown each path as its folder and its name, in hexadecimal. It then meets no odd name and no file where a
+ * folder is, and can still prefer a rename that keeps the name.
  */
-class Aliases {
-  readonly #folders: string[]
-  readonly #names: string[]
-  readonly #numbers: Map<string, string>
-
-  constructor(paths: readonly string[]) {
-    this.#folders = [...new Set(paths.map(parentOf))].sort()
-    this.#names = [...new Set(paths.map(nameOf))].sort()
-    const numbered = (prefix: string, texts: string[]): [string, string][] =>
-      texts.map((text, index) => [prefix + text, String(index).padStart(7, '0')])
-    this.#numbers = new Map([...numbered('/', this.#folders), ...numbered('', this.#names)])
-  }
-
-  folder(path: string): string {
-    return this.#numbers.get(`/${parentOf(path)}`) ?? ''
-  }
-
-  name(path: string): string {
-    return this.#numbers.get(nameOf(path)) ?? ''
-  }
-
-  /** `parseInt` drops the `~side` with which git sets a clashing path aside. */
-  path(alias: string): string {
-    const [folder, name = ''] = alias.split('/')
-    return childOf(this.#folders[Number(folder)] ?? '', this.#names[Number.parseInt(name, 10)] ?? '')
-  }
+function aliasOf(path: string): string {
+  return [parentOf(path), nameOf(path)].map((part) => `_${pathToBytes(part).toString('hex')}`).join('/')
 }
 
-function treesOf(files: readonly Sides[], side: Exclude<keyof Sides, 'path'>, aliases: Aliases): GitObject[] {
-  const present = files.filter((file) => file[side].kind !== 'absent')
-  const top: TreeLine[] = []
-  const trees = Array.from(
-    Map.groupBy(present, ({ path }) => aliases.folder(path)),
-    ([name, inside]) => {
-      const tree = treeObject(
-        inside.map((file) => ({
-          gitMode: gitModeOf(file[side]),
-          name: aliases.name(file.path),
-          id: blobOf(file[side]) ?? '',
-        })),
-      )
-      top.push({ gitMode: '40000', name, id: tree.id })
-      return tree
-    },
-  )
-  return [treeObject(top), ...trees]
+/** Decoding stops at the `~side` with which git sets a clashing path aside. */
+function pathOf(alias: string): string {
+  const [folder = '', name = ''] = alias.split('/').map((part) => pathFromBytes(Buffer.from(part.slice(1), 'hex')))
+  return childOf(folder, name)
 }
 
-function readUnmerged(records: readonly string[], aliases: Aliases): Map<string, Sides> {
+function readUnmerged(records: readonly string[]): Map<string, Sides> {
   const unmerged = new Map<string, Sides>()
   for (const record of records) {
     const [mode = '', blob = '', stage, alias = ''] = record.split(/[ \t]/)
-    const path = aliases.path(alias)
+    const path = pathOf(alias)
     const state: PathState =
       mode === '120000' ? { kind: 'link', blob } : { kind: 'file', blob, mode: Number.parseInt(mode.slice(3), 8) }
     const side = stage === '1' ? 'base' : stage === '2' ? 'ours' : 'theirs'
@@ -102,76 +63,52 @@ function readUnmerged(records: readonly string[], aliases: Aliases): Map<string,
 }
 
 /** Each message is a count, that many paths, a type and a text. */
-function readRenames(fields: readonly string[], aliases: Aliases): GitMerge['renames'] {
+function readRenames(fields: readonly string[]): GitMerge['renames'] {
   const renames = new Map<string, ReadonlySet<string>>()
   for (let at = 0; fields[at]; at += Number(fields[at]) + 3) {
     const typeAt = at + Number(fields[at]) + 1
     if (!fields[typeAt]?.startsWith('CONFLICT (rename/')) continue
-    const paths = fields.slice(at + 1, typeAt).map((alias) => aliases.path(alias))
+    const paths = fields.slice(at + 1, typeAt).map(pathOf)
     const names = new Set(paths.flatMap((path) => [...(renames.get(path) ?? [path])]))
     for (const name of names) renames.set(name, names)
   }
   return renames
 }
 
-async function runMergeTree(
-  { directory }: Store,
-  files: readonly Sides[],
-  tips: string[],
-  signal?: AbortSignal,
-): Promise<GitResult> {
-  const input = files
-    .flatMap(({ base, ours, theirs }) => [base, ours, theirs].flatMap((state) => blobOf(state) ?? []))
-    .join('\n')
-  const sizes = await gitInStore(directory, ['cat-file', '--batch-check=%(objectsize)'], { input, signal })
-  const isLarge = sizes.stdout.split('\n').some((size) => Number(size) > largestForHistogram)
-  const settings = [
-    '-c',
-    `core.attributesFile=${join(directory, mergeAttributes)}`,
-    '-c',
-    'merge.directoryRenames=false',
-  ]
-  const args = [...settings, 'merge-tree', '--write-tree', '-z', ...tips]
-  if (!isLarge) return gitInStore(directory, args, { expect: [0, 1], signal })
+async function hasLargeFile({ directory }: Store, files: readonly Sides[], signal?: AbortSignal): Promise<boolean> {
+  const blobs = files.flatMap(({ base, ours, theirs }) => [base, ours, theirs].flatMap((state) => blobOf(state) ?? []))
+  const options = { input: blobs.join('\n'), signal }
+  const { stdout } = await gitInStore(directory, ['cat-file', '--batch-check=%(objectsize)'], options)
+  return stdout.split('\n').some((size) => Number(size) > largestForHistogram)
+}
+
+async function runMergeTree(store: Store, files: readonly Sides[], signal?: AbortSignal): Promise<GitResult> {
+  const { directory } = store
+  const aliased = files.map((file) => ({ ...file, path: aliasOf(file.path) }))
+  const [baseTree = '', ...trees] = await writePlainTrees(store, aliased, ['base', 'ours', 'theirs'])
+  // Before 2.40, merge-tree takes its base only from the commits' ancestry.
+  const base = await store.writeCommit(baseTree, [], 'base')
+  const tips = await Promise.all(trees.map((tree, side) => store.writeCommit(tree, [base], `side ${side}`)))
+  const attributes = `core.attributesFile=${join(directory, mergeAttributes)}`
+  const args = ['-c', attributes, '-c', 'merge.directoryRenames=false', 'merge-tree', '--write-tree', '-z', ...tips]
+  const options = { expect: [0, 1], signal }
+  if (!(await hasLargeFile(store, files, signal))) return gitInStore(directory, args, options)
   // Git copies the three versions to where it runs, and leaves them there if it is stopped.
-  const scratch = await mkdtemp(join(tmpdir(), 'pleach-merge-'))
-  try {
-    return await gitInStore(directory, ['-C', scratch, `--git-dir=${directory}`, ...withMergeFile, ...args], {
-      expect: [0, 1],
-      signal,
-    })
-  } finally {
-    await rm(scratch, { recursive: true, force: true })
-  }
+  await using scratch = await mkdtempDisposable(join(tmpdir(), 'pleach-merge-'))
+  return await gitInStore(directory, ['-C', scratch.path, `--git-dir=${directory}`, ...withMergeFile, ...args], options)
 }
 
 /** Has git merge these files alone, so that the cost follows their number and not the workspace's size. */
 export function mergeWithGit(store: Store, files: readonly Sides[], signal?: AbortSignal): Promise<GitMerge> {
-  const aliases = new Aliases(files.map(({ path }) => path))
   return store.gate.together(async () => {
-    const sides = (['base', 'ours', 'theirs'] as const).map((side) => treesOf(files, side, aliases))
-    await store.writeObjects(sides.flat())
-    const [baseTree = '', ourTree = '', theirTree = ''] = sides.map(([top]) => top?.id)
-    // Before 2.40, merge-tree takes its base only from the commits' ancestry.
-    const base = await store.writeCommit(baseTree, [], 'base')
-    const tips = await Promise.all([
-      store.writeCommit(ourTree, [base], 'ours'),
-      store.writeCommit(theirTree, [base], 'theirs'),
-    ])
-    const { stdout, stderr } = await runMergeTree(store, files, tips, signal)
+    const { stdout, stderr } = await runMergeTree(store, files, signal)
     const [tree, ...records] = stdout.split('\0')
     // Exit status 1 stands for bad arguments as well as for conflicts.
     if (!tree) throw new Error(`git merge-tree failed: ${stderr.trim()}`)
     store.pins.add(tree)
-
-    const merged = new Map<string, PathState>()
-    for (const [folder, { id }] of await store.readFolder(tree)) {
-      for (const [name, entry] of await store.readFolder(id)) {
-        merged.set(aliases.path(`${folder}/${name}`), stateOf(entry) ?? absent)
-      }
-    }
+    const leaves = (await store.diff(emptyTree, tree)).filter(({ after }) => after.kind !== 'folder')
+    const merged = new Map(leaves.map(({ path, after }) => [pathOf(path), after]))
     const gap = records.indexOf('')
-    const unmerged = readUnmerged(records.slice(0, gap), aliases)
-    return { merged, unmerged, renames: readRenames(records.slice(gap + 1), aliases) }
+    return { merged, unmerged: readUnmerged(records.slice(0, gap)), renames: readRenames(records.slice(gap + 1)) }
   })
 }

@@ -71,7 +71,7 @@ async function baseSnapshot(
     await resolveDispute(sketch, dispute, dispute.text ? 'markers' : 'keep')
     if (!dispute.text && dispute.kind !== 'rename') sketch.leaves.set(path, dispute.base)
   }
-  const { changes } = await resolvePlan(store, await finish(sketch), { resolve: 'keep' })
+  const { changes } = await resolvePlan(await finish(sketch), { resolve: 'keep' })
   return snapshotWith(store, sketch.now, changes)
 }
 

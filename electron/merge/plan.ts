@@ -1,9 +1,8 @@
 import type { Conflict, FileDiff, Resolution, Resolutions, Uncovered } from '../../shared/files.ts'
 import type { PathChange } from '../snapshots/manifest.ts'
 import { byPath, isAtOrUnder, parentOf } from '../snapshots/paths.ts'
-import type { Store } from '../snapshots/store.ts'
 import { conflictOf, sideOf } from './conflicts.ts'
-import { asLeaf, copySketch, type Sketch } from './sketch.ts'
+import { asLeaf, type Sketch } from './sketch.ts'
 import { resolveCollision, resolveDispute } from './resolve.ts'
 import { shapeOf } from './shape.ts'
 
@@ -14,8 +13,8 @@ export interface Plan {
   readonly conflicts: Conflict[]
   /** What the operation leaves alone although it concerns it. */
   readonly skipped: Uncovered[]
-  /** What `resolvePlan` works from; only a plan with conflicts has it. */
-  readonly sketch?: Sketch
+  /** What `resolvePlan` works from. */
+  readonly sketch: Sketch
 }
 
 export async function finish(sketch: Sketch): Promise<Plan> {
@@ -25,17 +24,17 @@ export async function finish(sketch: Sketch): Promise<Plan> {
   const conflicts = []
   for (const dispute of [...collisions, ...disputes]) conflicts.push(await conflictOf(sketch, dispute))
   const skipped = Array.from(sketch.skipped, ([path, reason]) => ({ path, reason })).sort(byPath)
-  return conflicts.length > 0
-    ? { changes, conflicts: conflicts.sort(byPath), skipped, sketch }
-    : { changes, conflicts, skipped }
+  return { changes, conflicts: conflicts.sort(byPath), skipped, sketch }
 }
 
 /** The plan with the user's choices made. The conflicts that they do not cover remain. */
-export async function resolvePlan(store: Store, plan: Plan, { resolve, resolutions = {} }: Resolutions): Promise<Plan> {
+export async function resolvePlan(plan: Plan, { resolve, resolutions = {} }: Resolutions): Promise<Plan> {
   const choiceFor = (path: string): Resolution | undefined =>
     Object.hasOwn(resolutions, path) ? resolutions[path] : resolve
-  if (!plan.sketch || !plan.conflicts.some(({ path }) => choiceFor(path))) return plan
-  const sketch = { ...copySketch(plan.sketch), store }
+  if (!plan.conflicts.some(({ path }) => choiceFor(path))) return plan
+  const { leaves, folders, disputes, skipped } = plan.sketch
+  // The plan may be resolved again, in another way.
+  const sketch = { ...plan.sketch, ...structuredClone({ leaves, folders, disputes, skipped }) }
   const { collisions } = await shapeOf(sketch)
   for (const { path } of plan.conflicts) {
     const choice = choiceFor(path)

@@ -42,9 +42,9 @@ export function seenBy(label: string): (region: Region) => string {
   return (region) => region.theirs.get(label) ?? (region.isDisputed ? region.ours : lastOf(region))
 }
 
-/** The versions to choose from, the target's first. A region that needs no choice has one. */
-export function wordingsOf(region: Region, ourLabel: string): Wording[] {
-  if (!region.isDisputed) return [{ label: ourLabel, text: lastOf(region) }]
+/** The versions to choose from, the target's first. A segment that needs no choice has one. */
+export function wordingsOf(region: Segment, ourLabel: string): Wording[] {
+  if (typeof region === 'string' || !region.isDisputed) return [{ label: ourLabel, text: render([region], lastOf) }]
   const theirs = Array.from(region.theirs, ([label, text]) => ({ label, text }))
   return distinct([{ label: ourLabel, text: region.ours }, ...theirs], ({ text }) => text)
 }

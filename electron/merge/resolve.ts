@@ -1,7 +1,7 @@
 import { PleachError } from '../../shared/errors.ts'
 import { type HunkChoice, type Resolution, sidesChosen } from '../../shared/files.ts'
 import { jsonDamage } from '../../shared/json-damage.ts'
-import { absent, blobOf, modeOf, type PathState } from '../snapshots/manifest.ts'
+import { absent, modeOf, type PathState } from '../snapshots/manifest.ts'
 import { isAtOrUnder } from '../snapshots/paths.ts'
 import { compare, entryAt, treeOf } from '../snapshots/store/compare.ts'
 import { emptyTree } from '../snapshots/store/objects.ts'
@@ -9,7 +9,7 @@ import { asText, emptyFile, encode } from '../system/encoding.ts'
 import { offeredSides, takenSide } from './conflicts.ts'
 import { joinLines, spansOf, withMarkers } from './markers.ts'
 import { lastOf, render, type Segment, wordingsOf } from './regions.ts'
-import { type Dispute, exists, type Side, type Sketch, stateOn } from './sketch.ts'
+import { type Dispute, exists, fileOf, type Side, type Sketch, stateOn, textOf } from './sketch.ts'
 
 const noMarkers = 'Conflict markers cannot show this conflict, so the file was kept.'
 
@@ -18,13 +18,13 @@ function invalid(path: string, cause: string): PleachError {
 }
 
 /** An edit of the text that `shown` holds, in the same encoding. */
-function encodedLike(shown: Buffer, edit: string, path: string): Buffer {
-  const file = asText(shown) ?? emptyFile
+function encodedLike(shown: string, edit: string, path: string): Buffer {
+  const file = asText(Buffer.from(shown, 'latin1')) ?? emptyFile
   const keepsMark = file.bom.length > 0 && edit.startsWith('\uFEFF')
   return keepsMark ? encode(file, edit.slice(1), path) : encode({ ...file, bom: emptyFile.bom }, edit, path)
 }
 
-function withChoices(path: string, segments: readonly Segment[], choices: readonly HunkChoice[]): Buffer {
+function withChoices(path: string, segments: readonly Segment[], choices: readonly HunkChoice[]): string {
   const count = spansOf(segments, '').length
   if (count === 0 || choices.length !== count) {
     throw invalid(path, `it has ${count} conflicting regions, not ${choices.length}. Preview it again.`)
@@ -40,7 +40,7 @@ function withChoices(path: string, segments: readonly Segment[], choices: readon
   })
   const damage = jsonDamage(path, text, [render(segments, ({ ours }) => ours), render(segments, lastOf)])
   if (damage) throw invalid(path, damage)
-  return Buffer.from(text, 'latin1')
+  return text
 }
 
 function sideChosen(dispute: Dispute, resolution: 'keep' | 'take' | { side: number }): Side {
@@ -59,26 +59,23 @@ async function resolvedFiles(sketch: Sketch, dispute: Dispute, resolution: Resol
   const [path] = paths
   const states = [...(text ? [text.taken] : []), ...sides.map((side) => stateOn(side, path))].filter(exists)
   const only = (state: PathState): Side['files'] => new Map([[path, state]])
-  const fileOf = async (bytes: Buffer): Promise<Side['files']> => {
-    const mode = states.map(modeOf).find((each) => each !== null) ?? 0o644
-    return only({ kind: 'file', blob: await store.writeBlob(bytes), mode })
-  }
+  const mode = states.map(modeOf).find((each) => each !== null)
+  const holding = async (content: string): Promise<Side['files']> => only(await fileOf(sketch, content, mode))
   if (resolution === 'markers') {
-    if (text) return fileOf(withMarkers(text.segments, label))
+    if (text) return holding(withMarkers(text.segments, label))
     sketch.skipped.set(path, noMarkers)
     return (sides.find(({ files }) => files.values().some(exists)) ?? sides[0]).files
   }
   if (resolution === 'take' && text) return only(text.taken)
   if (typeof resolution === 'string' || 'side' in resolution) return sideChosen(dispute, resolution).files
-  if ('hunks' in resolution) return fileOf(withChoices(path, text?.segments ?? [], resolution.hunks))
+  if ('hunks' in resolution) return holding(withChoices(path, text?.segments ?? [], resolution.hunks))
   if ('text' in resolution) {
-    const original = blobOf(states[0] ?? absent)
-    const shown = text ? withMarkers(text.segments, label) : original ? await store.readBlob(original) : Buffer.of()
-    return fileOf(encodedLike(shown, resolution.text, path))
+    const shown = text ? withMarkers(text.segments, label) : await textOf(sketch, states[0] ?? absent)
+    return holding(encodedLike(shown, resolution.text, path).toString('latin1'))
   }
   if (resolution.blob !== null) {
     const link = states.find((state) => state.kind === 'link' && state.blob === resolution.blob)
-    return link ? only(link) : fileOf(await store.readBlob(resolution.blob))
+    return link ? only(link) : holding((await store.readBlob(resolution.blob)).toString('latin1'))
   }
   if (dispute.kind === 'rename') throw invalid(path, 'that would delete it under every name. Choose one of its sides.')
   return only(absent)

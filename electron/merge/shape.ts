@@ -13,12 +13,8 @@ export interface Shape {
 /** The file or link that the sketch has, or might have once a dispute is resolved. */
 function possibleLeaf(sketch: Sketch, path: string): PathState | undefined {
   const wanted = sketch.leaves.get(path)
-  return exists(wanted)
-    ? wanted
-    : (sketch.disputes
-        .get(path)
-        ?.sides.map((side) => stateOn(side, path))
-        .findLast(exists) ?? wanted)
+  const offered = sketch.disputes.get(path)?.sides.map((side) => stateOn(side, path)) ?? []
+  return [...offered, wanted].findLast(exists) ?? wanted
 }
 
 /** The target's own side is whatever it has at the path. Each other brings the file, or something in the folder. */
@@ -27,12 +23,11 @@ function collisionAt(sketch: Sketch, path: string, states: Record<'before' | 'le
   const theirs = sketch.merged.flatMap(({ label, changes }) => {
     const brought = changes.find((change) => isAtOrUnder(change.path, path) && exists(change.after))
     if (brought?.path === path && exists(asLeaf(brought.after))) {
-      return sideAt(path, { label, state: sketch.disputes.has(path) ? brought.after : leaf })
+      return sideAt(path, label, sketch.disputes.has(path) ? brought.after : leaf)
     }
-    return brought && before.kind !== 'folder' ? sideAt(path, { label, state: folder }) : []
+    return brought && before.kind !== 'folder' ? sideAt(path, label, folder) : []
   })
-  const own = sideAt(path, { label: sketch.label, state: before })
-  return { kind: 'type', paths: [path], base: absent, sides: [own, ...theirs] }
+  return { kind: 'type', paths: [path], base: absent, sides: [sideAt(path, sketch.label, before), ...theirs] }
 }
 
 async function folderToRevive(sketch: Sketch, path: string): Promise<PathState> {
@@ -77,10 +72,10 @@ export async function shapeOf(sketch: Sketch): Promise<Shape> {
     else if (!sketch.disputes.has(path) && !sameState(before, after)) changes.push({ path, before, after })
   }
 
+  const colliding = new Set(collisions.map((collision) => collision.paths[0]))
+  const isCovered = (path: string): boolean => ancestorsOf(path).some((folder) => colliding.has(folder))
   return {
-    changes: changes.filter(({ path }) => !collisions.some((each) => isAtOrUnder(path, each.paths[0]))).sort(byPath),
-    collisions: collisions.filter(
-      ({ paths }) => !collisions.some((outer) => paths[0].startsWith(`${outer.paths[0]}/`)),
-    ),
+    changes: changes.filter(({ path }) => !isCovered(path)).sort(byPath),
+    collisions: collisions.filter((collision) => !isCovered(collision.paths[0])),
   }
 }

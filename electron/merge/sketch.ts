@@ -1,5 +1,5 @@
 import type { Conflict } from '../../shared/files.ts'
-import { absent, type PathChange, type PathState, type SnapshotId } from '../snapshots/manifest.ts'
+import { absent, blobOf, type PathChange, type PathState, type SnapshotId } from '../snapshots/manifest.ts'
 import type { Store } from '../snapshots/store.ts'
 import type { Segment } from './regions.ts'
 
@@ -28,13 +28,19 @@ export interface Dispute {
   /** The target's own, and then the others in the order of their merging. */
   readonly sides: readonly [Side, ...Side[]]
   /** Where the dispute is in some lines: the file's text, and the file with the last side's lines in each region. */
-  readonly text?: { readonly segments: readonly Segment[]; readonly taken: PathState }
+  readonly text?: { readonly segments: Segment[]; readonly taken: PathState }
 }
 
 /** The state that one side left a path in. */
 export interface Write {
   readonly label: string
   readonly state: PathState
+}
+
+/** The target's own file, and the writes that lead from it to the one in the sketch. */
+export interface History {
+  readonly own: PathState
+  readonly writes: readonly Write[]
 }
 
 /**
@@ -66,18 +72,6 @@ export function newSketch(target: Pick<Sketch, 'store' | 'now' | 'label' | 'sign
   return { ...target, ...paths, merged: [], sources: [] }
 }
 
-/** A copy whose conflicts can be resolved. */
-export function copySketch(sketch: Sketch): Sketch {
-  const { leaves, folders, disputes, skipped } = sketch
-  return {
-    ...sketch,
-    leaves: new Map(leaves),
-    folders: new Map(folders),
-    disputes: new Map(disputes),
-    skipped: new Map(skipped),
-  }
-}
-
 export function asLeaf(state: PathState): PathState {
   return state.kind === 'folder' ? absent : state
 }
@@ -94,12 +88,25 @@ export function withMode(state: PathState, mode: number | null): PathState {
   return state.kind === 'file' && mode !== null ? { ...state, mode } : state
 }
 
-export function sideAt(path: string, { label, state }: Write): Side {
+export function sideAt(path: string, label: string, state: PathState): Side {
   return { label, files: new Map([[path, state]]) }
 }
 
-export function stateOn(side: Side | undefined, path: string): PathState {
-  return side?.files.get(path) ?? absent
+export function stateOn(side: Side, path: string): PathState {
+  return side.files.get(path) ?? absent
+}
+
+export async function textOf({ store }: Sketch, state: PathState): Promise<string> {
+  const blob = blobOf(state)
+  return blob ? (await store.readBlob(blob)).toString('latin1') : ''
+}
+
+export async function fileOf(
+  { store }: Sketch,
+  text: string,
+  mode?: number | null,
+): Promise<PathState & { kind: 'file' }> {
+  return { kind: 'file', blob: await store.writeBlob(Buffer.from(text, 'latin1')), mode: mode ?? 0o644 }
 }
 
 export function addWrite(sketch: Sketch, path: string, write: Write): void {

@@ -1,11 +1,13 @@
 import { PleachError } from '../../shared/errors.ts'
-import { type PathChange, sameState, type SnapshotId, type Transition } from '../snapshots/manifest.ts'
+import { extent } from '../../shared/hunk-lines.ts'
+import { blobOf, type PathChange, sameState, type SnapshotId, type Transition } from '../snapshots/manifest.ts'
 import { byPath, isAtOrUnder } from '../snapshots/paths.ts'
 import type { Store } from '../snapshots/store.ts'
 import { entryAt, stateOf } from '../snapshots/store/compare.ts'
-import { asLeaf, type Sketch, exists, newSketch } from './sketch.ts'
-import { withoutHunk } from './hunks.ts'
+import { asLeaf, type Sketch, exists, fileOf, newSketch, textOf } from './sketch.ts'
+import { hunksOf } from './hunks.ts'
 import { finish, type Plan } from './plan.ts'
+import { linesOf } from './regions.ts'
 import { mergeInto } from './three-way.ts'
 
 export interface Only {
@@ -47,26 +49,31 @@ function onlyFiles(inverses: Inverses, files: readonly string[]): Inverses {
   return new Map(inverses.entries().filter(isWanted))
 }
 
+/** The change that gives a file one hunk as it was before. */
 async function onlyHunk(
-  { store, signal }: Sketch,
+  sketch: Sketch,
   inverses: Inverses,
   { path, index }: NonNullable<Only['hunk']>,
 ): Promise<Inverses> {
   const after = inverses.get(path)?.at(0)?.before
   const before = inverses.get(path)?.at(-1)?.after
   if (!before || !after) throw notChanged(path)
-  const bytes = await withoutHunk(store, { path, before, after }, index, signal)
+  const hunks = await hunksOf(sketch.store, [blobOf(before), blobOf(after)], sketch.signal)
+  const hunk = hunks[index]
+  if (!hunk) {
+    const message = `Cannot revert hunk ${index} of ${path}: it has ${hunks.length}, counted from 0. Pick one, or revert the file.`
+    throw new PleachError('NotFoundError', message)
+  }
   // The one hunk of a file that was added or deleted is the file.
   if (before.kind !== 'file' || after.kind !== 'file') return onlyFiles(inverses, [path])
-  return new Map([[path, [{ path, before: after, after: { ...after, blob: await store.writeBlob(bytes) } }]]])
+  const [older, newer] = [linesOf(await textOf(sketch, before)), linesOf(await textOf(sketch, after))]
+  const [start, end] = extent(hunk, 'after')
+  const lines = [newer.slice(0, start), older.slice(...extent(hunk, 'before')), newer.slice(end)].flat()
+  return new Map([[path, [{ path, before: after, after: await fileOf(sketch, lines.join(''), after.mode) }]]])
 }
 
 /** An ignored file that others write too is a log or a database, which no merge would make sense of. */
-async function leaveRewrittenIgnoredFiles(
-  sketch: Sketch,
-  steps: readonly Transition[],
-  inverses: Inverses,
-): Promise<void> {
+async function leaveIgnoredFiles(sketch: Sketch, steps: readonly Transition[], inverses: Inverses): Promise<void> {
   for (const [path, [newest, ...older]] of inverses) {
     const entry = await entryAt(sketch.store, sketch.now, path)
     const present = stateOf(entry)
@@ -93,7 +100,7 @@ export async function planRevert(
   else if (only.files) inverses = onlyFiles(inverses, only.files)
 
   sketch.sources.push(...steps.map(({ before }) => before))
-  await leaveRewrittenIgnoredFiles(sketch, steps, inverses)
+  await leaveIgnoredFiles(sketch, steps, inverses)
   const base = steps.at(-1)?.after ?? now
   for (let round = 0; ; round++) {
     const changes = [...inverses.values()].flatMap((run) => run[round] ?? []).sort(byPath)

@@ -31,7 +31,7 @@ export async function preview<Made extends OperationCommit>(
   const name = hash('sha256', JSON.stringify(seen))
   const isStale = options.plan !== undefined && options.plan !== name
   // Choices that were made for another plan may not fit this one.
-  const { changes, conflicts, skipped } = isStale ? proposed : await resolvePlan(scene.store, proposed, options)
+  const { changes, conflicts, skipped } = isStale ? proposed : await resolvePlan(proposed, options)
   const files = toFileDiffs(changes)
   const projectId = projectIdOf(scene.db, draft)
   const outcome = { id: null, operationId: null, plan: name, parentIds, files, conflicts, skipped, projectId }

@@ -1,11 +1,12 @@
+import { lineAcross } from '../../shared/hunk-lines.ts'
 import { turnsThatChanged } from '../db/commits.ts'
 import type { Db } from '../db/database.ts'
 import { manifestOf } from '../db/manifests.ts'
 import { netChanges } from '../graph/manifests.ts'
-import { lineBefore } from '../merge/views.ts'
+import { hunksOf } from '../merge/hunks.ts'
 import { blobOf } from '../snapshots/manifest.ts'
 import type { Store } from '../snapshots/store.ts'
-import { inUtf8 } from './text-diff.ts'
+import { inUtf8 } from './patches.ts'
 
 interface BlamedLine {
   readonly projectId: string
@@ -24,14 +25,7 @@ export async function blame(
 ): Promise<{ sessionId: string; branchId: string; commitId: string } | null> {
   async function lineIn(older: string | null, newer: string, number: number): Promise<number | null> {
     if (older === null) return null
-    const [before, after] = await Promise.all([inUtf8(store, older), inUtf8(store, newer)])
-    const file = { kind: 'file', mode: 0o644 } as const
-    return lineBefore(
-      store,
-      { path, before: { ...file, blob: before }, after: { ...file, blob: after } },
-      number,
-      signal,
-    )
+    return lineAcross(await hunksOf(store, await inUtf8(store, [older, newer]), signal), 'after', number)
   }
 
   for (const turn of turnsThatChanged(db, projectId, path, fromId)) {

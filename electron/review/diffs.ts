@@ -9,44 +9,29 @@ import { getVersion } from '../db/versions.ts'
 import type { BranchFiles } from '../graph/branch-files.ts'
 import { netChanges, requireBackups } from '../graph/manifests.ts'
 import type { PathChange } from '../snapshots/manifest.ts'
-import type { Snapshots } from '../snapshots/snapshots.ts'
-import type { Store } from '../snapshots/store.ts'
 import type { Workspaces } from '../workspaces/workspaces.ts'
 import { uncommittedChanges } from './uncommitted.ts'
 
-interface Changes {
-  readonly projectId: string
-  readonly store: Store
-  readonly changes: PathChange[]
-}
-
 export async function changesIn(
-  { db, snapshots, workspaces, files }: { db: Db; snapshots: Snapshots; workspaces: Workspaces; files: BranchFiles },
+  { db, workspaces, files }: { db: Db; workspaces: Workspaces; files: BranchFiles },
   scope: DiffScope,
-): Promise<Changes> {
-  const of = async (
-    projectId: string,
-    find: (store: Store) => PathChange[] | Promise<PathChange[]>,
-  ): Promise<Changes> => {
-    const store = await snapshots.store(projectId)
-    return { projectId, store, changes: await find(store) }
-  }
+): Promise<{ projectId: string; changes: PathChange[] }> {
   if (scope.type === 'uncommitted') {
     const workspace = workspaces.get(scope.workspaceId)
-    return of(workspace.record.projectId, () => uncommittedChanges(db, workspace))
+    return { projectId: workspace.record.projectId, changes: await uncommittedChanges(db, workspace) }
   }
   if (scope.type === 'branch') {
     const branch = branches.get(db, scope.branchId)
-    return of(projectIdOf(db, branch), () => files.changes(branch, 'present'))
+    return { projectId: projectIdOf(db, branch), changes: await files.changes(branch, 'present') }
   }
   const commit = resolveCommit(db, scope.type === 'commit' ? scope.id : scope.toId)
+  const projectId = projectIdOf(db, commit)
   requireBackups(commit)
-  if (scope.type === 'commit') return of(projectIdOf(db, commit), () => netChanges(manifestOf(db, commit.id)))
+  if (scope.type === 'commit') return { projectId, changes: netChanges(manifestOf(db, commit.id)) }
   const from = resolveCommit(db, scope.fromId)
   requireBackups(from)
-  if (projectIdOf(db, from) !== projectIdOf(db, commit))
+  if (projectIdOf(db, from) !== projectId)
     throw new PleachError('InvalidInputError', 'The two commits belong to different projects.')
-  return of(projectIdOf(db, commit), (store) =>
-    store.diff(getVersion(db, from.id).snapshot, getVersion(db, commit.id).snapshot),
-  )
+  const store = await files.store(commit)
+  return { projectId, changes: await store.diff(getVersion(db, from.id).snapshot, getVersion(db, commit.id).snapshot) }
 }

@@ -1,3 +1,4 @@
+import { chunk } from 'es-toolkit'
 import { PleachError } from '../../shared/errors.ts'
 import type { Db } from '../db/database.ts'
 import { getProject } from '../db/projects.ts'
@@ -5,6 +6,7 @@ import { readAsCheckedOut } from '../git/cat-file.ts'
 import { git } from '../git/run.ts'
 import { readStatus, type Uncommitted } from '../git/status.ts'
 import { type PathChange, type PathState, sameState } from '../snapshots/manifest.ts'
+import { byPath } from '../snapshots/paths.ts'
 import type { Store } from '../snapshots/store.ts'
 import { gitObject } from '../snapshots/store/objects.ts'
 import type { Workspace } from '../workspaces/workspace.ts'
@@ -27,8 +29,7 @@ async function storeCommitted(
       stored.set(path, await store.writeBlob((await git(directory, ['cat-file', 'blob', blob])).bytes))
     else if (headMode !== 0) plain.push({ path, blob })
   }
-  for (let start = 0; start < plain.length; start += batchSize) {
-    const batch = plain.slice(start, start + batchSize)
+  for (const batch of chunk(plain, batchSize)) {
     const objects = (await readAsCheckedOut(directory, batch)).map((bytes) => gitObject('blob', bytes))
     for (const [index, { id }] of objects.entries()) {
       store.pins.add(id)
@@ -59,7 +60,7 @@ export async function uncommittedChanges(db: Db, workspace: Workspace): Promise<
   // Git lists a nested repository as one folder, with a closing slash.
   const listed = (await readStatus(directory))
     .filter(({ path, headMode }) => !path.endsWith('/') && headMode !== gitSubmodule)
-    .toSorted((a, b) => (a.path < b.path ? -1 : 1))
+    .toSorted(byPath)
 
   const tracker = await workspace.tracker()
   const { store } = tracker

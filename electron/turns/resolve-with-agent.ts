@@ -28,12 +28,12 @@ export async function resolveWithAgent(
   const scene = await operations.scene(input.into, signal)
   const { store, branch: target } = scene
   const { plan, before, commit } = await proposeMerge(scene, input)
-  const { conflicts } = await resolvePlan(store, plan, { resolutions: input.resolutions })
+  const { conflicts } = await resolvePlan(plan, { resolutions: input.resolutions })
   if (conflicts.length === 0) throw new PleachError('NothingToDoError', 'This merge has no conflicts left to resolve.')
   const marked = Object.fromEntries(
     conflicts.map(({ path, marked: blob }) => [path, blob ? 'markers' : 'keep'] as const),
   )
-  const { changes } = await resolvePlan(store, plan, { resolutions: { ...input.resolutions, ...marked } })
+  const { changes } = await resolvePlan(plan, { resolutions: { ...input.resolutions, ...marked } })
   const merged = await snapshotWith(store, before, changes)
   const versionId = await files.keep(target, { id: newId(), snapshot: merged, parents: present(target.versionId) })
   const start = { kind: 'sub-agent', label: 'resolve conflicts', baseId: target.headId, versionId } as const

@@ -1,8 +1,8 @@
 import { useShallow } from 'zustand/react/shallow'
+import { lineAcross } from '../../shared/hunk-lines.ts'
 import type { LineComment } from '../../shared/review-drafts.ts'
 import { api } from '../host/api.ts'
 import { useReviewDrafts } from './drafts.ts'
-import { lineAfter } from './hunk-lines.ts'
 
 /** A line has one comment, so its place is its id. */
 export function blankComment(place: Omit<LineComment, 'type' | 'id' | 'text'>): LineComment {
@@ -35,7 +35,7 @@ async function presentPlaceOf(comment: LineComment): Promise<string> {
   const { branchId, path, blob, lineNumber, side } = comment
   const since = await api.review.changesSince({ branchId, path, blob })
   // Git has no hunks for a change to UTF-16 text.
-  const line = (since.blob === blob || since.hunks.length > 0) && lineAfter(since.hunks, lineNumber)
+  const line = (since.blob === blob || since.hunks.length > 0) && lineAcross(since.hunks, 'before', lineNumber)
   if (line) return `${path}:${line}`
   return side === 'deletions' ? placeOf(comment) : `${placeOf(comment)} (in an earlier version)`
 }

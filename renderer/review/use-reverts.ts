@@ -6,7 +6,7 @@ import { withConsent } from '../actions/consent.ts'
 import { api } from '../host/api.ts'
 import { suspectOutsideChanges } from '../host/outside-changes.ts'
 import { useLoad, type Load } from '../ui/use-load.ts'
-import { isTakenBack } from './hunk-lines.ts'
+import { isTakenBack } from './taken-back.ts'
 
 /** Whose changes a diff shows: one commit's, or without one all that the branch has changed. */
 export interface Revertable {

@@ -48,10 +48,9 @@ test.for(Object.entries(conflicts))(
   async ([, story], { workspace }) => {
     const [start, ours, theirs, expected, taken] = story
     const planned = await plan(workspace, start, ours, { red: theirs })
-    const store = await workspace.store()
     expect(planned.conflicts.map(({ kind, path }) => `${kind} ${path}`)).toEqual(expected)
-    expect(await resolvePlan(store, planned, { resolve: 'keep' })).toMatchObject({ changes: [], conflicts: [] })
-    expect((await workspace.apply(await resolvePlan(store, planned, { resolve: 'take' }))).skipped).toEqual([])
+    expect(await resolvePlan(planned, { resolve: 'keep' })).toMatchObject({ changes: [], conflicts: [] })
+    expect((await workspace.apply(await resolvePlan(planned, { resolve: 'take' }))).skipped).toEqual([])
     expect(workspace.contents()).toEqual(taken)
   },
 )
@@ -77,7 +76,7 @@ test('three branches that change one line make one conflict that shows them all'
   const branches = { red: first('red'), blue: first('blue'), green: first('green'), grey: 'echo 7 >>a' }
   const planned = await plan(workspace, 'seq 6 >a', 'true', branches)
   expect(planned).toMatchObject({ changes: [], conflicts: [{ path: 'a', kind: 'content' }] })
-  await workspace.apply(await resolvePlan(await workspace.store(), planned, { resolve: 'markers' }))
+  await workspace.apply(await resolvePlan(planned, { resolve: 'markers' }))
   expect(await workspace.read('a')).toMatch(
     /^<{7} main\n1\n\|{7} red\nred\n\|{7} blue\nblue\n={7}\ngreen\n>{7} green\n2\n3\n4\n5\n6\n7\n$/,
   )
@@ -85,12 +84,11 @@ test('three branches that change one line make one conflict that shows them all'
 
 test('a conflict without a choice remains, and a wrong count of hunks is refused', async ({ workspace }) => {
   const planned = await plan(workspace, 'true', 'echo o | tee a constructor', { red: 'echo t | tee a constructor' })
-  const store = await workspace.store()
-  expect(await resolvePlan(store, planned, { resolutions: { a: { blob: null } } })).toMatchObject({
+  expect(await resolvePlan(planned, { resolutions: { a: { blob: null } } })).toMatchObject({
     changes: [{ path: 'a', after: { kind: 'absent' } }],
     conflicts: [{ path: 'constructor' }],
   })
-  await expect(resolvePlan(store, planned, { resolutions: { a: { hunks: [] } } })).rejects.toThrow('1 conflicting')
+  await expect(resolvePlan(planned, { resolutions: { a: { hunks: [] } } })).rejects.toThrow('1 conflicting')
 })
 
 test('a merge carries no ignored file, and lists what is too large', async ({ workspace }) => {
@@ -104,7 +102,7 @@ test("the user's own git settings do not decide a merge", async ({ workspace }) 
   await workspace.write('../home/.gitconfig', '[merge]\nconflictStyle = diff3\nrenames = false\n')
   await workspace.write('../home/.config/git/attributes', '* merge=union\n')
   const planned = await plan(workspace, 'seq 9 >a', '(echo o; seq 2 9) >b; rm a', { red: '(echo t; seq 2 9) >a' })
-  await workspace.apply(await resolvePlan(await workspace.store(), planned, { resolve: 'markers' }))
+  await workspace.apply(await resolvePlan(planned, { resolve: 'markers' }))
   expect(await workspace.read('b')).toMatch(/^<{7} main\no\n={7}\nt\n>{7} red\n2\n/)
 })
 
@@ -112,7 +110,7 @@ test("the user's own git settings do not decide a merge", async ({ workspace }) 
 async function resolved(workspace: Workspace, planned: Plan, resolution: Resolution): Promise<Record<string, string>> {
   const store = await workspace.store()
   const resolutions = { [planned.conflicts[0]!.path]: resolution }
-  const { changes, conflicts: open } = await resolvePlan(store, planned, { resolutions })
+  const { changes, conflicts: open } = await resolvePlan(planned, { resolutions })
   expect(open).toEqual([])
   const result = await snapshotWith(store, await workspace.snapshot(), changes)
   const files: Record<string, string> = {}
@@ -224,15 +222,12 @@ test('any of the versions of a hunk can be kept together', async ({ workspace })
 
 test('files that were each renamed twice are one conflict each, which cannot lose them', async ({ workspace }) => {
   const planned = await plan(workspace, 'seq 5 >a; seq 6 20 >b', 'mv a o1; mv b o2', { red: 'mv a t2; mv b t1' })
-  const store = await workspace.store()
   expect(planned.conflicts.map(({ sides }) => sides.map(({ files }) => files[0]?.path).join())).toEqual([
     'o1,t2',
     'o2,t1',
   ])
-  await expect(resolvePlan(store, planned, { resolutions: { o1: { blob: null } } })).rejects.toThrow('under every name')
-  await workspace.apply(
-    await resolvePlan(store, planned, { resolutions: { o1: 'take', t2: 'keep', o2: 'keep', t1: 'take' } }),
-  )
+  await expect(resolvePlan(planned, { resolutions: { o1: { blob: null } } })).rejects.toThrow('under every name')
+  await workspace.apply(await resolvePlan(planned, { resolutions: { o1: 'take', t2: 'keep', o2: 'keep', t1: 'take' } }))
   expect(Object.keys(workspace.contents())).toEqual(['o2', 't2'])
 })
 
@@ -265,6 +260,15 @@ test('scattered changes in a large file merge through a rename, beside a large b
     red,
   })
   expect(planned.conflicts.map(({ kind, path }) => `${kind} ${path}`)).toEqual(['content b', 'binary z'])
-  await workspace.apply(await resolvePlan(await workspace.store(), planned, { resolve: 'take' }))
+  await workspace.apply(await resolvePlan(planned, { resolve: 'take' }))
   workspace.sh(`seq 100000 | sed '1s/$/ red/; s/0$/0 red/; s/55$/55 main/' | cmp - b`)
+})
+
+test('files with odd and long names merge, also where two folders hold one name', async ({ workspace }) => {
+  const deep = Array.from({ length: 3 }, () => 'd'.repeat(250)).join('/')
+  const files = ['"a~ours"', `"é 語"`, `${deep}/a`, '.x/a']
+  const all = (line: string): string => files.map((file) => edit(file, line)).join('; ')
+  const start = `mkdir -p ${deep} .x; seq 5 | tee ${files.join(' ')}`
+  await workspace.apply(await plan(workspace, start, all('1s/.*/main/'), { red: all('5s/.*/red/') }))
+  expect(workspace.sh(`cat ${files.join(' ')}`)).toBe('main\n2\n3\n4\nred\n'.repeat(4))
 })

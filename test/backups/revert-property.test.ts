@@ -96,7 +96,7 @@ test('however its conflicts are resolved, a revert writes exactly what its plan 
       const now = await workspace.snapshot()
       const plan = await workspace.planRevert(steps.filter(() => dice.below(3) === 0))
       const choices = plan.conflicts.map(({ path }) => [path, dice.pick(['keep', 'take', 'markers'] as const)] as const)
-      const resolved = await resolvePlan(store, plan, { resolutions: Object.fromEntries(choices) })
+      const resolved = await resolvePlan(plan, { resolutions: Object.fromEntries(choices) })
       expect((await workspace.apply(resolved)).skipped).toEqual([])
       expect(await workspace.snapshot()).toBe(await snapshotWith(store, now, resolved.changes))
       for (const { kind } of plan.conflicts) kinds.add(kind)

@@ -1,7 +1,11 @@
 import { expect } from 'vitest'
 import { resolvePlan, toFileDiffs } from '../../electron/merge/plan.ts'
-import { contentOf, hunksOf, lineBefore, unifiedDiff } from '../../electron/merge/views.ts'
+import { hunksOf } from '../../electron/merge/hunks.ts'
+import { contentOf } from '../../electron/review/content.ts'
+import { unifiedDiff } from '../../electron/review/patches.ts'
+import { blobOf } from '../../electron/snapshots/manifest.ts'
 import type { Resolution } from '../../shared/files.ts'
+import { lineAcross } from '../../shared/hunk-lines.ts'
 import { test } from './workspace.ts'
 
 const lines = (words: string): string => `${words.replaceAll(' ', '\n')}\n`
@@ -65,7 +69,7 @@ test.for<[Resolution, string]>([
   await workspace.write('a', 'mine\n=======\na\nb\nc\nalso mine\nd\ne\nf\ng\nmy end')
   const plan = await workspace.planRevert(step)
   expect(plan).toMatchObject({ changes: [], conflicts: [{ path: 'a', kind: 'content' }] })
-  await workspace.apply(await resolvePlan(await workspace.store(), plan, { resolutions: { a: resolution } }))
+  await workspace.apply(await resolvePlan(plan, { resolutions: { a: resolution } }))
   expect(await workspace.read('a')).toBe(expected)
 })
 
@@ -79,16 +83,13 @@ test('a change is shown as files, hunks, blame and a patch that git applies', as
     'added empty',
     'added new/n',
   ])
-  expect(await hunksOf(store, changes[0]!)).toEqual([
+  const hunks = await hunksOf(store, [blobOf(changes[0]!.before), blobOf(changes[0]!.after)])
+  expect(hunks).toEqual([
     { index: 0, beforeStart: 0, beforeLines: 0, afterStart: 1, afterLines: 1 },
     { index: 1, beforeStart: 3, beforeLines: 2, afterStart: 4, afterLines: 1 },
   ])
-  expect(await Promise.all([1, 2, 3, 4].map((line) => lineBefore(store, changes[0]!, line)))).toEqual([
-    null,
-    1,
-    2,
-    null,
-  ])
+  expect([1, 2, 3, 4].map((line) => lineAcross(hunks, 'after', line))).toEqual([null, 1, 2, null])
+  expect([1, 2, 3, 4].map((line) => lineAcross(hunks, 'before', line))).toEqual([2, 3, null, null])
   await workspace.write('../patch', await unifiedDiff(store, changes))
   await workspace.git('apply', '--reverse', '../patch')
   expect([await workspace.read('d/café.txt'), await workspace.exists('new/n')]).toEqual([lines('1 2 3 4'), false])
@@ -100,7 +101,6 @@ test.for([
   [Buffer.from('89504e470d0a1a0a00', 'hex'), { type: 'image', dataUrl: 'data:image/png;base64,iVBORw0KGgoA' }],
   [Buffer.of(1, 0, 2), { type: 'binary', size: 3 }],
   [Buffer.alloc(3 << 20, 'a'), { type: 'huge' }],
-] as const)('a blob is shown as what it is (%#)', async ([bytes, expected], { workspace }) => {
-  const store = await workspace.store()
-  expect(await contentOf(store, await store.writeBlob(bytes))).toMatchObject(expected)
+] as const)('a blob is shown as what it is (%#)', ([bytes, expected]) => {
+  expect(contentOf(bytes)).toMatchObject(expected)
 })

@@ -8,7 +8,7 @@ function disputed(ours: string, theirs: Record<string, string>): Segment {
 }
 
 function shown(segments: Segment[]): Region[] {
-  return splitRegions(withMarkers(segments, 'now').toString(), spansOf(segments, 'now'))
+  return splitRegions(withMarkers(segments, 'now'), spansOf(segments, 'now'))
 }
 
 test("the resolver shows the host's hunks, even where a file's own lines look like markers", () => {

@@ -1,12 +1,13 @@
 import { branches } from '../../db/branches.ts'
 import { reviewDrafts } from '../../db/drafts.ts'
 import { getProject } from '../../db/projects.ts'
+import { hunksOf } from '../../merge/hunks.ts'
 import { toFileDiffs } from '../../merge/plan.ts'
-import { contentOf, hunksOf, unifiedDiff } from '../../merge/views.ts'
 import { blame } from '../../review/blame.ts'
+import { contentOf } from '../../review/content.ts'
 import { changesIn } from '../../review/diffs.ts'
 import { findFiles } from '../../review/find-files.ts'
-import { textDiff } from '../../review/text-diff.ts'
+import { textDiff, unifiedDiff } from '../../review/patches.ts'
 import { absent, blobOf } from '../../snapshots/manifest.ts'
 import type { Store } from '../../snapshots/store.ts'
 import type { HostContext } from '../compose.ts'
@@ -27,23 +28,21 @@ export const review = handle('review', {
     return { projectId, files: toFileDiffs(changes) }
   },
   async patch(context, { id }, signal) {
-    const { store, changes } = await changesIn(context, { type: 'commit', id })
-    return unifiedDiff(store, changes, whileAwaited(context, signal))
+    const { projectId, changes } = await changesIn(context, { type: 'commit', id })
+    return unifiedDiff(await storeOf(context, projectId), changes, whileAwaited(context, signal))
   },
-  content: async (context, { projectId, blob }) => contentOf(await storeOf(context, projectId), blob),
+  content: async (context, { projectId, blob }) => contentOf(await (await storeOf(context, projectId)).readBlob(blob)),
   textDiff: async (context, { projectId, before, after }, signal) =>
-    textDiff(await storeOf(context, projectId), before, after, whileAwaited(context, signal)),
+    textDiff(await storeOf(context, projectId), [before, after], whileAwaited(context, signal)),
   async hunks(context, { id, path }, signal) {
-    const { store, changes } = await changesIn(context, { type: 'commit', id })
-    const change = changes.find((each) => each.path === path)
-    return change ? hunksOf(store, change, { signal: whileAwaited(context, signal) }) : []
+    const { projectId, changes } = await changesIn(context, { type: 'commit', id })
+    const { before = absent, after = absent } = changes.find((change) => change.path === path) ?? {}
+    return hunksOf(await storeOf(context, projectId), [blobOf(before), blobOf(after)], whileAwaited(context, signal))
   },
-  async changesSince(context, { branchId, path, blob }, signal) {
+  async changesSince(context, { branchId, path, blob: before }, signal) {
     const store = await context.files.store(branches.get(context.db, branchId))
-    const after = (await store.stateAt((await context.files.present(branchId)).snapshot, path)) ?? absent
-    const before = blob === null ? absent : ({ kind: 'file', blob, mode: 0o644 } as const)
-    const hunks = await hunksOf(store, { before, after }, { signal: whileAwaited(context, signal) })
-    return { blob: blobOf(after), hunks }
+    const blob = blobOf((await store.stateAt((await context.files.present(branchId)).snapshot, path)) ?? absent)
+    return { blob, hunks: await hunksOf(store, [before, blob], whileAwaited(context, signal)) }
   },
   blame: async (context, input, signal) =>
     blame(context.db, await storeOf(context, input.projectId), input, whileAwaited(context, signal)),
