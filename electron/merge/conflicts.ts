@@ -3,7 +3,7 @@ import { absent, blobOf, modeOf, type PathState, sameState } from '../snapshots/
 import { byPath } from '../snapshots/paths.ts'
 import { distinct } from './distinct.ts'
 import { spansOf, withMarkers } from './markers.ts'
-import { type Dispute, exists, fileOf, type Side, type Sketch, stateOn } from './sketch.ts'
+import { type Dispute, exists, type Side, type Sketch, stateOn } from './sketch.ts'
 
 export function sideOf(state: PathState): FileSide {
   return state.kind === 'absent' ? null : { kind: state.kind, blob: blobOf(state), mode: modeOf(state) ?? 0o777 }
@@ -51,7 +51,6 @@ function describe(dispute: Dispute): string {
 }
 
 export async function conflictOf(sketch: Sketch, dispute: Dispute): Promise<Conflict> {
-  const { store, now, label } = sketch
   const { kind, paths, base, text } = dispute
   const [path] = paths
   return {
@@ -59,10 +58,10 @@ export async function conflictOf(sketch: Sketch, dispute: Dispute): Promise<Conf
     kind,
     description: describe(dispute),
     base: sideOf(base),
-    ours: sideOf((await store.stateAt(now, path)) ?? absent),
+    ours: sideOf(await sketch.presentAt(path)),
     theirs: sideOf(text?.taken ?? takenSide(dispute).files.values().find(exists) ?? absent),
     sides: offeredSides(dispute).map((side) => ({ label: side.label, files: filesOf(side) })),
-    marked: text ? (await fileOf(sketch, withMarkers(text.segments, label))).blob : null,
-    ...(text && { spans: spansOf(text.segments, label) }),
+    marked: text ? (await sketch.fileOf(withMarkers(text.segments, sketch.label))).blob : null,
+    ...(text && { spans: spansOf(text.segments, sketch.label) }),
   }
 }

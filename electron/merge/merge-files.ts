@@ -1,18 +1,6 @@
-import { absent, blobOf, modeOf, type PathState, sameState } from '../snapshots/manifest.ts'
+import { absent, blobOf, modeOf, type PathState, sameState, type SnapshotId } from '../snapshots/manifest.ts'
 import { mergeWithGit, type Sides } from './merge-tree.ts'
-import {
-  addDispute,
-  addWrite,
-  asLeaf,
-  type Dispute,
-  exists,
-  type History,
-  type Incoming,
-  type Side,
-  type Sketch,
-  stateOn,
-  withMode,
-} from './sketch.ts'
+import { asLeaf, type Dispute, exists, type History, type Side, type Sketch, stateOn, withMode } from './sketch.ts'
 import { disputeLines, widenLines } from './text-disputes.ts'
 
 const executable = 0o111
@@ -27,14 +15,6 @@ function mergedMode({ base, ours, theirs }: Sides, fromGit: number): number | nu
   return fromGit & 0o100 ? mode | ((mode & 0o444) >> 2) : mode & ~executable
 }
 
-/** `origin` is the file's name in the base, if a side renamed it. */
-async function historyOf({ store, now, writes }: Sketch, path: string, origin = path): Promise<History> {
-  const leafAt = async (name: string): Promise<PathState> => asLeaf((await store.stateAt(now, name)) ?? absent)
-  const here = await leafAt(path)
-  const own = exists(here) ? here : await leafAt(origin)
-  return { own, writes: [...new Set([origin, path])].flatMap((name) => writes.get(name) ?? []) }
-}
-
 /**
  * A dispute in which each side stands or falls whole, under all the names in `given`: the target's own files, what the
  * sides so far have made of them, and this side's.
@@ -43,46 +23,40 @@ export async function disputeWhole(
   sketch: Sketch,
   kind: Dispute['kind'],
   given: readonly (Sides & Partial<History>)[],
-  label: string,
 ): Promise<void> {
-  const files = await Promise.all(given.map(async (file) => ({ ...(await historyOf(sketch, file.path)), ...file })))
+  const files = await Promise.all(given.map(async (file) => ({ ...(await sketch.historyOf(file.path)), ...file })))
   const sideOf = (name: string, side: 'own' | 'ours' | 'theirs'): Side => ({
     label: name,
     files: new Map(files.map((file) => [file.path, file[side]])),
   })
+  const label = sketch.theirLabel
   const writers = new Set(files.flatMap(({ writes }) => writes).map((write) => write.label))
   const earlier = [...writers].filter((writer) => writer !== label).map((writer) => sideOf(writer, 'ours'))
   const sides = [sideOf(sketch.label, 'own'), ...earlier, sideOf(label, 'theirs')] as const
   const named = sides.flatMap((side) => [...side.files].filter(([, state]) => exists(state)).map(([path]) => path))
   const [first = '', ...others] = new Set([...named, ...files.map(({ path }) => path)])
   const base = files.find((file) => exists(file.base))?.base ?? absent
-  addDispute(sketch, { kind, paths: [first, ...others], base, sides })
+  sketch.addDispute({ kind, paths: [first, ...others], base, sides })
 }
 
 /** Both sides have the file. If one renamed it, only `staged` has the other's version. */
-async function disputeFile(
-  sketch: Sketch,
-  real: Sides,
-  staged: Sides & History,
-  merged: PathState,
-  label: string,
-): Promise<void> {
+async function disputeFile(sketch: Sketch, real: Sides, staged: Sides & History, merged: PathState): Promise<void> {
   const mode = mergedMode(real, modeOf(merged) ?? 0o644)
   const base = exists(real.base) ? real.base : staged.base
   const ours = exists(real.ours) ? real.ours : withMode(staged.ours, mode)
   const theirs = withMode(exists(real.theirs) ? real.theirs : staged.theirs, mode)
   const file = { ...staged, base, ours, theirs }
-  if (await disputeLines(sketch, file, merged, label)) return
+  if (await disputeLines(sketch, file, merged)) return
   const differs = ours.kind !== theirs.kind ? 'type' : blobOf(ours) === blobOf(theirs) ? 'mode' : null
-  await disputeWhole(sketch, differs ?? (ours.kind === 'link' ? 'content' : 'binary'), [file], label)
+  await disputeWhole(sketch, differs ?? (ours.kind === 'link' ? 'content' : 'binary'), [file])
 }
 
 /** The text has merged, so every side has that, with its own mode. */
-async function disputeMode(sketch: Sketch, real: Sides, merged: PathState, label: string): Promise<void> {
+async function disputeMode(sketch: Sketch, real: Sides, merged: PathState): Promise<void> {
   const withText = (state: PathState): PathState => (state.kind === 'file' ? withMode(merged, state.mode) : state)
-  const { own } = await historyOf(sketch, real.path)
+  const { own } = await sketch.historyOf(real.path)
   const file = { ...real, own: withText(own), ours: withText(real.ours), theirs: withText(real.theirs) }
-  await disputeWhole(sketch, 'mode', [file], label)
+  await disputeWhole(sketch, 'mode', [file])
 }
 
 /** A change to the bits of a mode that git does not see, on a file that the other side deleted or renamed. */
@@ -93,13 +67,14 @@ function hidesModeChange({ base, ours, theirs }: Sides): boolean {
 }
 
 /** Merges files that both sides changed, along with those that may be the other ends of renames. */
-export async function mergeFiles(sketch: Sketch, files: readonly Sides[], label: string): Promise<void> {
+export async function mergeFiles(sketch: Sketch, files: readonly Sides[]): Promise<void> {
   const { merged, unmerged, renames } = await mergeWithGit(sketch.store, files, sketch.signal)
   const groups = Map.groupBy(files, ({ path }) => renames.get(path))
-  for (const [rename, group] of groups) if (rename) await disputeWhole(sketch, 'rename', group, label)
+  for (const [rename, group] of groups) if (rename) await disputeWhole(sketch, 'rename', group)
 
   const moved = files.filter(({ base, ours, theirs }) => exists(base) && !(exists(ours) && exists(theirs)))
   const origins = new Map(moved.map(({ path, base }) => [blobOf(base), path]))
+  // Written last, so that a dispute does not take them for an earlier side's.
   const clean = []
   for (const real of groups.get(undefined) ?? []) {
     const { path } = real
@@ -108,25 +83,20 @@ export async function mergeFiles(sketch: Sketch, files: readonly Sides[], label:
     const mode = mergedMode(real, modeOf(result) ?? 0o644)
     if (staged && exists(staged.ours) && exists(staged.theirs)) {
       const origin = exists(real.base) ? path : (origins.get(blobOf(staged.base)) ?? path)
-      await disputeFile(sketch, real, { ...staged, ...(await historyOf(sketch, path, origin)) }, result, label)
-    } else if (staged && (exists(staged.ours) || exists(staged.theirs)))
-      await disputeWhole(sketch, 'delete', [real], label)
-    else if (result.kind === 'file' && mode === null) await disputeMode(sketch, real, result, label)
-    else if (hidesModeChange(real)) await disputeWhole(sketch, 'delete', [real], label)
+      await disputeFile(sketch, real, { ...staged, ...(await sketch.historyOf(path, origin)) }, result)
+    } else if (staged && (exists(staged.ours) || exists(staged.theirs))) await disputeWhole(sketch, 'delete', [real])
+    else if (result.kind === 'file' && mode === null) await disputeMode(sketch, real, result)
+    else if (hidesModeChange(real)) await disputeWhole(sketch, 'delete', [real])
     else if (!sameState(withMode(result, mode), real.ours)) clean.push({ path, state: withMode(result, mode) })
   }
-  for (const { path, state } of clean) addWrite(sketch, path, { label, state })
+  for (const { path, state } of clean) sketch.addWrite(path, state)
 }
 
 /** Adds one more side to a path that is already in dispute, so that it stays one conflict and offers every version. */
-export async function widenDispute(
-  sketch: Sketch,
-  earlier: Dispute,
-  real: Sides,
-  { label, base }: Incoming,
-): Promise<void> {
+export async function widenDispute(sketch: Sketch, earlier: Dispute, real: Sides, base: SnapshotId): Promise<void> {
+  const label = sketch.theirLabel
   const { path, theirs } = real
-  if (await widenLines(sketch, earlier, real, label)) return
+  if (await widenLines(sketch, earlier, real)) return
   const [own, ...others] = earlier.sides
   const files = new Map(others.find((side) => side.label === label)?.files)
   for (const name of new Set(earlier.paths).difference(files)) {
@@ -139,5 +109,5 @@ export async function widenDispute(
   }
   const lost = theirs.kind === 'absent' ? 'delete' : theirs.kind === 'link' ? 'type' : 'binary'
   const kind = earlier.kind !== 'rename' && (earlier.text || !exists(theirs)) ? lost : earlier.kind
-  addDispute(sketch, { kind, paths: earlier.paths, base: earlier.base, sides })
+  sketch.addDispute({ kind, paths: earlier.paths, base: earlier.base, sides })
 }

@@ -5,7 +5,7 @@ import { compare, stateOf } from '../snapshots/store/compare.ts'
 import { emptyTree } from '../snapshots/store/objects.ts'
 import { snapshotWith } from '../snapshots/apply.ts'
 import { mergeBases } from './bases.ts'
-import { type Sketch, newSketch } from './sketch.ts'
+import { Sketch } from './sketch.ts'
 import { finish, type Plan, resolvePlan } from './plan.ts'
 import { resolveDispute } from './resolve.ts'
 import { mergeInto } from './three-way.ts'
@@ -39,7 +39,7 @@ function snapshotOf(versions: Versions, id: string): SnapshotId {
 }
 
 async function sketchMerge(store: Store, { versions, ours, theirs, signal }: MergeRequest): Promise<Sketch> {
-  const sketch = newSketch({ store, now: snapshotOf(versions, ours.id), label: ours.label, signal })
+  const sketch = new Sketch(store, snapshotOf(versions, ours.id), ours.label, signal)
   const merged = [ours.id]
   for (const [index, { id, label: name }] of theirs.entries()) {
     // A conflict tells its sides apart by their labels.
@@ -58,11 +58,8 @@ async function sketchMerge(store: Store, { versions, ours, theirs, signal }: Mer
  * Several bases are merged into one, as git does. Where they conflict it holds the markers, or their own base's file,
  * so that the sides conflict again unless they settled it alike.
  */
-async function baseSnapshot(
-  { store, signal }: Sketch,
-  versions: Versions,
-  [first, ...others]: string[],
-): Promise<SnapshotId> {
+async function baseSnapshot({ store, signal }: Sketch, versions: Versions, bases: string[]): Promise<SnapshotId> {
+  const [first, ...others] = bases
   if (first === undefined) return emptyTree
   if (others.length === 0) return snapshotOf(versions, first)
   const theirs = others.map((id) => ({ id, label: 'another base' }))

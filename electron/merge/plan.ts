@@ -32,9 +32,7 @@ export async function resolvePlan(plan: Plan, { resolve, resolutions = {} }: Res
   const choiceFor = (path: string): Resolution | undefined =>
     Object.hasOwn(resolutions, path) ? resolutions[path] : resolve
   if (!plan.conflicts.some(({ path }) => choiceFor(path))) return plan
-  const { leaves, folders, disputes, skipped } = plan.sketch
-  // The plan may be resolved again, in another way.
-  const sketch = { ...plan.sketch, ...structuredClone({ leaves, folders, disputes, skipped }) }
+  const sketch = plan.sketch.copy()
   const { collisions } = await shapeOf(sketch)
   for (const { path } of plan.conflicts) {
     const choice = choiceFor(path)

@@ -9,7 +9,7 @@ import { asText, emptyFile, encode } from '../system/encoding.ts'
 import { offeredSides, takenSide } from './conflicts.ts'
 import { joinLines, spansOf, withMarkers } from './markers.ts'
 import { lastOf, render, type Segment, wordingsOf } from './regions.ts'
-import { type Dispute, exists, fileOf, type Side, type Sketch, stateOn, textOf } from './sketch.ts'
+import { type Dispute, exists, type Side, type Sketch, stateOn } from './sketch.ts'
 
 const noMarkers = 'Conflict markers cannot show this conflict, so the file was kept.'
 
@@ -60,7 +60,7 @@ async function resolvedFiles(sketch: Sketch, dispute: Dispute, resolution: Resol
   const states = [...(text ? [text.taken] : []), ...sides.map((side) => stateOn(side, path))].filter(exists)
   const only = (state: PathState): Side['files'] => new Map([[path, state]])
   const mode = states.map(modeOf).find((each) => each !== null)
-  const holding = async (content: string): Promise<Side['files']> => only(await fileOf(sketch, content, mode))
+  const holding = async (content: string): Promise<Side['files']> => only(await sketch.fileOf(content, mode))
   if (resolution === 'markers') {
     if (text) return holding(withMarkers(text.segments, label))
     sketch.skipped.set(path, noMarkers)
@@ -70,7 +70,7 @@ async function resolvedFiles(sketch: Sketch, dispute: Dispute, resolution: Resol
   if (typeof resolution === 'string' || 'side' in resolution) return sideChosen(dispute, resolution).files
   if ('hunks' in resolution) return holding(withChoices(path, text?.segments ?? [], resolution.hunks))
   if ('text' in resolution) {
-    const shown = text ? withMarkers(text.segments, label) : await textOf(sketch, states[0] ?? absent)
+    const shown = text ? withMarkers(text.segments, label) : await sketch.textOf(states[0] ?? absent)
     return holding(encodedLike(shown, resolution.text, path).toString('latin1'))
   }
   if (resolution.blob !== null) {

@@ -60,7 +60,7 @@ export async function shapeOf(sketch: Sketch): Promise<Shape> {
   const collisions: Dispute[] = []
 
   for (const path of paths.toReversed()) {
-    const before = (await sketch.store.stateAt(sketch.now, path)) ?? absent
+    const before = await sketch.presentAt(path)
     let folder = sketch.folders.get(path) ?? asFolder(before)
     if (!exists(folder) && (needed.has(path) || (await holdsSomething(sketch, path, removed)))) {
       folder = await folderToRevive(sketch, path)

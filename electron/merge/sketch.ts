@@ -1,5 +1,5 @@
 import type { Conflict } from '../../shared/files.ts'
-import { absent, blobOf, type PathChange, type PathState, type SnapshotId } from '../snapshots/manifest.ts'
+import { absent, type PathChange, type PathState, type SnapshotId } from '../snapshots/manifest.ts'
 import type { Store } from '../snapshots/store.ts'
 import type { Segment } from './regions.ts'
 
@@ -32,10 +32,7 @@ export interface Dispute {
 }
 
 /** The state that one side left a path in. */
-export interface Write {
-  readonly label: string
-  readonly state: PathState
-}
+type Write = { readonly label: string; readonly state: PathState }
 
 /** The target's own file, and the writes that lead from it to the one in the sketch. */
 export interface History {
@@ -47,29 +44,74 @@ export interface History {
  * A plan in the making: what is wanted, laid over the present. Files and folders are merged apart, so a path may be
  * wanted as both until `finish` settles it.
  */
-export interface Sketch {
+export class Sketch {
   readonly store: Store
   readonly now: SnapshotId
   /** The target's. */
   readonly label: string
   readonly signal: AbortSignal | undefined
-  readonly merged: Incoming[]
+  readonly merged: Incoming[] = []
   /** Files, links and their absence. A disputed path holds the state that `keep` would give. */
-  readonly leaves: Map<string, PathState>
-  /** How each leaf got there, oldest first, so that a later conflict can say who wrote what. */
-  readonly writes: Map<string, Write[]>
+  readonly leaves = new Map<string, PathState>()
   /** Folders and their absence. A folder goes only if nothing remains in it. */
-  readonly folders: Map<string, PathState>
+  readonly folders = new Map<string, PathState>()
   /** Under each of its paths. */
-  readonly disputes: Map<string, Dispute>
-  readonly skipped: Map<string, string>
+  readonly disputes = new Map<string, Dispute>()
+  readonly skipped = new Map<string, string>()
   /** Where to find the mode of a folder that has to come back. */
-  readonly sources: SnapshotId[]
-}
+  readonly sources: SnapshotId[] = []
+  /** How each leaf got there, oldest first, so that a later conflict can say who wrote what. */
+  readonly #writes = new Map<string, Write[]>()
 
-export function newSketch(target: Pick<Sketch, 'store' | 'now' | 'label' | 'signal'>): Sketch {
-  const paths = { leaves: new Map(), writes: new Map(), folders: new Map(), disputes: new Map(), skipped: new Map() }
-  return { ...target, ...paths, merged: [], sources: [] }
+  constructor(store: Store, now: SnapshotId, label: string, signal?: AbortSignal) {
+    this.store = store
+    this.now = now
+    this.label = label
+    this.signal = signal
+  }
+
+  /** The label of the side that is being merged. */
+  get theirLabel(): string {
+    return this.merged.at(-1)?.label ?? this.label
+  }
+
+  /** A copy whose conflicts can be resolved. */
+  copy(): Sketch {
+    const { store, now, label, signal, merged, sources, leaves, folders, disputes, skipped } = this
+    const paths = structuredClone({ leaves, folders, disputes, skipped })
+    return Object.assign(new Sketch(store, now, label, signal), { merged, sources }, paths)
+  }
+
+  async presentAt(path: string): Promise<PathState> {
+    return (await this.store.stateAt(this.now, path)) ?? absent
+  }
+
+  /** `origin` is the file's name in the base, if a side renamed it. */
+  async historyOf(path: string, origin = path): Promise<History> {
+    const here = asLeaf(await this.presentAt(path))
+    const own = exists(here) ? here : asLeaf(await this.presentAt(origin))
+    return { own, writes: [...new Set([origin, path])].flatMap((name) => this.#writes.get(name) ?? []) }
+  }
+
+  async textOf(state: PathState): Promise<string> {
+    return 'blob' in state ? (await this.store.readBlob(state.blob)).toString('latin1') : ''
+  }
+
+  async fileOf(text: string, mode?: number | null): Promise<PathState & { kind: 'file' }> {
+    return { kind: 'file', blob: await this.store.writeBlob(Buffer.from(text, 'latin1')), mode: mode ?? 0o644 }
+  }
+
+  addWrite(path: string, state: PathState): void {
+    this.leaves.set(path, state)
+    this.#writes.set(path, [...(this.#writes.get(path) ?? []), { label: this.theirLabel, state }])
+  }
+
+  addDispute(dispute: Dispute): void {
+    for (const path of dispute.paths) {
+      this.disputes.set(path, dispute)
+      this.leaves.set(path, stateOn(dispute.sides[0], path))
+    }
+  }
 }
 
 export function asLeaf(state: PathState): PathState {
@@ -94,29 +136,4 @@ export function sideAt(path: string, label: string, state: PathState): Side {
 
 export function stateOn(side: Side, path: string): PathState {
   return side.files.get(path) ?? absent
-}
-
-export async function textOf({ store }: Sketch, state: PathState): Promise<string> {
-  const blob = blobOf(state)
-  return blob ? (await store.readBlob(blob)).toString('latin1') : ''
-}
-
-export async function fileOf(
-  { store }: Sketch,
-  text: string,
-  mode?: number | null,
-): Promise<PathState & { kind: 'file' }> {
-  return { kind: 'file', blob: await store.writeBlob(Buffer.from(text, 'latin1')), mode: mode ?? 0o644 }
-}
-
-export function addWrite(sketch: Sketch, path: string, write: Write): void {
-  sketch.leaves.set(path, write.state)
-  sketch.writes.set(path, [...(sketch.writes.get(path) ?? []), write])
-}
-
-export function addDispute(sketch: Sketch, dispute: Dispute): void {
-  for (const path of dispute.paths) {
-    sketch.disputes.set(path, dispute)
-    sketch.leaves.set(path, stateOn(dispute.sides[0], path))
-  }
 }

@@ -4,7 +4,7 @@ import { blobOf, type PathChange, sameState, type SnapshotId, type Transition } 
 import { byPath, isAtOrUnder } from '../snapshots/paths.ts'
 import type { Store } from '../snapshots/store.ts'
 import { entryAt, stateOf } from '../snapshots/store/compare.ts'
-import { asLeaf, type Sketch, exists, fileOf, newSketch, textOf } from './sketch.ts'
+import { asLeaf, exists, Sketch } from './sketch.ts'
 import { hunksOf } from './hunks.ts'
 import { finish, type Plan } from './plan.ts'
 import { linesOf } from './regions.ts'
@@ -66,10 +66,10 @@ async function onlyHunk(
   }
   // The one hunk of a file that was added or deleted is the file.
   if (before.kind !== 'file' || after.kind !== 'file') return onlyFiles(inverses, [path])
-  const [older, newer] = [linesOf(await textOf(sketch, before)), linesOf(await textOf(sketch, after))]
+  const [older, newer] = [linesOf(await sketch.textOf(before)), linesOf(await sketch.textOf(after))]
   const [start, end] = extent(hunk, 'after')
   const lines = [newer.slice(0, start), older.slice(...extent(hunk, 'before')), newer.slice(end)].flat()
-  return new Map([[path, [{ path, before: after, after: await fileOf(sketch, lines.join(''), after.mode) }]]])
+  return new Map([[path, [{ path, before: after, after: await sketch.fileOf(lines.join(''), after.mode) }]]])
 }
 
 /** An ignored file that others write too is a log or a database, which no merge would make sense of. */
@@ -94,7 +94,7 @@ export async function planRevert(
   now: SnapshotId,
   { signal, ...only }: Only & { readonly signal?: AbortSignal } = {},
 ): Promise<Plan> {
-  const sketch = newSketch({ store, now, label: 'now', signal })
+  const sketch = new Sketch(store, now, 'now', signal)
   let inverses = await inversesOf(store, steps)
   if (only.hunk) inverses = await onlyHunk(sketch, inverses, only.hunk)
   else if (only.files) inverses = onlyFiles(inverses, only.files)

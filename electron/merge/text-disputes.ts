@@ -4,32 +4,18 @@ import { hunksOf } from './hunks.ts'
 import { type Marked, readMarkers } from './markers.ts'
 import { mergeWithGit, type Sides } from './merge-tree.ts'
 import { lastOf, linesOf, type Region, render, type Segment, seenBy, withEdits, wordingsOf } from './regions.ts'
-import {
-  addDispute,
-  addWrite,
-  type Dispute,
-  fileOf,
-  type History,
-  sideAt,
-  type Sketch,
-  stateOn,
-  textOf,
-} from './sketch.ts'
+import { type Dispute, type History, sideAt, type Sketch, stateOn } from './sketch.ts'
 
-/** What git made of one side's changes to a file. */
-interface MergedFile extends Marked, Pick<Sides, 'path' | 'base'> {
-  readonly label: string
-  /** The mode that this side gives it. */
-  readonly mode: number | null
-}
+/** What git made of one side's changes to a file, and the mode that this side gives it. */
+type MergedFile = Marked & Pick<Sides, 'path' | 'base'> & { readonly mode: number | null }
 
 async function markersIn(sketch: Sketch, merged: PathState, { ours, theirs }: Sides): Promise<Marked> {
-  return readMarkers(await textOf(sketch, merged), await textOf(sketch, ours), await textOf(sketch, theirs))
+  return readMarkers(await sketch.textOf(merged), await sketch.textOf(ours), await sketch.textOf(theirs))
 }
 
 /** Adds the undisputed edits with which `label` gets from the text as it sees it to `text`. */
 async function withText(sketch: Sketch, segments: Segment[], label: string, text: string): Promise<Segment[]> {
-  const [before, after] = [await fileOf(sketch, render(segments, seenBy(label))), await fileOf(sketch, text)]
+  const [before, after] = [await sketch.fileOf(render(segments, seenBy(label))), await sketch.fileOf(text)]
   const lines = linesOf(text)
   const edits = (await hunksOf(sketch.store, [before.blob, after.blob], sketch.signal, ['--text'])).map((hunk) => {
     const [start, end] = extent(hunk, 'before')
@@ -40,62 +26,56 @@ async function withText(sketch: Sketch, segments: Segment[], label: string, text
 
 /** A side's file has its lines wherever it disputes them, the target's in the other disputes, and all that is agreed. */
 async function addSide(sketch: Sketch, own: PathState, earlier: Segment[], file: MergedFile): Promise<void> {
-  const { path, base, label, mode } = file
+  const { path, base, mode } = file
+  const label = sketch.theirLabel
   const clean = await withText(sketch, earlier, label, file.kept)
   const segments = withEdits(clean, file.conflicts, { label, isDisputed: true })
-  const taken = await fileOf(sketch, render(segments, lastOf), mode)
+  const taken = await sketch.fileOf(render(segments, lastOf), mode)
   const isOpen = (segment: Segment): segment is Region => wordingsOf(segment, sketch.label).length > 1
   const parties = new Set(segments.filter(isOpen).flatMap(({ theirs }) => [...theirs.keys()]))
   if (parties.size === 0) {
     sketch.disputes.delete(path)
-    return addWrite(sketch, path, { label, state: taken })
+    return sketch.addWrite(path, taken)
   }
   // Keeping takes nothing from a branch that has a part in the conflict.
   const keptText = render(segments, (region) =>
     region.isDisputed || !parties.isDisjointFrom(region.theirs) ? region.ours : lastOf(region),
   )
-  const kept = own.kind === 'file' ? await fileOf(sketch, keptText, own.mode) : own
+  const kept = own.kind === 'file' ? await sketch.fileOf(keptText, own.mode) : own
   const theirs = []
   for (const party of new Set(sketch.merged.map((incoming) => incoming.label).filter((each) => parties.has(each)))) {
-    const state = parties.size === 1 ? taken : await fileOf(sketch, render(segments, seenBy(party)), mode)
+    const state = parties.size === 1 ? taken : await sketch.fileOf(render(segments, seenBy(party)), mode)
     theirs.push(sideAt(path, party, state))
   }
   const sides = [sideAt(path, sketch.label, kept), ...theirs] as const
-  addDispute(sketch, { kind: 'content', paths: [path], base, sides, text: { segments, taken } })
+  sketch.addDispute({ kind: 'content', paths: [path], base, sides, text: { segments, taken } })
 }
 
 /** False where git marked no lines in `merged`. */
-export async function disputeLines(
-  sketch: Sketch,
-  file: Sides & History,
-  merged: PathState,
-  label: string,
-): Promise<boolean> {
+export async function disputeLines(sketch: Sketch, file: Sides & History, merged: PathState): Promise<boolean> {
   const marked = await markersIn(sketch, merged, file)
   if (merged.kind !== 'file' || marked.conflicts.length === 0) return false
   const writes = file.writes.filter(({ state }) => state.kind !== 'absent')
-  let segments: Segment[] = [await textOf(sketch, writes.length > 0 ? file.own : file.ours)]
+  let segments: Segment[] = [await sketch.textOf(writes.length > 0 ? file.own : file.ours)]
   for (const write of writes) {
-    const text = await textOf(sketch, write === writes.at(-1) ? file.ours : write.state)
+    const text = await sketch.textOf(write === writes.at(-1) ? file.ours : write.state)
     segments = await withText(sketch, segments, write.label, text)
   }
-  await addSide(sketch, file.own, segments, { ...file, ...marked, label, mode: modeOf(file.theirs) })
+  await addSide(sketch, file.own, segments, { ...file, ...marked, mode: modeOf(file.theirs) })
   return true
 }
 
 /** Adds one more side to lines that are in dispute. False where that side has no text to merge. */
-export async function widenLines(sketch: Sketch, earlier: Dispute, real: Sides, label: string): Promise<boolean> {
+export async function widenLines(sketch: Sketch, earlier: Dispute, real: Sides): Promise<boolean> {
   const { path, base, theirs } = real
   const { text, sides } = earlier
   if (!text || theirs.kind !== 'file') return false
-  const file = {
-    ...real,
-    ours: await fileOf(sketch, render(text.segments, seenBy(label)), modeOf(base) ?? theirs.mode),
-  }
+  const seen = render(text.segments, seenBy(sketch.theirLabel))
+  const file = { ...real, ours: await sketch.fileOf(seen, modeOf(base) ?? theirs.mode) }
   const { merged, unmerged } = await mergeWithGit(sketch.store, [file], sketch.signal)
   const marked = await markersIn(sketch, merged.get(path) ?? absent, file)
   if (unmerged.has(path) && marked.conflicts.length === 0) return false
   const mode = theirs.mode === modeOf(base) ? modeOf(text.taken) : theirs.mode
-  await addSide(sketch, stateOn(sides[0], path), text.segments, { path, base, ...marked, label, mode })
+  await addSide(sketch, stateOn(sides[0], path), text.segments, { path, base, ...marked, mode })
   return true
 }

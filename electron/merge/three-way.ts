@@ -1,6 +1,6 @@
 import { type PathChange, type PathState, sameState } from '../snapshots/manifest.ts'
 import { compare } from '../snapshots/store/compare.ts'
-import { addWrite, asFolder, asLeaf, exists, type Incoming, type Sketch } from './sketch.ts'
+import { asFolder, asLeaf, exists, type Incoming, type Sketch } from './sketch.ts'
 import { disputeWhole, mergeFiles, widenDispute } from './merge-files.ts'
 import type { Sides } from './merge-tree.ts'
 
@@ -39,7 +39,6 @@ async function ourEndsOfRenames(sketch: Sketch, { base: snapshot, changes }: Inc
 
 /** Merges one side's changes into the sketch. Git runs only if both sides changed some file. */
 export async function mergeInto(sketch: Sketch, incoming: Incoming): Promise<void> {
-  const { label } = incoming
   sketch.merged.push(incoming)
   const files: Sides[] = []
   for (const change of incoming.changes) {
@@ -56,9 +55,9 @@ export async function mergeInto(sketch: Sketch, incoming: Incoming): Promise<voi
     const ours = sketch.leaves.get(path) ?? asLeaf(present)
     const sides = { path, base, ours, theirs }
     const earlier = sketch.disputes.get(path)
-    if (earlier) await widenDispute(sketch, earlier, sides, incoming)
+    if (earlier) await widenDispute(sketch, earlier, sides, incoming.base)
     else if (isContested(sides) && exists(ours) && exists(theirs) && ours.kind !== theirs.kind) {
-      await disputeWhole(sketch, 'type', [sides], label)
+      await disputeWhole(sketch, 'type', [sides])
     } else files.push(sides)
   }
 
@@ -69,8 +68,7 @@ export async function mergeInto(sketch: Sketch, incoming: Incoming): Promise<voi
     isContested(file) || (mayFollowRenames && isAddedOrDeleted(file.base, file.theirs))
   const forGit = [...files.filter(needsGit), ...(mayFollowRenames ? await ourEndsOfRenames(sketch, incoming) : [])]
   for (const file of files) {
-    if (!needsGit(file) && !sameState(file.ours, file.theirs))
-      addWrite(sketch, file.path, { label, state: file.theirs })
+    if (!needsGit(file) && !sameState(file.ours, file.theirs)) sketch.addWrite(file.path, file.theirs)
   }
-  if (forGit.length > 0) await mergeFiles(sketch, forGit, label)
+  if (forGit.length > 0) await mergeFiles(sketch, forGit)
 }
