@@ -4,6 +4,7 @@ import * as fc from 'fast-check'
 import { expect } from 'vitest'
 import { findAll, keepLineEnds, withNewlines } from '../../electron/agents/builtin/tools/lines.ts'
 import { writeAll } from '../../electron/agents/builtin/tools/write-all.ts'
+import { manifestOf } from '../../electron/db/manifests.ts'
 import { script } from '../support/model.ts'
 import { test } from './harness.ts'
 
@@ -19,10 +20,10 @@ test.for([
   ['UTF-16LE', utf16le('日本\r\none\r\ntwo'), utf16le('日本\r\n1\r\n2')],
   ['UTF-16BE', utf16le('日本\none\ntwo\n').swap16(), utf16le('日本\n1\n2\n').swap16()],
   ['mixed line ends', Buffer.from('a\rb\none\r\ntwo\nz\r\n'), Buffer.from('a\rb\n1\r\n2\nz\r\n')],
-] as const)('an edit keeps %s', async ([, before, after], { agent }) => {
-  await agent.write('a.txt', before)
+] as const)('an edit keeps %s', async ([, before, after], { project, agent }) => {
+  await project.write('a.txt', before)
   await agent.steps(['read', { path: 'a.txt' }], ['edit', { path: 'a.txt', old: 'one\ntwo', new: '1\n2' }])
-  expect(await readFile(join(agent.directory, 'a.txt'))).toEqual(after)
+  expect(await readFile(join(project.directory, 'a.txt'))).toEqual(after)
 })
 
 test('replacing any stretch of text with itself changes no line end', async () => {
@@ -38,23 +39,29 @@ test('replacing any stretch of text with itself changes no line end', async () =
   await fc.assert(property, { seed: 6, numRuns: 500 })
 })
 
-test('an edit writes through a link, keeps the mode and hard links, and backs up the real path', async ({ agent }) => {
-  const path = (name: string): string => join(agent.directory, name)
-  await agent.write('run.sh', 'echo old\n')
+test('an edit writes through a link, keeps the mode and hard links, and backs up the real path', async ({
+  project,
+  agent,
+}) => {
+  const path = (name: string): string => join(project.directory, name)
+  await project.write('run.sh', 'echo old\n')
   await chmod(path('run.sh'), 0o750)
   await symlink('run.sh', path('link'))
   await link(path('run.sh'), path('twin'))
   const turn = await agent.steps(['edit', { path: 'link', old: 'old', new: '$& new' }])
-  expect(await agent.read('twin')).toBe('echo $& new\n')
+  expect(await project.read('twin')).toBe('echo $& new\n')
   expect((await stat(path('run.sh'))).mode & 0o777).toBe(0o750)
   expect(await readlink(path('link'))).toBe('run.sh')
-  expect(turn.writes).toEqual(['begin run.sh', 'end'])
+  expect(manifestOf(project.context.db, turn.id)).toMatchObject([{ include: ['run.sh'] }])
 })
 
-test("a write keeps an existing file's BOM and line ends, and makes folders for a new one", async ({ agent }) => {
-  await agent.write('a.txt', '\ufeffone\r\n')
+test("a write keeps an existing file's BOM and line ends, and makes folders for a new one", async ({
+  project,
+  agent,
+}) => {
+  await project.write('a.txt', '\ufeffone\r\n')
   await agent.steps(['write', { path: 'a.txt', content: '1\n2\n' }], ['write', { path: 'x/y/b.txt', content: 'b\n' }])
-  expect([await agent.read('a.txt'), await agent.read('x/y/b.txt')]).toEqual(['\ufeff1\r\n2\r\n', 'b\n'])
+  expect([await project.read('a.txt'), await project.read('x/y/b.txt')]).toEqual(['\ufeff1\r\n2\r\n', 'b\n'])
 })
 
 test.for([
@@ -63,37 +70,47 @@ test.for([
   [Buffer.from('old old'), { old: 'old', new: 'new' }, 'more than once'],
   [Buffer.from('other'), { old: 'old', new: 'new' }, 'is not in a.txt'],
   [Buffer.from('old'), { old: 'old' }, 'do not fit edit'],
-] as const)('an edit that cannot be exact is refused unasked (%#)', async ([bytes, change, cause], { agent }) => {
-  await agent.write('a.txt', bytes)
-  const turn = await agent.steps(['edit', { path: 'a.txt', ...change }])
-  expect(turn.calls[0]).toMatchObject({ status: 'failed', output: expect.stringContaining(cause) })
-  expect(await readFile(join(agent.directory, 'a.txt'))).toEqual(bytes)
-  expect(turn.approvals).toEqual([])
-})
+] as const)(
+  'an edit that cannot be exact is refused unasked (%#)',
+  async ([bytes, change, cause], { project, agent }) => {
+    await project.write('a.txt', bytes)
+    const turn = await agent.steps(['edit', { path: 'a.txt', ...change }])
+    expect(turn.calls[0]).toMatchObject({ status: 'failed', output: expect.stringContaining(cause) })
+    expect(await readFile(join(project.directory, 'a.txt'))).toEqual(bytes)
+    expect(turn.approvals).toEqual([])
+  },
+)
 
-test('a file that changed since an earlier turn read it is refused until it is read again', async ({ agent }) => {
-  await agent.write('a.txt', 'one\n')
+test('a file that changed since an earlier turn read it is refused until it is read again', async ({
+  project,
+  agent,
+}) => {
+  await project.write('a.txt', 'one\n')
   await agent.call('read', { path: 'a.txt' })
-  await agent.write('a.txt', 'one\nmine\n')
+  await project.write('a.txt', 'one\nmine\n')
   expect((await agent.call('write', { path: 'a.txt', content: 'x' })).output).toContain('changed since you last read')
   await agent.steps(['read', { path: 'a.txt' }], ['edit', { path: 'a.txt', old: 'one', new: '1' }])
-  expect(await agent.read('a.txt')).toBe('1\nmine\n')
+  expect(await project.read('a.txt')).toBe('1\nmine\n')
 })
 
-test('a save made while an edit waits for approval survives', async ({ agent }) => {
-  await agent.write('a.txt', 'one\n')
-  const approve = async (): Promise<null> => (await agent.write('a.txt', 'mine\n'), null)
-  await agent.prompt(script(['read', { path: 'a.txt' }], ['write', { path: 'a.txt', content: 'x' }]), {
-    host: { approve },
-  })
-  expect(await agent.read('a.txt')).toBe('mine\n')
+test('a save made while an edit waits for approval survives', async ({ project, agent }) => {
+  await project.write('a.txt', 'one\n')
+  const answer = async (): Promise<'allow'> => (await project.write('a.txt', 'mine\n'), 'allow')
+  await agent.prompt(script(['read', { path: 'a.txt' }], ['write', { path: 'a.txt', content: 'x' }]), { answer })
+  expect(await project.read('a.txt')).toBe('mine\n')
 })
 
-test('file tools stay in the workspace, through links too, and out of .git', async ({ agent }) => {
-  await agent.write('../outside/a.txt', 'theirs')
-  await symlink('../outside', join(agent.directory, 'folder'))
-  await symlink('../outside/new.txt', join(agent.directory, 'dangling'))
-  const paths = ['../outside/a.txt', join(agent.root, 'outside/a.txt'), 'folder/a.txt', 'dangling', '.git/config']
+test('file tools stay in the workspace, through links too, and out of .git', async ({ project, agent }) => {
+  await project.write('../outside/a.txt', 'theirs')
+  await symlink('../outside', join(project.directory, 'folder'))
+  await symlink('../outside/new.txt', join(project.directory, 'dangling'))
+  const paths = [
+    '../outside/a.txt',
+    join(project.directory, '../outside/a.txt'),
+    'folder/a.txt',
+    'dangling',
+    '.git/config',
+  ]
   const turn = await agent.steps([
     ...paths.map((path) => ['write', { path, content: 'x' }] as const),
     ['read', { path: 'folder/a.txt' }],
@@ -103,24 +120,27 @@ test('file tools stay in the workspace, through links too, and out of .git', asy
   expect(turn.calls.map(({ output }) => /outside the workspace|git's own data/.test(output))).toEqual(
     Array(8).fill(true),
   )
-  expect([await agent.read('../outside/a.txt'), await agent.exists('../outside/new.txt')]).toEqual(['theirs', false])
+  expect([await project.read('../outside/a.txt'), await project.exists('../outside/new.txt')]).toEqual([
+    'theirs',
+    false,
+  ])
 })
 
-test('a patch updates, moves, adds and deletes, keeping modes and line ends', async ({ agent }) => {
-  await agent.write('a.sh', 'f() {\r\n  x\r\n}\r\ng() {  \r\n  x\r\n}')
-  await chmod(join(agent.directory, 'a.sh'), 0o755)
-  await agent.write('kept.txt', 'kept')
-  await symlink('kept.txt', join(agent.directory, 'link'))
+test('a patch updates, moves, adds and deletes, keeping modes and line ends', async ({ project, agent }) => {
+  await project.write('a.sh', 'f() {\r\n  x\r\n}\r\ng() {  \r\n  x\r\n}')
+  await chmod(join(project.directory, 'a.sh'), 0o755)
+  await project.write('kept.txt', 'kept')
+  await symlink('kept.txt', join(project.directory, 'link'))
   const update = ['*** Update File: a.sh', '*** Move to: bin/b.sh', '@@ g() {', '-  x', '+  y', ' }', '+g']
   const turn = await agent.steps([
     'apply_patch',
     patch(...update, '*** Add File: c.txt', '+c', '*** Delete File: link'),
   ])
-  expect(await agent.read('bin/b.sh')).toBe('f() {\r\n  x\r\n}\r\ng() {  \r\n  y\r\n}\r\ng')
-  expect((await stat(join(agent.directory, 'bin/b.sh'))).mode & 0o777).toBe(0o755)
-  expect([await agent.read('c.txt'), await agent.read('kept.txt')]).toEqual(['c\n', 'kept'])
-  expect([await agent.exists('a.sh'), await agent.exists('link')]).toEqual([false, false])
-  expect(turn.writes).toEqual(['begin a.sh bin/b.sh c.txt link', 'end'])
+  expect(await project.read('bin/b.sh')).toBe('f() {\r\n  x\r\n}\r\ng() {  \r\n  y\r\n}\r\ng')
+  expect((await stat(join(project.directory, 'bin/b.sh'))).mode & 0o777).toBe(0o755)
+  expect([await project.read('c.txt'), await project.read('kept.txt')]).toEqual(['c\n', 'kept'])
+  expect([await project.exists('a.sh'), await project.exists('link')]).toEqual([false, false])
+  expect(manifestOf(project.context.db, turn.id)).toMatchObject([{ include: ['a.sh', 'bin/b.sh', 'c.txt', 'link'] }])
 })
 
 test.for([
@@ -129,33 +149,33 @@ test.for([
   [['*** Delete File: absent.txt'], 'does not exist'],
   [['*** Update File: b.txt', 'b'], 'where it needs'],
   [['*** Add File: new/x', '+x', '*** Add File: new/x/y', '+y'], 'No file was changed'],
-] as const)('a patch with a bad part changes nothing (%#)', async ([bad, cause], { agent }) => {
-  await agent.write('a.txt', 'a\n')
-  await agent.write('b.txt', 'b\n')
+] as const)('a patch with a bad part changes nothing (%#)', async ([bad, cause], { project, agent }) => {
+  await project.write('a.txt', 'a\n')
+  await project.write('b.txt', 'b\n')
   const call = await agent.call('apply_patch', patch('*** Update File: a.txt', '-a', '+A', ...bad))
   expect(call).toMatchObject({ status: 'failed', output: expect.stringContaining(cause) })
-  expect([await agent.read('a.txt'), await agent.read('b.txt'), await agent.exists('new')]).toEqual([
+  expect([await project.read('a.txt'), await project.read('b.txt'), await project.exists('new')]).toEqual([
     'a\n',
     'b\n',
     false,
   ])
 })
 
-test('a write that fails takes back the ones before it', async ({ agent }) => {
+test('a write that fails takes back the ones before it', async ({ project }) => {
   const file = (text: string) => ({ type: 'file', bytes: Buffer.from(text), mode: null }) as const
-  const path = join(agent.directory, 'a.txt')
+  const path = join(project.directory, 'a.txt')
   await writeFile(path, 'a')
-  const tooLong = join(agent.directory, 'n'.repeat(300), 'b.txt')
+  const tooLong = join(project.directory, 'n'.repeat(300), 'b.txt')
   const changes = [
     { path, before: file('a'), after: file('A') },
     { path: tooLong, before: null, after: file('b') },
   ]
   expect(() => writeAll(changes)).toThrow(/Cannot write .*No file was changed/)
-  expect(await agent.read('a.txt')).toBe('a')
+  expect(await project.read('a.txt')).toBe('a')
 })
 
-test('a long file is read in pages', async ({ agent }) => {
-  await agent.write('long.txt', Array.from({ length: 2500 }, (_, index) => `line ${index + 1}\n`).join(''))
+test('a long file is read in pages', async ({ project, agent }) => {
+  await project.write('long.txt', Array.from({ length: 2500 }, (_, index) => `line ${index + 1}\n`).join(''))
   const { output } = await agent.call('read', { path: 'long.txt', offset: null })
   const offset = Number(/Go on with offset (\d+)/.exec(output)?.[1])
   expect(output).toContain(`${offset - 1}\tline ${offset - 1}\n[`)
@@ -164,11 +184,11 @@ test('a long file is read in pages', async ({ agent }) => {
   )
 })
 
-test('glob and grep see hidden files, and skip ignored ones', async ({ agent }) => {
-  await agent.write('.gitignore', 'built.ts\n')
+test('glob and grep see hidden files, and skip ignored ones', async ({ project, agent }) => {
+  await project.write('.gitignore', 'built.ts\n')
   for (const path of ['src/a.ts', 'src/b.md', '.config/c.ts', '.d.ts', 'built.ts'])
-    await agent.write(path, 'x\n-needle\n')
-  await mkdir(join(agent.directory, 'empty'))
+    await project.write(path, 'x\n-needle\n')
+  await mkdir(join(project.directory, 'empty'))
   const { calls } = await agent.steps([
     ['glob', { pattern: '*.ts' }],
     ['glob', { pattern: 'src/**/*.{ts,md}' }],

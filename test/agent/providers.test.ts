@@ -9,8 +9,10 @@ import { baseUrlOf, parseModelId, providers } from '../../electron/agents/provid
 import { explain } from '../../electron/agents/providers/failures.ts'
 import { listModels } from '../../electron/agents/providers/list-models.ts'
 import { factsOf } from '../../electron/agents/providers/model-facts.ts'
+import { savePart } from '../../electron/db/messages.ts'
 import { Settings } from '../../shared/settings.ts'
-import { test, Transcript, type Agent } from './harness.ts'
+import type { TestProject } from '../support/project.ts'
+import { test } from './harness.ts'
 
 const key = 'made-up-key-0123456789'
 const hello = { response: { content: 'Hello there, how can I help?' } }
@@ -21,7 +23,7 @@ interface Seen {
 }
 
 /** aimock, giving `answers` in order and then repeating the last, behind a relay that records the raw requests. */
-async function serve(agent: Agent, id: string, ...answers: Omit<Fixture, 'match'>[]): Promise<Seen[]> {
+async function serve(project: TestProject, id: string, ...answers: Omit<Fixture, 'match'>[]): Promise<Seen[]> {
   const seen: Seen[] = []
   const mock = new LLMock({ port: 0, host: '127.0.0.1' })
   for (const [index, answer] of answers.entries()) {
@@ -48,14 +50,14 @@ async function serve(agent: Agent, id: string, ...answers: Omit<Fixture, 'match'
     relay.close().closeAllConnections()
     await mock.stop()
   })
-  pointAt(agent, id, (relay.address() as AddressInfo).port)
+  pointAt(project, id, (relay.address() as AddressInfo).port)
   return seen
 }
 
-function pointAt(agent: Agent, id: string, port: number): void {
+function pointAt(project: TestProject, id: string, port: number): void {
   const { addressVariable, keyVariables, versionPath } = providers[parseModelId(id).provider]
   const address = `http://127.0.0.1:${port}${versionPath ? '' : '/v1'}`
-  Object.assign(agent.env, { PLEACH_MODEL: id, [addressVariable]: address, [keyVariables[0]!]: key })
+  Object.assign(project.env, { PLEACH_MODEL: id, [addressVariable]: address, [keyVariables[0]!]: key })
 }
 
 describe.each([
@@ -65,69 +67,66 @@ describe.each([
   'ollama/qwen3',
   'compatible/a/b',
 ])('%s', (id) => {
-  test('calls a tool, gets its result and streams a reply, with the key in a header', async ({ agent }) => {
-    await agent.write('a.txt', 'alpha')
+  test('calls a tool, gets its result and streams a reply, with the key in a header', async ({ project, agent }) => {
+    await project.write('a.txt', 'alpha')
     const call = {
       response: { toolCalls: [{ name: 'read', arguments: '{"path":"a.txt"}' }], finishReason: 'tool_calls' },
     }
     const seen = await serve(
-      agent,
+      project,
       id,
       id.startsWith('google') ? { response: { ...call.response, finishReason: 'stop' } } : call,
       hello,
     )
     const images = [{ mediaType: 'image/png', base64: 'iVBORw0KGgo=' }]
-    const turn = await agent.prompt('', { messages: [{ role: 'user', text: 'Read it', images }] })
-    expect([turn.end, turn.streamed]).toEqual([{ type: 'done' }, hello.response.content])
+    const turn = await agent.prompt('Read it', { images })
+    expect([turn.status, turn.streamed]).toEqual(['done', hello.response.content])
     expect(seen[1]?.body).toContain('alpha')
     expect(seen[0]?.body).toContain(images[0]?.base64)
     expect(JSON.stringify(seen[0]?.headers)).toContain(key)
   })
 
-  test('asks again after a cut stream, and neither keeps its text nor runs its call', async ({ agent }) => {
+  test('asks again after a cut stream, and neither keeps its text nor runs its call', async ({ project, agent }) => {
     const cut = { chunkSize: 4, latency: 10, truncateAfterChunks: 8 }
     const doomed = 'Doomed reply that goes on for a good while'
     // Google sends a call in one piece, so its stream can only break before the call.
     const write = { name: 'write', arguments: JSON.stringify({ path: 'never', content: doomed }) }
     const seen = await serve(
-      agent,
+      project,
       id,
       { ...cut, response: { content: doomed } },
       { ...cut, response: id.startsWith('google') ? { content: doomed, toolCalls: [write] } : { toolCalls: [write] } },
       hello,
     )
     const turn = await agent.prompt('Hi')
-    expect([turn.end, turn.text, turn.calls]).toEqual([{ type: 'done' }, hello.response.content, []])
+    expect([turn.status, turn.text, turn.calls]).toEqual(['done', hello.response.content, []])
     expect(turn.streamed).toContain('Doom')
-    expect([seen.length, seen[2]?.body.includes('Doom'), await agent.exists('never')]).toEqual([3, false, false])
+    expect([seen.length, seen[2]?.body.includes('Doom'), await project.exists('never')]).toEqual([3, false, false])
   })
 
-  test('waits as long as a 429 asks, and shows it', async ({ agent }) => {
-    const seen = await serve(agent, id, { response: { status: 429, retryAfter: 8, error: { message: 'Slow down' } } })
-    const stop = new AbortController()
-    const transcript = new Transcript()
-    const turn = agent.prompt('Hi', { transcript, signal: stop.signal })
-    await expect.poll(() => transcript.waits[0]).toMatch(/is limiting requests. Trying again in (8|9|10) s/)
-    stop.abort()
-    expect([(await turn).end, seen.length]).toEqual([{ type: 'interrupted' }, 1])
+  test('waits as long as a 429 asks, and shows it', async ({ project, agent }) => {
+    const seen = await serve(project, id, { response: { status: 429, retryAfter: 8, error: { message: 'Slow down' } } })
+    const turn = await agent.start('Hi')
+    await expect.poll(() => turn.waits[0]).toMatch(/is limiting requests. Trying again in (8|9|10) s/)
+    expect([(await turn.stop()).status, seen.length]).toEqual(['interrupted', 1])
   })
 
-  test('words a wrong key and an unknown model differently, without a retry or the key', async ({ agent }) => {
+  test('words a wrong key and an unknown model differently, without a retry or the key', async ({ project, agent }) => {
     const refusals = [401, 404].map((status) => ({ response: { status, error: { message: `No: ${key}` } } }))
-    const seen = await serve(agent, id, ...refusals)
-    const ends = [(await agent.prompt('Hi')).end, (await agent.prompt('Hi')).end]
-    expect(ends).toEqual([
-      { type: 'failed', message: expect.stringContaining('refused the key') },
-      { type: 'failed', message: expect.stringContaining(`has no model "${parseModelId(id).name}"`) },
+    const seen = await serve(project, id, ...refusals)
+    const errors = [(await agent.prompt('Hi')).error, (await agent.prompt('Hi')).error]
+    expect(errors).toEqual([
+      expect.stringContaining('refused the key'),
+      expect.stringContaining(`has no model "${parseModelId(id).name}"`),
     ])
-    expect([seen.length, JSON.stringify(ends).includes(key)]).toEqual([2, false])
+    expect([seen.length, errors.join().includes(key)]).toEqual([2, false])
   })
 })
 
-test('Anthropic gets cache marks, and its signed reasoning back', async ({ agent }) => {
+test('Anthropic gets cache marks, and its signed reasoning back', async ({ project, agent }) => {
   const toolCalls = [{ name: 'glob', arguments: '{"pattern":"*"}' }]
   const thought = { response: { toolCalls, reasoning: 'Look first.', reasoningSignature: 'signed-123' } }
-  const seen = await serve(agent, 'anthropic/claude-sonnet-4-5', thought, hello)
+  const seen = await serve(project, 'anthropic/claude-sonnet-4-5', thought, hello)
   const turn = await agent.prompt('Hi')
   const { system, messages, thinking } = JSON.parse(seen[1]!.body)
   expect(turn.parts[0]).toMatchObject({ type: 'reasoning', text: 'Look first.' })
@@ -142,56 +141,59 @@ test.for([
   ['claude-opus-5-5', { prefix_mismatch_behavior: 'drop_block' }],
   ['claude-fable-5-1', { prefix_mismatch_behavior: 'drop_block' }],
   ['claude-opus-4-6', undefined],
-] as const)('%s is asked to drop stale reasoning only if it would refuse it', async ([name, binding], { agent }) => {
-  const seen = await serve(agent, `anthropic/${name}`, hello)
-  await agent.prompt('Hi')
-  expect(JSON.parse(seen[0]!.body).thinking.block_binding).toEqual(binding)
-})
+] as const)(
+  '%s is asked to drop stale reasoning only if it would refuse it',
+  async ([name, binding], { project, agent }) => {
+    const seen = await serve(project, `anthropic/${name}`, hello)
+    await agent.prompt('Hi')
+    expect(JSON.parse(seen[0]!.body).thinking.block_binding).toEqual(binding)
+  },
+)
 
 test.for([
   ['openai/gpt-5', { openai: { itemId: 'rs_1', reasoningEncryptedContent: 'sealed' } }, '"encrypted_content":"sealed"'],
   ['google/gemini-2.5-pro', { google: { thoughtSignature: 'sealed' } }, '"thoughtSignature":"sealed"'],
-] as const)("%s gets an earlier turn's sealed reasoning back", async ([id, providerData, sent], { agent }) => {
-  const seen = await serve(agent, id, hello)
-  const user = { role: 'user' as const, text: 'Hi', images: [] }
-  const reasoning = { type: 'reasoning' as const, step: 0, text: 'Hm.', providerData }
-  await agent.prompt('', {
-    messages: [user, { role: 'assistant', parts: [reasoning, { type: 'text', step: 0, text: 'Yes.' }] }, user],
-  })
-  expect(seen[0]?.body).toContain(sent)
+] as const)("%s gets an earlier turn's sealed reasoning back", async ([id, providerData, sent], { project, agent }) => {
+  const seen = await serve(project, id, hello)
+  const first = await agent.prompt('Hi')
+  // The mock cannot seal its reasoning, so the stored reply is given some.
+  savePart(project.context.db, first.id, 0, { type: 'reasoning', step: 0, text: 'Hm.', providerData })
+  savePart(project.context.db, first.id, 1, { type: 'text', step: 0, text: 'Yes.' })
+  await agent.prompt('Hi')
+  expect(seen[1]?.body).toContain(sent)
 })
 
-test("one agent's rate limit holds back another, and a stop ends the wait", async ({ agent }) => {
+test("one agent's rate limit holds back another, and a stop ends the wait", async ({ project, agent }) => {
   const seen = await serve(
-    agent,
+    project,
     'compatible/m',
     { response: { status: 429, retryAfter: 200, error: { message: 'Slow down' } } },
     hello,
   )
-  const stop = new AbortController()
-  const turns = []
-  for (const transcript of [new Transcript(), new Transcript()]) {
-    turns.push(agent.prompt('Hi', { transcript, signal: stop.signal }))
-    await expect.poll(() => transcript.waits[0]).toContain('is limiting requests')
-  }
-  stop.abort()
-  expect((await Promise.all(turns)).map(({ end }) => end?.type)).toEqual(['interrupted', 'interrupted'])
+  const first = await agent.start('Hi')
+  await expect.poll(() => first.waits[0]).toContain('is limiting requests')
+  const second = await agent.start('Hi', { branchId: (await project.locate({ fresh: true })).branch.id })
+  await expect.poll(() => second.waits[0]).toContain('is limiting requests')
+  for (const turn of [first, second]) expect((await turn.stop()).status).toBe('interrupted')
   expect(seen).toHaveLength(1)
 })
 
-test('after a rate limit the turn goes on, and no longer says that it waits', async ({ agent }) => {
+test('after a rate limit the turn goes on, and no longer says that it waits', async ({ project, agent }) => {
   await serve(
-    agent,
+    project,
     'compatible/m',
     { response: { status: 429, retryAfter: 1, error: { message: 'Slow down' } } },
     hello,
   )
   const turn = await agent.prompt('Hi')
-  expect([turn.end, turn.waits]).toEqual([{ type: 'done' }, [expect.stringContaining('is limiting requests'), null]])
+  expect([turn.status, turn.waits]).toEqual(['done', [expect.stringContaining('is limiting requests'), null]])
 })
 
 /** A server whose replies the test writes piece by piece. Answers with them, in the order of their requests. */
-async function serveByHand(agent: Agent, onRequest: (response: ServerResponse) => void): Promise<ServerResponse[]> {
+async function serveByHand(
+  project: TestProject,
+  onRequest: (response: ServerResponse) => void,
+): Promise<ServerResponse[]> {
   const responses: ServerResponse[] = []
   const server = createServer((_, response) => {
     responses.push(response.setHeader('content-type', 'text/event-stream'))
@@ -199,7 +201,7 @@ async function serveByHand(agent: Agent, onRequest: (response: ServerResponse) =
   })
   await once(server.listen(0, '127.0.0.1'), 'listening')
   onTestFinished(() => server.close().closeAllConnections())
-  pointAt(agent, 'compatible/m', (server.address() as AddressInfo).port)
+  pointAt(project, 'compatible/m', (server.address() as AddressInfo).port)
   return responses
 }
 
@@ -211,68 +213,84 @@ test.for([
   ['text', { content: words }],
   ['reasoning', { reasoning_content: words }],
   ["call's arguments", { tool_calls: [{ index: 0, id: 'c', function: { name: 'write', arguments: words } }] }],
-] as const)('a reply with endless %s is stopped and hung up on, with no second try', async ([, delta], { agent }) => {
-  const responses = await serveByHand(agent, (response) => {
-    const flood = (): boolean => response.write(piece(delta).repeat(10))
-    response.on('drain', flood)
-    flood()
-  })
-  const turn = await agent.prompt('Hi')
-  expect(turn.end).toEqual({ type: 'failed', message: expect.stringContaining('stopped after 2,000,000 characters') })
-  expect(turn.streamed.length).toBeLessThanOrEqual(2_000_000)
-  await expect.poll(() => responses.map(({ closed }) => closed)).toEqual([true])
-})
+] as const)(
+  'a reply with endless %s is stopped and hung up on, with no second try',
+  async ([, delta], { project, agent }) => {
+    const responses = await serveByHand(project, (response) => {
+      const flood = (): boolean => response.write(piece(delta).repeat(10))
+      response.on('drain', flood)
+      flood()
+    })
+    const turn = await agent.prompt('Hi')
+    expect(turn).toMatchObject({
+      status: 'failed',
+      error: expect.stringContaining('stopped after 2,000,000 characters'),
+    })
+    expect(turn.streamed.length).toBeLessThanOrEqual(2_000_000)
+    await expect.poll(() => responses.map(({ closed }) => closed)).toEqual([true])
+  },
+)
 
-test.for(['', 'Half a'])('a model that hangs after "%s" is reported, then given up', async (content, { agent }) => {
-  const responses = await serveByHand(agent, (response) => content && response.write(piece({ content })))
-  const turn = await agent.prompt('Hi', { model: { silentSeconds: 0.5 } })
-  expect(turn.end).toEqual({ type: 'failed', message: expect.stringContaining('sent nothing for 0.5 seconds') })
-  expect([turn.text, ...turn.waits.slice(-2)]).toEqual([content, expect.stringContaining('has gone quiet'), null])
-  await expect.poll(() => responses.map(({ closed }) => closed)).toEqual([true])
-})
+test.for(['', 'Half a'])(
+  'a model that hangs after "%s" is reported, then given up',
+  async (content, { project, agent }) => {
+    const responses = await serveByHand(project, (response) => content && response.write(piece({ content })))
+    agent.patience.silentSeconds = 0.5
+    const turn = await agent.prompt('Hi')
+    expect(turn).toMatchObject({ status: 'failed', error: expect.stringContaining('sent nothing for 0.5 seconds') })
+    expect([turn.text, ...turn.waits.slice(-2)]).toEqual([content, expect.stringContaining('has gone quiet'), null])
+    await expect.poll(() => responses.map(({ closed }) => closed)).toEqual([true])
+  },
+)
 
-test('the word that a model has gone quiet goes when it speaks again', async ({ agent }) => {
-  const responses = await serveByHand(agent, () => {})
-  const transcript = new Transcript()
-  const turn = agent.prompt('Hi', { transcript, model: { silentSeconds: 8 } })
-  await expect.poll(() => [responses.length, transcript.waits.length]).toEqual([1, 1])
+test('the word that a model has gone quiet goes when it speaks again', async ({ project, agent }) => {
+  const responses = await serveByHand(project, () => {})
+  agent.patience.silentSeconds = 8
+  const turn = await agent.start('Hi')
+  await expect.poll(() => [responses.length, turn.waits.length]).toEqual([1, 1])
   responses[0]!.write(piece({ content: 'Back' }))
-  await expect.poll(() => transcript.waits.slice(0, 2)).toEqual([expect.stringContaining('has gone quiet'), null])
+  await expect.poll(() => turn.waits.slice(0, 2)).toEqual([expect.stringContaining('has gone quiet'), null])
   responses[0]!.end(piece({}, 'stop'))
-  expect([(await turn).end, transcript.text]).toEqual([{ type: 'done' }, 'Back'])
+  expect(await turn.ended).toMatchObject({ status: 'done', text: 'Back' })
 })
 
-test('a stream that keeps breaking fails the turn', async ({ agent }) => {
-  const seen = await serve(agent, 'compatible/m', { ...hello, chunkSize: 2, latency: 5, truncateAfterChunks: 4 })
-  expect((await agent.prompt('Hi')).end).toEqual({ type: 'failed', message: expect.stringContaining('broke off') })
+test('a stream that keeps breaking fails the turn', async ({ project, agent }) => {
+  const seen = await serve(project, 'compatible/m', { ...hello, chunkSize: 2, latency: 5, truncateAfterChunks: 4 })
+  expect(await agent.prompt('Hi')).toMatchObject({ status: 'failed', error: expect.stringContaining('broke off') })
   expect(seen).toHaveLength(4)
 })
 
-test('waits for a rate limit do not use up the retries for a server that fails', async ({ agent }) => {
+test('waits for a rate limit do not use up the retries for a server that fails', async ({ project, agent }) => {
   const busy = { response: { status: 429, retryAfter: 0, error: { message: 'Slow down' } } }
-  await serve(agent, 'compatible/m', busy, busy, busy, { response: { status: 500, error: { message: 'Oops' } } }, hello)
-  expect((await agent.prompt('Hi')).end).toEqual({ type: 'done' })
+  await serve(
+    project,
+    'compatible/m',
+    busy,
+    busy,
+    busy,
+    { response: { status: 500, error: { message: 'Oops' } } },
+    hello,
+  )
+  expect((await agent.prompt('Hi')).status).toBe('done')
 })
 
-test('a reply cut at the output limit is not a finished turn', async ({ agent }) => {
-  await serve(agent, 'compatible/m', { response: { content: 'And then', finishReason: 'length' } })
-  expect((await agent.prompt('Hi')).end).toEqual({ type: 'failed', message: expect.stringContaining('cut off') })
+test('a reply cut at the output limit is not a finished turn', async ({ project, agent }) => {
+  await serve(project, 'compatible/m', { response: { content: 'And then', finishReason: 'length' } })
+  expect(await agent.prompt('Hi')).toMatchObject({ status: 'failed', error: expect.stringContaining('cut off') })
 })
 
-test('a server that repeats call ids still gets a valid history', async ({ agent }) => {
+test('a server that repeats call ids still gets a valid history', async ({ project, agent }) => {
   const call = { response: { toolCalls: [{ id: 'call_0', name: 'glob', arguments: '{"pattern":"*"}' }] } }
-  await serve(agent, 'compatible/m', call, call, hello)
+  await serve(project, 'compatible/m', call, call, hello)
   expect(new Set((await agent.prompt('Hi')).calls.map(({ callId }) => callId)).size).toBe(2)
 })
 
-test('a completion that overflows is asked again with its middle left out', async ({
-  agent,
-  supervisor: { agents },
-}) => {
+test('a completion that overflows is asked again with its middle left out', async ({ project }) => {
+  const { agents } = project.context
   const overflow = { response: { status: 400, error: { message: 'prompt is too long: 9 tokens > 5 maximum' } } }
-  const seen = await serve(agent, 'anthropic/claude-haiku-4-5', overflow, hello)
+  const seen = await serve(project, 'anthropic/claude-haiku-4-5', overflow, hello)
   const request = {
-    model: await agents.model(null, agent.env),
+    model: await agents.model(null, project.env),
     system: 'Sum up',
     prompt: `first${'x'.repeat(9000)}last`,
   }
@@ -280,13 +298,11 @@ test('a completion that overflows is asked again with its middle left out', asyn
   expect(seen[1]?.body).toMatch(/firstx+\\n\[The middle is left out for length.\]\\nx+last/)
 })
 
-test('a model that says nothing is reminded once in a completion, and noted in a turn', async ({
-  agent,
-  supervisor: { agents },
-}) => {
+test('a model that says nothing is reminded once in a completion, and noted in a turn', async ({ project, agent }) => {
+  const { agents } = project.context
   const silence = { response: { content: ' ' } }
-  const seen = await serve(agent, 'compatible/m', silence, hello, silence)
-  const request = { model: await agents.model(null, agent.env), system: 'Sum up', prompt: 'Long' }
+  const seen = await serve(project, 'compatible/m', silence, hello, silence)
+  const request = { model: await agents.model(null, project.env), system: 'Sum up', prompt: 'Long' }
   const { signal } = new AbortController()
   expect((await agents.complete(request, signal)).text).toBe(hello.response.content)
   expect(JSON.parse(seen[1]!.body).messages[1].content).toBe('Long\n\nSum up')
@@ -294,14 +310,15 @@ test('a model that says nothing is reminded once in a completion, and noted in a
   expect((await agent.prompt('Hi')).parts.at(-1)).toMatchObject({ type: 'notice' })
 })
 
-test('a server that is down is named by turns and by the connection test', async ({ agent, supervisor, model }) => {
+test('a server that is down is named by turns and by the connection test', async ({ project, agent, model }) => {
   const list = async () =>
-    listModels('compatible', await connectionTo('compatible', supervisor.settings, supervisor.agents.keys, agent.env))
+    listModels(
+      'compatible',
+      await connectionTo('compatible', project.context.settings(), project.context.agents.keys, project.env),
+    )
   expect(await list()).toEqual(['compatible/scripted'])
   await model.close()
-  expect((await agent.prompt('Hi')).end).toMatchObject({
-    message: expect.stringContaining(`cannot be reached at ${model.url}`),
-  })
+  expect((await agent.prompt('Hi')).error).toContain(`cannot be reached at ${model.url}`)
   await expect(list()).rejects.toThrow(`cannot be reached at ${model.url}`)
 })
 
@@ -326,10 +343,8 @@ test.for([
   await expect(listModels(provider, { baseUrl, apiKey: 'wrong' })).rejects.toThrow('refused the key')
 })
 
-test('a missing model, provider, key or address is refused with the way out', async ({
-  supervisor: { agents },
-  model,
-}) => {
+test('a missing model, provider, key or address is refused with the way out', async ({ project, model }) => {
+  const { agents } = project.context
   await expect(agents.model(null, {})).rejects.toThrow('set PLEACH_MODEL')
   await expect(agents.model('gpt-5', model.env)).rejects.toThrow('openai/…')
   await expect(agents.model('anthropic/x', model.env)).rejects.toThrow('set ANTHROPIC_API_KEY')

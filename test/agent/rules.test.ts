@@ -78,9 +78,9 @@ test.for([
   if (rule) expect(isAllowed([rule], shell(line))).toBe(true)
 })
 
-test('the guard finds every usual way to point git elsewhere', async ({ agent }) => {
-  await mkdir(join(agent.root, 'other'))
-  await symlink('../other', join(agent.directory, 'link'))
+test('the guard finds every usual way to point git elsewhere', async ({ project }) => {
+  await mkdir(join(project.directory, '../other'))
+  await symlink('../other', join(project.directory, 'link'))
   const lines = [
     'git --work-tree=../other status',
     'git -c a.b=c --git-dir ../other/.git status',
@@ -97,10 +97,10 @@ test('the guard finds every usual way to point git elsewhere', async ({ agent })
     'bash -lc "git -C .. status"',
     'cd ../other && git status',
   ]
-  expect(lines.filter((line) => gitEscapeIn(line, agent.directory, agent.directory) === null)).toEqual([])
+  expect(lines.filter((line) => gitEscapeIn(line, project.directory, project.directory) === null)).toEqual([])
 })
 
-test('the guard lets ordinary git through', ({ agent }) => {
+test('the guard lets ordinary git through', ({ project }) => {
   const lines = [
     'git rev-parse --git-dir',
     'git log -C -M',
@@ -112,11 +112,11 @@ test('the guard lets ordinary git through', ({ agent }) => {
     "cat >a.sh <<'END'\ngit -C .. status\nEND",
     'cd .. && ls',
   ]
-  expect(lines.filter((line) => gitEscapeIn(line, agent.directory, agent.directory) !== null)).toEqual([])
+  expect(lines.filter((line) => gitEscapeIn(line, project.directory, project.directory) !== null)).toEqual([])
 })
 
-test('a guarded command is neither asked about nor run', async ({ agent }) => {
+test('a guarded command is neither asked about nor run', async ({ project, agent }) => {
   const turn = await agent.steps(['shell', { command: 'touch ran; git -C .. status' }])
   expect(turn.calls[0]).toMatchObject({ status: 'failed', output: expect.stringContaining('`-C ..` points git away') })
-  expect([turn.approvals, await agent.exists('ran')]).toEqual([[], false])
+  expect([turn.approvals, await project.exists('ran')]).toEqual([[], false])
 })

@@ -1,16 +1,8 @@
-import { expect, onTestFinished } from 'vitest'
-import { script, startScriptedModel, type ScriptedModel } from '../support/model.ts'
-import { testInSharedHost as test, type TestProject } from '../support/project.ts'
+import { expect } from 'vitest'
+import { script } from '../support/model.ts'
+import { test } from './harness.ts'
 
-async function useModel(project: TestProject): Promise<ScriptedModel> {
-  const model = await startScriptedModel()
-  onTestFinished(() => model.close())
-  Object.assign(project.env, model.env)
-  return model
-}
-
-test('a write into an ignored folder goes back', async ({ project }) => {
-  await useModel(project)
+test('a write into an ignored folder goes back', async ({ project, model: _ }) => {
   await project.write('.gitignore', 'dist/\n')
   await project.write('dist/app.js', 'old\n')
   await project.repo()
@@ -20,8 +12,7 @@ test('a write into an ignored folder goes back', async ({ project }) => {
   expect(await project.read('dist/app.js')).toBe('old\n')
 })
 
-test('a patch applies and goes back', async ({ project }) => {
-  await useModel(project)
+test('a patch applies and goes back', async ({ project, model: _ }) => {
   await project.write('a.txt', 'one\ntwo\n')
   await project.write('b.txt', 'b\n')
   const files = [
@@ -43,8 +34,7 @@ test('a patch applies and goes back', async ({ project }) => {
   expect(await state()).toEqual(['one\ntwo\n', true, false])
 })
 
-test("a hand edit between two calls is not the turn's", async ({ project }) => {
-  await useModel(project)
+test("a hand edit between two calls is not the turn's", async ({ project, model: _ }) => {
   await project.write('a.txt', 'a\n')
   const prompt = script(['write', { path: 'a.txt', content: 'x\n' }], ['shell', { command: 'echo b >b.txt' }])
   const running = project.run(prompt, { approve: 'edits' })
@@ -57,8 +47,7 @@ test("a hand edit between two calls is not the turn's", async ({ project }) => {
   expect(await project.read('mine.txt')).toBe('mine\n')
 })
 
-test('what the model has read is remembered across a restart', async ({ project }) => {
-  await useModel(project)
+test('what the model has read is remembered across a restart', async ({ project, model: _ }) => {
   await project.write('a.txt', 'one\n')
   await project.run(script(['read', { path: 'a.txt' }]))
   await project.restart()
@@ -67,8 +56,7 @@ test('what the model has read is remembered across a restart', async ({ project 
   expect(await project.read('a.txt')).toBe('mine\n')
 })
 
-test("a key that is set never comes back in a provider's status", async ({ project }) => {
-  await useModel(project)
+test("a key that is set never comes back in a provider's status", async ({ project, model: _ }) => {
   await project.restart()
   await project.api.models.setKey({ provider: 'openai', key: 'made-up-stored-key' })
   const status = await project.api.models.providers()
@@ -79,3 +67,13 @@ test("a key that is set never comes back in a provider's status", async ({ proje
   expect(JSON.stringify(status)).not.toContain('made-up')
   await expect(project.api.models.list({ provider: 'openai' })).rejects.toThrow('needs a key')
 })
+
+test.runIf(process.platform === 'linux')(
+  'a keychain that cannot be read is named, with its own error',
+  async ({ project, model: _ }) => {
+    // A scratch environment names no session bus.
+    const { keychainProblem } = await project.api.models.providers()
+    expect(keychainProblem).toMatch(/bus|secret|platform/i)
+    await expect(project.run('Hi', { model: 'openai/gpt-5' })).rejects.toThrow(`could not be read (${keychainProblem})`)
+  },
+)
