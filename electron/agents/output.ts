@@ -33,9 +33,7 @@ export class Output {
     this.#stream = stream
   }
 
-  write(chunk: string): void {
-    this.#add(this.#mask.push(chunk))
-  }
+  readonly write = (chunk: string): void => this.#add(this.#mask.push(chunk))
 
   /** Sends all further output to the file alone, and answers with its path. */
   continueInFile(): string {

@@ -1,21 +1,17 @@
 import type { ChildProcess } from 'node:child_process'
-import { createBirpc, type BirpcReturn } from 'birpc'
+import { createBirpc, type BirpcOptions, type BirpcReturn } from 'birpc'
 import { messageOf } from '../../shared/errors.ts'
 import type { Usage } from '../../shared/messages.ts'
 import type { Owner } from '../processes/owner.ts'
-import type { ModelAccess, TurnEnd, TurnHost, TurnRequest } from './turn.ts'
+import type { Job, ModelAccess, TurnEnd, TurnHost, TurnRequest } from './turn.ts'
 
 // The host and an agent's process call each other only through these, with plain JSON.
 
-export interface TurnWork {
-  readonly type: 'turn'
-  readonly request: TurnRequest
-  /** The program behind an Agent Client Protocol job. */
-  readonly acpCommand: readonly string[]
+export interface TurnWork extends TurnRequest {
   /** Keys to mask in tool output. */
   readonly secrets: readonly string[]
   /** The digest of each file, by its real path, as this conversation last saw it. */
-  readonly seenFiles: Readonly<Record<string, string>>
+  readonly seenFiles: Record<string, string>
   /** The folder for output that is too long for the model. */
   readonly outputs: string
   readonly shellSeconds: number
@@ -23,70 +19,63 @@ export interface TurnWork {
   readonly fileBytes: number
 }
 
-export interface CompletionWork {
-  readonly type: 'completion'
+/** A turn as the agent's process has it. */
+export interface Turn<Kind extends Job> extends TurnWork {
+  readonly job: Kind
+  readonly host: HostCalls
+  readonly signal: AbortSignal
+}
+
+export interface Question {
   readonly model: ModelAccess
   readonly system: string
   readonly prompt: string
 }
-
-export type Work = TurnWork | CompletionWork
 
 export interface Completion {
   readonly text: string
   readonly usage: Usage
 }
 
+export type Work = TurnWork | ({ readonly type: 'completion' } & Question)
 export type WorkEnd = TurnEnd | ({ readonly type: 'completed' } & Completion)
 
 /** What the supervisor does for a model call. */
-export interface ProviderCalls {
+export interface ProviderCalls extends Pick<TurnHost, 'waiting'> {
   /** Resolves once the provider may be called. */
   awaitProvider(): Promise<void>
   /** Holds back every agent that uses this provider. */
   pauseProvider(milliseconds: number, reason: string): void
   /** The provider said how many tokens the model really takes. */
   learnWindow(tokens: number): void
-  waiting(reason: string | null): void
 }
 
 /** The supervisor owns the process groups that an agent starts, which may outlast their turn. */
-export interface GroupCalls extends Owner {
-  /** The shell has exited and left children running. */
-  groupLeft(pid: number): void
-}
-
-export interface HostCalls extends TurnHost, ProviderCalls, GroupCalls {
+export interface HostCalls extends TurnHost, ProviderCalls, Required<Owner> {
   sawFile(path: string, digest: string): void
 }
 
-/** The calls that an agent does not wait for. */
-export const reports: readonly (keyof HostCalls)[] = [
-  'part',
-  'append',
-  'instructions',
-  'usage',
-  'waiting',
-  'acpSession',
-  'sawFile',
-  'pauseProvider',
-  'learnWindow',
-  'groupStarted',
-  'groupLeft',
-  'groupEnded',
-]
+/** The calls that an agent waits for. The rest are reports, which get no answer. */
+export const questions = new Set<string>([
+  'approve',
+  'beginWrite',
+  'endWrite',
+  'spawnAgent',
+  'dollarsLeft',
+  'awaitProvider',
+])
 
 export interface AgentCalls {
-  load(kind: 'completion' | TurnRequest['job']['type'], model: string | null): Promise<void>
+  load(kind: Job['type'] | 'completion', model: string | null): Promise<void>
   run(work: Work): Promise<WorkEnd>
   stop(): void
 }
 
-/** One end of the channel between the two. `answer` takes every call in place of `local`. */
+/** One end of the channel between the two. */
 export function connect<Remote extends object, Local extends object>(
   channel: NodeJS.EventEmitter & Partial<Pick<ChildProcess, 'send'>>,
   local: Local,
-  answer?: (method: keyof HostCalls, args: unknown[]) => unknown,
+  resolver?: BirpcOptions<Remote, Local>['resolver'],
 ): BirpcReturn<Remote, Local> {
   return createBirpc<Remote, Local>(local, {
     // Sending fails only when the other end has died, which each side learns by other means.
@@ -97,10 +86,6 @@ export function connect<Remote extends object, Local extends object>(
     deserialize: (message) => ('e' in message ? { ...message, e: new Error(message.e) } : message),
     // A person may take any time over an approval.
     timeout: -1,
-    resolver:
-      answer &&
-      ((method) =>
-        (...args) =>
-          answer(method as keyof HostCalls, args)),
+    resolver,
   })
 }

@@ -1,4 +1,6 @@
+import type { AgentInfo } from '../../shared/contract/agents.ts'
 import type { ContextMessage, Image, Part, Usage } from '../../shared/messages.ts'
+import type { Command } from '../processes/shell.ts'
 
 /** A model with all that a child process needs to call it. */
 export interface ModelAccess {
@@ -17,8 +19,7 @@ export interface ModelAccess {
 
 export interface CommandJob {
   readonly type: 'command'
-  /** A line for the shell, or a program and its arguments. */
-  readonly command: string | readonly string[]
+  readonly command: Command
 }
 
 export interface ModelJob {
@@ -27,16 +28,22 @@ export interface ModelJob {
   /** The whole history, ending with this turn's prompt. */
   readonly messages: readonly ContextMessage[]
   readonly maxSteps: number
-  readonly maxDollars: number | null
   /** Whether `spawn_agent` and `merge_branches` are offered. */
   readonly canSpawn: boolean
   /** Whether the project's `.mcp.json` may be used. */
   readonly trusted: boolean
 }
 
+/** A program that speaks the Agent Client Protocol. */
+export interface AcpAgent extends Omit<AgentInfo, 'installed'> {
+  readonly command: readonly string[]
+  /** The mode in which the agent asks before it acts. In any other, Pleach's approvals would never be consulted. */
+  readonly askingMode: string | null
+}
+
 export interface AcpJob {
   readonly type: 'acp'
-  readonly agent: string
+  readonly agent: AcpAgent
   readonly prompt: string
   readonly images: readonly Image[]
   /** The agent's own session to go on with, and what it missed since its last turn: reverts, merges, commands. */
@@ -47,8 +54,10 @@ export interface AcpJob {
   readonly trusted: boolean
 }
 
+export type Job = CommandJob | ModelJob | AcpJob
+
 export interface TurnRequest {
-  readonly job: CommandJob | ModelJob | AcpJob
+  readonly job: Job
   /** The same for every turn of one branch, so that what the agent has read outlives a turn. */
   readonly conversationId: string
   /** The workspace's root, and the folder in it where commands run. */
@@ -69,7 +78,7 @@ export interface ApprovalRequest {
 
 export interface Instructions {
   readonly system: string
-  readonly tools: readonly { readonly name: string; readonly description: string; readonly inputSchema: unknown }[]
+  readonly tools: readonly { readonly name: string; readonly description: string; readonly inputSchema: object }[]
 }
 
 /** What a running turn tells and asks the host. A plain object: its functions are copied from it. */
@@ -80,16 +89,12 @@ export interface TurnHost {
   append(index: number, text: string): void
   instructions(instructions: Instructions): void
   /** One model call's usage, and how many tokens the conversation now takes. */
-  usage(usage: Usage, context: { readonly tokens: number; readonly window: number } | null): void
-  /** What the session may still spend, counting agents that run beside this one. Asked only under `maxDollars`. */
+  usage(usage: Usage, context: { readonly tokens: number; readonly window: number }): void
+  /** What the session may still spend, counting agents that run beside this one. Null without a cap. */
   dollarsLeft(): Promise<number | null>
   /** Why the turn is waiting, such as a rate limit; null once it goes on. */
   waiting(reason: string | null): void
-  acpSession(session: {
-    readonly id: string
-    readonly mode: string | null
-    readonly modes: readonly { id: string; name: string }[]
-  }): void
+  acpSession(session: { id: string; mode: string | null; modes: readonly { id: string; name: string }[] }): void
   /** Answers null when allowed, else the refusal to give the model. The host applies the mode and the rules. */
   approve(request: ApprovalRequest): Promise<string | null>
   /**
@@ -97,6 +102,7 @@ export interface TurnHost {
    * `paths` are the real paths, relative to the root, that a file tool is about to write.
    */
   beginWrite(callId: string, paths: readonly string[]): Promise<void>
+  /** A write that is left open ends with its turn. */
   endWrite(callId: string): Promise<void>
   /** Resolves with the sub-agent's report once it has ended. */
   spawnAgent(request: { readonly prompt: string; readonly label: string; readonly model?: string }): Promise<string>

@@ -8,12 +8,8 @@ export function loadSeenFiles(db: Db, conversationId: string): Record<string, st
   return Object.fromEntries(rows.map(({ path, digest }) => [path, digest]))
 }
 
-export function saveSeenFiles(db: Db, conversationId: string, digests: ReadonlyMap<string, string>): void {
-  if (digests.size === 0) return
-  db.transaction(() => {
-    for (const [path, digest] of digests)
-      db.run('INSERT OR REPLACE INTO seen_files VALUES (?, ?, ?, ?)', conversationId, path, digest, Date.now())
-  })
+export function saveSeenFile(db: Db, conversationId: string, path: string, digest: string): void {
+  db.run('INSERT OR REPLACE INTO seen_files VALUES (?, ?, ?, ?)', conversationId, path, digest, Date.now())
 }
 
 export function forgetSeenFiles(db: Db, before: number): void {

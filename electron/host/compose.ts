@@ -59,7 +59,7 @@ export function compose(home: Home, db: Db, options: HostOptions) {
 
   const snapshots = new Snapshots(base)
   const agents = new Agents(base)
-  const forWorkspaces = { ...base, snapshots, stopProcessesIn: (folder: string) => agents.stopProcessesIn(folder) }
+  const forWorkspaces = { ...base, snapshots, stopProcessesIn: (folder: string) => agents.processes.stopIn(folder) }
   const workspaces = new Workspaces(forWorkspaces)
   const trash = new Trash(forWorkspaces)
   const spares = new Spares(forWorkspaces)

@@ -8,15 +8,7 @@ const giveUpMs = 5000
 
 /** Ends a running process, its descendants and every group that one of them leads. */
 export async function endProcessTree(pid: number): Promise<void> {
-  const running = await listOthers()
-  await endMembers(new ProcessTree(pid, running), running)
-}
-
-/** What this process started without a group of its own, if it leads its group. */
-export async function endRestOfOwnGroup(): Promise<void> {
-  const running = await listOthers()
-  const rest = running.filter(({ pid, group }) => group === process.pid && pid !== process.pid)
-  await Promise.all(rest.map(({ pid }) => endMembers(new ProcessTree(pid, running), running)))
+  await endMembers(await treeOf(pid))
 }
 
 /** A running process's tree as it is now. Once the process has left, nothing shows which were its children. */
@@ -24,12 +16,11 @@ export async function treeOf(pid: number): Promise<ProcessTree> {
   return new ProcessTree(pid, await listOthers())
 }
 
-/** Politely first, and by force after a second. */
-export async function endMembers(tree: ProcessTree, listed?: readonly RunningProcess[]): Promise<void> {
+/** Politely first, and by force after a second. This process itself is spared. */
+export async function endMembers(tree: ProcessTree): Promise<void> {
   const asked = new Set<number>()
-  let running = listed ?? (await listOthers())
-  for (const began = Date.now(); ; running = await listOthers()) {
-    const members = tree.membersAmong(running).filter((member) => member !== process.pid)
+  for (const began = Date.now(); ; await sleep(15)) {
+    const members = tree.membersAmong(await listOthers()).filter((member) => member !== process.pid)
     const waited = Date.now() - began
     for (const member of members) {
       if (waited > giveUpMs || (asked.has(member) && waited > politeMs)) signal(member, 'SIGKILL')
@@ -37,7 +28,6 @@ export async function endMembers(tree: ProcessTree, listed?: readonly RunningPro
       asked.add(member)
     }
     if (members.length === 0 || waited > giveUpMs) return
-    await sleep(15)
   }
 }
 

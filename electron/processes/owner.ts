@@ -8,6 +8,8 @@ const clockSlackMs = 3000
 /** Answers for a process group from its start to its end, so that no crash leaves it running unknown. */
 export interface Owner {
   groupStarted(pid: number, command: string, directory: string): void
+  /** A command has exited and left children running. Those of an owner without this end with their command. */
+  groupLeft?(pid: number): void
   groupEnded(pid: number): void
 }
 

@@ -2,6 +2,7 @@ import { once } from 'node:events'
 import { closeSync } from 'node:fs'
 import type { Readable } from 'node:stream'
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises'
+import { unlessAborted } from '../system/abort.ts'
 import { groupIsAlive } from './groups.ts'
 import { launch, type Exit, type Launch, type Launched } from './launch.ts'
 import { openPipe } from './pipes.ts'
@@ -11,33 +12,29 @@ export interface CommandRun extends Launch {
   readonly onOutput: (text: string) => void
   /** Ends the command and all that it started. */
   readonly signal: AbortSignal
-  /** Lets the children of a finished command live on, and is told if any do. Without it they end with the command. */
-  readonly onLeftRunning?: (pid: number) => void
 }
 
 const stopped: Exit = { status: null, how: 'was stopped' }
 
 /** Runs a command with no input, and answers when it exits. */
-export async function runCommand(run: CommandRun): Promise<Exit> {
-  const { signal, onLeftRunning } = run
+export async function runCommand(run: CommandRun): Promise<Exit & { leftRunning?: boolean }> {
+  const { signal, owner } = run
   if (signal.aborted) return stopped
   const { launched, streams } = launchWithOutput(run)
   for (const stream of streams) stream.setEncoding('utf8').on('data', run.onOutput)
   const drained = Promise.allSettled(streams.map((stream) => once(stream, 'close')))
 
-  const over = new AbortController()
-  const exit = await Promise.race([launched.exited, once(signal, 'abort', over).then(() => stopped)])
-  over.abort()
+  const exit = await unlessAborted(launched.exited, signal).catch(() => stopped)
   const { pid } = launched
-  const lives = exit !== stopped && onLeftRunning && pid !== undefined && (await groupIsAlive(pid))
-  if (!lives) await launched.end()
+  const leftRunning = exit !== stopped && owner.groupLeft && pid !== undefined && (await groupIsAlive(pid))
+  if (!leftRunning) await launched.end()
   // A child that lives on, or a daemon that left the group, keeps the pipe open, so its end cannot be waited for.
   await Promise.race([drained, sleep(100).then(() => nextTurn())])
-  if (lives) {
-    onLeftRunning(pid)
-    void groupEnd(pid).then(() => run.owner.groupEnded(pid))
-  } else if (!onLeftRunning) for (const stream of streams) stream.destroy()
-  return exit
+  if (leftRunning) {
+    owner.groupLeft?.(pid)
+    void groupEnd(pid).then(() => owner.groupEnded(pid))
+  } else if (!owner.groupLeft) for (const stream of streams) stream.destroy()
+  return { ...exit, leftRunning }
 }
 
 function launchWithOutput(spec: Launch): { launched: Launched; streams: Readable[] } {

@@ -13,17 +13,22 @@ export class Screen {
   readonly #history = new SerializeAddon()
   readonly #readers = new Set<(text: string) => void>()
   #backlog = 0
-  #ended = false
+  ended = false
 
   constructor(pty: IPty) {
     this.#pty = pty
     const { cols, rows } = pty
     this.#xterm = new Terminal({ cols, rows, scrollback: 5000, allowProposedApi: true, logLevel: 'off' })
     this.#xterm.loadAddon(this.#history)
+    pty.onData((text) => this.#show(text))
+    pty.onExit(() => {
+      this.ended = true
+      for (const reader of this.#readers) reader('')
+    })
   }
 
   /** Readers get a text only once the screen has it, so that a new reader neither misses nor repeats any. */
-  show(text: string): void {
+  #show(text: string): void {
     if ((this.#backlog += text.length) > longestBacklog) this.#pty.pause()
     this.#xterm.write(text, () => {
       if ((this.#backlog -= text.length) === 0) this.#pty.resume()
@@ -35,11 +40,7 @@ export class Screen {
     this.#xterm.resize(columns, rows)
   }
 
-  end(): void {
-    this.#ended = true
-    for (const reader of this.#readers) reader('')
-  }
-
+  /** The screen and its history at the present size, then what follows, until the shell exits or `signal` aborts. */
   async *read(signal?: AbortSignal): AsyncGenerator<string, void> {
     /** Null when the reader needs the whole screen: at first, and once it has fallen behind. */
     let unread: string | null = null
@@ -51,7 +52,7 @@ export class Screen {
     this.#readers.add(reader)
     signal?.addEventListener('abort', () => wake())
     try {
-      while (!signal?.aborted && (!this.#ended || this.#backlog > 0 || unread !== '')) {
+      while (!signal?.aborted && (!this.ended || this.#backlog > 0 || unread !== '')) {
         const text: string = unread ?? clearAll + this.#history.serialize()
         unread = ''
         if (text === '') await new Promise<void>((resolve) => (wake = resolve))

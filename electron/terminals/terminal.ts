@@ -1,7 +1,7 @@
 import { spawn, type IPty } from '@lydell/node-pty'
 import { invocationOf, owned, type Exit, type Launch, type Launched } from '../processes/launch.ts'
 import { onWindows } from '../processes/shell.ts'
-import type { Screen } from './screen.ts'
+import { Screen } from './screen.ts'
 
 export interface Size {
   readonly columns: number
@@ -11,38 +11,32 @@ export interface Size {
 /** The user's shell on a pseudo-terminal, which outlives the windows that show it. */
 export class Terminal {
   readonly directory: string
-  /** Resolves once the shell and all that it started have ended. */
-  readonly ended: Promise<void>
+  readonly screen: Screen
   readonly #launched: Launched
   readonly #pty: IPty
-  readonly #screen: Promise<Screen>
-  #running = true
 
   constructor(place: Omit<Launch, 'command'>, { columns: cols, rows }: Size) {
     this.directory = place.cwd
     const spec = { ...place, command: [onWindows ? 'powershell.exe' : place.env.SHELL || '/bin/sh'] }
     const { program, args, cwd, env } = invocationOf(spec)
     this.#pty = spawn(program, args, { name: 'xterm-256color', cols, rows, cwd, env })
-    // Loaded on demand, which keeps it out of the host's start-up.
-    this.#screen = import('./screen.ts').then(({ Screen }) => new Screen(this.#pty))
-    this.#pty.onData((text) => void this.#screen.then((screen) => screen.show(text)))
+    this.screen = new Screen(this.#pty)
     const exited = new Promise<Exit>((resolve) => {
-      this.#pty.onExit(({ exitCode: status }) => {
-        this.#running = false
-        void this.#screen.then((screen) => screen.end())
-        resolve({ status, how: `exited with status ${status}` })
-      })
+      this.#pty.onExit(({ exitCode: status }) => resolve({ status, how: `exited with status ${status}` }))
     })
     this.#launched = owned(spec, this.#pty.pid, exited)
-    this.ended = exited.then(() => this.#launched.end())
+    void exited.then(() => this.close())
   }
 
   get running(): boolean {
-    return this.#running
+    return !this.screen.ended
   }
 
+  /** Ends the shell and all that it started. */
   async close(): Promise<void> {
-    await Promise.all([this.#launched.end(), this.ended])
+    // An interactive shell ignores SIGTERM, and leaves at a hang-up.
+    await this.#launched.end(async () => this.running && this.#pty.kill())
+    await this.#launched.exited
   }
 
   write(text: string): void {
@@ -50,12 +44,7 @@ export class Terminal {
   }
 
   resize({ columns, rows }: Size): void {
-    void this.#screen.then((screen) => screen.resize(columns, rows))
+    this.screen.resize(columns, rows)
     this.#pty.resize(columns, rows)
-  }
-
-  /** The screen and its history at the present size, then what follows, until the shell exits or `signal` aborts. */
-  async *read(signal?: AbortSignal): AsyncGenerator<string, void> {
-    yield* (await this.#screen).read(signal)
   }
 }

@@ -1,6 +1,7 @@
 import { PleachError } from '../../shared/errors.ts'
 import type { Settings } from '../../shared/settings.ts'
-import type { TurnRequest } from '../agents/turn.ts'
+import { acpAgent } from '../agents/acp/presets.ts'
+import type { Job } from '../agents/turn.ts'
 import { branches, branchesOf } from '../db/branches.ts'
 import type { CommitOf } from '../db/commits.ts'
 import type { Db } from '../db/database.ts'
@@ -16,18 +17,21 @@ export function dollarsLeft(db: Db, { limits }: Settings, sessionId: string): nu
 }
 
 /** All that the agent's process is given for a turn. */
-export function jobFor(
-  db: Db,
-  settings: Settings,
-  turn: CommitOf<'turn'>,
-  { runner, input }: Message,
-): TurnRequest['job'] {
+export function jobFor(db: Db, settings: Settings, turn: CommitOf<'turn'>, { runner, input }: Message): Job {
   if (runner.command) return { type: 'command', command: runner.command }
   const branch = branches.get(db, turn.branchId)
   const { trusted } = getProject(db, projectIdOf(db, branch))
   if (!runner.model) {
-    const message = { agent: runner.agent, prompt: runner.prompt, images: input.images }
-    return { type: 'acp', ...message, mode: branch.mode, trusted, ...briefAcpAgent(db, branch, turn) }
+    const { agent, prompt } = runner
+    return {
+      type: 'acp',
+      agent: acpAgent(settings, agent),
+      prompt,
+      images: input.images,
+      mode: branch.mode,
+      trusted,
+      ...briefAcpAgent(db, branch, turn),
+    }
   }
   const { limits, subAgents } = settings
   const maxDollars = dollarsLeft(db, settings, branch.sessionId)
@@ -38,7 +42,6 @@ export function jobFor(
     model: runner.model,
     messages: messagesAt(db, turn.id).map(({ message }) => message),
     maxSteps: limits.stepsPerTurn,
-    maxDollars,
     canSpawn: branch.depth < subAgents.depth,
     trusted,
   }

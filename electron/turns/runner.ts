@@ -2,7 +2,7 @@ import { builtInAgent } from '../../shared/built-in-agent.ts'
 import type { TurnInput } from '../../shared/contract/turns.ts'
 import { PleachError } from '../../shared/errors.ts'
 import type { ApproveMode } from '../../shared/settings.ts'
-import { acpCommand } from '../agents/acp/presets.ts'
+import { acpAgent } from '../agents/acp/presets.ts'
 import type { ModelAccess } from '../agents/turn.ts'
 import { branches } from '../db/branches.ts'
 import { choicesOf } from '../graph/sessions.ts'
@@ -35,7 +35,7 @@ export async function chooseRunner(
   }
   const agent = command ? 'command' : (input.agent ?? chosen.agent)
   if (!command && agent !== builtInAgent) {
-    acpCommand(settings, agent)
+    acpAgent(settings, agent)
     if (input.model) {
       const message = `${agent} chooses its own model, so it cannot be given ${input.model}. Leave the model out, or use the agent "${builtInAgent}".`
       throw new PleachError('InvalidInputError', message)

@@ -81,7 +81,9 @@ test('a file is read with its terminal escapes, so that writing it back keeps th
   expect((await agent.call('shell', { command: 'cat prompt.sh' })).output).toBe('PS1=">"\n')
 })
 
-test('a command that the system cannot start is explained', async ({ agent, model }) => {
+test('a command that the system cannot start is explained', async ({ project, agent, model }) => {
+  // A second step would find the context full.
+  await project.api.settings.set({ path: ['limits', 'stepsPerTurn'], value: 1 })
   model.answer('Echo', ['shell', { command: `echo ${'x'.repeat(1_500_000)}` }])
   expect((await agent.prompt('Echo', { approve: 'all' })).calls[0]?.output).toMatch(/too long.*file/)
 })

@@ -1,7 +1,7 @@
 import { chmod, link, mkdir, readFile, readlink, stat, symlink, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import * as fc from 'fast-check'
-import { expect } from 'vitest'
+import { expect, test as testAlone } from 'vitest'
 import { findAll, keepLineEnds, withNewlines } from '../../electron/agents/builtin/tools/lines.ts'
 import { writeAll } from '../../electron/agents/builtin/tools/write-all.ts'
 import { manifestOf } from '../../electron/db/manifests.ts'
@@ -26,7 +26,7 @@ test.for([
   expect(await readFile(join(project.directory, 'a.txt'))).toEqual(after)
 })
 
-test('replacing any stretch of text with itself changes no line end', async () => {
+testAlone('replacing any stretch of text with itself changes no line end', async () => {
   const texts = fc.array(fc.constantFrom('a', 'b', '\n', '\r\n'), { minLength: 1, maxLength: 20 })
   const property = fc.property(texts, fc.nat(), fc.nat(), (pieces, from, length) => {
     const start = from % pieces.length

@@ -79,13 +79,16 @@ export class Agent {
 }
 
 export const test = testInSharedHost.extend<{ model: ScriptedModel; agent: Agent }>({
-  model: async ({ project }, use) => {
-    const model = await startScriptedModel()
-    Object.assign(project.env, model.env)
-    await use(model)
-    await model.close()
-  },
-  agent: async ({ project, model: _ }, use) => {
+  model: [
+    async ({ project }, use) => {
+      const model = await startScriptedModel()
+      Object.assign(project.env, model.env)
+      await use(model)
+      await model.close()
+    },
+    { auto: true },
+  ],
+  agent: async ({ project }, use) => {
     await use(new Agent(project))
     await project.context.agents.processes.stopIn(project.directory)
   },

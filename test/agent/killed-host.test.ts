@@ -33,6 +33,6 @@ test('when the host is killed, its agents end all that they started, and the rep
   expect(results?.map(textOf)).toEqual([
     'Wrote a.txt.',
     expect.stringContaining('left processes running'),
-    expect.stringMatching(/^quiet from 2 on\n[^]*interrupted while this call ran/),
+    expect.stringMatching(/^quiet from 2 on\n[^]*ended while this call ran/),
   ])
 })

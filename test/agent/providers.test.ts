@@ -3,7 +3,7 @@ import { createServer, type IncomingHttpHeaders, type ServerResponse } from 'nod
 import type { AddressInfo } from 'node:net'
 import { text } from 'node:stream/consumers'
 import { LLMock, type Fixture } from '@copilotkit/aimock'
-import { describe, expect, onTestFinished } from 'vitest'
+import { describe, expect, onTestFinished, test as testAlone } from 'vitest'
 import { connectionTo } from '../../electron/agents/providers/access.ts'
 import { baseUrlOf, parseModelId, providers } from '../../electron/agents/providers/catalog.ts'
 import { explain } from '../../electron/agents/providers/failures.ts'
@@ -322,7 +322,7 @@ test('a server that is down is named by turns and by the connection test', async
   await expect(list()).rejects.toThrow(`cannot be reached at ${model.url}`)
 })
 
-test.for([
+testAlone.for([
   ['anthropic', { data: [{ id: 'claude-x' }] }, 'x-api-key', ['anthropic/claude-x']],
   ['openai', { data: [{ id: 'gpt-x' }, { id: 'text-embedding-x' }] }, 'authorization', ['openai/gpt-x']],
   [
@@ -353,7 +353,7 @@ test('a missing model, provider, key or address is refused with the way out', as
   await expect(agents.model('compatible/x', { PLEACH_BASE_URL })).rejects.toThrow('holds a user name or password')
 })
 
-test.for([
+testAlone.for([
   ['box', 'http://box:11434/v1'],
   ['box:1', 'http://box:1/v1'],
   [':1', 'http://127.0.0.1:1/v1'],
@@ -369,7 +369,7 @@ test.for([
 
 const fatal = (cause: string) => ({ kind: 'final', message: expect.stringContaining(cause) })
 
-test.for([
+testAlone.for([
   [429, '{"error":{"code":"insufficient_quota"}}', { kind: 'final' }],
   [429, '{"error":{"details":[{"retryDelay": "34s"}]}}', { kind: 'busy', waitMs: 34_000 }],
   [429, '{"error":{"code":"credit_balance_exhausted"}}', fatal('out of credit')],
@@ -389,13 +389,13 @@ test.for([
   [400, 'context_length_exceeded', { kind: 'overflow', window: null }],
   [502, 'Bad gateway', { kind: 'passing' }],
 ] as const)('%i %s is sorted by what helps', ([status, body, expected]) => {
-  const refusal = { status, body, message: '', headers: {}, code: null }
+  const refusal = { status, body, message: '' }
   expect(explain(refusal, 'compatible', { baseUrl: '', apiKey: null }, 'm')).toMatchObject(expected)
 })
 
-test('a wait is read from seconds, milliseconds or a date', () => {
+testAlone('a wait is read from seconds, milliseconds or a date', () => {
   const waitFor = (headers: Record<string, string>) =>
-    explain({ status: 429, body: '', message: '', headers, code: null }, 'openai', { baseUrl: '', apiKey: null }, 'm')
+    explain({ status: 429, message: '', headers }, 'openai', { baseUrl: '', apiKey: null }, 'm')
   const later = new Date(Date.now() + 3_600_000).toUTCString()
   expect(waitFor({ 'retry-after': '2' })).toMatchObject({ waitMs: 2000 })
   expect(waitFor({ 'retry-after': '2', 'retry-after-ms': '1250' })).toMatchObject({ waitMs: 1250 })
@@ -403,11 +403,19 @@ test('a wait is read from seconds, milliseconds or a date', () => {
   expect(waitFor({ 'retry-after': later })).toMatchObject({ waitMs: expect.closeTo(3_600_000, -5) })
 })
 
-test("a dated model has its family's price, and one that is local, unknown or billed as another has none", async () => {
-  const priceOf = async (id: string) => (await factsOf(id, Settings.parse({}))).prices
-  expect(await priceOf('anthropic/claude-haiku-4-5-20251001')).toEqual({ input: 1, cached: 0.1, output: 5 })
-  expect(await priceOf('openai/gpt-5.4')).toEqual({ input: 2.5, cached: 0.25, output: 15 })
-  for (const id of ['ollama/gpt-5', 'anthropic/claude-opus-5-9', 'google/gemini-2.5-pro', 'google/gemini-2.5-flash']) {
-    expect(await priceOf(id)).toBeNull()
-  }
-})
+testAlone(
+  "a dated model has its family's price, and one that is local, unknown or billed as another has none",
+  async () => {
+    const priceOf = async (id: string) => (await factsOf(id, Settings.parse({}))).prices
+    expect(await priceOf('anthropic/claude-haiku-4-5-20251001')).toEqual({ input: 1, cached: 0.1, output: 5 })
+    expect(await priceOf('openai/gpt-5.4')).toEqual({ input: 2.5, cached: 0.25, output: 15 })
+    for (const id of [
+      'ollama/gpt-5',
+      'anthropic/claude-opus-5-9',
+      'google/gemini-2.5-pro',
+      'google/gemini-2.5-flash',
+    ]) {
+      expect(await priceOf(id)).toBeNull()
+    }
+  },
+)

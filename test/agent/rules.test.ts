@@ -1,6 +1,6 @@
 import { mkdir, symlink } from 'node:fs/promises'
 import { join } from 'node:path'
-import { expect } from 'vitest'
+import { expect, test as testAlone } from 'vitest'
 import { isAllowed, ruleFor } from '../../electron/agents/approval-rules.ts'
 import { gitEscapeIn } from '../../electron/agents/builtin/tools/git-guard.ts'
 import type { ApprovalRequest } from '../../electron/agents/turn.ts'
@@ -10,7 +10,7 @@ const shell = (detail: string): ApprovalRequest => ({ callId: 'c', tool: 'shell'
 const other = (tool: string): ApprovalRequest => ({ ...shell(''), kind: 'other', tool })
 const rules = ['npm test', 'git status', 'ls', '', 'mcp__notes__add']
 
-test.for([
+testAlone.for([
   'npm test',
   'npm  test -- "a; b" \'$(c)\'',
   'git status && npm test 2>&1 | ls >/dev/null',
@@ -19,7 +19,7 @@ test.for([
   expect(isAllowed(rules, shell(line))).toBe(true)
 })
 
-test.for([
+testAlone.for([
   '',
   'npm testing',
   'npm',
@@ -52,12 +52,12 @@ test.for([
   expect(isAllowed(rules, shell(line))).toBe(false)
 })
 
-test('a rule allows an MCP tool by its whole name', () => {
+testAlone('a rule allows an MCP tool by its whole name', () => {
   expect(['mcp__notes__add', 'mcp__notes__add_all'].map((tool) => isAllowed(rules, other(tool)))).toEqual([true, false])
   expect([ruleFor(other('mcp__notes__add')), ruleFor(other('fetch'))]).toEqual(['mcp__notes__add', null])
 })
 
-test.for([
+testAlone.for([
   ['npm test -- --watch', 'npm test'],
   ['npm run build', 'npm run build'],
   ['git status --short', 'git status'],

@@ -2,7 +2,7 @@ import { expect } from 'vitest'
 import { script } from '../support/model.ts'
 import { test } from './harness.ts'
 
-test('a write into an ignored folder goes back', async ({ project, model: _ }) => {
+test('a write into an ignored folder goes back', async ({ project }) => {
   await project.write('.gitignore', 'dist/\n')
   await project.write('dist/app.js', 'old\n')
   await project.repo()
@@ -12,7 +12,7 @@ test('a write into an ignored folder goes back', async ({ project, model: _ }) =
   expect(await project.read('dist/app.js')).toBe('old\n')
 })
 
-test('a patch applies and goes back', async ({ project, model: _ }) => {
+test('a patch applies and goes back', async ({ project }) => {
   await project.write('a.txt', 'one\ntwo\n')
   await project.write('b.txt', 'b\n')
   const files = [
@@ -34,7 +34,7 @@ test('a patch applies and goes back', async ({ project, model: _ }) => {
   expect(await state()).toEqual(['one\ntwo\n', true, false])
 })
 
-test("a hand edit between two calls is not the turn's", async ({ project, model: _ }) => {
+test("a hand edit between two calls is not the turn's", async ({ project }) => {
   await project.write('a.txt', 'a\n')
   const prompt = script(['write', { path: 'a.txt', content: 'x\n' }], ['shell', { command: 'echo b >b.txt' }])
   const running = project.run(prompt, { approve: 'edits' })
@@ -47,7 +47,7 @@ test("a hand edit between two calls is not the turn's", async ({ project, model:
   expect(await project.read('mine.txt')).toBe('mine\n')
 })
 
-test('what the model has read is remembered across a restart', async ({ project, model: _ }) => {
+test('what the model has read is remembered across a restart', async ({ project }) => {
   await project.write('a.txt', 'one\n')
   await project.run(script(['read', { path: 'a.txt' }]))
   await project.restart()
@@ -56,7 +56,7 @@ test('what the model has read is remembered across a restart', async ({ project,
   expect(await project.read('a.txt')).toBe('mine\n')
 })
 
-test("a key that is set never comes back in a provider's status", async ({ project, model: _ }) => {
+test("a key that is set never comes back in a provider's status", async ({ project }) => {
   await project.restart()
   await project.api.models.setKey({ provider: 'openai', key: 'made-up-stored-key' })
   const status = await project.api.models.providers()
@@ -70,7 +70,7 @@ test("a key that is set never comes back in a provider's status", async ({ proje
 
 test.runIf(process.platform === 'linux')(
   'a keychain that cannot be read is named, with its own error',
-  async ({ project, model: _ }) => {
+  async ({ project }) => {
     // A scratch environment names no session bus.
     const { keychainProblem } = await project.api.models.providers()
     expect(keychainProblem).toMatch(/bus|secret|platform/i)

@@ -3,6 +3,8 @@ import { join } from 'node:path'
 import { expect, onTestFinished } from 'vitest'
 import type { TurnInput } from '../../shared/contract/turns.ts'
 import type { TurnResult } from '../../shared/sessions.ts'
+import { builtInAgent } from '../../shared/built-in-agent.ts'
+import { startScriptedModel } from '../support/model.ts'
 import { isRunning } from '../support/processes.ts'
 import { testInSharedHost as test, type TestProject } from '../support/project.ts'
 import type { Heard, AgentAction } from './scripted-agent.ts'
@@ -84,6 +86,21 @@ test.for(['--resume', '--load'])(
     expect(await lastPrompt(project)).toMatch(/revert.*a\.txt/i)
   },
 )
+
+test("the built-in agent gets a valid history after another agent's call that never ended", async ({ project }) => {
+  await install(project)
+  await ask(project, [{ update: { sessionUpdate: 'tool_call', toolCallId: 'a b', title: 'Look', rawInput: 1 } }])
+  const model = await startScriptedModel()
+  onTestFinished(() => model.close())
+  await project.run('Next', { agent: builtInAgent, env: model.env })
+  const result = { role: 'tool', tool_call_id: 'a_b', content: 'The turn ended before this call ran.' }
+  expect([model.requests[0]?.messages[3], model.rejected]).toEqual([result, []])
+})
+
+test('a model that is named for an outside agent is refused, not ignored', async ({ project }) => {
+  await install(project)
+  await expect(ask(project, [], { model: 'compatible/m' })).rejects.toThrow('chooses its own model')
+})
 
 test('an agent that has lost its session starts a new one with a recap', async ({ project }) => {
   await install(project, '--resume')

@@ -90,6 +90,14 @@ test("all that a server's launcher started ends with the turn", async ({ project
   expect((await project.read('../pids')).trim().split('\n').map(Number).filter(isRunning)).toEqual([])
 })
 
+test("a command's background child outlives the turn's servers", async ({ project }) => {
+  await configure(project, { notes })
+  await ask(project, [['shell', { command: 'sleep 60 & echo $! >../pid' }]])
+  const [left] = await project.api.processes.list()
+  expect(isRunning(Number(await project.read('../pid')))).toBe(true)
+  await project.api.processes.stop({ id: left!.id })
+})
+
 test('a server is reached over the older event stream, with its headers', async ({ project }) => {
   const headers = { Authorization: 'Bearer open-sesame' }
   await configure(project, { notes: { type: 'sse', url: await streamNotes('open-sesame'), headers } })

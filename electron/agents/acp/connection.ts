@@ -3,20 +3,20 @@ import { Readable, Writable } from 'node:stream'
 import { setTimeout as delay } from 'node:timers/promises'
 import * as acp from '@agentclientprotocol/sdk'
 import { messageOf, PleachError } from '../../../shared/errors.ts'
+import type { Variables } from '../../system/environment.ts'
 import { findProgram } from '../../system/find-program.ts'
 import { version } from '../../system/version.ts'
 import { launch, type Exit, type Launch } from '../../processes/launch.ts'
-import { agentName, installCommand } from './presets.ts'
+import type { AcpAgent } from '../turn.ts'
 
 const greetingMs = 60_000
 /** How long an agent has to save its session and leave once its input is closed. */
 const leavingMs = 2000
 const authRequired = acp.RequestError.authRequired().code
 
-export interface AgentLaunch extends Launch {
-  readonly agentId: string
-  readonly command: readonly string[]
-  readonly env: Readonly<Record<string, string>>
+export interface AgentLaunch extends Pick<Launch, 'cwd' | 'owner'> {
+  readonly agent: AcpAgent
+  readonly env: Variables
 }
 
 export interface Connected {
@@ -34,9 +34,8 @@ export async function withAgent<Result>(
   signal: AbortSignal,
   work: (connected: Connected) => Promise<Result>,
 ): Promise<Result> {
-  const name = agentName(spec.agentId)
-  const command = [await programOf(spec), ...spec.command.slice(1)]
-  const { child, pid, exited, end, lastErrors } = launch({ ...spec, command }, 'pipe')
+  const { name } = spec.agent
+  const { child, pid, exited, end, lastErrors } = launch({ ...spec, command: await commandOf(spec) }, 'pipe')
   const { stdin, stdout } = child as ChildProcessWithoutNullStreams
   if (pid === undefined) throw new PleachError('AgentError', `${name} ${(await exited).how}.`)
 
@@ -75,12 +74,13 @@ export function needsSignIn(error: unknown): boolean {
   return error instanceof acp.RequestError && error.code === authRequired
 }
 
-async function programOf({ agentId, command: [program = ''], env, cwd }: AgentLaunch): Promise<string> {
+async function commandOf({ agent, env, cwd }: AgentLaunch): Promise<string[]> {
+  const [program = '', ...args] = agent.command
   const found = await findProgram(program, env, cwd)
-  if (found !== null) return found
-  const install = installCommand(agentId)
+  if (found !== null) return [found, ...args]
+  const { name, installCommand: install } = agent
   const wayOut = install ? `Install it with: ${install}` : 'Check its command under "agents" in the settings.'
-  throw new PleachError('AgentError', `Cannot start ${agentName(agentId)}: "${program}" was not found. ${wayOut}`)
+  throw new PleachError('AgentError', `Cannot start ${name}: "${program}" was not found. ${wayOut}`)
 }
 
 async function greet(connection: acp.ClientConnection, name: string): Promise<acp.InitializeResponse> {

@@ -1,70 +1,44 @@
+import { builtInAgent } from '../../../shared/built-in-agent.ts'
 import type { AgentInfo } from '../../../shared/contract/agents.ts'
 import { PleachError } from '../../../shared/errors.ts'
 import type { Settings } from '../../../shared/settings.ts'
-import { builtInAgent } from '../../../shared/built-in-agent.ts'
+import type { Variables } from '../../system/environment.ts'
 import { findProgram } from '../../system/find-program.ts'
+import type { AcpAgent } from '../turn.ts'
 
-interface Preset {
-  readonly name: string
-  readonly command: readonly string[]
-  readonly npmPackage: string
-  /** The mode in which the agent asks before it acts. In any other, Pleach's approvals would never be consulted. */
-  readonly askingMode: string | null
+const presets = [
+  preset('claude', 'Claude Code', ['claude-agent-acp'], '@agentclientprotocol/claude-agent-acp', 'default'),
+  preset('codex', 'Codex', ['codex-acp'], '@agentclientprotocol/codex-acp', 'read-only'),
+  preset('gemini', 'Gemini CLI', ['gemini', '--acp'], '@google/gemini-cli', 'default'),
+  preset('opencode', 'opencode', ['opencode', 'acp'], 'opencode-ai', null),
+]
+
+function preset(id: string, name: string, command: string[], npmPackage: string, askingMode: string | null): AcpAgent {
+  return { id, name, command, installCommand: `npm install -g ${npmPackage}`, askingMode }
 }
 
-const presets = new Map<string, Preset>([
-  [
-    'claude',
-    {
-      name: 'Claude Code',
-      command: ['claude-agent-acp'],
-      npmPackage: '@agentclientprotocol/claude-agent-acp',
-      askingMode: 'default',
-    },
-  ],
-  [
-    'codex',
-    { name: 'Codex', command: ['codex-acp'], npmPackage: '@agentclientprotocol/codex-acp', askingMode: 'read-only' },
-  ],
-  [
-    'gemini',
-    { name: 'Gemini CLI', command: ['gemini', '--acp'], npmPackage: '@google/gemini-cli', askingMode: 'default' },
-  ],
-  ['opencode', { name: 'opencode', command: ['opencode', 'acp'], npmPackage: 'opencode-ai', askingMode: null }],
-])
-
-/** The program and arguments that start an agent. The settings win over a preset. */
-export function acpCommand(settings: Settings, agentId: string): string[] {
-  const command = settings.agents[agentId]?.command ?? presets.get(agentId)?.command
-  if (command) return [...command]
-  throw new PleachError(
-    'NotFoundError',
-    `There is no agent "${agentId}". Pick one of ${[builtInAgent, ...agentIds(settings)].join(', ')}, or add it under "agents" in the settings.`,
-  )
+/** A command in the settings wins over a preset's. */
+function acpAgents(settings: Settings): AcpAgent[] {
+  const agents = new Map(presets.map((agent) => [agent.id, agent]))
+  for (const [id, { command }] of Object.entries(settings.agents)) {
+    if (id !== builtInAgent)
+      agents.set(id, { id, name: id, installCommand: null, askingMode: null, ...agents.get(id), command })
+  }
+  return [...agents.values()]
 }
 
-export function agentName(agentId: string): string {
-  return presets.get(agentId)?.name ?? agentId
+export function acpAgent(settings: Settings, id: string): AcpAgent {
+  const agents = acpAgents(settings)
+  const agent = agents.find((each) => each.id === id)
+  if (agent) return agent
+  const ids = [builtInAgent, ...agents.map((each) => each.id)].join(', ')
+  const way = `Pick one of ${ids}, or add it under "agents" in the settings.`
+  throw new PleachError('NotFoundError', `There is no agent "${id}". ${way}`)
 }
 
-export function askingMode(agentId: string): string | null {
-  return presets.get(agentId)?.askingMode ?? null
-}
-
-export function installCommand(agentId: string): string | null {
-  const preset = presets.get(agentId)
-  return preset ? `npm install -g ${preset.npmPackage}` : null
-}
-
-export async function listAgents(settings: Settings, env: Readonly<Record<string, string>>): Promise<AgentInfo[]> {
-  const others = agentIds(settings).map(async (id) => {
-    const [program = ''] = acpCommand(settings, id)
-    const installed = (await findProgram(program, env)) !== null
-    return { id, name: agentName(id), installed, installCommand: installCommand(id) }
+export async function listAgents(settings: Settings, env: Variables): Promise<AgentInfo[]> {
+  const others = acpAgents(settings).map(async ({ id, name, command: [program = ''], installCommand }) => {
+    return { id, name, installed: (await findProgram(program, env)) !== null, installCommand }
   })
   return [{ id: builtInAgent, name: 'Pleach', installed: true, installCommand: null }, ...(await Promise.all(others))]
-}
-
-function agentIds(settings: Settings): string[] {
-  return [...new Set([...presets.keys(), ...Object.keys(settings.agents)])].filter((id) => id !== builtInAgent)
 }

@@ -1,21 +1,20 @@
 import * as acp from '@agentclientprotocol/sdk'
+import { compact } from 'es-toolkit'
 import { PleachError } from '../../../shared/errors.ts'
 import { noUsage } from '../../../shared/usage.ts'
 import { unlessAborted } from '../../system/abort.ts'
 import { runaway } from '../output.ts'
-import type { HostCalls, TurnWork } from '../protocol.ts'
+import type { Turn } from '../protocol.ts'
 import { maskSecrets } from '../secrets.ts'
-import type { AcpJob, TurnEnd, TurnHost, TurnRequest } from '../turn.ts'
+import type { AcpJob, TurnEnd } from '../turn.ts'
 import { withAgent, type Connected } from './connection.ts'
 import { mcpServersFor } from './mcp-servers.ts'
 import { toApprovalRequest, toOutcome } from './permissions.ts'
-import { agentName, askingMode } from './presets.ts'
-import { UpdateReader } from './updates.ts'
 import { chooseMode, modesOf, openSession, type Modes } from './session.ts'
+import { UpdateReader } from './updates.ts'
 
 /** How long an agent has to wind down after `session/cancel`. */
 const cancelMs = 1500
-const wholeTurn = 'turn'
 
 /** The agent's answer is not validated, so it may give a reason that is not here. */
 const failures: Partial<Record<acp.StopReason, string>> = {
@@ -24,66 +23,46 @@ const failures: Partial<Record<acp.StopReason, string>> = {
   refusal: 'refused to go on. Reword the request.',
 }
 
-interface AcpTurn {
-  readonly request: TurnRequest & { readonly job: AcpJob }
-  readonly host: TurnHost
+interface AcpTurn extends Turn<AcpJob> {
   readonly reply: UpdateReader
-  readonly secrets: readonly string[]
-  readonly signal: AbortSignal
   /** Set once the prompt is sent. Updates before that replay a loaded session's history. */
   session: { readonly id: string; readonly modes: Modes } | null
 }
 
 /** Runs one prompt in an agent's process. Such an agent does not wait to be asked, so backups bracket all of it. */
-export async function runAcpTurn(work: TurnWork, job: AcpJob, host: HostCalls, signal: AbortSignal): Promise<TurnEnd> {
-  const { request, secrets } = work
+export async function runAcpTurn(given: Turn<AcpJob>): Promise<TurnEnd> {
+  const { job, cwd, env, host, secrets, signal } = given
   const giveUp = new AbortController()
   const reply = new UpdateReader(host, secrets, () => giveUp.abort(new PleachError('AgentError', runaway)))
-  const turn: AcpTurn = {
-    request: { ...request, job },
-    host,
-    reply,
-    secrets,
-    signal,
-    session: null,
-  }
-  const launch = { agentId: job.agent, command: work.acpCommand, cwd: request.cwd, env: request.env, owner: host }
+  const turn: AcpTurn = { ...given, reply, session: null }
   const client = acp
     .client({ name: 'pleach' })
     .onNotification(acp.methods.client.session.update, ({ params }) => onUpdate(turn, params))
     .onRequest(acp.methods.client.session.requestPermission, ({ params }) => onPermission(turn, params))
   signal.addEventListener('abort', () => setTimeout(() => giveUp.abort(), turn.session ? cancelMs : 0).unref())
-  await host.beginWrite(wholeTurn, [])
-  try {
-    signal.throwIfAborted()
-    const stopReason = await withAgent(launch, client, giveUp.signal, (connected) => converse(turn, connected))
-    if (stopReason === 'end_turn' && !signal.aborted) return { type: 'done' }
-    if (stopReason === 'end_turn' || stopReason === 'cancelled') return { type: 'interrupted' }
-    return { type: 'failed', message: `${agentName(job.agent)} ${failures[stopReason] ?? `stopped: ${stopReason}.`}` }
-  } finally {
-    turn.reply.close()
-    await host.endWrite(wholeTurn)
-  }
+  await host.beginWrite('turn', [])
+  const launch = { agent: job.agent, cwd, env, owner: host }
+  const stopReason = await withAgent(launch, client, giveUp.signal, (connected) => converse(turn, connected))
+  if (stopReason === 'end_turn' && !signal.aborted) return { type: 'done' }
+  if (stopReason === 'end_turn' || stopReason === 'cancelled') return { type: 'interrupted' }
+  return { type: 'failed', message: `${job.agent.name} ${failures[stopReason] ?? `stopped: ${stopReason}.`}` }
 }
 
 async function converse(turn: AcpTurn, connected: Connected): Promise<acp.StopReason> {
-  const { request, reply, signal } = turn
-  const { job } = request
+  const { job, cwd, reply, signal } = turn
+  const { name, askingMode } = job.agent
   const { agent, greeting } = connected
-  const name = agentName(job.agent)
   const capabilities = greeting.agentCapabilities
 
-  const mcp = job.trusted ? await mcpServersFor(request, capabilities?.mcpCapabilities) : { servers: [], problems: [] }
+  const mcp = job.trusted ? await mcpServersFor(turn, capabilities?.mcpCapabilities) : { servers: [], problems: [] }
   for (const problem of mcp.problems) reply.notice(problem)
-  const place = { cwd: request.cwd, mcpServers: mcp.servers }
-  const session = await openSession(connected, place, job.resume?.sessionId ?? null)
+  const session = await openSession(connected, { cwd, mcpServers: mcp.servers }, job.resume?.sessionId ?? null)
   if (job.resume && !session.resumed) reply.notice(`${name} could not resume its session, so it was given a recap.`)
-  const modes = await chooseMode(agent, session, [job.mode, askingMode(job.agent)])
+  const modes = await chooseMode(agent, session, [job.mode, askingMode])
 
   const background = session.resumed ? job.resume?.news : job.recap
-  const prompt: acp.ContentBlock[] = [background && `${background}\n\n`, job.prompt].flatMap((text) =>
-    text ? [{ type: 'text', text }] : [],
-  )
+  const texts = compact([background && `${background}\n\n`, job.prompt])
+  const prompt: acp.ContentBlock[] = texts.map((text) => ({ type: 'text', text }))
   if (capabilities?.promptCapabilities?.image) {
     for (const image of job.images) prompt.push({ type: 'image', mimeType: image.mediaType, data: image.base64 })
   } else if (job.images.length > 0) reply.notice(`${name} does not take images, so only the text was sent.`)
@@ -116,7 +95,7 @@ function onUpdate(turn: AcpTurn, { sessionId, update }: acp.SessionNotification)
     case 'plan':
       return reply.plan(update)
     case 'notice':
-      return reply.notice([update.title, update.description].filter(Boolean).join('\n'))
+      return reply.notice(compact([update.title, update.description]).join('\n'))
     case 'usage_update':
       return host.usage(noUsage, { tokens: update.used, window: update.size })
     case 'current_mode_update':
@@ -133,7 +112,7 @@ async function onPermission(
   asked: acp.RequestPermissionRequest,
 ): Promise<acp.RequestPermissionResponse> {
   const call = turn.reply.call(asked.toolCall)
-  const request = await toApprovalRequest(call, turn.request)
+  const request = await toApprovalRequest(call, turn)
   try {
     const refusal = await turn.host.approve({ ...request, detail: maskSecrets(request.detail, turn.secrets) })
     if (refusal !== null) turn.reply.call({ toolCallId: call.toolCallId }, refusal)

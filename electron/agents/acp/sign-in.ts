@@ -3,7 +3,6 @@ import type { SignInMethod } from '../../../shared/contract/agents.ts'
 import { PleachError } from '../../../shared/errors.ts'
 import { quoteWord } from '../../system/shell-words.ts'
 import { withAgent, type AgentLaunch, type Connected } from './connection.ts'
-import { agentName } from './presets.ts'
 
 /** Long enough to finish a sign-in in the browser. */
 const signInMs = 5 * 60_000
@@ -14,13 +13,13 @@ export async function signInMethods(spec: AgentLaunch, signal?: AbortSignal): Pr
     id: method.id,
     name: method.name,
     description: method.description ?? '',
-    command: terminalLine(spec.command, method),
+    command: terminalLine(spec.agent.command, method),
   }))
 }
 
 /** The agent signs in and keeps the credentials itself; Pleach never sees them. */
 export async function signIn(spec: AgentLaunch, methodId: string, signal?: AbortSignal): Promise<void> {
-  const name = agentName(spec.agentId)
+  const { name } = spec.agent
   await inAgent(spec, signal, async ({ agent, greeting }) => {
     const offered = greeting.authMethods ?? []
     const method = offered.find(({ id }) => id === methodId)
@@ -28,7 +27,7 @@ export async function signIn(spec: AgentLaunch, methodId: string, signal?: Abort
       const ids = offered.map(({ id }) => id).join(', ') || 'none'
       throw new PleachError('NotFoundError', `${name} has no way to sign in called "${methodId}". It offers: ${ids}.`)
     }
-    const line = terminalLine(spec.command, method)
+    const line = terminalLine(spec.agent.command, method)
     if (line !== null) throw new PleachError('RefusedError', `${name} signs in from a terminal. Run: ${line}`)
     await agent.request(acp.methods.agent.authenticate, { methodId })
   })

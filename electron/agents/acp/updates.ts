@@ -1,5 +1,7 @@
 import type * as acp from '@agentclientprotocol/sdk'
+import { isNil, omitBy } from 'es-toolkit'
 import type { Part, ToolPart } from '../../../shared/messages.ts'
+import { textOf } from '../mcp/content.ts'
 import { longestOutput, longestReply } from '../output.ts'
 import { maskSecrets } from '../secrets.ts'
 import type { TurnHost } from '../turn.ts'
@@ -10,8 +12,8 @@ interface ReportedCall {
   readonly index: number
   readonly step: number
   /** All that the agent has said of the call: an update holds only what changed. */
-  readonly known: acp.ToolCallUpdate
-  readonly refusal: string | null
+  known: acp.ToolCallUpdate
+  refusal?: string
 }
 
 /** Turns an agent's stream of updates into the parts of a reply. */
@@ -47,38 +49,24 @@ export class UpdateReader {
     this.#host.part(this.#nextIndex(type, messageId), { type, step: this.#step, text })
   }
 
-  plan({ entries }: acp.Plan): void {
+  plan(plan: acp.Plan): void {
     this.#planIndex ??= this.#nextIndex('plan')
-    this.#host.part(this.#planIndex, {
-      type: 'plan',
-      step: this.#step,
-      entries: entries.map(({ content, status }) => ({ text: content, status })),
-    })
+    const entries = plan.entries.map(({ content, status }) => ({ text: content, status }))
+    this.#host.part(this.#planIndex, { type: 'plan', step: this.#step, entries })
   }
 
   /** Starts or updates a tool call, and answers with all that is known of it. */
-  call(update: acp.ToolCallUpdate, refusal: string | null = null): acp.ToolCallUpdate {
-    const earlier = this.#calls.get(update.toolCallId)
-    const changed = Object.fromEntries(Object.entries(update).filter(([, value]) => value != null))
-    const call: ReportedCall = {
-      step: earlier?.step ?? this.#step,
-      index: earlier?.index ?? this.#nextIndex('tool'),
-      known: { ...earlier?.known, ...changed, toolCallId: update.toolCallId },
-      refusal: refusal ?? earlier?.refusal ?? null,
+  call(update: acp.ToolCallUpdate, refusal?: string): acp.ToolCallUpdate {
+    const call = this.#calls.get(update.toolCallId) ?? {
+      index: this.#nextIndex('tool'),
+      step: this.#step,
+      known: update,
     }
+    call.known = { ...call.known, ...omitBy(update, isNil) }
+    call.refusal ??= refusal
     this.#calls.set(update.toolCallId, call)
     this.#host.part(call.index, toPart(call, this.#secrets))
     return call.known
-  }
-
-  /** Gives a result to every call that the agent left open. */
-  close(): void {
-    for (const call of this.#calls.values()) {
-      const part = toPart(call, this.#secrets)
-      if (part.status !== 'pending' && part.status !== 'running') continue
-      const output = `${part.output}\nThe turn ended before the agent reported this call's result.`.trim()
-      this.#host.part(call.index, { ...part, status: 'failed', output })
-    }
   }
 
   #nextIndex(type: Part['type'], messageId?: string | null): number {
@@ -91,10 +79,9 @@ export class UpdateReader {
 export function outputOf({ content, rawOutput }: acp.ToolCallUpdate): string {
   const pieces = (content ?? []).flatMap((piece) => {
     if (piece.type === 'content') return [textOf(piece.content)]
-    if (piece.type !== 'diff') return []
-    return [[piece.path, ...marked('-', piece.oldText), ...marked('+', piece.newText)].join('\n')]
+    return piece.type === 'diff' ? [piece.path, ...marked('-', piece.oldText), ...marked('+', piece.newText)] : []
   })
-  if (pieces.length > 0 || rawOutput === undefined) return pieces.join('\n')
+  if (pieces.length > 0 || isNil(rawOutput)) return pieces.join('\n')
   return typeof rawOutput === 'string' ? rawOutput : JSON.stringify(rawOutput, null, 2)
 }
 
@@ -108,22 +95,11 @@ function toPart({ known, refusal, step }: ReportedCall, secrets: readonly string
     name: known.name ?? known.kind ?? 'other',
     title: known.title ?? '',
     input: known.rawInput ?? {},
-    status: refusal === null ? statuses[known.status ?? 'pending'] : 'denied',
+    status: refusal === undefined ? statuses[known.status ?? 'pending'] : 'denied',
     output: cut > 0 ? `${output.slice(0, longestOutput)}\n[${cut} more characters]` : output,
   }
 }
 
 function marked(sign: string, text: string | null | undefined): string[] {
-  if (!text) return []
-  return text
-    .replace(/\n$/, '')
-    .split('\n')
-    .map((line) => sign + line)
-}
-
-function textOf(block: acp.ContentBlock): string {
-  if (block.type === 'text') return block.text
-  if (block.type === 'resource_link') return block.uri
-  if (block.type === 'resource') return 'text' in block.resource ? block.resource.text : block.resource.uri
-  return `[${block.type}]`
+  return text ? [sign + text.replace(/\n$/, '').replaceAll('\n', `\n${sign}`)] : []
 }

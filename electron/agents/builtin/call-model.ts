@@ -1,44 +1,32 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { APICallError, StreamProviderError } from 'ai'
+import { isPlainObject } from 'es-toolkit'
 import { messageOf } from '../../../shared/errors.ts'
-import type { ProviderCalls } from '../protocol.ts'
 import { parseModelId } from '../providers/catalog.ts'
 import { explain, systemCodeOf, type Failure, type Refusal } from '../providers/failures.ts'
-import { isObject } from './model-messages.ts'
-import type { ReplyParts } from './reply-parts.ts'
-import { GivenUp, streamAnswer, type ModelRequest, type ModelAnswer } from './stream-answer.ts'
+import { GivenUp, streamAnswer, type ModelAnswer, type ModelCall } from './stream-answer.ts'
 
-const retries: Readonly<Record<Failure['kind'], number>> = {
-  busy: 8,
-  passing: 3,
-  unreachable: 1,
-  overflow: 0,
-  final: 0,
-}
+const retries: Record<Failure['kind'], number> = { busy: 8, passing: 3, unreachable: 1, overflow: 0, final: 0 }
 const longestWaitMs = 5 * 60 * 1000
 
 /** One step, tried again for as long as its failure may pass. No tool has run by then, so that is always safe. */
-export async function callModel(
-  request: ModelRequest,
-  reply: ReplyParts,
-  host: ProviderCalls,
-  signal: AbortSignal,
-): Promise<ModelAnswer | Failure> {
-  const { provider, name } = parseModelId(request.model.id)
+export async function callModel(call: ModelCall): Promise<ModelAnswer | Failure> {
+  const { model, reply, host, signal } = call
+  const { provider, name } = parseModelId(model.id)
   const failed: Failure['kind'][] = []
   for (;;) {
     await host.awaitProvider()
     const start = reply.parts.length
     try {
-      return await attendedAnswer(request, reply, host, signal)
+      return await attendedAnswer(call)
     } catch (error) {
       signal.throwIfAborted()
       if (error instanceof GivenUp) return { kind: 'final', message: error.message }
-      const failure = explain(refusalOf(error), provider, request.model, name)
+      const failure = explain(refusalOf(error), provider, model, name)
       if (failure.kind === 'overflow' && failure.window !== null) host.learnWindow(failure.window)
       const attempt = failed.filter((kind) => kind === failure.kind).length
       failed.push(failure.kind)
-      const backOff = Math.min(request.model.retryMs * 2 ** attempt, 60_000)
+      const backOff = Math.min(model.retryMs * 2 ** attempt, 60_000)
       const waitMs = failure.kind === 'busy' ? (failure.waitMs ?? 2 * backOff) : backOff * (1 + Math.random() / 4)
       if (attempt >= retries[failure.kind] || waitMs > longestWaitMs) return failure
 
@@ -54,18 +42,13 @@ export async function callModel(
 }
 
 /** Tells the user when the model has been silent for a while, and in the end gives it up. */
-async function attendedAnswer(
-  request: ModelRequest,
-  reply: ReplyParts,
-  host: ProviderCalls,
-  signal: AbortSignal,
-): Promise<ModelAnswer> {
-  const { id, silentSeconds } = request.model
+async function attendedAnswer(call: ModelCall): Promise<ModelAnswer> {
+  const { id, silentSeconds } = call.model
   const abandon = new AbortController()
   const silence = `${id} sent nothing for ${silentSeconds} seconds. Check its server, and send the message again.`
   let told = false
   const tell = (reason: string | null): void => {
-    if (told || reason !== null) host.waiting(reason)
+    if (told || reason !== null) call.host.waiting(reason)
     told = reason !== null
   }
   const timers = [
@@ -73,7 +56,7 @@ async function attendedAnswer(
     setTimeout(() => abandon.abort(new GivenUp(silence)), silentSeconds * 1000),
   ]
   try {
-    return await streamAnswer(request, reply, AbortSignal.any([signal, abandon.signal]), () => {
+    return await streamAnswer({ ...call, signal: AbortSignal.any([call.signal, abandon.signal]) }, () => {
       tell(null)
       for (const timer of timers) timer.refresh()
     })
@@ -89,14 +72,15 @@ async function attendedAnswer(
 }
 
 function refusalOf(error: unknown): Refusal {
-  const refusal = { status: null, message: messageOf(error), body: '', headers: {}, code: systemCodeOf(error) }
+  const refusal = {
+    message: isPlainObject(error) ? JSON.stringify(error) : messageOf(error),
+    code: systemCodeOf(error),
+  }
   if (APICallError.isInstance(error)) {
     // A stream that breaks is reported with the 200 that began it.
-    const status = error.statusCode !== undefined && error.statusCode >= 300 ? error.statusCode : null
-    return { ...refusal, status, body: error.responseBody ?? '', headers: error.responseHeaders ?? {} }
+    const status = (error.statusCode ?? 0) >= 300 ? error.statusCode : undefined
+    return { ...refusal, status, body: error.responseBody, headers: error.responseHeaders }
   }
-  if (StreamProviderError.isInstance(error)) {
-    return { ...refusal, status: error.statusCode ?? null, body: JSON.stringify([error.type, error.code, error.data]) }
-  }
-  return isObject(error) && !(error instanceof Error) ? { ...refusal, message: JSON.stringify(error) } : refusal
+  if (!StreamProviderError.isInstance(error)) return refusal
+  return { ...refusal, status: error.statusCode, body: JSON.stringify([error.type, error.code, error.data]) }
 }

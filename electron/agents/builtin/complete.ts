@@ -1,13 +1,13 @@
 import { addUsage, noUsage } from '../../../shared/usage.ts'
-import type { CompletionWork, ProviderCalls, WorkEnd } from '../protocol.ts'
+import type { ProviderCalls, Question, WorkEnd } from '../protocol.ts'
 import { callModel } from './call-model.ts'
 import { clientFor } from './clients.ts'
-import { ReplyParts } from './reply-parts.ts'
+import { ReplyParts } from '../reply-parts.ts'
 
 const shortestPrompt = 1000
 
 /** One reply without tools. It serves to summarise what has overflowed, so on an overflow it halves the prompt. */
-export async function complete(work: CompletionWork, host: ProviderCalls, signal: AbortSignal): Promise<WorkEnd> {
+export async function complete(work: Question, host: ProviderCalls, signal: AbortSignal): Promise<WorkEnd> {
   const { model, system } = work
   const client = await clientFor(model, null)
   let { prompt } = work
@@ -16,8 +16,16 @@ export async function complete(work: CompletionWork, host: ProviderCalls, signal
   for (;;) {
     const reply = new ReplyParts({ part: () => {}, append: () => {} }, [])
     const history = [{ role: 'user' as const, text: prompt + reminder, images: [] }]
-    const request = { step: 0, model, client, instructions: { system, tools: [] }, history }
-    const end = await callModel(request, reply, host, signal)
+    const end = await callModel({
+      step: 0,
+      model,
+      client,
+      instructions: { system, tools: [] },
+      history,
+      reply,
+      host,
+      signal,
+    })
     if ('kind' in end) {
       if (end.kind !== 'overflow' || prompt.length < shortestPrompt) return { type: 'failed', message: end.message }
       prompt = withoutMiddle(prompt)

@@ -1,4 +1,5 @@
 import type { AssistantContent, ModelMessage, ToolResultPart } from 'ai'
+import { isPlainObject, sumBy } from 'es-toolkit'
 import type { ContextMessage, Part, ToolPart } from '../../../shared/messages.ts'
 import type { ProviderOptions } from './clients.ts'
 
@@ -29,11 +30,11 @@ export function estimateTokens(history: readonly ContextMessage[]): number {
     if (part.type === 'tool') return JSON.stringify(part.input ?? {}).length + part.output.length
     return part.type === 'text' ? part.text.length : 0
   }
-  return history.reduce((sum, message) => {
-    if (message.role === 'user')
-      return sum + Math.ceil(message.text.length / 4) + message.images.length * tokensPerImage
-    return sum + Math.ceil(message.parts.reduce((length, part) => length + lengthOf(part), 0) / 4)
-  }, 0)
+  return sumBy(history, (message) =>
+    message.role === 'user'
+      ? Math.ceil(message.text.length / 4) + message.images.length * tokensPerImage
+      : Math.ceil(sumBy(message.parts, lengthOf) / 4),
+  )
 }
 
 function stepMessages(parts: readonly Part[]): ModelMessage[] {
@@ -50,16 +51,17 @@ function replyContent(part: Part): ReplyContent {
   if (part.type === 'reasoning') return [{ type: 'reasoning', text: part.text, providerOptions }]
   if (part.type === 'text') return part.text.trim() ? [{ type: 'text', text: part.text, providerOptions }] : []
   if (part.type !== 'tool') return []
-  return [{ type: 'tool-call', ...identityOf(part), input: isObject(part.input) ? part.input : {}, providerOptions }]
+  return [
+    { type: 'tool-call', ...identityOf(part), input: isPlainObject(part.input) ? part.input : {}, providerOptions },
+  ]
 }
 
 function resultOf(part: ToolPart): ToolResultPart {
-  const finished = part.status !== 'pending' && part.status !== 'running'
-  const value = finished ? part.output.toWellFormed() || '(no output)' : 'This call was interrupted.'
+  const type = part.status === 'done' ? 'text' : 'error-text'
   return {
     type: 'tool-result',
     ...identityOf(part),
-    output: { type: part.status === 'done' ? 'text' : 'error-text', value },
+    output: { type, value: part.output.toWellFormed() || '(no output)' },
   }
 }
 
@@ -67,8 +69,4 @@ function resultOf(part: ToolPart): ToolResultPart {
 function identityOf({ callId, name }: ToolPart): { toolCallId: string; toolName: string } {
   const safe = (text: string): string => text.replaceAll(/[^\w-]/g, '_').slice(-64) || 'unnamed'
   return { toolCallId: safe(callId), toolName: safe(name) }
-}
-
-export function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value)
 }

@@ -1,26 +1,13 @@
 import { stripVTControlCharacters } from 'node:util'
+import { isPlainObject } from 'es-toolkit'
+import { z } from 'zod'
 import { messageOf } from '../../../shared/errors.ts'
 import type { ToolPart } from '../../../shared/messages.ts'
-import type { HostCalls, TurnWork } from '../protocol.ts'
-import { maskSecrets } from '../secrets.ts'
 import { Output } from '../output.ts'
-import type { SeenFiles } from './tools/seen.ts'
-import { Denied, type Call, type Tool } from './tools/tool.ts'
-import { isObject } from './model-messages.ts'
-import type { ReplyParts } from './reply-parts.ts'
+import { maskSecrets } from '../secrets.ts'
+import type { BuiltInTurn, Call, Tool } from './tools/tool.ts'
 
-export interface BuiltInTurn {
-  readonly work: TurnWork
-  readonly host: HostCalls
-  readonly signal: AbortSignal
-  readonly reply: ReplyParts
-  readonly tools: readonly Tool[]
-  readonly seen: SeenFiles
-  /** How many characters a result may hold. */
-  readonly limit: number
-  /** The branches whose merge has been approved. */
-  readonly merges: Set<string>
-}
+class Denied extends Error {}
 
 /** A failed snapshot ends the turn; it is not the model's to work around. */
 class BackupFailed extends Error {}
@@ -29,7 +16,8 @@ class BackupFailed extends Error {}
 export async function runCalls(turn: BuiltInTurn): Promise<void> {
   const calls = turn.reply.pendingCalls().map(({ index, part }) => {
     const tool = turn.tools.find(({ name }) => name === part.name)
-    const title = tool?.title(part.input) || part.name
+    const input = tool?.input.safeParse(part.input).data
+    const title = (input !== undefined && tool?.title(input)) || part.name
     turn.reply.update(index, { title })
     return { index, part: { ...part, title }, tool }
   })
@@ -43,21 +31,24 @@ export async function runCalls(turn: BuiltInTurn): Promise<void> {
 }
 
 async function runCall(turn: BuiltInTurn, index: number, part: ToolPart, tool: Tool | undefined): Promise<void> {
-  const { work, reply, signal } = turn
-  const output = new Output(work, turn.limit, (text) => reply.append(index, text))
+  const { reply, signal } = turn
+  const call = callFor(turn, index, part)
   const finish = (status: ToolPart['status'], result: string): void => {
-    const rest = new Output(work, turn.limit)
+    const rest = new Output(turn, turn.limit)
     rest.write(result)
     // Only a command's colours go: in a result, such as a file's text, escapes are content.
-    const streamed = stripVTControlCharacters(output.text())
+    const streamed = stripVTControlCharacters(call.output.text())
     const gap = streamed && result && !streamed.endsWith('\n') ? '\n' : ''
     reply.update(index, { status, output: streamed + gap + rest.text() })
   }
   try {
     if (!tool) throw new Error(`There is no tool "${part.name}". Use ${turn.tools.map(({ name }) => name).join(', ')}.`)
-    if (!isObject(part.input)) throw new Error('The arguments are not a complete JSON object. Send the call again.')
+    if (!isPlainObject(part.input))
+      throw new Error('The arguments are not a complete JSON object. Send the call again.')
+    const { data, error } = tool.input.safeParse(part.input)
+    if (error) throw new Error(`The arguments do not fit ${tool.name}. Correct them:\n${z.prettifyError(error)}`)
     if (tool.parallel) reply.update(index, { status: 'running' })
-    finish('done', await tool.run(part.input, callFor(turn, index, part, output)))
+    finish('done', await tool.run(data, call))
   } catch (error) {
     const message = signal.aborted ? 'The user stopped the turn before this call finished.' : messageOf(error)
     finish(error instanceof Denied ? 'denied' : 'failed', message)
@@ -65,33 +56,26 @@ async function runCall(turn: BuiltInTurn, index: number, part: ToolPart, tool: T
   }
 }
 
-function callFor(turn: BuiltInTurn, index: number, { callId, name, title }: ToolPart, output: Output): Call {
-  const { work, host, signal, seen, limit } = turn
+function callFor(turn: BuiltInTurn, index: number, { callId, name, title }: ToolPart): Call {
+  const { host, reply, secrets } = turn
   const backupFailed = (error: unknown): never => {
     throw new BackupFailed(messageOf(error))
   }
   return {
-    work,
-    host,
-    signal,
-    seen,
-    limit,
-    output,
+    ...turn,
+    output: new Output(turn, turn.limit, (text) => reply.append(index, text)),
     async approve(kind, detail) {
-      const refusal = await host.approve({ callId, tool: name, kind, title, detail: maskSecrets(detail, work.secrets) })
+      const refusal = await host.approve({ callId, tool: name, kind, title, detail: maskSecrets(detail, secrets) })
       if (refusal !== null) throw new Denied(refusal)
     },
     async writing(paths, write) {
       await host.beginWrite(callId, paths).catch(backupFailed)
       try {
-        turn.reply.update(index, { status: 'running' })
+        reply.update(index, { status: 'running' })
         return await write()
       } finally {
         await host.endWrite(callId).catch(backupFailed)
       }
-    },
-    requestMerge(branches) {
-      for (const branch of branches) turn.merges.add(branch)
     },
   }
 }

@@ -1,20 +1,24 @@
-import { jsonSchema, streamText, tool, type FinishReason, type LanguageModelUsage } from 'ai'
+import { experimental_streamLanguageModelCall as streamCall, jsonSchema, tool } from 'ai'
+import type { FinishReason, LanguageModelUsage } from 'ai'
+import { toMerged } from 'es-toolkit'
 import type { ContextMessage, Part, Usage } from '../../../shared/messages.ts'
 import { longestReply, runaway } from '../output.ts'
+import type { ProviderCalls } from '../protocol.ts'
+import type { ReplyParts } from '../reply-parts.ts'
 import type { Instructions, ModelAccess } from '../turn.ts'
 import type { Client } from './clients.ts'
 import { cacheMark, toModelMessages } from './model-messages.ts'
-import type { ReplyParts } from './reply-parts.ts'
 
-// The SDK would print a warning for each setting that a model lacks; no one reads this process's output.
-Object.assign(globalThis, { AI_SDK_LOG_WARNINGS: false })
-
-export interface ModelRequest {
+export interface ModelCall {
   readonly step: number
   readonly model: ModelAccess
   readonly client: Client
   readonly instructions: Instructions
   readonly history: readonly ContextMessage[]
+  /** Takes the answer as it streams. */
+  readonly reply: ReplyParts
+  readonly host: ProviderCalls
+  readonly signal: AbortSignal
 }
 
 export interface ModelAnswer {
@@ -25,46 +29,38 @@ export interface ModelAnswer {
 /** A call that Pleach itself gave up, and that would go no better a second time. */
 export class GivenUp extends Error {}
 
-/** Makes one model call and streams it into `reply`. Throws unless the provider said that the reply is complete. */
-export async function streamAnswer(
-  request: ModelRequest,
-  reply: ReplyParts,
-  signal: AbortSignal,
-  onEvent: () => void,
-): Promise<ModelAnswer> {
-  const { system, tools } = request.instructions
-  const { stream } = streamText({
-    ...request.client,
-    instructions: { role: 'system', content: system, providerOptions: cacheMark },
-    messages: toModelMessages(request.history),
-    tools: Object.fromEntries(
-      tools.map(({ name, description, inputSchema }) => [
-        name,
-        tool({ description, inputSchema: jsonSchema(inputSchema as object), strict: false }),
-      ]),
-    ),
-    maxRetries: 0,
-    abortSignal: signal,
-    // Errors arrive in the stream as well.
-    onError: () => {},
+const finishes: readonly FinishReason[] = ['stop', 'tool-calls', 'length', 'content-filter']
+
+/** Makes one request. Throws unless the provider said that the reply is complete. */
+export async function streamAnswer(call: ModelCall, onEvent: () => void): Promise<ModelAnswer> {
+  const { step, instructions, reply } = call
+  const tools = instructions.tools.map(({ name, description, inputSchema }) => [
+    name,
+    tool({ description, inputSchema: jsonSchema(inputSchema), strict: false }),
+  ])
+  const { stream } = await streamCall({
+    ...call.client,
+    instructions: { role: 'system', content: instructions.system, providerOptions: cacheMark },
+    messages: toModelMessages(call.history),
+    tools: Object.fromEntries(tools),
+    abortSignal: call.signal,
   })
 
+  /** The place in the reply of each part that is still streaming. */
   const places = new Map<string, number>()
-  const placeOf = (key: string, add: () => number): number => {
+  const placeOf = (key: string, ends: boolean, add: () => number): number => {
     const index = places.get(key) ?? add()
-    places.set(key, index)
+    if (ends) places.delete(key)
+    else places.set(key, index)
     return index
   }
   const keep = (index: number, data: Part['providerData']): void => {
-    if (!data) return
-    const providerData = { ...reply.parts[index]?.providerData }
-    for (const [name, fields] of Object.entries(data)) providerData[name] = { ...providerData[name], ...fields }
-    reply.update(index, { providerData })
+    if (data) reply.update(index, { providerData: toMerged(reply.parts[index]?.providerData ?? {}, data) })
   }
 
   let length = 0
   for await (const event of stream) {
-    if (event.type !== 'start') onEvent()
+    onEvent()
     length += 'text' in event ? event.text.length : event.type === 'tool-input-delta' ? event.delta.length : 1
     if (length > longestReply) throw new GivenUp(runaway)
     switch (event.type) {
@@ -75,35 +71,34 @@ export async function streamAnswer(
       case 'reasoning-delta':
       case 'reasoning-end': {
         const type = event.type.startsWith('text') ? 'text' : 'reasoning'
-        const index = placeOf(`${type} ${event.id}`, () => reply.add({ type, step: request.step, text: '' }))
+        const index = placeOf(`${type} ${event.id}`, event.type.endsWith('-end'), () =>
+          reply.add({ type, step, text: '' }),
+        )
         if ('text' in event) reply.append(index, event.text)
         keep(index, event.providerMetadata)
-        if (event.type.endsWith('-end')) places.delete(`${type} ${event.id}`)
         break
       }
       case 'tool-input-start':
-        placeOf(`tool ${event.id}`, () => reply.addCall(request.step, event.id, event.toolName))
+        placeOf(`tool ${event.id}`, false, () => reply.addCall(step, event.id, event.toolName))
         break
       case 'tool-call': {
-        const { toolCallId, toolName, input } = event
-        const index = placeOf(`tool ${toolCallId}`, () => reply.addCall(request.step, toolCallId, toolName))
-        places.delete(`tool ${toolCallId}`)
-        reply.update(index, { input })
+        const index = placeOf(`tool ${event.toolCallId}`, true, () =>
+          reply.addCall(step, event.toolCallId, event.toolName),
+        )
+        reply.update(index, { input: event.input })
         keep(index, event.providerMetadata)
         break
       }
       case 'error':
         throw event.error
-      case 'finish-step': {
+      case 'model-call-end': {
         const { finishReason: reason, rawFinishReason: stated } = event
-        const complete =
-          ['stop', 'tool-calls', 'length', 'content-filter'].includes(reason) || (reason === 'other' && stated)
+        const complete = finishes.includes(reason) || (reason === 'other' && stated)
         if (!complete) throw new Error(stated ?? 'the stream ended early')
-        return { reason, usage: priced(event.usage, request.model) }
+        return { reason, usage: priced(event.usage, call.model) }
       }
     }
   }
-  signal.throwIfAborted()
   throw new Error('the stream ended early')
 }
 

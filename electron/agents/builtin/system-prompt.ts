@@ -20,8 +20,7 @@ const conduct = `You are the coding agent in Pleach, working on the user's proje
 - End with a short account of what you did, in Markdown.`
 
 /** The same for every step and turn of a day, so that providers can cache it. */
-export function systemPrompt({ request, secrets }: TurnWork): string {
-  const { root, cwd } = request
+export function systemPrompt({ root, cwd, secrets }: TurnWork): string {
   const date = new Date().toISOString().slice(0, 10)
   const place = `Workspace: ${root}\nWorking folder: ${cwd}\nSystem: ${process.platform}, ${shellProgram}\nDate: ${date}`
   const guides = foldersDownTo(root, cwd).flatMap((folder) => instructionsIn(folder, root))

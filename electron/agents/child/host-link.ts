@@ -1,6 +1,6 @@
 import type { BirpcReturn } from 'birpc'
 import { unlessAborted } from '../../system/abort.ts'
-import { reports, type AgentCalls, type HostCalls } from '../protocol.ts'
+import { questions, type AgentCalls, type HostCalls } from '../protocol.ts'
 
 /** Every message wakes the host and the page, so text that comes faster than this travels in fewer, longer pieces. */
 const gatherMs = 50
@@ -45,7 +45,7 @@ export async function withHost<Result>(
   const call = (method: keyof HostCalls, args: unknown[]): unknown => {
     // Nothing overtakes gathered text, and nothing late lands in the next piece of work.
     sendGathered()
-    if (reports.includes(method)) return over || rpc.$callRaw({ method, args, event: true })
+    if (!questions.has(method)) return over || rpc.$callRaw({ method, args, event: true })
     if (method === 'endWrite') return rpc.$callRaw({ method, args })
     return signal.aborted ? Promise.reject(signal.reason) : unlessAborted(rpc.$callRaw({ method, args }), signal)
   }

@@ -32,9 +32,9 @@ process.once('disconnect', () => {
 })
 
 async function perform(work: Work, host: HostCalls, signal: AbortSignal): Promise<WorkEnd> {
-  if (work.type === 'completion') return (await code.completion()).complete(work, host, signal)
-  const { job } = work.request
-  if (job.type === 'command') return (await code.command()).runCommandJob(work, job, host, signal)
-  if (job.type === 'model') return (await code.model()).runModelTurn(work, job, host, signal)
-  return (await code.acp()).runAcpTurn(work, job, host, signal)
+  if (!('job' in work)) return (await code.completion()).complete(work, host, signal)
+  const { job } = work
+  if (job.type === 'command') return (await code.command()).runCommandJob({ ...work, job, host, signal })
+  if (job.type === 'model') return (await code.model()).runModelTurn({ ...work, job, host, signal })
+  return (await code.acp()).runAcpTurn({ ...work, job, host, signal })
 }

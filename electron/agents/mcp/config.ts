@@ -1,9 +1,11 @@
 import { readFile } from 'node:fs/promises'
 import { join } from 'node:path'
+import { cloneDeepWith } from 'es-toolkit'
 import { z } from 'zod'
 import { messageOf } from '../../../shared/errors.ts'
 import { parseFile } from '../../settings/parse.ts'
 import { failedWith } from '../../system/error-codes.ts'
+import type { TurnRequest } from '../turn.ts'
 
 const fileName = '.mcp.json'
 /** People write a port or a switch without quotes. */
@@ -34,75 +36,52 @@ const File = z
   )
 
 export type McpServer = z.infer<typeof StdioServer | typeof HttpServer> & { readonly name: string }
+export type McpPlace = Pick<TurnRequest, 'root' | 'env'>
 
-export interface McpPlace {
-  readonly root: string
-  readonly env: Readonly<Record<string, string>>
-}
-
-export interface McpConfig {
+interface McpConfig {
   readonly servers: McpServer[]
   /** Why the file, or one server of it, cannot be used. One bad entry does not take the others with it. */
   readonly problems: string[]
 }
 
 /** The servers of a workspace's `.mcp.json`, with `${NAME}` and `${NAME:-default}` filled in from `env`. */
-export async function readMcpConfig({ root, env }: McpPlace): Promise<McpConfig> {
-  const { servers: written, problems } = await readAsWritten(root)
-  const servers: McpServer[] = []
-  for (const server of written) {
-    try {
-      servers.push(expand(server, env))
-    } catch (error) {
-      problems.push(`MCP server "${server.name}" is left out: ${messageOf(error)}`)
-    }
-  }
-  return { servers, problems }
-}
-
-/** What trusting a project would start or contact. Variables are not filled in: they may hold secrets. */
-export async function describeMcpServers(root: string): Promise<string[]> {
-  const { servers } = await readAsWritten(root)
-  return servers.map((server) => (server.type === 'stdio' ? [server.command, ...server.args].join(' ') : server.url))
-}
-
-async function readAsWritten(root: string): Promise<McpConfig> {
-  const unusable = (problem: string): McpConfig => ({ servers: [], problems: [`No MCP server is used. ${problem}`] })
-  let bytes: Buffer
-  try {
-    bytes = await readFile(join(root, fileName))
-  } catch (error) {
-    if (failedWith(error, 'ENOENT')) return { servers: [], problems: [] }
-    return unusable(`Cannot read ${fileName}: ${messageOf(error)}`)
-  }
-  const file = parseFile(fileName, bytes, File)
-  if ('problem' in file) return unusable(file.problem)
-
-  const config: McpConfig = { servers: [], problems: [] }
-  for (const [name, entry] of Object.entries(file.value.mcpServers ?? {})) {
-    if (entry.disabled === true) continue
-    const server = ('url' in entry ? HttpServer : StdioServer).safeParse(entry)
-    if (server.success) config.servers.push({ ...server.data, name })
-    else {
-      const { path, message } = server.error.issues[0]!
-      config.problems.push(
-        `MCP server "${name}" is left out. Correct its "${path.join('.')}" in ${fileName}: ${message}.`,
-      )
-    }
-  }
-  return config
-}
-
-function expand(server: McpServer, env: McpPlace['env']): McpServer {
-  const fill = (text: string): string =>
+export function readMcpConfig({ root, env }: McpPlace): Promise<McpConfig> {
+  return readServers(root, (text) =>
     text.replace(/\$\{(\w+)(?::-([^}]*))?\}/g, (_match, name: string, fallback: string | undefined) => {
       const value = env[name] || (fallback ?? env[name])
       if (value === undefined) throw new Error(`${fileName} uses the variable ${name}, which is not set.`)
       return value
-    })
-  const fillAll = (record: Record<string, string>): Record<string, string> =>
-    Object.fromEntries(Object.entries(record).map(([name, value]) => [name, fill(value)]))
-  return server.type === 'stdio'
-    ? { ...server, command: fill(server.command), args: server.args.map(fill), env: fillAll(server.env) }
-    : { ...server, url: fill(server.url), headers: fillAll(server.headers) }
+    }),
+  )
+}
+
+/** What trusting a project would start or contact. Variables are not filled in: they may hold secrets. */
+export async function describeMcpServers(root: string): Promise<string[]> {
+  const { servers } = await readServers(root, (text) => text)
+  return servers.map((server) => (server.type === 'stdio' ? [server.command, ...server.args].join(' ') : server.url))
+}
+
+async function readServers(root: string, fill: (text: string) => string): Promise<McpConfig> {
+  const file = await readFile(join(root, fileName)).then(
+    (bytes) => parseFile(fileName, bytes, File),
+    (error) => (failedWith(error, 'ENOENT') ? null : { problem: `Cannot read ${fileName}: ${messageOf(error)}` }),
+  )
+  if (file && 'problem' in file) return { servers: [], problems: [`No MCP server is used. ${file.problem}`] }
+
+  const config: McpConfig = { servers: [], problems: [] }
+  for (const [name, entry] of Object.entries(file?.value.mcpServers ?? {})) {
+    if (entry.disabled === true) continue
+    try {
+      const { data, error } = ('url' in entry ? HttpServer : StdioServer).safeParse(entry)
+      if (error)
+        throw new Error(`correct its "${error.issues[0]?.path.join('.')}" in ${fileName}: ${error.issues[0]?.message}.`)
+      config.servers.push({
+        ...cloneDeepWith(data, (value) => (typeof value === 'string' ? fill(value) : undefined)),
+        name,
+      })
+    } catch (error) {
+      config.problems.push(`MCP server "${name}" is left out: ${messageOf(error)}`)
+    }
+  }
+  return config
 }

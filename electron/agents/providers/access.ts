@@ -10,6 +10,8 @@ export type Connection = Pick<ModelAccess, 'baseUrl' | 'apiKey'>
 /** Node's `fetch` would not wait longer for a first byte, and its failure would be tried again. */
 const silentSeconds = 295
 
+const noModel = (message: string): PleachError => new PleachError('NoModelError', message)
+
 export function defaultModel(settings: Settings, env: Environment): string | null {
   return env.PLEACH_MODEL || settings.model
 }
@@ -22,10 +24,8 @@ export async function resolveModel(
 ): Promise<ModelAccess> {
   const id = chosen ?? defaultModel(settings, env)
   if (id === null) {
-    throw new PleachError(
-      'NoModelError',
-      'No model is chosen. Pick one in Settings, pass --model or set PLEACH_MODEL. A shell command needs none: start the message with "!", or use `pleach exec`.',
-    )
+    const without = 'A shell command needs none: start the message with "!", or use `pleach exec`.'
+    throw noModel(`No model is chosen. Pick one in Settings, pass --model or set PLEACH_MODEL. ${without}`)
   }
   const connection = await connectionTo(parseModelId(id).provider, settings, keys, env)
   return { id, silentSeconds, retryMs: 500, ...connection, ...(await factsOf(id, settings)) }
@@ -41,12 +41,11 @@ export async function connectionTo(
   const baseUrl = baseUrlOf(provider, settings, env)
   if (baseUrl === null || !/^https?:$/.test(URL.parse(baseUrl)?.protocol ?? '')) {
     const cause = baseUrl === null ? 'no address is set' : `"${baseUrl}" is not an http or https address`
-    throw new PleachError('NoModelError', `${name}: ${cause}. Give one in Settings, or set ${addressVariable}.`)
+    throw noModel(`${name}: ${cause}. Give one in Settings, or set ${addressVariable}.`)
   }
   // The HTTP client refuses such an address too, and would quote the password.
   if (/\/\/[^/?#]*@/.test(baseUrl)) {
-    throw new PleachError(
-      'NoModelError',
+    throw noModel(
       `${name}: its address holds a user name or password. Remove that in Settings or ${addressVariable}, and give a key.`,
     )
   }
@@ -54,14 +53,11 @@ export async function connectionTo(
   if (needsKey && apiKey === null) {
     const problem = await keys.keychainProblem()
     const unread = problem === null ? '' : ` The system keychain could not be read (${problem}).`
-    throw new PleachError(
-      'NoModelError',
-      `${name} needs a key. Add one in Settings, or set ${keyVariables[0]}.${unread}`,
-    )
+    throw noModel(`${name} needs a key. Add one in Settings, or set ${keyVariables[0]}.${unread}`)
   }
   // Checked here because the HTTP client's own complaint would quote the key.
   if (apiKey !== null && /[^ -~]/.test(apiKey)) {
-    throw new PleachError('NoModelError', `${name}: the key holds a line break or a stray character. Paste it again.`)
+    throw noModel(`${name}: the key holds a line break or a stray character. Paste it again.`)
   }
   return { baseUrl, apiKey }
 }

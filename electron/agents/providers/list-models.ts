@@ -1,3 +1,4 @@
+import { attempt } from 'es-toolkit'
 import { z } from 'zod'
 import { messageOf, PleachError } from '../../../shared/errors.ts'
 import type { Provider } from '../../../shared/settings.ts'
@@ -5,10 +6,15 @@ import type { Connection } from './access.ts'
 import { explain, systemCodeOf, type Refusal } from './failures.ts'
 
 // Ollama answers with a null list when it has no models.
-const OpenAiListing = z.object({ data: z.array(z.object({ id: z.string() })).nullable() })
-const GoogleListing = z.object({
-  models: z.array(z.object({ name: z.string(), supportedGenerationMethods: z.array(z.string()).optional() })),
-})
+const OpenAiListing = z
+  .object({ data: z.array(z.object({ id: z.string() })).nullable() })
+  .transform(({ data }) => (data ?? []).map(({ id }) => id))
+const GoogleListing = z
+  .object({
+    models: z.array(z.object({ name: z.string(), supportedGenerationMethods: z.array(z.string()).default([]) })),
+  })
+  .transform(({ models }) => models.filter((model) => model.supportedGenerationMethods.includes('generateContent')))
+  .transform((models) => models.map(({ name }) => name.replace(/^models\//, '')))
 const ErrorBody = z.object({ error: z.object({ message: z.string() }) })
 
 const notForChat = /embed|whisper|tts|dall-e|image|audio|realtime|transcribe|moderation|sora|davinci|babbage/
@@ -16,20 +22,19 @@ const notForChat = /embed|whisper|tts|dall-e|image|audio|realtime|transcribe|mod
 /** The provider's chat models, as `provider/model`. */
 export async function listModels(provider: Provider, connection: Connection): Promise<string[]> {
   const query = provider === 'anthropic' ? '?limit=1000' : provider === 'google' ? '?pageSize=1000' : ''
-  const failure = (refusal: Partial<Refusal>): PleachError => {
-    const whole = { status: null, message: '', body: '', headers: {}, code: null, ...refusal }
-    return new PleachError('ProviderError', explain(whole, provider, connection, null).message)
-  }
+  const failure = (refusal: Refusal): PleachError =>
+    new PleachError('ProviderError', explain(refusal, provider, connection, null).message)
   const request = { headers: headersFor(provider, connection.apiKey), signal: AbortSignal.timeout(15_000) }
   const { status, body } = await fetch(`${connection.baseUrl}/models${query}`, request)
     .then(async (response) => ({ status: response.status, body: await response.text() }))
     .catch((error: unknown) => {
       throw failure({ message: messageOf(error), code: systemCodeOf(error) })
     })
-  const json = parseJson(body)
+  // A wrong address often answers with a web page.
+  const [, json] = attempt((): unknown => JSON.parse(body))
   if (status !== 200) throw failure({ status, body, message: ErrorBody.safeParse(json).data?.error.message ?? body })
-  const names = namesIn(provider, json)
-  if (names === null) throw failure({ status, message: 'its answer is not a list of models' })
+  const names = (provider === 'google' ? GoogleListing : OpenAiListing).safeParse(json).data
+  if (!names) throw failure({ status, message: 'its answer is not a list of models' })
   return names
     .filter((name) => !((provider === 'openai' || provider === 'google') && notForChat.test(name)))
     .map((name) => `${provider}/${name}`)
@@ -39,24 +44,4 @@ function headersFor(provider: Provider, key: string | null): Record<string, stri
   if (key === null) return {}
   if (provider === 'anthropic') return { 'x-api-key': key, 'anthropic-version': '2023-06-01' }
   return provider === 'google' ? { 'x-goog-api-key': key } : { authorization: `Bearer ${key}` }
-}
-
-function namesIn(provider: Provider, json: unknown): string[] | null {
-  if (provider !== 'google') {
-    const listing = OpenAiListing.safeParse(json).data
-    return listing ? (listing.data ?? []).map(({ id }) => id) : null
-  }
-  const chatModels = GoogleListing.safeParse(json).data?.models.filter((model) =>
-    model.supportedGenerationMethods?.includes('generateContent'),
-  )
-  return chatModels?.map(({ name }) => name.replace(/^models\//, '')) ?? null
-}
-
-/** A wrong address often answers with a web page. */
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text)
-  } catch {
-    return null
-  }
 }

@@ -2,7 +2,7 @@ import type { BirpcReturn } from 'birpc'
 import { messageOf } from '../../../shared/errors.ts'
 import { launch, type Launch } from '../../processes/launch.ts'
 import { entryPoint } from '../../system/entry-points.ts'
-import { connect, reports, type AgentCalls, type HostCalls, type Work, type WorkEnd } from '../protocol.ts'
+import { connect, questions, type AgentCalls, type HostCalls, type Work, type WorkEnd } from '../protocol.ts'
 import type { ShellGroups } from './shell-groups.ts'
 
 const stopGraceMs = 8000
@@ -23,7 +23,9 @@ export class AgentProcess {
     this.#launched = launch({ ...place, command, env: process.env }, ['ignore', 'ignore', 'pipe', 'ipc'])
     const { child, exited, end, lastErrors } = this.#launched
     const groupCalls = groups.callsOf(this, onGroupEnded)
-    this.#agent = connect(child, {}, (method, args) => this.#answer({ ...this.#calls, ...groupCalls }, method, args))
+    this.#agent = connect(child, {}, (method) => {
+      return (...args) => this.#answer({ ...this.#calls, ...groupCalls }, method as keyof HostCalls, args)
+    })
     this.gone = exited.then(async ({ how }) => {
       this.#failure ??=
         `The agent's process ${how}. Its work so far is kept; send a message to go on.\n${lastErrors()}`.trim()
@@ -70,7 +72,7 @@ export class AgentProcess {
       if (!calls[method]) throw new Error(`The agent called ${method}, which the host does not offer for this work.`)
       return Reflect.apply(calls[method], calls, args)
     } catch (error) {
-      if (!reports.includes(method)) throw error
+      if (questions.has(method)) throw error
       // No answer goes back for a report. The host could not record this one, so the agent must not go on.
       this.#failure ??= messageOf(error)
       return this.#launched.child.kill('SIGKILL')

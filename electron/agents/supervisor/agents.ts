@@ -3,21 +3,19 @@ import { join } from 'node:path'
 import { PleachError } from '../../../shared/errors.ts'
 import type { Settings } from '../../../shared/settings.ts'
 import type { Db } from '../../db/database.ts'
+import type { Background } from '../../system/background.ts'
+import type { Variables } from '../../system/environment.ts'
 import type { Events } from '../../system/events.ts'
 import type { Home } from '../../system/home.ts'
-import { acpCommand } from '../acp/presets.ts'
 import { endRecordedGroups, ownedByHost } from '../../processes/owner.ts'
-import { ProcessPool, type Background } from './process-pool.ts'
-import type { Completion, ProviderCalls, TurnWork, HostCalls } from '../protocol.ts'
+import { ProcessPool } from './process-pool.ts'
+import type { Completion, HostCalls, ProviderCalls, Question, TurnWork } from '../protocol.ts'
 import { resolveModel } from '../providers/access.ts'
 import { Keys } from '../providers/keys.ts'
 import { Limiter } from '../providers/limiter.ts'
-import { forgetSeenFiles, loadSeenFiles, saveSeenFiles } from '../../db/seen-files.ts'
+import { forgetSeenFiles, loadSeenFiles, saveSeenFile } from '../../db/seen-files.ts'
 import { ShellGroups } from './shell-groups.ts'
 import type { ModelAccess, TurnEnd, TurnHost, TurnRequest } from '../turn.ts'
-import { watchTurn } from './watched-turn.ts'
-
-type Environment = Readonly<Record<string, string>>
 
 interface AgentsNeeds {
   readonly db: Db
@@ -54,35 +52,25 @@ export class Agents {
   }
 
   async runTurn(request: TurnRequest, host: TurnHost, signal: AbortSignal): Promise<TurnEnd> {
-    const turn = watchTurn(host)
-    const seen = new Map<string, string>()
+    const { job, conversationId } = request
     const over = new AbortController()
     const calls: Partial<HostCalls> = {
-      ...turn.host,
-      ...(request.job.type === 'model' && this.#providerCalls(request.job.model, turn.host, over.signal)),
-      sawFile: (path, digest) => void seen.set(path, digest),
+      ...host,
+      ...(job.type === 'model' && this.#providerCalls(job.model, (reason) => host.waiting(reason), over.signal)),
+      sawFile: (path, digest) => saveSeenFile(this.#needs.db, conversationId, path, digest),
     }
-    try {
-      return (await this.#pool.run(await this.#turnWork(request), calls, signal)) as TurnEnd
-    } finally {
-      over.abort()
-      await turn.close()
-      saveSeenFiles(this.#needs.db, request.conversationId, seen)
-    }
+    return (await this.#pool.run(await this.#turnWork(request), calls, signal).finally(() => over.abort())) as TurnEnd
   }
 
-  async model(id: string | null, env: Environment): Promise<ModelAccess> {
+  async model(id: string | null, env: Variables): Promise<ModelAccess> {
     const model = await resolveModel(this.#needs.settings(), this.keys, id, env)
     const learnt = this.#learntWindows.get(`${model.baseUrl} ${model.id}`) ?? Infinity
     return { ...model, contextWindow: Math.min(model.contextWindow, learnt) }
   }
 
   /** One model call without tools. A prompt that overflows the model's context loses its middle. */
-  async complete(
-    request: { readonly model: ModelAccess; readonly system: string; readonly prompt: string },
-    signal: AbortSignal,
-  ): Promise<Completion> {
-    const calls = this.#providerCalls(request.model, { waiting: () => {} }, signal)
+  async complete(request: Question, signal: AbortSignal): Promise<Completion> {
+    const calls = this.#providerCalls(request.model, () => {}, signal)
     const end = await this.#pool.run({ type: 'completion', ...request }, calls, signal)
     if (end.type === 'completed') return { text: end.text, usage: end.usage }
     signal.throwIfAborted()
@@ -90,10 +78,10 @@ export class Agents {
   }
 
   async runCheck(check: {
-    readonly command: string
-    readonly cwd: string
-    readonly env: Environment
-    readonly signal?: AbortSignal
+    command: string
+    cwd: string
+    env: Variables
+    signal?: AbortSignal
   }): Promise<{ passed: boolean; output: string }> {
     const { command, cwd, env } = check
     const work = await this.#turnWork({ job: { type: 'command', command }, conversationId: '', root: cwd, cwd, env })
@@ -103,15 +91,11 @@ export class Agents {
       if (latest.type === 'tool') output = latest.output
     }
     // A check is no turn: its output is read at its end, and its caller holds the workspace and takes the snapshots.
-    const calls = { part, append: () => {}, beginWrite: async () => {}, endWrite: async () => {} }
+    const calls = { part, append: () => {}, beginWrite: async () => {} }
     const end = await this.#pool.run(work, calls, AbortSignal.any([timeUp, check.signal ?? timeUp]))
     if (end.type === 'done') return { passed: true, output }
     const cause = 'message' in end ? end.message : `The check was stopped; its limit is ${work.shellSeconds} seconds.`
     return { passed: false, output: `${output}\n${cause}`.trim() }
-  }
-
-  stopProcessesIn(directory: string): Promise<void> {
-    return this.processes.stopIn(directory)
   }
 
   /** At start-up: ends what a crashed host left running, and drops what agents left long ago. */
@@ -131,22 +115,18 @@ export class Agents {
   }
 
   async #turnWork(request: TurnRequest): Promise<TurnWork> {
-    const { job } = request
-    const settings = this.#needs.settings()
+    const { limits } = this.#needs.settings()
     return {
-      type: 'turn',
-      request,
-      acpCommand: job.type === 'acp' ? acpCommand(settings, job.agent) : [],
+      ...request,
       secrets: await this.keys.secrets(request.env),
-      seenFiles: job.type === 'model' ? loadSeenFiles(this.#needs.db, request.conversationId) : {},
+      seenFiles: request.job.type === 'model' ? loadSeenFiles(this.#needs.db, request.conversationId) : {},
       outputs: this.#needs.home.outputs,
-      shellSeconds: Math.min(settings.limits.shellSeconds, longestTimerSeconds),
-      fileBytes: settings.limits.fileMegabytes * 1024 * 1024,
+      shellSeconds: Math.min(limits.shellSeconds, longestTimerSeconds),
+      fileBytes: limits.fileMegabytes * 1024 * 1024,
     }
   }
 
-  #providerCalls(model: ModelAccess, host: Pick<TurnHost, 'waiting'>, signal: AbortSignal): ProviderCalls {
-    const waiting = (reason: string | null): void => host.waiting(reason)
+  #providerCalls(model: ModelAccess, waiting: TurnHost['waiting'], signal: AbortSignal): ProviderCalls {
     return {
       waiting,
       awaitProvider: () => this.#limiter.wait(model.baseUrl, waiting, signal),

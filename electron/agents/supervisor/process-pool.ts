@@ -1,12 +1,10 @@
 import { availableParallelism } from 'node:os'
 import pLimit from 'p-limit'
 import type { Launch } from '../../processes/launch.ts'
+import type { Background } from '../../system/background.ts'
 import { AgentProcess } from './agent-process.ts'
 import type { Work, HostCalls, WorkEnd } from '../protocol.ts'
 import type { ShellGroups } from './shell-groups.ts'
-
-/** Takes work that no call waits for, and reports its failure. */
-export type Background = (description: string, work: Promise<unknown>) => void
 
 /** Gives each piece of work a process of its own, and keeps one warm: loading the model SDK costs more than a turn. */
 export class ProcessPool {
@@ -38,7 +36,7 @@ export class ProcessPool {
     const start = async (): Promise<AgentProcess | null> => {
       if (unwanted()) return null
       const agent = this.#takeIdle() ?? this.#start()
-      const job = work.type === 'turn' ? work.request.job : work
+      const job = 'job' in work ? work.job : work
       await agent.load(job.type, 'model' in job ? job.model.id : null)
       return agent
     }
@@ -69,7 +67,10 @@ export class ProcessPool {
   #start(): AgentProcess {
     const agent = new AgentProcess(this.#place, this.#groups, () => this.#trim())
     this.#all.add(agent)
-    void agent.gone.then(() => [this.#idle, this.#all].map((set) => set.delete(agent)))
+    void agent.gone.then(() => {
+      this.#idle.delete(agent)
+      this.#all.delete(agent)
+    })
     return agent
   }
 

@@ -5,7 +5,7 @@ import { newId } from '../../system/ids.ts'
 import { isWithin } from '../../system/paths.ts'
 import { forgetGroup, recordGroup } from '../../db/process-groups.ts'
 import { endProcessTree } from '../../processes/groups.ts'
-import type { GroupCalls } from '../protocol.ts'
+import type { Owner } from '../../processes/owner.ts'
 
 interface Group extends BackgroundProcess {
   readonly pid: number
@@ -26,19 +26,12 @@ export class ShellGroups {
   }
 
   /** Takes the reports of one agent's process. */
-  callsOf(owner: object, onEnded: () => void): GroupCalls {
+  callsOf(owner: object, onEnded: () => void): Required<Owner> {
     return {
       groupStarted: (pid, command, directory) => {
         recordGroup(this.#db, pid)
-        this.#groups.set(pid, {
-          id: newId(),
-          pid,
-          owner,
-          command,
-          directory,
-          startedAt: Date.now(),
-          inBackground: false,
-        })
+        const startedAt = Date.now()
+        this.#groups.set(pid, { id: newId(), pid, owner, command, directory, startedAt, inBackground: false })
       },
       groupLeft: (pid) => {
         const group = this.#groups.get(pid)

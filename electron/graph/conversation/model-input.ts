@@ -72,9 +72,13 @@ export function withResult(part: Part): Part {
   if (part.type !== 'tool' || (part.status !== 'pending' && part.status !== 'running')) return part
   const ending =
     part.status === 'pending'
-      ? 'The turn was interrupted before this call ran.'
-      : 'The turn was interrupted while this call ran, so it may have done part of its work.'
-  return { ...part, status: 'failed', output: [part.output, ending].filter(Boolean).join('\n') }
+      ? 'The turn ended before this call ran.'
+      : 'The turn ended while this call ran, so it may have done part of its work.'
+  return {
+    ...part,
+    status: 'failed',
+    output: [part.output.slice(-longestOutput), ending].filter(Boolean).join('\n'),
+  }
 }
 
 /** A rough count for text that no provider has counted: four characters a token, and a flat rate for an image. */

@@ -1,5 +1,5 @@
 import type { AgentLaunch } from '../../agents/acp/connection.ts'
-import { acpCommand, listAgents } from '../../agents/acp/presets.ts'
+import { acpAgent, listAgents } from '../../agents/acp/presets.ts'
 import { ownedByHost } from '../../processes/owner.ts'
 import type { HostContext } from '../compose.ts'
 import { handle } from '../implementer.ts'
@@ -8,8 +8,7 @@ import { handle } from '../implementer.ts'
 const signingIn = () => import('../../agents/acp/sign-in.ts')
 
 async function launchOf({ db, home, settings, environment }: HostContext, agentId: string): Promise<AgentLaunch> {
-  const command = acpCommand(settings(), agentId)
-  return { agentId, command, cwd: home.root, env: await environment(), owner: ownedByHost(db) }
+  return { agent: acpAgent(settings(), agentId), cwd: home.root, env: await environment(), owner: ownedByHost(db) }
 }
 
 export const agents = handle('agents', {

@@ -1,11 +1,13 @@
 import { existsSync } from 'node:fs'
 import { PleachError } from '../../../shared/errors.ts'
 import type { Variables } from '../../system/environment.ts'
-import { type Size, Terminal } from '../../terminals/terminal.ts'
+import type { Size, Terminal } from '../../terminals/terminal.ts'
 import type { Workspace } from '../workspace.ts'
 
 /** The workspace's terminal at this size, started if need be. */
-export function openTerminal(workspace: Workspace, env: Variables, size: Size): Terminal {
+export async function openTerminal(workspace: Workspace, env: Variables, size: Size): Promise<Terminal> {
+  // Loaded on demand, which keeps it out of the host's start-up.
+  const { Terminal } = await import('../../terminals/terminal.ts')
   if (workspace.terminal?.running) {
     workspace.terminal.resize(size)
     return workspace.terminal

@@ -6,8 +6,10 @@ export interface Line {
 
 /** One at a time, since the lines of a large file take many times its size. */
 export function* linesOf(text: string): Generator<Line> {
-  for (const [whole, body = '', end = ''] of text.matchAll(/([^\r\n]*)(\r\n|\r|\n|$)/g)) {
-    if (whole !== '') yield { text: body, end }
+  const lineEnd = /\r\n|\r|\n|$/g
+  for (let start = 0; start < text.length; start = lineEnd.lastIndex) {
+    const match = lineEnd.exec(text)!
+    yield { text: text.slice(start, match.index), end: match[0] }
   }
 }
 

@@ -21,20 +21,20 @@ export function realPathOf(path: string, links = 0): string {
 }
 
 /** The real path of something to read: in the workspace, or saved tool output. */
-export function readablePath({ request, outputs }: TurnWork, path: string): string {
-  const real = realPathOf(resolve(request.cwd, path))
-  if (isWithin(request.root, real) || isWithin(outputs, real)) return real
-  throw outside(path, real, request.root)
+export function readablePath({ root, cwd, outputs }: TurnWork, path: string): string {
+  const real = realPathOf(resolve(cwd, path))
+  if (isWithin(root, real) || isWithin(outputs, real)) return real
+  throw outside(path, real, root)
 }
 
 /** The real path of something to write. Deleting a link removes the link, so then it is not followed. */
-export function writablePath({ request }: TurnWork, path: string, { follow } = { follow: true }): string {
-  const named = resolve(request.cwd, path)
+export function writablePath({ root, cwd }: TurnWork, path: string, { follow } = { follow: true }): string {
+  const named = resolve(cwd, path)
   const located = join(realPathOf(dirname(named)), basename(named))
   // Anything but a link is resolved even so, for the disk's own spelling where case does not count.
   const real = !follow && isLink(located) ? located : realPathOf(located)
-  if (!isWithin(request.root, real)) throw outside(path, real, request.root)
-  if (isGitData(workspacePath(request.root, real))) {
+  if (!isWithin(root, real)) throw outside(path, real, root)
+  if (isGitData(workspacePath(root, real))) {
     throw new Error(`${path} is part of git's own data, which is not backed up. Use a git command.`)
   }
   return real

@@ -4,6 +4,7 @@ import { maskSecrets } from '../../secrets.ts'
 import { decode } from '../../../system/encoding.ts'
 import { linesOf } from './lines.ts'
 import { readablePath } from './paths.ts'
+import { noteSeen } from './seen.ts'
 import { defineTool, optional } from './tool.ts'
 
 const longestLine = 2000
@@ -21,7 +22,7 @@ export const read = defineTool({
   parallel: true,
   title: ({ path }) => path,
   async run({ path, offset = 1, limit = 2000 }, call) {
-    const real = readablePath(call.work, path)
+    const real = readablePath(call, path)
     const stats = statSync(real, { throwIfNoEntry: false })
     if (!stats) throw new Error(`${path} does not exist. Find the file with glob.`)
     if (stats.isDirectory()) {
@@ -32,8 +33,8 @@ export const read = defineTool({
     if (stats.size > largestFile) throw new Error(`${path} is too large to read. Use grep or the shell.`)
     const bytes = readFileSync(real)
     // Noted before decoding, since learning that a file is binary is all that reading it again could do.
-    call.seen.note(real, bytes)
-    const text = maskSecrets(decode(bytes, path).text, call.work.secrets)
+    noteSeen(call, real, bytes)
+    const text = maskSecrets(decode(bytes, path).text, call.secrets)
     if (text === '') return 'The file is empty.'
     const { shown, next, total } = page(text, Math.max(1, Math.floor(offset)), limit, call.limit - 200)
     if (shown === '') throw new Error(`${path} has only ${total} lines.`)

@@ -1,9 +1,5 @@
-import { spawn } from 'node:child_process'
-import { once } from 'node:events'
 import { existsSync, statSync } from 'node:fs'
 import { join, relative, sep } from 'node:path'
-import type { Readable } from 'node:stream'
-import { text } from 'node:stream/consumers'
 import { rgPath } from '@vscode/ripgrep'
 import picomatch from 'picomatch'
 import { z } from 'zod'
@@ -47,8 +43,8 @@ export const grep = defineTool({
   },
 })
 
-function searchPath({ work }: Call, path: string): string {
-  const real = readablePath(work, path)
+function searchPath(call: Call, path: string): string {
+  const real = readablePath(call, path)
   const stats = statSync(real, { throwIfNoEntry: false })
   if (!stats) throw new Error(`${path} does not exist. Leave out \`path\` to search everywhere.`)
   if (!stats.isFile() && !stats.isDirectory()) throw new Error(`${path} is a special file, which cannot be searched.`)
@@ -59,48 +55,35 @@ function searchPath({ work }: Call, path: string): string {
  * Matched here because ripgrep's own `--glob` brings ignored files back. As in .gitignore, a bare name fits any depth.
  * A pattern may be written from the searched folder, from the working folder or in full, and `!` turns it around.
  */
-function filterFor(pattern: string, folder: string, { work }: Call): (file: string) => boolean {
+function filterFor(pattern: string, folder: string, { cwd }: Call): (file: string) => boolean {
   const wanted = pattern.replace(/^!/, '')
   const matches = picomatch(wanted.includes('/') ? wanted : `**/${wanted}`, { dot: true, windows: sep === '\\' })
   return (file) =>
-    [relative(folder, file), relative(work.request.cwd, file), file].some((path) => matches(path)) ===
-    (wanted === pattern)
+    [relative(folder, file), relative(cwd, file), file].some((path) => matches(path)) === (wanted === pattern)
 }
 
 async function ripgrep(call: Call, args: readonly string[], keep: (file: string) => boolean): Promise<string> {
-  const { cwd, root } = call.work.request
+  const { cwd, root, signal } = call
   // In a repository that flag would also apply the .gitignore files above it, such as a home folder's `*`.
   const withoutGit = existsSync(join(root, '.git')) ? [] : ['--no-require-git']
   const options = ['--no-config', '--hidden', ...withoutGit, '--glob=!.git', '--no-messages']
-  const child = spawn(rgPath, [...options, ...args], {
+  const { execa } = await import('execa')
+  const search = execa(rgPath, [...options, ...args], {
     cwd,
-    stdio: ['ignore', 'pipe', 'pipe'],
-    signal: call.signal,
-    windowsHide: true,
+    cancelSignal: signal,
+    buffer: { stdout: false },
+    reject: false,
   })
-  const collect = async (): Promise<string[]> => {
-    const found: string[] = []
-    for await (const line of outputLines(child.stdout)) {
-      const [file = '', match] = line.split('\0')
-      if (!keep(file)) continue
+  const found: string[] = []
+  for await (const line of search) {
+    const [file = '', match] = line.split('\0')
+    if (found.length > mostResults) search.kill()
+    else if (keep(file))
       found.push((isWithin(root, file) ? relative(cwd, file) : file) + (match === undefined ? '' : `:${match}`))
-      if (found.length > mostResults) break
-    }
-    if (found.length > mostResults) child.kill()
-    return found
   }
-  const [found, complaint] = await Promise.all([collect(), text(child.stderr), once(child, 'exit')])
-  if (found.length === 0 && complaint) throw new Error(complaint)
+  const { stderr, exitCode, shortMessage } = await search
+  signal.throwIfAborted()
+  if (found.length === 0 && (stderr || exitCode === undefined)) throw new Error(stderr || shortMessage)
   const shown = found.slice(0, mostResults).sort(new Intl.Collator('en', { numeric: true }).compare)
   return [...shown, ...(found.length > mostResults ? ['[There are more. Narrow the search.]'] : [])].join('\n')
-}
-
-/** Not `readline`, which would also break a matching line at a carriage return inside it. */
-async function* outputLines(output: Readable): AsyncGenerator<string> {
-  let rest = ''
-  for await (const chunk of output.setEncoding('utf8')) {
-    const lines = `${rest}${chunk}`.split(/\r?\n/)
-    rest = lines.pop() ?? ''
-    yield* lines
-  }
 }

@@ -1,22 +1,12 @@
 import { hash } from 'node:crypto'
+import type { Call } from './tool.ts'
 
-/** What the model last saw of each file, so that it cannot write over a change that it has not seen. */
-export class SeenFiles {
-  readonly #digests: Map<string, string>
-  readonly #report: (path: string, digest: string) => void
+/** Notes what the model saw of a file, so that it cannot write over a change that it has not seen. */
+export function noteSeen({ seenFiles, host }: Call, path: string, bytes: Buffer): void {
+  seenFiles[path] = hash('sha256', bytes)
+  host.sawFile(path, seenFiles[path])
+}
 
-  constructor(digests: Readonly<Record<string, string>>, report: (path: string, digest: string) => void) {
-    this.#digests = new Map(Object.entries(digests))
-    this.#report = report
-  }
-
-  note(path: string, bytes: Buffer): void {
-    const digest = hash('sha256', bytes)
-    this.#digests.set(path, digest)
-    this.#report(path, digest)
-  }
-
-  hasChanged(path: string, bytes: Buffer): boolean {
-    return this.#digests.has(path) && this.#digests.get(path) !== hash('sha256', bytes)
-  }
+export function changedSinceSeen({ seenFiles }: Call, path: string, bytes: Buffer): boolean {
+  return path in seenFiles && seenFiles[path] !== hash('sha256', bytes)
 }

@@ -16,32 +16,22 @@ export const shell = defineTool({
   }),
   title: ({ command }) => command,
   async run({ command, timeout = Infinity }, call) {
-    const { root, cwd, env } = call.work.request
+    const { root, cwd, host, output } = call
     const escape = gitEscapeIn(command, root, cwd)
     if (escape) {
       throw new Error(`Not run: \`${escape}\` points git away from this workspace. Run git in ${root} without it.`)
     }
     await call.approve('shell', command)
-    const seconds = Math.min(timeout, call.work.shellSeconds)
-    let left = ''
-    const failure = await call.writing([], async () => {
+    const seconds = Math.min(timeout, call.shellSeconds)
+    return call.writing([], async () => {
       const timeUp = AbortSignal.timeout(Math.ceil(seconds * 1000))
-      const { status, how } = await runCommand({
-        command,
-        cwd,
-        env: { ...env, ...unattended },
-        owner: call.host,
-        signal: AbortSignal.any([call.signal, timeUp]),
-        onOutput: (text) => call.output.write(text),
-        onLeftRunning(pid) {
-          call.host.groupLeft(pid)
-          left = `It left processes running, whose output goes to ${call.output.continueInFile()}.`
-        },
-      })
-      if (status === 0) return null
-      return timeUp.aborted ? `was stopped at its limit of ${seconds} seconds. Run long work in the background` : how
+      const signal = AbortSignal.any([call.signal, timeUp])
+      const env = { ...call.env, ...unattended }
+      const exit = await runCommand({ command, cwd, env, owner: host, signal, onOutput: output.write })
+      const left = exit.leftRunning ? `It left processes running, whose output goes to ${output.continueInFile()}.` : ''
+      if (exit.status === 0) return left
+      const overdue = `was stopped at its limit of ${seconds} seconds. Run long work in the background`
+      throw new Error(`The command ${timeUp.aborted ? overdue : exit.how}. ${left}`.trim())
     })
-    if (failure !== null) throw new Error(`The command ${failure}. ${left}`.trim())
-    return left
   },
 })

@@ -4,6 +4,7 @@ import { isPlainEdit } from '../../approval-rules.ts'
 import { secretMask } from '../../secrets.ts'
 import { decode, emptyFile, encode, type TextFile } from '../../../system/encoding.ts'
 import { workspacePath, writablePath } from './paths.ts'
+import { changedSinceSeen, noteSeen } from './seen.ts'
 import type { Call } from './tool.ts'
 import { writeAll, type Entry, type FileChange } from './write-all.ts'
 
@@ -22,7 +23,7 @@ export class StagedEdits {
 
   /** Null when there is no such file. */
   read(path: string): TextFile | null {
-    const entry = this.#entry(writablePath(this.#call.work, path), path)
+    const entry = this.#entry(writablePath(this.#call, path), path)
     return entry?.type === 'file' ? decode(entry.bytes, path) : null
   }
 
@@ -34,10 +35,10 @@ export class StagedEdits {
 
   /** Keeps the file's encoding, BOM and mode, and writes through a link. */
   write(path: string, text: string): void {
-    const real = writablePath(this.#call.work, path)
+    const real = writablePath(this.#call, path)
     const present = this.#entry(real, path)
     const file = this.read(path) ?? emptyFile
-    if (text.includes(secretMask) && this.#call.work.secrets.some((secret) => file.text.includes(secret))) {
+    if (text.includes(secretMask) && this.#call.secrets.some((secret) => file.text.includes(secret))) {
       throw new Error(`${path} holds a key that you were shown as ${secretMask}. Use edit, and leave that line alone.`)
     }
     const mode = present?.type === 'file' ? present.mode : null
@@ -45,7 +46,7 @@ export class StagedEdits {
   }
 
   remove(path: string): Entry {
-    const real = writablePath(this.#call.work, path, { follow: false })
+    const real = writablePath(this.#call, path, { follow: false })
     const entry = this.#entry(real, path)
     if (entry === null) throw new Error(`${path} does not exist. Check the path with glob.`)
     this.#set(real, path, null)
@@ -53,10 +54,10 @@ export class StagedEdits {
   }
 
   move(from: string, to: string): void {
-    const source = writablePath(this.#call.work, from, { follow: false })
+    const source = writablePath(this.#call, from, { follow: false })
     const entry = this.remove(from)
     if (entry.type === 'link') throw new Error(`${from} is a link, which a move could break. Use the shell.`)
-    const real = writablePath(this.#call.work, to)
+    const real = writablePath(this.#call, to)
     if (real === source && basename(from) !== basename(to)) {
       throw new Error(`${from} and ${to} are one file on this disk. Rename it with the shell.`)
     }
@@ -77,11 +78,11 @@ export class StagedEdits {
     if (stats.isSymbolicLink()) return { type: 'link', target: readlinkSync(real) }
     if (!stats.isFile())
       throw new Error(`${path} is ${stats.isDirectory() ? 'a folder' : 'a special file'}. Name a file.`)
-    if (stats.size > this.#call.work.fileBytes) {
+    if (stats.size > this.#call.fileBytes) {
       throw new Error(`${path} is too large to be backed up, so a change to it could not be reverted. Ask the user.`)
     }
     const bytes = readFileSync(real)
-    if (this.#call.seen.hasChanged(real, bytes)) {
+    if (changedSinceSeen(this.#call, real, bytes)) {
       throw new Error(`${path} has changed since you last read it. Read it again, then make your change to that.`)
     }
     return { type: 'file', bytes, mode: stats.mode & 0o7777 }
@@ -94,7 +95,7 @@ export async function changeFiles(call: Call, detail: string, edit: (edits: Stag
     const edits = new StagedEdits(call)
     edit(edits)
     const { changes } = edits
-    return { changes, paths: changes.map(({ path }) => workspacePath(call.work.request.root, path)) }
+    return { changes, paths: changes.map(({ path }) => workspacePath(call.root, path)) }
   }
   // Staged first so that nobody is asked about an impossible change, and again because files change during the wait.
   const { paths } = plan()
@@ -103,6 +104,6 @@ export async function changeFiles(call: Call, detail: string, edit: (edits: Stag
     const { changes, paths: pathsNow } = plan()
     if (pathsNow.join('\0') !== paths.join('\0')) throw new Error('A link changed while this call waited. Try again.')
     writeAll(changes)
-    for (const { path, after } of changes) if (after?.type === 'file') call.seen.note(path, after.bytes)
+    for (const { path, after } of changes) if (after?.type === 'file') noteSeen(call, path, after.bytes)
   })
 }

@@ -27,7 +27,7 @@ export const mergeBranches = defineTool({
   title: ({ branches }) => branches.join(', '),
   async run({ branches }, call) {
     await call.approve('other', branches.join('\n'))
-    call.requestMerge(branches)
+    for (const branch of branches) call.merges.add(branch)
     return 'The merge is next; its outcome follows.'
   },
 })

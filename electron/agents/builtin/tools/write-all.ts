@@ -9,6 +9,7 @@ import {
   writeFileSync,
 } from 'node:fs'
 import { dirname } from 'node:path'
+import { attempt, compact } from 'es-toolkit'
 import { messageOf } from '../../../../shared/errors.ts'
 
 export type Entry =
@@ -32,7 +33,7 @@ export function writeAll(changes: readonly FileChange[]): void {
       undo.push(() => put(path, before))
       put(path, after)
     } catch (error) {
-      const stuck = undo.toReversed().flatMap(failureOf)
+      const stuck = compact(undo.toReversed().map((step) => attempt(step)[0])).map(messageOf)
       const state = stuck.length > 0 ? `Tell the user to revert this turn: ${stuck.join('; ')}` : 'No file was changed'
       throw new Error(`Cannot write ${path}: ${messageOf(error)}. ${state}.`, { cause: error })
     }
@@ -55,13 +56,4 @@ function makeFolder(folder: string, undo: (() => void)[]): void {
   makeFolder(dirname(folder), undo)
   mkdirSync(folder)
   undo.push(() => rmdirSync(folder))
-}
-
-function failureOf(step: () => void): string[] {
-  try {
-    step()
-    return []
-  } catch (error) {
-    return [messageOf(error)]
-  }
 }

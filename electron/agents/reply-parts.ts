@@ -1,7 +1,7 @@
-import type { ContextMessage, Part, ToolPart } from '../../../shared/messages.ts'
-import { appendToPart } from '../../../shared/streaming.ts'
-import { newId } from '../../system/ids.ts'
-import type { TurnHost } from '../turn.ts'
+import type { ContextMessage, Part, ToolPart } from '../../shared/messages.ts'
+import { appendToPart } from '../../shared/streaming.ts'
+import { newId } from '../system/ids.ts'
+import type { TurnHost } from './turn.ts'
 
 /** The parts of the reply so far, mirrored to the host as they change. */
 export class ReplyParts {
