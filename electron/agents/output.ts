@@ -41,9 +41,11 @@ export class Output {
     return this.#file
   }
 
-  /** Ends the streaming, and answers with the result. */
+  /** Ends the streaming, with the output's end if that was held back, and answers with the result. */
   text(): string {
     this.#add(this.#mask.flush())
+    const unsent = this.#length - longestStream
+    if (unsent > 0) this.#stream?.((unsent > this.#limit ? '\n[…]\n' : '') + this.#end.slice(-unsent).toWellFormed())
     this.#stream = undefined
     if (this.#length <= this.#limit) return this.#end
     // The end gets more room: that is where a build or a test run gives its verdict.
@@ -56,9 +58,9 @@ export class Output {
 
   /** Null unless the stream left something out. */
   streamNote(): string | null {
-    if (this.#length <= longestStream) return null
+    if (this.#length <= longestStream + this.#limit) return null
     const rest = this.#saveFailure ?? `${this.#whereSaved()}.`
-    return `Only the first ${longestStream} of the output's ${this.#length} characters were passed on as they came. ${rest}`
+    return `Only the first ${longestStream} and the last ${this.#limit} of the output's ${this.#length} characters were passed on. ${rest}`
   }
 
   #whereSaved(): string {

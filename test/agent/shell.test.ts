@@ -151,15 +151,17 @@ test('long output keeps its start and end, and the model can read the rest', asy
   expect((await agent.call('read', { path, offset: 25_000, limit: 1 })).output).toMatch(/^25000\t25000\n/)
 })
 
-test('output too long to pass on says so, and where all of it is', async ({ project, agent }) => {
-  const turn = await agent.prompt('!seq 200000')
-  const note = /^Only the first 1000000 of the output's 1288895 characters .* All of it is in (.*)\.$/
-  expect([turn.streamed.length, turn.parts[1]]).toEqual([
-    1_000_000,
-    { type: 'notice', step: 0, text: expect.stringMatching(note) },
-  ])
-  const saved = await project.read(note.exec((turn.parts[1] as { text: string }).text)![1]!)
-  expect([saved.length, saved.startsWith(turn.streamed)]).toEqual([1_288_895, true])
+test('output too long to pass on keeps its end, and says where all of it is', async ({ project, agent }) => {
+  const { streamed, parts } = await agent.prompt('!seq 200000')
+  const note =
+    /^Only the first 1000000 and the last 30000 of the output's 1288895 characters .* All of it is in (.*)\.$/
+  expect(parts[1]).toEqual({ type: 'notice', step: 0, text: expect.stringMatching(note) })
+  const saved = await project.read(note.exec((parts[1] as { text: string }).text)![1]!)
+  expect(saved.length).toBe(1_288_895)
+  expect(streamed === `${saved.slice(0, 1_000_000)}\n[…]\n${saved.slice(-30_000)}`).toBe(true)
+
+  const nearly = await agent.prompt('!yes | head -c 1000010')
+  expect([nearly.streamed.length, nearly.parts.length]).toEqual([1_000_010, 1])
 })
 
 test('a key is masked in output, even split across chunks, and a write cannot replace it with its mask', async ({
