@@ -94,7 +94,7 @@ export class Forecasts {
       earlier.set(branch, paths)
       for (const other of [branches.get(db, branch.parentBranchId), ...siblings]) {
         const { conflicts } = await planMerge(store, {
-          versions: ancestryFor(db, other, ...sides.values()),
+          versions: ancestryFor(db, [other, branch], ...sides.values()),
           ours: { id: sides.get(other.id)?.id ?? '', label: other.label },
           theirs: [{ id: own.id, label: branch.label }],
           signal,

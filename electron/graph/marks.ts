@@ -62,12 +62,19 @@ export function owningBranch(db: Db, branchId: string): BranchRecord {
   return branches.get(db, [...chain].at(-1) ?? branchId)
 }
 
-/** A session's file ancestry as a branch sees it. A reverted merge keeps only its first parent, so that it can be made again. */
-export function ancestryFor(db: Db, { sessionId, headId }: BranchRecord, ...more: Version[]): Map<string, Version> {
-  const view = new View(db, headId)
+/**
+ * A session's file ancestry as `sides` see it. A merge that one has reverted keeps only its first parent, so that
+ * it can be made again, and so that its revert deletes nothing on the branch that it came from.
+ */
+export function ancestryFor(
+  db: Db,
+  sides: readonly [BranchRecord, ...BranchRecord[]],
+  ...more: Version[]
+): Map<string, Version> {
+  const reverted = new Set(sides.flatMap(({ headId }) => new View(db, headId).revertedIds))
   const cut = (version: Version): Version =>
-    view.isReverted(version.id) ? { ...version, parents: version.parents.slice(0, 1) } : version
-  return new Map([...versionsOf(db, sessionId), ...more].map((version) => [version.id, cut(version)]))
+    reverted.has(version.id) ? { ...version, parents: version.parents.slice(0, 1) } : version
+  return new Map([...versionsOf(db, sides[0].sessionId), ...more].map((version) => [version.id, cut(version)]))
 }
 
 /** Looks at each branch once, for as long as the answer is kept. */

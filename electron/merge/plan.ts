@@ -1,8 +1,8 @@
 import type { Conflict, FileDiff, Resolution, Resolutions, Uncovered } from '../../shared/files.ts'
 import type { PathChange } from '../snapshots/manifest.ts'
 import { byPath, isAtOrUnder, parentOf } from '../snapshots/paths.ts'
-import { conflictOf, sideOf } from './conflicts.ts'
-import { asLeaf, type Sketch } from './sketch.ts'
+import { conflictOf, offeredSides, sideOf } from './conflicts.ts'
+import { asLeaf, type Dispute, type Sketch } from './sketch.ts'
 import { resolveCollision, resolveDispute } from './resolve.ts'
 import { shapeOf } from './shape.ts'
 
@@ -20,7 +20,9 @@ export interface Plan {
 export async function finish(sketch: Sketch): Promise<Plan> {
   const { changes, collisions } = await shapeOf(sketch)
   const collides = (path: string): boolean => collisions.some(({ paths }) => isAtOrUnder(path, paths[0]))
-  const disputes = new Set(sketch.disputes.values().filter(({ paths }) => !paths.some(collides)))
+  // The rounds of a revert may disagree on the way, and still end where they began.
+  const isOpen = (dispute: Dispute): boolean => offeredSides(dispute).length > 1 && !dispute.paths.some(collides)
+  const disputes = new Set(sketch.disputes.values().filter(isOpen))
   const conflicts = []
   for (const dispute of [...collisions, ...disputes]) conflicts.push(await conflictOf(sketch, dispute))
   const skipped = Array.from(sketch.skipped, ([path, reason]) => ({ path, reason })).sort(byPath)

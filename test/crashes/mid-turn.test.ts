@@ -1,6 +1,6 @@
 import { join } from 'node:path'
 import { expect, onTestFinished } from 'vitest'
-import { startScriptedModel } from '../support/model.ts'
+import { script, startScriptedModel, textOf } from '../support/model.ts'
 import { isRunning } from '../support/processes.ts'
 import { readFiles, test, type KillableProject } from './killable.ts'
 import { seed } from './scenarios.ts'
@@ -58,6 +58,37 @@ test("a killed agent's open tool call gets a result, so the next turn works", as
   expect(await project.api.turns.wait({ id: await project.send('Go on') })).toMatchObject({ status: 'done' })
   await project.api.operations.revert({ id })
   expect(await readFiles(project.directory)).toEqual(start)
+})
+
+test('an edit that had ended before the kill reads as done, to the model too', async ({ project }) => {
+  const model = await startScriptedModel()
+  onTestFinished(() => model.close())
+  Object.assign(project.env, model.env)
+  await project.start()
+  const thinksForEver = ['read', { path: 'first.txt' }, 600_000] as const
+  const id = await project.send(script(['write', { path: 'first.txt', content: 'first\n' }], thinksForEver))
+  const results = (): string[] =>
+    model.requests.flatMap(({ messages }) => messages.filter(({ role }) => role === 'tool').map(textOf))
+  await expect.poll(results).toHaveLength(1)
+  await project.end('SIGKILL')
+  await project.start()
+
+  expect((await project.api.commits.get({ id })).parts.filter(({ type }) => type === 'tool')).toMatchObject([
+    { status: 'done' },
+  ])
+  await project.api.turns.wait({ id: await project.send('Go on') })
+  expect(results()).toEqual([results()[0], results()[0]])
+})
+
+test('what a command printed before it fell quiet outlives a kill', async ({ project }) => {
+  await project.start()
+  const id = await project.send('!echo first; sleep 0.1; echo second; sleep 2; touch ../quiet; sleep 600')
+  await expect.poll(() => project.exists('../quiet')).toBe(true)
+  await project.end('SIGKILL')
+  await project.start()
+
+  const { messages } = await project.api.commits.context({ id })
+  expect(messages.at(-1)!.message).toMatchObject({ text: expect.stringContaining('first\nsecond') })
 })
 
 test("a killed sub-agent's work is kept, and can be merged", async ({ project }) => {

@@ -52,7 +52,7 @@ export function recordCommit(db: Db, effect: CommitEffect, files: Pick<Version, 
   const [were, are] = [mergesInForce(db, earlier), mergesInForce(db, view)]
   const { conversation, files: jumpsFiles } = jumpsOf(commit)
   // A jump of the conversation alone leaves the files of the merges that it passes.
-  const staying = conversation && !jumpsFiles ? reachableFrom(ancestryFor(db, branch), [id]) : new Set()
+  const staying = conversation && !jumpsFiles ? reachableFrom(ancestryFor(db, [branch]), [id]) : new Set()
   const left = [...were.difference(are).difference(staying)].flatMap((mergeId) => reopening(db, branch, mergeId))
   return [...left, ...[...are.difference(were)].flatMap((mergeId) => retiring(db, branch, mergeId))]
 }

@@ -11,7 +11,7 @@ import { linkOf } from '../../graph/lines.ts'
 import { ancestryFor, View } from '../../graph/marks.ts'
 import { planMerge } from '../../merge/merge.ts'
 import { present } from '../../system/present.ts'
-import { isWork, type Proposal, type Scene } from '../proposal.ts'
+import { isWork, quote, type Proposal, type Resolved, type Scene } from '../proposal.ts'
 import type { KindNeeds } from './needs.ts'
 
 const brought = { files: 'files', context: 'context, but not the files,', both: 'files and context' }
@@ -56,7 +56,7 @@ export async function proposeMerge(scene: Scene, input: MergeInput): Promise<Pro
     withFiles.map(async ({ id, label }) => ({ branchId: id, label, version: await scene.presentOf(id) })),
   )
   const plan = await planMerge(scene.store, {
-    versions: ancestryFor(db, branch, ours, ...theirs.map(({ version }) => version)),
+    versions: ancestryFor(db, [branch, ...sources], ours, ...theirs.map(({ version }) => version)),
     ours: { id: ours.id, label: branch.label },
     theirs: theirs.map(({ version, label }) => ({ id: version.id, label })),
     signal,
@@ -75,6 +75,7 @@ export async function proposeMerge(scene: Scene, input: MergeInput): Promise<Pro
     .map(({ label, context }) => `\n\nWhat happened on ${label}:\n${context}`)
   const marks = Object.fromEntries(withFiles.flatMap((source) => incomingMarks(scene, source)))
   const isEmpty = plan.changes.length + plan.conflicts.length + stories.length === 0
+  const narration = `The ${brought[only ?? 'both']} of ${labels} were merged into this branch.${stories.join('')}`
   return {
     before: ours.snapshot,
     plan,
@@ -88,10 +89,26 @@ export async function proposeMerge(scene: Scene, input: MergeInput): Promise<Pro
       merged,
       marks,
       only: only ?? null,
-      narration: `The ${brought[only ?? 'both']} of ${labels} were merged into this branch.${stories.join('')}`,
+      narration,
     }),
     whyIdle: () => (isEmpty ? 'There was nothing new to bring.' : null),
+    amend(resolved) {
+      const unmoved = Object.keys(marks).filter((id) => staysAsItIs(scene, id, resolved))
+      const told = unmoved.map(
+        (id) =>
+          `On this branch, ${quote(db, commits.get(db, id))} stays ${view.isReverted(id) ? 'reverted' : 'in force'}: none of its files changed.`,
+      )
+      const moved = Object.entries(marks).filter(([id]) => !unmoved.includes(id))
+      return { marks: Object.fromEntries(moved), narration: [narration, ...told].join('\n') }
+    },
   }
+}
+
+/** Whether a source's revert or restore of a commit that both have comes to nothing here. */
+function staysAsItIs({ db, view }: Scene, id: string, { changes, kept }: Resolved): boolean {
+  const paths = new Set(commits.get(db, id).files.map(({ path }) => path))
+  if (!view.held.has(id) || paths.size === 0 || changes.some(({ path }) => paths.has(path))) return false
+  return !view.isReverted(id) || !paths.isDisjointFrom(kept)
 }
 
 /** A source's reverts and restores come with its files, so its marks do too. */

@@ -71,23 +71,32 @@ export async function proposeSetReverted(scene: Scene, commitId: string, reverte
 
   // A rewind's manifest spans many turns, so after one only the commit's own manifest says how to restore it.
   const replays = !reverted && latest.id === commitId
-  const manifest = replays ? backwards(manifestOf(db, commitId)) : manifestOf(db, latest.id)
+  // A restore that found its files there already wrote nothing to take back.
+  const writer = reverted && latest.files.length === 0 ? commit : latest
+  const manifest = replays ? backwards(manifestOf(db, commitId)) : manifestOf(db, writer.id)
   const earlier = new View(db, latest.previousHeadId)
   const others = replays
     ? latest.marks
     : Object.fromEntries(Object.keys(latest.marks).map((it) => [it, earlier.markOf(it)]))
   const overturned =
     latest.id !== commitId && log.find(db, latest.id) ? { [latest.id]: { reverted: true, byId: id } } : {}
-  const marks = { ...others, ...overturned, ...own }
-  const told = narrateMarks(db, view, marks).join('\n') || `The user ${verb.toLowerCase()} ${quote(db, commit)}.`
   const subject = subjectOf(db, commit)
+  const marks = { ...others, ...overturned, ...own }
+  // Undoing a revert acts on its turn too, so the turn's next revert takes back what is written here.
+  const subjectMark = marks[subject.id]
+  if (subjectMark) marks[subject.id] = { ...subjectMark, byId: id }
+  // The turns that leave with an undone merge lose their marks, but are not restored.
+  const staying = Object.entries(marks).filter(([it]) => replays || it === commitId || earlier.held.has(it))
+  const told =
+    narrateMarks(db, view, Object.fromEntries(staying)).join('\n') ||
+    `The user ${verb.toLowerCase()} ${quote(db, commit)}.`
   const { snapshot: before } = await scene.present(pathsOf(manifest))
   const dropsWork = Object.entries(marks).some(
     ([it, now]) => now.reverted && !view.isReverted(it) && isWork(commits.get(db, it)),
   )
   return {
     before,
-    plan: await planRevert(scene.store, toTakeBack(scene, latest, manifest, before), before, { signal }),
+    plan: await planRevert(scene.store, toTakeBack(scene, writer, manifest, before), before, { signal }),
     // The ancestry returns to what a rewind of the files left, and keeps what came after it.
     versionParents: fields.jumps.files
       ? present(latest.previousVersionId, branch.versionId === latest.id ? null : branch.versionId)

@@ -9,6 +9,7 @@ import { projectIdOf } from '../../db/sessions.ts'
 import { getWorkspace } from '../../db/workspaces.ts'
 import { expired } from '../../graph/manifests.ts'
 import { owningBranch, View, viewsOf } from '../../graph/marks.ts'
+import { inverseOf } from '../effects/types.ts'
 import { isMoot, moveInLog, toOperation } from '../log.ts'
 import { inheritingBranch } from '../target.ts'
 import type { KindNeeds } from './needs.ts'
@@ -28,7 +29,7 @@ export function undoOrRedo(
   const named = input.id === undefined ? undefined : log.resolve(db, input.id, 'pleach operations')
   const asker = askerOf(db, input, named)
   return operations.inTurn(asker, async () => {
-    const operation = named ? log.get(db, named.id) : nextOf(db, asker, verb)
+    const operation = named ? asShown(db, log.get(db, named.id)) : nextOf(db, asker, verb)
     const { id, title, projectId } = operation
     const done = verb === 'undo' ? 'Undid' : 'Redid'
     const nothing = { id: null, parentIds: [], plan: id, ...noFiles, projectId, operationId: id }
@@ -59,6 +60,12 @@ export function undoOrRedo(
     })
     return { ...outcome, operationId: outcome.operationId && id }
   })
+}
+
+/** A removal reads as undone once its worktree is back in another way, and can then be redone. */
+function asShown(db: Db, operation: OperationRecord): OperationRecord {
+  const isOvertaken = !operation.commitId && !operation.undoneWithoutCommit && isMoot(db, operation)
+  return isOvertaken ? { ...operation, effects: inverseOf(operation.effects), undoneWithoutCommit: true } : operation
 }
 
 function askerOf(db: Db, { branchId, workspaceId }: UndoInput, named?: OperationRecord): Asker {

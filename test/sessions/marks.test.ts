@@ -1,0 +1,140 @@
+import { readdirSync } from 'node:fs'
+import { expect } from 'vitest'
+import { testInSharedHost as test, type TestProject } from '../support/project.ts'
+import { branchesOf, merge, modelInput, redo, spawn, undo } from './story.ts'
+
+const write = (project: TestProject, name: string) => project.exec(`echo ${name} >${name}`)
+const namesIn = (directory: string): string[] => readdirSync(directory).filter((name) => name !== '.git')
+const isReverted = async (project: TestProject, { id }: { id: string }): Promise<boolean> =>
+  (await project.locate()).branch.revertedIds.includes(id)
+
+async function rewindToBefore(project: TestProject, { id }: { id: string }) {
+  const { parentIds } = await project.api.commits.get({ id })
+  return project.api.operations.rewind({ id: parentIds[0]!, branchId: (await project.locate()).branch.id })
+}
+
+test('undoing the rewind of an edited message takes back the new turn with its files', async ({ project }) => {
+  await write(project, 'first')
+  const { operationId } = await rewindToBefore(project, await write(project, 'old'))
+  await write(project, 'new')
+  await undo(project, { id: operationId })
+  expect(namesIn(project.directory)).toEqual(['first', 'old'])
+  expect(await modelInput(project)).toContain('echo old')
+  expect(await modelInput(project)).not.toContain('echo new')
+})
+
+test('a turn that was set aside cannot be undone, and comes back in force with its file', async ({ project }) => {
+  await write(project, 'first')
+  const [second, third] = [await write(project, 'second'), await write(project, 'third')]
+  const { operationId } = await rewindToBefore(project, second)
+  await write(project, 'new')
+  const branchId = (await project.locate()).branch.id
+  await expect(undo(project, { id: third.id, branchId })).rejects.toThrow('it was set aside')
+  await undo(project, { id: operationId })
+  expect([await isReverted(project, third), await project.exists('third')]).toEqual([false, true])
+  await project.api.operations.revert({ id: third.id })
+  expect(namesIn(project.directory)).toEqual(['first', 'second'])
+})
+
+test('retrying a turn leaves an earlier one reverted, and the model hears so', async ({ project }) => {
+  const [first, second] = [await write(project, 'first'), await write(project, 'second')]
+  await project.api.operations.revert({ id: first.id })
+  await rewindToBefore(project, second)
+  await write(project, 'second')
+  expect(namesIn(project.directory)).toEqual(['second'])
+  expect(await isReverted(project, first)).toBe(true)
+  expect(await modelInput(project)).toMatch(/The user reverted \S+echo first/)
+})
+
+test('a revert that keeps the only file marks nothing, and tells the model nothing', async ({ project }) => {
+  const turn = await write(project, 'first')
+  await project.write('first', 'mine\n')
+  const outcome = await project.api.operations.revert({ id: turn.id, resolve: 'keep' })
+  expect(outcome).toMatchObject({ id: null, text: expect.stringContaining('stays in force') })
+  expect(await isReverted(project, turn)).toBe(false)
+  expect(await modelInput(project)).not.toContain('reverted')
+})
+
+test('the model hears which turn was restored, and the restore can be undone', async ({ project }) => {
+  const turn = await write(project, 'first')
+  await project.api.operations.revert({ id: turn.id })
+  const { operationId } = await project.api.operations.restore({ id: turn.id })
+  expect(await modelInput(project)).toMatch(/The user restored \S+echo first/)
+  await undo(project, { id: operationId })
+  expect([await isReverted(project, turn), await project.exists('first')]).toEqual([true, false])
+})
+
+test('a redo names the operation that undoes it again', async ({ project }) => {
+  await write(project, 'first')
+  await undo(project)
+  await undo(project, { id: (await redo(project)).operationId })
+  expect(await project.exists('first')).toBe(false)
+})
+
+test("a rewind to a set-aside branch's last turn gives it back to the branch that asks", async ({ project }) => {
+  const turn = await write(project, 'old')
+  await rewindToBefore(project, turn)
+  await write(project, 'new')
+  await project.api.operations.rewind({ id: turn.id, branchId: (await project.locate()).branch.id })
+  expect(namesIn(project.directory)).toEqual(['old'])
+})
+
+test('a rewind to before a merge opens its sub-agents again, and its undo closes them', async ({ project }) => {
+  const turn = await write(project, 'first')
+  const { branchId } = await spawn(project, 'red', 'echo red >red')
+  const status = async () => (await branchesOf(project)).find(({ id }) => id === branchId)!.status
+  await merge(project, [branchId])
+  await project.api.operations.rewind({ id: turn.id })
+  expect([await status(), await project.exists('red')]).toEqual(['done', false])
+  await undo(project)
+  expect([await status(), await project.exists('red')]).toEqual(['merged', true])
+})
+
+test('a restore brings back the edit that a redone revert overwrote', async ({ project }) => {
+  const turn = await write(project, 'first')
+  await project.api.operations.revert({ id: turn.id })
+  await undo(project)
+  await project.write('first', 'mine\n')
+  await redo(project, { resolve: 'take' })
+  await project.api.operations.restore({ id: turn.id })
+  expect(await project.read('first')).toBe('mine\n')
+})
+
+test('a turn whose restore found its file there already can be reverted again', async ({ project }) => {
+  const turn = await write(project, 'first')
+  await project.api.operations.revert({ id: turn.id })
+  await project.write('first', 'first\n')
+  await project.api.operations.restore({ id: turn.id })
+  expect(await isReverted(project, turn)).toBe(false)
+  await project.api.operations.revert({ id: turn.id })
+  expect([await isReverted(project, turn), await project.exists('first')]).toEqual([true, false])
+})
+
+test('a rewind finds no conflict in a file that is gone on both sides', async ({ project }) => {
+  const turn = await write(project, 'first')
+  await project.write('first', 'mine\n')
+  await project.api.operations.revert({ id: turn.id, resolve: 'take' })
+  expect(await rewindToBefore(project, turn)).toMatchObject({ status: 'applied', files: [] })
+})
+
+test("a merge that keeps a turn's only file does not bring a fork's revert of it", async ({ project }) => {
+  const turn = await write(project, 'first')
+  const { branchId } = await project.api.branches.fork({ commitId: turn.id })
+  await project.api.operations.revert({ id: turn.id, branchId })
+  await project.write('first', 'mine\n')
+  await merge(project, [branchId], { resolve: 'keep' })
+  expect([await isReverted(project, turn), await project.read('first')]).toEqual([false, 'mine\n'])
+  expect(await modelInput(project)).toContain('stays in force')
+})
+
+test('a fork that merged main and undid that neither deletes nor restores anything there', async ({ project }) => {
+  const { branchId } = await project.api.branches.fork({ commitId: (await write(project, 'first')).id })
+  await write(project, 'second')
+  await project.api.operations.revert({ id: (await write(project, 'third')).id })
+  await merge(project, [(await project.locate()).branch.id], { into: branchId })
+  await project.api.operations.undo({ branchId })
+  await project.exec('echo own >own', { branchId })
+  await merge(project, [branchId])
+  expect(namesIn(project.directory)).toEqual(['first', 'own', 'second'])
+  expect(await modelInput(project)).not.toContain('restored')
+})
