@@ -1,18 +1,19 @@
 import { toast } from 'sonner'
-import type { RevertInput, UndoInput } from '../../shared/contract/operations.ts'
+import type { RevertInput } from '../../shared/contract/operations.ts'
 import type { Commit, Outcome } from '../../shared/sessions.ts'
 import { api } from '../host/api.ts'
-import { useProjects } from '../state/projects.ts'
-import { currentWorkspaceId, useSession } from '../state/session.ts'
 import { plural } from '../ui/format.ts'
 import { setComposerText } from './chat.ts'
 import { applyOrPreview, preview, type Planned } from './plans.ts'
 
+/** An operation, on its own branch unless another is named, or else the latest of a branch. */
+type Step = { id: string; branchId?: string } | { branchId: string }
+
 let lastToast: string | number | undefined
 
-function showToast(text: string, operationId: string | null, offer: 'Undo' | 'Redo', description?: string): void {
+function showToast(text: string, step: Step | null, offer: 'Undo' | 'Redo', description?: string): void {
   const act = offer === 'Undo' ? undoOperation : redoOperation
-  const action = operationId ? { label: offer, onClick: () => void act({ id: operationId }) } : undefined
+  const action = step ? { label: offer, onClick: () => void act(step) } : undefined
   // One at a time, so that Undo always means what just happened.
   if (lastToast !== undefined) toast.dismiss(lastToast)
   lastToast = toast(text, { action, description, duration: 15_000 })
@@ -20,16 +21,17 @@ function showToast(text: string, operationId: string | null, offer: 'Undo' | 'Re
 
 /** Says what an operation did, and offers to undo it. */
 export function announce(text: string, operationId: string | null): void {
-  showToast(text, operationId, 'Undo')
+  showToast(text, operationId ? { id: operationId } : null, 'Undo')
 }
 
-export function announceOutcome(outcome: Outcome | null, offer: 'Undo' | 'Redo' = 'Undo'): void {
+/** The offer holds for the branch that changed, whichever is on show by then. */
+export function announceOutcome(outcome: Outcome | null, branchId?: string, offer: 'Undo' | 'Redo' = 'Undo'): void {
   if (!outcome) return
   const [first, ...others] = outcome.skipped
   const more = others.length > 0 ? `, and ${plural(others.length, 'other path')}` : ''
   const skipped = first && `Left alone: ${first.path} (${first.reason})${more}`
   if (outcome.id === null) showToast('Nothing was changed', null, offer, [outcome.text, skipped].join(' '))
-  else showToast(outcome.text, outcome.operationId, offer, skipped)
+  else showToast(outcome.text, outcome.operationId ? { id: outcome.operationId, branchId } : null, offer, skipped)
 }
 
 /** Takes a commit back on one branch. Any other that has the commit keeps it. */
@@ -47,7 +49,7 @@ export async function revertCommit(
     optionalPaths: commit.previewRevert && !only ? commit.files.map(({ path }) => path) : [],
     run: (options, call) => api.operations.revert({ id: commit.id, branchId, ...only, ...options }, call),
   }
-  announceOutcome(await (commit.previewRevert && !only ? preview(planned) : applyOrPreview(planned)))
+  announceOutcome(await (commit.previewRevert && !only ? preview(planned) : applyOrPreview(planned)), branchId)
 }
 
 export async function restoreCommit(commit: Commit, branchId: string): Promise<void> {
@@ -57,7 +59,7 @@ export async function restoreCommit(commit: Commit, branchId: string): Promise<v
     verb: 'Redo',
     run: (options, call) => api.operations.restore({ id: commit.id, branchId, ...options }, call),
   })
-  announceOutcome(outcome)
+  announceOutcome(outcome, branchId)
 }
 
 /** True once applied. Unless `quiet`, the first prompt that was set aside returns to the composer. */
@@ -73,24 +75,19 @@ export async function rewindTo(commitId: string, branchId: string, { quiet = fal
       return rewound
     },
   })
-  announceOutcome(outcome)
+  announceOutcome(outcome, branchId)
   if (outcome && prompt && !quiet) setComposerText(branchId, prompt)
   return outcome !== null
 }
 
-/** One operation, or the latest of a branch. */
-type Step = { id: string } | { branchId: string }
-
 async function stepHistory(verb: 'Undo' | 'Redo', step: Step): Promise<void> {
-  const workspaceId = currentWorkspaceId(useSession.getState()) ?? useProjects.getState().workspaces[0]?.id
-  const which: Partial<UndoInput> = 'id' in step ? { ...step, workspaceId } : step
   const outcome = await applyOrPreview({
     title: verb,
     description: 'Later changes overlap this operation’s. Nothing is written until you choose.',
     verb,
-    run: (options, call) => api.operations[verb === 'Undo' ? 'undo' : 'redo']({ ...which, ...options }, call),
+    run: (options, call) => api.operations[verb === 'Undo' ? 'undo' : 'redo']({ ...step, ...options }, call),
   })
-  announceOutcome(outcome, verb === 'Undo' ? 'Redo' : 'Undo')
+  announceOutcome(outcome, step.branchId, verb === 'Undo' ? 'Redo' : 'Undo')
 }
 
 export function undoOperation(step: Step): Promise<void> {

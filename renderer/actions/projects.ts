@@ -4,6 +4,7 @@ import { api } from '../host/api.ts'
 import { openSession } from '../state/session.ts'
 import { loadProjects, useProjects } from '../state/projects.ts'
 import { useTour } from '../state/tour.ts'
+import { confirm } from '../ui/confirm.tsx'
 
 /** Opens the latest session in a folder, or starts one. */
 export async function openDirectory(directory: string): Promise<void> {
@@ -16,6 +17,17 @@ export async function reopenProject({ id, directory }: Project): Promise<void> {
   if (useProjects.getState().projects.some((project) => project.id === id)) return
   await api.projects.open({ directory })
   await loadProjects()
+}
+
+/** Closing stops the project's agents, so it asks first if there are any. */
+export async function closeProject({ id: projectId, name }: Project): Promise<void> {
+  const isBusy = useProjects.getState().sessions.some((it) => it.projectId === projectId && it.activity !== 'idle')
+  const question = {
+    title: `Close ${name}?`,
+    text: 'An agent is still working in it, and will be stopped. What it has done so far is kept.',
+    action: 'Stop and close',
+  }
+  if (!isBusy || (await confirm(question))) await api.projects.close({ projectId })
 }
 
 export async function pickFolder(): Promise<void> {

@@ -37,7 +37,7 @@ function TakeBack({ commit, branch }: CommitActionsProps): ReactNode {
   if (branch.revertedIds.includes(id)) return button('Redo', Redo2, () => restoreCommit(commit, branch.id))
   // An inherited merge is an operation of another branch, which its Undo would change.
   if ((kind === 'merge' || kind === 'compaction') && commit.branchId === branch.id)
-    return status === 'done' && button('Undo', Undo2, () => undoOperation({ id }))
+    return status === 'done' && button('Undo', Undo2, () => undoOperation({ id, branchId: branch.id }))
   const wrote = (kind === 'turn' || kind === 'merge') && files.length > 0
   return wrote && button('Revert', Undo2, () => revertCommit(commit, branch.id))
 }

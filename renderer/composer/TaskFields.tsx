@@ -52,9 +52,13 @@ export function WorkerPickers({
   const parent = useSession(({ branches }) => branches.find(({ id }) => id === branchId))
   const { settings, defaultModel } = useSettings()
   const agent = worker.agent ?? parent?.agent ?? settings?.agent ?? builtInAgent
+  function chooseAgent(chosen: string): void {
+    // Any other agent chooses its own model.
+    onChange({ agent: chosen, model: chosen === builtInAgent ? worker.model : undefined })
+  }
   return (
     <div className="row worker">
-      <AgentPicker agent={agent} onChange={(chosen) => onChange({ ...worker, agent: chosen })} />
+      <AgentPicker agent={agent} onChange={chooseAgent} />
       {agent === builtInAgent && (
         <ModelPicker
           model={worker.model ?? parent?.model ?? defaultModel}

@@ -1,8 +1,9 @@
 import { ChevronDown, ChevronUp, Search, X } from 'lucide-react'
-import { useEffect, useRef, useState, type KeyboardEvent, type ReactNode } from 'react'
+import { useEffect, useRef, type KeyboardEvent, type ReactNode } from 'react'
 import type { Branch, Node } from '../../shared/sessions.ts'
-import { showInGraph, useFind } from '../state/graph-selection.ts'
+import { showInGraph, useFind, useGraphFocus } from '../state/graph-selection.ts'
 import { IconButton } from '../ui/Button.tsx'
+import { plural } from '../ui/format.ts'
 import { matches } from '../ui/words.ts'
 
 /** The ids of the branches, and then of the commits, newest first, whose names hold `query`. Null without one. */
@@ -21,12 +22,10 @@ interface FindProps {
 export function Find({ search, found, onClose }: FindProps): ReactNode {
   const { query, requests } = useFind()
   const input = useRef<HTMLInputElement>(null)
-  const [currentId, setCurrentId] = useState<string>()
-  const place = found?.indexOf(currentId ?? '') ?? -1
+  const place = useGraphFocus(({ cellId }) => found?.indexOf(cellId ?? '') ?? -1)
   useEffect(() => input.current?.select(), [requests])
 
   function show(id: string | undefined): void {
-    setCurrentId(id)
     if (id) showInGraph(id)
   }
 
@@ -58,7 +57,7 @@ export function Find({ search, found, onClose }: FindProps): ReactNode {
         onChange={({ target }) => type(target.value)}
       />
       <span className="muted" role="status">
-        {found && (none ? 'No match' : `${place + 1} of ${found.length}`)}
+        {found && (place === -1 ? plural(found.length, 'match', 'matches') : `${place + 1} of ${found.length}`)}
       </span>
       <IconButton small icon={ChevronUp} label="Next match" data-repeats disabled={none} onClick={() => step(1)} />
       <IconButton

@@ -65,9 +65,13 @@ export function useCamera(layout: GraphLayout, pane: Size): Camera {
       const card = boxOf(cell, viewport)
       const least = shiftIntoView(card, pane)
       if (Math.abs(least.x) < 1 && Math.abs(least.y) < 1) return
-      const down = how === 'centre' && Math.abs(least.y) >= 1 ? (pane.height - card.height) / 2 - card.y : least.y
+      // Near either end of the graph, centring would fill half the pane with nothing.
+      const lowest = pane.height - margin.bottom - content.height * viewport.zoom
+      const centred = Math.min(margin.top, Math.max(lowest, viewport.y + (pane.height - card.height) / 2 - card.y))
+      const y = how === 'centre' && Math.abs(least.y) >= 1 ? centred : viewport.y + least.y
+      const { x } = shiftIntoView(boxOf(cell, { ...viewport, y }), pane)
       following.current = false
-      void flow.setViewport({ ...viewport, x: viewport.x + least.x, y: viewport.y + down })
+      void flow.setViewport({ ...viewport, x: viewport.x + x, y })
     },
   }
 }

@@ -15,6 +15,7 @@ import { api } from '../host/api.ts'
 import { openDialog } from '../dialogs/current.ts'
 import { Fold, useFold } from '../ui/Fold.tsx'
 import { SideRow } from '../ui/SideRow.tsx'
+import { closeProject } from '../actions/projects.ts'
 import { newSessionIn } from '../actions/sessions.ts'
 import { SessionList } from './SessionList.tsx'
 import { IconButton } from '../ui/Button.tsx'
@@ -24,7 +25,8 @@ import { useWorkspacesUnder } from '../worktrees/owners.ts'
 import { WorkspaceRow } from '../worktrees/WorkspaceRow.tsx'
 import { MissingFolder } from './MissingFolder.tsx'
 
-function projectMenu({ id: projectId, kind, trusted, directory }: Project): MenuEntry[] {
+function projectMenu(project: Project): MenuEntry[] {
+  const { id: projectId, kind, trusted, directory } = project
   const hasGit = kind !== 'folder'
   const openSettings = (): void => openDialog({ type: 'settings', page: 'project', projectId })
   return [
@@ -38,7 +40,7 @@ function projectMenu({ id: projectId, kind, trusted, directory }: Project): Menu
       : { label: 'Trust…', icon: ShieldCheck, run: openSettings },
     { label: 'Reveal', icon: FolderSearch, run: () => window.desktop.reveal(directory) },
     'separator',
-    { label: 'Close project', icon: X, run: () => api.projects.close({ projectId }) },
+    { label: 'Close project', icon: X, run: () => closeProject(project) },
   ]
 }
 

@@ -4,6 +4,7 @@ import { pixel } from '../support/images.ts'
 import { textOf } from '../support/model.ts'
 import { composerOf, hostOf, inspectScreen, openProject, send } from '../support/screens.ts'
 import { expect, testInSharedWindow as test } from '../support/window.ts'
+import { gateIn } from '../worktrees/worktree-steps.ts'
 
 /** Hands the composer a file, as a paste or a drop from another program does. */
 async function give(page: Page, way: 'paste' | 'drop', base64 = pixel.base64): Promise<void> {
@@ -55,6 +56,16 @@ test('Esc hands the queue back as the messages that it was, and the shell never 
   expect(prompts).toEqual(messages.slice(1))
   expect(await desktop.read('ran.txt')).toBe('ran\n')
   expect(await desktop.exists('README')).toBe(false)
+})
+
+test('a turn that fails hands back what was queued behind it', async ({ desktop, model }) => {
+  const gate = gateIn(desktop, 'failing')
+  const page = await openProject(desktop)
+  await queueBehind(page, `!${gate.command}; exit 1`, ['!touch after.txt', 'Go on'])
+  await gate.open()
+  await expect(rowsOf(page, 'Unsent messages')).toHaveText(['!touch after.txt', 'Go on'])
+  await expect(page.getByRole('article')).toHaveCount(1)
+  expect([await desktop.exists('after.txt'), model.requests]).toEqual([false, []])
 })
 
 test('a command enters the composer only by Edit, and never joins the words that are there', async ({ desktop }) => {

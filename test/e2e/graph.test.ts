@@ -74,7 +74,7 @@ test('a graph of 2,000 commits mounts only those in view, and pans by drag, whee
   await expect(find.getByRole('status')).toHaveText('2 of 2')
   await expect(commitCard(page, 'Step 777,')).toBeInViewport(wholly)
   await page.keyboard.type('7')
-  await expect(find.getByRole('status')).toHaveText('No match')
+  await expect(find.getByRole('status')).toHaveText('0 matches')
   await page.keyboard.press('Escape')
   await expect(find).toBeHidden()
   await expect(commitCard(page, 'Step 777,')).toBeFocused()

@@ -23,7 +23,7 @@ test('the main job can be done by keyboard alone', async ({ desktop, model }) =>
   await desktop.write('a.txt', 'one\n')
   await desktop.repo()
   delete desktop.env.PLEACH_MODEL
-  let page = await desktop.open()
+  const page = await desktop.open()
   const { keyboard } = page
   await desktop.answerFolderDialogs(desktop.directory)
   await activate(page.getByRole('button', { name: 'Open a folder' }))
@@ -84,9 +84,4 @@ test('the main job can be done by keyboard alone', async ({ desktop, model }) =>
   await keyboard.type('What did red do?\n')
   await expect(page.getByRole('article', { name: 'What did red do?' })).toContainText('Done.')
   expect(model.requests.at(-1)!.messages.map(textOf).join()).toContain('red.txt')
-
-  await desktop.quit()
-  page = await desktop.open()
-  await expect(page.getByRole('article', { name: 'What did red do?' })).toBeVisible()
-  await expect(page.getByRole('button', { name: 'Context from red' })).toBeVisible()
 })

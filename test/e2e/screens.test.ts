@@ -1,7 +1,7 @@
 import type { Page } from 'playwright'
 import { composerOf, hostOf, inspectScreen, openProject, resize, send } from '../support/screens.ts'
 import { prompts, setUpShop } from '../support/shop.ts'
-import { expect, test, type TestDesktop } from '../support/window.ts'
+import { expect, test as testInOwnWindow, testInSharedWindow as test, type TestDesktop } from '../support/window.ts'
 
 const chores = [
   'Upgrade the payment client',
@@ -36,72 +36,8 @@ async function expectWithinWindow(page: Page, ...names: string[]): Promise<void>
   for (const name of names) await expect(page.getByRole('button', { name, exact: true })).toBeInViewport({ ratio: 1 })
 }
 
-test('the first screen and every settings page are accessible in both themes at 900 by 600', async ({ desktop }) => {
-  const page = await desktop.open()
-  await resize(desktop, 900, 600)
-  await expect(page.getByRole('heading', { name: 'Welcome to Pleach' })).toBeVisible()
-  await inspectScreen(desktop, 'welcome')
-  await page.getByRole('button', { name: 'Try the sample project' }).click()
-  await expect(page.getByRole('region', { name: 'Steps to try' })).toBeVisible()
-  await inspectScreen(desktop, 'sample')
-
-  await page.getByRole('button', { name: 'Settings' }).click()
-  for (const name of ['General', 'Providers', 'Models', 'Agents', 'Project', 'Limits', 'Storage']) {
-    await page.getByRole('tab', { name }).click()
-    await inspectScreen(desktop, `settings-${name.toLowerCase()}`)
-  }
-})
-
-test('a busy session is accessible in both themes, and fits 900 by 600 with every pane open', async ({ desktop }) => {
-  await setUpShop(desktop)
-  const page = await openProject(desktop)
-  await resize(desktop, 1280, 860)
-  await addSessions(desktop)
-  await send(page, prompts.fix)
-  await expect(page.getByRole('button', { name: 'Revert' })).toBeVisible()
-  await expect(page.locator('.code-block span[style]').first()).toBeVisible()
-  await inspectScreen(desktop, 'chat')
-
-  const api = hostOf(desktop)
-  const { sessionId, branchId } = (await api.sessions.search({ query: 'cent' }))[0]!
-  for (const label of ['tests', 'docs'] as const) {
-    const started = await api.turns.spawn({ branchId, label, prompt: prompts[label] })
-    expect(await api.turns.wait(started)).toMatchObject({ status: 'done', error: null })
-  }
-  await api.operations.merge({ into: branchId, branches: ['tests'] })
-  await expect(page.getByRole('button', { name: 'Context from tests' })).toBeVisible()
-  await page.getByRole('radio', { name: 'Both' }).click()
-  await inspectScreen(desktop, 'chat-and-graph')
-  await page.getByRole('radio', { name: 'Chat' }).click()
-
-  await send(page, '!mkdir dist && echo built > dist/app.js && echo 1.2.0 > VERSION && echo Built 1.2.0')
-  await page.getByRole('article', { name: /mkdir/ }).getByRole('button', { name: 'Revert', exact: true }).click()
-  await expect(page.getByText('Reverted', { exact: true })).toBeVisible()
-  await send(page, prompts.release)
-  await send(page, 'Then draft the release notes')
-  await expect(page.getByRole('region', { name: 'Approval' })).toBeVisible()
-  await inspectScreen(desktop, 'approval')
-
-  await resize(desktop, 900, 600)
-  await page.getByRole('button', { name: 'Details' }).click()
-  await expectWithinWindow(page, 'Allow', 'Stop', 'Details', 'Settings')
-  await inspectScreen(desktop, 'smallest')
-  await page.getByRole('button', { name: 'Allow', exact: true }).click()
-  await expect.poll(async () => (await api.sessions.get({ sessionId })).session.activity).toBe('idle')
-  await page.getByRole('button', { name: 'Terminal', exact: true }).click()
-  await page.getByRole('radio', { name: 'Both' }).click()
-  await expectWithinWindow(page, 'Send', 'Terminal')
-  await inspectScreen(desktop, 'smallest-all-panes')
-})
-
-test('the menus, lists and dialogs are accessible in both themes at 900 by 600', async ({ desktop }) => {
-  await setUpShop(desktop)
-  const page = await openProject(desktop)
-  await resize(desktop, 900, 600)
-  await send(page, prompts.fix)
-  await expect(page.getByRole('button', { name: 'Revert' })).toBeVisible()
-  await addSessions(desktop)
-
+async function inspectDialogs(desktop: TestDesktop): Promise<void> {
+  const { page } = desktop
   const api = hostOf(desktop)
   for (const prompt of ['!echo The tests failed && exit 1', prompts.tests, prompts.release]) {
     const { branch } = await api.sessions.locate({ directory: desktop.directory, fresh: true })
@@ -142,4 +78,103 @@ test('the menus, lists and dialogs are accessible in both themes at 900 by 600',
   await page.getByRole('button', { name: 'project', exact: true }).click({ button: 'right' })
   await page.getByRole('menuitem', { name: 'New worktree' }).click()
   await inspectAndClose(desktop, 'worktree-new')
+}
+
+test('with nothing to show, each list says so, and the colours follow the system', async ({ desktop }) => {
+  const page = await desktop.open()
+  const dialog = page.getByRole('dialog')
+  await expect(page.getByText('The folders that you open are listed here.')).toBeVisible()
+  for (const [colorScheme, colour] of [
+    ['dark', 'rgb(20, 21, 23)'],
+    ['light', 'rgb(255, 255, 255)'],
+  ] as const) {
+    await page.emulateMedia({ colorScheme })
+    await expect(page.locator('body')).toHaveCSS('background-color', colour)
+  }
+
+  const screens = [
+    { keys: 'i', says: 'Nothing needs you' },
+    { keys: 'k', typed: 'quince', says: 'Nothing matches' },
+    { keys: 'Shift+F', says: 'Search every conversation' },
+    { keys: 'Shift+F', typed: 'quince', says: 'No conversation holds “quince”' },
+  ]
+  for (const { keys, typed, says } of screens) {
+    await page.keyboard.press(`ControlOrMeta+${keys}`)
+    if (typed) await dialog.getByRole('combobox').fill(typed)
+    await expect(dialog).toContainText(says)
+    await page.keyboard.press('Escape')
+  }
+  await page.keyboard.press('ControlOrMeta+,')
+  await page.getByRole('tab', { name: 'Project' }).click()
+  await expect(dialog).toContainText('No project is open')
+  await page.getByRole('tab', { name: 'General' }).click()
+  await page.getByRole('button', { name: /^Model:/ }).click()
+  await page.getByRole('combobox').fill('quince')
+  await expect(page.getByText('No listed model matches')).toBeVisible()
+  await inspectScreen(desktop, 'models-empty')
 })
+
+test('the first screen and every settings page are accessible in both themes at 900 by 600', async ({ desktop }) => {
+  const page = await desktop.open()
+  await resize(desktop, 900, 600)
+  await expect(page.getByRole('heading', { name: 'Welcome to Pleach' })).toBeVisible()
+  await inspectScreen(desktop, 'welcome')
+  await page.getByRole('button', { name: 'Try the sample project' }).click()
+  await expect(page.getByRole('region', { name: 'Steps to try' })).toBeVisible()
+  await inspectScreen(desktop, 'sample')
+
+  await page.getByRole('button', { name: 'Settings' }).click()
+  for (const name of ['General', 'Providers', 'Models', 'Agents', 'Project', 'Limits', 'Storage']) {
+    await page.getByRole('tab', { name }).click()
+    await inspectScreen(desktop, `settings-${name.toLowerCase()}`)
+  }
+})
+
+testInOwnWindow(
+  'a busy session, its menus and its dialogs are accessible in both themes, and fit 900 by 600',
+  async ({ desktop }) => {
+    await setUpShop(desktop)
+    const page = await openProject(desktop)
+    await resize(desktop, 1280, 860)
+    await addSessions(desktop)
+    await send(page, prompts.fix)
+    await expect(page.getByRole('button', { name: 'Revert' })).toBeVisible()
+    await expect(page.locator('.code-block span[style]').first()).toBeVisible()
+    await inspectScreen(desktop, 'chat')
+
+    const api = hostOf(desktop)
+    const { sessionId, branchId } = (await api.sessions.search({ query: 'cent' }))[0]!
+    for (const label of ['tests', 'docs'] as const) {
+      const started = await api.turns.spawn({ branchId, label, prompt: prompts[label] })
+      expect(await api.turns.wait(started)).toMatchObject({ status: 'done', error: null })
+    }
+    await api.operations.merge({ into: branchId, branches: ['tests'] })
+    await expect(page.getByRole('button', { name: 'Context from tests' })).toBeVisible()
+    await page.getByRole('radio', { name: 'Both' }).click()
+    await inspectScreen(desktop, 'chat-and-graph')
+    await page.getByRole('radio', { name: 'Chat' }).click()
+
+    await send(page, '!mkdir dist && echo built > dist/app.js && echo 1.2.0 > VERSION && echo Built 1.2.0')
+    await page.getByRole('article', { name: /mkdir/ }).getByRole('button', { name: 'Revert', exact: true }).click()
+    await expect(page.getByText('Reverted', { exact: true })).toBeVisible()
+    await send(page, prompts.release)
+    await send(page, 'Then draft the release notes')
+    await expect(page.getByRole('region', { name: 'Approval' })).toBeVisible()
+    await inspectScreen(desktop, 'approval')
+
+    await resize(desktop, 900, 600)
+    await page.getByRole('button', { name: 'Details' }).click()
+    await expectWithinWindow(page, 'Allow', 'Stop', 'Details', 'Settings')
+    await inspectScreen(desktop, 'smallest')
+    await page.getByRole('button', { name: 'Allow', exact: true }).click()
+    await expect.poll(async () => (await api.sessions.get({ sessionId })).session.activity).toBe('idle')
+    await page.getByRole('button', { name: 'Terminal', exact: true }).click()
+    await page.getByRole('radio', { name: 'Both' }).click()
+    await expectWithinWindow(page, 'Send', 'Terminal')
+    await inspectScreen(desktop, 'smallest-all-panes')
+
+    for (const command of ['show-chat', 'toggle-details', 'toggle-terminal']) await desktop.clickMenu(command)
+    await api.inbox.dismiss({ ids: (await api.inbox.list()).map(({ id }) => id) })
+    await inspectDialogs(desktop)
+  },
+)

@@ -1,6 +1,7 @@
 import { join } from 'node:path'
 import type { Locator, Page } from 'playwright'
 import type { Settings } from '../../shared/settings.ts'
+import { script } from '../support/model.ts'
 import { hostOf, inspectScreen, openProject, resize, send } from '../support/screens.ts'
 import { expect, testInSharedWindow as test } from '../support/window.ts'
 
@@ -66,6 +67,21 @@ test('what is typed in Settings is saved as it was meant, or refused with its ca
     limits: { dollarsPerSession: 2.5, trashDays: 14, keepDays: 90 },
     providers: { compatible: { baseUrl } },
   })
+})
+
+test('Approvals for new sessions leaves a session that has begun as it was', async ({ desktop }) => {
+  const page = await openProject(desktop)
+  await send(page, 'Hello')
+  await expect(page.getByText('Done.')).toBeVisible()
+  await page.keyboard.press('ControlOrMeta+,')
+  await page.getByRole('radio', { name: 'Allow all' }).click()
+  await expect(page.getByRole('radio', { name: 'Allow all' })).toBeChecked()
+  await page.keyboard.press('Escape')
+  await expect(page.getByRole('button', { name: 'Approvals: Allow edits' })).toBeVisible()
+  await send(page, script(['shell', { command: 'touch unasked.txt' }]))
+  await expect(page.getByRole('region', { name: 'Approval' })).toContainText('touch unasked.txt')
+  await page.keyboard.press('ControlOrMeta+n')
+  await expect(page.getByRole('button', { name: 'Approvals: Allow all' })).toBeVisible()
 })
 
 test('an agent is not added under a name in use, and removing the one for new sessions leaves the built-in', async ({
@@ -180,6 +196,21 @@ test('another agent is signed in from Settings, and shows its plan and modes in 
   await page.getByRole('button', { name: 'Mode: Build' }).click()
   await page.getByRole('menuitem', { name: 'Plan' }).click()
   await expect(page.getByRole('button', { name: 'Mode: Plan' })).toBeVisible()
+
+  // A model that was picked for the built-in agent does not go along to another.
+  await page.keyboard.press('ControlOrMeta+Shift+A')
+  const form = page.getByRole('dialog', { name: 'Spawn a sub-agent' })
+  async function chooseAgent(name: string): Promise<void> {
+    await form.getByRole('button', { name: /^Agent:/ }).click()
+    await page.getByRole('menuitem', { name, exact: true }).click()
+  }
+  await chooseAgent('Pleach')
+  await form.getByRole('button', { name: /^Model:/ }).click()
+  await page.getByRole('option', { name: 'scripted' }).first().click()
+  await chooseAgent('scripted')
+  await form.getByLabel('Task').fill('do: [{ "write": "b.txt", "text": "b" }]')
+  await form.getByRole('button', { name: 'Spawn' }).click()
+  await expect(page.getByRole('button', { name: 'added b.txt' })).toBeVisible()
 })
 
 test.runIf(process.platform === 'linux')(

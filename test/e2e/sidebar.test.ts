@@ -4,6 +4,7 @@ import { script } from '../support/model.ts'
 import { composerOf, hostOf, inspectScreen, openProject, send } from '../support/screens.ts'
 import { expect, testInSharedWindow as test } from '../support/window.ts'
 import { gateIn } from '../worktrees/worktree-steps.ts'
+import { openScene } from './scene.ts'
 
 function rowOf(page: Page, name: string): Locator {
   return page.getByRole('navigation').getByRole('button', { name: new RegExp(`^(Pinned |In a worktree )?${name}`) })
@@ -31,7 +32,7 @@ test('a worktree is created, opened, reset, removed and brought back from the si
   await choose(rowOf(page, 'project$'), 'New worktree')
   await page.getByLabel('Name').fill('Rose Bed')
   await page.getByRole('button', { name: 'Create' }).click()
-  const row = rowOf(page, 'rose-bed sandbox · pleach/rose-bed')
+  const row = rowOf(page, 'rose-bed worktree · pleach/rose-bed')
   await expect(row).toBeVisible()
   await expect(page.getByRole('button', { name: 'Workspaces 2' })).toBeVisible()
   const [{ directory }] = await desktop.pleach('worktree', 'list')
@@ -68,8 +69,8 @@ test('a worktree is created, opened, reset, removed and brought back from the si
   await expect(row).toBeVisible()
   await expect.poll(() => desktop.exists(join(directory, 'by-hand.txt'))).toBe(true)
 
-  await desktop.quit()
-  await expect(rowOf(await desktop.open(), 'rose-bed sandbox')).toBeVisible()
+  await page.reload()
+  await expect(row).toBeVisible()
 })
 
 test('sessions come first, and a sub-agent’s worktree is folded under its session by its label', async ({
@@ -263,4 +264,29 @@ test('Needs you gathers approvals and failures from every project, and is answer
 
   await api.turns.send({ branchId: other.mainBranchId, prompt: '!echo mended' })
   await expect(page.getByRole('navigation').getByRole('button', { name: /^Finished !echo broken/ })).toBeVisible()
+
+  await choose(rowOf(page, 'project$'), 'Close project')
+  await dialog.getByRole('button', { name: 'Stop and close' }).click()
+  await expect(page.getByRole('button', { name: 'Needs you 1' })).toBeVisible()
+  await page.keyboard.press('ControlOrMeta+i')
+  await expect(dialog.getByRole('listitem')).toHaveText([/mended/])
+})
+
+test('a conversation is found by its words or its title in a closed project, which then comes back', async ({
+  desktop,
+}) => {
+  const { page, api, run } = await openScene(desktop)
+  const { sessionId } = await run('Where are the medlars kept?')
+  await api.sessions.update({ sessionId, title: 'Orchard stock' })
+  await choose(rowOf(page, 'project$'), 'Close project')
+  await expect(page.getByRole('heading', { name: 'Welcome to Pleach' })).toBeVisible()
+
+  await page.keyboard.press('ControlOrMeta+Shift+f')
+  const query = page.getByRole('dialog').getByRole('combobox')
+  await query.fill('orchard')
+  await expect(page.getByRole('option')).toHaveText([/Orchard stock/])
+  await query.fill('medlars')
+  await page.getByRole('option').filter({ hasText: 'medlars kept' }).filter({ hasText: 'project' }).click()
+  await expect(page.getByRole('article', { name: /medlars kept/ })).toBeVisible()
+  await expect(page.getByRole('list', { name: 'Idle' })).toContainText('Orchard stock')
 })

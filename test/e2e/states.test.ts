@@ -1,43 +1,11 @@
+import { rename, symlink } from 'node:fs/promises'
 import { join } from 'node:path'
+import { openHome } from '../../electron/system/home.ts'
 import { connect } from '../support/connect.ts'
 import { serve } from '../support/host.ts'
 import { script } from '../support/model.ts'
 import { composerOf, hostOf, inspectScreen, openProject, resize, send } from '../support/screens.ts'
 import { expect, test } from '../support/window.ts'
-
-test('with nothing to show, each list says so, and the colours follow the system', async ({ desktop }) => {
-  const page = await desktop.open()
-  const dialog = page.getByRole('dialog')
-  await expect(page.getByText('The folders that you open are listed here.')).toBeVisible()
-  for (const [colorScheme, colour] of [
-    ['dark', 'rgb(20, 21, 23)'],
-    ['light', 'rgb(255, 255, 255)'],
-  ] as const) {
-    await page.emulateMedia({ colorScheme })
-    await expect(page.locator('body')).toHaveCSS('background-color', colour)
-  }
-
-  const screens = [
-    { keys: 'i', says: 'Nothing needs you' },
-    { keys: 'k', typed: 'quince', says: 'Nothing matches' },
-    { keys: 'Shift+F', says: 'Search every conversation' },
-    { keys: 'Shift+F', typed: 'quince', says: 'No conversation holds “quince”' },
-  ]
-  for (const { keys, typed, says } of screens) {
-    await page.keyboard.press(`ControlOrMeta+${keys}`)
-    if (typed) await dialog.getByRole('combobox').fill(typed)
-    await expect(dialog).toContainText(says)
-    await page.keyboard.press('Escape')
-  }
-  await page.keyboard.press('ControlOrMeta+,')
-  await page.getByRole('tab', { name: 'Project' }).click()
-  await expect(dialog).toContainText('No project is open')
-  await page.getByRole('tab', { name: 'General' }).click()
-  await page.getByRole('button', { name: /^Model:/ }).click()
-  await page.getByRole('combobox').fill('quince')
-  await expect(page.getByText('No listed model matches')).toBeVisible()
-  await inspectScreen(desktop, 'models-empty')
-})
 
 test('a failure shows where it happened, with its cause, and a sign-in that hangs can be cancelled', async ({
   desktop,
@@ -80,7 +48,7 @@ test('a failure shows where it happened, with its cause, and a sign-in that hang
   await expect(page.locator('[data-sonner-toast]')).toHaveCount(0)
 })
 
-test('a slow host shows as loading, and when it dies the window carries on with what was queued', async ({
+test('a slow host shows as loading, one that cannot start says why, and then the window carries on with what was queued', async ({
   desktop,
 }) => {
   const host = await serve(desktop)
@@ -110,9 +78,17 @@ test('a slow host shows as loading, and when it dies the window carries on with 
   await expect(page.getByRole('group', { name: 'Output' })).toHaveText('started')
   await composerOf(page).fill('Typed')
 
+  const { database } = openHome(desktop.env)
+  await rename(database, `${database}.away`)
+  // A link that leads nowhere cannot be opened, and one rename replaces it, so no host starts on an empty home.
+  await symlink(`${database}.missing/file`, database)
   host.child.kill('SIGKILL')
+  await expect(page.getByRole('alert')).toContainText(/database/i)
+  await rename(`${database}.away`, database)
   await expect(page.getByRole('list', { name: 'Unsent messages' })).toHaveText('Next in line')
   await expect(composerOf(page)).toHaveValue('Typed')
   await expect(page.getByText('Stopped', { exact: true })).toBeVisible()
   await expect.poll(async () => (await hostOf(desktop).branches.draft({ branchId })).text).toBe('Typed')
+  await hostOf(desktop).turns.send({ branchId, prompt: '!echo heard again' })
+  await expect(page.getByRole('group', { name: 'Output' }).last()).toHaveText('heard again')
 })

@@ -58,5 +58,5 @@ test('the terminal is a real shell in the workspace, with its port, and outlives
   await expect(composerOf(page)).toBeFocused()
   await page.keyboard.type('!git switch -qc by-turn\n')
   await page.getByRole('button', { name: '1 worktree' }).click()
-  await expect(page.getByRole('navigation')).toContainText('sandbox · by-turn')
+  await expect(page.getByRole('navigation')).toContainText('worktree · by-turn')
 })

@@ -1,4 +1,5 @@
-import { AxeBuilder } from '@axe-core/playwright'
+import { readFile } from 'node:fs/promises'
+import type axe from 'axe-core'
 import type { Locator, Page } from 'playwright'
 import { readAddress } from '../../electron/client/address.ts'
 import { apiOver } from '../../electron/client/connection.ts'
@@ -7,6 +8,13 @@ import { openHome } from '../../electron/system/home.ts'
 import type { Api } from '../../shared/contract/index.ts'
 import { expect, type TestDesktop } from './window.ts'
 
+declare global {
+  interface Window {
+    axe: typeof axe
+  }
+}
+
+const axeScript = new URL(import.meta.resolve('axe-core/axe.min.js'))
 const photographs = Boolean(process.env.PLEACH_PHOTOGRAPHS)
 
 /** The open window's host, for setting a scene quickly. */
@@ -42,17 +50,24 @@ export async function resize(desktop: TestDesktop, width: number, height: number
   await expect.poll(() => desktop.page.evaluate(() => innerWidth)).toBe(width)
 }
 
+/** The page parses axe only once, since that takes longer than most of its runs. */
+async function findViolations(page: Page, options: axe.RunOptions): Promise<axe.Result[]> {
+  if (!(await page.evaluate(() => 'axe' in window))) await page.evaluate(await readFile(axeScript, 'utf8'))
+  return page.evaluate(async (given) => {
+    const { violations } = await window.axe.run({ ...given, resultTypes: ['violations'] })
+    return violations
+  }, options)
+}
+
 /** In both themes: fails on anything that axe rates serious or critical, and with `PLEACH_PHOTOGRAPHS=1` saves a screenshot. */
 export async function inspectScreen(desktop: TestDesktop, name: string): Promise<void> {
   const { page } = desktop
   for (const colorScheme of ['light', 'dark'] as const) {
     await page.emulateMedia({ colorScheme, reducedMotion: 'reduce' })
     await expect(page.locator('.state.loading, .markdown.plain')).toHaveCount(0)
-    // Outside its legacy mode axe opens a second page, which Electron does not allow.
-    const { violations } = await new AxeBuilder({ page })
-      .setLegacyMode()
-      .options({ resultTypes: ['violations'] })
-      .analyze()
+    // The themes differ only in colour, so the other rules need not run twice.
+    const options = colorScheme === 'dark' ? { runOnly: ['color-contrast', 'link-in-text-block'] } : {}
+    const violations = await findViolations(page, options)
     if (photographs) await desktop.photograph(`${name}-${colorScheme}`)
     const serious = violations
       .filter(({ impact }) => impact === 'serious' || impact === 'critical')

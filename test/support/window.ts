@@ -8,6 +8,7 @@ import { test as base } from 'vitest'
 import { electronFolder, electronOrFallback, flagsFor } from '../../build/runtime.ts'
 import { readAddress } from '../../electron/client/address.ts'
 import { openHome } from '../../electron/system/home.ts'
+import { clearPage, closePanes } from './clear-page.ts'
 import { connect } from './connect.ts'
 import { startDisplay, type Display } from './display.ts'
 import { startScriptedModel, type ScriptedModel } from './model.ts'
@@ -74,25 +75,18 @@ export class TestDesktop extends Scratch {
     const address = readAddress(openHome(this.env))
     if (!this.#running || !address) return
     const api = connect(address)
-    // A turn that waits would show in the next test's inbox, and only the end of its host stops every kind.
-    if ((await api.host.status()).runningTurns > 0) return this.#closeAndForget()
-    await api.inbox.dismiss({ ids: (await api.inbox.list()).map(({ id }) => id) })
+    await closePanes(this)
     for (const { id } of (await api.projects.list()).projects) await api.projects.close({ projectId: id })
+    await api.inbox.dismiss({ ids: (await api.inbox.list()).map(({ id }) => id) })
     await rm(openHome(this.env).settings, { force: true })
-    await this.page.evaluate(() => localStorage.clear())
     await this.page.emulateMedia({ colorScheme: null, reducedMotion: null })
-    await this.page.reload()
-  }
-
-  async #closeAndForget(): Promise<void> {
-    await this.quit()
-    if (readAddress(openHome(this.env))) await this.pleach('stop')
-    await rm(this.home, { recursive: true, force: true, maxRetries: 5 })
+    await clearPage(this.page)
   }
 
   override async remove(): Promise<void> {
     try {
-      await this.#closeAndForget()
+      await this.quit()
+      if (readAddress(openHome(this.env))) await this.pleach('stop')
     } finally {
       await super.remove()
     }
@@ -212,10 +206,10 @@ export const testInSharedWindow = testOnDisplay.extend<
     await use(model)
   },
   desktop: async ({ sharedDesktop: desktop, task }, use) => {
+    await desktop.putAway()
     desktop.nextProject()
     await use(desktop)
     if (task.result?.errors?.length) await desktop.photograph(task.name)
-    await desktop.putAway()
     desktop.throwPageErrors()
   },
 })
