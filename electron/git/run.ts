@@ -1,8 +1,9 @@
-import { spawn } from 'node:child_process'
 import { existsSync } from 'node:fs'
 import { sep } from 'node:path'
 import { messageOf, PleachError } from '../../shared/errors.ts'
-import { failedWith } from '../system/error-codes.ts'
+import { newId } from '../system/ids.ts'
+import { present } from '../system/present.ts'
+import { spawner } from './spawner/client.ts'
 
 export interface GitOptions {
   /** The exit codes that are answers; any other throws. By default only 0. */
@@ -64,80 +65,44 @@ export function withoutPrompts(env: Readonly<Record<string, string>>): Record<st
 }
 
 /** The one way that Pleach runs git. It never prompts, and runs no hooks unless asked to. */
-export function git(cwd: string, args: readonly string[], options: GitOptions = {}): Promise<GitResult> {
-  const { expect = [0], hooks = false, timeoutMs, signal } = options
+export async function git(cwd: string, args: readonly string[], options: GitOptions = {}): Promise<GitResult> {
+  const { expect = [0], hooks = false, input, timeoutMs } = options
+  options.signal?.throwIfAborted()
   const own = ownFolders.values().find((folder) => (cwd + sep).startsWith(folder + sep))
   const flags = [...(hooks ? [] : withoutHooks), ...(own ? ['-c', `safe.directory=${own.replaceAll(sep, '/')}`] : [])]
-  // A session of its own can be ended whole, and leaves ssh no terminal to prompt on.
-  const detached = process.platform !== 'win32' && (timeoutMs !== undefined || signal !== undefined)
   const failure = (cause: string): PleachError =>
     new PleachError('GitError', `git ${args.slice(0, 8).join(' ')} failed in ${cwd}: ${cause}`)
+  // Some of git's messages are read here; a user's hooks keep the user's locale.
+  const quiet = { GIT_TERMINAL_PROMPT: '0', GIT_OPTIONAL_LOCKS: '0', ...(!hooks && { LC_ALL: 'C' }) }
+  const env = { ...withoutGitLocation(process.env), ...options.env, ...quiet }
+  const signals = present(options.signal, timeoutMs ? AbortSignal.timeout(timeoutMs) : null)
+  const id = signals.length > 0 ? newId() : undefined
 
-  return new Promise((resolve, reject) => {
-    signal?.throwIfAborted()
-    const child = spawn('git', [...flags, ...args], {
-      cwd,
-      detached,
-      windowsHide: true,
-      env: {
-        ...withoutGitLocation(process.env),
-        ...options.env,
-        GIT_TERMINAL_PROMPT: '0',
-        GIT_OPTIONAL_LOCKS: '0',
-        // Some of git's messages are read here; a user's hooks keep the user's locale.
-        ...(hooks ? {} : { LC_ALL: 'C' }),
-      },
-    })
-    const output: Buffer[] = []
-    const errors: Buffer[] = []
-    let cutShort: string | undefined
+  const { run, stop } = spawner()
+  const running = run({ args: [...flags, ...args], cwd, env, input, id })
+  const cutShort = Promise.withResolvers<never>()
+  const end = (): void => void stop(id ?? '').catch(cutShort.reject)
+  for (const signal of signals) signal.addEventListener('abort', end)
+  const { exitCode, output, stderr, ...ended } = await Promise.race([running, cutShort.promise])
+    .catch((error: unknown) => Promise.reject(failure(messageOf(error))))
+    .finally(() => signals.forEach((signal) => signal.removeEventListener('abort', end)))
 
-    const end = (cause: string): void => {
-      cutShort = cause
-      if (child.pid !== undefined && child.exitCode === null && child.signalCode === null) {
-        try {
-          process.kill(detached ? -child.pid : child.pid)
-        } catch (error) {
-          // It has just ended. macOS says EPERM of a group that holds only such processes.
-          if (!failedWith(error, 'ESRCH', 'EPERM')) reject(failure(`it could not be stopped. ${messageOf(error)}`))
-        }
-      }
-      child.stdout.destroy()
-      child.stderr.destroy()
-    }
-    const abort = (): void => end('it was stopped.')
-    const timer = timeoutMs && setTimeout(() => end(`it did not end within ${timeoutMs / 1000} seconds.`), timeoutMs)
-    signal?.addEventListener('abort', abort)
-
-    child.stdout.on('data', (chunk: Buffer) => output.push(chunk))
-    child.stderr.on('data', (chunk: Buffer) => errors.push(chunk))
-    // Git may exit before it has read its input; the exit code says why.
-    child.stdin.on('error', () => {}).end(options.input)
-    child.on('error', (error: NodeJS.ErrnoException) => {
-      if (error.code !== 'ENOENT') reject(failure(error.message))
-      else if (existsSync(cwd)) reject(failure('git is not on the PATH. Install git 2.38 or later.'))
-      else reject(failure('the folder does not exist.'))
-    })
-    child.on('close', (exitCode, killedBy) => {
-      clearTimeout(timer)
-      signal?.removeEventListener('abort', abort)
-      const bytes = Buffer.concat(output)
-      const stderr = Buffer.concat(errors).toString()
-      if (cutShort) return reject(failure(cutShort))
-      if (exitCode === null) return reject(failure(`it was ended by ${killedBy}.`))
-      if (!expect.includes(exitCode)) {
-        return reject(failure(stderr.trim() || bytes.subarray(-2000).toString().trim() || `exit status ${exitCode}.`))
-      }
-      resolve({
-        exitCode,
-        stderr,
-        bytes,
-        get stdout() {
-          return bytes.toString()
-        },
-      })
-    })
-  })
+  if (options.signal?.aborted) throw failure('it was stopped.')
+  if (signals.at(-1)?.aborted) throw failure(`it did not end within ${(timeoutMs ?? 0) / 1000} seconds.`)
+  if (ended.failure === 'ENOENT')
+    throw failure(existsSync(cwd) ? 'git is not on the PATH. Install git 2.38 or later.' : 'the folder does not exist.')
+  if (exitCode === null) throw failure(`it was ended by ${ended.failure}.`)
+  const bytes = Buffer.from(output.buffer, output.byteOffset, output.byteLength)
+  if (!expect.includes(exitCode))
+    throw failure(stderr.trim() || bytes.subarray(-2000).toString().trim() || `exit status ${exitCode}.`)
+  return {
+    exitCode,
+    stderr,
+    bytes,
+    get stdout() {
+      return bytes.toString()
+    },
+  }
 }
 
 /** Runs git on a repository's own folder, which `safe.bareRepository` may forbid git to discover. */

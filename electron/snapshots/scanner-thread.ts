@@ -1,13 +1,16 @@
 import { readFileSync } from 'node:fs'
 import { Worker } from 'node:worker_threads'
 import { type BirpcReturn, createBirpc } from 'birpc'
+import { spawner, type Spawner } from '../git/spawner/client.ts'
 import { entryPoint } from '../system/entry-points.ts'
 import { isOutOfReach, unless } from '../system/error-codes.ts'
 import type { ScannerCalls } from './scanner/main.ts'
 import { channelOver, type ScannerSetup } from './scanner/protocol.ts'
 import type { WatchLimits } from './scanner/watches.ts'
 
-type Calls = BirpcReturn<ScannerCalls>
+type Calls = BirpcReturn<ScannerCalls, Spawner>
+
+const forGit: Spawner = { run: (call) => spawner().run(call), stop: (id) => spawner().stop(id) }
 
 /**
  * Only Linux queues an event before the write returns, and in one order for all folders, which the cookie relies on.
@@ -41,7 +44,7 @@ export class ScannerThread {
     // A walk makes much short-lived garbage, for which V8 would otherwise reserve far more.
     const resourceLimits = { maxYoungGenerationSizeMb: 4 }
     const worker = new Worker(entryPoint('scanner'), { workerData: this.#setup, resourceLimits })
-    const calls = createBirpc<ScannerCalls>({}, channelOver(worker))
+    const calls = createBirpc<ScannerCalls, Spawner>(forGit, channelOver(worker))
     let cause = new Error('the scanner was stopped')
     worker.on('error', (error: Error) => (cause = error))
     worker.on('exit', () => {

@@ -4,6 +4,7 @@ import { fileURLToPath } from 'node:url'
 export const entryPoints = {
   agent: 'agents/child/main.ts',
   scanner: 'snapshots/scanner/main.ts',
+  spawner: 'git/spawner/main.ts',
   cli: 'cli/main.ts',
 } as const
 

@@ -1,8 +1,8 @@
-import { execFileSync } from 'node:child_process'
 import { lstatSync, mkdirSync, mkdtempSync, realpathSync } from 'node:fs'
 import { mkdir, readFile, rm, writeFile } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { dirname, join, resolve } from 'node:path'
+import { spawner } from '../../electron/git/spawner/client.ts'
 
 const inherited = /^(PATH|PATHEXT|SYSTEMROOT|COMSPEC|TMPDIR|TEMP|TMP|LANG|NODE_COMPILE_CACHE)$/i
 
@@ -52,8 +52,10 @@ export class Scratch {
   /** Runs git in the project (`'-C', folder` for elsewhere), and answers with its output, less the last line end. */
   async git(...args: string[]): Promise<string> {
     const identity = ['-c', 'user.name=Test', '-c', 'user.email=test@example.invalid']
-    const options = { cwd: this.directory, env: this.env, encoding: 'utf8', stdio: 'pipe' } as const
-    return execFileSync('git', [...identity, ...args], options).trimEnd()
+    const call = { args: [...identity, ...args], cwd: this.directory, env: this.env }
+    const { exitCode, failure, output, stderr } = await spawner().run(call)
+    if (exitCode !== 0) throw new Error(`git ${args.join(' ')} failed: ${failure ?? stderr}`)
+    return new TextDecoder('utf-8', { ignoreBOM: true }).decode(output).trimEnd()
   }
 
   /** Makes the project a repository, if it is not one yet, and commits everything in it. */

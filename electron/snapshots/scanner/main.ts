@@ -1,5 +1,6 @@
 import { parentPort, workerData } from 'node:worker_threads'
 import { createBirpc } from 'birpc'
+import { useSpawner, type Spawner } from '../../git/spawner/client.ts'
 import { channelOver, type ScannerSetup } from './protocol.ts'
 import { Scan, type ScanRequest } from './scan.ts'
 import { Watches } from './watches.ts'
@@ -27,4 +28,4 @@ const calls = {
 
 export type ScannerCalls = typeof calls
 
-createBirpc<object, ScannerCalls>(calls, channelOver(parentPort!))
+useSpawner(createBirpc<Spawner, ScannerCalls>(calls, channelOver(parentPort!)))
