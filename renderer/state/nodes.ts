@@ -1,5 +1,6 @@
+import { omit } from 'es-toolkit'
 import { useEffect, useState } from 'react'
-import { Node } from '../../shared/sessions.ts'
+import type { Node } from '../../shared/sessions.ts'
 import { api } from '../host/api.ts'
 import { onEvent } from '../host/events.ts'
 import { useSession } from './session.ts'
@@ -35,7 +36,8 @@ export function useNodes(): Nodes {
 
     const stopListening = onEvent(({ type, properties }) => {
       if (type === 'commit.changed' && properties.commit.sessionId === sessionId) {
-        const node = Node.parse(properties.commit)
+        // Without its reply and images, which a graph of thousands must not hold.
+        const node = omit(properties.commit, ['parts', 'images', 'text', 'prompt', 'files', 'merged'])
         if (known) show([node])
         else early.push(node)
       }

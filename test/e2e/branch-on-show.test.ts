@@ -165,7 +165,7 @@ test('a sub-agent’s card follows a rewind past its merge, and each undo of its
   await expect(toastOf(page, 'Restored red')).toBeVisible()
   const history = await openHistory(page)
   await expect(history.getByRole('listitem').nth(0)).toContainText('Restore · ')
-  await expect(history.getByRole('listitem').nth(1)).toContainText('Discard · ')
+  await expect(history.getByRole('listitem').nth(1)).toContainText('Discard, undone · ')
   await buttonOf(toastOf(page, 'Restored red'), 'Undo').click()
   await expect(status).toHaveText('Discarded')
   await buttonOf(red, 'Restore').click()

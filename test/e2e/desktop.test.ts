@@ -14,7 +14,10 @@ async function openAndSend(desktop: TestDesktop, text: string): Promise<void> {
 }
 
 test('native menus drive the page, and the theme and the editor follow the settings', async ({ desktop }) => {
-  await desktop.write('../editor.mjs', `import fs from 'node:fs'\nfs.writeFileSync(process.argv[2] + '/opened', '')`)
+  await desktop.write(
+    join(desktop.root, 'editor.mjs'),
+    `import fs from 'node:fs'\nfs.writeFileSync(process.argv[2] + '/opened', '')`,
+  )
   const page = await desktop.open(desktop.directory)
   await expect(page.locator('textarea')).toBeVisible()
   await desktop.clickMenu('shortcuts')

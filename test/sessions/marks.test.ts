@@ -43,7 +43,7 @@ test('retrying a turn leaves an earlier one reverted, and the model hears so', a
   await write(project, 'second')
   expect(namesIn(project.directory)).toEqual(['second'])
   expect(await isReverted(project, first)).toBe(true)
-  expect(await modelInput(project)).toMatch(/The user reverted \S+echo first/)
+  expect(await modelInput(project)).toMatch(/The user reverted [^\n]{0,12}echo first/)
 })
 
 test('a revert that keeps the only file marks nothing, and tells the model nothing', async ({ project }) => {
@@ -59,7 +59,7 @@ test('the model hears which turn was restored, and the restore can be undone', a
   const turn = await write(project, 'first')
   await project.api.operations.revert({ id: turn.id })
   const { operationId } = await project.api.operations.restore({ id: turn.id })
-  expect(await modelInput(project)).toMatch(/The user restored \S+echo first/)
+  expect(await modelInput(project)).toMatch(/The user restored [^\n]{0,12}echo first/)
   await undo(project, { id: operationId })
   expect([await isReverted(project, turn), await project.exists('first')]).toEqual([true, false])
 })

@@ -2,7 +2,7 @@ import { openTerminal, runningTerminal } from '../../workspaces/setup/terminal.t
 import { handle } from '../implementer.ts'
 
 export const terminals = handle('terminals', {
-  attach: async ({ db, workspaces, environment }, input, signal) =>
+  attach: async ({ workspaces, environment }, input, signal) =>
     (await openTerminal(workspaces.get(input.workspaceId), await environment(), input)).screen.read(signal),
   write: ({ workspaces }, { workspaceId, text }) => runningTerminal(workspaces.get(workspaceId)).write(text),
   resize: ({ workspaces }, input) => runningTerminal(workspaces.get(input.workspaceId)).resize(input),

@@ -78,8 +78,11 @@ export async function proposeSetReverted(scene: Scene, commitId: string, reverte
   const others = replays
     ? latest.marks
     : Object.fromEntries(Object.keys(latest.marks).map((it) => [it, earlier.markOf(it)]))
-  const overturned =
-    latest.id !== commitId && log.find(db, latest.id) ? { [latest.id]: { reverted: true, byId: id } } : {}
+  // The operation that `latest` made, undid or redid is overturned with it. One that is undone stays so.
+  const actorId = latest.kind === 'revert' && !log.find(db, latest.id) ? latest.targetId : latest.id
+  const overturned = {
+    [actorId]: view.isReverted(actorId) ? view.markOf(actorId) : { reverted: true, byId: id },
+  }
   const subject = subjectOf(db, commit)
   const marks = { ...others, ...overturned, ...own }
   // Undoing a revert acts on its turn too, so the turn's next revert takes back what is written here.

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
-import type { Toolbox } from '../../mcp/connect.ts'
+import type { Toolbox } from './mcp.ts'
 import type { Turn } from '../../protocol.ts'
 import type { ModelJob } from '../../turn.ts'
 import { applyPatch } from './apply-patch.ts'
@@ -16,7 +16,7 @@ export async function openToolbox({ job, root, env, signal }: Turn<ModelJob>): P
   const tools = [read, write, edit, applyPatch, glob, grep, shell, ...(job.canSpawn ? [spawnAgent, mergeBranches] : [])]
   // Most projects have no servers, and then the MCP client need not be loaded.
   if (!job.trusted || !existsSync(join(root, '.mcp.json'))) return { tools, problems: [], close: async () => {} }
-  const { connectMcp } = await import('../../mcp/connect.ts')
+  const { connectMcp } = await import('./mcp.ts')
   const served = await connectMcp({ root, env }, signal)
   return { ...served, tools: [...tools, ...served.tools] }
 }
