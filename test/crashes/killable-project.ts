@@ -71,12 +71,16 @@ export class KillableProject extends Scratch {
   /** Runs `action` on a new host that is killed as it starts a git command with these words. */
   async killAtGit(words: string, action: () => Promise<unknown>): Promise<void> {
     const [folder, armed] = [join(this.root, 'deadly'), join(this.root, 'deadly/armed')]
-    const kill = `case "$*" in *'${words}'*) [ -e '${armed}' ] && { kill -9 $PPID; exit 1; };; esac`
+    const kill = `case "$*" in *'${words}'*) [ -e '${armed}' ] && { kill -9 $(cat '${armed}'); exit 1; };; esac`
     await this.write(join(folder, 'git'), `#!/bin/sh\n${kill}\nPATH=\${PATH#*:} exec git "$@"\n`)
     await chmod(join(folder, 'git'), 0o755)
-    await this.start({ env: { PATH: `${folder}:${this.env.PATH}` } })
-    await this.write(armed, '')
+    const { PATH = '' } = this.env
+    // Some of git's runs get the caller's environment, and not the host's.
+    this.env.PATH = `${folder}:${PATH}`
+    await this.start()
+    await this.write(armed, String(this.pid))
     await this.#dieOf(action)
+    this.env.PATH = PATH
     await rm(folder, { recursive: true })
   }
 

@@ -138,3 +138,33 @@ test('a fork that merged main and undid that neither deletes nor restores anythi
   expect(namesIn(project.directory)).toEqual(['first', 'own', 'second'])
   expect(await modelInput(project)).not.toContain('restored')
 })
+
+test("undoing a revert brings back the edit that its turn's undo overwrote", async ({ project }) => {
+  const turn = await write(project, 'first')
+  const { operationId } = await project.api.operations.revert({ id: turn.id })
+  await redo(project, { id: turn.id })
+  await project.write('first', 'mine\n')
+  await undo(project, { id: turn.id, resolve: 'take' })
+  await undo(project, { id: operationId })
+  expect([await isReverted(project, turn), await project.read('first')]).toEqual([false, 'mine\n'])
+})
+
+test("the model hears of a revert that comes with a sub-agent's files", async ({ project }) => {
+  const turn = await write(project, 'first')
+  const fork = await project.api.branches.fork({ commitId: turn.id })
+  await project.api.operations.revert({ id: turn.id })
+  await merge(project, [(await spawn(project, 'red', 'echo red >red')).branchId], { into: fork.branchId })
+  expect(namesIn(fork.directory)).toEqual(['red'])
+  const { headId, revertedIds } = (await project.locate({ directory: fork.directory })).branch
+  expect(revertedIds).toEqual([turn.id])
+  expect(JSON.stringify(await project.api.commits.context({ id: headId! }))).toContain('The user reverted')
+})
+
+test("a sub-agent's merge does not bring again a revert that a rewind took back", async ({ project }) => {
+  const turn = await write(project, 'first')
+  await project.api.operations.revert({ id: turn.id })
+  const { branchId } = await spawn(project, 'red', 'echo red >red')
+  await project.api.operations.rewind({ id: turn.id })
+  await merge(project, [branchId])
+  expect([await isReverted(project, turn), namesIn(project.directory)]).toEqual([false, ['first', 'red']])
+})

@@ -68,7 +68,7 @@ export async function followMerges(
         reverted ? `${work.name}\n` : undefined,
         `${work.name} is marked against its file`,
       )
-    setMark(branch, work, reverted, reverted ? inverse(work.changes) : work.changes)
+    setMark(branch, work, reverted, reverted ? inverse(work.changes) : work.changes, true)
     release(work)
   }
 }

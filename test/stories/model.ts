@@ -13,7 +13,7 @@ export interface Work {
 }
 
 /** Latest last. `next` is what the next revert or restore writes: the inverse of what the last one wrote. */
-type Marks = ReadonlyMap<Work, { readonly reverted: boolean; readonly next: Changes }>
+type Marks = ReadonlyMap<Work, { readonly reverted: boolean; readonly next: Changes; readonly byMerge: boolean }>
 
 export interface Branch {
   readonly id: string
@@ -55,9 +55,9 @@ export function addWork(branch: Branch, work: Omit<Work, 'end'>): Work {
   return added
 }
 
-export function setMark(branch: Branch, work: Work, reverted: boolean, written: Changes): void {
+export function setMark(branch: Branch, work: Work, reverted: boolean, written: Changes, byMerge = false): void {
   const others = [...branch.marks].filter(([each]) => each !== work)
-  branch.marks = new Map(others).set(work, { reverted, next: inverse(written) })
+  branch.marks = new Map(others).set(work, { reverted, next: inverse(written), byMerge })
 }
 
 /**
@@ -75,7 +75,7 @@ export function moveTo(branch: Branch, to: Place): void {
 export interface Doubts {
   /** Those that a rewind or an undone merge has written. */
   readonly unsettled: Set<string>
-  /** Those that the user wrote before a rewind. A merge may keep such a file where one side has deleted it. */
+  /** Those that the user wrote before a rewind. Where one side has deleted such a file, a merge may do nothing. */
   readonly undated: Set<string>
 }
 
@@ -92,7 +92,7 @@ export function mergeFiles(into: Branch, source: Branch, { unsettled, undated }:
     const isOwed = owed?.by === source && owed.write === [...ourWrites].at(-1) && !ours.files.has(path)
     const isOpen =
       unsettled.has(path) ||
-      (undated.has(path) && seen.has(path)) ||
+      (undated.has(path) && (seen.has(path) || !ours.files.has(path))) ||
       !(ourWrites.isSubsetOf(theirWrites) || theirWrites.isSubsetOf(ourWrites))
     const takes =
       isOwed || ourWrites.size === 0 || (isOpen ? seen.get(path) === text : ourWrites.size < theirWrites.size)

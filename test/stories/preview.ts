@@ -101,7 +101,7 @@ export function followSteps(
 ): Changes {
   const start = new Map(folder.files)
   const end = folder.copy()
-  const clashing = steps.flatMap((changes) => {
+  const clashing = withoutRoundTrips(steps).flatMap((changes) => {
     const paths = end.conflictsWith(changes)
     end.apply(changes, 'take')
     return paths
@@ -119,6 +119,15 @@ export function followSteps(
     folder.write(path, text)
   }
   return changesBetween(start, folder.files)
+}
+
+/** A file that the steps would leave as they found it is none of their business, whatever has become of it. */
+function withoutRoundTrips(steps: Changes[]): Changes[] {
+  const returns = (path: string): boolean => {
+    const trip = steps.flatMap((changes) => (changes.has(path) ? [changes.get(path)!] : []))
+    return trip.every(([, after], index) => after === trip[(index + 1) % trip.length]![0])
+  }
+  return steps.map((changes) => new Map([...changes].filter(([path]) => !returns(path))))
 }
 
 /** An operation on a worktree as a whole has no commit, so its id is its own. */

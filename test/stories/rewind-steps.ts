@@ -29,16 +29,20 @@ async function followMove(
   const { line, marks, sessionId, recorded } = branch
   // What has happened since the last move goes first, newest first. Taking that move back does the rest.
   const leaving = line.filter((work) => !to.line.includes(work))
+  // A merge that brought a work's revert leaves too, and would take the revert with it.
+  const comesBack = (work: Work): boolean => isReverted(branch, work) && branch.marks.get(work)!.byMerge
   const since = leaving.filter(
-    (work) => inForce(branch).includes(work) !== (last !== null && inForce(last).includes(work)),
+    (work) => (!isReverted(branch, work) || comesBack(work)) !== (last !== null && inForce(last).includes(work)),
   )
   const steps = [
-    ...since.toReversed().map((work) => nextChanges(branch, work)),
+    ...since.toReversed().map((work) => (comesBack(work) ? inverse(work.changes) : nextChanges(branch, work))),
     ...(last ? [inverse(last.written)] : []),
   ]
   for (const path of leaving.flatMap(({ changes }) => [...changes.keys()])) world.doubts.unsettled.add(path)
   const written = followJump(world, branch, steps, settlement)
   moveTo(branch, to)
+  for (const [path, { by }] of branch.owed)
+    if (by.line.every((work) => to.line.includes(work))) branch.owed.delete(path)
   branch.standing = 'open'
 
   const { branches } = await world.api.sessions.get({ sessionId })

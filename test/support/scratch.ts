@@ -54,7 +54,7 @@ export class Scratch {
     const identity = ['-c', 'user.name=Test', '-c', 'user.email=test@example.invalid']
     const call = { args: [...identity, ...args], cwd: this.directory, env: this.env }
     const { exitCode, failure, output, stderr } = await spawner().run(call)
-    if (exitCode !== 0) throw new Error(`git ${args.join(' ')} failed: ${failure ?? stderr}`)
+    if (exitCode !== 0) throw new Error(`Command failed: git ${args.join(' ')}\n${failure ?? stderr}`)
     return new TextDecoder('utf-8', { ignoreBOM: true }).decode(output).trimEnd()
   }
 

@@ -1,21 +1,15 @@
 import { join } from 'node:path'
 import { expect } from 'vitest'
 import { readFiles, test, type KillableProject } from '../crashes/killable.ts'
-import { branches, commitIn, create, history, interceptGit, list, remove, reset, undo } from './worktree-steps.ts'
+import { branches, commitIn, create, history, list, remove, reset, undo } from './worktree-steps.ts'
 
 /** Runs `action` on a host that is killed as it starts the git command with these words, then starts another. */
 async function killedAt(project: KillableProject, words: string, action: () => Promise<unknown>): Promise<void> {
-  await project.write(join(project.root, 'kill-at'), words)
-  await expect(action()).rejects.toBeDefined()
-  expect(await project.end()).toBe('SIGKILL')
+  await project.killAtGit(words, action)
   await project.start()
 }
 
 async function startWithWork(project: KillableProject): Promise<string> {
-  const trigger = join(project.root, 'kill-at')
-  await interceptGit(project, {
-    '': `if [ -f '${trigger}' ]; then case "$*" in *"$(cat '${trigger}')"*) rm '${trigger}'; kill -9 $PPID; exit 1;; esac; fi`,
-  })
   await project.write('.gitignore', 'node_modules/\n')
   await project.write('a.txt', 'a\n')
   await project.repo()

@@ -1,8 +1,9 @@
+import { omit, pickBy } from 'es-toolkit'
 import type { MergeInput, MergeOutcome } from '../../../shared/contract/operations.ts'
 import { PleachError } from '../../../shared/errors.ts'
 import { findBranch } from '../../../shared/find-branch.ts'
 import { branches, branchesOf, type BranchRecord } from '../../db/branches.ts'
-import { commits, newCommit, type CommitOf, type Mark } from '../../db/commits.ts'
+import { commits, newCommit, type CommitOf, type Mark, type Marks } from '../../db/commits.ts'
 import type { Db } from '../../db/database.ts'
 import { notices } from '../../db/sessions.ts'
 import type { BranchLocks, HeldBranch } from '../../graph/branch-locks.ts'
@@ -11,7 +12,7 @@ import { linkOf } from '../../graph/lines.ts'
 import { ancestryFor, View } from '../../graph/marks.ts'
 import { planMerge } from '../../merge/merge.ts'
 import { present } from '../../system/present.ts'
-import { isWork, quote, type Proposal, type Resolved, type Scene } from '../proposal.ts'
+import { isWork, narrateMarks, quote, type Proposal, type Resolved, type Scene } from '../proposal.ts'
 import type { KindNeeds } from './needs.ts'
 
 const brought = { files: 'files', context: 'context, but not the files,', both: 'files and context' }
@@ -98,8 +99,11 @@ export async function proposeMerge(scene: Scene, input: MergeInput): Promise<Pro
         (id) =>
           `On this branch, ${quote(db, commits.get(db, id))} stays ${view.isReverted(id) ? 'reverted' : 'in force'}: none of its files changed.`,
       )
-      const moved = Object.entries(marks).filter(([id]) => !unmoved.includes(id))
-      return { marks: Object.fromEntries(moved), narration: [narration, ...told].join('\n') }
+      const moved = omit(marks, unmoved)
+      // A sub-agent's files may hold a revert from before its start, of which its own story says nothing.
+      const untold = narrateMarks(db, view, pickBy(moved, (_, id) => view.held.has(String(id))) as Marks)
+      const news = [...told, ...untold.filter((line) => !narration.includes(line))]
+      return { marks: moved, narration: [narration, ...news].join('\n') }
     },
   }
 }

@@ -1,7 +1,18 @@
+import { mapValues } from 'es-toolkit'
 import type { RestoreInput, RevertInput } from '../../../shared/contract/operations.ts'
 import { PleachError } from '../../../shared/errors.ts'
 import type { Outcome } from '../../../shared/sessions.ts'
-import { commits, jumpsOf, newCommit, resolveCommit, type CommitOf, type CommitRecord } from '../../db/commits.ts'
+import {
+  commits,
+  jumpsOf,
+  newCommit,
+  resolveCommit,
+  type CommitOf,
+  type CommitRecord,
+  type Mark,
+  type Marks,
+} from '../../db/commits.ts'
+import type { Db } from '../../db/database.ts'
 import { manifestOf } from '../../db/manifests.ts'
 import { operations as log } from '../../db/operations.ts'
 import { pathBetween } from '../../graph/lines.ts'
@@ -10,7 +21,7 @@ import { View } from '../../graph/marks.ts'
 import { planRevert } from '../../merge/take-back.ts'
 import { newId } from '../../system/ids.ts'
 import { present } from '../../system/present.ts'
-import { isWork, narrateMarks, quote, subjectOf, toTakeBack, type Proposal, type Scene } from '../proposal.ts'
+import { isWork, narrateMarks, quote, toTakeBack, type Proposal, type Scene } from '../proposal.ts'
 import { Span } from '../span.ts'
 import { requireHeld, targetOf } from '../target.ts'
 import type { KindNeeds } from './needs.ts'
@@ -50,46 +61,51 @@ export async function restore(
   return (await operations.change({ branch: targetOf(db, commit, input).id, options: input, signal, propose })).outcome
 }
 
+/** Moving a revert or a restore moves what it was about. Answers with that commit, and with the marks on the way to it. */
+function chainFrom(db: Db, commit: CommitRecord, mark: Mark): { subject: CommitRecord; own: Marks } {
+  const given = commit.kind === 'revert' && commit.marks[commit.targetId]
+  if (!given) return { subject: commit, own: { [commit.id]: mark } }
+  const rest = chainFrom(db, commits.get(db, commit.targetId), { ...mark, reverted: given.reverted !== mark.reverted })
+  return { ...rest, own: { ...rest.own, [commit.id]: mark } }
+}
+
 /**
  * Reverts or restores a whole commit. Either way this takes back the last commit that acted on it, so what a
  * conflict's resolution overwrote comes back too.
  */
-export async function proposeSetReverted(scene: Scene, commitId: string, reverted: boolean, verb: string): Proposing {
+export async function proposeSetReverted(scene: Scene, commitId: string, wanted: boolean, verb: string): Proposing {
   const { db, branch, view, signal } = scene
   const commit = commits.get(db, commitId)
   requireHeld(scene, commit)
-  const mark = view.markOf(commitId)
-  if (mark.reverted === reverted)
-    throw new PleachError('NothingToDoError', `"${commit.title}" is ${reverted ? 'already' : 'not'} reverted.`)
-  const latest = commits.get(db, mark.byId ?? commitId)
-  requireBackups(latest)
+  if (view.isReverted(commitId) === wanted)
+    throw new PleachError('NothingToDoError', `"${commit.title}" is ${wanted ? 'already' : 'not'} reverted.`)
   const id = newId()
+  const { subject, own } = chainFrom(db, commit, { reverted: wanted, byId: id })
+  const reverted = own[subject.id]?.reverted
+  const latest = commits.get(db, view.markOf(subject.id).byId ?? subject.id)
   const title = `${verb} ${quote(db, commit)}`
-  const fields = { id, kind: 'revert', title, targetId: commitId, jumps: jumpsOf(latest) } as const
-  const own = { [commitId]: { reverted, byId: id } }
-  if (fields.jumps.conversation) return proposeJumpBack(scene, latest, newCommit(branch, { ...fields, marks: own }))
+  const fields = { id, kind: 'revert', title, targetId: commitId, jumps: jumpsOf(latest), marks: own } as const
+  const stays = `${quote(db, subject)} stays ${view.isReverted(subject.id) ? 'reverted' : 'in force'}.`
+  if (view.isReverted(subject.id) === reverted) {
+    const { snapshot: before } = await scene.present()
+    const whyIdle = (): string => `That has happened in another way since, so ${stays}`
+    return { before, plan: await planRevert(scene.store, [], before), commit: newCommit(branch, fields), whyIdle }
+  }
+  requireBackups(latest)
+  if (fields.jumps.conversation) return proposeJumpBack(scene, latest, newCommit(branch, fields))
 
   // A rewind's manifest spans many turns, so after one only the commit's own manifest says how to restore it.
-  const replays = !reverted && latest.id === commitId
+  const replays = !reverted && latest.id === subject.id
   // A restore that found its files there already wrote nothing to take back.
-  const writer = reverted && latest.files.length === 0 ? commit : latest
-  const manifest = replays ? backwards(manifestOf(db, commitId)) : manifestOf(db, writer.id)
+  const writer = reverted && latest.files.length === 0 ? subject : latest
+  const manifest = replays ? backwards(manifestOf(db, subject.id)) : manifestOf(db, writer.id)
   const earlier = new View(db, latest.previousHeadId)
-  const others = replays
-    ? latest.marks
-    : Object.fromEntries(Object.keys(latest.marks).map((it) => [it, earlier.markOf(it)]))
-  // The operation that `latest` made, undid or redid is overturned with it. One that is undone stays so.
+  // The operation that `latest` made, undid or redid is overturned with it.
   const actorId = latest.kind === 'revert' && !log.find(db, latest.id) ? latest.targetId : latest.id
-  const overturned = {
-    [actorId]: view.isReverted(actorId) ? view.markOf(actorId) : { reverted: true, byId: id },
-  }
-  const subject = subjectOf(db, commit)
-  const marks = { ...others, ...overturned, ...own }
-  // Undoing a revert acts on its turn too, so the turn's next revert takes back what is written here.
-  const subjectMark = marks[subject.id]
-  if (subjectMark) marks[subject.id] = { ...subjectMark, byId: id }
+  const others = mapValues(latest.marks, (mark, it) => (replays ? mark : earlier.markOf(it)))
+  const marks = { ...others, [actorId]: { reverted: true, byId: id }, ...own }
   // The turns that leave with an undone merge lose their marks, but are not restored.
-  const staying = Object.entries(marks).filter(([it]) => replays || it === commitId || earlier.held.has(it))
+  const staying = Object.entries(marks).filter(([it]) => replays || it in own || earlier.held.has(it))
   const told =
     narrateMarks(db, view, Object.fromEntries(staying)).join('\n') ||
     `The user ${verb.toLowerCase()} ${quote(db, commit)}.`
@@ -107,8 +123,7 @@ export async function proposeSetReverted(scene: Scene, commitId: string, reverte
     commit: newCommit(branch, { ...fields, marks, narration: subject.kind === 'compaction' ? '' : told }),
     whyIdle({ changes, kept }) {
       if (changes.length > 0 || netChanges(manifest).length === 0 || (kept.size === 0 && !dropsWork)) return null
-      const cause = kept.size > 0 ? 'Every file was left as it is' : 'Its changes are not in the files now'
-      return `${cause}, so ${quote(db, subject)} stays ${view.isReverted(subject.id) ? 'reverted' : 'in force'}.`
+      return `${kept.size > 0 ? 'Every file was left as it is' : 'Its changes are not in the files now'}, so ${stays}`
     },
   }
 }

@@ -70,10 +70,12 @@ async function proposeRewind(scene: Scene, node: CommitRecord, only: RewindInput
     jumps,
     prompt: joined.length > 0 ? '' : (left.filter((it) => it.kind === 'turn').find((it) => it.prompt)?.prompt ?? ''),
   })
+  // With no work to set aside, the ancestry goes on, or a later merge would bring the reverts again.
+  const leavesAncestry = jumps.files && (joined.length > 0 || left.some(isWork))
   const proposal = {
     before,
     plan: await planRevert(scene.store, transitions, before, { signal }),
-    versionParents: jumps.files ? present(joined.length > 0 ? node.id : left[0]?.previousVersionId) : undefined,
+    versionParents: leavesAncestry ? present(joined.length > 0 ? node.id : left[0]?.previousVersionId) : undefined,
   }
 
   if (jumps.conversation) {
