@@ -50,9 +50,8 @@ export function compose(home: Home, db: Db, options: HostOptions) {
       log.error(description, error)
       events.emit('problem', null, { message: `${description}: ${messageOf(error)}` })
     })
-  const own = definedVariables(options.env)
-  log.hideSecretsOf(own)
-  const login = options.loginShell ? withLoginShell(own, log) : own
+  log.hideSecretsOf(options.env)
+  const login = options.loginShell ? withLoginShell(definedVariables(options.env), log) : options.env
   const environment: Environment = async (callers) => withoutGitLocation(callers ?? (await login))
 
   const base = { db, home, events, settings, environment, background, leaving }

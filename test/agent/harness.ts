@@ -4,7 +4,7 @@ import type { TurnInput } from '../../shared/contract/turns.ts'
 import type { ToolPart } from '../../shared/messages.ts'
 import type { Approval, Commit } from '../../shared/sessions.ts'
 import { script, startScriptedModel, type ScriptedModel, type ScriptStep } from '../support/model.ts'
-import { testInSharedHost, type TestProject } from '../support/project.ts'
+import { test as base, type TestProject } from '../support/project.ts'
 
 /** What a client has been told of a turn so far. */
 interface Told {
@@ -78,7 +78,7 @@ export class Agent {
   }
 }
 
-export const test = testInSharedHost.extend<{ model: ScriptedModel; agent: Agent }>({
+export const test = base.extend<{ model: ScriptedModel; agent: Agent }>({
   model: [
     async ({ project }, use) => {
       const model = await startScriptedModel()

@@ -37,7 +37,7 @@ test("a program's arguments are not interpreted, and a missing program is named"
 })
 
 test("a command gets the caller's environment and nothing of the agent's", async ({ project, agent }) => {
-  Object.assign(project.env, { MINE: 'yes', GIT_DIR: join(project.root, 'other'), ELECTRON_RUN_AS_NODE: '1' })
+  Object.assign(project.env, { MINE: 'yes', GIT_DIR: join(project.beside, 'other'), ELECTRON_RUN_AS_NODE: '1' })
   const { output } = (await agent.prompt('!env')).calls[0]!
   expect(output).toContain('MINE=yes')
   expect(output).not.toMatch(/^(GIT_DIR|ELECTRON_RUN_AS_NODE|NODE_CHANNEL_FD|VITEST)=/m)

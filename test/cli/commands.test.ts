@@ -2,7 +2,7 @@ import { once } from 'node:events'
 import { join } from 'node:path'
 import { expect } from 'vitest'
 import { pleach, pleachJson } from '../support/cli.ts'
-import { testInSharedHost as test } from '../support/project.ts'
+import { test } from '../support/project.ts'
 
 test('a turn is logged, shown, reverted, undone and redone', async ({ project }) => {
   await project.write('a.txt', 'a\n')
@@ -66,7 +66,7 @@ test('--file is relative to the current folder, and an id works from anywhere', 
   const { id } = await project.exec('echo a >pkg/a.txt; echo b >pkg/b.txt')
   await pleach(project, '-C', 'pkg', 'revert', id, '--file', 'a.txt')
   expect([await project.exists('pkg/a.txt'), await project.exists('pkg/b.txt')]).toEqual([false, true])
-  expect((await pleach(project, '-C', project.root, 'revert', id)).exitCode).toBe(0)
+  expect((await pleach(project, '-C', project.beside, 'revert', id)).exitCode).toBe(0)
   expect(await project.exists('pkg/b.txt')).toBe(false)
   expect((await project.api.projects.list()).projects).toHaveLength(1)
 })

@@ -38,7 +38,8 @@ export class KillableProject extends Scratch {
   /** Stops any running host, and resolves once a new one has recovered and listens. */
   async start({ env, through = [] }: StartOptions = {}): Promise<void> {
     await this.end('SIGTERM')
-    const [program, ...args] = [...through, process.execPath, this.cli, 'serve', '--json']
+    // As a background host, it loads no agent ahead.
+    const [program, ...args] = [...through, process.execPath, this.cli, 'serve', '--json', '--idle', '3600']
     const host = execa(program, args, { env: { ...this.env, ...env }, extendEnv: false, cwd: this.root, reject: false })
     this.#process = host
     const output = await new Promise<string>((resolve) => {

@@ -2,7 +2,7 @@ import { join } from 'node:path'
 import { execa } from 'execa'
 import { script } from '../support/model.ts'
 import { composerOf, hostOf, inspectScreen, openProject, send } from '../support/screens.ts'
-import { expect, testInSharedWindow as test } from '../support/window.ts'
+import { expect, test } from '../support/window.ts'
 import { openScene } from './scene.ts'
 
 // First, while the host has started no agent.

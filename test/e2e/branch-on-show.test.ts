@@ -1,7 +1,7 @@
 import { join } from 'node:path'
 import type { Locator } from 'playwright'
 import { composerOf, inspectScreen, send } from '../support/screens.ts'
-import { expect, testInSharedWindow as test } from '../support/window.ts'
+import { expect, test } from '../support/window.ts'
 import { chooseFromMenu, commitCard, showView, toastOf } from './graph-gestures.ts'
 import { chooseAction, confirmRewind, openHistory, openScene, switchTo, turnOf } from './scene.ts'
 

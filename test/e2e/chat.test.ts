@@ -1,7 +1,7 @@
 import { pixel } from '../support/images.ts'
 import { script, textOf } from '../support/model.ts'
 import { composerOf, hostOf, openProject, send } from '../support/screens.ts'
-import { expect, test as testInOwnWindow, testInSharedWindow as test } from '../support/window.ts'
+import { expect, testInOwnWindow, test } from '../support/window.ts'
 import { spawn, toastOf } from './graph-gestures.ts'
 
 testInOwnWindow('the sample project’s steps go from a command to a merge with no model', async ({ desktop, model }) => {

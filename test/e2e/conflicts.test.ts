@@ -4,7 +4,7 @@ import type { Locator, Page } from 'playwright'
 import { script } from '../support/model.ts'
 import { isRunning } from '../support/processes.ts'
 import { hostOf, inspectScreen, resize } from '../support/screens.ts'
-import { expect, testInSharedWindow as test, type TestDesktop } from '../support/window.ts'
+import { expect, test, type TestDesktop } from '../support/window.ts'
 import { crashAndRestart, dragToMerge, toastOf } from './graph-gestures.ts'
 import { openWithSubAgents, poem, writes } from './sub-agents.ts'
 

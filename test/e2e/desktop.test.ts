@@ -3,7 +3,7 @@ import { basename, join } from 'node:path'
 import { execa } from 'execa'
 import { connect } from '../support/connect.ts'
 import { addressOf } from '../support/host.ts'
-import { expect, testInSharedWindow as test, type TestDesktop } from '../support/window.ts'
+import { expect, test, type TestDesktop } from '../support/window.ts'
 
 const endlessTurn = '!echo started > started.txt; sleep 600'
 
@@ -15,7 +15,7 @@ async function openAndSend(desktop: TestDesktop, text: string): Promise<void> {
 
 test('native menus drive the page, and the theme and the editor follow the settings', async ({ desktop }) => {
   await desktop.write(
-    join(desktop.root, 'editor.mjs'),
+    join(desktop.beside, 'editor.mjs'),
     `import fs from 'node:fs'\nfs.writeFileSync(process.argv[2] + '/opened', '')`,
   )
   const page = await desktop.open(desktop.directory)
@@ -38,7 +38,7 @@ test('native menus drive the page, and the theme and the editor follow the setti
   await expect(openEditor()).rejects.toThrow('Cannot run the editor "no-such-editor"')
   await desktop.write(
     settings,
-    JSON.stringify({ editor: `"${process.execPath}" "${join(desktop.root, 'editor.mjs')}"` }),
+    JSON.stringify({ editor: `"${process.execPath}" "${join(desktop.beside, 'editor.mjs')}"` }),
   )
   await openEditor()
   await expect.poll(() => desktop.exists('opened')).toBe(true)
@@ -73,13 +73,13 @@ test('a user who is looking elsewhere is notified once, and a click leads to the
 })
 
 test('a second start opens its folder in the first window, and `pleach stop` closes that', async ({ desktop }) => {
-  const other = join(desktop.root, 'second project')
+  const other = join(desktop.beside, 'second project')
   await mkdir(other)
   const page = await desktop.open(desktop.directory)
   await expect(page.locator('textarea')).toBeVisible()
 
   const [program = '', ...script] = desktop.cliCommand
-  await execa(program, [...script, basename(other)], { cwd: desktop.root, env: desktop.env, extendEnv: false })
+  await execa(program, [...script, basename(other)], { cwd: desktop.beside, env: desktop.env, extendEnv: false })
   await expect(page.getByText('second project').first()).toBeVisible()
   expect(desktop.app.windows()).toHaveLength(1)
 

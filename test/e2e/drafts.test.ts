@@ -3,7 +3,7 @@ import type { Locator, Page } from 'playwright'
 import { pixel } from '../support/images.ts'
 import { textOf } from '../support/model.ts'
 import { composerOf, hostOf, inspectScreen, openProject, send } from '../support/screens.ts'
-import { expect, testInSharedWindow as test } from '../support/window.ts'
+import { expect, test } from '../support/window.ts'
 import { gateIn } from '../worktrees/worktree-steps.ts'
 
 /** Hands the composer a file, as a paste or a drop from another program does. */

@@ -1,5 +1,5 @@
 import { hostOf, inspectScreen, openProject, resize } from '../support/screens.ts'
-import { expect, testInSharedWindow as test } from '../support/window.ts'
+import { expect, test } from '../support/window.ts'
 import {
   branchTip,
   chooseFromMenu,
@@ -99,7 +99,7 @@ test('Best of N compares diffs, checks and tokens side by side, and merges the c
   const api = hostOf(desktop)
   const branchId = (await api.sessions.locate({ directory: desktop.directory })).branch.id
   // Only one attempt can make the folder, so the two differ.
-  const command = `mkdir "${desktop.root}/taken" && echo first > answer.txt || echo second > answer.txt`
+  const command = `mkdir "${desktop.beside}/taken" && echo first > answer.txt || echo second > answer.txt`
   model.answer('Find the answer', ['shell', { command }], 'I wrote it to `answer.txt`.')
   const attempts = await api.turns.bestOf({ branchId, prompt: 'Find the answer', approve: 'all', attempts: [{}, {}] })
   await Promise.all(attempts.map((attempt) => api.turns.wait(attempt)))

@@ -5,7 +5,7 @@ import { Db } from '../../electron/db/database.ts'
 import { openHome } from '../../electron/system/home.ts'
 import { newId } from '../../electron/system/ids.ts'
 import { inspectScreen, openProject, resize, send } from '../support/screens.ts'
-import { expect, test as testInOwnWindow, testInSharedWindow as test, type TestDesktop } from '../support/window.ts'
+import { expect, testInOwnWindow, test, type TestDesktop } from '../support/window.ts'
 import { branchTip, chooseFromMenu, commitCard, graphOf, showView, toastOf } from './graph-gestures.ts'
 import { chooseAction, openScene, turnOf } from './scene.ts'
 
@@ -14,8 +14,8 @@ const wholly = { ratio: 0.99 }
 
 /** One real turn, then copies of its row: running them all would take many minutes. */
 async function fillSession(desktop: TestDesktop, turns: number): Promise<void> {
-  await desktop.quit()
   const { id } = await desktop.pleach('exec', '--', 'true')
+  await desktop.quit()
   await desktop.pleach('stop')
   const db = Db.open(openHome(desktop.env).database)!
   let head = commits.get(db, id)

@@ -1,7 +1,7 @@
 import type { Locator } from 'playwright'
 import { script, textOf } from '../support/model.ts'
 import { composerOf } from '../support/screens.ts'
-import { expect, test } from '../support/window.ts'
+import { expect, testInOwnWindow as test } from '../support/window.ts'
 import { commitCard, graphOf } from './graph-gestures.ts'
 
 /** Presses `key` until `target` has the focus, as someone without a mouse would. */

@@ -1,7 +1,7 @@
 import { join } from 'node:path'
 import { textOf } from '../support/model.ts'
 import { send } from '../support/screens.ts'
-import { expect, test } from '../support/window.ts'
+import { expect, testInOwnWindow as test } from '../support/window.ts'
 import { branchTip, commitCard, dragToMerge, showView, spawn, toastOf } from './graph-gestures.ts'
 
 test('the main job: change, revert, spawn, drag to merge, and find it all after a restart', async ({

@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { script, textOf } from '../support/model.ts'
 import { isRunning } from '../support/processes.ts'
 import { hostOf, inspectScreen } from '../support/screens.ts'
-import { expect, testInSharedWindow as test } from '../support/window.ts'
+import { expect, test } from '../support/window.ts'
 import {
   branchTip,
   chooseFromMenu,

@@ -106,7 +106,7 @@ test('the graph, the panes and the previews say when they are empty, loading or 
   await expect(details).toContainText('No changed files')
 
   // Git runs this filter to read the committed file, which lets the test hold a diff back, or fail it.
-  const gate = `until [ -f "${desktop.root}/go" ]; do sleep 0.05; done; [ -f "${desktop.root}/works" ] && cat`
+  const gate = `until [ -f "${desktop.beside}/go" ]; do sleep 0.05; done; [ -f "${desktop.beside}/works" ] && cat`
   await desktop.write('.gitattributes', 'a.txt filter=gate\n')
   await desktop.write('a.txt', 'old\n')
   await desktop.repo()

@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import type { Locator } from 'playwright'
 import { textOf } from '../support/model.ts'
 import { hostOf, inspectScreen } from '../support/screens.ts'
-import { checkout, expect, testInSharedWindow as test } from '../support/window.ts'
+import { checkout, expect, test } from '../support/window.ts'
 import { branchTip, chooseFromMenu, commitCard, showView, toastOf, crashAndRestart } from './graph-gestures.ts'
 import { review, source, turnWriting } from './review-gestures.ts'
 

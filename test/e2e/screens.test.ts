@@ -1,7 +1,7 @@
 import type { Page } from 'playwright'
 import { composerOf, hostOf, inspectScreen, openProject, resize, send } from '../support/screens.ts'
 import { prompts, setUpShop } from '../support/shop.ts'
-import { expect, test as testInOwnWindow, testInSharedWindow as test, type TestDesktop } from '../support/window.ts'
+import { expect, testInOwnWindow, test, type TestDesktop } from '../support/window.ts'
 
 const chores = [
   'Upgrade the payment client',

@@ -3,7 +3,7 @@ import type { Locator, Page } from 'playwright'
 import type { Settings } from '../../shared/settings.ts'
 import { script } from '../support/model.ts'
 import { hostOf, inspectScreen, openProject, resize, send } from '../support/screens.ts'
-import { expect, testInSharedWindow as test } from '../support/window.ts'
+import { expect, test } from '../support/window.ts'
 
 function controlsUnderToasts(page: Page): Promise<string[]> {
   return page.evaluate(() => {
@@ -22,11 +22,6 @@ async function type(field: Locator, text: string): Promise<void> {
   await field.selectText()
   await field.pressSequentially(text)
 }
-
-test.beforeEach(({ desktop }) => {
-  // No test may write to a real keychain. Only Linux's can be put out of reach, by naming a bus that is not there.
-  desktop.env.DBUS_SESSION_BUS_ADDRESS = `unix:path=${join(desktop.root, 'no-bus')}`
-})
 
 test('what is typed in Settings is saved as it was meant, or refused with its cause', async ({ desktop, model }) => {
   const page = await openProject(desktop)

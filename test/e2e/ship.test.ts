@@ -1,8 +1,8 @@
-import { delimiter, join } from 'node:path'
+import { join } from 'node:path'
 import type { Locator, Page } from 'playwright'
 import { isRunning } from '../support/processes.ts'
 import { hostOf, inspectScreen, openProject, resize } from '../support/screens.ts'
-import { expect, testInSharedWindow as test, type TestDesktop } from '../support/window.ts'
+import { expect, test, type TestDesktop } from '../support/window.ts'
 import { commitIn, gateIn, writeScript } from '../worktrees/worktree-steps.ts'
 import { openHistory } from './scene.ts'
 
@@ -17,7 +17,6 @@ async function repositoryWithRemote(desktop: TestDesktop): Promise<string> {
   return remote
 }
 
-// The app reads its PATH once, and any of these tests may be the one that starts it.
 test.beforeEach(async ({ desktop }) => {
   // The real gh would reach GitHub. This one records how it was called.
   const bin = join(desktop.root, 'bin')
@@ -26,8 +25,6 @@ test.beforeEach(async ({ desktop }) => {
     join(bin, 'gh'),
     `echo "$@" > '${bin}/call'; cat > /dev/null; echo https://example.invalid/pull/1`,
   )
-  await desktop.write(join(desktop.root, 'home/.profile'), `PATH="${bin}:$PATH"\n`)
-  if (!desktop.env.PATH!.startsWith(bin)) desktop.env.PATH = bin + delimiter + desktop.env.PATH
 })
 
 async function openShip(page: Page): Promise<Locator> {

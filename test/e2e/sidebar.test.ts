@@ -2,7 +2,7 @@ import { join } from 'node:path'
 import type { Locator, Page } from 'playwright'
 import { script } from '../support/model.ts'
 import { composerOf, hostOf, inspectScreen, openProject, send } from '../support/screens.ts'
-import { expect, testInSharedWindow as test } from '../support/window.ts'
+import { expect, test } from '../support/window.ts'
 import { gateIn } from '../worktrees/worktree-steps.ts'
 import { openScene } from './scene.ts'
 
@@ -19,11 +19,11 @@ test('a worktree is created, opened, reset, removed and brought back from the si
   await desktop.write('a.txt', 'one\n')
   await desktop.repo()
   await desktop.write(
-    join(desktop.root, 'editor.mjs'),
+    join(desktop.beside, 'editor.mjs'),
     `import fs from 'node:fs'\nfs.writeFileSync(process.argv[2] + '/opened', '')`,
   )
   const page = await openProject(desktop)
-  await hostOf(desktop).settings.set({ path: ['editor'], value: `node ${join(desktop.root, 'editor.mjs')}` })
+  await hostOf(desktop).settings.set({ path: ['editor'], value: `node ${join(desktop.beside, 'editor.mjs')}` })
   await rowOf(page, 'project local').click({ button: 'right' })
   await expect(page.getByRole('menuitem', { name: 'Reveal' })).toBeVisible()
   await expect(page.getByRole('menuitem', { name: /Remove|Reset/ })).toHaveCount(0)
@@ -120,7 +120,7 @@ test('a double click makes one of whatever the button makes', async ({ desktop }
 test('trust starts the set-up that waited, and a failed set-up and a crashed dev server are shown', async ({
   desktop,
 }) => {
-  const gate = join(desktop.root, 'gate')
+  const gate = join(desktop.beside, 'gate')
   const serving = gateIn(desktop, 'serving')
   const commands = {
     startCommand: `echo installing && cat ${gate}`,
@@ -189,14 +189,14 @@ test('sessions are renamed, pinned, exported, archived and deleted, and a closed
   await choose(rowOf(page, 'Quinces'), 'Pin')
   await expect(idle).toHaveText([/Quinces/, /Pears/])
 
-  await desktop.answerSaveDialogs(join(desktop.root, 'export.md'))
+  await desktop.answerSaveDialogs(join(desktop.beside, 'export.md'))
   await choose(rowOf(page, 'Quinces'), 'Export as Markdown')
   await expect(page.getByText('Exported the session.')).toBeVisible()
-  expect(await desktop.read(join(desktop.root, 'export.md'))).toMatch(/Quinces[^]*Apples[^]*Done\./)
-  await desktop.answerSaveDialogs(join(desktop.root, 'export.json'))
+  expect(await desktop.read(join(desktop.beside, 'export.md'))).toMatch(/Quinces[^]*Apples[^]*Done\./)
+  await desktop.answerSaveDialogs(join(desktop.beside, 'export.json'))
   await choose(rowOf(page, 'Quinces'), 'Export as JSON')
   await expect(async () =>
-    expect(JSON.parse(await desktop.read(join(desktop.root, 'export.json')))).toMatchObject({
+    expect(JSON.parse(await desktop.read(join(desktop.beside, 'export.json')))).toMatchObject({
       session: { title: 'Quinces' },
       commits: [{ kind: 'root' }, { prompt: 'Apples', text: 'Done.' }],
     }),

@@ -5,7 +5,7 @@ import { connect } from '../support/connect.ts'
 import { serve } from '../support/host.ts'
 import { script } from '../support/model.ts'
 import { composerOf, hostOf, inspectScreen, openProject, resize, send } from '../support/screens.ts'
-import { expect, test } from '../support/window.ts'
+import { expect, testInOwnWindow as test } from '../support/window.ts'
 
 test('a failure shows where it happened, with its cause, and a sign-in that hangs can be cancelled', async ({
   desktop,

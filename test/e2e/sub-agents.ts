@@ -1,5 +1,6 @@
 import type { Page } from 'playwright'
-import type { TestDesktop } from '../support/window.ts'
+import { startedHostOf } from '../support/screens.ts'
+import { expect, type TestDesktop } from '../support/window.ts'
 import { showView } from './graph-gestures.ts'
 
 export const poem = (first: string, last: string): string => `${first}\n2\n3\n4\n5\n6\n7\n8\n9\n${last}\n`
@@ -13,8 +14,12 @@ export async function openWithSubAgents(
 ): Promise<Page> {
   await desktop.write('poem.txt', poem('1', '10'))
   await desktop.repo()
-  for (const [label, line] of Object.entries(lines))
-    await desktop.pleach('spawn', '--label', label, '--', 'sh', '-c', line)
+  const api = await startedHostOf(desktop)
+  const { branch } = await api.sessions.locate({ directory: desktop.directory })
+  for (const [label, line] of Object.entries(lines)) {
+    const started = await api.turns.spawn({ branchId: branch.id, label, prompt: `!${line}`, caller: { waits: true } })
+    expect(await api.turns.wait({ id: started.id })).toMatchObject({ status: 'done' })
+  }
   await handEdit?.()
   const page = await desktop.open(desktop.directory)
   await showView(page, 'Graph')

@@ -3,7 +3,7 @@ import type { Page } from 'playwright'
 import { readAddress } from '../../electron/client/address.ts'
 import { openHome } from '../../electron/system/home.ts'
 import { composerOf, hostOf, inspectScreen, openProject, resize, send } from '../support/screens.ts'
-import { checkout, expect, testInSharedWindow as test, type TestDesktop } from '../support/window.ts'
+import { checkout, expect, test, type TestDesktop } from '../support/window.ts'
 import { chooseFromMenu, commitCard, showView, toastOf } from './graph-gestures.ts'
 import { chooseAction, confirmRewind, openHistory, openScene, switchTo, turnOf } from './scene.ts'
 
@@ -17,9 +17,9 @@ async function openGraph(desktop: TestDesktop): Promise<Page> {
 test('a turn that a crash cut short, and another agent’s turn, are previewed even when their revert is clean', async ({
   desktop,
 }) => {
-  const killsHost = `touch cut.txt; kill -9 $(cat "${desktop.root}/host"); sleep 600`
+  const killsHost = `touch cut.txt; kill -9 $(cat "${desktop.beside}/host"); sleep 600`
   await desktop.pleach('exec', '--', 'true')
-  await desktop.write(join(desktop.root, 'host'), String(readAddress(openHome(desktop.env))!.pid))
+  await desktop.write(join(desktop.beside, 'host'), String(readAddress(openHome(desktop.env))!.pid))
   await expect(desktop.pleach('exec', '--', 'sh', '-c', killsHost)).rejects.toThrow()
   await desktop.write('by-hand.txt', 'typed after the crash\n')
   const page = await openGraph(desktop)

@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import type { Page } from 'playwright'
 import { isRunning } from '../support/processes.ts'
 import { hostOf, inspectScreen, openProject, resize, send } from '../support/screens.ts'
-import { expect, testInSharedWindow as test } from '../support/window.ts'
+import { expect, test } from '../support/window.ts'
 import { branches, filterCheckouts, gateIn, interceptGit, writeScript } from '../worktrees/worktree-steps.ts'
 
 const longName = 'move-every-price-calculation-into-one-module'
@@ -14,18 +14,12 @@ async function choose(page: Page, row: RegExp, item: string): Promise<void> {
   await page.getByRole('menuitem', { name: item }).click()
 }
 
-// The app keeps the PATH that it started with, so the git that a test may intercept is on it from the first.
-test.beforeEach(async ({ desktop }) => {
-  await interceptGit(desktop, {})
-  await desktop.write(join(desktop.root, 'home/.profile'), `PATH="${desktop.env.PATH}"\n`)
-})
-
 test('a creation and a set-up show their step, and can be cancelled', async ({ desktop }) => {
   await desktop.write('a.txt', 'a\n')
   await desktop.repo()
   const [checkout, install] = [gateIn(desktop, 'checkout'), gateIn(desktop, 'install')]
   await filterCheckouts(desktop, `${checkout.command}; cat`)
-  await desktop.write(join(desktop.root, 'install.sh'), `echo 'added 412 packages in 9s'; ${install.command}`)
+  await desktop.write(join(desktop.beside, 'install.sh'), `echo 'added 412 packages in 9s'; ${install.command}`)
   const page = await openProject(desktop)
   await resize(desktop, 900, 600)
 
@@ -46,7 +40,7 @@ test('a creation and a set-up show their step, and can be cancelled', async ({ d
   await checkout.open()
   await choose(page, /^project$/, 'New worktree')
   await page.getByLabel('Name').fill(longName)
-  await page.getByLabel('Start command').fill(`sh ${join(desktop.root, 'install.sh')}`)
+  await page.getByLabel('Start command').fill(`sh ${join(desktop.beside, 'install.sh')}`)
   await page.getByRole('button', { name: 'Create' }).click()
   await expect.poll(install.isReached).toBe(true)
   await choose(page, /^move-every/, 'Show log')
@@ -113,7 +107,7 @@ test('Storage follows the turns of the sample, and its clean-up can be cancelled
 }) => {
   const packing = gateIn(desktop, 'packing')
   await interceptGit(desktop, { 'pack-objects': packing.command })
-  await desktop.write(join(desktop.root, 'big.bin'), randomBytes(2_000_000))
+  await desktop.write(join(desktop.beside, 'big.bin'), randomBytes(2_000_000))
   const page = await desktop.open()
   await resize(desktop, 900, 600)
   await page.getByRole('button', { name: 'Try the sample project' }).click()
@@ -125,7 +119,7 @@ test('Storage follows the turns of the sample, and its clean-up can be cancelled
 
   const api = hostOf(desktop)
   const { id: sessionId, mainBranchId: branchId } = (await api.sessions.list())[0]!
-  for (const prompt of [`!cp ${join(desktop.root, 'big.bin')} .`, '!rm big.bin']) {
+  for (const prompt of [`!cp ${join(desktop.beside, 'big.bin')} .`, '!rm big.bin']) {
     await api.turns.wait(await api.turns.send({ branchId, prompt }))
   }
   await expect(usage).toContainText(/Backups of sample\s*2 MB of 5 GB/)
@@ -150,7 +144,7 @@ test('a project whose folder was moved is located, and its turn can still be rev
   await resize(desktop, 900, 600)
   await send(page, '!echo work > work.txt')
   await expect(page.getByRole('button', { name: 'added work.txt' })).toBeVisible()
-  const moved = join(desktop.root, 'garden-shop')
+  const moved = join(desktop.beside, 'garden-shop')
   await rename(desktop.directory, moved)
   Object.assign(desktop, { directory: moved })
   await page.evaluate(() => dispatchEvent(new Event('focus')))

@@ -3,7 +3,7 @@ import { globSync, mkdirSync, rmSync, truncateSync, writeFileSync } from 'node:f
 import { join } from 'node:path'
 import { expect, onTestFinished } from 'vitest'
 import { pleachJson } from '../support/cli.ts'
-import { test, type TestProject } from '../support/project.ts'
+import { testInOwnHost as test, type TestProject } from '../support/project.ts'
 
 async function storeCheck(project: TestProject): Promise<string> {
   const { status, text } = (await project.api.host.doctor({})).find(({ name }) => name === 'store of project')!
@@ -81,7 +81,7 @@ test('a deleted store is named by doctor and by a revert, and new turns can be u
 test("a store beyond repair stops no other project's clean-up", async ({ project }) => {
   await project.exec('echo 1 >a.txt')
   const [config] = inStore(project, 'config')
-  project.directory = join(project.root, 'other')
+  project.directory = join(project.beside, 'other')
   mkdirSync(project.directory)
   const { id } = await project.exec('echo 1 >a.txt')
   await project.exec('echo 2 >a.txt')
@@ -102,7 +102,7 @@ test.for([0, 20_000])('a database that was cut to %d bytes is named, with the wa
 })
 
 test('a path that is too long is left out and reported, and the rest of its turn is reverted', async ({ project }) => {
-  onTestFinished(() => void execFileSync('rm', ['-rf', project.root]))
+  onTestFinished(() => void execFileSync('rm', ['-rf', project.beside]))
   await project.write('.gitignore', 'ignored/\n')
   await project.write('a.txt', 'one\n')
   await project.repo()

@@ -5,7 +5,7 @@ import { expect, onTestFinished } from 'vitest'
 import type { Check } from '../../shared/contract/host.ts'
 import { pleach, pleachJson } from '../support/cli.ts'
 import { startScriptedModel } from '../support/model.ts'
-import { test, type TestProject } from '../support/project.ts'
+import { testInOwnHost as test, type TestProject } from '../support/project.ts'
 
 async function doctor(project: TestProject): Promise<{ exitCode?: number; checks: Record<string, string> }> {
   const { exitCode, value } = await pleachJson(project, 'doctor')

@@ -1,5 +1,5 @@
 import { expect } from 'vitest'
-import { test as base, type TestProject } from '../support/project.ts'
+import { testInOwnHost as base, type TestProject } from '../support/project.ts'
 
 // A real model may be weak, so these check what Pleach promises whatever it says, not whether it solves the task.
 

@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { execa } from 'execa'
 import { userEnvironment } from '../../build/user-environment.ts'
-import { checkout, test, type TestDesktop } from '../support/window.ts'
+import { checkout, testInOwnWindow as test, type TestDesktop } from '../support/window.ts'
 import { mainJobFromTerminal, openWindowFromTerminal } from './main-job.ts'
 
 /** With the user's own Node, and their npm settings for the registry and the cache. */

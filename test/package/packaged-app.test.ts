@@ -1,6 +1,6 @@
 import { join } from 'node:path'
 import { execa } from 'execa'
-import { checkout, expect, test } from '../support/window.ts'
+import { checkout, expect, testInOwnWindow as test } from '../support/window.ts'
 import { goOnInWindow, mainJobFromTerminal, openWindowFromTerminal } from './main-job.ts'
 
 /** Where electron-builder leaves the executable, and where the Help menu puts the command. */

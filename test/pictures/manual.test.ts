@@ -8,7 +8,7 @@ import { openHistory, openScene, turnOf } from '../e2e/scene.ts'
 import { openShop } from '../e2e/shop.ts'
 import { hostOf, openProject, resize, send } from '../support/screens.ts'
 import { prompts, setUpShop } from '../support/shop.ts'
-import { checkout, expect, test, type TestDesktop } from '../support/window.ts'
+import { checkout, expect, testInOwnWindow as test, type TestDesktop } from '../support/window.ts'
 
 const pictures = join(checkout, 'docs', 'pictures')
 

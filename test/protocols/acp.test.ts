@@ -6,7 +6,7 @@ import type { TurnResult } from '../../shared/sessions.ts'
 import { builtInAgent } from '../../shared/built-in-agent.ts'
 import { startScriptedModel } from '../support/model.ts'
 import { isRunning } from '../support/processes.ts'
-import { testInSharedHost as test, type TestProject } from '../support/project.ts'
+import { test, type TestProject } from '../support/project.ts'
 import type { Heard, AgentAction } from './scripted-agent.ts'
 
 const agent = 'scripted'

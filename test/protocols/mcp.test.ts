@@ -10,7 +10,7 @@ import type { TurnInput } from '../../shared/contract/turns.ts'
 import type { Commit } from '../../shared/sessions.ts'
 import { startScriptedModel } from '../support/model.ts'
 import { isRunning } from '../support/processes.ts'
-import { testInSharedHost as test, type TestProject } from '../support/project.ts'
+import { test, type TestProject } from '../support/project.ts'
 import { notesServer } from './notes-server.ts'
 
 const notes = { command: process.execPath, args: [join(import.meta.dirname, 'notes-server.ts')] }

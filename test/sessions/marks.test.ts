@@ -1,6 +1,6 @@
 import { readdirSync } from 'node:fs'
 import { expect } from 'vitest'
-import { testInSharedHost as test, type TestProject } from '../support/project.ts'
+import { test, type TestProject } from '../support/project.ts'
 import { branchesOf, merge, modelInput, redo, spawn, undo } from './story.ts'
 
 const write = (project: TestProject, name: string) => project.exec(`echo ${name} >${name}`)

@@ -52,9 +52,9 @@ test("a revert leaves the user's refs, index, hooks and other files alone", asyn
   await project.write('b.txt', 'staged\n')
   await project.git('add', 'b.txt')
   await utimes(join(project.directory, 'b.txt'), 1e9, 1e9)
-  await project.write('../hooks/reference-transaction', `#!/bin/sh\ntouch ${project.root}/hook-ran; exit 1\n`)
-  await chmod(join(project.root, 'hooks/reference-transaction'), 0o755)
-  await project.git('config', '--global', 'core.hooksPath', join(project.root, 'hooks'))
+  await project.write('../hooks/reference-transaction', `#!/bin/sh\ntouch ${project.beside}/hook-ran; exit 1\n`)
+  await chmod(join(project.beside, 'hooks/reference-transaction'), 0o755)
+  await project.git('config', '--global', 'core.hooksPath', join(project.beside, 'hooks'))
   const state = async () => [
     await project.git('for-each-ref'),
     await project.git('ls-files', '-s'),

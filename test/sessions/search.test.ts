@@ -1,5 +1,5 @@
 import { expect } from 'vitest'
-import { test } from '../support/project.ts'
+import { testInOwnHost as test } from '../support/project.ts'
 
 test('a short word is found in any case and script, also in a closed project', async ({ project }) => {
   const { id: commitId } = await project.exec('echo Да Öl')

@@ -7,7 +7,6 @@ export const test = base.extend<{ model: Awaited<ReturnType<typeof startScripted
   model: async ({ project }, use) => {
     const model = await startScriptedModel()
     Object.assign(project.env, model.env)
-    await project.restart()
     await use(model)
     await model.close()
   },

@@ -10,7 +10,7 @@ test('sixteen sub-agents run at once, one is killed, and the other fifteen merge
     spawn(
       project,
       label,
-      `echo ${label} >${label}.txt; echo $PPID >${project.root}/${label}.pid; until [ -e ${project.root}/go ]; do sleep 0.5; done`,
+      `echo ${label} >${label}.txt; echo $PPID >${project.beside}/${label}.pid; until [ -e ${project.beside}/go ]; do sleep 0.5; done`,
     ),
   )
   await vi.waitFor(async () => {
@@ -64,7 +64,7 @@ test('the model spawns a sub-agent and merges it, then goes on in a new turn', a
 })
 
 test('a model cannot run a command unapproved by spawning a "!" prompt', async ({ project, model: _model }) => {
-  await project.run(script(['spawn_agent', { label: 'sly', prompt: `!touch ${project.root}/ran` }]), {
+  await project.run(script(['spawn_agent', { label: 'sly', prompt: `!touch ${project.beside}/ran` }]), {
     approve: 'edits',
     unattended: true,
   })

@@ -31,10 +31,10 @@ test.for(['stop', 'discard', 'quit'] as const)(
     const { settings } = await project.api.projects.settings({ projectId: session.projectId })
     await project.api.projects.saveSettings({
       projectId: session.projectId,
-      settings: { ...settings, startCommand: `touch ${project.root}/begun; sleep 600` },
+      settings: { ...settings, startCommand: `touch ${project.beside}/begun; sleep 600` },
     })
     const started = await project.api.turns.spawn({ branchId: branch.id, prompt: '!true', env: project.env })
-    await expect.poll(() => project.exists(`${project.root}/begun`)).toBe(true)
+    await expect.poll(() => project.exists(`${project.beside}/begun`)).toBe(true)
     const branchId = started.branch.id
     if (way === 'stop') await project.api.turns.stop({ branchId })
     if (way === 'discard') await project.api.branches.discard({ branchId })

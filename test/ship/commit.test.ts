@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { execa } from 'execa'
 import { expect, onTestFinished } from 'vitest'
 import { startScriptedModel } from '../support/model.ts'
-import { test as testInOwnHost, testInSharedHost as test } from '../support/project.ts'
+import { test as testInOwnHost, test } from '../support/project.ts'
 import { writeScript } from '../worktrees/worktree-steps.ts'
 import { repositoryWithWorktree } from './repository.ts'
 
@@ -40,7 +40,7 @@ test("a hook's refusal is shown, and leaves the index as it was", async ({ proje
 
 test("commits and landings pass the user's message hook and carry the user's signature", async ({ project }) => {
   const { main, tree } = await repositoryWithWorktree(project)
-  const key = join(project.root, 'signing-key')
+  const key = join(project.beside, 'signing-key')
   await execa('ssh-keygen', ['-q', '-t', 'ed25519', '-N', '', '-f', key])
   await main.git('config', 'gpg.format', 'ssh')
   await main.git('config', 'user.signingKey', key)

@@ -1,5 +1,5 @@
 import { expect } from 'vitest'
-import { testInSharedHost as test } from '../support/project.ts'
+import { test } from '../support/project.ts'
 import { create, gateIn, remove, writeScript } from '../worktrees/worktree-steps.ts'
 import { at, repositoryWithWorktree } from './repository.ts'
 

@@ -1,6 +1,6 @@
 import { delimiter, join } from 'node:path'
 import { expect } from 'vitest'
-import { test as testInOwnHost, testInSharedHost as test, type TestProject } from '../support/project.ts'
+import { test as testInOwnHost, test, type TestProject } from '../support/project.ts'
 import { writeScript } from '../worktrees/worktree-steps.ts'
 import { at, repositoryWithWorktree } from './repository.ts'
 
@@ -69,7 +69,7 @@ testInOwnHost(
     const remote = await addRemote(project)
     await tree.commit('Work', { 'a.txt': 'A\n' })
     // The real gh would reach GitHub. This one records how it was called.
-    const [gh, record] = [join(project.root, 'bin', 'gh'), join(project.root, 'gh-call')]
+    const [gh, record] = [join(project.root, 'bin', 'gh'), join(project.beside, 'gh-call')]
     await writeScript(project, gh, `{ printf '%s\\n' "$@"; cat; } > "${record}"; echo https://example.invalid/pull/1`)
     project.env.PATH = join(project.root, 'bin') + delimiter + project.env.PATH
     await project.restart()

@@ -1,6 +1,6 @@
 import { join } from 'node:path'
 import { expect } from 'vitest'
-import { testInSharedHost as test } from '../support/project.ts'
+import { test } from '../support/project.ts'
 import { create, gateIn, remove } from '../worktrees/worktree-steps.ts'
 import { at, repositoryWithWorktree } from './repository.ts'
 

@@ -1,6 +1,6 @@
 import { expect } from 'vitest'
 import type { ShipChoice } from '../../shared/contract/ship.ts'
-import { testInSharedHost as test, type TestProject } from '../support/project.ts'
+import { test, type TestProject } from '../support/project.ts'
 import { collectGarbage } from '../worktrees/worktree-steps.ts'
 import { at, repositoryWithWorktree, type Place } from './repository.ts'
 

@@ -1,5 +1,5 @@
 import { expect } from 'vitest'
-import { test } from '../support/project.ts'
+import { testInOwnHost as test } from '../support/project.ts'
 import { branches, cloneWithFiles, createSixteen, remove } from '../worktrees/worktree-steps.ts'
 
 test('sixteen creations and removals at once succeed twenty times running', async ({ project }) => {

@@ -36,6 +36,7 @@ export class World {
   readonly landed = new Set<string>()
   /** The files that the user, or git for the user, has written. */
   readonly disturbed = new Set<string>()
+  readonly handWritten = new Set<string | undefined>()
   /** The branches that the present step is about. No other's head or worktree may change. */
   readonly concerned = new Set<Branch>()
   /** The story so far, for people. */
@@ -96,6 +97,7 @@ export class World {
     if (text === undefined) rmSync(join(folder.directory!, path))
     else writeFileSync(join(folder.directory!, path), text)
     this.disturbed.add(path)
+    this.handWritten.add(text)
     folder.write(path, text)
   }
 

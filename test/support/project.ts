@@ -1,4 +1,5 @@
 import { rm } from 'node:fs/promises'
+import { join } from 'node:path'
 import { test as base, vi } from 'vitest'
 import type { HostContext } from '../../electron/host/compose.ts'
 import { startHost, type Host } from '../../electron/host/start.ts'
@@ -56,8 +57,10 @@ export class TestProject extends Scratch {
   /** Leaves the host with no open project, running turn or setting. */
   async putAway(): Promise<void> {
     if (!this.#host || (await this.api.host.status()).runningTurns > 0) await this.restart()
+    for (const { id } of await this.api.processes.list()) await this.api.processes.stop({ id })
     for (const { id } of (await this.api.projects.list()).projects) await this.api.projects.close({ projectId: id })
-    await rm(this.context.home.settings, { force: true })
+    const left = [this.context.home.settings, join(this.env.HOME!, '.gitconfig'), join(this.root, 'bin')]
+    for (const path of left) await rm(path, { force: true, recursive: true })
   }
 
   async stop(): Promise<void> {
@@ -65,7 +68,6 @@ export class TestProject extends Scratch {
     this.#host = null
   }
 
-  /** The new host's own environment is `env` as it is now. */
   async restart(): Promise<void> {
     await this.stop()
     this.#host = await startHost({ env: this.env })
@@ -79,7 +81,8 @@ export function adoptEnvironment({ env }: Scratch): void {
   }
 }
 
-export const test = base.extend<{ project: TestProject }>({
+/** A host and a home of the test's own, for one that looks at the whole home. */
+export const testInOwnHost = base.extend<{ project: TestProject }>({
   project: async ({}, use) => {
     const project = new TestProject()
     adoptEnvironment(project)
@@ -94,8 +97,8 @@ export const test = base.extend<{ project: TestProject }>({
   },
 })
 
-/** One host and home for the whole file, and a new project for each test. Not for tests of the store or of restarts. */
-export const testInSharedHost = base.extend<{ sharedProject: TestProject; project: TestProject }>({
+/** A new project, in a host and a home that a worker's tests share. */
+export const test = base.extend<{ sharedProject: TestProject; project: TestProject }>({
   sharedProject: [
     async ({}, use) => {
       const project = new TestProject()
@@ -106,7 +109,7 @@ export const testInSharedHost = base.extend<{ sharedProject: TestProject; projec
       vi.unstubAllEnvs()
       await project.remove()
     },
-    { scope: 'file' },
+    { scope: 'worker' },
   ],
   project: async ({ sharedProject: project }, use) => {
     const env = { ...project.env }

@@ -28,6 +28,11 @@ export class Scratch {
     mkdirSync(join(this.root, 'home'))
   }
 
+  /** For a test's files outside its project. */
+  get beside(): string {
+    return dirname(this.directory)
+  }
+
   /** Moves on to a new, empty project, for the next of the tests that share this home. */
   nextProject(): void {
     this.directory = join(mkdtempSync(join(this.root, 'test-')), 'project')

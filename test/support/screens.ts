@@ -26,6 +26,13 @@ export function hostOf(desktop: TestDesktop): Api {
   })
 }
 
+/** For setting a scene before the window is shown its project. */
+export async function startedHostOf(desktop: TestDesktop): Promise<Api> {
+  await desktop.open()
+  await expect.poll(() => readAddress(openHome(desktop.env))).not.toBeNull()
+  return hostOf(desktop)
+}
+
 export function composerOf(page: Page): Locator {
   return page.getByRole('textbox', { name: 'Message' })
 }
@@ -54,7 +61,9 @@ export async function resize(desktop: TestDesktop, width: number, height: number
 async function findViolations(page: Page, options: axe.RunOptions): Promise<axe.Result[]> {
   if (!(await page.evaluate(() => 'axe' in window))) await page.evaluate(await readFile(axeScript, 'utf8'))
   return page.evaluate(async (given) => {
-    const { violations } = await window.axe.run({ ...given, resultTypes: ['violations'] })
+    // What lies behind a modal dialog is hidden from assistive technology, and has its own screens.
+    const modal = document.querySelector('#root[aria-hidden=true]') && { exclude: '#root' }
+    const { violations } = await window.axe.run(modal ?? document, { ...given, resultTypes: ['violations'] })
     return violations
   }, options)
 }

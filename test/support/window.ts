@@ -1,6 +1,6 @@
 import { once } from 'node:events'
 import { rm } from 'node:fs/promises'
-import { join, resolve } from 'node:path'
+import { delimiter, join, resolve } from 'node:path'
 import { execa } from 'execa'
 import { _electron, type ElectronApplication, type Page } from 'playwright'
 import { expect as playwrightExpect } from 'playwright/test'
@@ -76,9 +76,14 @@ export class TestDesktop extends Scratch {
     if (!this.#running || !address) return
     const api = connect(address)
     await closePanes(this)
+    const sessions = await api.sessions.list()
     for (const { id } of (await api.projects.list()).projects) await api.projects.close({ projectId: id })
+    for (const { id } of await api.processes.list()) await api.processes.stop({ id })
+    for (const { id } of sessions) await api.sessions.delete({ sessionId: id })
+    await this.app.evaluate(({ BrowserWindow }) => BrowserWindow.getAllWindows()[0]!.setSize(1440, 900))
     await api.inbox.dismiss({ ids: (await api.inbox.list()).map(({ id }) => id) })
-    await rm(openHome(this.env).settings, { force: true })
+    for (const path of [openHome(this.env).settings, join(this.root, 'bin')])
+      await rm(path, { force: true, recursive: true })
     await this.page.emulateMedia({ colorScheme: null, reducedMotion: null })
     await clearPage(this.page)
   }
@@ -158,7 +163,12 @@ const testOnDisplay = base.extend<{ display: Display }>({
     async ({}, use) => {
       const display = await startDisplay()
       // In its empty home, `pleach DIR` would otherwise download Electron again.
-      await use({ ...display, env: { ...display.env, ELECTRON_OVERRIDE_DIST_PATH: electronFolder() } })
+      const ELECTRON_OVERRIDE_DIST_PATH = electronFolder()
+      // No test may reach the developer's keychain.
+      await use({
+        ...display,
+        env: { ...display.env, ELECTRON_OVERRIDE_DIST_PATH, DBUS_SESSION_BUS_ADDRESS: 'disabled:' },
+      })
       display.close()
     },
     { scope: 'worker' },
@@ -172,7 +182,7 @@ async function useModel({}, use: (model: ScriptedModel) => Promise<void>): Promi
 }
 
 /** An app, a home and a model of the test's own. */
-export const test = testOnDisplay.extend<Fixtures>({
+export const testInOwnWindow = testOnDisplay.extend<Fixtures>({
   model: useModel,
   desktop: async ({ display, model, task }, use) => {
     const desktop = new TestDesktop()
@@ -187,19 +197,19 @@ export const test = testOnDisplay.extend<Fixtures>({
   },
 })
 
-/** One app, home and model for the whole file, and a new project for each test. `env` counts only at the app's start. */
-export const testInSharedWindow = testOnDisplay.extend<
-  Fixtures & { sharedModel: ScriptedModel; sharedDesktop: TestDesktop }
->({
-  sharedModel: [useModel, { scope: 'file' }],
+/** A new project, in an app, a home and a model that a worker's tests share. `env` counts only at the app's start. */
+export const test = testOnDisplay.extend<Fixtures & { sharedModel: ScriptedModel; sharedDesktop: TestDesktop }>({
+  sharedModel: [useModel, { scope: 'worker' }],
   sharedDesktop: [
     async ({ display, sharedModel }, use) => {
       const desktop = new TestDesktop()
-      Object.assign(desktop.env, sharedModel.env, display.env)
+      const PATH = join(desktop.root, 'bin') + delimiter + desktop.env.PATH
+      Object.assign(desktop.env, sharedModel.env, display.env, { PATH })
+      await desktop.write(join(desktop.root, 'home/.profile'), `PATH="${PATH}"\n`)
       await use(desktop)
       await desktop.remove()
     },
-    { scope: 'file' },
+    { scope: 'worker' },
   ],
   model: async ({ sharedModel: model }, use) => {
     for (const heard of [model.requests, model.authorizations, model.rejected]) heard.length = 0
@@ -208,8 +218,10 @@ export const testInSharedWindow = testOnDisplay.extend<
   desktop: async ({ sharedDesktop: desktop, task }, use) => {
     await desktop.putAway()
     desktop.nextProject()
+    const env = { ...desktop.env }
     await use(desktop)
     if (task.result?.errors?.length) await desktop.photograph(task.name)
+    Object.assign(desktop.env, env)
     desktop.throwPageErrors()
   },
 })

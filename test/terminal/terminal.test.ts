@@ -1,6 +1,6 @@
 import { expect } from 'vitest'
 import { isRunning } from '../support/processes.ts'
-import { testInSharedHost as test, type TestProject } from '../support/project.ts'
+import { test, type TestProject } from '../support/project.ts'
 
 interface Screen {
   readonly text: string

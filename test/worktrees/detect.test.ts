@@ -8,8 +8,8 @@ import { addSubmodule, create, list, local, otherRepository } from './worktree-s
 test('a subfolder, a link and a trailing slash all lead to one workspace', async ({ project }) => {
   await project.write('src/deep/a.txt', 'a\n')
   await project.repo()
-  await symlink(project.directory, join(project.root, 'link'))
-  const opened = await project.api.projects.open({ directory: join(project.root, 'link', 'src', 'deep/') })
+  await symlink(project.directory, join(project.beside, 'link'))
+  const opened = await project.api.projects.open({ directory: join(project.beside, 'link', 'src', 'deep/') })
   expect(opened).toMatchObject({
     subfolder: 'src/deep',
     workspace: { directory: project.directory, kind: 'local', branch: 'main' },
@@ -19,7 +19,7 @@ test('a subfolder, a link and a trailing slash all lead to one workspace', async
 
 test("a worktree outside the repository, with a relative pointer, has its project's trust", async ({ project }) => {
   await project.repo()
-  const outside = join(project.root, 'outside')
+  const outside = join(project.beside, 'outside')
   await project.git('worktree', 'add', '-q', '--detach', outside)
   await project.write(join(outside, '.git'), 'gitdir: ../project/.git/worktrees/outside\n')
   const opened = await project.api.projects.open({ directory: outside })
@@ -32,7 +32,7 @@ test("a worktree outside the repository, with a relative pointer, has its projec
 })
 
 test('a bare repository is worked on through its worktrees', async ({ project }) => {
-  const bare = join(project.root, 'shop.git')
+  const bare = join(project.beside, 'shop.git')
   await project.git('clone', '-q', '--bare', await otherRepository(project, 'origin', { 'a.txt': 'a\n' }), bare)
   await expect(project.api.projects.open({ directory: bare })).rejects.toThrow('git worktree add')
   await project.git('-C', bare, 'worktree', 'add', '-q', project.directory, 'main')
@@ -67,10 +67,10 @@ test('a folder keeps its project when it gains a repository, and when it loses i
 })
 
 test("the home folder, the disk's root and a missing folder are refused", async ({ project }) => {
-  for (const directory of [project.env.HOME!, parse(project.root).root]) {
+  for (const directory of [project.env.HOME!, parse(project.beside).root]) {
     await expect(project.api.projects.open({ directory })).rejects.toMatchObject({ code: 'RefusedError' })
   }
-  await expect(project.api.projects.open({ directory: join(project.root, 'nope') })).rejects.toMatchObject({
+  await expect(project.api.projects.open({ directory: join(project.beside, 'nope') })).rejects.toMatchObject({
     code: 'NotFoundError',
   })
   expect((await project.api.projects.list()).projects).toEqual([])
@@ -101,7 +101,7 @@ test('the list survives a restart, and follows what was done in git meanwhile', 
   await project.git('-C', switched.directory, 'switch', '-qc', 'feature')
   await project.git('worktree', 'remove', dropped.directory)
   await rm(deleted.directory, { recursive: true })
-  await project.git('worktree', 'add', '-q', join(project.root, 'by-hand'))
+  await project.git('worktree', 'add', '-q', join(project.beside, 'by-hand'))
   await project.restart()
   expect((await project.api.projects.list()).workspaces).toMatchObject([
     { kind: 'local' },
@@ -122,7 +122,7 @@ test('a closed project leaves the list, and comes back as it was', async ({ proj
 test('a worktree that git moved is the same workspace in its new place', async ({ project }) => {
   await project.repo()
   const { id, directory } = await create(project)
-  const moved = join(project.root, 'moved')
+  const moved = join(project.beside, 'moved')
   await project.git('worktree', 'move', directory, moved)
   expect(await list(project)).toMatchObject([{ id, directory: moved, status: 'ready' }])
 })

@@ -5,7 +5,7 @@ import { test, type TestProject } from '../support/project.ts'
 import { commitIn, create, list, local, otherRepository, remove } from './worktree-steps.ts'
 
 async function moveAway(project: TestProject): Promise<string> {
-  const moved = join(project.root, 'moved')
+  const moved = join(project.beside, 'moved')
   await rename(project.directory, moved)
   // `project.git` needs a folder to run in.
   Object.assign(project, { directory: moved })
@@ -77,8 +77,8 @@ test('a copy, another repository, a subfolder and a folder with work of its own 
   const { projectId } = await create(project)
   const relocate = (directory: string) => project.api.projects.relocate({ projectId, directory })
   const old = project.directory
-  await cp(old, join(project.root, 'copy'), { recursive: true })
-  await expect(relocate(join(project.root, 'copy'))).rejects.toThrow('it is still in')
+  await cp(old, join(project.beside, 'copy'), { recursive: true })
+  await expect(relocate(join(project.beside, 'copy'))).rejects.toThrow('it is still in')
 
   const moved = await moveAway(project)
   await expect(relocate(await otherRepository(project, 'other', {}))).rejects.toThrow('it is another one')

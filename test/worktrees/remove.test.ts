@@ -23,7 +23,7 @@ test('a stray folder, the primary checkout, a part of a worktree and a locked on
   await project.write('src/a.txt', 'a\n')
   await project.repo()
   const { directory } = await create(project)
-  const photos = join(project.root, 'photos')
+  const photos = join(project.beside, 'photos')
   await project.write(join(photos, 'src/a.txt'), 'a\n')
   await expect(remove(project, join(directory, 'src'))).rejects.toMatchObject(refused)
   await project.git('worktree', 'lock', directory)
@@ -125,7 +125,7 @@ test("a merge with conflicts, a submodule's commits and a name that is not UTF-8
 test("the user's own worktree can be removed, and keeps its branch", async ({ project }) => {
   await project.repo()
   await local(project)
-  const [directory, unmounted] = [join(project.root, 'feature'), join(project.root, 'unmounted')]
+  const [directory, unmounted] = [join(project.beside, 'feature'), join(project.beside, 'unmounted')]
   await project.git('worktree', 'add', '-q', directory)
   await project.git('worktree', 'add', '-q', '--detach', unmounted)
   await rm(unmounted, { recursive: true })
@@ -136,7 +136,7 @@ test("the user's own worktree can be removed, and keeps its branch", async ({ pr
 
 test("a folder that has taken the place of the user's worktree stays", async ({ project }) => {
   await project.repo()
-  const directory = join(project.root, 'feature')
+  const directory = join(project.beside, 'feature')
   await project.git('worktree', 'add', '-q', directory)
   await rm(directory, { recursive: true })
   await project.write(join(directory, 'keep.jpg'), 'k')

@@ -89,7 +89,7 @@ test('a reset never reaches through a link', async ({ project }) => {
   await project.write('docs/a.txt', 'a\n')
   await project.repo()
   const { directory } = await create(project)
-  const outside = join(project.root, 'outside')
+  const outside = join(project.beside, 'outside')
   await project.write(join(outside, 'a.txt'), 'precious\n')
   await rm(join(directory, 'docs'), { recursive: true })
   await symlink(outside, join(directory, 'docs'))

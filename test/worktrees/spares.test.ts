@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, statSync } from 'node:fs'
 import { mkdtemp, readdir, rm, stat } from 'node:fs/promises'
 import { join } from 'node:path'
 import { expect } from 'vitest'
-import { test, type TestProject } from '../support/project.ts'
+import { testInOwnHost as test, type TestProject } from '../support/project.ts'
 import { cloneWithFiles, commitIn, create } from './worktree-steps.ts'
 
 /** Once stocking has ended: the inode of one file in each spare. */
@@ -14,7 +14,7 @@ async function spareInodes(project: TestProject): Promise<number[]> {
 
 /** Every file's mode and bytes, as git's own checkout of HEAD has them. */
 async function expectLikeGitsOwn(project: TestProject, directory: string): Promise<void> {
-  const plain = await mkdtemp(join(project.root, 'plain-'))
+  const plain = await mkdtemp(join(project.beside, 'plain-'))
   await project.git('checkout-index', '--all', `--prefix=${plain}/`)
   expect(filesIn(directory)).toEqual(filesIn(plain))
   expect(await project.git('-C', directory, 'status', '--short', '--ignored')).toBe('')

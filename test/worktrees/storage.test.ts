@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import { expect } from 'vitest'
 import { commits } from '../../electron/db/commits.ts'
 import { isRunning } from '../support/processes.ts'
-import { adoptEnvironment, test, type TestProject } from '../support/project.ts'
+import { adoptEnvironment, testInOwnHost as test, type TestProject } from '../support/project.ts'
 import { gateIn, interceptGit, local } from './worktree-steps.ts'
 
 async function backupBytes(project: TestProject): Promise<number | undefined> {

@@ -54,7 +54,7 @@ export async function commitIn(
 
 /** A repository beside the project. */
 export async function otherRepository(project: Scratch, name: string, files: Record<string, string>): Promise<string> {
-  const directory = join(project.root, name)
+  const directory = join(project.beside, name)
   await project.git('init', '-q', '-b', 'main', directory)
   await commitIn(project, directory, files, 'start')
   return directory
@@ -103,9 +103,9 @@ export async function cloneWithFiles(project: Scratch, count: number): Promise<v
 
 /** A shell command that waits until `open` is called, so that a test can act in the middle of something. */
 export function gateIn(project: Scratch, name: string) {
-  const [reached, opened] = [join(project.root, `${name}-reached`), join(project.root, `${name}-open`)]
+  const [reached, opened] = [join(project.beside, `${name}-reached`), join(project.beside, `${name}-open`)]
   return {
-    command: `echo $$ >'${reached}'; until [ -e '${opened}' ] || [ ! -e '${project.root}' ]; do sleep 0.05; done`,
+    command: `echo $$ >'${reached}'; until [ -e '${opened}' ] || [ ! -e '${project.beside}' ]; do sleep 0.05; done`,
     isReached: () => project.exists(reached),
     pid: async () => Number(await project.read(reached)),
     open: () => project.write(opened, ''),
