@@ -1,10 +1,8 @@
 import type { MergeInput } from '../../shared/contract/operations.ts'
 import { PleachError } from '../../shared/errors.ts'
 import type { Agents } from '../agents/supervisor/agents.ts'
-import { branches, type BranchRecord } from '../db/branches.ts'
+import type { BranchRecord } from '../db/branches.ts'
 import type { Db } from '../db/database.ts'
-import { findRemovalSave } from '../db/saves.ts'
-import { projectIdOf } from '../db/sessions.ts'
 import type { Version } from '../db/versions.ts'
 import type { BranchFiles } from '../graph/branch-files.ts'
 import { resolvePlan } from '../merge/plan.ts'
@@ -42,7 +40,7 @@ async function checkVersion(
 ): Promise<CheckResult> {
   const { db, agents, maker, files, operations } = needs
   const { signal } = caller
-  const projectId = projectIdOf(db, branch)
+  const projectId = db.sessions.projectIdOf(branch)
   const command = (await effectiveSettings(db, projectId)).checkCommand
   if (!command)
     throw new PleachError('RefusedError', "This project names no check command. Add one in the project's settings.")
@@ -56,13 +54,13 @@ async function checkVersion(
     return await agents.runCheck({ command, signal, cwd: record.directory, env: { ...env, ...port } })
   } finally {
     await operations.throwAway(workspace)
-    const save = findRemovalSave(db, workspace.id)
+    const save = db.saves.findRemoval(workspace.id)
     if (save) await forgetSave(needs, workspace, save)
   }
 }
 
 export async function checkBranch(needs: CheckNeeds, branchId: string, signal?: AbortSignal): Promise<CheckResult> {
-  return checkVersion(needs, branches.get(needs.db, branchId), await needs.files.present(branchId), { signal })
+  return checkVersion(needs, needs.db.branches.get(branchId), await needs.files.present(branchId), { signal })
 }
 
 export async function checkMerge(needs: CheckNeeds, input: MergeInput, signal?: AbortSignal): Promise<CheckResult> {

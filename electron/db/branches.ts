@@ -4,8 +4,7 @@ import type { QueuedMessage } from '../../shared/sessions.ts'
 import type { ApproveMode } from '../../shared/settings.ts'
 import { noUsage } from '../../shared/usage.ts'
 import { newId } from '../system/ids.ts'
-import type { Db } from './database.ts'
-import { Table } from './documents.ts'
+import { ofProject, Table } from './table.ts'
 
 /** A branch as it is stored. The contract's `Branch` explains the fields that the two share. */
 export interface BranchRecord {
@@ -55,8 +54,6 @@ export interface BranchRecord {
   readonly news: readonly string[]
 }
 
-export const branches = new Table<BranchRecord>('branches', 'branch')
-
 export function newBranch(
   fields: Pick<BranchRecord, 'sessionId' | 'name' | 'label' | 'kind'> & Partial<BranchRecord>,
 ): BranchRecord {
@@ -91,42 +88,44 @@ export function newBranch(
   }
 }
 
-function select(db: Db, clause: string, ...parameters: unknown[]): BranchRecord[] {
-  return branches.where(db, `${clause} ORDER BY rowid`, ...parameters)
-}
+export class Branches extends Table<BranchRecord> {
+  #select(clause: string, ...parameters: unknown[]): BranchRecord[] {
+    return this.where(`${clause} ORDER BY rowid`, ...parameters)
+  }
 
-export function branchesOf(db: Db, sessionId: string): BranchRecord[] {
-  return select(db, 'session_id = ?', sessionId)
-}
+  of(sessionId: string): BranchRecord[] {
+    return this.#select('session_id = ?', sessionId)
+  }
 
-export function branchesIn(db: Db, workspaceId: string): BranchRecord[] {
-  return select(db, 'workspace_id = ?', workspaceId)
-}
+  inWorkspace(workspaceId: string): BranchRecord[] {
+    return this.#select('workspace_id = ?', workspaceId)
+  }
 
-export function branchesOfProject(db: Db, projectId: string): BranchRecord[] {
-  return select(db, 'session_id IN (SELECT id FROM sessions WHERE project_id = ?)', projectId)
-}
+  ofProject(projectId: string): BranchRecord[] {
+    return this.#select(ofProject, projectId)
+  }
 
-export function branchesWithWorktrees(db: Db): BranchRecord[] {
-  const present = "SELECT id FROM workspaces WHERE status != 'removed'"
-  return select(db, `data ->> 'kind' IN ('sub-agent', 'fork') AND workspace_id IN (${present})`)
-}
+  withWorktrees(): BranchRecord[] {
+    const present = "SELECT id FROM workspaces WHERE status != 'removed'"
+    return this.#select(`data ->> 'kind' IN ('sub-agent', 'fork') AND workspace_id IN (${present})`)
+  }
 
-/** Those with a turn or a queue, of one session or of all. */
-export function activeBranches(db: Db, sessionId?: string): BranchRecord[] {
-  const active = "(data ->> 'status' IN ('queued', 'running', 'waiting') OR json_array_length(data, '$.queue') > 0)"
-  return sessionId ? select(db, `session_id = ? AND ${active}`, sessionId) : select(db, active)
-}
+  /** Those with a turn or a queue, of one session or of all. */
+  active(sessionId?: string): BranchRecord[] {
+    const active = "(data ->> 'status' IN ('queued', 'running', 'waiting') OR json_array_length(data, '$.queue') > 0)"
+    return sessionId ? this.#select(`session_id = ? AND ${active}`, sessionId) : this.#select(active)
+  }
 
-export function addNews(db: Db, branchId: string, text: string): void {
-  branches.update(db, branchId, { news: [...branches.get(db, branchId).news, text] }, { quiet: true })
-}
+  addNews(branchId: string, text: string): void {
+    this.update(branchId, { news: [...this.get(branchId).news, text] }, { quiet: true })
+  }
 
-/** Deletes a branch with its commits. */
-export function deleteBranch(db: Db, branchId: string): void {
-  db.transaction(() => {
-    const { sessionId } = branches.get(db, branchId)
-    db.run("DELETE FROM commits WHERE session_id = ? AND data ->> 'branchId' = ?", sessionId, branchId)
-    branches.delete(db, branchId)
-  })
+  /** Deletes a branch with its commits. */
+  deleteWithCommits(branchId: string): void {
+    this.sql.transaction(() => {
+      const { sessionId } = this.get(branchId)
+      this.sql.run("DELETE FROM commits WHERE session_id = ? AND data ->> 'branchId' = ?", sessionId, branchId)
+      this.delete(branchId)
+    })
+  }
 }

@@ -4,8 +4,7 @@ import { noUsage } from '../../shared/usage.ts'
 import { newId } from '../system/ids.ts'
 import { present } from '../system/present.ts'
 import type { BranchRecord } from './branches.ts'
-import type { Db } from './database.ts'
-import { Table } from './documents.ts'
+import { ofProject, Table } from './table.ts'
 
 /** How a commit stands on one branch. */
 export interface Mark {
@@ -74,8 +73,6 @@ interface KindFields {
 export type CommitOf<Kind extends keyof KindFields> = CommitBase & { readonly kind: Kind } & KindFields[Kind]
 export type CommitRecord = { [Kind in keyof KindFields]: CommitOf<Kind> }[keyof KindFields]
 
-export const commits = new Table<CommitRecord>('commits', 'context commit')
-
 /** A commit that would follow the branch's head. */
 export function newCommit<Kind extends keyof KindFields>(
   branch: BranchRecord,
@@ -110,30 +107,41 @@ export function jumpsOf(commit: CommitRecord): Jumps {
   return commit.kind === 'revert' || commit.kind === 'rewind' ? commit.jumps : { conversation: false, files: false }
 }
 
-export function resolveCommit(db: Db, id: string): CommitRecord {
-  return commits.resolve(db, id, 'pleach log')
-}
+export class Commits extends Table<CommitRecord> {
+  sequenceOf(id: string): number {
+    return this.sql.get<{ sequence: number }>('SELECT sequence FROM commits WHERE id = ?', id)?.sequence ?? 0
+  }
 
-export function sequenceOf(db: Db, id: string): number {
-  return db.get<{ sequence: number }>('SELECT sequence FROM commits WHERE id = ?', id)?.sequence ?? 0
-}
+  of(sessionId: string): CommitRecord[] {
+    return this.where('session_id = ? ORDER BY sequence', sessionId)
+  }
 
-export function commitsOf(db: Db, sessionId: string): CommitRecord[] {
-  return commits.where(db, 'session_id = ? ORDER BY sequence', sessionId)
-}
+  running(): CommitRecord[] {
+    return this.where("status = 'running'")
+  }
 
-export function runningCommits(db: Db): CommitRecord[] {
-  return commits.where(db, "status = 'running'")
-}
-
-/** Parallel attempts often write the very same line, so the turns that led to `fromId` come first, then the newest. */
-export function turnsThatChanged(db: Db, projectId: string, path: string, fromId: string): CommitRecord[] {
-  const clause = `session_id IN (SELECT id FROM sessions WHERE project_id = ?) AND data ->> 'kind' = 'turn' AND NOT data ->> 'expired'
+  /** Parallel attempts often write the very same line, so the turns that led to `fromId` come first, then the newest. */
+  turnsThatChanged(projectId: string, path: string, fromId: string): CommitRecord[] {
+    const clause = `${ofProject} AND data ->> 'kind' = 'turn' AND NOT data ->> 'expired'
     AND EXISTS (SELECT 1 FROM json_each(data, '$.files') WHERE value ->> 'path' = ?)
     ORDER BY id IN (
       WITH RECURSIVE ancestors (id) AS (
         SELECT ? UNION SELECT value FROM ancestors JOIN commits AS child USING (id), json_each(child.data, '$.parentIds')
       ) SELECT id FROM ancestors
     ) DESC, sequence DESC`
-  return commits.where(db, clause, projectId, path, fromId)
+    return this.where(clause, projectId, path, fromId)
+  }
+
+  expiredIds(projectId: string): string[] {
+    const query = `SELECT id FROM commits WHERE ${ofProject} AND data ->> 'expired'`
+    return this.sql.all<{ id: string }>(query, projectId).map(({ id }) => id)
+  }
+
+  /** Oldest first. Never a session's start, the files that a branch stands on, or a fork, where a merge finds its base. */
+  expirable(projectId: string): CommitRecord[] {
+    const clause = `${ofProject} AND status != 'running' AND data ->> 'kind' != 'root' AND NOT data ->> 'expired'
+      AND id NOT IN (SELECT value FROM branches, json_each(json_array(data ->> 'headId', data ->> 'versionId', data ->> 'startVersionId')) WHERE value NOT NULL)
+      AND id NOT IN (SELECT value FROM versions, json_each(parents) GROUP BY value HAVING count(*) > 1)`
+    return this.where(`${clause} ORDER BY sequence`, projectId)
+  }
 }

@@ -1,114 +1,49 @@
-import Sqlite from 'better-sqlite3'
-import { PleachError } from '../../shared/errors.ts'
-import { explainFailure } from './failures.ts'
-import { migrations } from './migrations/index.ts'
+import type { ReviewDraft } from '../../shared/review-drafts.ts'
+import { Branches } from './branches.ts'
+import { Commits } from './commits.ts'
+import { Drafts } from './drafts.ts'
+import { Manifests } from './manifests.ts'
+import { Messages } from './messages.ts'
+import { Notices } from './notices.ts'
+import { UndoLog, type JournalEntry } from './operations.ts'
+import { ProcessGroups } from './process-groups.ts'
+import { Projects } from './projects.ts'
+import { Saves } from './saves.ts'
+import { Search } from './search.ts'
+import { SeenFiles } from './seen-files.ts'
+import { Sessions } from './sessions.ts'
+import { Sql } from './sql.ts'
+import { Table } from './table.ts'
+import { VersionRows } from './versions.ts'
+import { WorkspaceRows } from './workspaces.ts'
 
-export type Parameters = readonly unknown[]
+/** The tables and their queries. Nothing outside `db/` can run SQL. */
+export type Db = Pick<Sql, 'transaction' | 'touch' | 'faults' | 'close' | 'onChanges'> & ReturnType<typeof tablesOf>
 
-/** A row that was written. A deleted one comes with what it held. */
-export interface Change {
-  readonly table: string
-  readonly id: string
-  readonly deleted?: object
+function tablesOf(sql: Sql) {
+  return {
+    projects: new Projects(sql),
+    workspaces: new WorkspaceRows(sql),
+    saves: new Saves(sql, 'saves', 'saved worktree'),
+    sessions: new Sessions(sql, 'sessions', 'session'),
+    branches: new Branches(sql, 'branches', 'branch'),
+    commits: new Commits(sql, 'commits', 'context commit'),
+    messages: new Messages(sql),
+    manifests: new Manifests(sql),
+    versions: new VersionRows(sql),
+    operations: new UndoLog(sql, 'operations', 'operation'),
+    journal: new Table<JournalEntry>(sql, 'journal', 'journal entry'),
+    notices: new Notices(sql, 'notices', 'notice'),
+    drafts: new Drafts(sql, 'unsent_messages', 'message'),
+    reviewDrafts: new Table<ReviewDraft>(sql, 'review_drafts', 'draft'),
+    search: new Search(sql),
+    seenFiles: new SeenFiles(sql),
+    groups: new ProcessGroups(sql),
+  }
 }
 
-/** The one SQLite connection. Its exclusive lock is the ownership of a `PLEACH_HOME`, and a kill frees it. */
-export class Db {
-  readonly #sqlite: Sqlite.Database
-  readonly #statements = new Map<string, Sqlite.Statement>()
-
-  readonly #changes = new Map<string, Change>()
-  /** Hears what each transaction changed, once it is committed. The host's events come from here. */
-  onChanges: (changes: readonly Change[]) => void = () => {}
-
-  private constructor(sqlite: Sqlite.Database) {
-    this.#sqlite = sqlite
-  }
-
-  /** Opens and migrates the database, or answers null when another host owns it. */
-  static open(path: string): Db | null {
-    const sqlite = new Sqlite(path, { timeout: 0 })
-    try {
-      sqlite.pragma('locking_mode = EXCLUSIVE')
-      const version = sqlite.pragma('user_version', { simple: true }) as number
-      const latest = Math.max(...migrations.map(({ format }) => format))
-      const newer = `${path} was written by a newer Pleach (format ${version}; this one reads up to ${latest}).`
-      if (version > latest) throw new PleachError('NewerDatabaseError', `${newer} Update Pleach. Nothing was changed.`)
-      if (version > 0 && migrations.every(({ format }) => format > version))
-        throw new PleachError('HostError', `${path} has format ${version}, which no release wrote. Move it away.`)
-      sqlite.pragma('journal_mode = WAL')
-      sqlite.pragma('synchronous = FULL')
-      sqlite.pragma('foreign_keys = ON')
-      // SQLite's own `lower` knows only ASCII.
-      sqlite.function('lower_case', { deterministic: true }, (text: string) => text.toLowerCase())
-      sqlite
-        .transaction(() => {
-          for (const migration of migrations.filter(({ format }) => format > version)) migration.run(sqlite)
-          if (version < latest) sqlite.pragma(`user_version = ${latest}`)
-        })
-        .exclusive()
-      return new Db(sqlite)
-    } catch (error) {
-      sqlite.close()
-      if (error instanceof Sqlite.SqliteError && error.code.startsWith('SQLITE_BUSY')) return null
-      throw error
-    }
-  }
-
-  get<Row>(sql: string, ...parameters: Parameters): Row | undefined {
-    return this.#explaining(() => this.#statement(sql).get(...parameters) as Row | undefined)
-  }
-
-  all<Row>(sql: string, ...parameters: Parameters): Row[] {
-    return this.#explaining(() => this.#statement(sql).all(...parameters) as Row[])
-  }
-
-  /** Answers with the number of rows changed. */
-  run(sql: string, ...parameters: Parameters): number {
-    return this.#explaining(() => this.#statement(sql).run(...parameters).changes)
-  }
-
-  transaction<Result>(work: () => Result): Result {
-    const earlier = new Set(this.#changes.keys())
-    let result: Result
-    try {
-      result = this.#explaining(this.#sqlite.transaction(work))
-    } catch (error) {
-      for (const key of this.#changes.keys()) if (!earlier.has(key)) this.#changes.delete(key)
-      throw error
-    }
-    this.#report()
-    return result
-  }
-
-  /** Notes that a row, or what clients are shown of it, has changed. */
-  touch(change: Change): void {
-    this.#changes.set(`${change.table} ${change.id}`, change)
-    this.#report()
-  }
-
-  #report(): void {
-    if (this.#sqlite.inTransaction || this.#changes.size === 0) return
-    const changes = [...this.#changes.values()]
-    this.#changes.clear()
-    this.onChanges(changes)
-  }
-
-  close(): void {
-    this.#sqlite.close()
-  }
-
-  #explaining<Result>(work: () => Result): Result {
-    try {
-      return work()
-    } catch (error) {
-      throw explainFailure(this.#sqlite.name, error)
-    }
-  }
-
-  #statement(sql: string): Sqlite.Statement {
-    const statement = this.#statements.get(sql) ?? this.#sqlite.prepare(sql)
-    this.#statements.set(sql, statement)
-    return statement
-  }
+/** Opens and migrates the database, or answers null when another host owns it. */
+export function openDb(path: string): Db | null {
+  const sql = Sql.open(path)
+  return sql && Object.assign(sql, tablesOf(sql))
 }

@@ -1,6 +1,5 @@
 import type { PathChange, SnapshotId } from '../snapshots/manifest.ts'
-import type { Db } from './database.ts'
-import { selectDocuments } from './documents.ts'
+import { Queries } from './table.ts'
 
 /** One entry of a commit's backup manifest. `after` is null while its tool call runs. */
 export interface ManifestEntry {
@@ -14,18 +13,20 @@ export interface ManifestEntry {
   readonly carriedFor?: string
 }
 
-function entriesOf(db: Db, commitId: string): ManifestEntry[] {
-  return selectDocuments(db, 'SELECT data FROM manifests WHERE commit_id = ? ORDER BY position', commitId)
-}
+export class Manifests extends Queries {
+  #entriesOf(commitId: string): ManifestEntry[] {
+    return this.sql.documents('SELECT data FROM manifests WHERE commit_id = ? ORDER BY position', commitId)
+  }
 
-export function manifestOf(db: Db, commitId: string): ManifestEntry[] {
-  return entriesOf(db, commitId).filter(({ carriedFor }) => !carriedFor)
-}
+  of(commitId: string): ManifestEntry[] {
+    return this.#entriesOf(commitId).filter(({ carriedFor }) => !carriedFor)
+  }
 
-export function carriedBy(db: Db, commitId: string): ManifestEntry[] {
-  return entriesOf(db, commitId).filter(({ carriedFor }) => carriedFor)
-}
+  carriedBy(commitId: string): ManifestEntry[] {
+    return this.#entriesOf(commitId).filter(({ carriedFor }) => carriedFor)
+  }
 
-export function saveManifestEntry(db: Db, commitId: string, position: number, entry: ManifestEntry): void {
-  db.run('INSERT OR REPLACE INTO manifests VALUES (?, ?, ?)', commitId, position, JSON.stringify(entry))
+  save(commitId: string, position: number, entry: ManifestEntry): void {
+    this.sql.run('INSERT OR REPLACE INTO manifests VALUES (?, ?, ?)', commitId, position, JSON.stringify(entry))
+  }
 }

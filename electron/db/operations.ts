@@ -1,7 +1,6 @@
 import type { OperationKind } from '../../shared/sessions.ts'
-import type { Db } from './database.ts'
-import { Table } from './documents.ts'
 import type { Effect, PlainEffect } from './effects.ts'
+import { Table } from './table.ts'
 
 /** An entry of the undo log. One that has a commit shares its id, and is undone where that commit is marked reverted. */
 export interface OperationRecord {
@@ -27,8 +26,6 @@ export interface OperationRecord {
   readonly createdAt: number
 }
 
-export const operations = new Table<OperationRecord>('operations', 'operation')
-
 /** An operation that has begun, with all that it takes to finish it, by this host or by the next. */
 export interface JournalEntry {
   readonly id: string
@@ -45,13 +42,6 @@ export interface JournalEntry {
   readonly logged: boolean
 }
 
-export const journal = new Table<JournalEntry>('journal', 'journal entry')
-
-/** Newest first. */
-export function operationsOf(db: Db, projectId: string, limit = -1): OperationRecord[] {
-  return operations.where(db, 'project_id = ? ORDER BY sequence DESC LIMIT ?', projectId, limit)
-}
-
 /** Who asks for an undo: a workspace, or one branch in it. */
 export interface Asker {
   readonly projectId: string
@@ -59,24 +49,37 @@ export interface Asker {
   readonly branchId: string | null
 }
 
-/** What an asker asked for, and what was done to its worktree or its branch, in the order that `verb` goes through them. */
-export function* operationsFor(db: Db, asker: Asker, verb: 'undo' | 'redo'): Generator<OperationRecord> {
-  const sql = `SELECT id FROM operations WHERE project_id = @projectId
+export class UndoLog extends Table<OperationRecord> {
+  /** Newest first. */
+  of(projectId: string, limit = -1): OperationRecord[] {
+    return this.where('project_id = ? ORDER BY sequence DESC LIMIT ?', projectId, limit)
+  }
+
+  /** What an asker asked for, and what was done to its worktree or its branch, in the order that `verb` goes through them. */
+  *askedBy(asker: Asker, verb: 'undo' | 'redo'): Generator<OperationRecord> {
+    const sql = `SELECT id FROM operations WHERE project_id = @projectId
     AND (iif(@branchId IS NULL OR data ->> 'branchId' IS NULL, workspace_id = @workspaceId, data ->> 'branchId' = @branchId)
       OR commit_id IS NULL AND EXISTS (SELECT 1 FROM json_each(data, '$.effects')
         WHERE value ->> 'workspaceId' = @workspaceId OR value ->> 'branchId' = @branchId))
     ${verb === 'undo' ? 'ORDER BY sequence' : "AND data ->> 'undoOrder' NOT NULL ORDER BY data ->> 'undoOrder'"} DESC`
-  for (const { id } of db.all<{ id: string }>(sql, asker)) yield operations.get(db, id)
-}
+    for (const { id } of this.sql.all<{ id: string }>(sql, asker)) yield this.get(id)
+  }
 
-export function nextUndoOrder(db: Db, projectId: string): number {
-  const sql = "SELECT max(data ->> 'undoOrder') AS last FROM operations WHERE project_id = ?"
-  return (db.get<{ last: number | null }>(sql, projectId)?.last ?? 0) + 1
-}
+  nextUndoOrder(projectId: string): number {
+    const sql = "SELECT max(data ->> 'undoOrder') AS last FROM operations WHERE project_id = ?"
+    return (this.sql.get<{ last: number | null }>(sql, projectId)?.last ?? 0) + 1
+  }
 
-/** After a redo, `undo` must find that operation before any that was asked for in between. */
-export function makeLatest(db: Db, id: string): void {
-  const sql = `UPDATE operations AS redone SET sequence = (SELECT max(sequence) + 1 FROM operations) WHERE id = ?
+  /** After a redo, `undo` must find that operation before any that was asked for in between. */
+  makeLatest(id: string): void {
+    const sql = `UPDATE operations AS redone SET sequence = (SELECT max(sequence) + 1 FROM operations) WHERE id = ?
     AND EXISTS (SELECT 1 FROM operations WHERE project_id = redone.project_id AND sequence > redone.sequence AND data ->> 'undoOrder' IS NULL)`
-  db.run(sql, id)
+    this.sql.run(sql, id)
+  }
+
+  /** Those without a commit, such as a worktree's removal, that were made before `time`. */
+  expirable(projectId: string, time: number): OperationRecord[] {
+    const clause = "project_id = ? AND commit_id IS NULL AND NOT data ->> 'expired' AND data ->> 'createdAt' < ?"
+    return this.where(clause, projectId, time)
+  }
 }

@@ -1,4 +1,4 @@
-import type { Db } from './database.ts'
+import { Queries } from './table.ts'
 
 /** A group's members began between these two times, which tells them from strangers that were given its id later. */
 export interface RecordedGroup {
@@ -7,16 +7,18 @@ export interface RecordedGroup {
   readonly seenAt: number
 }
 
-/** Recording a group again moves only `seenAt`. */
-export function recordGroup(db: Db, pid: number): void {
-  const sql = 'INSERT INTO process_groups VALUES (?, ?, ?) ON CONFLICT (pid) DO UPDATE SET seen_at = excluded.seen_at'
-  db.run(sql, pid, Date.now(), Date.now())
-}
+export class ProcessGroups extends Queries {
+  /** Recording a group again moves only `seenAt`. */
+  record(pid: number): void {
+    const sql = 'INSERT INTO process_groups VALUES (?, ?, ?) ON CONFLICT (pid) DO UPDATE SET seen_at = excluded.seen_at'
+    this.sql.run(sql, pid, Date.now(), Date.now())
+  }
 
-export function forgetGroup(db: Db, pid: number): void {
-  db.run('DELETE FROM process_groups WHERE pid = ?', pid)
-}
+  forget(pid: number): void {
+    this.sql.run('DELETE FROM process_groups WHERE pid = ?', pid)
+  }
 
-export function listGroups(db: Db): RecordedGroup[] {
-  return db.all<RecordedGroup>('SELECT pid, started_at AS startedAt, seen_at AS seenAt FROM process_groups')
+  list(): RecordedGroup[] {
+    return this.sql.all<RecordedGroup>('SELECT pid, started_at AS startedAt, seen_at AS seenAt FROM process_groups')
+  }
 }

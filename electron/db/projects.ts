@@ -1,6 +1,6 @@
 import { PleachError } from '../../shared/errors.ts'
 import { ProjectSettings, type Project } from '../../shared/projects.ts'
-import type { Db } from './database.ts'
+import { ofProject, Queries } from './table.ts'
 
 interface Row extends Omit<Project, 'trusted'> {
   readonly repository: string | null
@@ -13,60 +13,79 @@ function toProject({ id, name, directory, kind, trusted }: Row): Project {
   return { id, name, directory, kind, trusted: trusted === 1 }
 }
 
-function getRow(db: Db, id: string): Row {
-  const row = db.get<Row>('SELECT * FROM projects WHERE id = ?', id)
-  if (!row) throw new PleachError('NotFoundError', `There is no project ${id}. Open its folder first.`)
-  return row
-}
+export class Projects extends Queries {
+  #row(id: string): Row {
+    const row = this.sql.get<Row>('SELECT * FROM projects WHERE id = ?', id)
+    if (!row) throw new PleachError('NotFoundError', `There is no project ${id}. Open its folder first.`)
+    return row
+  }
 
-function set(db: Db, id: string, column: 'open' | 'trusted' | 'settings', value: number | string): void {
-  db.run(`UPDATE projects SET ${column} = ? WHERE id = ?`, value, getRow(db, id).id)
-  db.touch({ table: 'projects', id })
-}
+  #set(id: string, column: 'open' | 'trusted' | 'settings', value: number | string): void {
+    this.sql.run(`UPDATE projects SET ${column} = ? WHERE id = ?`, value, this.#row(id).id)
+    this.sql.touch({ table: 'projects', id })
+  }
 
-export function getProject(db: Db, id: string): Project {
-  return toProject(getRow(db, id))
-}
+  get(id: string): Project {
+    return toProject(this.#row(id))
+  }
 
-/** The open projects, in the order of their first opening. */
-export function listProjects(db: Db): Project[] {
-  return db.all<Row>('SELECT * FROM projects WHERE open ORDER BY rowid').map(toProject)
-}
+  /** The open projects, in the order of their first opening. */
+  list(): Project[] {
+    return this.sql.all<Row>('SELECT * FROM projects WHERE open ORDER BY rowid').map(toProject)
+  }
 
-/** Git's common folder, which all of a project's worktrees share; null without git. */
-export function getProjectRepository(db: Db, id: string): string | null {
-  return getRow(db, id).repository
-}
+  /** Git's common folder, which all of a project's worktrees share; null without git. */
+  repositoryOf(id: string): string | null {
+    return this.#row(id).repository
+  }
 
-export function findProjectByRepository(db: Db, repository: string): Project | undefined {
-  const row = db.get<Row>('SELECT * FROM projects WHERE repository = ?', repository)
-  return row && toProject(row)
-}
+  findByRepository(repository: string): Project | undefined {
+    const row = this.sql.get<Row>('SELECT * FROM projects WHERE repository = ?', repository)
+    return row && toProject(row)
+  }
 
-/** Adds a project, or records that a known one has moved, or has gained or lost its repository. */
-export function saveProject(db: Db, project: Omit<Project, 'trusted'>, repository: string | null): void {
-  const sql = `INSERT INTO projects (id, repository, name, directory, kind) VALUES (@id, @repository, @name, @directory, @kind)
-    ON CONFLICT (id) DO UPDATE SET repository = @repository, name = @name, directory = @directory, kind = @kind`
-  db.run(sql, { ...project, repository })
-  db.touch({ table: 'projects', id: project.id })
-}
+  /** Adds a project, or records that a known one has moved, or has gained or lost its repository. */
+  save(project: Omit<Project, 'trusted'>, repository: string | null): void {
+    const sql = `INSERT INTO projects (id, repository, name, directory, kind) VALUES (@id, @repository, @name, @directory, @kind)
+      ON CONFLICT (id) DO UPDATE SET repository = @repository, name = @name, directory = @directory, kind = @kind`
+    this.sql.run(sql, { ...project, repository })
+    this.sql.touch({ table: 'projects', id: project.id })
+  }
 
-export function isProjectOpen(db: Db, id: string): boolean {
-  return getRow(db, id).open === 1
-}
+  isOpen(id: string): boolean {
+    return this.#row(id).open === 1
+  }
 
-export function setProjectOpen(db: Db, id: string, open: boolean): void {
-  if (isProjectOpen(db, id) !== open) set(db, id, 'open', Number(open))
-}
+  setOpen(id: string, open: boolean): void {
+    if (this.isOpen(id) !== open) this.#set(id, 'open', Number(open))
+  }
 
-export function setProjectTrusted(db: Db, id: string, trusted: boolean): void {
-  set(db, id, 'trusted', Number(trusted))
-}
+  setTrusted(id: string, trusted: boolean): void {
+    this.#set(id, 'trusted', Number(trusted))
+  }
 
-export function getProjectSettings(db: Db, id: string): ProjectSettings {
-  return ProjectSettings.parse(JSON.parse(getRow(db, id).settings))
-}
+  settingsOf(id: string): ProjectSettings {
+    return ProjectSettings.parse(JSON.parse(this.#row(id).settings))
+  }
 
-export function saveProjectSettings(db: Db, id: string, settings: ProjectSettings): void {
-  set(db, id, 'settings', JSON.stringify(settings))
+  saveSettings(id: string, settings: ProjectSettings): void {
+    this.#set(id, 'settings', JSON.stringify(settings))
+  }
+
+  /** Closed ones too, and those whose last session has been deleted. */
+  all(): { projectId: string; name: string; hasSnapshots: number }[] {
+    return this.sql.all(`SELECT id AS projectId, name,
+      EXISTS (SELECT 1 FROM sessions JOIN versions ON session_id = sessions.id WHERE project_id = projects.id) AS hasSnapshots
+      FROM projects ORDER BY rowid`)
+  }
+
+  /** The snapshots of the saved worktrees, and of the commits that have not expired. */
+  neededSnapshots(id: string): string[] {
+    const query = `WITH kept AS (SELECT id FROM commits WHERE ${ofProject} AND NOT data ->> 'expired')
+      SELECT snapshot FROM versions WHERE id IN kept
+      UNION SELECT value FROM manifests, json_each(json_extract(data, '$.before', '$.after')) WHERE commit_id IN kept
+      UNION SELECT data ->> 'snapshot' FROM saves
+        WHERE NOT data ->> 'spent' AND workspace_id IN (SELECT id FROM workspaces WHERE project_id = ?)`
+    return this.sql.all<{ snapshot: string | null }>(query, id, id).flatMap(({ snapshot }) => snapshot ?? [])
+  }
 }

@@ -1,6 +1,5 @@
 import type { SnapshotId } from '../snapshots/manifest.ts'
-import type { Db } from './database.ts'
-import { Table } from './documents.ts'
+import { Table } from './table.ts'
 
 export interface GitPosition {
   /** Null while the branch has no commit. */
@@ -32,15 +31,15 @@ export interface Save extends GitPosition {
   readonly createdAt: number
 }
 
-export const saves = new Table<Save>('saves', 'saved worktree')
+export class Saves extends Table<Save> {
+  /** The save that would bring a removed worktree back. */
+  findRemoval(workspaceId: string): Save | undefined {
+    const clause = "workspace_id = ? AND data ->> 'kind' = 'remove' ORDER BY data ->> 'createdAt' DESC"
+    const [latest] = this.where(clause, workspaceId)
+    return latest?.spent ? undefined : latest
+  }
 
-/** The save that would bring a removed worktree back. */
-export function findRemovalSave(db: Db, workspaceId: string): Save | undefined {
-  const clause = "workspace_id = ? AND data ->> 'kind' = 'remove' ORDER BY data ->> 'createdAt' DESC"
-  const [latest] = saves.where(db, clause, workspaceId)
-  return latest?.spent ? undefined : latest
-}
-
-export function savesOf(db: Db, projectId: string): Save[] {
-  return saves.where(db, 'workspace_id IN (SELECT id FROM workspaces WHERE project_id = ?)', projectId)
+  of(projectId: string): Save[] {
+    return this.where('workspace_id IN (SELECT id FROM workspaces WHERE project_id = ?)', projectId)
+  }
 }

@@ -1,6 +1,5 @@
 import type { ApproveMode } from '../../shared/settings.ts'
-import type { Db } from './database.ts'
-import { Table } from './documents.ts'
+import { Table } from './table.ts'
 
 export interface SessionRecord {
   readonly id: string
@@ -18,36 +17,13 @@ export interface SessionRecord {
   readonly defaults?: { readonly approve: ApproveMode; readonly agent?: string; readonly model?: string }
 }
 
-export const sessions = new Table<SessionRecord>('sessions', 'session')
+export class Sessions extends Table<SessionRecord> {
+  projectIdOf(owner: { readonly sessionId: string }): string {
+    return this.get(owner.sessionId).projectId
+  }
 
-export function projectIdOf(db: Db, owner: { readonly sessionId: string }): string {
-  return sessions.get(db, owner.sessionId).projectId
-}
-
-/** Those of the open projects, latest first. */
-export function listSessions(db: Db): SessionRecord[] {
-  return sessions.where(db, "project_id IN (SELECT id FROM projects WHERE open) ORDER BY data ->> 'updatedAt' DESC")
-}
-
-/** A branch's latest failure or finished work that the user has not seen. Its id is the branch's. */
-export interface Notice {
-  readonly id: string
-  readonly kind: 'failed' | 'finished'
-  readonly sessionId: string
-  readonly text: string
-  readonly createdAt: number
-}
-
-export const notices = new Table<Notice>('notices', 'notice')
-
-const longestNotice = 300
-
-type About = { readonly branchId: string; readonly sessionId: string }
-
-export function addNotice(db: Db, { branchId: id, sessionId }: About, kind: Notice['kind'], text: string): void {
-  notices.put(db, { id, kind, sessionId, text: text.slice(0, longestNotice), createdAt: Date.now() })
-}
-
-export function hasUnseenFailure(db: Db, sessionId: string): boolean {
-  return notices.where(db, "data ->> 'sessionId' = ? AND data ->> 'kind' = 'failed'", sessionId).length > 0
+  /** Those of the open projects, latest first. */
+  list(): SessionRecord[] {
+    return this.where("project_id IN (SELECT id FROM projects WHERE open) ORDER BY data ->> 'updatedAt' DESC")
+  }
 }

@@ -1,5 +1,5 @@
 import { PleachError } from '../../shared/errors.ts'
-import type { Db } from './database.ts'
+import { Queries } from './table.ts'
 
 /**
  * A point in the file ancestry, where merges find their bases. Each commit has one under its own id. Spawns, forks and
@@ -15,27 +15,30 @@ export interface Version {
 
 type Row = Omit<Version, 'parents'> & { readonly parents: string }
 
-function select(db: Db, column: 'id' | 'session_id', value: string | null): Version[] {
-  return db
-    .all<Row>(`SELECT id, snapshot, parents, head FROM versions WHERE ${column} = ?`, value)
-    .map((row) => ({ ...row, parents: JSON.parse(row.parents) as string[] }))
-}
+export class VersionRows extends Queries {
+  #select(column: 'id' | 'session_id', value: string | null): Version[] {
+    return this.sql
+      .all<Row>(`SELECT id, snapshot, parents, head FROM versions WHERE ${column} = ?`, value)
+      .map((row) => ({ ...row, parents: JSON.parse(row.parents) as string[] }))
+  }
 
-export function saveVersion(db: Db, sessionId: string, { id, snapshot, parents, head = null }: Version): void {
-  const sql = 'INSERT OR REPLACE INTO versions VALUES (?, ?, ?, ?, ?)'
-  db.run(sql, id, sessionId, snapshot, JSON.stringify(parents), head)
-}
+  save(sessionId: string, { id, snapshot, parents, head = null }: Version): void {
+    const sql = 'INSERT OR REPLACE INTO versions VALUES (?, ?, ?, ?, ?)'
+    this.sql.run(sql, id, sessionId, snapshot, JSON.stringify(parents), head)
+  }
 
-export function findVersion(db: Db, id: string | null): Version | undefined {
-  return select(db, 'id', id)[0]
-}
+  find(id: string | null): Version | undefined {
+    return this.#select('id', id)[0]
+  }
 
-export function getVersion(db: Db, id: string | null): Version {
-  const version = findVersion(db, id)
-  if (!version) throw new PleachError('SnapshotError', 'No snapshot of the files exists for that point. Pick another.')
-  return version
-}
+  get(id: string | null): Version {
+    const version = this.find(id)
+    if (!version)
+      throw new PleachError('SnapshotError', 'No snapshot of the files exists for that point. Pick another.')
+    return version
+  }
 
-export function versionsOf(db: Db, sessionId: string): Version[] {
-  return select(db, 'session_id', sessionId)
+  of(sessionId: string): Version[] {
+    return this.#select('session_id', sessionId)
+  }
 }

@@ -1,12 +1,10 @@
 import { existsSync } from 'node:fs'
 import { PleachError } from '../../shared/errors.ts'
-import { branches, type BranchRecord } from '../db/branches.ts'
-import { commits, newCommit } from '../db/commits.ts'
+import type { BranchRecord } from '../db/branches.ts'
+import { newCommit } from '../db/commits.ts'
 import type { Db } from '../db/database.ts'
-import { getProject } from '../db/projects.ts'
-import { projectIdOf, sessions } from '../db/sessions.ts'
-import { findVersion, getVersion, saveVersion, type Version } from '../db/versions.ts'
-import { getWorkspace, type WorkspaceRecord } from '../db/workspaces.ts'
+import type { Version } from '../db/versions.ts'
+import type { WorkspaceRecord } from '../db/workspaces.ts'
 import type { PathChange } from '../snapshots/manifest.ts'
 import type { Snapshots } from '../snapshots/snapshots.ts'
 import type { Store } from '../snapshots/store.ts'
@@ -20,7 +18,7 @@ import type { Workspaces } from '../workspaces/workspaces.ts'
 
 /** The workspace that has a branch's files on disk. */
 export function workspaceOf(db: Db, branch: BranchRecord): WorkspaceRecord | null {
-  const workspace = branch.workspaceId ? getWorkspace(db, branch.workspaceId) : null
+  const workspace = branch.workspaceId ? db.workspaces.get(branch.workspaceId) : null
   if (workspace?.status === 'creating') return workspace
   // A worktree that was deleted by hand is as one that was removed: the branch has the files that were last saved.
   return workspace?.status === 'ready' && (branch.kind === 'main' || existsSync(workspace.directory)) ? workspace : null
@@ -39,7 +37,7 @@ export class BranchFiles {
   }
 
   store(owner: { readonly sessionId: string }): Promise<Store> {
-    return this.#snapshots.store(projectIdOf(this.#db, owner))
+    return this.#snapshots.store(this.#db.sessions.projectIdOf(owner))
   }
 
   /** The files as they are now, as a version that is not stored. */
@@ -49,21 +47,21 @@ export class BranchFiles {
 
   /** Waits until the branch's last turn has all of its changes. */
   async verified(branchId: string): Promise<void> {
-    const { workspaceId } = branches.get(this.#db, branchId)
+    const { workspaceId } = this.#db.branches.get(branchId)
     if (workspaceId) await this.#workspaces.get(workspaceId).verified()
   }
 
   /** What a branch changed since it started: up to its files as they are now, or as last saved. */
   async changes(branch: BranchRecord, upTo: 'present' | 'saved'): Promise<PathChange[]> {
     if (!branch.startVersionId) return []
-    const latest = upTo === 'present' ? await this.present(branch.id) : getVersion(this.#db, branch.versionId)
-    return (await this.store(branch)).diff(getVersion(this.#db, branch.startVersionId).snapshot, latest.snapshot)
+    const latest = upTo === 'present' ? await this.present(branch.id) : this.#db.versions.get(branch.versionId)
+    return (await this.store(branch)).diff(this.#db.versions.get(branch.startVersionId).snapshot, latest.snapshot)
   }
 
   /** Stores a version for as long as the session, so that a branch which starts there outlives any commit's backups. */
   async keep(owner: { readonly sessionId: string }, version: Version): Promise<string> {
     await (await this.store(owner)).keep(`${version.id}/version`, [version.snapshot])
-    saveVersion(this.#db, owner.sessionId, version)
+    this.#db.versions.save(owner.sessionId, version)
     return version.id
   }
 
@@ -72,8 +70,8 @@ export class BranchFiles {
     return this.#look(branch.id, [], async (version, workspace) => {
       const versionId = await this.keep(branch, workspace ? { ...version, head: await workspace.head() } : version)
       // A turn may have closed meanwhile, whose version must stay the latest.
-      if (branches.get(this.#db, branch.id).versionId === version.parents[0])
-        branches.update(this.#db, branch.id, { versionId }, { quiet: true })
+      if (this.#db.branches.get(branch.id).versionId === version.parents[0])
+        this.#db.branches.update(branch.id, { versionId }, { quiet: true })
       return versionId
     })
   }
@@ -81,17 +79,17 @@ export class BranchFiles {
   /** Gives an empty session its first commit: the files as they were before any turn. */
   async ensureRoot(branchId: string): Promise<void> {
     const db = this.#db
-    const branch = branches.get(db, branchId)
+    const branch = db.branches.get(branchId)
     if (branch.headId) return
     if (!workspaceOf(db, branch))
       throw new PleachError('RefusedError', "This session's worktree is gone. Start a session in another workspace.")
     await this.#look(branchId, [], async (version, workspace) => {
       // Another call may have made one meanwhile.
-      if (branches.get(db, branchId).headId) return
+      if (db.branches.get(branchId).headId) return
       const id = await this.keep(branch, { ...version, head: await workspace?.head() })
       db.transaction(() => {
-        commits.put(db, newCommit(branch, { id, kind: 'root', title: 'Start of the session' }))
-        branches.update(db, branchId, { headId: id, versionId: id, startVersionId: id })
+        db.commits.put(newCommit(branch, { id, kind: 'root', title: 'Start of the session' }))
+        db.branches.update(branchId, { headId: id, versionId: id, startVersionId: id })
       })
     })
   }
@@ -101,17 +99,18 @@ export class BranchFiles {
     const db = this.#db
     const own = workspaceOf(db, branch)
     if (own?.status === 'ready') return own
-    if (branch.parentBranchId) return this.nearestWorkspace(branches.get(db, branch.parentBranchId))
-    return (await openDirectory(db, this.#workspaces, getProject(db, projectIdOf(db, branch)).directory)).workspace
+    if (branch.parentBranchId) return this.nearestWorkspace(db.branches.get(branch.parentBranchId))
+    return (await openDirectory(db, this.#workspaces, db.projects.get(db.sessions.projectIdOf(branch)).directory))
+      .workspace
   }
 
   /** What a new worktree needs in order to hold a version of the branch, with the git HEAD that those files belong with. */
   async parentage(branch: BranchRecord, version: Version): Promise<Parentage> {
     const db = this.#db
     const heads = new Set<string>()
-    for (let each: Version | undefined = version; each; each = findVersion(db, each.parents[0] ?? null))
+    for (let each: Version | undefined = version; each; each = db.versions.find(each.parents[0] ?? null))
       if (each.head) heads.add(each.head)
-    const { createdAt: since } = branches.get(db, sessions.get(db, branch.sessionId).mainBranchId)
+    const { createdAt: since } = db.branches.get(db.sessions.get(branch.sessionId).mainBranchId)
     const workspaceId = (await this.nearestWorkspace(branch)).id
     return { workspaceId, earlierId: branch.workspaceId, snapshot: version.snapshot, heads: [...heads], since }
   }
@@ -122,9 +121,9 @@ export class BranchFiles {
     use: (version: Version, workspace?: Workspace) => Promise<Result>,
   ): Promise<Result> {
     const db = this.#db
-    const latest = (): BranchRecord => branches.get(db, branchId)
+    const latest = (): BranchRecord => db.branches.get(branchId)
     const lastSaved = (): Promise<Result> => {
-      const saved = getVersion(db, latest().versionId)
+      const saved = db.versions.get(latest().versionId)
       return use({ ...saved, id: newId(), parents: [saved.id] })
     }
     const record = workspaceOf(db, latest())

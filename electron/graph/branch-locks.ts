@@ -1,5 +1,4 @@
 import { PleachError } from '../../shared/errors.ts'
-import { branches } from '../db/branches.ts'
 import type { Db } from '../db/database.ts'
 import { Locks } from '../system/locks.ts'
 
@@ -52,7 +51,7 @@ export class BranchLocks {
   async requireIdle(branchId: string, stopRunning: boolean): Promise<void> {
     if (stopRunning) return this.stop(branchId)
     if (!this.isBusy(branchId)) return
-    const { label } = branches.get(this.#db, branchId)
+    const { label } = this.#db.branches.get(branchId)
     throw new PleachError('BusyError', `A turn is still running on ${label}. Wait for it, or stop it first.`)
   }
 }

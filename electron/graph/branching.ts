@@ -1,9 +1,8 @@
 import { pick } from 'es-toolkit'
 import { PleachError } from '../../shared/errors.ts'
-import { branches, newBranch, type BranchRecord } from '../db/branches.ts'
+import { newBranch, type BranchRecord } from '../db/branches.ts'
 import type { CommitRecord } from '../db/commits.ts'
 import type { Db } from '../db/database.ts'
-import { getVersion } from '../db/versions.ts'
 import { newId } from '../system/ids.ts'
 import type { BranchFiles } from './branch-files.ts'
 import { requireBackups } from './manifests.ts'
@@ -25,7 +24,7 @@ export function versionAt(db: Db, files: BranchFiles, commit: CommitRecord): Pro
   const running = `"${commit.title}" is still running. Wait for it, or start from the commit before it.`
   if (commit.status === 'running') throw new PleachError('BusyError', running)
   requireBackups(commit)
-  return files.keep(commit, { ...getVersion(db, commit.id), id: newId(), parents: [commit.id] })
+  return files.keep(commit, { ...db.versions.get(commit.id), id: newId(), parents: [commit.id] })
 }
 
 type Start = Pick<BranchRecord, 'kind' | 'label' | 'baseId' | 'versionId'> & Partial<BranchRecord>
@@ -42,7 +41,7 @@ export function branchOff(db: Db, parent: BranchRecord, start: Start): BranchRec
     depth: parent.depth + (kind === 'sub-agent' ? 1 : 0),
     ...start,
   })
-  return branches.put(db, branch)
+  return db.branches.put(branch)
 }
 
 export function requireSameSession(branch: BranchRecord, commit: CommitRecord): void {

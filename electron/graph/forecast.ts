@@ -1,9 +1,8 @@
 import { isDeepStrictEqual } from 'node:util'
 import type { Clash } from '../../shared/sessions.ts'
-import { branches, branchesOf, type BranchRecord } from '../db/branches.ts'
+import type { BranchRecord } from '../db/branches.ts'
 import type { Db } from '../db/database.ts'
-import { sessions } from '../db/sessions.ts'
-import { getVersion, type Version } from '../db/versions.ts'
+import type { Version } from '../db/versions.ts'
 import { planMerge } from '../merge/merge.ts'
 import type { Background } from '../system/background.ts'
 import type { Events } from '../system/events.ts'
@@ -56,12 +55,12 @@ export class Forecasts {
   async #renew(sessionId: string): Promise<void> {
     const { db, events, leaving } = this.#needs
     this.#due.delete(sessionId)
-    const ids = branchesOf(db, sessionId).map(({ id }) => id)
-    const isMoot = (): boolean => leaving.aborted || ids.some((id) => !branches.find(db, id))
+    const ids = db.branches.of(sessionId).map(({ id }) => id)
+    const isMoot = (): boolean => leaving.aborted || ids.some((id) => !db.branches.find(id))
     const clashes = await this.#findClashes(sessionId).catch((error: unknown) => {
       if (!isMoot()) throw error
     })
-    const session = !leaving.aborted && sessions.find(db, sessionId)
+    const session = !leaving.aborted && db.sessions.find(sessionId)
     if (!clashes || !session || isDeepStrictEqual(clashes, this.of(sessionId))) return
     this.#clashes.set(sessionId, clashes)
     events.emit('forecast.changed', session.projectId, { sessionId, clashes })
@@ -69,7 +68,7 @@ export class Forecasts {
 
   async #findClashes(sessionId: string): Promise<Clash[]> {
     const { db, files, leaving: signal } = this.#needs
-    const open = branchesOf(db, sessionId).filter(isOpen)
+    const open = db.branches.of(sessionId).filter(isOpen)
     const sides = new Map<string, Version>()
     for (const id of new Set(open.flatMap((branch) => present(branch.id, branch.parentBranchId)))) {
       signal.throwIfAborted()
@@ -82,8 +81,8 @@ export class Forecasts {
       const own = sides.get(branch.id)
       if (!own || !branch.parentBranchId) continue
       const store = await files.store(branch)
-      const changed = toFileChanges(await store.diff(getVersion(db, branch.startVersionId).snapshot, own.snapshot))
-      if (!isDeepStrictEqual(changed, branch.files)) branches.update(db, branch.id, { files: changed })
+      const changed = toFileChanges(await store.diff(db.versions.get(branch.startVersionId).snapshot, own.snapshot))
+      if (!isDeepStrictEqual(changed, branch.files)) db.branches.update(branch.id, { files: changed })
       const paths = new Set(changed.map(({ path }) => path))
       if (paths.size === 0) continue
       // Attempts at one task are rivals that will never both be merged, and siblings that share no path are not tried.
@@ -92,7 +91,7 @@ export class Forecasts {
         .filter(({ groupId }) => !groupId || groupId !== branch.groupId)
         .filter((other) => !earlier.get(other)?.isDisjointFrom(paths))
       earlier.set(branch, paths)
-      for (const other of [branches.get(db, branch.parentBranchId), ...siblings]) {
+      for (const other of [db.branches.get(branch.parentBranchId), ...siblings]) {
         const { conflicts } = await planMerge(store, {
           versions: ancestryFor(db, [other, branch], ...sides.values()),
           ours: { id: sides.get(other.id)?.id ?? '', label: other.label },

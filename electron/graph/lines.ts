@@ -1,12 +1,12 @@
 import { LRUCache } from 'lru-cache'
 import type { BranchRecord } from '../db/branches.ts'
-import { commits, type CommitRecord, type Marks } from '../db/commits.ts'
+import type { CommitRecord, Marks } from '../db/commits.ts'
 import type { Db } from '../db/database.ts'
 
 /** `id` and its first parents, newest first, back to the start of their conversation, read as far as the caller goes. */
 export function* conversationFrom(db: Db, id: string | null): Generator<CommitRecord> {
   for (let next = id ?? undefined; next;) {
-    const commit = commits.get(db, next)
+    const commit = db.commits.get(next)
     yield commit
     next = commit.startsConversation ? undefined : commit.parentIds[0]
   }
@@ -32,7 +32,7 @@ const links = new LRUCache<string, Link>({ max: 100_000 })
 export function linkOf(db: Db, id: string): Link {
   const known = links.get(id)
   if (known) return known
-  const commit = commits.get(db, id)
+  const commit = db.commits.get(id)
   const brings = commit.kind === 'merge' ? (commit.only ?? 'both') : undefined
   const link: Link = { id, parentIds: commit.parentIds, marks: commit.marks, brings }
   links.set(id, link)
@@ -51,6 +51,6 @@ export function pathBetween(db: Db, fromId: string | null, toId: string): Record
   const [from, to] = [linksTo(db, fromId), linksTo(db, toId)]
   let shared = 0
   while (shared < from.length && from[shared]?.id === to[shared]?.id) shared++
-  const read = (line: Link[]): CommitRecord[] => line.slice(shared).map(({ id }) => commits.get(db, id))
+  const read = (line: Link[]): CommitRecord[] => line.slice(shared).map(({ id }) => db.commits.get(id))
   return { left: read(from), joined: read(to) }
 }

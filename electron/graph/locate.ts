@@ -1,9 +1,8 @@
 import { maxBy } from 'es-toolkit'
 import type { Api } from '../../shared/contract/index.ts'
 import type { Opened } from '../../shared/contract/projects.ts'
-import { branches, branchesIn, type BranchRecord } from '../db/branches.ts'
+import type { BranchRecord } from '../db/branches.ts'
 import type { Db } from '../db/database.ts'
-import { sessions } from '../db/sessions.ts'
 import { startSession } from './sessions.ts'
 import { toBranch, toSession } from './views.ts'
 
@@ -15,17 +14,17 @@ export function locateBranch(
   { project, workspace, subfolder }: Opened,
   input: { sessionId?: string; fresh: boolean },
 ): Located {
-  const here = branchesIn(db, workspace.id)
+  const here = db.branches.inWorkspace(workspace.id)
   const pick = (): BranchRecord | undefined => {
     if (input.sessionId) {
-      const named = sessions.get(db, input.sessionId)
-      return here.find(({ sessionId }) => sessionId === named.id) ?? branches.get(db, named.mainBranchId)
+      const named = db.sessions.get(input.sessionId)
+      return here.find(({ sessionId }) => sessionId === named.id) ?? db.branches.get(named.mainBranchId)
     }
-    const open = input.fresh ? [] : here.filter(({ sessionId }) => !sessions.get(db, sessionId).archived)
-    return maxBy(open.toReversed(), ({ sessionId }) => sessions.get(db, sessionId).updatedAt)
+    const open = input.fresh ? [] : here.filter(({ sessionId }) => !db.sessions.get(sessionId).archived)
+    return maxBy(open.toReversed(), ({ sessionId }) => db.sessions.get(sessionId).updatedAt)
   }
-  const branch = pick() ?? branches.get(db, startSession(db, workspace, subfolder).mainBranchId)
-  const session = sessions.get(db, branch.sessionId)
+  const branch = pick() ?? db.branches.get(startSession(db, workspace, subfolder).mainBranchId)
+  const session = db.sessions.get(branch.sessionId)
   return {
     session: toSession(db, session),
     branch: toBranch(db, branch),

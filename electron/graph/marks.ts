@@ -1,8 +1,8 @@
 import { memoize } from 'es-toolkit'
-import { branches, type BranchRecord } from '../db/branches.ts'
+import type { BranchRecord } from '../db/branches.ts'
 import type { CommitRecord, Mark } from '../db/commits.ts'
 import type { Db } from '../db/database.ts'
-import { versionsOf, type Version } from '../db/versions.ts'
+import type { Version } from '../db/versions.ts'
 import { linkOf, linksTo, type Link } from './lines.ts'
 
 /** How the commits stand, as seen from one head. Only its own line counts, so branches never share a mark by accident. */
@@ -58,8 +58,8 @@ export class View {
 /** The branch that has a branch's work now: itself, or the one that it was merged into. */
 export function owningBranch(db: Db, branchId: string): BranchRecord {
   const chain = new Set([branchId])
-  for (const id of chain) chain.add(branches.get(db, id).mergedInto ?? id)
-  return branches.get(db, [...chain].at(-1) ?? branchId)
+  for (const id of chain) chain.add(db.branches.get(id).mergedInto ?? id)
+  return db.branches.get([...chain].at(-1) ?? branchId)
 }
 
 /**
@@ -74,7 +74,7 @@ export function ancestryFor(
   const reverted = new Set(sides.flatMap(({ headId }) => new View(db, headId).revertedIds))
   const cut = (version: Version): Version =>
     reverted.has(version.id) ? { ...version, parents: version.parents.slice(0, 1) } : version
-  return new Map([...versionsOf(db, sides[0].sessionId), ...more].map((version) => [version.id, cut(version)]))
+  return new Map([...db.versions.of(sides[0].sessionId), ...more].map((version) => [version.id, cut(version)]))
 }
 
 /** Looks at each branch once, for as long as the answer is kept. */

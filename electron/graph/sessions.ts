@@ -1,14 +1,11 @@
 import { isDeepStrictEqual } from 'node:util'
 import { PleachError } from '../../shared/errors.ts'
 import type { ApproveMode, Settings } from '../../shared/settings.ts'
-import { branches, branchesOf, newBranch, type BranchRecord } from '../db/branches.ts'
-import { commitsOf, type CommitOf } from '../db/commits.ts'
+import { newBranch, type BranchRecord } from '../db/branches.ts'
+import type { CommitOf } from '../db/commits.ts'
 import type { Db } from '../db/database.ts'
-import { operations, operationsOf } from '../db/operations.ts'
-import { getProjectSettings } from '../db/projects.ts'
-import { sessions, type SessionRecord } from '../db/sessions.ts'
-import { versionsOf } from '../db/versions.ts'
-import { getWorkspace, type WorkspaceRecord } from '../db/workspaces.ts'
+import type { SessionRecord } from '../db/sessions.ts'
+import type { WorkspaceRecord } from '../db/workspaces.ts'
 import type { Variables } from '../system/environment.ts'
 import { newId } from '../system/ids.ts'
 import type { WorktreeMaker } from '../workspaces/create/maker.ts'
@@ -22,8 +19,8 @@ export function startSession(db: Db, workspace: WorkspaceRecord, subfolder: stri
   const fresh = { title: 'New session', titled: false, pinned: false, archived: false, updatedAt: Date.now() }
   const session = { id, projectId, workspaceId, subfolder, mainBranchId: main.id, ...fresh }
   db.transaction(() => {
-    sessions.put(db, session)
-    branches.put(db, main)
+    db.sessions.put(session)
+    db.branches.put(main)
   })
   return session
 }
@@ -33,27 +30,27 @@ export async function createSession(
   maker: WorktreeMaker,
   input: { workspaceId: string; subfolder: string; inWorktree?: boolean },
 ): Promise<SessionRecord> {
-  const asked = getWorkspace(db, input.workspaceId)
+  const asked = db.workspaces.get(input.workspaceId)
   if (asked.status === 'removed')
     throw new PleachError('RefusedError', `The worktree ${asked.name} was removed. Pick another workspace.`)
   const { projectId } = asked
   const inWorktree =
-    input.inWorktree ?? (asked.kind === 'local' && getProjectSettings(db, projectId).newSessionsInWorktree)
+    input.inWorktree ?? (asked.kind === 'local' && db.projects.settingsOf(projectId).newSessionsInWorktree)
   return startSession(db, inWorktree ? (await maker.create({ projectId })).record : asked, input.subfolder)
 }
 
 /** Marks a session as just used. Its first message names it, and ends its following of the setting for approvals. */
 export function touchSession(db: Db, sessionId: string, title: string, { approve }: Settings): void {
-  const { titled, defaults = { approve } } = sessions.get(db, sessionId)
+  const { titled, defaults = { approve } } = db.sessions.get(sessionId)
   const naming = !titled && { title, titled: true }
-  sessions.update(db, sessionId, { updatedAt: Date.now(), archived: false, defaults, ...naming })
+  db.sessions.update(sessionId, { updatedAt: Date.now(), archived: false, defaults, ...naming })
 }
 
 /** Who answers on a branch, and how. A null model is the one that the environment or the settings name. */
 type Choices = { agent: string; approve: ApproveMode; model: string | null }
 
 export function choicesOf(db: Db, branch: BranchRecord, settings: Settings, env: Variables = {}): Choices {
-  const { defaults } = sessions.get(db, branch.sessionId)
+  const { defaults } = db.sessions.get(branch.sessionId)
   return {
     agent: branch.agent ?? defaults?.agent ?? settings.agent,
     approve: branch.approve ?? defaults?.approve ?? settings.approve,
@@ -63,29 +60,29 @@ export function choicesOf(db: Db, branch: BranchRecord, settings: Settings, env:
 
 /** Once the default agent or model has answered, the session keeps it. Until then a wrong setting can be mended. */
 export function keepDefaults(db: Db, turn: CommitOf<'turn'>, { approve, agent, model }: Settings): void {
-  const { defaults } = sessions.get(db, turn.sessionId)
+  const { defaults } = db.sessions.get(turn.sessionId)
   const used = { ...(turn.agent === agent && { agent }), ...(model && turn.model === model && { model }) }
   const kept = { approve, ...used, ...defaults }
-  if (!isDeepStrictEqual(kept, defaults)) sessions.update(db, turn.sessionId, { defaults: kept })
+  if (!isDeepStrictEqual(kept, defaults)) db.sessions.update(turn.sessionId, { defaults: kept })
 }
 
 export async function deleteSession(db: Db, locks: BranchLocks, files: BranchFiles, sessionId: string): Promise<void> {
-  const { projectId, title } = sessions.get(db, sessionId)
+  const { projectId, title } = db.sessions.get(sessionId)
   const store = await files.store({ sessionId })
-  if (branchesOf(db, sessionId).some(({ id }) => locks.isBusy(id))) {
+  if (db.branches.of(sessionId).some(({ id }) => locks.isBusy(id))) {
     throw new PleachError('BusyError', `Cannot delete "${title}": an agent is running in it. Stop it first.`)
   }
-  const kept = new Set([...commitsOf(db, sessionId), ...versionsOf(db, sessionId)].map(({ id }) => id))
+  const kept = new Set([...db.commits.of(sessionId), ...db.versions.of(sessionId)].map(({ id }) => id))
   db.transaction(() => {
     // The worktrees that it removed stay in the undo log, since they may hold the only copy of some work.
-    for (const operation of operationsOf(db, projectId).filter((it) => it.sessionId === sessionId)) {
+    for (const operation of db.operations.of(projectId).filter((it) => it.sessionId === sessionId)) {
       const effects = operation.effects.filter(({ type }) => type !== 'standing')
       const orphan =
         operation.commitId && ({ kind: 'worktree-remove', title: `Removed the worktrees of "${title}"` } as const)
-      if (effects.length === 0) operations.delete(db, operation.id)
-      else operations.update(db, operation.id, { ...orphan, effects, commitId: null, sessionId: null, branchId: null })
+      if (effects.length === 0) db.operations.delete(operation.id)
+      else db.operations.update(operation.id, { ...orphan, effects, commitId: null, sessionId: null, branchId: null })
     }
-    sessions.delete(db, sessionId)
+    db.sessions.delete(sessionId)
   })
   await store.drop([...kept])
 }

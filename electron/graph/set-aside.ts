@@ -1,14 +1,12 @@
 import { pick } from 'es-toolkit'
-import { branches, branchesOf, type BranchRecord } from '../db/branches.ts'
-import { commits, commitsOf } from '../db/commits.ts'
+import type { BranchRecord } from '../db/branches.ts'
 import type { Db } from '../db/database.ts'
-import { hasDraft } from '../db/drafts.ts'
 import { branchOff } from './branching.ts'
 import { pathBetween } from './lines.ts'
 
 /** A commit's branch, or the one that a rewind set it aside from, until it gets a worktree of its own. */
 export function lineOwnerOf(db: Db, branchId: string): BranchRecord {
-  const branch = branches.get(db, branchId)
+  const branch = db.branches.get(branchId)
   const { kind, workspaceId, parentBranchId } = branch
   return kind === 'rewound' && !workspaceId && parentBranchId ? lineOwnerOf(db, parentBranchId) : branch
 }
@@ -22,7 +20,7 @@ function freeLabel(siblings: readonly BranchRecord[]): string {
 /** Before a head jumps to `toId`: keeps what it leaves as a branch, and takes back what an earlier jump set aside. */
 export function setAsideLine(db: Db, branch: BranchRecord, toId: string): void {
   const { left, joined } = pathBetween(db, branch.headId, toId)
-  const siblings = branchesOf(db, branch.sessionId)
+  const siblings = db.branches.of(branch.sessionId)
   const rejoined = siblings.filter(
     (other) =>
       other.id !== branch.id &&
@@ -30,12 +28,12 @@ export function setAsideLine(db: Db, branch: BranchRecord, toId: string): void {
       lineOwnerOf(db, other.id).id === branch.id,
   )
   for (const commit of joined)
-    if (rejoined.some(({ id }) => id === commit.branchId)) commits.update(db, commit.id, { branchId: branch.id })
-  const owners = new Set(rejoined.length > 0 ? commitsOf(db, branch.sessionId).map(({ branchId }) => branchId) : [])
+    if (rejoined.some(({ id }) => id === commit.branchId)) db.commits.update(commit.id, { branchId: branch.id })
+  const owners = new Set(rejoined.length > 0 ? db.commits.of(branch.sessionId).map(({ branchId }) => branchId) : [])
   for (const other of rejoined) {
     const isNeeded =
-      owners.has(other.id) || hasDraft(db, other) || siblings.some((it) => it.parentBranchId === other.id)
-    if (!isNeeded) branches.delete(db, other.id)
+      owners.has(other.id) || db.drafts.has(other) || siblings.some((it) => it.parentBranchId === other.id)
+    if (!isNeeded) db.branches.delete(other.id)
   }
 
   const own = left.filter((commit) => commit.branchId === branch.id)
@@ -45,10 +43,10 @@ export function setAsideLine(db: Db, branch: BranchRecord, toId: string): void {
     ...pick(branch, ['headId', 'versionId']),
     kind: 'rewound',
     name: `rewound_${firstWork.id.slice(0, 6)}_${siblings.length}`,
-    label: freeLabel(branchesOf(db, branch.sessionId)),
+    label: freeLabel(db.branches.of(branch.sessionId)),
     task: firstWork.kind === 'turn' ? firstWork.prompt : '',
     baseId: own[0]?.parentIds[0] ?? null,
     startVersionId: own[0]?.previousVersionId ?? null,
   })
-  for (const commit of own) commits.update(db, commit.id, { branchId: kept.id })
+  for (const commit of own) db.commits.update(commit.id, { branchId: kept.id })
 }

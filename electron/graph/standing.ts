@@ -1,6 +1,5 @@
 import { isDeepStrictEqual } from 'node:util'
-import { branches, type BranchRecord } from '../db/branches.ts'
-import { commits } from '../db/commits.ts'
+import type { BranchRecord } from '../db/branches.ts'
 import type { Db } from '../db/database.ts'
 import type { Standing } from '../db/effects.ts'
 
@@ -11,11 +10,11 @@ export function standingOf({ status, mergedInto }: BranchRecord): Standing {
 
 /** A branch that is open again gets the status in which its last turn ended. */
 export function setStanding(db: Db, branchId: string, standing: Standing): void {
-  const branch = branches.get(db, branchId)
+  const branch = db.branches.get(branchId)
   if (isDeepStrictEqual(standingOf(branch), standing)) return
-  const last = commits.find(db, branch.headId)?.status ?? 'done'
+  const last = db.commits.find(branch.headId)?.status ?? 'done'
   const open = branch.kind === 'sub-agent' && last !== 'running' ? last : 'idle'
   const status = standing === 'open' ? open : standing === 'discarded' ? standing : 'merged'
   const mergedInto = typeof standing === 'object' ? standing.mergedInto : null
-  branches.update(db, branchId, { status, statusText: null, mergedInto })
+  db.branches.update(branchId, { status, statusText: null, mergedInto })
 }

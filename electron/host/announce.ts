@@ -1,12 +1,10 @@
 import { isDeepStrictEqual } from 'node:util'
 import type { Session } from '../../shared/sessions.ts'
-import { branches, type BranchRecord } from '../db/branches.ts'
-import { commits } from '../db/commits.ts'
-import type { Change, Db } from '../db/database.ts'
-import { operations, type OperationRecord } from '../db/operations.ts'
-import { getProject, isProjectOpen } from '../db/projects.ts'
-import { projectIdOf, type SessionRecord, sessions } from '../db/sessions.ts'
-import { getWorkspace } from '../db/workspaces.ts'
+import type { BranchRecord } from '../db/branches.ts'
+import type { Db } from '../db/database.ts'
+import type { Change } from '../db/sql.ts'
+import type { OperationRecord } from '../db/operations.ts'
+import type { SessionRecord } from '../db/sessions.ts'
 import { viewsOf } from '../graph/marks.ts'
 import { toBranch, toCommit, toInbox, toSession } from '../graph/views.ts'
 import type { Events } from '../system/events.ts'
@@ -24,30 +22,30 @@ export function announceChanges(db: Db, events: Events, approvals: Approvals): v
     const viewOf = viewsOf(db)
 
     for (const { id } of of('projects')) {
-      if (isProjectOpen(db, id)) events.emit('project.changed', id, { project: getProject(db, id) })
+      if (db.projects.isOpen(id)) events.emit('project.changed', id, { project: db.projects.get(id) })
       else events.emit('project.closed', id, { projectId: id })
     }
     for (const { id } of of('workspaces')) {
-      const workspace = getWorkspace(db, id)
+      const workspace = db.workspaces.get(id)
       events.emit('workspace.changed', workspace.projectId, { workspace })
     }
     // A client must know of a commit before a branch's head names it.
-    for (const commit of of('commits').flatMap(({ id }) => commits.find(db, id) ?? [])) {
-      const projectId = projectIdOf(db, commit)
+    for (const commit of of('commits').flatMap(({ id }) => db.commits.find(id) ?? [])) {
+      const projectId = db.sessions.projectIdOf(commit)
       events.emit('commit.changed', projectId, { commit: toCommit(db, commit, viewOf(commit.branchId)) })
       if (commit.status !== 'running') logs.add(projectId)
     }
     for (const { id, deleted } of of('branches')) {
-      const branch = (deleted as BranchRecord | undefined) ?? branches.get(db, id)
+      const branch = (deleted as BranchRecord | undefined) ?? db.branches.get(id)
       const { sessionId } = branch
-      if (deleted) events.emit('branch.deleted', projectIdOf(db, branch), { sessionId, branchId: id })
-      else events.emit('branch.changed', projectIdOf(db, branch), { branch: toBranch(db, branch) })
+      if (deleted) events.emit('branch.deleted', db.sessions.projectIdOf(branch), { sessionId, branchId: id })
+      else events.emit('branch.changed', db.sessions.projectIdOf(branch), { branch: toBranch(db, branch) })
       sessionIds.add(sessionId)
     }
     for (const { id } of of('notices'))
-      for (const branch of present(branches.find(db, id))) sessionIds.add(branch.sessionId)
+      for (const branch of present(db.branches.find(id))) sessionIds.add(branch.sessionId)
 
-    for (const record of [...sessionIds].flatMap((id) => sessions.find(db, id) ?? [])) {
+    for (const record of [...sessionIds].flatMap((id) => db.sessions.find(id) ?? [])) {
       const session = toSession(db, record)
       if (isDeepStrictEqual(session, announcedSessions.get(session.id))) continue
       announcedSessions.set(session.id, session)
@@ -60,7 +58,7 @@ export function announceChanges(db: Db, events: Events, approvals: Approvals): v
       logs.add(projectId)
     }
     for (const { id, deleted } of of('operations'))
-      for (const operation of present(operations.find(db, id) ?? (deleted as OperationRecord | undefined)))
+      for (const operation of present(db.operations.find(id) ?? (deleted as OperationRecord | undefined)))
         logs.add(operation.projectId)
     for (const projectId of logs) events.emit('operations.changed', projectId, {})
     if (of('notices').length + of('projects').length + gone.length > 0)

@@ -10,7 +10,6 @@ import { baseUrlOf, providers } from '../agents/providers/catalog.ts'
 import type { Agents } from '../agents/supervisor/agents.ts'
 import type { Db } from '../db/database.ts'
 import { damagedDatabase } from '../db/failures.ts'
-import { databaseFaults, neededSnapshots } from '../db/storage.ts'
 import { git } from '../git/run.ts'
 import type { SnapshotId } from '../snapshots/manifest.ts'
 import type { Store } from '../snapshots/store.ts'
@@ -50,7 +49,7 @@ export async function examine(context: HostContext, callers: Environment | undef
   ]
   for (const { projectId, name } of projectsWithBackups(db, home)) {
     const examination = async (): Promise<Finding> =>
-      examineStore(await snapshots.store(projectId), neededSnapshots(db, projectId))
+      examineStore(await snapshots.store(projectId), db.projects.neededSnapshots(projectId))
     examinations.push([`store of ${name}`, examination])
   }
 
@@ -127,7 +126,7 @@ function examineDataFolder(folder: string): Finding {
 }
 
 function examineDatabase(db: Db, path: string): Finding {
-  const faults = databaseFaults(db)
+  const faults = db.faults()
   return faults.length === 0 ? ok(`${path}, intact`) : failed(damagedDatabase(path, faults.join('; ')).message)
 }
 

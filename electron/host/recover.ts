@@ -1,5 +1,3 @@
-import { sessions } from '../db/sessions.ts'
-import { getOrigin, listWorkspaces } from '../db/workspaces.ts'
 import { vouchFor } from '../git/run.ts'
 import { Heartbeat } from '../turns/heartbeat.ts'
 import { recoverTurns } from '../turns/recover.ts'
@@ -11,15 +9,15 @@ export async function recover(context: HostContext): Promise<void> {
   const { db, home, agents, workspaces, trash, journal, turns, settingsFile, background, leaving } = context
   const heartbeat = new Heartbeat(home)
   await agents.endOrphans()
-  for (const { id, directory } of listWorkspaces(db)) if (getOrigin(db, id)) vouchFor(directory)
+  for (const { id, directory } of db.workspaces.list()) if (db.workspaces.originOf(id)) vouchFor(directory)
   // Turns come first: an operation that waited for one to stop goes on from how it ended.
   await recoverTurns(db, workspaces, heartbeat)
   await journal.recover()
   await reconcileWorkspaces(db, workspaces, background)
 
   const { settings, problem } = settingsFile.read()
-  for (const { id, titled, defaults } of problem ? [] : sessions.all(db))
-    if (titled && !defaults) sessions.update(db, id, { defaults: { approve: settings.approve } })
+  for (const { id, titled, defaults } of problem ? [] : db.sessions.all())
+    if (titled && !defaults) db.sessions.update(id, { defaults: { approve: settings.approve } })
   heartbeat.start(() => turns.count > 0, background, leaving)
   background('Emptying old trash', trash.emptyOld())
 }

@@ -1,5 +1,5 @@
 import { existsSync, statSync } from 'node:fs'
-import { Db } from '../db/database.ts'
+import { openDb, type Db } from '../db/database.ts'
 import { damagedDatabase, explainFailure } from '../db/failures.ts'
 import { adjustReserve } from '../storage/reserve.ts'
 import { type Home, openHome } from '../system/home.ts'
@@ -30,7 +30,7 @@ function openDatabase(home: Home): Db | null {
     throw damagedDatabase(home.database, 'it is empty')
   }
   try {
-    return Db.open(home.database)
+    return openDb(home.database)
   } catch (error) {
     throw explainFailure(home.database, error)
   }

@@ -1,8 +1,6 @@
 import { messageOf } from '../../shared/errors.ts'
-import { branches, branchesIn } from '../db/branches.ts'
 import type { Effect, PlainEffect } from '../db/effects.ts'
-import { journal, type JournalEntry } from '../db/operations.ts'
-import { addNotice } from '../db/sessions.ts'
+import type { JournalEntry } from '../db/operations.ts'
 import { attempt } from '../system/background.ts'
 import { applyCommit } from './effects/commit.ts'
 import { type Circumstances, type EffectNeeds, HalfAppliedError } from './effects/step.ts'
@@ -31,17 +29,16 @@ export class Journal {
   /** At start-up, finishes what a killed host began. One that fails is reported, and stops neither the others nor the start. */
   async recover(): Promise<void> {
     const { db, background } = this.#needs
-    for (const entry of journal.all(db)) {
+    for (const entry of db.journal.all()) {
       const [first] = entry.effects
       const finishing = this.#run(entry, {}).catch((error: unknown) => {
         // Nobody is listening yet, so it waits in Needs you.
         const branch =
           first?.type === 'landing'
-            ? branchesIn(db, first.workspaceId).at(-1)
-            : first?.type === 'commit' && branches.find(db, first.commit.branchId)
+            ? db.branches.inWorkspace(first.workspaceId).at(-1)
+            : first?.type === 'commit' && db.branches.find(first.commit.branchId)
         if (branch)
-          addNotice(
-            db,
+          db.notices.add(
             { branchId: branch.id, sessionId: branch.sessionId },
             'failed',
             `Pleach stopped during "${entry.title}", and could not finish it. ${messageOf(error)}`,
@@ -59,8 +56,8 @@ export class Journal {
       entry = db.transaction(() => {
         const changed = { ...entry, ...change() }
         const logged = { ...changed, logged: updateLog(db, changed) }
-        if (logged.next < logged.effects.length) journal.put(db, logged)
-        else journal.delete(db, logged.id)
+        if (logged.next < logged.effects.length) db.journal.put(logged)
+        else db.journal.delete(logged.id)
         return logged
       })
     }
@@ -88,7 +85,7 @@ export class Journal {
         if (entry.next === index && (index === 0 || !hasCommit(entry))) {
           db.transaction(() => {
             noteFailure(db, entry)
-            journal.delete(db, entry.id)
+            db.journal.delete(entry.id)
           })
           throw error
         }

@@ -1,17 +1,9 @@
 import { omit, pick } from 'es-toolkit'
 import type { Operation } from '../../shared/sessions.ts'
-import { commits, type CommitRecord } from '../db/commits.ts'
+import type { CommitRecord } from '../db/commits.ts'
 import type { Db } from '../db/database.ts'
 import type { Effect, PlainEffect } from '../db/effects.ts'
-import {
-  makeLatest,
-  nextUndoOrder,
-  operations,
-  operationsFor,
-  type JournalEntry,
-  type OperationRecord,
-} from '../db/operations.ts'
-import { projectIdOf } from '../db/sessions.ts'
+import type { JournalEntry, OperationRecord } from '../db/operations.ts'
 import { viewsOf } from '../graph/marks.ts'
 import { newId } from '../system/ids.ts'
 import { inverseOf, typeOf } from './effects/types.ts'
@@ -28,7 +20,7 @@ export function newOperation(fields: NewOperation): OperationRecord {
 /** The operation that makes `commit` undoable from a workspace. */
 export function operationFor(db: Db, commit: Undoable, workspaceId: string): OperationRecord {
   const shared = pick(commit, ['id', 'sessionId', 'branchId', 'title', 'kind'])
-  return newOperation({ ...shared, commitId: commit.id, workspaceId, projectId: projectIdOf(db, commit) })
+  return newOperation({ ...shared, commitId: commit.id, workspaceId, projectId: db.sessions.projectIdOf(commit) })
 }
 
 export function hasCommit({ effects }: JournalEntry): boolean {
@@ -51,8 +43,8 @@ export function updateLog(db: Db, entry: JournalEntry): boolean {
   if (!log) return false
   if (log.type === 'add') {
     if (next === 0 && effects.length === 0) return false
-    if (logged) operations.update(db, log.operation.id, { effects })
-    else operations.put(db, { ...log.operation, effects })
+    if (logged) db.operations.update(log.operation.id, { effects })
+    else db.operations.put({ ...log.operation, effects })
     if (!logged) supersede(db, log.operation)
     return true
   }
@@ -63,36 +55,36 @@ export function updateLog(db: Db, entry: JournalEntry): boolean {
 }
 
 export function moveInLog(db: Db, id: string, verb: 'undo' | 'redo', change: Partial<OperationRecord>): void {
-  const undoOrder = verb === 'undo' ? nextUndoOrder(db, operations.get(db, id).projectId) : null
-  operations.update(db, id, { ...change, undoOrder })
-  if (verb === 'redo') makeLatest(db, id)
+  const undoOrder = verb === 'undo' ? db.operations.nextUndoOrder(db.operations.get(id).projectId) : null
+  db.operations.update(id, { ...change, undoOrder })
+  if (verb === 'redo') db.operations.makeLatest(id)
 }
 
 /** An operation that failed without a change leaves the log. An undo that failed half-way is noted, for the next to go on. */
 export function noteFailure(db: Db, entry: JournalEntry): void {
   if (!entry.log || appliedBy(entry).length === 0) return
   if (entry.log.type === 'add') {
-    if (isMoot(db, operations.get(db, entry.id))) operations.delete(db, entry.id)
+    if (isMoot(db, db.operations.get(entry.id))) db.operations.delete(entry.id)
     return
   }
   const unfinished = entry.effects.flatMap((it) =>
     it.type === 'commit' ? [] : it.type === 'worktree' ? { ...it, begun: undefined } : it,
   )
-  operations.update(db, entry.log.operationId, { unfinished })
+  db.operations.update(entry.log.operationId, { unfinished })
 }
 
 /** An undone merge or revert that is made anew is no longer offered to `redo`. */
 function supersede(db: Db, { commitId, projectId, branchId }: OperationRecord): void {
   const subjectsOf = (id: string | null): string[] => {
-    const commit = commits.find(db, id)
+    const commit = db.commits.find(id)
     if (commit?.kind === 'merge') return commit.merged.map((source) => source.branchId)
     return commit?.kind === 'revert' || commit?.kind === 'rewind' ? [`${commit.kind} ${commit.targetId}`] : []
   }
   const subjects = subjectsOf(commitId)
   if (subjects.length === 0) return
-  for (const undone of operationsFor(db, { projectId, branchId, workspaceId: null }, 'redo'))
+  for (const undone of db.operations.askedBy({ projectId, branchId, workspaceId: null }, 'redo'))
     if (subjectsOf(undone.commitId).some((it) => subjects.includes(it)))
-      operations.update(db, undone.id, { undoOrder: null })
+      db.operations.update(undone.id, { undoOrder: null })
 }
 
 /** What undoing or redoing an operation without a commit would apply. */
@@ -107,7 +99,7 @@ export function isMoot(db: Db, operation: OperationRecord): boolean {
 /** An operation as it stands now. Whether it is undone follows from the graph, or from the worktrees. */
 export function toOperation(db: Db, operation: OperationRecord, viewOf = viewsOf(db)): Operation {
   const shown = omit(operation, ['effects', 'unfinished', 'undoneWithoutCommit', 'passed', 'undoOrder'])
-  const commit = commits.find(db, operation.commitId)
+  const commit = db.commits.find(operation.commitId)
   if (!commit)
     return { ...shown, setAside: false, undone: operation.undoneWithoutCommit === true || isMoot(db, operation) }
   const view = viewOf(operation.branchId ?? commit.branchId)

@@ -2,11 +2,8 @@ import { hash } from 'node:crypto'
 import { compact } from 'es-toolkit'
 import type { PlanOptions } from '../../shared/contract/operations.ts'
 import type { Outcome } from '../../shared/sessions.ts'
-import { commits } from '../db/commits.ts'
 import type { Db } from '../db/database.ts'
 import type { CommitEffect } from '../db/effects.ts'
-import { manifestOf } from '../db/manifests.ts'
-import { projectIdOf } from '../db/sessions.ts'
 import { countFiles, listNames } from '../graph/file-lists.ts'
 import { resolvePlan, toFileDiffs } from '../merge/plan.ts'
 import { present } from '../system/present.ts'
@@ -33,7 +30,7 @@ export async function preview<Made extends OperationCommit>(
   // Choices that were made for another plan may not fit this one.
   const { changes, conflicts, skipped } = isStale ? proposed : await resolvePlan(proposed, options)
   const files = toFileDiffs(changes)
-  const projectId = projectIdOf(scene.db, draft)
+  const projectId = scene.db.sessions.projectIdOf(draft)
   const outcome = { id: null, operationId: null, plan: name, parentIds, files, conflicts, skipped, projectId }
   const answer = (status: Outcome['status'], text: string): Preview<Made> => ({
     outcome: { ...outcome, status, text },
@@ -66,8 +63,8 @@ export async function preview<Made extends OperationCommit>(
 
 /** What was really written, from the commit that records it. */
 export function appliedOutcome(db: Db, planned: Outcome, id: string, operationId: string): Outcome {
-  const { title, uncovered: skipped } = commits.get(db, id)
-  const files = toFileDiffs(manifestOf(db, id).flatMap(({ changes }) => changes))
+  const { title, uncovered: skipped } = db.commits.get(id)
+  const files = toFileDiffs(db.manifests.of(id).flatMap(({ changes }) => changes))
   const changed = files.length > 0 ? `${countFiles(files.length)} changed` : 'no files changed'
   const text = `${title}: ${changed}${skipped.length > 0 ? `, ${skipped.length} left alone` : ''}.`
   return { ...planned, id, operationId, status: 'applied', text, files, skipped }

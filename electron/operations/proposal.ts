@@ -1,7 +1,7 @@
 import { PleachError } from '../../shared/errors.ts'
 import type { Choice } from '../../shared/files.ts'
 import type { BranchRecord } from '../db/branches.ts'
-import { type CommitRecord, commits, type Marks } from '../db/commits.ts'
+import type { CommitRecord, Marks } from '../db/commits.ts'
 import type { Db } from '../db/database.ts'
 import type { CommitEffect } from '../db/effects.ts'
 import type { ManifestEntry } from '../db/manifests.ts'
@@ -73,7 +73,7 @@ export function isWork({ kind }: CommitRecord): boolean {
 
 /** The commit that a revert is about in the end, through any undo and redo of it. Any other commit is about itself. */
 export function subjectOf(db: Db, commit: CommitRecord): CommitRecord {
-  return commit.kind === 'revert' ? subjectOf(db, commits.get(db, commit.targetId)) : commit
+  return commit.kind === 'revert' ? subjectOf(db, db.commits.get(commit.targetId)) : commit
 }
 
 /** How titles and the model name a commit. */
@@ -88,7 +88,7 @@ export function quote(db: Db, commit: CommitRecord): string {
 /** Tells the model of the turns and merges whose marks these change. */
 export function narrateMarks(db: Db, view: View, marks: Marks): string[] {
   return Object.entries(marks).flatMap(([id, { reverted }]) => {
-    const commit = commits.get(db, id)
+    const commit = db.commits.get(id)
     if (!isWork(commit) || view.isReverted(id) === reverted) return []
     return reverted
       ? `The user reverted ${quote(db, commit)}. Its changes are taken back.`

@@ -2,11 +2,8 @@ import type { PlanOptions } from '../../shared/contract/operations.ts'
 import { PleachError } from '../../shared/errors.ts'
 import type { Choice } from '../../shared/files.ts'
 import type { Outcome } from '../../shared/sessions.ts'
-import { branches } from '../db/branches.ts'
 import type { Db } from '../db/database.ts'
 import type { Asker, OperationRecord } from '../db/operations.ts'
-import { projectIdOf, sessions } from '../db/sessions.ts'
-import { getVersion } from '../db/versions.ts'
 import { type BranchFiles, workspaceOf } from '../graph/branch-files.ts'
 import type { BranchLocks, HeldBranch } from '../graph/branch-locks.ts'
 import type { Forecasts } from '../graph/forecast.ts'
@@ -88,7 +85,7 @@ export class Operations {
       return declined
     }
     // A request that comes to nothing must not leave a worktree behind.
-    const early = workspaceOf(db, branches.get(db, branchId)) ? null : await look()
+    const early = workspaceOf(db, db.branches.get(branchId)) ? null : await look()
     if (early && !early.effect) return decline(early)
     const workspace = await this.ensureWorkspace(branch, { signal })
     return workspace.write(options, async (lease) => {
@@ -146,7 +143,7 @@ export class Operations {
   async scene(branchId: string, cancel?: AbortSignal, resolve?: Choice): Promise<Scene> {
     const { db, files, leaving } = this.#needs
     await files.verified(branchId)
-    const branch = branches.get(db, branchId)
+    const branch = db.branches.get(branchId)
     return {
       db,
       branch,
@@ -162,7 +159,7 @@ export class Operations {
   /** The branch's workspace, ready for work. A removed worktree comes back, with its commits and its ignored files. */
   async ensureWorkspace({ branchId }: HeldBranch, { env, signal }: Circumstances = {}): Promise<Workspace> {
     const { db, files, workspaces, maker, journal } = this.#needs
-    const { workspaceId } = branches.get(db, branchId)
+    const { workspaceId } = db.branches.get(branchId)
     const earlier = workspaceId ? workspaces.get(workspaceId) : null
     // What a start command writes must not count as a turn's.
     await earlier?.ready(signal)
@@ -171,21 +168,21 @@ export class Operations {
       const effects = [{ type: 'worktree', workspaceId: earlier.id, to: 'present' } as const]
       await journal.carryOut({ id: newId(), projectId, title: `Bringing back ${name}`, effects, log: null }, { env })
     }
-    const branch = branches.get(db, branchId)
+    const branch = db.branches.get(branchId)
     if (earlier && workspaceOf(db, branch)) return earlier
 
     const isNamed = branch.kind === 'sub-agent' || branch.kind === 'fork'
     const workspace = await maker.create({
-      projectId: projectIdOf(db, branch),
+      projectId: db.sessions.projectIdOf(branch),
       name: branch.kind === 'main' ? undefined : branch.label,
       // Git may still have the branch of its earlier worktree.
       branch: isNamed ? `${branch.name}${earlier ? `_${newId().slice(0, 4)}` : ''}` : undefined,
-      from: await files.parentage(branch, getVersion(db, branch.versionId)),
+      from: await files.parentage(branch, db.versions.get(branch.versionId)),
       env,
     })
     db.transaction(() => {
-      branches.update(db, branchId, { workspaceId: workspace.id })
-      if (branch.kind === 'main') sessions.update(db, branch.sessionId, { workspaceId: workspace.id })
+      db.branches.update(branchId, { workspaceId: workspace.id })
+      if (branch.kind === 'main') db.sessions.update(branch.sessionId, { workspaceId: workspace.id })
     })
     await unlessAborted(whenSetUp(workspace), signal)
     return workspace

@@ -1,6 +1,6 @@
-import { type CommitRecord, commits, jumpsOf, type Mark } from '../db/commits.ts'
+import { type CommitRecord, jumpsOf, type Mark } from '../db/commits.ts'
 import type { Db } from '../db/database.ts'
-import { carriedBy, type ManifestEntry, manifestOf } from '../db/manifests.ts'
+import type { ManifestEntry } from '../db/manifests.ts'
 import { backwards, pathsOf, requireBackups, transitionsOf } from '../graph/manifests.ts'
 import { View } from '../graph/marks.ts'
 import type { SnapshotId, Transition } from '../snapshots/manifest.ts'
@@ -15,9 +15,11 @@ interface Layer {
 
 function layersOf(db: Db, commit: CommitRecord): Layer[] {
   if (!jumpsOf(commit).conversation)
-    return [{ commit, aboutId: subjectOf(db, commit).id, entries: manifestOf(db, commit.id) }]
+    return [{ commit, aboutId: subjectOf(db, commit).id, entries: db.manifests.of(commit.id) }]
   // What a jump wrote only brought the files to its parent. Beyond that, it has what it carried.
-  return carriedBy(db, commit.id).map((entry) => ({ commit, aboutId: entry.carriedFor ?? '', entries: [entry] }))
+  return db.manifests
+    .carriedBy(commit.id)
+    .map((entry) => ({ commit, aboutId: entry.carriedFor ?? '', entries: [entry] }))
 }
 
 /**
@@ -40,7 +42,7 @@ export class Span {
     this.#destination = destination
     const leftIds = new Set(left.map(({ id }) => id))
     const stays = (id: string): boolean => {
-      const subjectId = subjectOf(db, commits.get(db, id)).id
+      const subjectId = subjectOf(db, db.commits.get(id)).id
       return carries && destination.held.has(subjectId) && !leftIds.has(subjectId)
     }
     const all: Layer[] = []
@@ -60,8 +62,8 @@ export class Span {
         this.marks[id] = mark
         if (isCarried || jumps.conversation || wasReverted === mark.reverted) continue
         // A rewind of the files reverted many commits in one write, so this one's share is its own manifest.
-        const marked = commits.get(db, id)
-        const manifest = manifestOf(db, id)
+        const marked = db.commits.get(id)
+        const manifest = db.manifests.of(id)
         if (isWork(marked))
           this.#carried.push({ commit: marked, aboutId: id, entries: mark.reverted ? backwards(manifest) : manifest })
         repeats = true

@@ -1,5 +1,5 @@
 import { PleachError } from '../../shared/errors.ts'
-import { branches, branchesIn, type BranchRecord } from '../db/branches.ts'
+import type { BranchRecord } from '../db/branches.ts'
 import type { CommitRecord } from '../db/commits.ts'
 import type { Db } from '../db/database.ts'
 import { owningBranch, View } from '../graph/marks.ts'
@@ -9,14 +9,14 @@ type Asked = { readonly branchId?: string; readonly askedFrom?: string }
 
 /** The branch of the asking workspace, if it has the commit: as its own, as a fork inherits one, or by a merge. */
 export function inheritingBranch(db: Db, commit: CommitRecord, askedFrom = ''): BranchRecord | undefined {
-  return branchesIn(db, askedFrom).find(
-    ({ sessionId, headId }) => sessionId === commit.sessionId && new View(db, headId).holds(commit),
-  )
+  return db.branches
+    .inWorkspace(askedFrom)
+    .find(({ sessionId, headId }) => sessionId === commit.sessionId && new View(db, headId).holds(commit))
 }
 
 /** The branch that a request about a commit changes. Only a request that names none falls back on where the commit is. */
 export function targetOf(db: Db, commit: CommitRecord, { branchId, askedFrom }: Asked): BranchRecord {
-  if (branchId) return branches.get(db, branchId)
+  if (branchId) return db.branches.get(branchId)
   return inheritingBranch(db, commit, askedFrom) ?? owningBranch(db, commit.branchId)
 }
 

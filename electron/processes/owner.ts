@@ -1,5 +1,4 @@
 import type { Db } from '../db/database.ts'
-import { forgetGroup, listGroups, recordGroup } from '../db/process-groups.ts'
 import { endProcessTree } from './groups.ts'
 import { listProcesses } from './table.ts'
 
@@ -15,18 +14,18 @@ export interface Owner {
 
 /** The host as the owner: it records each group, and after a crash the next host ends them. */
 export function ownedByHost(db: Db): Owner {
-  return { groupStarted: (pid) => recordGroup(db, pid), groupEnded: (pid) => forgetGroup(db, pid) }
+  return { groupStarted: (pid) => db.groups.record(pid), groupEnded: (pid) => db.groups.forget(pid) }
 }
 
 /** Ends what an earlier host recorded and left running, and no stranger that has since been given the same id. */
 export async function endRecordedGroups(db: Db): Promise<void> {
-  const groups = listGroups(db)
+  const groups = db.groups.list()
   const running = groups.length > 0 ? await listProcesses() : []
   await Promise.all(
     groups.map(async ({ pid, startedAt, seenAt }) => {
       const starts = running.filter(({ group }) => group === pid).map((member) => member.startedAt)
       if (starts.some((at) => at > startedAt - clockSlackMs && at < seenAt + clockSlackMs)) await endProcessTree(pid)
-      forgetGroup(db, pid)
+      db.groups.forget(pid)
     }),
   )
 }

@@ -1,7 +1,5 @@
 import { lineAcross } from '../../shared/hunk-lines.ts'
-import { turnsThatChanged } from '../db/commits.ts'
 import type { Db } from '../db/database.ts'
-import { manifestOf } from '../db/manifests.ts'
 import { netChanges } from '../graph/manifests.ts'
 import { hunksOf } from '../merge/hunks.ts'
 import { blobOf } from '../snapshots/manifest.ts'
@@ -28,8 +26,8 @@ export async function blame(
     return lineAcross(await hunksOf(store, await inUtf8(store, [older, newer]), signal), 'after', number)
   }
 
-  for (const turn of turnsThatChanged(db, projectId, path, fromId)) {
-    const change = netChanges(manifestOf(db, turn.id)).find((candidate) => candidate.path === path)
+  for (const turn of db.commits.turnsThatChanged(projectId, path, fromId)) {
+    const change = netChanges(db.manifests.of(turn.id)).find((candidate) => candidate.path === path)
     if (change?.after.kind !== 'file') continue
     const lineThen = await lineIn(change.after.blob, blob, line)
     if (lineThen !== null && (await lineIn(blobOf(change.before), change.after.blob, lineThen)) === null) {

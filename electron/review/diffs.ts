@@ -1,11 +1,6 @@
 import type { DiffScope } from '../../shared/contract/commits.ts'
 import { PleachError } from '../../shared/errors.ts'
-import { branches } from '../db/branches.ts'
-import { resolveCommit } from '../db/commits.ts'
 import type { Db } from '../db/database.ts'
-import { manifestOf } from '../db/manifests.ts'
-import { projectIdOf } from '../db/sessions.ts'
-import { getVersion } from '../db/versions.ts'
 import type { BranchFiles } from '../graph/branch-files.ts'
 import { netChanges, requireBackups } from '../graph/manifests.ts'
 import type { PathChange } from '../snapshots/manifest.ts'
@@ -21,17 +16,20 @@ export async function changesIn(
     return { projectId: workspace.record.projectId, changes: await uncommittedChanges(db, workspace) }
   }
   if (scope.type === 'branch') {
-    const branch = branches.get(db, scope.branchId)
-    return { projectId: projectIdOf(db, branch), changes: await files.changes(branch, 'present') }
+    const branch = db.branches.get(scope.branchId)
+    return { projectId: db.sessions.projectIdOf(branch), changes: await files.changes(branch, 'present') }
   }
-  const commit = resolveCommit(db, scope.type === 'commit' ? scope.id : scope.toId)
-  const projectId = projectIdOf(db, commit)
+  const commit = db.commits.resolve(scope.type === 'commit' ? scope.id : scope.toId)
+  const projectId = db.sessions.projectIdOf(commit)
   requireBackups(commit)
-  if (scope.type === 'commit') return { projectId, changes: netChanges(manifestOf(db, commit.id)) }
-  const from = resolveCommit(db, scope.fromId)
+  if (scope.type === 'commit') return { projectId, changes: netChanges(db.manifests.of(commit.id)) }
+  const from = db.commits.resolve(scope.fromId)
   requireBackups(from)
-  if (projectIdOf(db, from) !== projectId)
+  if (db.sessions.projectIdOf(from) !== projectId)
     throw new PleachError('InvalidInputError', 'The two commits belong to different projects.')
   const store = await files.store(commit)
-  return { projectId, changes: await store.diff(getVersion(db, from.id).snapshot, getVersion(db, commit.id).snapshot) }
+  return {
+    projectId,
+    changes: await store.diff(db.versions.get(from.id).snapshot, db.versions.get(commit.id).snapshot),
+  }
 }

@@ -1,7 +1,6 @@
 import { chunk } from 'es-toolkit'
 import { PleachError } from '../../shared/errors.ts'
 import type { Db } from '../db/database.ts'
-import { getProject } from '../db/projects.ts'
 import { readAsCheckedOut } from '../git/cat-file.ts'
 import { git } from '../git/run.ts'
 import { readStatus, type Uncommitted } from '../git/status.ts'
@@ -51,7 +50,7 @@ function stateAtHead(gitMode: number, blob: string | undefined, now: PathState):
 /** A workspace's files against its git HEAD, with both sides' bytes in the store. */
 export async function uncommittedChanges(db: Db, workspace: Workspace): Promise<PathChange[]> {
   const { directory, projectId } = workspace.record
-  if (getProject(db, projectId).kind === 'folder') {
+  if (db.projects.get(projectId).kind === 'folder') {
     throw new PleachError(
       'WorktreeNotGitError',
       `${directory} is not a git repository, so nothing in it is committed. Look at a turn's or a branch's changes instead.`,

@@ -1,7 +1,5 @@
 import { PleachError } from '../../shared/errors.ts'
 import type { Db } from '../db/database.ts'
-import { getProject } from '../db/projects.ts'
-import { getOrigin, getWorkspace } from '../db/workspaces.ts'
 import { locateInGit } from '../git/locate.ts'
 import { branchOf, headOf } from '../git/refs.ts'
 import { git, withoutGitLocation, type GitOptions, type GitResult } from '../git/run.ts'
@@ -27,12 +25,12 @@ export async function openCheckout(
   env: Readonly<Record<string, string>>,
   signal?: AbortSignal,
 ): Promise<Checkout> {
-  const { projectId, directory, name, status } = getWorkspace(db, workspaceId)
+  const { projectId, directory, name, status } = db.workspaces.get(workspaceId)
   // Until its files are there, git takes every one of them for deleted.
   if (status !== 'ready') {
     throw new PleachError('BusyError', `Cannot ship from ${name}: it is ${status}, not ready. Pick a ready workspace.`)
   }
-  const project = getProject(db, projectId)
+  const project = db.projects.get(projectId)
   const [own, projects] = await Promise.all([locateInGit(directory), locateInGit(project.directory)])
   if (!own || !projects) {
     throw new PleachError(
@@ -55,7 +53,7 @@ export async function openCheckout(
     repository: own.repository,
     branch,
     head,
-    startedFrom: getOrigin(db, workspaceId)?.base,
+    startedFrom: db.workspaces.originOf(workspaceId)?.base,
     env: withoutGitLocation(env),
     signal,
   }

@@ -1,6 +1,5 @@
 import { PleachError } from '../../shared/errors.ts'
 import type { Db } from '../db/database.ts'
-import { changeWorkspace, getOrigin, listWorkspaces, setOrigin } from '../db/workspaces.ts'
 import { gitAsUser, gitIn, requireBranch, setting, type Checkout } from './checkout.ts'
 
 /** Renames a checkout's branch, also where other worktrees have it as their base. */
@@ -15,11 +14,11 @@ export async function renameBranch(db: Db, checkout: Checkout, name: string): Pr
   }
   if (name === old) return `The branch is ${name} already.`
   await gitAsUser(checkout, `Git could not rename ${old}`, ['branch', '--move', '--', old, name])
-  changeWorkspace(db, checkout.workspaceId, { branch: name })
+  db.workspaces.update(checkout.workspaceId, { branch: name })
   const follow = <Name>(branch: Name): Name | string => (branch === old ? name : branch)
-  for (const { id } of listWorkspaces(db, checkout.projectId)) {
-    const origin = getOrigin(db, id)
-    if (origin) setOrigin(db, id, { ...origin, branch: follow(origin.branch), base: follow(origin.base) })
+  for (const { id } of db.workspaces.list(checkout.projectId)) {
+    const origin = db.workspaces.originOf(id)
+    if (origin) db.workspaces.setOrigin(id, { ...origin, branch: follow(origin.branch), base: follow(origin.base) })
   }
   if ((await setting(checkout, `branch.${name}.merge`)) !== `refs/heads/${old}`) return `Renamed ${old} to ${name}.`
   // Or it would be pushed under one name, and pulled from the other.

@@ -1,10 +1,6 @@
 import { existsSync } from 'node:fs'
 import { gigabyte } from '../../shared/settings.ts'
-import { commits } from '../db/commits.ts'
-import { operations } from '../db/operations.ts'
-import { type Save, savesOf } from '../db/saves.ts'
-import { expirableCommits, expirableOperationIds, expiredCommitIds, neededSnapshots } from '../db/storage.ts'
-import { listWorkspaces } from '../db/workspaces.ts'
+import type { Save } from '../db/saves.ts'
 import { forgetSave } from '../workspaces/save/save.ts'
 import type { Cleaned, NamedProject, StorageNeeds } from './clean-up.ts'
 
@@ -25,20 +21,20 @@ export async function cleanStore(needs: StorageNeeds, project: NamedProject, sig
   const notes = await repair(needs, project, signal)
   const store = await snapshots.store(projectId)
   const before = await store.bytes()
-  for (const id of expirableOperationIds(db, projectId, keptSince)) operations.update(db, id, { expired: true })
+  for (const { id } of db.operations.expirable(projectId, keptSince)) db.operations.update(id, { expired: true })
   await forgetSaves(needs, projectId, ({ createdAt }) => createdAt < keptSince)
 
-  let due = expirableCommits(db, projectId).filter(({ createdAt }) => createdAt < keptSince)
+  let due = db.commits.expirable(projectId).filter(({ createdAt }) => createdAt < keptSince)
   let [expired, stuckBytes] = [0, 0]
   do {
     signal.throwIfAborted()
     // The mark comes first: a kill then leaves spare bytes for the next clean-up, never a Revert without them.
     await expire(needs, projectId, due)
-    await store.drop(expiredCommitIds(db, projectId))
-    stuckBytes = await store.collectGarbage(neededSnapshots(db, projectId), signal)
+    await store.drop(db.commits.expiredIds(projectId))
+    stuckBytes = await store.collectGarbage(db.projects.neededSnapshots(projectId), signal)
     expired += due.length
     const isTooLarge = (await store.bytes()) - stuckBytes > storeGigabytes * gigabyte
-    const left = isTooLarge ? expirableCommits(db, projectId) : []
+    const left = isTooLarge ? db.commits.expirable(projectId) : []
     due = left.slice(0, Math.ceil(left.length / 4))
   } while (due.length > 0)
 
@@ -51,10 +47,10 @@ export async function cleanStore(needs: StorageNeeds, project: NamedProject, sig
 async function repair({ db, snapshots }: StorageNeeds, project: NamedProject, signal: AbortSignal): Promise<string[]> {
   const { projectId, name } = project
   const store = await snapshots.store(projectId)
-  const needed = neededSnapshots(db, projectId)
+  const needed = db.projects.neededSnapshots(projectId)
   if (!(await store.examine(needed, signal)).damage) return []
   const lost = await store.repair(needed, async () => {
-    for (const workspace of listWorkspaces(db, projectId)) {
+    for (const workspace of db.workspaces.list(projectId)) {
       if (workspace.status === 'ready' && existsSync(workspace.directory))
         await (await snapshots.tracker(workspace)).snapshot()
     }
@@ -64,13 +60,13 @@ async function repair({ db, snapshots }: StorageNeeds, project: NamedProject, si
 
 async function expire(needs: StorageNeeds, projectId: string, due: readonly { id: string }[]): Promise<void> {
   const { db } = needs
-  db.transaction(() => due.map(({ id }) => commits.update(db, id, { expired: true })))
-  const logged = due.filter(({ id }) => operations.find(db, id))
-  const effects = logged.flatMap(({ id }) => operations.update(db, id, { expired: true }).effects)
+  db.transaction(() => due.map(({ id }) => db.commits.update(id, { expired: true })))
+  const logged = due.filter(({ id }) => db.operations.find(id))
+  const effects = logged.flatMap(({ id }) => db.operations.update(id, { expired: true }).effects)
   await forgetSaves(needs, projectId, ({ id }) => effects.some((it) => it.type === 'worktree' && it.saveId === id))
 }
 
 async function forgetSaves(needs: StorageNeeds, projectId: string, isDue: (save: Save) => boolean): Promise<void> {
-  for (const save of savesOf(needs.db, projectId).filter(isDue))
+  for (const save of needs.db.saves.of(projectId).filter(isDue))
     await forgetSave(needs, needs.workspaces.get(save.workspaceId), save)
 }

@@ -2,7 +2,6 @@ import { existsSync } from 'node:fs'
 import { messageOf, PleachError } from '../../shared/errors.ts'
 import type { Settings } from '../../shared/settings.ts'
 import type { Db } from '../db/database.ts'
-import { allProjects } from '../db/storage.ts'
 import type { Snapshots } from '../snapshots/snapshots.ts'
 import type { Background } from '../system/background.ts'
 import type { Events } from '../system/events.ts'
@@ -42,9 +41,11 @@ export interface NamedProject {
 
 /** Also those whose store has been deleted. */
 export function projectsWithBackups(db: Db, home: Home): NamedProject[] {
-  return allProjects(db).flatMap(({ projectId, name, hasSnapshots }) =>
-    hasSnapshots || existsSync(home.store(projectId)) ? [{ projectId, name }] : [],
-  )
+  return db.projects
+    .all()
+    .flatMap(({ projectId, name, hasSnapshots }) =>
+      hasSnapshots || existsSync(home.store(projectId)) ? [{ projectId, name }] : [],
+    )
 }
 
 export async function storageUsage(

@@ -1,6 +1,5 @@
 import type { TurnEnd, TurnHost } from '../agents/turn.ts'
 import type { CommitRecord } from '../db/commits.ts'
-import { partsOf } from '../db/messages.ts'
 import type { HeldBranch } from '../graph/branch-locks.ts'
 import { newId } from '../system/ids.ts'
 import { addCompaction } from './compact.ts'
@@ -29,7 +28,7 @@ export async function answer(
       if (end.type !== 'merge' && end.type !== 'context-full') return null
       if (turns.length + 1 >= mostTurnsPerMessage)
         return `Stopped after ${mostTurnsPerMessage} merges and compactions for one message. Send another to go on.`
-      const madeProgress = partsOf(needs.db, id).some((part) => part.type === 'tool')
+      const madeProgress = needs.db.messages.partsOf(id).some((part) => part.type === 'tool')
       if (end.type === 'merge' || !justCompacted || madeProgress) return null
       return `The conversation does not fit the model's context window, even after compaction. Unpin some turns, shorten the message or pick a larger model. ${end.message}`
     }

@@ -3,11 +3,8 @@ import { PleachError } from '../../shared/errors.ts'
 import type { Approval } from '../../shared/sessions.ts'
 import { isAllowed, ruleFor } from '../agents/approval-rules.ts'
 import type { ApprovalRequest } from '../agents/turn.ts'
-import { branches } from '../db/branches.ts'
 import type { CommitRecord } from '../db/commits.ts'
 import type { Db } from '../db/database.ts'
-import { getProjectSettings, saveProjectSettings } from '../db/projects.ts'
-import { projectIdOf } from '../db/sessions.ts'
 import { newId } from '../system/ids.ts'
 import type { Message } from './message.ts'
 
@@ -46,7 +43,7 @@ export class Approvals {
     const isMoot = (): boolean =>
       message.approve === 'all' ||
       (message.approve === 'edits' && request.kind === 'edit') ||
-      isAllowed(getProjectSettings(db, projectIdOf(db, turn)).allow, request)
+      isAllowed(db.projects.settingsOf(db.sessions.projectIdOf(turn)).allow, request)
     if (isMoot()) return null
     if (message.input.unattended) {
       message.shortfall = `Refused: ${request.tool} needs approval, and there is no terminal to ask on. Run again with --approve ${request.kind === 'edit' ? 'edits' : 'all'} to allow it.`
@@ -62,7 +59,7 @@ export class Approvals {
     const show = (): void =>
       db.transaction(() => {
         const isAsking = this.pending.some((other) => other.approval.branchId === branchId)
-        if (!signal.aborted) branches.update(db, branchId, { status: isAsking ? 'waiting' : 'running' })
+        if (!signal.aborted) db.branches.update(branchId, { status: isAsking ? 'waiting' : 'running' })
         db.touch({ table: 'notices', id: branchId })
       })
     signal.addEventListener('abort', giveUp)
@@ -80,9 +77,9 @@ export class Approvals {
     if (!pending) throw new PleachError('NotFoundError', 'That approval was already answered, or its turn has ended.')
     const { rule } = pending.approval
     if (decision === 'always' && rule) {
-      const projectId = projectIdOf(this.#db, pending.approval)
-      const settings = getProjectSettings(this.#db, projectId)
-      saveProjectSettings(this.#db, projectId, { ...settings, allow: [...new Set([...settings.allow, rule])] })
+      const projectId = this.#db.sessions.projectIdOf(pending.approval)
+      const settings = this.#db.projects.settingsOf(projectId)
+      this.#db.projects.saveSettings(projectId, { ...settings, allow: [...new Set([...settings.allow, rule])] })
     }
     pending.answer(decision !== 'deny')
     this.allowMoot()

@@ -1,8 +1,7 @@
 import type { Uncovered } from '../../shared/files.ts'
-import { commits, type CommitRecord } from '../db/commits.ts'
+import type { CommitRecord } from '../db/commits.ts'
 import type { Db } from '../db/database.ts'
-import { manifestOf, saveManifestEntry, type ManifestEntry } from '../db/manifests.ts'
-import { findVersion, saveVersion } from '../db/versions.ts'
+import type { ManifestEntry } from '../db/manifests.ts'
 import { netChanges, toFileChanges } from '../graph/manifests.ts'
 import { snapshotWith } from '../snapshots/apply.ts'
 import type { SnapshotId } from '../snapshots/manifest.ts'
@@ -58,7 +57,7 @@ export class TurnBackup {
       this.#tracker.takeUncovered()
       this.#tracker.takeSurfaced()
       const position = this.#length++
-      saveManifestEntry(this.#db, this.#commit.id, position, entry)
+      this.#db.manifests.save(this.#commit.id, position, entry)
       return { entry, position, release }
     } catch (error) {
       release()
@@ -79,7 +78,7 @@ export class TurnBackup {
     try {
       const after = await this.#withoutSurfaced(await this.#snapshot(call.entry.include))
       const changes = await this.#tracker.store.diff(call.entry.before, after)
-      saveManifestEntry(this.#db, this.#commit.id, call.position, { ...call.entry, after, changes })
+      this.#db.manifests.save(this.#commit.id, call.position, { ...call.entry, after, changes })
       for (const item of this.#tracker.takeUncovered()) this.uncovered.set(item.path, item)
     } finally {
       call.release()
@@ -120,14 +119,14 @@ export class TurnBackup {
     const { id, sessionId } = this.#commit
     const missed = await this.#tracker.verify()
     const changes = missed ? await store.diff(missed.before, missed.after) : []
-    const version = findVersion(db, id)
+    const version = db.versions.find(id)
     if (!missed || !version || changes.length === 0) return
     const snapshot = await snapshotWith(store, version.snapshot, changes)
     await store.keep(`${id}/verified`, [missed.before, missed.after, snapshot])
     db.transaction(() => {
-      saveManifestEntry(db, id, this.#length++, { callId: null, ...missed, include: [], changes })
-      saveVersion(db, sessionId, { ...version, snapshot })
-      commits.update(db, id, { files: toFileChanges(netChanges(manifestOf(db, id))) })
+      db.manifests.save(id, this.#length++, { callId: null, ...missed, include: [], changes })
+      db.versions.save(sessionId, { ...version, snapshot })
+      db.commits.update(id, { files: toFileChanges(netChanges(db.manifests.of(id))) })
     })
   }
 

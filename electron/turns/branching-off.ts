@@ -1,7 +1,6 @@
 import type { SpawnInput } from '../../shared/contract/turns.ts'
 import { PleachError } from '../../shared/errors.ts'
-import { branches, branchesOf, type BranchRecord } from '../db/branches.ts'
-import { resolveCommit } from '../db/commits.ts'
+import type { BranchRecord } from '../db/branches.ts'
 import { branchOff, requireSameSession, versionAt } from '../graph/branching.ts'
 import type { Uses } from './needs.ts'
 import { titleOf, type Runner } from './runner.ts'
@@ -15,12 +14,12 @@ export async function branchOffSubAgent(
 ): Promise<BranchRecord> {
   const deepest = settings().subAgents.depth
   const refusal = `Sub-agents nest ${deepest} deep at most. Raise subAgents.depth, or spawn from a branch nearer the top.`
-  if (branches.get(db, input.branchId).depth >= deepest) throw new PleachError('LimitExceededError', refusal)
+  if (db.branches.get(input.branchId).depth >= deepest) throw new PleachError('LimitExceededError', refusal)
   await files.ensureRoot(input.branchId)
-  const from = input.fromCommitId ? resolveCommit(db, input.fromCommitId) : null
-  if (from) requireSameSession(branches.get(db, input.branchId), from)
-  const versionId = await (from ? versionAt(db, files, from) : files.markPresent(branches.get(db, input.branchId)))
-  const parent = branches.get(db, input.branchId)
+  const from = input.fromCommitId ? db.commits.resolve(input.fromCommitId) : null
+  if (from) requireSameSession(db.branches.get(input.branchId), from)
+  const versionId = await (from ? versionAt(db, files, from) : files.markPresent(db.branches.get(input.branchId)))
+  const parent = db.branches.get(input.branchId)
   return branchOff(db, parent, {
     kind: 'sub-agent',
     label: input.label?.trim() || titleOf(runner.prompt).replace(/^!/, '').split(/\s+/).slice(0, 3).join(' '),
@@ -39,13 +38,13 @@ export async function fork(
   { db, files, locks, operations }: Uses<'db' | 'files' | 'locks' | 'operations'>,
   input: { commitId: string; branchId?: string; label?: string },
 ): Promise<{ branchId: string; branch: string; directory: string }> {
-  const commit = resolveCommit(db, input.commitId)
-  const parent = branches.get(db, input.branchId ?? commit.branchId)
+  const commit = db.commits.resolve(input.commitId)
+  const parent = db.branches.get(input.branchId ?? commit.branchId)
   requireSameSession(parent, commit)
   await files.verified(commit.branchId)
   const versionId = await versionAt(db, files, commit)
   const label =
-    input.label?.trim() || `fork ${branchesOf(db, parent.sessionId).filter(({ kind }) => kind === 'fork').length + 1}`
+    input.label?.trim() || `fork ${db.branches.of(parent.sessionId).filter(({ kind }) => kind === 'fork').length + 1}`
   const { id, name } = branchOff(db, parent, { kind: 'fork', label, baseId: commit.id, versionId })
   const { record } = await locks.hold(id, (held) => operations.ensureWorkspace(held))
   return { branchId: id, branch: name, directory: record.directory }

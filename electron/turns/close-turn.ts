@@ -1,24 +1,21 @@
 import type { Uncovered } from '../../shared/files.ts'
 import type { Part, Usage } from '../../shared/messages.ts'
 import { addUsage } from '../../shared/usage.ts'
-import { branches, type BranchRecord } from '../db/branches.ts'
-import { commits, type CommitOf } from '../db/commits.ts'
+import type { BranchRecord } from '../db/branches.ts'
+import type { CommitOf } from '../db/commits.ts'
 import type { Db } from '../db/database.ts'
-import { manifestOf } from '../db/manifests.ts'
-import { partsOf, savePart, streamingParts } from '../db/messages.ts'
-import { indexText } from '../db/search.ts'
-import { saveVersion, type Version } from '../db/versions.ts'
+import type { Version } from '../db/versions.ts'
 import { withResult } from '../graph/conversation/model-input.ts'
 import { netChanges, toFileChanges } from '../graph/manifests.ts'
 import { present } from '../system/present.ts'
 
 export function addUsageTo(db: Db, commitId: string, usage: Usage, context: BranchRecord['context']): void {
-  const commit = commits.get(db, commitId)
+  const commit = db.commits.get(commitId)
   db.transaction(() => {
     const reported = context && commit.kind === 'turn' && { reportedTokens: context.tokens }
-    commits.update(db, commitId, { usage: addUsage(commit.usage, usage), ...reported }, { quiet: true })
-    const branch = branches.get(db, commit.branchId)
-    branches.update(db, branch.id, { usage: addUsage(branch.usage, usage), context: context ?? branch.context })
+    db.commits.update(commitId, { usage: addUsage(commit.usage, usage), ...reported }, { quiet: true })
+    const branch = db.branches.get(commit.branchId)
+    db.branches.update(branch.id, { usage: addUsage(branch.usage, usage), context: context ?? branch.context })
   })
 }
 
@@ -35,17 +32,17 @@ export interface Ending {
 
 export function closeTurn(db: Db, opened: CommitOf<'turn'>, { files, ...ending }: Ending): CommitOf<'turn'> {
   const { id, sessionId, branchId } = opened
-  const parts = partsOf(db, id).map(withResult)
-  streamingParts.delete(id)
+  const parts = db.messages.partsOf(id).map(withResult)
+  db.messages.streaming.delete(id)
   return db.transaction(() => {
-    for (const [index, part] of parts.entries()) savePart(db, id, index, part)
+    for (const [index, part] of parts.entries()) db.messages.savePart(id, index, part)
     const text = finalText(opened, parts)
-    const closed = commits.update(db, id, { ...ending, text, files: toFileChanges(netChanges(manifestOf(db, id))) })
+    const closed = db.commits.update(id, { ...ending, text, files: toFileChanges(netChanges(db.manifests.of(id))) })
     const said = parts.flatMap((part) => (part.type === 'text' ? part.text : part.type === 'tool' ? part.title : []))
-    indexText(db, id, [opened.prompt, ...said, text])
-    const { versionId } = branches.get(db, branchId)
-    if (files) saveVersion(db, sessionId, { ...files, id, parents: present(versionId) })
-    branches.update(db, branchId, { versionId: files ? id : versionId, summary: ending.error ?? text })
+    db.search.index(id, [opened.prompt, ...said, text])
+    const { versionId } = db.branches.get(branchId)
+    if (files) db.versions.save(sessionId, { ...files, id, parents: present(versionId) })
+    db.branches.update(branchId, { versionId: files ? id : versionId, summary: ending.error ?? text })
     return { ...opened, ...closed, kind: 'turn' }
   })
 }

@@ -1,9 +1,6 @@
 import { messageOf, PleachError } from '../../shared/errors.ts'
 import type { ModelAccess } from '../agents/turn.ts'
-import { branches } from '../db/branches.ts'
-import { commits, newCommit, type CommitRecord } from '../db/commits.ts'
-import { operations } from '../db/operations.ts'
-import { findVersion, saveVersion } from '../db/versions.ts'
+import { newCommit, type CommitRecord } from '../db/commits.ts'
 import type { HeldBranch } from '../graph/branch-locks.ts'
 import { messagesAt } from '../graph/conversation/messages.ts'
 import { asProse, estimateTokens } from '../graph/conversation/model-input.ts'
@@ -29,17 +26,17 @@ export async function compact(
   const { db, agents, locks, settings } = needs
   await locks.requireIdle(branchId, false)
   return locks.hold(branchId, async (held) => {
-    const branch = branches.get(db, branchId)
+    const branch = db.branches.get(branchId)
     if (!conversationOf(db, branch).some((commit) => commit.kind === 'turn')) {
       throw new PleachError('NothingToDoError', `${branch.label} has no conversation to compact.`)
     }
     const env = await needs.environment()
     const model = await agents.model(choicesOf(db, branch, settings(), env).model, env)
     const stop = new AbortController()
-    branches.update(db, branchId, { status: 'running' })
+    db.branches.update(branchId, { status: 'running' })
     const compacting = addCompaction(needs, held, model, stop.signal).finally(() => {
       leave()
-      branches.update(db, branchId, { status: locks.isBusy(branchId) ? 'queued' : branch.status })
+      db.branches.update(branchId, { status: locks.isBusy(branchId) ? 'queued' : branch.status })
     })
     const leave = locks.occupy(branchId, async () => {
       stop.abort()
@@ -56,34 +53,34 @@ export async function addCompaction(
   model: ModelAccess,
   signal: AbortSignal,
 ): Promise<CommitRecord> {
-  const workspace = await files.nearestWorkspace(branches.get(db, branchId))
-  const branch = branches.get(db, branchId)
+  const workspace = await files.nearestWorkspace(db.branches.get(branchId))
+  const branch = db.branches.get(branchId)
   const record = messagesAt(db, branch.headId).map(({ message }) => asProse(message, toolLength))
   const keptIds = [...conversationOf(db, branch)].filter(({ pinned }) => pinned).map(({ id }) => id)
   const title = 'Compacted the conversation'
   const opened = newCommit(branch, { kind: 'compaction', title, status: 'running', model: model.id, keptIds })
-  const version = findVersion(db, branch.versionId)
+  const version = db.versions.find(branch.versionId)
   if (version) await (await files.store(branch)).keep(`${opened.id}/files`, [version.snapshot])
   db.transaction(() => {
-    commits.put(db, opened)
-    if (version) saveVersion(db, branch.sessionId, { ...version, id: opened.id, parents: [version.id] })
-    branches.update(db, branchId, { headId: opened.id })
+    db.commits.put(opened)
+    if (version) db.versions.save(branch.sessionId, { ...version, id: opened.id, parents: [version.id] })
+    db.branches.update(branchId, { headId: opened.id })
   })
 
   try {
     const text = await summarise({ db, agents }, opened.id, record.join('\n\n'), model, signal)
     db.transaction(() => {
       const narration = `The conversation so far was compacted to this summary:\n\n${text}`
-      commits.update(db, opened.id, { status: 'done', text, narration })
-      operations.put(db, operationFor(db, opened, branch.workspaceId ?? workspace.id))
+      db.commits.update(opened.id, { status: 'done', text, narration })
+      db.operations.put(operationFor(db, opened, branch.workspaceId ?? workspace.id))
     })
     const tokens = messagesAt(db, opened.id).reduce((sum, { message }) => sum + estimateTokens(message), 0)
-    branches.update(db, branchId, { context: { tokens, window: model.contextWindow } })
+    db.branches.update(branchId, { context: { tokens, window: model.contextWindow } })
   } catch (error) {
     const failure = { status: 'failed', error: `Compaction failed: ${messageOf(error)}` } as const
-    commits.update(db, opened.id, signal.aborted ? { status: 'interrupted' } : failure)
+    db.commits.update(opened.id, signal.aborted ? { status: 'interrupted' } : failure)
   }
-  return commits.get(db, opened.id)
+  return db.commits.get(opened.id)
 }
 
 /** Folds the record into a summary piece by piece, since the whole may no longer fit the model. */

@@ -1,11 +1,7 @@
 import type { TurnResult } from '../../shared/sessions.ts'
 import { addUsage, noUsage } from '../../shared/usage.ts'
-import { branches } from '../db/branches.ts'
 import type { CommitRecord } from '../db/commits.ts'
 import type { Db } from '../db/database.ts'
-import { manifestOf } from '../db/manifests.ts'
-import { addNotice } from '../db/sessions.ts'
-import { getWorkspace } from '../db/workspaces.ts'
 import { netChanges, toFileChanges } from '../graph/manifests.ts'
 import { attempt } from '../system/background.ts'
 import { commitScratch } from '../workspaces/projects/scratch.ts'
@@ -20,10 +16,10 @@ export function toTurnResult(db: Db, turns: readonly CommitRecord[]): TurnResult
     sessionId,
     text,
     error,
-    branch: branches.get(db, branchId).name,
-    directory: workspaceId ? getWorkspace(db, workspaceId).directory : '',
+    branch: db.branches.get(branchId).name,
+    directory: workspaceId ? db.workspaces.get(workspaceId).directory : '',
     status: status === 'running' ? 'interrupted' : status,
-    files: toFileChanges(netChanges(turns.flatMap((turn) => manifestOf(db, turn.id)))),
+    files: toFileChanges(netChanges(turns.flatMap((turn) => db.manifests.of(turn.id)))),
     uncovered: turns.flatMap((turn) => turn.uncovered),
     usage: turns.map((turn) => turn.usage).reduce(addUsage, noUsage),
   }
@@ -38,7 +34,7 @@ export async function endMessage(
 ): Promise<TurnResult> {
   const last = turns.reduce((_earlier, later) => later)
   const result = toTurnResult(db, turns)
-  const branch = branches.get(db, last.branchId)
+  const branch = db.branches.get(last.branchId)
   const changed = branch.parentBranchId ? toFileChanges(await files.changes(branch, 'saved')) : []
   if (last.workspaceId && result.status !== 'interrupted')
     await attempt(background, 'Committing the scratch session', commitScratch(db, last.workspaceId, last.title))
@@ -46,13 +42,13 @@ export async function endMessage(
   vacate(result)
   const resting = branch.kind === 'sub-agent' || result.status !== 'done' ? result.status : 'idle'
   const isDiscarded = message.stop.signal.reason === 'discarded'
-  const status = branches.get(db, branch.id).queue.length > 0 ? 'queued' : isDiscarded ? 'discarded' : resting
+  const status = db.branches.get(branch.id).queue.length > 0 ? 'queued' : isDiscarded ? 'discarded' : resting
   db.transaction(() => {
     const statusText = last.error === message.shortfall ? last.error : null
-    branches.update(db, branch.id, { status, statusText, files: changed })
+    db.branches.update(branch.id, { status, statusText, files: changed })
     // Whoever runs a turn from a terminal or a script gets its result there.
     if (result.status === 'interrupted' || message.input.caller?.waits) return
-    addNotice(db, last, result.status === 'done' ? 'finished' : 'failed', last.error || last.text.trim() || last.title)
+    db.notices.add(last, result.status === 'done' ? 'finished' : 'failed', last.error || last.text.trim() || last.title)
   })
   return result
 }

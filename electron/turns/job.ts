@@ -2,25 +2,22 @@ import { PleachError } from '../../shared/errors.ts'
 import type { Settings } from '../../shared/settings.ts'
 import { acpAgent } from '../agents/acp/presets.ts'
 import type { Job } from '../agents/turn.ts'
-import { branches, branchesOf } from '../db/branches.ts'
 import type { CommitOf } from '../db/commits.ts'
 import type { Db } from '../db/database.ts'
-import { getProject } from '../db/projects.ts'
-import { projectIdOf } from '../db/sessions.ts'
 import { briefAcpAgent, messagesAt } from '../graph/conversation/messages.ts'
 import type { Message } from './message.ts'
 
 /** What all of a session's branches together may still spend; null without a cap. */
 export function dollarsLeft(db: Db, { limits }: Settings, sessionId: string): number | null {
   const cap = limits.dollarsPerSession
-  return cap === null ? null : branchesOf(db, sessionId).reduce((left, { usage }) => left - (usage.dollars ?? 0), cap)
+  return cap === null ? null : db.branches.of(sessionId).reduce((left, { usage }) => left - (usage.dollars ?? 0), cap)
 }
 
 /** All that the agent's process is given for a turn. */
 export function jobFor(db: Db, settings: Settings, turn: CommitOf<'turn'>, { runner, input }: Message): Job {
   if (runner.command) return { type: 'command', command: runner.command }
-  const branch = branches.get(db, turn.branchId)
-  const { trusted } = getProject(db, projectIdOf(db, branch))
+  const branch = db.branches.get(turn.branchId)
+  const { trusted } = db.projects.get(db.sessions.projectIdOf(branch))
   if (!runner.model) {
     const { agent, prompt } = runner
     return {

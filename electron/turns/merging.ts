@@ -3,10 +3,7 @@ import { builtInAgent } from '../../shared/built-in-agent.ts'
 import type { MergeInput, MergeOutcome } from '../../shared/contract/operations.ts'
 import { messageOf, PleachError } from '../../shared/errors.ts'
 import type { TurnResult } from '../../shared/sessions.ts'
-import { branches } from '../db/branches.ts'
-import { commits } from '../db/commits.ts'
 import type { Db } from '../db/database.ts'
-import { savePart } from '../db/messages.ts'
 import type { HeldBranch } from '../graph/branch-locks.ts'
 import { listFiles } from '../graph/file-lists.ts'
 import { owningBranch } from '../graph/marks.ts'
@@ -41,21 +38,21 @@ export async function mergeAndDescribe(
 /** The merge stands without it. */
 async function describe(needs: MergeNeeds, commitId: string, input: MergeInput): Promise<void> {
   const { db, agents, environment, leaving, settings } = needs
-  const commit = commits.get(db, commitId)
+  const commit = db.commits.get(commitId)
   const env = await environment(input.env)
-  const chosen = choicesOf(db, branches.get(db, input.into), settings(), env)
+  const chosen = choicesOf(db, db.branches.get(input.into), settings(), env)
   if (chosen.agent !== builtInAgent) return
   try {
     const model = await agents.model(input.model ?? chosen.model, env)
     const prompt = `${commit.narration.slice(0, model.contextWindow).toWellFormed()}\n\nFiles that changed: ${listFiles(commit.files)}`
     const { text, usage } = await agents.complete({ model, system: replySystem, prompt }, leaving)
-    if (!commits.find(db, commitId)) return
+    if (!db.commits.find(commitId)) return
     addUsageTo(db, commitId, usage, null)
-    commits.update(db, commitId, { text: text.trim() || commit.text, model: model.id })
+    db.commits.update(commitId, { text: text.trim() || commit.text, model: model.id })
   } catch (error) {
     if (leaving.aborted || (error instanceof PleachError && error.code === 'NoModelError')) return
     const text = `The merge is done, but the model did not describe it: ${messageOf(error)}`
-    savePart(db, commitId, 0, { type: 'notice', step: 0, text })
+    db.messages.savePart(commitId, 0, { type: 'notice', step: 0, text })
     db.touch({ table: 'commits', id: commitId })
   }
 }
@@ -96,11 +93,11 @@ export async function mergeWhenClean(
   const { db, locks } = needs
   // The merges of its own sub-agents were waiting for its turn to end, and belong to its work.
   await locks.hold(branchId, async () => {})
-  const into = owningBranch(db, branches.get(db, branchId).parentBranchId ?? branchId).id
+  const into = owningBranch(db, db.branches.get(branchId).parentBranchId ?? branchId).id
   const result = await locks
     .hold(into, (held) => mergeAndDescribe(needs, unasked(db, into, [branchId], env), { held }))
     .then(({ id, status, text }) => ({ id, status: status === 'applied' ? status : ('conflict' as const), text }))
     .catch((error: unknown) => ({ id: null, status: 'failed' as const, text: messageOf(error) }))
-  if (result.status !== 'applied') branches.update(db, branchId, { statusText: `Not merged. ${result.text}` })
+  if (result.status !== 'applied') db.branches.update(branchId, { statusText: `Not merged. ${result.text}` })
   return result
 }

@@ -1,11 +1,6 @@
 import { messageOf } from '../../shared/errors.ts'
 import type { Uncovered } from '../../shared/files.ts'
-import { activeBranches, branches } from '../db/branches.ts'
-import { commits, runningCommits } from '../db/commits.ts'
 import type { Db } from '../db/database.ts'
-import { manifestOf, saveManifestEntry } from '../db/manifests.ts'
-import { operations } from '../db/operations.ts'
-import { addNotice } from '../db/sessions.ts'
 import { inverted, toFileChanges } from '../graph/manifests.ts'
 import { snapshotWith } from '../snapshots/apply.ts'
 import type { PathChange } from '../snapshots/manifest.ts'
@@ -18,26 +13,26 @@ import type { Heartbeat } from './heartbeat.ts'
 
 /** Closes the turns that a killed host left open. One that cannot be read is reported, and keeps no other open. */
 export async function recoverTurns(db: Db, workspaces: Workspaces, heartbeat: Heartbeat): Promise<void> {
-  for (const commit of runningCommits(db)) {
+  for (const commit of db.commits.running()) {
     if (commit.kind !== 'turn') {
-      commits.update(db, commit.id, { status: 'interrupted' })
+      db.commits.update(commit.id, { status: 'interrupted' })
       continue
     }
     let closed: Closed = { files: null, uncovered: [] }
     let error: string | null = null
     try {
-      if (commit.workspaceId && operations.find(db, commit.id))
+      if (commit.workspaceId && db.operations.find(commit.id))
         closed = await closeManifest(db, workspaces.get(commit.workspaceId), commit.id, heartbeat.endOf(commit))
     } catch (cause) {
       error = `Pleach stopped during this turn, and the files could not be read afterwards, so a revert may miss its last call. ${messageOf(cause)}`
     }
-    commits.update(db, commit.id, { previewRevert: true })
+    db.commits.update(commit.id, { previewRevert: true })
     closeTurn(db, commit, { status: 'interrupted', error, ...closed })
-    addNotice(db, commit, 'failed', error ?? `Pleach stopped during "${commit.title}".`)
+    db.notices.add(commit, 'failed', error ?? `Pleach stopped during "${commit.title}".`)
   }
   // What leaves the queue unsent is returned to the draft.
-  for (const { id } of activeBranches(db))
-    branches.update(db, id, { status: 'interrupted', statusText: null, queue: [] })
+  for (const { id } of db.branches.active())
+    db.branches.update(id, { status: 'interrupted', statusText: null, queue: [] })
 }
 
 type Closed = Pick<Ending, 'files' | 'uncovered'>
@@ -46,7 +41,7 @@ type Closed = Pick<Ending, 'files' | 'uncovered'>
 async function closeManifest(db: Db, workspace: Workspace, commitId: string, end: number): Promise<Closed> {
   const tracker = await workspace.tracker()
   const { store } = tracker
-  const manifest = manifestOf(db, commitId)
+  const manifest = db.manifests.of(commitId)
   const uncovered: Uncovered[] = []
   let snapshot = manifest.at(-1)?.after ?? (await tracker.snapshot())
   for (const [position, entry] of manifest.entries()) {
@@ -56,7 +51,7 @@ async function closeManifest(db: Db, workspace: Workspace, commitId: string, end
     snapshot = await snapshotWith(store, now, inverted(later))
     await store.keep(`${commitId}/${snapshot}`, [snapshot])
     const changes = await store.diff(entry.before, snapshot)
-    saveManifestEntry(db, commitId, position, { ...entry, after: snapshot, changes })
+    db.manifests.save(commitId, position, { ...entry, after: snapshot, changes })
     const reason = 'It changed after Pleach had stopped, so it does not count as this turn’s.'
     uncovered.push(...toFileChanges(later).map(({ path }) => ({ path, reason })))
   }

@@ -1,8 +1,6 @@
 import type { Part } from '../../shared/messages.ts'
 import { appendToPart } from '../../shared/streaming.ts'
 import type { CommitRecord } from '../db/commits.ts'
-import { savePart, streamingParts } from '../db/messages.ts'
-import { projectIdOf } from '../db/sessions.ts'
 import type { Uses } from './needs.ts'
 
 const saveDelayMs = 1000
@@ -19,8 +17,8 @@ export class ReplyStream {
   constructor(needs: Uses<'db' | 'events' | 'background'>, commit: CommitRecord) {
     this.#needs = needs
     this.#where = { sessionId: commit.sessionId, branchId: commit.branchId, commitId: commit.id }
-    this.#projectId = projectIdOf(needs.db, commit)
-    streamingParts.set(commit.id, this.#parts)
+    this.#projectId = needs.db.sessions.projectIdOf(commit)
+    needs.db.messages.streaming.set(commit.id, this.#parts)
   }
 
   set(index: number, part: Part): void {
@@ -42,7 +40,7 @@ export class ReplyStream {
     this.close()
     if (this.#unsaved.size === 0) return
     db.transaction(() => {
-      for (const [index, part] of this.#unsaved) savePart(db, this.#where.commitId, index, part)
+      for (const [index, part] of this.#unsaved) db.messages.savePart(this.#where.commitId, index, part)
     })
     this.#unsaved.clear()
   }

@@ -2,8 +2,6 @@ import type { MergeInput } from '../../shared/contract/operations.ts'
 import { PleachError } from '../../shared/errors.ts'
 import type { Resolution } from '../../shared/files.ts'
 import { addUsage } from '../../shared/usage.ts'
-import { branches, branchesOf, deleteBranch } from '../db/branches.ts'
-import { notices } from '../db/sessions.ts'
 import { branchOff } from '../graph/branching.ts'
 import { choicesOf } from '../graph/sessions.ts'
 import { setStanding } from '../graph/standing.ts'
@@ -64,15 +62,15 @@ export async function resolveWithAgent(
     return { branchId, text, resolutions }
   } finally {
     await turns.stop(branchId)
-    const helper = branches.get(db, branchId)
+    const helper = db.branches.get(branchId)
     if (helper.workspaceId) await operations.throwAway(workspaces.get(helper.workspaceId))
     // It was a step of the merge and no branch of the user's, but what it spent still counts.
     db.transaction(() => {
-      branches.update(db, target.id, { usage: addUsage(branches.get(db, target.id).usage, helper.usage) })
-      notices.delete(db, branchId)
-      if (branchesOf(db, target.sessionId).some(({ parentBranchId }) => parentBranchId === branchId))
+      db.branches.update(target.id, { usage: addUsage(db.branches.get(target.id).usage, helper.usage) })
+      db.notices.delete(branchId)
+      if (db.branches.of(target.sessionId).some(({ parentBranchId }) => parentBranchId === branchId))
         setStanding(db, branchId, 'discarded')
-      else deleteBranch(db, branchId)
+      else db.branches.deleteWithCommits(branchId)
     })
   }
 }

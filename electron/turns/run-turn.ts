@@ -3,13 +3,8 @@ import { mkdir } from 'node:fs/promises'
 import { join } from 'node:path'
 import { messageOf, PleachError } from '../../shared/errors.ts'
 import type { TurnEnd, TurnHost } from '../agents/turn.ts'
-import { branches } from '../db/branches.ts'
-import { commits, newCommit, type CommitOf } from '../db/commits.ts'
+import { newCommit, type CommitOf } from '../db/commits.ts'
 import type { Db } from '../db/database.ts'
-import { unsentMessages } from '../db/drafts.ts'
-import { saveImages, saveInstructions } from '../db/messages.ts'
-import { operations as log } from '../db/operations.ts'
-import { sessions } from '../db/sessions.ts'
 import type { WorkspaceRecord } from '../db/workspaces.ts'
 import type { HeldBranch } from '../graph/branch-locks.ts'
 import { conversationFrom } from '../graph/lines.ts'
@@ -92,7 +87,7 @@ export async function runTurn(
 }
 
 function openTurn(db: Db, { id, message: { runner, input }, narration }: TurnOrder): Turn {
-  const branch = branches.get(db, input.branchId)
+  const branch = db.branches.get(input.branchId)
   const commit = newCommit(branch, {
     id,
     kind: 'turn',
@@ -109,12 +104,12 @@ function openTurn(db: Db, { id, message: { runner, input }, narration }: TurnOrd
     reportedTokens: null,
   })
   db.transaction(() => {
-    commits.put(db, commit)
-    if (!narration) saveImages(db, id, input.images)
-    unsentMessages.delete(db, id)
+    db.commits.put(commit)
+    if (!narration) db.messages.saveImages(id, input.images)
+    db.drafts.delete(id)
     const queue = branch.queue.filter((queued) => queued.id !== id)
     const running = { status: 'running', statusText: null, mergedInto: null } as const
-    branches.update(db, branch.id, { ...running, headId: id, queue, news: [], task: branch.task || runner.prompt })
+    db.branches.update(branch.id, { ...running, headId: id, queue, news: [], task: branch.task || runner.prompt })
   })
   return commit
 }
@@ -129,23 +124,23 @@ function settleIn(db: Db, opened: Turn, workspace: WorkspaceRecord, message: Mes
     failure && `This worktree may lack what its start command provides, such as its dependencies. ${failure}`
   const isKnown =
     warning && conversationFrom(db, opened.id).some((it) => it.kind === 'turn' && it.news.includes(warning))
-  const news = [...opened.news, ...branches.get(db, opened.branchId).news, ...(warning && !isKnown ? [warning] : [])]
+  const news = [...opened.news, ...db.branches.get(opened.branchId).news, ...(warning && !isKnown ? [warning] : [])]
   const commit = { ...opened, workspaceId: workspace.id, news }
   db.transaction(() => {
-    commits.update(db, commit.id, { workspaceId: workspace.id, news }, { quiet: true })
-    branches.update(db, commit.branchId, { news: [] }, { quiet: true })
-    log.put(db, operationFor(db, commit, workspace.id))
+    db.commits.update(commit.id, { workspaceId: workspace.id, news }, { quiet: true })
+    db.branches.update(commit.branchId, { news: [] }, { quiet: true })
+    db.operations.put(operationFor(db, commit, workspace.id))
   })
   return commit
 }
 
 /** The root stands in for a session's own subfolder that is gone, never for one that the caller named. */
 async function workingFolder(db: Db, root: string, commit: Turn, subfolder: string | undefined): Promise<string> {
-  const folder = join(root, subfolder ?? sessions.get(db, commit.sessionId).subfolder)
+  const folder = join(root, subfolder ?? db.sessions.get(commit.sessionId).subfolder)
   if (!isWithin(root, folder)) throw new PleachError('InvalidInputError', `${folder} is outside the workspace ${root}.`)
   if (existsSync(folder)) return folder
   if (subfolder === undefined) return root
-  if (branches.get(db, commit.branchId).kind !== 'sub-agent')
+  if (db.branches.get(commit.branchId).kind !== 'sub-agent')
     throw new PleachError('NotFoundError', `Cannot run in ${folder}: there is no such folder. Run from another.`)
   // A sub-agent's worktree lacks its parent's ignored folders.
   await mkdir(folder, { recursive: true })
@@ -162,12 +157,12 @@ function hostFor(
     part: (index, part) => reply.set(index, part),
     append: (index, text) => reply.append(index, text),
     instructions: (sent) =>
-      void commits.update(db, id, { instructionsHash: saveInstructions(db, sent) }, { quiet: true }),
+      void db.commits.update(id, { instructionsHash: db.messages.saveInstructions(sent) }, { quiet: true }),
     usage: (usage, context) => addUsageTo(db, id, usage, context),
-    waiting: (statusText) => void branches.update(db, branchId, { statusText }),
+    waiting: (statusText) => void db.branches.update(branchId, { statusText }),
     acpSession({ id: acpId, mode, modes }) {
       const acp = { agent: commit.agent, sessionId: acpId, commitId: id }
-      branches.update(db, branchId, { mode, modes: [...modes], acp })
+      db.branches.update(branchId, { mode, modes: [...modes], acp })
     },
     approve: (request) => approvals.seek(message, commit, request, signal),
     beginWrite(callId, paths) {

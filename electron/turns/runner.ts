@@ -4,7 +4,6 @@ import { PleachError } from '../../shared/errors.ts'
 import type { ApproveMode } from '../../shared/settings.ts'
 import { acpAgent } from '../agents/acp/presets.ts'
 import type { ModelAccess } from '../agents/turn.ts'
-import { branches } from '../db/branches.ts'
 import { choicesOf } from '../graph/sessions.ts'
 import type { Variables } from '../system/environment.ts'
 import { quoteWord } from '../system/shell-words.ts'
@@ -27,7 +26,7 @@ export async function chooseRunner(
 ): Promise<Runner> {
   const { db, agents } = needs
   const [settings, env] = [needs.settings(), await needs.environment(input.env)]
-  const chosen = choicesOf(db, branches.get(db, input.branchId), settings, env)
+  const chosen = choicesOf(db, db.branches.get(input.branchId), settings, env)
   const prompt = input.command ? `!${input.command.map(quoteWord).join(' ')}` : input.prompt
   const command = input.command ?? (prompt.startsWith('!') ? prompt.slice(1).trim() : null)
   if (command === '' || (!prompt.trim() && input.images.length === 0)) {

@@ -4,10 +4,6 @@ import type { SpawnInput, Started, TurnInput } from '../../shared/contract/turns
 import { PleachError } from '../../shared/errors.ts'
 import type { TurnResult } from '../../shared/sessions.ts'
 import type { TurnHost } from '../agents/turn.ts'
-import { branches } from '../db/branches.ts'
-import { commits, resolveCommit } from '../db/commits.ts'
-import { unsentMessages } from '../db/drafts.ts'
-import { notices, projectIdOf } from '../db/sessions.ts'
 import { listFiles } from '../graph/file-lists.ts'
 import { choicesOf, touchSession } from '../graph/sessions.ts'
 import { toBranch } from '../graph/views.ts'
@@ -48,8 +44,8 @@ export class Turns {
 
   async send(input: TurnInput): Promise<Started> {
     const { db, files } = this.#needs
-    const { workspaceId, label } = branches.get(db, input.branchId)
-    if (this.#callersOf(input).some((caller) => branches.get(db, caller.input.branchId).workspaceId === workspaceId)) {
+    const { workspaceId, label } = db.branches.get(input.branchId)
+    if (this.#callersOf(input).some((caller) => db.branches.get(caller.input.branchId).workspaceId === workspaceId)) {
       throw new PleachError(
         'BusyError',
         `Cannot start a turn on ${label} from inside a turn in the same workspace: each would wait for the other. Run the command directly, or use \`pleach spawn\`.`,
@@ -94,9 +90,9 @@ export class Turns {
     const known = await this.#results.get(id)
     if (known === null) throw new PleachError('RefusedError', 'The message was taken back before its turn began.')
     if (known) return known
-    const commit = resolveCommit(db, id)
+    const commit = db.commits.resolve(id)
     if (commit.status === 'running') await this.#messagesOf(commit.branchId)[0]?.ended.promise
-    return toTurnResult(db, [commits.get(db, commit.id)])
+    return toTurnResult(db, [db.commits.get(commit.id)])
   }
 
   /** Takes a message off its branch's queue. With `keep` it returns to the draft. */
@@ -107,14 +103,14 @@ export class Turns {
       throw new PleachError('NotFoundError', 'That message is no longer queued. Stop its turn instead.')
     message.vacate()
     message.ended.resolve()
-    const branch = branches.get(db, message.input.branchId)
+    const branch = db.branches.get(message.input.branchId)
     const isIdle = branch.status === 'queued' && this.#messagesOf(branch.id).length === 0
     db.transaction(() => {
-      if (!keep) unsentMessages.delete(db, id)
+      if (!keep) db.drafts.delete(id)
       const queue = branch.queue.filter((it) => it.id !== id)
-      branches.update(db, branch.id, { queue, ...(isIdle && { status: 'idle' }) })
+      db.branches.update(branch.id, { queue, ...(isIdle && { status: 'idle' }) })
     })
-    if (keep) events.emit('message.returned', projectIdOf(db, branch), { branchId: branch.id })
+    if (keep) events.emit('message.returned', db.sessions.projectIdOf(branch), { branchId: branch.id })
   }
 
   /** Stops a branch's turn, and answers with the texts of the queued messages, which return to its draft. */
@@ -128,7 +124,7 @@ export class Turns {
   followApproveMode(branchId: string): void {
     const { db, approvals, settings } = this.#needs
     for (const message of this.#messagesOf(branchId))
-      message.approve = choicesOf(db, branches.get(db, branchId), settings()).approve
+      message.approve = choicesOf(db, db.branches.get(branchId), settings()).approve
     approvals.allowMoot()
   }
 
@@ -146,15 +142,15 @@ export class Turns {
     const { db, locks, background, leaving, settings } = this.#needs
     if (leaving.aborted)
       throw new PleachError('BusyError', 'Pleach is shutting down. Send the message again once it has restarted.')
-    const branch = branches.get(db, input.branchId)
+    const branch = db.branches.get(input.branchId)
     const id = newId()
     const title = titleOf(runner.prompt)
     db.transaction(() => {
-      unsentMessages.put(db, { id, text: runner.prompt, branchId: branch.id, images: input.images })
+      db.drafts.put({ id, text: runner.prompt, branchId: branch.id, images: input.images })
       const queue = [...branch.queue, { id, text: runner.prompt, imageCount: input.images.length }]
-      branches.update(db, branch.id, { queue, ...(!locks.isBusy(branch.id) && { status: 'queued' }) })
+      db.branches.update(branch.id, { queue, ...(!locks.isBusy(branch.id) && { status: 'queued' }) })
       touchSession(db, branch.sessionId, title, settings())
-      notices.delete(db, branch.id)
+      db.notices.delete(branch.id)
     })
     const leave = locks.occupy(branch.id, (reason) => {
       if (message.started) message.stop.abort(reason)
@@ -182,7 +178,7 @@ export class Turns {
     const awaited = ended.promise.then(() => (message.started ? result : null))
     void Promise.allSettled([awaited])
     this.#results.set(id, awaited)
-    return { id, branch: toBranch(db, branches.get(db, branch.id)) }
+    return { id, branch: toBranch(db, db.branches.get(branch.id)) }
   }
 
   /** Null when the message was taken back while it was queued. */
@@ -194,7 +190,7 @@ export class Turns {
         if (!this.#messages.has(message.id)) return null
         message.started = true
         const { parallel } = settings().subAgents
-        const leave = await this.#places.take(branches.get(db, branchId), parallel, message.stop.signal)
+        const leave = await this.#places.take(db.branches.get(branchId), parallel, message.stop.signal)
         const turns = await answer(this.#needs, held, message, this.#spawnForModel.bind(this, message)).finally(leave)
         return endMessage(this.#needs, message, turns, ({ status, sessionId }) => {
           message.vacate()
@@ -221,7 +217,7 @@ export class Turns {
     if (stop.signal.aborted) stopChild()
     stop.signal.addEventListener('abort', stopChild)
     const { status, text, error, files } = await this.wait(id)
-    if (branches.find(this.#needs.db, branch.id)?.status === 'discarded')
+    if (this.#needs.db.branches.find(branch.id)?.status === 'discarded')
       return `The user discarded the sub-agent "${branch.label}" before it had finished. Its work is not to be merged.`
     const ending = `Sub-agent "${branch.label}" ended: ${status}. Its branch is ${branch.name}, and is not merged yet.`
     return [ending, error, text, `Changed files: ${listFiles(files)}`].filter(Boolean).join('\n')

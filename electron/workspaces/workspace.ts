@@ -2,16 +2,7 @@ import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { PleachError } from '../../shared/errors.ts'
 import type { WorktreeProgress } from '../../shared/projects.ts'
-import {
-  changeWorkspace,
-  getOrigin,
-  getWorkspace,
-  type Origin,
-  repositoryOf,
-  setOrigin,
-  type WorkspaceChange,
-  type WorkspaceRecord,
-} from '../db/workspaces.ts'
+import type { Origin, WorkspaceChange, WorkspaceRecord } from '../db/workspaces.ts'
 import { headOf } from '../git/refs.ts'
 import type { Launch } from '../processes/launch.ts'
 import { ownedByHost } from '../processes/owner.ts'
@@ -61,16 +52,16 @@ export class Workspace {
   }
 
   get record(): WorkspaceRecord {
-    return getWorkspace(this.#needs.db, this.id)
+    return this.#needs.db.workspaces.get(this.id)
   }
 
   /** Null unless Pleach made it. */
   get origin(): Origin | null {
-    return getOrigin(this.#needs.db, this.id)
+    return this.#needs.db.workspaces.originOf(this.id)
   }
 
   get repository(): string | null {
-    return repositoryOf(this.#needs.db, this.record)
+    return this.#needs.db.workspaces.repositoryOf(this.record)
   }
 
   get progress(): WorktreeProgress | null {
@@ -78,12 +69,12 @@ export class Workspace {
   }
 
   update(change: WorkspaceChange): WorkspaceRecord {
-    return changeWorkspace(this.#needs.db, this.id, change)
+    return this.#needs.db.workspaces.update(this.id, change)
   }
 
   updateOrigin(change: Partial<Origin>): void {
     const { origin } = this
-    if (origin) setOrigin(this.#needs.db, this.id, { ...origin, ...change })
+    if (origin) this.#needs.db.workspaces.setOrigin(this.id, { ...origin, ...change })
   }
 
   /** How a command or a terminal starts here. */

@@ -1,5 +1,4 @@
 import type { WorktreeProgress } from '../../shared/projects.ts'
-import { getWorkspace } from '../db/workspaces.ts'
 import { isWithin } from '../system/paths.ts'
 import type { WorkspaceNeeds } from './needs.ts'
 import { Workspace } from './workspace.ts'
@@ -18,7 +17,7 @@ export class Workspaces {
     const known = this.#known.get(id)
     if (known) return known
     const needs = { ...this.#needs, stopProcessesIn: (directory: string) => this.#stopProcessesIn(directory) }
-    const workspace = new Workspace(needs, getWorkspace(this.#needs.db, id).id)
+    const workspace = new Workspace(needs, this.#needs.db.workspaces.get(id).id)
     this.#known.set(id, workspace)
     if (this.#closed) void workspace.services.close()
     return workspace

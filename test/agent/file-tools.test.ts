@@ -4,7 +4,6 @@ import * as fc from 'fast-check'
 import { expect, test as testAlone } from 'vitest'
 import { findAll, keepLineEnds, withNewlines } from '../../electron/agents/builtin/tools/lines.ts'
 import { writeAll } from '../../electron/agents/builtin/tools/write-all.ts'
-import { manifestOf } from '../../electron/db/manifests.ts'
 import { script } from '../support/model.ts'
 import { test } from './harness.ts'
 
@@ -52,7 +51,7 @@ test('an edit writes through a link, keeps the mode and hard links, and backs up
   expect(await project.read('twin')).toBe('echo $& new\n')
   expect((await stat(path('run.sh'))).mode & 0o777).toBe(0o750)
   expect(await readlink(path('link'))).toBe('run.sh')
-  expect(manifestOf(project.context.db, turn.id)).toMatchObject([{ include: ['run.sh'] }])
+  expect(project.context.db.manifests.of(turn.id)).toMatchObject([{ include: ['run.sh'] }])
 })
 
 test("a write keeps an existing file's BOM and line ends, and makes folders for a new one", async ({
@@ -140,7 +139,7 @@ test('a patch updates, moves, adds and deletes, keeping modes and line ends', as
   expect((await stat(join(project.directory, 'bin/b.sh'))).mode & 0o777).toBe(0o755)
   expect([await project.read('c.txt'), await project.read('kept.txt')]).toEqual(['c\n', 'kept'])
   expect([await project.exists('a.sh'), await project.exists('link')]).toEqual([false, false])
-  expect(manifestOf(project.context.db, turn.id)).toMatchObject([{ include: ['a.sh', 'bin/b.sh', 'c.txt', 'link'] }])
+  expect(project.context.db.manifests.of(turn.id)).toMatchObject([{ include: ['a.sh', 'bin/b.sh', 'c.txt', 'link'] }])
 })
 
 test.for([

@@ -9,7 +9,6 @@ import { baseUrlOf, parseModelId, providers } from '../../electron/agents/provid
 import { explain } from '../../electron/agents/providers/failures.ts'
 import { listModels } from '../../electron/agents/providers/list-models.ts'
 import { factsOf } from '../../electron/agents/providers/model-facts.ts'
-import { savePart } from '../../electron/db/messages.ts'
 import { Settings } from '../../shared/settings.ts'
 import type { TestProject } from '../support/project.ts'
 import { test } from './harness.ts'
@@ -157,8 +156,8 @@ test.for([
   const seen = await serve(project, id, hello)
   const first = await agent.prompt('Hi')
   // The mock cannot seal its reasoning, so the stored reply is given some.
-  savePart(project.context.db, first.id, 0, { type: 'reasoning', step: 0, text: 'Hm.', providerData })
-  savePart(project.context.db, first.id, 1, { type: 'text', step: 0, text: 'Yes.' })
+  project.context.db.messages.savePart(first.id, 0, { type: 'reasoning', step: 0, text: 'Hm.', providerData })
+  project.context.db.messages.savePart(first.id, 1, { type: 'text', step: 0, text: 'Yes.' })
   await agent.prompt('Hi')
   expect(seen[1]?.body).toContain(sent)
 })

@@ -3,7 +3,6 @@ import { once } from 'node:events'
 import { availableParallelism } from 'node:os'
 import { join } from 'node:path'
 import { expect, onTestFinished } from 'vitest'
-import { recordGroup } from '../../electron/db/process-groups.ts'
 import { endProcessTree } from '../../electron/processes/groups.ts'
 import { script } from '../support/model.ts'
 import { isRunning } from '../support/processes.ts'
@@ -133,8 +132,8 @@ test('start-up ends a recorded group, but not a stranger with a recorded id', as
   const { db } = project.context
   const [ours, stranger] = [1, 2].map(() => spawn('sleep', ['60'], { detached: true, stdio: 'ignore' }))
   onTestFinished(() => endProcessTree(stranger!.pid!))
-  recordGroup(db, ours!.pid!)
-  recordGroup(db, stranger!.pid!)
+  db.groups.record(ours!.pid!)
+  db.groups.record(stranger!.pid!)
   db.run(
     'UPDATE process_groups SET started_at = started_at - 60000, seen_at = seen_at - 60000 WHERE pid = ?',
     stranger!.pid,

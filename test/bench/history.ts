@@ -1,8 +1,5 @@
 import assert from 'node:assert/strict'
-import { branches } from '../../electron/db/branches.ts'
-import { commits } from '../../electron/db/commits.ts'
-import { Db } from '../../electron/db/database.ts'
-import { partsOf, savePart } from '../../electron/db/messages.ts'
+import { openDb } from '../../electron/db/database.ts'
 import { openHome } from '../../electron/system/home.ts'
 import { newId } from '../../electron/system/ids.ts'
 import { newHome, startPleach, type PleachEnv } from './pleach.ts'
@@ -18,18 +15,18 @@ export interface History {
 }
 
 function repeatLastTurn(env: PleachEnv, branchId: string, turns: number): string {
-  const db = Db.open(openHome(env).database)
+  const db = openDb(openHome(env).database)
   assert(db, 'The host still holds its home.')
-  let head = commits.get(db, branches.get(db, branchId).headId!)
-  const parts = partsOf(db, head.id)
+  let head = db.commits.get(db.branches.get(branchId).headId!)
+  const parts = db.messages.partsOf(head.id)
   db.transaction(() => {
     for (let turn = 2; turn <= turns; turn++) {
       const prompt = `Request ${turn} of ${turns}.`
       head = { ...head, id: newId(), parentIds: [head.id], previousHeadId: head.id, prompt, title: prompt }
-      commits.put(db, head)
-      for (const [position, part] of parts.entries()) savePart(db, head.id, position, part)
+      db.commits.put(head)
+      for (const [position, part] of parts.entries()) db.messages.savePart(head.id, position, part)
     }
-    branches.update(db, branchId, { headId: head.id })
+    db.branches.update(branchId, { headId: head.id })
   })
   db.close()
   return head.prompt

@@ -1,7 +1,5 @@
 import type { Locator } from 'playwright'
-import { branches } from '../../electron/db/branches.ts'
-import { commits } from '../../electron/db/commits.ts'
-import { Db } from '../../electron/db/database.ts'
+import { openDb } from '../../electron/db/database.ts'
 import { openHome } from '../../electron/system/home.ts'
 import { newId } from '../../electron/system/ids.ts'
 import { inspectScreen, openProject, resize, send } from '../support/screens.ts'
@@ -17,14 +15,14 @@ async function fillSession(desktop: TestDesktop, turns: number): Promise<void> {
   const { id } = await desktop.pleach('exec', '--', 'true')
   await desktop.quit()
   await desktop.pleach('stop')
-  const db = Db.open(openHome(desktop.env).database)!
-  let head = commits.get(db, id)
+  const db = openDb(openHome(desktop.env).database)!
+  let head = db.commits.get(id)
   db.transaction(() => {
     for (let turn = 2; turn <= turns; turn++) {
       head = { ...head, id: newId(), parentIds: [head.id], title: `Step ${turn}` }
-      commits.put(db, head)
+      db.commits.put(head)
     }
-    branches.update(db, head.branchId, { headId: head.id })
+    db.branches.update(head.branchId, { headId: head.id })
   })
   db.close()
 }
@@ -242,7 +240,7 @@ test('a graph of 8 lanes is crossed by keyboard, merges as one, and a discarded 
 testInOwnWindow('a damaged record fails the panes that read it, and leaves the window working', async ({ desktop }) => {
   const { id } = await desktop.pleach('exec', '--', 'true')
   await desktop.pleach('stop')
-  const db = Db.open(openHome(desktop.env).database)!
+  const db = openDb(openHome(desktop.env).database)!
   db.run("UPDATE commits SET data = json_remove(data, '$.files', '$.prompt') WHERE id = ?", id)
   db.run("UPDATE operations SET data = json_remove(data, '$.title')")
   db.close()

@@ -1,6 +1,5 @@
 import { join } from 'node:path'
 import { expect } from 'vitest'
-import { commits } from '../../electron/db/commits.ts'
 import { readFiles } from '../crashes/killable.ts'
 import { pleach } from '../support/cli.ts'
 import { isRunning } from '../support/processes.ts'
@@ -187,7 +186,7 @@ test('a sub-agent whose worktree is cancelled fails with its task kept, and gets
   await project.api.worktrees.cancel({ workspaceId: (await list(project))[0]!.id })
   const failed = await project.api.turns.wait({ id })
   expect(failed).toMatchObject({ status: 'failed', error: expect.stringContaining('cancelled') })
-  const { branchId, title } = commits.get(project.context.db, id)
+  const { branchId, title } = project.context.db.commits.get(id)
   expect(title).toContain('touch first')
 
   await gate.open()

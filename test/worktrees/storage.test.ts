@@ -2,7 +2,6 @@ import { randomBytes } from 'node:crypto'
 import { readdir } from 'node:fs/promises'
 import { join } from 'node:path'
 import { expect } from 'vitest'
-import { commits } from '../../electron/db/commits.ts'
 import { isRunning } from '../support/processes.ts'
 import { adoptEnvironment, testInOwnHost as test, type TestProject } from '../support/project.ts'
 import { gateIn, interceptGit, local } from './worktree-steps.ts'
@@ -29,7 +28,7 @@ test('backups that a killed clean-up only marked as expired are freed by the nex
   await project.write('big.bin', randomBytes(300_000))
   const { id } = await project.exec('rm big.bin')
   await project.exec('true')
-  commits.update(project.context.db, id, { expired: true })
+  project.context.db.commits.update(id, { expired: true })
   await project.restart()
   expect((await project.api.storage.clean()).freedBytes).toBeGreaterThan(250_000)
 })

@@ -13,7 +13,6 @@ import type { Completion, HostCalls, ProviderCalls, Question, TurnWork } from '.
 import { resolveModel } from '../providers/access.ts'
 import { Keys } from '../providers/keys.ts'
 import { Limiter } from '../providers/limiter.ts'
-import { forgetSeenFiles, loadSeenFiles, saveSeenFile } from '../../db/seen-files.ts'
 import { ShellGroups } from './shell-groups.ts'
 import type { ModelAccess, TurnEnd, TurnHost, TurnRequest } from '../turn.ts'
 
@@ -57,7 +56,7 @@ export class Agents {
     const calls: Partial<HostCalls> = {
       ...host,
       ...(job.type === 'model' && this.#providerCalls(job.model, (reason) => host.waiting(reason), over.signal)),
-      sawFile: (path, digest) => saveSeenFile(this.#needs.db, conversationId, path, digest),
+      sawFile: (path, digest) => this.#needs.db.seenFiles.save(conversationId, path, digest),
     }
     return (await this.#pool.run(await this.#turnWork(request), calls, signal).finally(() => over.abort())) as TurnEnd
   }
@@ -101,7 +100,7 @@ export class Agents {
   /** At start-up: ends what a crashed host left running, and drops what agents left long ago. */
   async endOrphans(): Promise<void> {
     await endRecordedGroups(this.#needs.db)
-    forgetSeenFiles(this.#needs.db, Date.now() - this.#needs.settings().limits.keepDays * day)
+    this.#needs.db.seenFiles.forget(Date.now() - this.#needs.settings().limits.keepDays * day)
     const { outputs } = this.#needs.home
     await mkdir(outputs, { recursive: true })
     for (const name of await readdir(outputs)) {
@@ -119,7 +118,7 @@ export class Agents {
     return {
       ...request,
       secrets: await this.keys.secrets(request.env),
-      seenFiles: request.job.type === 'model' ? loadSeenFiles(this.#needs.db, request.conversationId) : {},
+      seenFiles: request.job.type === 'model' ? this.#needs.db.seenFiles.of(request.conversationId) : {},
       outputs: this.#needs.home.outputs,
       shellSeconds: Math.min(limits.shellSeconds, longestTimerSeconds),
       fileBytes: limits.fileMegabytes * 1024 * 1024,

@@ -3,7 +3,6 @@ import { PleachError } from '../../../shared/errors.ts'
 import type { Db } from '../../db/database.ts'
 import { newId } from '../../system/ids.ts'
 import { isWithin } from '../../system/paths.ts'
-import { forgetGroup, recordGroup } from '../../db/process-groups.ts'
 import { endProcessTree } from '../../processes/groups.ts'
 import type { Owner } from '../../processes/owner.ts'
 
@@ -29,7 +28,7 @@ export class ShellGroups {
   callsOf(owner: object, onEnded: () => void): Required<Owner> {
     return {
       groupStarted: (pid, command, directory) => {
-        recordGroup(this.#db, pid)
+        this.#db.groups.record(pid)
         const startedAt = Date.now()
         this.#groups.set(pid, { id: newId(), pid, owner, command, directory, startedAt, inBackground: false })
       },
@@ -38,7 +37,7 @@ export class ShellGroups {
         if (!group) return
         group.inBackground = true
         // Its children are recognised after a crash by when they began.
-        recordGroup(this.#db, pid)
+        this.#db.groups.record(pid)
         this.#onChange()
       },
       groupEnded: (pid) => {
@@ -81,7 +80,7 @@ export class ShellGroups {
   #forget(pid: number): void {
     const group = this.#groups.get(pid)
     if (!this.#groups.delete(pid)) return
-    forgetGroup(this.#db, pid)
+    this.#db.groups.forget(pid)
     if (group?.inBackground) this.#onChange()
   }
 }

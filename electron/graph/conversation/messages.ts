@@ -5,7 +5,6 @@ import type { AcpJob } from '../../agents/turn.ts'
 import type { BranchRecord } from '../../db/branches.ts'
 import type { CommitOf, CommitRecord } from '../../db/commits.ts'
 import type { Db } from '../../db/database.ts'
-import { imagesOf, partsOf, readInstructions } from '../../db/messages.ts'
 import { conversationFrom } from '../lines.ts'
 import {
   asProse,
@@ -21,7 +20,7 @@ const recapLength = 60_000
 const recapToolLength = 300
 
 function reader(db: Db): ReadContent {
-  return (id) => ({ parts: partsOf(db, id), images: imagesOf(db, id) })
+  return (id) => ({ parts: db.messages.partsOf(id), images: db.messages.imagesOf(id) })
 }
 
 export function messagesAt(db: Db, commitId: string | null): SourcedMessage[] {
@@ -34,7 +33,7 @@ export function inspectModelInput(db: Db, commit: CommitRecord): ModelInput {
   const hash = conversationFrom(db, commit.id)
     .filter((earlier) => earlier.kind === 'turn')
     .find((earlier) => earlier.instructionsHash !== null)?.instructionsHash
-  const { system, tools } = readInstructions(db, inspectable ? (hash ?? null) : null)
+  const { system, tools } = db.messages.readInstructions(inspectable ? (hash ?? null) : null)
   const messages = (inspectable ? messagesAt(db, commit.id) : []).map((entry) => ({
     ...entry,
     estimatedTokens: estimateTokens(entry.message),

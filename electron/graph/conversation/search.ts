@@ -1,10 +1,5 @@
 import type { Api } from '../../../shared/contract/index.ts'
-import { branches } from '../../db/branches.ts'
-import { commits } from '../../db/commits.ts'
 import type { Db } from '../../db/database.ts'
-import { getProject } from '../../db/projects.ts'
-import { searchText } from '../../db/search.ts'
-import { sessions } from '../../db/sessions.ts'
 
 const lead = 40
 const excerptLength = 160
@@ -15,20 +10,20 @@ export function searchSessions(db: Db, query: string): Match[] {
   const words = query.normalize().match(/[^\s\0]+/g)
   if (!words) return []
   const match = (sessionId: string, branchId: string, commitId: string, excerpt: string): Match => {
-    const { projectId, title } = sessions.get(db, sessionId)
-    return { project: getProject(db, projectId), sessionId, sessionTitle: title, branchId, commitId, excerpt }
+    const { projectId, title } = db.sessions.get(sessionId)
+    return { project: db.projects.get(projectId), sessionId, sessionTitle: title, branchId, commitId, excerpt }
   }
-  const said = searchText(db, words).map(({ commitId, text }) => {
-    const { sessionId, branchId } = commits.get(db, commitId)
+  const said = db.search.find(words).map(({ commitId, text }) => {
+    const { sessionId, branchId } = db.commits.get(commitId)
     const start = Math.max(0, text.toLowerCase().indexOf(words[0].toLowerCase()) - lead)
     const excerpt = text.slice(start, start + excerptLength).replaceAll(/\s+/g, ' ')
     return match(sessionId, branchId, commitId, `${start > 0 ? '…' : ''}${excerpt.toWellFormed()}`)
   })
-  const titled = sessions
-    .all(db)
+  const titled = db.sessions
+    .all()
     .filter(({ title }) => words.every((word) => title.normalize().toLowerCase().includes(word.toLowerCase())))
     // A title is mostly its first prompt, which is found already.
     .filter(({ id }) => !said.some(({ sessionId }) => sessionId === id))
-    .map(({ id, title, mainBranchId }) => match(id, mainBranchId, branches.get(db, mainBranchId).headId ?? '', title))
+    .map(({ id, title, mainBranchId }) => match(id, mainBranchId, db.branches.get(mainBranchId).headId ?? '', title))
   return [...titled.toReversed(), ...said]
 }

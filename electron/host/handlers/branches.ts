@@ -1,6 +1,4 @@
 import { checkBranch } from '../../checks/check.ts'
-import { branchesWithWorktrees, branches as records } from '../../db/branches.ts'
-import { readDraft, saveDraft } from '../../db/drafts.ts'
 import { workspaceOf } from '../../graph/branch-files.ts'
 import { conversationFrom, conversationOf } from '../../graph/lines.ts'
 import { View } from '../../graph/marks.ts'
@@ -11,9 +9,9 @@ import { compact } from '../../turns/compact.ts'
 import { handle } from '../implementer.ts'
 
 export const branches = handle('branches', {
-  withWorktrees: ({ db }) => branchesWithWorktrees(db),
+  withWorktrees: ({ db }) => db.branches.withWorktrees(),
   transcript({ db }, { branchId, before, limit }) {
-    const branch = records.get(db, branchId)
+    const branch = db.branches.get(branchId)
     const line = before ? conversationFrom(db, before).drop(1) : conversationOf(db, branch)
     const page = line.take(limit + 1).toArray()
     const view = new View(db, branch.headId)
@@ -21,11 +19,11 @@ export const branches = handle('branches', {
     return { commits: commits.toReversed(), more: page.length > limit }
   },
   configure({ db, turns }, input) {
-    const old = records.get(db, input.branchId)
+    const old = db.branches.get(input.branchId)
     const { model = old.model, agent = old.agent, approve = old.approve, mode = old.mode } = input
     // Modes belong to the agent that offered them.
     const modes = agent === old.agent ? { mode } : { mode: null, modes: [] }
-    const branch = records.update(db, old.id, { model, agent, approve, ...modes })
+    const branch = db.branches.update(old.id, { model, agent, approve, ...modes })
     if (input.approve !== undefined) turns.followApproveMode(old.id)
     return toBranch(db, branch)
   },
@@ -35,10 +33,10 @@ export const branches = handle('branches', {
   restore: async (context, { branchId }) => ({ operationId: await reopen(context, branchId) }),
   check: (context, { branchId }, signal) => checkBranch(context, branchId, signal),
   compact: async (context, { branchId }) => toCommit(context.db, await compact(context, branchId)),
-  draft: ({ db }, { branchId }) => readDraft(db, records.get(db, branchId)),
+  draft: ({ db }, { branchId }) => db.drafts.read(db.branches.get(branchId)),
   saveDraft({ db, agents, workspaces }, input) {
-    const branch = records.get(db, input.branchId)
-    saveDraft(db, branch.id, input)
+    const branch = db.branches.get(input.branchId)
+    db.drafts.save(branch.id, input)
     if (!input.text) return
     // While the user types, an agent loads and the workspace is scanned. Should that fail, the turn meets the same cause.
     agents.warm()

@@ -1,9 +1,8 @@
-import { notices } from '../../db/sessions.ts'
 import { toInbox } from '../../graph/views.ts'
 import { handle } from '../implementer.ts'
 
 export const inbox = handle('inbox', {
   list: ({ db, approvals }) => toInbox(db, approvals.pending),
   answer: ({ approvals }, { id, decision }) => approvals.answer(id, decision),
-  dismiss: ({ db }, { ids }) => db.transaction(() => ids.map((id) => notices.delete(db, id))),
+  dismiss: ({ db }, { ids }) => db.transaction(() => ids.map((id) => db.notices.delete(id))),
 })

@@ -1,5 +1,4 @@
 import { checkMerge } from '../../checks/check.ts'
-import { operationsOf } from '../../db/operations.ts'
 import { viewsOf } from '../../graph/marks.ts'
 import { restore, revert } from '../../operations/kinds/revert.ts'
 import { revertFile } from '../../operations/kinds/revert-file.ts'
@@ -13,7 +12,7 @@ import { handle } from '../implementer.ts'
 export const operations = handle('operations', {
   list({ db }, { projectId, limit }) {
     const viewOf = viewsOf(db)
-    return operationsOf(db, projectId, limit).map((operation) => toOperation(db, operation, viewOf))
+    return db.operations.of(projectId, limit).map((operation) => toOperation(db, operation, viewOf))
   },
   revert,
   revertFile,

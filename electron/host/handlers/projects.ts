@@ -2,17 +2,6 @@ import { existsSync } from 'node:fs'
 import { compact } from 'es-toolkit'
 import { PleachError } from '../../../shared/errors.ts'
 import { describeMcpServers, readMcpConfig } from '../../agents/mcp/config.ts'
-import { branchesOfProject } from '../../db/branches.ts'
-import {
-  getProject,
-  getProjectRepository,
-  getProjectSettings,
-  listProjects,
-  saveProjectSettings,
-  setProjectOpen,
-  setProjectTrusted,
-} from '../../db/projects.ts'
-import { listWorkspaces } from '../../db/workspaces.ts'
 import { listRefs } from '../../git/refs.ts'
 import { relocateProject } from '../../graph/relocate.ts'
 import { openDirectory } from '../../workspaces/projects/open.ts'
@@ -26,12 +15,12 @@ import { handle } from '../implementer.ts'
 
 export const projects = handle('projects', {
   list({ db, workspaces, background }) {
-    const open = listProjects(db)
+    const open = db.projects.list()
     // What changed in git meanwhile follows as events.
     for (const { id, name } of open) background(`Listing the worktrees of ${name}`, syncWithGit(db, workspaces, id))
     return {
       projects: open,
-      workspaces: open.flatMap(({ id }) => listWorkspaces(db, id)),
+      workspaces: open.flatMap(({ id }) => db.workspaces.list(id)),
       progress: workspaces.progress,
       missing: open.filter(({ directory }) => !existsSync(directory)).map(({ id }) => id),
     }
@@ -42,21 +31,21 @@ export const projects = handle('projects', {
   relocate: async ({ db, workspaces, locks }, { projectId, directory }) =>
     relocateProject(db, workspaces, locks, await planMove(db, projectId, directory)),
   async close({ db, locks, workspaces }, { projectId }) {
-    setProjectOpen(db, getProject(db, projectId).id, false)
-    await Promise.all(branchesOfProject(db, projectId).map(({ id }) => locks.stop(id)))
-    await Promise.all(listWorkspaces(db, projectId).map(({ id }) => workspaces.get(id).services.stop('run')))
+    db.projects.setOpen(db.projects.get(projectId).id, false)
+    await Promise.all(db.branches.ofProject(projectId).map(({ id }) => locks.stop(id)))
+    await Promise.all(db.workspaces.list(projectId).map(({ id }) => workspaces.get(id).services.stop('run')))
   },
   async trust({ db, workspaces, environment }, { projectId, trusted }) {
-    setProjectTrusted(db, projectId, trusted)
-    for (const { id, status, setup } of trusted ? listWorkspaces(db, projectId) : []) {
+    db.projects.setTrusted(projectId, trusted)
+    for (const { id, status, setup } of trusted ? db.workspaces.list(projectId) : []) {
       if (status === 'ready' && setup === 'untrusted') await retrySetup(db, workspaces.get(id), await environment())
     }
-    return getProject(db, projectId)
+    return db.projects.get(projectId)
   },
   async settings({ db, environment }, { projectId }) {
-    const { directory, trusted } = getProject(db, projectId)
+    const { directory, trusted } = db.projects.get(projectId)
     // The user's own, without the file's: a form that saves them back must not make the file's commands the user's.
-    const settings = getProjectSettings(db, projectId)
+    const settings = db.projects.settingsOf(projectId)
     const servers = trusted ? [] : await describeMcpServers(directory)
     const { problems } = await readMcpConfig({ root: directory, env: await environment() })
     const withMcp = (problem: string | null): string | null => compact([problem, ...problems]).join('\n') || null
@@ -69,11 +58,11 @@ export const projects = handle('projects', {
     }
   },
   saveSettings({ db, approvals }, { projectId, settings }) {
-    saveProjectSettings(db, projectId, settings)
+    db.projects.saveSettings(projectId, settings)
     approvals.allowMoot()
   },
   refs({ db }, { projectId }) {
-    const repository = getProjectRepository(db, projectId)
+    const repository = db.projects.repositoryOf(projectId)
     return repository ? listRefs(repository) : []
   },
 })

@@ -1,6 +1,3 @@
-import { branches } from '../../db/branches.ts'
-import { reviewDrafts } from '../../db/drafts.ts'
-import { getProject } from '../../db/projects.ts'
 import { hunksOf } from '../../merge/hunks.ts'
 import { toFileDiffs } from '../../merge/plan.ts'
 import { blame } from '../../review/blame.ts'
@@ -19,7 +16,7 @@ function whileAwaited({ leaving }: HostContext, call: AbortSignal | undefined): 
 }
 
 function storeOf({ db, snapshots }: HostContext, projectId: string): Promise<Store> {
-  return snapshots.store(getProject(db, projectId).id)
+  return snapshots.store(db.projects.get(projectId).id)
 }
 
 export const review = handle('review', {
@@ -40,19 +37,19 @@ export const review = handle('review', {
     return hunksOf(await storeOf(context, projectId), [blobOf(before), blobOf(after)], whileAwaited(context, signal))
   },
   async changesSince(context, { branchId, path, blob: before }, signal) {
-    const store = await context.files.store(branches.get(context.db, branchId))
+    const store = await context.files.store(context.db.branches.get(branchId))
     const blob = blobOf((await store.stateAt((await context.files.present(branchId)).snapshot, path)) ?? absent)
     return { blob, hunks: await hunksOf(store, [before, blob], whileAwaited(context, signal)) }
   },
   blame: async (context, input, signal) =>
     blame(context.db, await storeOf(context, input.projectId), input, whileAwaited(context, signal)),
-  drafts: ({ db }) => reviewDrafts.all(db),
+  drafts: ({ db }) => db.reviewDrafts.all(),
   saveDraft({ db }, { draft }) {
     // Names a missing owner, which the table's own check would not.
-    if (draft.type === 'conflict') getProject(db, draft.projectId)
-    else branches.get(db, draft.branchId)
-    reviewDrafts.put(db, draft)
+    if (draft.type === 'conflict') db.projects.get(draft.projectId)
+    else db.branches.get(draft.branchId)
+    db.reviewDrafts.put(draft)
   },
-  dropDraft: ({ db }, { id }) => reviewDrafts.delete(db, id),
+  dropDraft: ({ db }, { id }) => db.reviewDrafts.delete(id),
   findFiles: ({ workspaces }, { workspaceId, query }) => findFiles(workspaces.get(workspaceId), query),
 })

@@ -1,6 +1,3 @@
-import { branchesOf } from '../../db/branches.ts'
-import { commitsOf } from '../../db/commits.ts'
-import { listSessions, sessions as records } from '../../db/sessions.ts'
 import { searchSessions } from '../../graph/conversation/search.ts'
 import { exportSession } from '../../graph/export.ts'
 import { locateBranch } from '../../graph/locate.ts'
@@ -11,32 +8,32 @@ import { openDirectory } from '../../workspaces/projects/open.ts'
 import { handle } from '../implementer.ts'
 
 export const sessions = handle('sessions', {
-  list: ({ db }) => listSessions(db).map((session) => toSession(db, session)),
+  list: ({ db }) => db.sessions.list().map((session) => toSession(db, session)),
   create: async ({ db, maker }, input) => toSession(db, await createSession(db, maker, input)),
   locate: async ({ db, workspaces }, input) =>
     locateBranch(db, await openDirectory(db, workspaces, input.directory), input),
   get({ db, forecasts }, { sessionId }) {
-    const session = toSession(db, records.get(db, sessionId))
-    const branches = branchesOf(db, sessionId).map((branch) => toBranch(db, branch))
+    const session = toSession(db, db.sessions.get(sessionId))
+    const branches = db.branches.of(sessionId).map((branch) => toBranch(db, branch))
     forecasts.renewSoon(sessionId)
     return { session, branches, clashes: forecasts.of(sessionId) }
   },
   graph({ db }, { sessionId }) {
     const viewOf = viewsOf(db)
-    return commitsOf(db, records.get(db, sessionId).id).map((commit) => toNode(db, commit, viewOf(commit.branchId)))
+    return db.commits.of(db.sessions.get(sessionId).id).map((commit) => toNode(db, commit, viewOf(commit.branchId)))
   },
   update({ db }, input) {
-    const old = records.get(db, input.sessionId)
+    const old = db.sessions.get(input.sessionId)
     const { title = old.title, pinned = old.pinned, archived = old.archived } = input
     const titled = old.titled || input.title !== undefined
-    return toSession(db, records.update(db, old.id, { title, pinned, archived, titled }))
+    return toSession(db, db.sessions.update(old.id, { title, pinned, archived, titled }))
   },
   delete: ({ db, locks, files }, { sessionId }) => deleteSession(db, locks, files, sessionId),
   export({ db }, { sessionId, format }) {
-    const session = toSession(db, records.get(db, sessionId))
-    const branches = branchesOf(db, sessionId).map((branch) => toBranch(db, branch))
+    const session = toSession(db, db.sessions.get(sessionId))
+    const branches = db.branches.of(sessionId).map((branch) => toBranch(db, branch))
     const viewOf = viewsOf(db)
-    const commits = commitsOf(db, sessionId).map((commit) => toCommit(db, commit, viewOf(commit.branchId)))
+    const commits = db.commits.of(sessionId).map((commit) => toCommit(db, commit, viewOf(commit.branchId)))
     return exportSession({ session, branches, commits }, format)
   },
   search: ({ db }, { query }) => searchSessions(db, query),

@@ -1,4 +1,3 @@
-import { branches } from '../../db/branches.ts'
 import { handle } from '../implementer.ts'
 
 export const turns = handle('turns', {
@@ -6,6 +5,6 @@ export const turns = handle('turns', {
   spawn: ({ turns }, input) => turns.spawn(input),
   bestOf: ({ turns }, { attempts, ...input }) => turns.bestOf(input, attempts),
   wait: ({ turns }, { id }) => turns.wait(id),
-  stop: ({ db, turns }, { branchId }) => turns.stop(branches.get(db, branchId).id),
+  stop: ({ db, turns }, { branchId }) => turns.stop(db.branches.get(branchId).id),
   unqueue: ({ turns }, input) => turns.unqueue(input.id, input),
 })

@@ -1,4 +1,3 @@
-import { getOrigin, listWorkspaces } from '../../db/workspaces.ts'
 import { removeOrReset } from '../../operations/kinds/worktree.ts'
 import { syncWithGit } from '../../workspaces/projects/sync.ts'
 import { inspectWorktree } from '../../workspaces/save/inspect.ts'
@@ -13,7 +12,7 @@ export const worktrees = handle('worktrees', {
   },
   async list({ db, workspaces }, { projectId }) {
     await syncWithGit(db, workspaces, projectId)
-    return listWorkspaces(db, projectId).filter(({ kind }) => kind === 'worktree')
+    return db.workspaces.list(projectId).filter(({ kind }) => kind === 'worktree')
   },
   inspect: ({ workspaces }, { workspaceId }) => inspectWorktree(workspaces.get(workspaceId)),
   remove: (context, input, signal) => removeOrReset(context, 'remove', input, signal),
@@ -30,6 +29,6 @@ export const worktrees = handle('worktrees', {
   stopRun: ({ workspaces }, { workspaceId }) => workspaces.get(workspaceId).services.stop('run'),
   log: ({ db, workspaces }, { workspaceId }) => ({
     ...workspaces.get(workspaceId).log,
-    startCommand: getOrigin(db, workspaceId)?.startCommand ?? null,
+    startCommand: db.workspaces.originOf(workspaceId)?.startCommand ?? null,
   }),
 })

@@ -1,6 +1,5 @@
 import { existsSync } from 'node:fs'
 import { messageOf, PleachError } from '../../../shared/errors.ts'
-import { branches } from '../../db/branches.ts'
 import type { CommitEffect } from '../../db/effects.ts'
 import { listNames } from '../../graph/file-lists.ts'
 import { inverted, toFileChanges, transitionsOf } from '../../graph/manifests.ts'
@@ -20,7 +19,7 @@ export async function applyCommit({ db, workspaces }: EffectNeeds, step: Step<Co
   const { effect } = step
   const { commit, before, changes } = effect
   // An entry outlives a failure whose writes could not be taken back either, and the user may have gone on.
-  if (branches.find(db, commit.branchId)?.headId !== commit.previousHeadId)
+  if (db.branches.find(commit.branchId)?.headId !== commit.previousHeadId)
     throw new PleachError('RefusedError', `"${commit.title}" was not finished, since its branch has moved on.`)
   const workspace = workspaces.get(commit.workspaceId ?? '')
   const lease = step.lease ?? (await workspace.acquire())

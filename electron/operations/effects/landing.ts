@@ -1,7 +1,6 @@
 import { PleachError } from '../../../shared/errors.ts'
 import type { Db } from '../../db/database.ts'
 import type { LandingEffect } from '../../db/effects.ts'
-import { findWorkspace, getWorkspace, repositoryOf } from '../../db/workspaces.ts'
 import { landingNote } from '../../git/landings.ts'
 import { checkMove, findCheckoutOf, moveBranch, type BranchMove } from '../../git/move-branch.ts'
 import { readRefs, resolveCommit, tipOf } from '../../git/refs.ts'
@@ -49,14 +48,14 @@ export async function writeInCheckoutOf<Result>(
   job: (lease?: Lease) => Promise<Result>,
 ): Promise<Result> {
   const directory = await findCheckoutOf(repository, branch)
-  const holder = directory && findWorkspace(db, directory)
+  const holder = directory && db.workspaces.at(directory)
   return holder ? workspaces.get(holder.id).write(options, job) : job()
 }
 
 /** The repository is looked up each time, since the project may have moved. */
 function moveOf(db: Db, { workspaceId, base, from, to }: LandingEffect): BranchMove {
-  const workspace = getWorkspace(db, workspaceId)
-  const repository = repositoryOf(db, workspace)
+  const workspace = db.workspaces.get(workspaceId)
+  const repository = db.workspaces.repositoryOf(workspace)
   if (repository) return { repository, branch: base, from, to }
   throw new PleachError('WorktreeNotGitError', `Cannot move ${base}: ${workspace.name} has no git repository any more.`)
 }

@@ -1,5 +1,4 @@
 import { isDeepStrictEqual } from 'node:util'
-import { addNews, branches } from '../../db/branches.ts'
 import type { StandingEffect } from '../../db/effects.ts'
 import { setStanding, standingOf } from '../../graph/standing.ts'
 import type { EffectType } from './step.ts'
@@ -14,12 +13,12 @@ export const standingEffect: EffectType<StandingEffect> = {
     } else if (locks.isBusy(branchId)) return
     finish(() => {
       setStanding(db, branchId, to)
-      const { kind, label, parentBranchId } = branches.get(db, branchId)
+      const { kind, label, parentBranchId } = db.branches.get(branchId)
       if (kind !== 'sub-agent' || !parentBranchId) return []
       if (to === 'discarded' && from === 'open')
-        addNews(db, parentBranchId, `The user discarded the sub-agent "${label}". Do not merge its branch.`)
+        db.branches.addNews(parentBranchId, `The user discarded the sub-agent "${label}". Do not merge its branch.`)
       if (from === 'discarded' && to === 'open')
-        addNews(db, parentBranchId, `The user restored the sub-agent "${label}".`)
+        db.branches.addNews(parentBranchId, `The user restored the sub-agent "${label}".`)
       return []
     })
   },
@@ -27,7 +26,7 @@ export const standingEffect: EffectType<StandingEffect> = {
   inverse: (effect) => ({ ...effect, from: effect.to, to: effect.from }),
 
   isMoot(db, { branchId, from }) {
-    const branch = branches.find(db, branchId)
+    const branch = db.branches.find(branchId)
     return !branch || !isDeepStrictEqual(standingOf(branch), from)
   },
 }

@@ -1,11 +1,9 @@
 import { existsSync } from 'node:fs'
 import { PleachError } from '../../../shared/errors.ts'
-import { addNews, branches, branchesIn, type BranchRecord } from '../../db/branches.ts'
+import type { BranchRecord } from '../../db/branches.ts'
 import type { Db } from '../../db/database.ts'
 import type { WorktreeEffect } from '../../db/effects.ts'
-import { findRemovalSave, saves, type Save } from '../../db/saves.ts'
-import { saveVersion } from '../../db/versions.ts'
-import { getWorkspace } from '../../db/workspaces.ts'
+import type { Save } from '../../db/saves.ts'
 import { expired } from '../../graph/manifests.ts'
 import { newId } from '../../system/ids.ts'
 import { present } from '../../system/present.ts'
@@ -41,12 +39,12 @@ export const worktreeEffect: EffectType<WorktreeEffect> = {
   },
 
   isMoot(db, { workspaceId, to }) {
-    const { status } = getWorkspace(db, workspaceId)
+    const { status } = db.workspaces.get(workspaceId)
     return (to === 'removed' && status === 'removed') || (to === 'present' && status === 'ready')
   },
 
   async refuse({ db }, effect) {
-    const record = getWorkspace(db, effect.workspaceId)
+    const record = db.workspaces.get(effect.workspaceId)
     if (effect.to === 'removed' || worktreeEffect.isMoot(db, effect)) return
     saveToRestore(db, effect)
     if (effect.to !== 'present' && record.status === 'removed')
@@ -63,16 +61,16 @@ export function bringingBack(db: Db, { workspaceId }: BranchRecord): WorktreeEff
 
 function isInUseAgain({ db, locks }: EffectNeeds, { ofMerged, workspaceId }: WorktreeEffect): boolean {
   if (!ofMerged) return false
-  const isBusy = branchesIn(db, workspaceId).some(({ id }) => locks.isBusy(id))
-  return isBusy || branches.find(db, ofMerged)?.status !== 'merged'
+  const isBusy = db.branches.inWorkspace(workspaceId).some(({ id }) => locks.isBusy(id))
+  return isBusy || db.branches.find(ofMerged)?.status !== 'merged'
 }
 
 function stopTurns({ db, locks }: EffectNeeds, { id }: Workspace): Promise<unknown> {
-  return Promise.all(branchesIn(db, id).map((branch) => locks.stop(branch.id)))
+  return Promise.all(db.branches.inWorkspace(id).map((branch) => locks.stop(branch.id)))
 }
 
 function tell(db: Db, { id }: Workspace, news: string): void {
-  for (const branch of branchesIn(db, id)) if (branch.headId) addNews(db, branch.id, news)
+  for (const branch of db.branches.inWorkspace(id)) if (branch.headId) db.branches.addNews(branch.id, news)
 }
 
 const beginning = (): WorktreeEffect['begun'] => ({ step: 'begin', at: Date.now() })
@@ -87,19 +85,19 @@ function remove(needs: EffectNeeds, workspace: Workspace, { effect, signal, note
       crashPoint('saved')
       // Hand edits since the last turn become the branch's files, so that it stays mergeable without its worktree.
       const { snapshot, head } = save
-      const owners = branchesIn(db, workspace.id).filter(({ versionId }) => versionId)
+      const owners = db.branches.inWorkspace(workspace.id).filter(({ versionId }) => versionId)
       const latest = owners.flatMap((branch) => (snapshot ? { branch, id: newId(), snapshot } : []))
       for (const it of latest) await (await workspace.store()).keep(`${it.id}/version`, [it.snapshot])
       note({ ...effect, saveId: save.id, begun: beginning() }, () => {
-        saves.put(db, save)
+        db.saves.put(save)
         for (const { branch, ...version } of latest) {
-          saveVersion(db, branch.sessionId, { ...version, head, parents: present(branch.versionId) })
-          branches.update(db, branch.id, { versionId: version.id })
+          db.versions.save(branch.sessionId, { ...version, head, parents: present(branch.versionId) })
+          db.branches.update(branch.id, { versionId: version.id })
         }
       })
       crashPoint('journaled')
       await removeSaved(trash, lease, save).finally(() => {
-        if (workspace.record.status !== 'removed') saves.update(db, save.id, { spent: true })
+        if (workspace.record.status !== 'removed') db.saves.update(save.id, { spent: true })
       })
       crashPoint('written')
     },
@@ -116,7 +114,7 @@ async function reset(needs: EffectNeeds, workspace: Workspace, step: WorktreeSte
     async destroy(lease, save, commit) {
       crashPoint('saved')
       step.note({ ...step.effect, to: { commit }, saveId: save.id, begun: beginning() }, () => {
-        saves.put(db, save)
+        db.saves.put(save)
         const news = `The user reset this worktree to a fresh checkout of ${commit.slice(0, 12)}.`
         tell(db, workspace, `${news} What earlier turns changed is gone, unless that commit has it.`)
       })
@@ -144,7 +142,7 @@ async function hasOtherHead(workspace: Workspace, ...expected: (string | null | 
 async function resume(needs: EffectNeeds, workspace: Workspace, { effect }: WorktreeStep, at: number): Promise<void> {
   const { db, trash } = needs
   const { to } = effect
-  const save = saves.get(db, effect.saveId ?? '')
+  const save = db.saves.get(effect.saveId ?? '')
   const since = { at, snapshot: save.snapshot }
   await workspace.write({}, async (lease) => {
     if (typeof to === 'object' && 'commit' in to && to.commit) {
@@ -160,7 +158,7 @@ async function resume(needs: EffectNeeds, workspace: Workspace, { effect }: Work
     }
     const isThere = save.snapshot && existsSync(workspace.record.directory) && !existsSync(trash.placesOf(save).files)
     if (isThere && ((await hasOtherHead(workspace, save.head)) || (await findLaterWork(workspace, since)).size > 0)) {
-      saves.update(db, save.id, { spent: true })
+      db.saves.update(save.id, { spent: true })
       giveUp(workspace, 'removal', 'its files have changed since.')
     }
     await removeSaved(trash, lease, save)
@@ -168,9 +166,9 @@ async function resume(needs: EffectNeeds, workspace: Workspace, { effect }: Work
 }
 
 function saveToRestore(db: Db, { workspaceId, to }: WorktreeEffect): Save {
-  const save = typeof to === 'object' && 'saveId' in to ? saves.find(db, to.saveId) : findRemovalSave(db, workspaceId)
+  const save = typeof to === 'object' && 'saveId' in to ? db.saves.find(to.saveId) : db.saves.findRemoval(workspaceId)
   if (save) return save
-  throw expired(`What was saved of ${getWorkspace(db, workspaceId).name} has expired.`)
+  throw expired(`What was saved of ${db.workspaces.get(workspaceId).name} has expired.`)
 }
 
 function restore(needs: EffectNeeds, workspace: Workspace, step: WorktreeStep): Promise<void> {
@@ -190,7 +188,7 @@ function restore(needs: EffectNeeds, workspace: Workspace, step: WorktreeStep): 
 
     const run = async (lease: Lease, task: Task): Promise<boolean> => {
       task.finish('Putting its files back')
-      let replaced = saves.find(db, effect.saveId ?? null)
+      let replaced = db.saves.find(effect.saveId ?? null)
       const onRefill = (): void => note({ begun: { step: 'refill', at: Date.now() } })
       const from = begun?.step ?? 'begin'
       const refill = (): Promise<void> => restoreSaved(needs, lease, { save, replaced, env, from, onRefill })
@@ -209,7 +207,7 @@ function restore(needs: EffectNeeds, workspace: Workspace, step: WorktreeStep): 
       // After a failed attempt, the first save is the one that holds the user's work.
       note({ saveId: effect.saveId ?? replaced?.id, begun: beginning() }, () => {
         if (!replaced) return
-        saves.put(db, replaced)
+        db.saves.put(replaced)
         const news = 'The user undid or redid a reset of this worktree'
         tell(db, workspace, `${news}, so its files and its HEAD are as they were before that.`)
       })

@@ -1,5 +1,5 @@
 import { PleachError } from '../../../shared/errors.ts'
-import { branches, branchesOf, type BranchRecord } from '../../db/branches.ts'
+import type { BranchRecord } from '../../db/branches.ts'
 import type { Db } from '../../db/database.ts'
 import type { PlainEffect } from '../../db/effects.ts'
 import { workspaceOf, type BranchFiles } from '../../graph/branch-files.ts'
@@ -14,24 +14,24 @@ type DiscardNeeds = KindNeeds & { readonly files: BranchFiles }
 
 /** Stops a branch, and saves and removes its worktree. It stays mergeable. */
 export function discard(needs: DiscardNeeds, branchId: string): Promise<string | null> {
-  const branch = branches.get(needs.db, branchId)
+  const branch = needs.db.branches.get(branchId)
   return perform(needs, branch, 'discard', `Discarded ${branch.label}`, discarding(needs.db, branch))
 }
 
 /** Discards the other attempts of a Best of N. */
 export function keepAttempt(needs: DiscardNeeds, branchId: string): Promise<string | null> {
   const { db } = needs
-  const kept = branches.get(db, branchId)
+  const kept = db.branches.get(branchId)
   if (!kept.groupId) throw new PleachError('InvalidInputError', `${kept.label} is not an attempt of a Best of N.`)
-  const others = branchesOf(db, kept.sessionId).filter(
-    (it) => it.groupId === kept.groupId && it.id !== branchId && standingOf(it) === 'open',
-  )
+  const others = db.branches
+    .of(kept.sessionId)
+    .filter((it) => it.groupId === kept.groupId && it.id !== branchId && standingOf(it) === 'open')
   const effects = [...reopening(db, kept), ...others.flatMap((other) => discarding(db, other))]
   return perform(needs, kept, 'discard', `Kept ${kept.label}, and discarded the other attempts`, effects)
 }
 
 export function reopen(needs: DiscardNeeds, branchId: string): Promise<string | null> {
-  const branch = branches.get(needs.db, branchId)
+  const branch = needs.db.branches.get(branchId)
   if (branch.status !== 'discarded') throw new PleachError('NothingToDoError', `${branch.label} is not discarded.`)
   return perform(needs, branch, 'reopen', `Restored ${branch.label}`, reopening(needs.db, branch))
 }

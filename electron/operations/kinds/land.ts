@@ -1,7 +1,5 @@
-import { branchesIn } from '../../db/branches.ts'
 import type { Db } from '../../db/database.ts'
 import type { LandingEffect } from '../../db/effects.ts'
-import { getWorkspace } from '../../db/workspaces.ts'
 import type { Circumstances } from '../effects/step.ts'
 import { newOperation } from '../log.ts'
 import type { Operations } from '../run.ts'
@@ -15,9 +13,9 @@ export function land(
 ): Promise<string> {
   const { workspaceId, branch, base } = effect
   const operation = newOperation({
-    projectId: getWorkspace(db, workspaceId).projectId,
+    projectId: db.workspaces.get(workspaceId).projectId,
     workspaceId,
-    sessionId: branchesIn(db, workspaceId).at(-1)?.sessionId ?? null,
+    sessionId: db.branches.inWorkspace(workspaceId).at(-1)?.sessionId ?? null,
     kind: 'land',
     title: `Landed ${branch} on ${base}`,
     effects: [effect],

@@ -2,10 +2,9 @@ import { omit, pickBy } from 'es-toolkit'
 import type { MergeInput, MergeOutcome } from '../../../shared/contract/operations.ts'
 import { PleachError } from '../../../shared/errors.ts'
 import { findBranch } from '../../../shared/find-branch.ts'
-import { branches, branchesOf, type BranchRecord } from '../../db/branches.ts'
-import { commits, newCommit, type CommitOf, type Mark, type Marks } from '../../db/commits.ts'
+import type { BranchRecord } from '../../db/branches.ts'
+import { newCommit, type CommitOf, type Mark, type Marks } from '../../db/commits.ts'
 import type { Db } from '../../db/database.ts'
-import { notices } from '../../db/sessions.ts'
 import type { BranchLocks, HeldBranch } from '../../graph/branch-locks.ts'
 import { narrate } from '../../graph/conversation/carried-context.ts'
 import { linkOf } from '../../graph/lines.ts'
@@ -18,8 +17,8 @@ import type { KindNeeds } from './needs.ts'
 const brought = { files: 'files', context: 'context, but not the files,', both: 'files and context' }
 
 export function sourcesOf(db: Db, input: Pick<MergeInput, 'into' | 'branches'>): BranchRecord[] {
-  const into = branches.get(db, input.into)
-  const all = branchesOf(db, into.sessionId)
+  const into = db.branches.get(input.into)
+  const all = db.branches.of(into.sessionId)
   const sources = [...new Set(input.branches.map((name) => findBranch(all, name)))]
   if (sources.some(({ id }) => id === into.id))
     throw new PleachError('InvalidInputError', `Cannot merge ${into.label} into itself. Pick another target.`)
@@ -43,7 +42,7 @@ export async function merge(
     // A turn may have begun during the wait for the workspace.
     propose: (scene) => requireIdle(false).then(() => proposeMerge(scene, input)),
   })
-  if (outcome.id) for (const { branchId } of commit.merged) notices.delete(db, branchId)
+  if (outcome.id) for (const { branchId } of commit.merged) db.notices.delete(branchId)
   return { ...outcome, carried: commit.merged }
 }
 
@@ -97,7 +96,7 @@ export async function proposeMerge(scene: Scene, input: MergeInput): Promise<Pro
       const unmoved = Object.keys(marks).filter((id) => staysAsItIs(scene, id, resolved))
       const told = unmoved.map(
         (id) =>
-          `On this branch, ${quote(db, commits.get(db, id))} stays ${view.isReverted(id) ? 'reverted' : 'in force'}: none of its files changed.`,
+          `On this branch, ${quote(db, db.commits.get(id))} stays ${view.isReverted(id) ? 'reverted' : 'in force'}: none of its files changed.`,
       )
       const moved = omit(marks, unmoved)
       // A sub-agent's files may hold a revert from before its start, of which its own story says nothing.
@@ -110,7 +109,7 @@ export async function proposeMerge(scene: Scene, input: MergeInput): Promise<Pro
 
 /** Whether a source's revert or restore of a commit that both have comes to nothing here. */
 function staysAsItIs({ db, view }: Scene, id: string, { changes, kept }: Resolved): boolean {
-  const paths = new Set(commits.get(db, id).files.map(({ path }) => path))
+  const paths = new Set(db.commits.get(id).files.map(({ path }) => path))
   if (!view.held.has(id) || paths.size === 0 || changes.some(({ path }) => paths.has(path))) return false
   return !view.isReverted(id) || !paths.isDisjointFrom(kept)
 }
@@ -120,6 +119,6 @@ function incomingMarks({ db, view }: Scene, source: BranchRecord): [string, Mark
   const theirs = new View(db, source.headId)
   const incoming = [...theirs.held.difference(view.held)].flatMap((id) => [id, ...Object.keys(linkOf(db, id).marks)])
   return [...new Set(incoming)]
-    .filter((id) => theirs.held.has(id) && theirs.isReverted(id) !== view.isReverted(id) && isWork(commits.get(db, id)))
+    .filter((id) => theirs.held.has(id) && theirs.isReverted(id) !== view.isReverted(id) && isWork(db.commits.get(id)))
     .map((id) => [id, theirs.markOf(id)])
 }

@@ -1,9 +1,7 @@
 import type { RevertFileInput } from '../../../shared/contract/operations.ts'
 import { PleachError } from '../../../shared/errors.ts'
 import type { Outcome } from '../../../shared/sessions.ts'
-import { type CommitOf, commits, newCommit } from '../../db/commits.ts'
-import { manifestOf } from '../../db/manifests.ts'
-import { getVersion } from '../../db/versions.ts'
+import { type CommitOf, newCommit } from '../../db/commits.ts'
 import { linksTo } from '../../graph/lines.ts'
 import { pathsOf } from '../../graph/manifests.ts'
 import type { Plan } from '../../merge/plan.ts'
@@ -33,7 +31,7 @@ async function propose(
       'RefusedError',
       `${path} has changed since it was shown, so nothing was reverted. Look at it again.`,
     )
-  const steps = branch.startVersionId ? [{ before: getVersion(db, branch.startVersionId).snapshot, after: now }] : []
+  const steps = branch.startVersionId ? [{ before: db.versions.get(branch.startVersionId).snapshot, after: now }] : []
   const only = index === undefined ? { files: [path] } : { hunk: { path, index } }
   const planOn = (files: SnapshotId): Promise<Plan> => planRevert(store, steps, files, { ...only, signal })
   const part = `${index === undefined ? '' : 'one hunk of '}${path}`
@@ -61,8 +59,8 @@ async function lastWriter(
 ): Promise<string> {
   let id = ''
   for ({ id } of linksTo(db, branch.headId).reverse()) {
-    const commit = commits.get(db, id)
-    const manifest = isWork(commit) && !commit.expired ? manifestOf(db, id) : []
+    const commit = db.commits.get(id)
+    const manifest = isWork(commit) && !commit.expired ? db.manifests.of(id) : []
     if (!manifest[0] || !pathsOf(manifest).includes(path)) continue
     const { changes, conflicts } = await planOn(manifest[0].before)
     if (conflicts.length > 0 || changes.length === 0) break

@@ -2,19 +2,8 @@ import { mapValues } from 'es-toolkit'
 import type { RestoreInput, RevertInput } from '../../../shared/contract/operations.ts'
 import { PleachError } from '../../../shared/errors.ts'
 import type { Outcome } from '../../../shared/sessions.ts'
-import {
-  commits,
-  jumpsOf,
-  newCommit,
-  resolveCommit,
-  type CommitOf,
-  type CommitRecord,
-  type Mark,
-  type Marks,
-} from '../../db/commits.ts'
+import { jumpsOf, newCommit, type CommitOf, type CommitRecord, type Mark, type Marks } from '../../db/commits.ts'
 import type { Db } from '../../db/database.ts'
-import { manifestOf } from '../../db/manifests.ts'
-import { operations as log } from '../../db/operations.ts'
 import { pathBetween } from '../../graph/lines.ts'
 import { backwards, netChanges, pathsOf, requireBackups, transitionsOf } from '../../graph/manifests.ts'
 import { View } from '../../graph/marks.ts'
@@ -35,7 +24,7 @@ export async function revert(
   input: RevertInput,
   signal?: AbortSignal,
 ): Promise<Outcome> {
-  const commit = resolveCommit(db, input.id)
+  const commit = db.commits.resolve(input.id)
   if (commit.kind === 'root')
     throw new PleachError('NothingToDoError', "A session's start changed nothing. To return to it, rewind.")
   const propose = (scene: Scene): Proposing => {
@@ -43,7 +32,7 @@ export async function revert(
     if (input.hunk || (input.files?.length && !input.files.includes('')))
       return proposePartialRevert(scene, commit.id, input)
     // An undo or a redo is no operation of its own, so reverting it moves its operation the other way.
-    const moved = commit.kind === 'revert' && !log.find(db, commit.id) && commit.marks[commit.targetId]
+    const moved = commit.kind === 'revert' && !db.operations.find(commit.id) && commit.marks[commit.targetId]
     if (moved) return proposeSetReverted(scene, commit.targetId, !moved.reverted, moved.reverted ? 'Redid' : 'Undid')
     return proposeSetReverted(scene, commit.id, true, 'Reverted')
   }
@@ -56,7 +45,7 @@ export async function restore(
   input: RestoreInput,
   signal?: AbortSignal,
 ): Promise<Outcome> {
-  const commit = resolveCommit(db, input.id)
+  const commit = db.commits.resolve(input.id)
   const propose = (scene: Scene): Proposing => proposeSetReverted(scene, commit.id, false, 'Restored')
   return (await operations.change({ branch: targetOf(db, commit, input).id, options: input, signal, propose })).outcome
 }
@@ -65,7 +54,7 @@ export async function restore(
 function chainFrom(db: Db, commit: CommitRecord, mark: Mark): { subject: CommitRecord; own: Marks } {
   const given = commit.kind === 'revert' && commit.marks[commit.targetId]
   if (!given) return { subject: commit, own: { [commit.id]: mark } }
-  const rest = chainFrom(db, commits.get(db, commit.targetId), { ...mark, reverted: given.reverted !== mark.reverted })
+  const rest = chainFrom(db, db.commits.get(commit.targetId), { ...mark, reverted: given.reverted !== mark.reverted })
   return { ...rest, own: { ...rest.own, [commit.id]: mark } }
 }
 
@@ -75,14 +64,14 @@ function chainFrom(db: Db, commit: CommitRecord, mark: Mark): { subject: CommitR
  */
 export async function proposeSetReverted(scene: Scene, commitId: string, wanted: boolean, verb: string): Proposing {
   const { db, branch, view, signal } = scene
-  const commit = commits.get(db, commitId)
+  const commit = db.commits.get(commitId)
   requireHeld(scene, commit)
   if (view.isReverted(commitId) === wanted)
     throw new PleachError('NothingToDoError', `"${commit.title}" is ${wanted ? 'already' : 'not'} reverted.`)
   const id = newId()
   const { subject, own } = chainFrom(db, commit, { reverted: wanted, byId: id })
   const reverted = own[subject.id]?.reverted
-  const latest = commits.get(db, view.markOf(subject.id).byId ?? subject.id)
+  const latest = db.commits.get(view.markOf(subject.id).byId ?? subject.id)
   const title = `${verb} ${quote(db, commit)}`
   const fields = { id, kind: 'revert', title, targetId: commitId, jumps: jumpsOf(latest), marks: own } as const
   const stays = `${quote(db, subject)} stays ${view.isReverted(subject.id) ? 'reverted' : 'in force'}.`
@@ -98,10 +87,10 @@ export async function proposeSetReverted(scene: Scene, commitId: string, wanted:
   const replays = !reverted && latest.id === subject.id
   // A restore that found its files there already wrote nothing to take back.
   const writer = reverted && latest.files.length === 0 ? subject : latest
-  const manifest = replays ? backwards(manifestOf(db, subject.id)) : manifestOf(db, writer.id)
+  const manifest = replays ? backwards(db.manifests.of(subject.id)) : db.manifests.of(writer.id)
   const earlier = new View(db, latest.previousHeadId)
   // The operation that `latest` made, undid or redid is overturned with it.
-  const actorId = latest.kind === 'revert' && !log.find(db, latest.id) ? latest.targetId : latest.id
+  const actorId = latest.kind === 'revert' && !db.operations.find(latest.id) ? latest.targetId : latest.id
   const others = mapValues(latest.marks, (mark, it) => (replays ? mark : earlier.markOf(it)))
   const marks = { ...others, [actorId]: { reverted: true, byId: id }, ...own }
   // The turns that leave with an undone merge lose their marks, but are not restored.
@@ -111,7 +100,7 @@ export async function proposeSetReverted(scene: Scene, commitId: string, wanted:
     `The user ${verb.toLowerCase()} ${quote(db, commit)}.`
   const { snapshot: before } = await scene.present(pathsOf(manifest))
   const dropsWork = Object.entries(marks).some(
-    ([it, now]) => now.reverted && !view.isReverted(it) && isWork(commits.get(db, it)),
+    ([it, now]) => now.reverted && !view.isReverted(it) && isWork(db.commits.get(it)),
   )
   return {
     before,
@@ -135,7 +124,7 @@ async function proposeJumpBack(scene: Scene, jump: CommitRecord, commit: Revert)
   if (joined.length > 0)
     throw new PleachError('RefusedError', `"${jump.title}" was set aside. Rewind to the turn that you want instead.`)
   const span = new Span(db, left, new View(db, jump.previousHeadId), true)
-  const manifest = manifestOf(db, jump.id)
+  const manifest = db.manifests.of(jump.id)
   const { snapshot: before } = await scene.present([...pathsOf(manifest), ...span.paths])
   const transitions = [...transitionsOf(manifest), ...span.toTakeBack(scene, before)]
   return {
@@ -156,10 +145,10 @@ async function proposeJumpBack(scene: Scene, jump: CommitRecord, commit: Revert)
 /** The commit stays in force. */
 async function proposePartialRevert(scene: Scene, commitId: string, { files = [], hunk }: RevertInput): Proposing {
   const { db, branch, signal } = scene
-  const commit = commits.get(db, commitId)
+  const commit = db.commits.get(commitId)
   requireHeld(scene, commit)
   requireBackups(commit)
-  const manifest = manifestOf(db, commitId)
+  const manifest = db.manifests.of(commitId)
   const changed = pathsOf(manifest)
   const named = hunk ? [hunk.path] : files
   const within = (name: string): string[] => changed.filter((path) => path === name || path.startsWith(`${name}/`))

@@ -1,8 +1,8 @@
 import type { RewindInput } from '../../../shared/contract/operations.ts'
 import { PleachError } from '../../../shared/errors.ts'
 import type { Outcome } from '../../../shared/sessions.ts'
-import { branches, branchesIn, type BranchRecord } from '../../db/branches.ts'
-import { commits, newCommit, resolveCommit, type CommitOf, type CommitRecord, type Marks } from '../../db/commits.ts'
+import type { BranchRecord } from '../../db/branches.ts'
+import { newCommit, type CommitOf, type CommitRecord, type Marks } from '../../db/commits.ts'
 import type { Db } from '../../db/database.ts'
 import { requireSameSession } from '../../graph/branching.ts'
 import { linksTo, pathBetween } from '../../graph/lines.ts'
@@ -22,10 +22,10 @@ export async function rewind(
   input: RewindInput,
   signal?: AbortSignal,
 ): Promise<Outcome & { prompt: string }> {
-  const node = resolveCommit(db, input.id)
+  const node = db.commits.resolve(input.id)
   // A turn that a rewind set aside is one to return to, so the branch need not have it.
   const branch = input.branchId
-    ? branches.get(db, input.branchId)
+    ? db.branches.get(input.branchId)
     : (branchOnLineOf(db, node, input.askedFrom) ?? lineOwnerOf(db, node.branchId))
   requireSameSession(branch, node)
   const propose = (scene: Scene): Proposing => proposeRewind(scene, node, input.only)
@@ -34,7 +34,7 @@ export async function rewind(
 }
 
 function branchOnLineOf(db: Db, node: CommitRecord, askedFrom = ''): BranchRecord | undefined {
-  return branchesIn(db, askedFrom).find(({ headId }) => linksTo(db, headId).some(({ id }) => id === node.id))
+  return db.branches.inWorkspace(askedFrom).find(({ headId }) => linksTo(db, headId).some(({ id }) => id === node.id))
 }
 
 /**
@@ -124,5 +124,5 @@ async function proposeRewind(scene: Scene, node: CommitRecord, only: RewindInput
 
 /** A rewind stands for the commit that it went to, so that retrying again and again does not nest their titles. */
 function placeOf(db: Db, node: CommitRecord): CommitRecord {
-  return node.kind === 'rewind' && node.jumps.conversation ? placeOf(db, commits.get(db, node.targetId)) : node
+  return node.kind === 'rewind' && node.jumps.conversation ? placeOf(db, db.commits.get(node.targetId)) : node
 }

@@ -1,12 +1,8 @@
 import type { UndoInput } from '../../../shared/contract/operations.ts'
 import { PleachError } from '../../../shared/errors.ts'
 import type { Outcome } from '../../../shared/sessions.ts'
-import { branches } from '../../db/branches.ts'
-import { commits } from '../../db/commits.ts'
 import type { Db } from '../../db/database.ts'
-import { operations as log, operationsFor, type Asker, type OperationRecord } from '../../db/operations.ts'
-import { projectIdOf } from '../../db/sessions.ts'
-import { getWorkspace } from '../../db/workspaces.ts'
+import type { Asker, OperationRecord } from '../../db/operations.ts'
 import { expired } from '../../graph/manifests.ts'
 import { owningBranch, View, viewsOf } from '../../graph/marks.ts'
 import { inverseOf } from '../effects/types.ts'
@@ -26,14 +22,14 @@ export function undoOrRedo(
   input: UndoInput,
   signal?: AbortSignal,
 ): Promise<Outcome> {
-  const named = input.id === undefined ? undefined : log.resolve(db, input.id, 'pleach operations')
+  const named = input.id === undefined ? undefined : db.operations.resolve(input.id, 'pleach operations')
   const asker = askerOf(db, input, named)
   return operations.inTurn(asker, async () => {
-    const operation = named ? asShown(db, log.get(db, named.id)) : nextOf(db, asker, verb)
+    const operation = named ? asShown(db, db.operations.get(named.id)) : nextOf(db, asker, verb)
     const { id, title, projectId } = operation
     const done = verb === 'undo' ? 'Undid' : 'Redid'
     const nothing = { id: null, parentIds: [], plan: id, ...noFiles, projectId, operationId: id }
-    const commit = commits.find(db, operation.commitId)
+    const commit = db.commits.find(operation.commitId)
     if (!commit) {
       requireMovable(db, operation, verb)
       await operations.invert(operation, verb, input)
@@ -43,7 +39,7 @@ export function undoOrRedo(
 
     const own = owningBranch(db, operation.branchId ?? commit.branchId)
     const branch = input.branchId
-      ? branches.get(db, input.branchId)
+      ? db.branches.get(input.branchId)
       : ((named && inheritingBranch(db, commit, input.workspaceId)) ?? own)
     const isOwn = branch.id === own.id || branch.id === operation.branchId
     if (verb === 'redo' && isOwn && operation.passed) {
@@ -70,12 +66,12 @@ function asShown(db: Db, operation: OperationRecord): OperationRecord {
 
 function askerOf(db: Db, { branchId, workspaceId }: UndoInput, named?: OperationRecord): Asker {
   if (branchId) {
-    const branch = branches.get(db, branchId)
-    return { projectId: projectIdOf(db, branch), workspaceId: branch.workspaceId, branchId }
+    const branch = db.branches.get(branchId)
+    return { projectId: db.sessions.projectIdOf(branch), workspaceId: branch.workspaceId, branchId }
   }
   const id = workspaceId ?? named?.workspaceId
   if (!id) throw new PleachError('InvalidInputError', 'Give a workspaceId, a branchId or the id of an operation.')
-  return { projectId: getWorkspace(db, id).projectId, workspaceId: id, branchId: null }
+  return { projectId: db.workspaces.get(id).projectId, workspaceId: id, branchId: null }
 }
 
 function nextOf(db: Db, asker: Asker, verb: Verb): OperationRecord {
@@ -86,8 +82,8 @@ function nextOf(db: Db, asker: Asker, verb: Verb): OperationRecord {
     const { undone, setAside } = toOperation(db, operation, asker.branchId ? () => own : viewOf)
     return !setAside && (undone || operation.passed === true) === (verb === 'redo')
   }
-  const own = new View(db, branches.find(db, asker.branchId)?.headId ?? null)
-  const operation = operationsFor(db, asker, verb).find(isNext)
+  const own = new View(db, db.branches.find(asker.branchId)?.headId ?? null)
+  const operation = db.operations.askedBy(asker, verb).find(isNext)
   if (operation) return operation
   const where = asker.branchId ? 'on this branch' : 'in this workspace'
   throw new PleachError('NothingToDoError', `There is nothing to ${verb} ${where}.`)

@@ -1,4 +1,3 @@
-import { getWorkspace } from '../../db/workspaces.ts'
 import type { Variables } from '../../system/environment.ts'
 import { findWorktree } from '../../workspaces/save/examine.ts'
 import { newOperation } from '../log.ts'
@@ -14,7 +13,7 @@ export async function removeOrReset(
   const { id: workspaceId, projectId, name } = await findWorktree(db, verb, directory)
   const title = `${verb === 'remove' ? 'Removed' : 'Reset'} the worktree ${name}`
   const effect = { type: 'worktree', workspaceId, to: verb === 'remove' ? 'removed' : { commit: null } } as const
-  const operation = { projectId, workspaceId: getWorkspace(db, askedFrom).id, title, effects: [effect] }
+  const operation = { projectId, workspaceId: db.workspaces.get(askedFrom).id, title, effects: [effect] }
   return {
     workspaceId,
     operationId: await operations.perform(newOperation({ ...operation, kind: `worktree-${verb}` }), { signal, env }),

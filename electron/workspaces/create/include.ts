@@ -5,7 +5,6 @@ import { copyFile, mkdir, readdir, readFile, readlink, symlink } from 'node:fs/p
 import { dirname, join } from 'node:path'
 import { PleachError } from '../../../shared/errors.ts'
 import type { Db } from '../../db/database.ts'
-import { getProject, getProjectRepository } from '../../db/projects.ts'
 import { git } from '../../git/run.ts'
 import { newId } from '../../system/ids.ts'
 import { canonical } from '../../system/paths.ts'
@@ -24,11 +23,11 @@ const defaultPatterns = '.env*\n!.env*/'
 export async function findIncluded(
   db: Db,
   { projectId, repository }: { readonly projectId: string; readonly repository: string },
-  source = getProject(db, projectId).directory,
+  source = db.projects.get(projectId).directory,
 ): Promise<Included> {
   const paths: string[] = []
   // A bare repository has no files of its own.
-  if (source === getProjectRepository(db, projectId) || !existsSync(source)) return { source, paths }
+  if (source === db.projects.repositoryOf(projectId) || !existsSync(source)) return { source, paths }
   const list = join(source, '.worktreeinclude')
   const patterns = existsSync(list) ? await readPatterns(list) : defaultPatterns
   const wanted = ignore({ ignorecase: false }).add(patterns)

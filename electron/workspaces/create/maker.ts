@@ -1,7 +1,6 @@
 import { existsSync } from 'node:fs'
 import { mkdir } from 'node:fs/promises'
 import { messageOf } from '../../../shared/errors.ts'
-import { addWorkspace, changeWorkspace, findWorkspace, getWorkspace } from '../../db/workspaces.ts'
 import { deleteGitBranch } from '../../git/delete-branch.ts'
 import { tipOf } from '../../git/refs.ts'
 import { gitOn, vouchFor } from '../../git/run.ts'
@@ -47,7 +46,7 @@ export class WorktreeMaker {
     const parent = home.worktrees(projectId)
     const { repository, commit, base } = await startingPoint(db, parent, request)
     const env = await environment(request.env)
-    const source = from && getWorkspace(db, from.workspaceId).directory
+    const source = from && db.workspaces.get(from.workspaceId).directory
     // Git walks the whole source for these, so it begins at once. A failure surfaces where they are copied.
     const included = findIncluded(db, { projectId, repository }, source && existsSync(source) ? source : undefined)
     void Promise.allSettled([included])
@@ -60,11 +59,11 @@ export class WorktreeMaker {
         throw cannotCreate(request.branch, 'that branch exists already. Pick another name.')
       }
       const { name, directory, branch } = await pickName(repository, parent, request)
-      const gone = findWorkspace(db, directory)
-      if (gone) changeWorkspace(db, gone.id, { status: 'removed' })
+      const gone = db.workspaces.at(directory)
+      if (gone) db.workspaces.update(gone.id, { status: 'removed' })
       const origin = { repository, branch, startCommand: request.startCommand ?? '', base }
       const record = { projectId, kind: 'worktree', name, directory, branch, status: 'creating' } as const
-      const workspace = workspaces.get(addWorkspace(db, record, origin).id)
+      const workspace = workspaces.get(db.workspaces.add(record, origin).id)
       vouchFor(directory)
       try {
         await gitOn(repository, ['worktree', 'add', '--no-checkout', '--no-track', '-b', branch, directory, commit])

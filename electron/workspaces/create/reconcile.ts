@@ -1,6 +1,4 @@
 import type { Db } from '../../db/database.ts'
-import { listProjects } from '../../db/projects.ts'
-import { listWorkspaces } from '../../db/workspaces.ts'
 import { attempt, type Background } from '../../system/background.ts'
 import { syncWithGit } from '../projects/sync.ts'
 import type { Workspaces } from '../workspaces.ts'
@@ -8,7 +6,7 @@ import { failCreation } from './maker.ts'
 
 /** At start-up: settles what the last host left running, and catches up with what happened in git meanwhile. */
 export async function reconcileWorkspaces(db: Db, workspaces: Workspaces, background: Background): Promise<void> {
-  for (const { id, name, status, setup } of listWorkspaces(db)) {
+  for (const { id, name, status, setup } of db.workspaces.list()) {
     const workspace = workspaces.get(id)
     workspace.update({ runCommandActive: false, runCommandFailed: false })
     // A removal that was still saving has taken nothing.
@@ -20,8 +18,8 @@ export async function reconcileWorkspaces(db: Db, workspaces: Workspaces, backgr
     await attempt(background, `Clearing away ${name}`, failing)
   }
   await Promise.all(
-    listProjects(db).map(({ id, name }) =>
-      attempt(background, `Listing the worktrees of ${name}`, syncWithGit(db, workspaces, id)),
-    ),
+    db.projects
+      .list()
+      .map(({ id, name }) => attempt(background, `Listing the worktrees of ${name}`, syncWithGit(db, workspaces, id))),
   )
 }

@@ -5,8 +5,7 @@ import { mkdir, readFile, rmdir, writeFile } from 'node:fs/promises'
 import { homedir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { gigabyte } from '../../../shared/settings.ts'
-import { getProjectRepository } from '../../db/projects.ts'
-import { listWorkspaces, type WorkspaceRecord } from '../../db/workspaces.ts'
+import type { WorkspaceRecord } from '../../db/workspaces.ts'
 import { inParallel } from '../../git/checkout.ts'
 import { readConfig, resolveCommit } from '../../git/refs.ts'
 import { git, gitOn } from '../../git/run.ts'
@@ -51,7 +50,7 @@ export class Spares {
    */
   async take(workspace: WorkspaceRecord, repository: string, commit: string): Promise<string | null> {
     const { projectId, directory } = workspace
-    if (repository !== getProjectRepository(this.#needs.db, projectId)) return null
+    if (repository !== this.#needs.db.projects.repositoryOf(projectId)) return null
     return aloneIn(this.#shelf, async () => {
       const spares = await this.#list(projectId)
       if (spares.length === 0) return null
@@ -77,9 +76,9 @@ export class Spares {
 
   /** Prepares a project's spares in the background, at the cost of other projects' older ones. */
   stock(projectId: string): void {
-    const repository = getProjectRepository(this.#needs.db, projectId)
+    const repository = this.#needs.db.projects.repositoryOf(projectId)
     // The last creation of a burst does it.
-    if (!repository || listWorkspaces(this.#needs.db).some(({ status }) => status === 'creating')) return
+    if (!repository || this.#needs.db.workspaces.list().some(({ status }) => status === 'creating')) return
     this.#stocking.start('all', 'Preparing spare worktrees', (signal) =>
       this.#restock(projectId, repository, signal).catch((error: unknown) => {
         if (!signal.aborted) throw error

@@ -1,8 +1,6 @@
 import { existsSync } from 'node:fs'
 import { PleachError } from '../../../shared/errors.ts'
 import type { Db } from '../../db/database.ts'
-import { getProject, getProjectRepository } from '../../db/projects.ts'
-import { getOrigin, getWorkspace, repositoryOf } from '../../db/workspaces.ts'
 import { branchNamedBy } from '../../git/base-branch.ts'
 import { branchOf, headOf, resolveCommit } from '../../git/refs.ts'
 import { gitOn } from '../../git/run.ts'
@@ -39,8 +37,8 @@ export async function startingPoint(
   { projectId, from, base }: { projectId: string; from?: Parentage; base?: string },
 ): Promise<StartingPoint> {
   if (from) return inherit(db, worktrees, from)
-  const project = getProject(db, projectId)
-  const repository = getProjectRepository(db, projectId)
+  const project = db.projects.get(projectId)
+  const repository = db.projects.repositoryOf(projectId)
   if (!repository) {
     const message = `Cannot create a worktree of ${project.directory}: it is not a git repository. Run "git init" and commit first.`
     throw new PleachError('WorktreeNotGitError', message)
@@ -55,10 +53,10 @@ export async function startingPoint(
 }
 
 async function inherit(db: Db, worktrees: string, from: Parentage): Promise<StartingPoint> {
-  const parent = getWorkspace(db, from.workspaceId)
-  const repository = repositoryOf(db, parent)
+  const parent = db.workspaces.get(from.workspaceId)
+  const repository = db.workspaces.repositoryOf(parent)
   const checkout = repository && existsSync(parent.directory) ? parent.directory : null
-  const origin = getOrigin(db, from.earlierId ?? '') ?? getOrigin(db, parent.id)
+  const origin = db.workspaces.originOf(from.earlierId ?? '') ?? db.workspaces.originOf(parent.id)
   const base = origin ? origin.base : (checkout && (await branchOf(checkout))) || undefined
   const commit = repository && (await commitFor(repository, checkout, from))
   if (repository && commit) return { repository, commit, base }

@@ -5,22 +5,7 @@ import type { Opened } from '../../../shared/contract/projects.ts'
 import { PleachError } from '../../../shared/errors.ts'
 import type { Project } from '../../../shared/projects.ts'
 import type { Db } from '../../db/database.ts'
-import {
-  findProjectByRepository,
-  getProject,
-  getProjectRepository,
-  saveProject,
-  setProjectOpen,
-} from '../../db/projects.ts'
-import {
-  addWorkspace,
-  changeWorkspace,
-  findWorkspace,
-  getOrigin,
-  listWorkspaces,
-  repositoryOf,
-  type WorkspaceRecord,
-} from '../../db/workspaces.ts'
+import type { WorkspaceRecord } from '../../db/workspaces.ts'
 import type { GitLocation } from '../../git/locate.ts'
 import { branchOf } from '../../git/refs.ts'
 import { listWorktrees } from '../../git/worktree-list.ts'
@@ -54,9 +39,9 @@ export async function openDirectory(db: Db, workspaces: Workspaces, named: strin
   const inGit = location && !(location.root && (await isTooWide(location.root)))
   const workspace = inGit ? await workspaceInGit(db, workspaces, location) : workspaceInFolder(db, directory)
 
-  setProjectOpen(db, workspace.projectId, true)
+  db.projects.setOpen(workspace.projectId, true)
   const subfolder = isWithin(workspace.directory, directory) ? relative(workspace.directory, directory) : ''
-  return { project: getProject(db, workspace.projectId), workspace, subfolder: subfolder.replaceAll(sep, '/') }
+  return { project: db.projects.get(workspace.projectId), workspace, subfolder: subfolder.replaceAll(sep, '/') }
 }
 
 export function projectName(directory: string): string {
@@ -69,34 +54,34 @@ async function isTooWide(directory: string): Promise<boolean> {
 
 function workspaceInFolder(db: Db, directory: string): WorkspaceRecord {
   for (const folder of upwardsFrom(directory)) {
-    const known = findWorkspace(db, folder)
+    const known = db.workspaces.at(folder)
     if (known?.kind !== 'local') continue
-    const project = getProject(db, known.projectId)
+    const project = db.projects.get(known.projectId)
     if (project.kind === 'folder') return known
     if (folder !== directory) continue
     record(db, { ...project, kind: 'folder' }, null)
-    return changeWorkspace(db, known.id, { branch: null })
+    return db.workspaces.update(known.id, { branch: null })
   }
-  retire(db, findWorkspace(db, directory))
+  retire(db, db.workspaces.at(directory))
   const project = record(db, { id: newId(), name: basename(directory), directory, kind: 'folder' }, null)
   const { id: projectId, name } = project
-  return addWorkspace(db, { projectId, kind: 'local', name, directory, branch: null, status: 'ready' })
+  return db.workspaces.add({ projectId, kind: 'local', name, directory, branch: null, status: 'ready' })
 }
 
 async function workspaceInGit(db: Db, workspaces: Workspaces, location: GitLocation): Promise<WorkspaceRecord> {
   const { root, repository } = location
-  const known = root ? findWorkspace(db, root) : undefined
-  if (known && repositoryOf(db, known) === repository && known.status !== 'failed') {
+  const known = root ? db.workspaces.at(root) : undefined
+  if (known && db.workspaces.repositoryOf(known) === repository && known.status !== 'failed') {
     const isAway = ({ status, directory }: WorkspaceRecord): boolean => status === 'ready' && !existsSync(directory)
     // A worktree that git moved must be found before its last saved files are taken for its present ones.
-    if (listWorkspaces(db, known.projectId).some(isAway)) await syncWithGit(db, workspaces, known.projectId)
+    if (db.workspaces.list(known.projectId).some(isAway)) await syncWithGit(db, workspaces, known.projectId)
     return known
   }
 
   const project = await projectInGit(db, location)
   await syncWithGit(db, workspaces, project.id)
   if (!root) {
-    const first = listWorkspaces(db, project.id).find(({ status }) => status === 'ready')
+    const first = db.workspaces.list(project.id).find(({ status }) => status === 'ready')
     if (first) return first
     throw new PleachError(
       'RefusedError',
@@ -107,22 +92,22 @@ async function workspaceInGit(db: Db, workspaces: Workspaces, location: GitLocat
   const branch = await branchOf(root)
   const kind = location.linked ? 'worktree' : 'local'
   return (
-    findWorkspace(db, root) ??
-    addWorkspace(db, { projectId: project.id, kind, name: basename(root), directory: root, branch, status: 'ready' })
+    db.workspaces.at(root) ??
+    db.workspaces.add({ projectId: project.id, kind, name: basename(root), directory: root, branch, status: 'ready' })
   )
 }
 
 async function projectInGit(db: Db, { root, repository, linked }: GitLocation): Promise<Project> {
   const [primary] = await aloneIn(repository, () => listWorktrees(repository))
   const directory = root && !linked ? root : (primary?.directory ?? repository)
-  const here = root ? findWorkspace(db, root) : undefined
-  if (here && getOrigin(db, here.id)?.repository === repository) return getProject(db, here.projectId)
+  const here = root ? db.workspaces.at(root) : undefined
+  if (here && db.workspaces.originOf(here.id)?.repository === repository) return db.projects.get(here.projectId)
 
-  let project = findProjectByRepository(db, repository)
+  let project = db.projects.findByRepository(repository)
   if (!project) {
     // A folder that has since had `git init` keeps its sessions.
-    const local = findWorkspace(db, directory)
-    const id = local?.kind === 'local' && !getProjectRepository(db, local.projectId) ? local.projectId : newId()
+    const local = db.workspaces.at(directory)
+    const id = local?.kind === 'local' && !db.projects.repositoryOf(local.projectId) ? local.projectId : newId()
     project = record(db, { id, name: projectName(directory), directory, kind: 'git' }, repository)
   } else if (root && !linked && project.directory !== root) {
     project = record(db, { ...project, name: basename(root), directory }, repository)
@@ -133,10 +118,10 @@ async function projectInGit(db: Db, { root, repository, linked }: GitLocation): 
 
 /** Drops the record of a workspace whose folder now holds something else. */
 function retire(db: Db, workspace: WorkspaceRecord | undefined): void {
-  if (workspace) changeWorkspace(db, workspace.id, { status: 'removed' })
+  if (workspace) db.workspaces.update(workspace.id, { status: 'removed' })
 }
 
 function record(db: Db, project: Omit<Project, 'trusted'>, repository: string | null): Project {
-  saveProject(db, project, repository)
-  return getProject(db, project.id)
+  db.projects.save(project, repository)
+  return db.projects.get(project.id)
 }

@@ -3,15 +3,7 @@ import { basename, join, relative } from 'node:path'
 import { PleachError } from '../../../shared/errors.ts'
 import type { Project } from '../../../shared/projects.ts'
 import type { Db } from '../../db/database.ts'
-import { getProject, getProjectRepository, saveProject, setProjectTrusted } from '../../db/projects.ts'
-import {
-  changeWorkspace,
-  findWorkspace,
-  listWorkspaces,
-  repointRepository,
-  repositoryOf,
-  type WorkspaceRecord,
-} from '../../db/workspaces.ts'
+import type { WorkspaceRecord } from '../../db/workspaces.ts'
 import { locateInGit } from '../../git/locate.ts'
 import { gitOn } from '../../git/run.ts'
 import { findEntry } from '../../git/worktree-list.ts'
@@ -35,11 +27,11 @@ export function cannotRelocate(project: Project, directory: string, cause: strin
 
 /** Checks that a folder can be a project's new place, and changes nothing. */
 export async function planMove(db: Db, projectId: string, named: string): Promise<Relocation> {
-  const project = getProject(db, projectId)
+  const project = db.projects.get(projectId)
   const directory = await requireProjectFolder(named)
   const refuse = (cause: string): PleachError => cannotRelocate(project, directory, cause)
   if (existsSync(project.directory)) throw refuse(`it is still in ${project.directory}. Open a copy as a new project.`)
-  const oldRepository = getProjectRepository(db, projectId)
+  const oldRepository = db.projects.repositoryOf(projectId)
   if (!oldRepository) return { project, directory, oldRepository, repository: null }
 
   const location = await locateInGit(directory)
@@ -47,9 +39,9 @@ export async function planMove(db: Db, projectId: string, named: string): Promis
     throw refuse("it is not the top of a repository's own checkout. Pick the folder that holds .git.")
   }
   const { repository } = location
-  const worktrees = listWorkspaces(db, projectId).filter(
-    (it) => it.kind === 'worktree' && it.status === 'ready' && repositoryOf(db, it) === oldRepository,
-  )
+  const worktrees = db.workspaces
+    .list(projectId)
+    .filter((it) => it.kind === 'worktree' && it.status === 'ready' && db.workspaces.repositoryOf(it) === oldRepository)
   const entries = await Promise.all(worktrees.map((worktree) => findEntry(repository, worktree.directory)))
   if (worktrees.length > 0 && !entries.some(Boolean)) {
     throw refuse("its repository lists none of the project's worktrees, so it is another one. Pick the moved folder.")
@@ -65,7 +57,7 @@ export async function followMove(
   alsoRecord: () => void,
 ): Promise<Project> {
   const { project, directory, oldRepository, repository } = move
-  const carried = listWorkspaces(db, project.id).filter((it) => isWithin(project.directory, it.directory))
+  const carried = db.workspaces.list(project.id).filter((it) => isWithin(project.directory, it.directory))
   const placeOf = (workspace: WorkspaceRecord): string =>
     join(directory, relative(project.directory, workspace.directory))
   if (repository) {
@@ -78,17 +70,17 @@ export async function followMove(
 
   db.transaction(() => {
     alsoRecord()
-    saveProject(db, { ...project, name: projectName(directory), directory }, repository)
+    db.projects.save({ ...project, name: projectName(directory), directory }, repository)
     // Nothing proves that these are the files which the user trusted.
-    setProjectTrusted(db, project.id, false)
+    db.projects.setTrusted(project.id, false)
     for (const workspace of carried) {
       const place = placeOf(workspace)
-      if (findWorkspace(db, place)) throw cannotRelocate(project, directory, `${place} is another project's.`)
+      if (db.workspaces.at(place)) throw cannotRelocate(project, directory, `${place} is another project's.`)
       const name = workspace.kind === 'local' ? basename(place) : workspace.name
-      changeWorkspace(db, workspace.id, { directory: place, name })
+      db.workspaces.update(workspace.id, { directory: place, name })
     }
-    if (oldRepository && repository) repointRepository(db, oldRepository, repository)
+    if (oldRepository && repository) db.workspaces.repoint(oldRepository, repository)
   })
   await syncWithGit(db, workspaces, project.id)
-  return getProject(db, project.id)
+  return db.projects.get(project.id)
 }

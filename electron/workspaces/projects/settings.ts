@@ -6,7 +6,6 @@ import { z } from 'zod'
 import { PleachError } from '../../../shared/errors.ts'
 import type { ProjectSettings } from '../../../shared/projects.ts'
 import type { Db } from '../../db/database.ts'
-import { getProject, getProjectSettings } from '../../db/projects.ts'
 import { parseFile } from '../../settings/parse.ts'
 
 /** Only commands: what may run without asking is never the repository's to decide. */
@@ -25,14 +24,14 @@ interface Commands {
 
 /** The user's settings for a project, with the commands that they leave empty taken from a trusted `.pleach.json`. */
 export async function effectiveSettings(db: Db, projectId: string): Promise<ProjectSettings> {
-  return getProject(db, projectId).trusted
+  return db.projects.get(projectId).trusted
     ? (await readCommands(db, projectId)).inForce
-    : getProjectSettings(db, projectId)
+    : db.projects.settingsOf(projectId)
 }
 
 export async function readCommands(db: Db, projectId: string): Promise<Commands> {
-  const { directory, trusted } = getProject(db, projectId)
-  const settings = getProjectSettings(db, projectId)
+  const { directory, trusted } = db.projects.get(projectId)
+  const settings = db.projects.settingsOf(projectId)
   const path = join(directory, '.pleach.json')
   if (!existsSync(path)) return { inForce: settings, withheld: {}, problem: null }
   const bytes = await readFile(path)

@@ -1,8 +1,7 @@
 import { existsSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import type { Db } from '../../db/database.ts'
-import { getProjectRepository } from '../../db/projects.ts'
-import { addWorkspace, findWorkspace, listWorkspaces, type WorkspaceRecord } from '../../db/workspaces.ts'
+import type { WorkspaceRecord } from '../../db/workspaces.ts'
 import { vouchFor } from '../../git/run.ts'
 import { findEntry, type ListedWorktree, listWorktrees } from '../../git/worktree-list.ts'
 import { aloneIn } from '../../system/locks.ts'
@@ -14,28 +13,30 @@ const entryGone = 'Git no longer lists this worktree. Remove it to move its file
 
 /** Brings a project's workspaces in line with git, where the user may have added, moved, switched or removed some. */
 export async function syncWithGit(db: Db, workspaces: Workspaces, projectId: string): Promise<void> {
-  const repository = getProjectRepository(db, projectId)
+  const repository = db.projects.repositoryOf(projectId)
   if (!repository) return
   await aloneIn(repository, async () => {
     const listed = await listWorktrees(repository)
     // A repository on a disk that is not mounted says nothing about its worktrees.
     if (listed.length === 0) return
     for (const [index, { directory, branch, bare }] of listed.entries()) {
-      if (bare || !existsSync(join(directory, '.git')) || findWorkspace(db, directory)) continue
+      if (bare || !existsSync(join(directory, '.git')) || db.workspaces.at(directory)) continue
       const kind = index === 0 ? 'local' : 'worktree'
       // `git worktree move` keeps the entry's name, which is the first folder's, with a number if that was taken.
       const entry = basename((await findEntry(repository, directory)) ?? '')
-      const moved = listWorkspaces(db, projectId).find(
-        (it) =>
-          it.kind === 'worktree' &&
-          isSettled(it) &&
-          (entry === it.name || (entry.startsWith(it.name) && branch === it.branch)) &&
-          !listed.some((other) => other.directory === it.directory),
-      )
+      const moved = db.workspaces
+        .list(projectId)
+        .find(
+          (it) =>
+            it.kind === 'worktree' &&
+            isSettled(it) &&
+            (entry === it.name || (entry.startsWith(it.name) && branch === it.branch)) &&
+            !listed.some((other) => other.directory === it.directory),
+        )
       if (moved) await followMoved(workspaces.get(moved.id), directory)
-      else addWorkspace(db, { projectId, kind, name: basename(directory), directory, branch, status: 'ready' })
+      else db.workspaces.add({ projectId, kind, name: basename(directory), directory, branch, status: 'ready' })
     }
-    for (const record of listWorkspaces(db, projectId)) {
+    for (const record of db.workspaces.list(projectId)) {
       const workspace = workspaces.get(record.id)
       if (!isSettled(record) || workspace.repository !== repository) continue
       const entry = record.kind === 'local' ? listed[0] : listed.find((it) => it.directory === record.directory)

@@ -2,8 +2,7 @@ import { existsSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { type ErrorCode, messageOf, PleachError } from '../../../shared/errors.ts'
 import type { Db } from '../../db/database.ts'
-import { getProjectRepository, listProjects } from '../../db/projects.ts'
-import { addWorkspace, findWorkspace, listWorkspaces, type WorkspaceRecord } from '../../db/workspaces.ts'
+import type { WorkspaceRecord } from '../../db/workspaces.ts'
 import { locateInGit } from '../../git/locate.ts'
 import { findEntry, type ListedWorktree, listWorktrees } from '../../git/worktree-list.ts'
 import type { Home } from '../../system/home.ts'
@@ -37,7 +36,7 @@ export function cannot(verb: Verb, directory: string, cause: unknown): PleachErr
 /** The worktree at a path. Any folder that neither git nor Pleach's records know as one is refused. */
 export async function findWorktree(db: Db, verb: Verb, named: string): Promise<WorkspaceRecord> {
   const directory = await canonical(named)
-  const workspace = findWorkspace(db, directory) ?? (await adoptFromGit(db, directory))
+  const workspace = db.workspaces.at(directory) ?? (await adoptFromGit(db, directory))
   const unknown = 'it is not a worktree of an open project. "pleach worktree list" shows those that are.'
   if (!workspace) throw cannot(verb, directory, unknown)
   if (workspace.kind === 'local') throw cannot(verb, directory, "it is the project's own checkout. Pick a worktree.")
@@ -46,14 +45,14 @@ export async function findWorktree(db: Db, verb: Verb, named: string): Promise<W
 
 /** Records a worktree that the user added with git since Pleach last looked. */
 async function adoptFromGit(db: Db, directory: string): Promise<WorkspaceRecord | undefined> {
-  for (const { id: projectId } of listProjects(db)) {
-    const repository = getProjectRepository(db, projectId)
+  for (const { id: projectId } of db.projects.list()) {
+    const repository = db.projects.repositoryOf(projectId)
     if (!repository) continue
     const [, ...linked] = await aloneIn(repository, () => listWorktrees(repository))
     const listed = linked.find((it) => it.directory === directory)
     if (!listed) continue
     const fields = { projectId, name: basename(directory), directory, branch: listed.branch }
-    return findWorkspace(db, directory) ?? addWorkspace(db, { ...fields, kind: 'worktree', status: 'ready' })
+    return db.workspaces.at(directory) ?? db.workspaces.add({ ...fields, kind: 'worktree', status: 'ready' })
   }
   return undefined
 }
@@ -77,7 +76,7 @@ export async function examineWorktree(
   if (listed?.locked) throw refuse(`it is locked. If it may go, run: git worktree unlock "${directory}"`)
 
   // A submodule that was opened as a project is a part of its worktree, and no reason to refuse.
-  const others = [...all, ...listWorkspaces(db).filter(({ kind }) => kind === 'worktree')]
+  const others = [...all, ...db.workspaces.list().filter(({ kind }) => kind === 'worktree')]
   const precious = [home.root, repository, ...others.map((it) => it.directory)]
   const inner = precious.find((path) => path !== directory && isWithin(directory, path) && existsSync(path))
   if (inner) throw refuse(`it holds ${inner}, which would go with it. Move or remove that first.`)

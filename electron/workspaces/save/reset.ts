@@ -1,9 +1,7 @@
 import { join } from 'node:path'
 import { messageOf } from '../../../shared/errors.ts'
 import type { Db } from '../../db/database.ts'
-import { getProjectRepository } from '../../db/projects.ts'
 import type { Save } from '../../db/saves.ts'
-import { getOrigin } from '../../db/workspaces.ts'
 import { fetchLatest, findBaseBranch } from '../../git/base-branch.ts'
 import { resetHard } from '../../git/checkout.ts'
 import { git } from '../../git/run.ts'
@@ -30,10 +28,10 @@ export async function prepareReset(
 ): Promise<string> {
   if (record.status === 'creating') throw new Error('it is still being created. Wait until it is ready.')
   if (!intact) throw new Error('its folder or its git entry is gone. Remove it, and create another.')
-  if (repository !== getProjectRepository(db, record.projectId)) {
+  if (repository !== db.projects.repositoryOf(record.projectId)) {
     throw new Error('its project had no git commit to start it from. Remove it, and create another.')
   }
-  const base = await findBaseBranch(repository, getOrigin(db, record.id)?.base)
+  const base = await findBaseBranch(repository, db.workspaces.originOf(record.id)?.base)
   if (base?.remote) task.step(`Fetching ${base.remote}/${base.name}`)
   // Two fetches of one ref would fail on its lock.
   const fetching = aloneIn(join(repository, 'refs', 'remotes'), () => fetchLatest(repository, base, env, task.signal))

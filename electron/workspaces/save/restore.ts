@@ -2,8 +2,8 @@ import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { messageOf, PleachError } from '../../../shared/errors.ts'
 import type { Db } from '../../db/database.ts'
-import { findRemovalSave, type Save, saves } from '../../db/saves.ts'
-import { findWorkspace, freePort, getWorkspace, type WorkspaceRecord } from '../../db/workspaces.ts'
+import type { Save } from '../../db/saves.ts'
+import type { WorkspaceRecord } from '../../db/workspaces.ts'
 import { resetHard } from '../../git/checkout.ts'
 import { branchOf, headOf } from '../../git/refs.ts'
 import { git, gitOn, vouchFor } from '../../git/run.ts'
@@ -28,13 +28,13 @@ export function cannotRestore(directory: string, cause: string): PleachError {
 
 /** Whether something else has taken a removed worktree's folder. */
 export function isFolderTaken(db: Db, { status, directory }: WorkspaceRecord): boolean {
-  return status === 'removed' && (existsSync(directory) || findWorkspace(db, directory) !== undefined)
+  return status === 'removed' && (existsSync(directory) || db.workspaces.at(directory) !== undefined)
 }
 
 /** Whether a removed worktree can come back as it was. Of a folder that was already gone, nothing was saved. */
 export function canRestore(db: Db, workspaceId: string): boolean {
-  const record = getWorkspace(db, workspaceId)
-  const save = findRemovalSave(db, workspaceId)
+  const record = db.workspaces.get(workspaceId)
+  const save = db.saves.findRemoval(workspaceId)
   return record.status === 'removed' && Boolean(save?.snapshot) && !isFolderTaken(db, record)
 }
 
@@ -56,7 +56,7 @@ export async function restoreSaved(
 ): Promise<void> {
   const { workspace } = lease
   const { directory, status, port } = workspace.record
-  if (status === 'removed') workspace.update({ status: 'creating', port: freePort(db, port) })
+  if (status === 'removed') workspace.update({ status: 'creating', port: db.workspaces.freePort(port) })
   if (workspace.origin) vouchFor(directory)
   try {
     await trash.settled()
@@ -68,7 +68,7 @@ export async function restoreSaved(
     const branch = save.keeper ? await branchOf(directory) : null
     db.transaction(() => {
       workspace.update({ status: save.keeper ? 'ready' : 'failed', branch, message })
-      saves.update(db, save.id, { spent: true })
+      db.saves.update(save.id, { spent: true })
     })
   } catch (error) {
     const message = `Cannot bring back ${directory}: ${messageOf(error)}\nWhat was saved is still kept, so undo again once that is mended.`

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs'
 import { copyFile, rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import type { Db } from '../../db/database.ts'
-import { type GitPosition, type Save, saves } from '../../db/saves.ts'
+import type { GitPosition, Save } from '../../db/saves.ts'
 import { branchOf, commitTree, headOf, readConfig, synced, tipOf } from '../../git/refs.ts'
 import { git, gitOn } from '../../git/run.ts'
 import { withSpareIndex } from '../../git/spare-index.ts'
@@ -64,7 +64,7 @@ export async function forgetSave(
   workspace: Workspace,
   save: Save,
 ): Promise<void> {
-  saves.delete(db, save.id)
+  db.saves.delete(save.id)
   if (save.keeper && existsSync(save.repository)) await gitOn(save.repository, ['update-ref', '-d', refOf(save.id)])
   const { directory } = workspace.record
   for (const folder of save.submodules.map(({ path }) => join(directory, path))) {

@@ -2,8 +2,7 @@ import { existsSync } from 'node:fs'
 import { readFile, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { gigabyte } from '../../../shared/settings.ts'
-import { journal } from '../../db/operations.ts'
-import { type Save, saves } from '../../db/saves.ts'
+import type { Save } from '../../db/saves.ts'
 import { deleteFolder, folderBytes, move, namesIn } from '../../system/folders.ts'
 import { aloneIn } from '../../system/locks.ts'
 import type { WorkspaceNeeds } from '../needs.ts'
@@ -79,8 +78,8 @@ export class Trash {
   }
 
   #isInUse(name: string): boolean {
-    const save = saves.find(this.#needs.db, name.slice(name.indexOf('-') + 1))
-    const underWay = journal.all(this.#needs.db).flatMap(({ effects, next }) => effects.slice(next))
+    const save = this.#needs.db.saves.find(name.slice(name.indexOf('-') + 1))
+    const underWay = this.#needs.db.journal.all().flatMap(({ effects, next }) => effects.slice(next))
     return underWay.some((effect) => effect.type === 'worktree' && effect.workspaceId === save?.workspaceId)
   }
 

@@ -1,6 +1,5 @@
 import { messageOf, PleachError } from '../../../shared/errors.ts'
 import type { Db } from '../../db/database.ts'
-import { getProject } from '../../db/projects.ts'
 import type { Variables } from '../../system/environment.ts'
 import { effectiveSettings, readCommands } from '../projects/settings.ts'
 import type { Workspace } from '../workspace.ts'
@@ -8,7 +7,7 @@ import { requireReady, runLogged } from './run-logged.ts'
 
 /** Starts the project's run command, such as a development server, in the background. */
 export async function startRun(db: Db, workspace: Workspace, env: Variables): Promise<void> {
-  const project = getProject(db, workspace.record.projectId)
+  const project = db.projects.get(workspace.record.projectId)
   const { runCommand: command } = await effectiveSettings(db, project.id)
   if (!command.trim()) {
     const withheld = (await readCommands(db, project.id)).withheld.runCommand
