@@ -20,7 +20,7 @@ export function WorkspaceBanner({ workspaceId }: { workspaceId: string }): React
     if (isEmpty)
       return <Notice tone="warning">This session’s worktree is gone. Start a session in another workspace.</Notice>
     return (
-      <Notice>This session’s worktree is gone. Its next message makes a new one, with the files that it had.</Notice>
+      <Notice>This session’s worktree is gone. Its next message brings it back, with the files that it had.</Notice>
     )
   }
   const { status, setup, message, runCommandFailed } = workspace

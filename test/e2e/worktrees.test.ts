@@ -159,7 +159,7 @@ test('a project whose folder was moved is located, and its turn can still be rev
   await expect.poll(() => desktop.exists('work.txt')).toBe(false)
 })
 
-test('a session whose worktree was removed says that its next message makes another', async ({ desktop }) => {
+test('a session whose worktree was removed says that its next message brings it back', async ({ desktop }) => {
   await desktop.repo()
   const page = await openProject(desktop)
   await page.keyboard.press('ControlOrMeta+Shift+n')
@@ -169,7 +169,7 @@ test('a session whose worktree was removed says that its next message makes anot
   const api = hostOf(desktop)
   const { id, directory } = (await api.projects.list()).workspaces.find(({ kind }) => kind === 'worktree')!
   await api.worktrees.remove({ directory, askedFrom: id })
-  await expect(page.getByText('Its next message makes a new one')).toBeVisible()
+  await expect(page.getByText('Its next message brings it back')).toBeVisible()
   await send(page, '!cat kept.txt')
   await expect(page.getByText('kept', { exact: true })).toBeVisible()
   await expect(page.getByText('worktree is gone')).toBeHidden()

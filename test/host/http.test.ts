@@ -6,7 +6,7 @@ import { json } from 'node:stream/consumers'
 import { expect } from 'vitest'
 import { contract } from '../../shared/contract/index.ts'
 import { patiently } from '../support/host.ts'
-import { test, type TestProject } from '../support/project.ts'
+import { test, testInOwnHost, type TestProject } from '../support/project.ts'
 
 async function open(project: TestProject, route: string, body?: unknown, headers = {}): Promise<IncomingMessage> {
   const [method, path] = route.split(' ')
@@ -114,7 +114,7 @@ test('a field that a call does not know is refused by name, at any depth, and no
   expect((await http(project, `GET /experimental/worktree${query}`)).body).toEqual([directory])
 })
 
-test('a NUL is refused in a path, a name or a command, and kept in text', async ({ project }) => {
+testInOwnHost('a NUL is refused in a path, a name or a command, and kept in text', async ({ project }) => {
   const { id } = await project.exec('echo agent >a.txt')
   const branchId = (await project.locate()).branch.id
   const mistakes = [

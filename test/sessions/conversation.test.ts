@@ -1,5 +1,6 @@
 import * as fc from 'fast-check'
 import { expect, vi } from 'vitest'
+import { testInOwnHost } from '../support/project.ts'
 import { modelInput, script, test, undo } from './story.ts'
 
 test('messages typed during a turn queue, and return to the draft if Pleach quits first', async ({ project }) => {
@@ -124,7 +125,7 @@ test('every request is valid after any mix of stop, revert, rewind, fork, merge 
   await fc.assert(property, { seed: 20_261_225, numRuns: 6, endOnFailure: true })
 }, 400_000)
 
-test('search finds words in any script, and treats its query as text', async ({ project }) => {
+testInOwnHost('search finds words in any script, and treats its query as text', async ({ project }) => {
   const turn = await project.exec('echo 修复登录 Café "a AND b"')
   for (const query of ['登录', '修复登', 'CAFÉ', 'café 登录', '"a AND']) {
     expect(

@@ -1,4 +1,5 @@
 import { expect, vi } from 'vitest'
+import { testInOwnHost } from '../support/project.ts'
 import { branchesOf, merge, modelInput, redo, script, spawn, test, undo } from './story.ts'
 
 test('two sub-agents merge as one commit, and the next turn knows what they did', async ({ project, model }) => {
@@ -124,20 +125,21 @@ test('a repository without a commit stays without one', async ({ project }) => {
   expect(await project.git('for-each-ref')).toBe('')
 })
 
-test('a discarded sub-agent stays mergeable after clean-up, and a merged one can be talked to again', async ({
-  project,
-}) => {
-  await project.repo()
-  const task = await spawn(project, 'task', 'echo t >t.txt')
-  await project.write(`${task.directory}/by-hand.txt`, 'h\n')
-  await project.api.branches.discard({ branchId: task.branchId })
-  await project.restart()
-  await project.api.storage.clean()
-  await merge(project, ['task'])
-  expect(await project.read('by-hand.txt')).toBe('h\n')
-  expect((await project.exec('cat t.txt; echo u >u.txt', { branchId: task.branchId })).text).toContain('t\n')
-  expect((await merge(project, ['task'])).files.map(({ path }) => path)).toEqual(['u.txt'])
-})
+testInOwnHost(
+  'a discarded sub-agent stays mergeable after clean-up, and a merged one can be talked to again',
+  async ({ project }) => {
+    await project.repo()
+    const task = await spawn(project, 'task', 'echo t >t.txt')
+    await project.write(`${task.directory}/by-hand.txt`, 'h\n')
+    await project.api.branches.discard({ branchId: task.branchId })
+    await project.restart()
+    await project.api.storage.clean()
+    await merge(project, ['task'])
+    expect(await project.read('by-hand.txt')).toBe('h\n')
+    expect((await project.exec('cat t.txt; echo u >u.txt', { branchId: task.branchId })).text).toContain('t\n')
+    expect((await merge(project, ['task'])).files.map(({ path }) => path)).toEqual(['u.txt'])
+  },
+)
 
 test("the check command runs on the merged result, away from the user's folder", async ({ project }) => {
   await project.repo()
@@ -175,23 +177,26 @@ test("an agent resolves conflicts away from the user's folder", async ({ project
   expect(await project.read('a.txt')).toBe('both\n')
 })
 
-test('a sub-agent merges after old backups have expired, also into a branch that was rewound', async ({ project }) => {
-  await project.write('a.txt', '1\n2\n3\n')
-  await project.repo()
-  const fork = await project.exec('echo fork >fork.txt')
-  await project.exec('echo dropped >dropped.txt')
-  await project.exec('echo again >dropped.txt')
-  await spawn(project, 'red', 'echo red >red.txt')
-  await project.api.operations.rewind({ id: fork.id, only: 'files' })
-  await project.exec('echo later >later.txt; echo changed >fork.txt')
-  await project.exec('true')
-  vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + 100 * 86_400_000, shouldAdvanceTime: true })
-  try {
-    await project.restart()
-    expect((await project.api.storage.clean()).expired).toBeGreaterThan(0)
-    expect((await merge(project, ['red'])).status).toBe('applied')
-    expect([await project.read('red.txt'), await project.read('fork.txt')]).toEqual(['red\n', 'changed\n'])
-  } finally {
-    vi.useRealTimers()
-  }
-})
+testInOwnHost(
+  'a sub-agent merges after old backups have expired, also into a branch that was rewound',
+  async ({ project }) => {
+    await project.write('a.txt', '1\n2\n3\n')
+    await project.repo()
+    const fork = await project.exec('echo fork >fork.txt')
+    await project.exec('echo dropped >dropped.txt')
+    await project.exec('echo again >dropped.txt')
+    await spawn(project, 'red', 'echo red >red.txt')
+    await project.api.operations.rewind({ id: fork.id, only: 'files' })
+    await project.exec('echo later >later.txt; echo changed >fork.txt')
+    await project.exec('true')
+    vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + 100 * 86_400_000, shouldAdvanceTime: true })
+    try {
+      await project.restart()
+      expect((await project.api.storage.clean()).expired).toBeGreaterThan(0)
+      expect((await merge(project, ['red'])).status).toBe('applied')
+      expect([await project.read('red.txt'), await project.read('fork.txt')]).toEqual(['red\n', 'changed\n'])
+    } finally {
+      vi.useRealTimers()
+    }
+  },
+)

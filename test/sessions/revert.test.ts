@@ -1,6 +1,7 @@
 import { chmod, stat, symlink, utimes } from 'node:fs/promises'
 import { join } from 'node:path'
 import { expect, vi } from 'vitest'
+import { testInOwnHost } from '../support/project.ts'
 import { fingerprint, modelInput, redo, script, test, undo } from './story.ts'
 
 const five = '1\n2\n3\n4\n5\n'
@@ -176,7 +177,7 @@ test("a file tool's write into an ignored folder goes back after a restart", asy
   expect(await project.read('dist/app.js')).toBe('old\n')
 })
 
-test('clean-up expires old turns, says so, and leaves the rest revertable', async ({ project }) => {
+testInOwnHost('clean-up expires old turns, says so, and leaves the rest revertable', async ({ project }) => {
   const old = await project.exec('echo old >old.txt')
   vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + 100 * 86_400_000, shouldAdvanceTime: true })
   try {
@@ -193,7 +194,7 @@ test('clean-up expires old turns, says so, and leaves the rest revertable', asyn
   }
 })
 
-test('a store over its limit loses its oldest backups, never the latest turn', async ({ project }) => {
+testInOwnHost('a store over its limit loses its oldest backups, never the latest turn', async ({ project }) => {
   await project.api.settings.set({ path: ['limits', 'storeGigabytes'], value: 1e-9 })
   const first = await project.exec('echo 1 >a.txt')
   const last = await project.exec('echo 2 >a.txt')

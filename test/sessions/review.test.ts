@@ -119,7 +119,7 @@ test('a git that compares or merges ends with the call that wanted it, and with 
   await project.write('a.txt', '1\n2\n3\n')
   const { id } = await project.exec(String.raw`printf 'one\n2\n3\n' >a.txt`)
   await project.write('a.txt', 'one\n2\nthree\n')
-  const { api, root } = project
+  const { api, beside: root } = project
   const { projectId, files } = await api.review.diff({ scope: { type: 'commit', id } })
   const [before, after] = [files[0]!.before!.blob!, files[0]!.after!.blob!]
   const endless = `case " $* " in *" diff "* | *" diff-tree "* | *" merge-tree "*) echo $$ >"${root}/pid"; exec sleep 600; esac`

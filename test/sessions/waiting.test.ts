@@ -4,7 +4,7 @@ import { branchesOf, merge, redo, spawn, test, undo, whenWriting } from './story
 
 /** Starts a command that waits for the file `go`, and answers once it runs. */
 async function startWaiting(project: TestProject, call: 'send' | 'spawn', options = {}) {
-  const { root, env } = project
+  const { beside: root, env } = project
   const prompt = `!echo "$PLEACH_TURN" >${root}/id; mv ${root}/id ${root}/turn; until [ -e ${root}/go ]; do sleep 0.1; done`
   const started = await project.api.turns[call]({
     branchId: (await project.locate()).branch.id,

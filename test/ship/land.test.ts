@@ -143,3 +143,22 @@ test('a renamed branch stays the base of the worktrees that were started from it
   await remove(project, tree.directory)
   expect(await main.git('branch', '--list', 'fix/*')).toBe('')
 })
+
+test("a session that goes on after its worktree's removal lands only its own changes", async ({ project }) => {
+  const { main, tree } = await repositoryWithWorktree(project)
+  const { mainBranchId: branchId } = await project.api.sessions.create(at(tree))
+  await main.write('.git/info/exclude', '.env\n')
+  await project.exec('echo first >first.txt; echo KEY=edited >.env', { branchId })
+  await project.api.ship.commit({ ...at(tree), files: ['first.txt'], message: 'First' })
+  await project.api.ship.land({ ...at(tree), method: 'merge' })
+  await project.api.worktrees.remove({ directory: tree.directory, askedFrom: main.workspaceId })
+  await main.commit('A teammate', { 'teammate.txt': 'theirs\n' })
+
+  await project.exec('echo second >second.txt', { branchId })
+  expect([await tree.git('log', '-1', '--format=%s'), await tree.read('.env')]).toEqual(['First', 'KEY=edited\n'])
+  const { files } = await project.api.ship.status(at(tree))
+  expect(files.map(({ path }) => path)).toEqual(['second.txt'])
+  await project.api.ship.commit({ ...at(tree), files: ['second.txt'], message: 'Second' })
+  await project.api.ship.land({ ...at(tree), method: 'merge' })
+  expect([await main.read('teammate.txt'), await main.read('second.txt')]).toEqual(['theirs\n', 'second\n'])
+})

@@ -2,7 +2,7 @@ import { chmod, mkdir, rm, symlink, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { expect } from 'vitest'
 import { readFiles } from '../crashes/killable.ts'
-import { test } from '../support/project.ts'
+import { test, testInOwnHost } from '../support/project.ts'
 import {
   addSubmodule,
   branches,
@@ -190,7 +190,7 @@ test("undo takes neither a folder nor a branch that is now somebody else's", asy
   )
 })
 
-test('a trash over its cap loses its oldest entries, read-only folders and all', async ({ project }) => {
+testInOwnHost('a trash over its cap loses its oldest entries, read-only folders and all', async ({ project }) => {
   await project.write('.gitignore', 'cache/\n')
   await project.repo()
   for (const size of [300_000, 100_000]) {
@@ -205,7 +205,7 @@ test('a trash over its cap loses its oldest entries, read-only folders and all',
   await expect.poll(async () => Math.floor((await project.context.trash.bytes()) / 100_000)).toBe(1)
 })
 
-test('a worktree that cannot be moved to the trash stays as it was', async ({ project }) => {
+testInOwnHost('a worktree that cannot be moved to the trash stays as it was', async ({ project }) => {
   await project.repo()
   const { directory, branch } = await create(project)
   await project.write(join(directory, 'draft.txt'), 'draft\n')
