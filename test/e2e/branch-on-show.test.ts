@@ -159,6 +159,7 @@ test('a sub-agent’s card follows a rewind past its merge, and each undo of its
   await buttonOf(toastOf(page, 'Discarded red'), 'Undo').click()
   await expect(status).toHaveText('Done')
   await buttonOf(toastOf(page, 'Undid: Discarded red'), 'Redo').click()
+  await expect(toastOf(page, 'Redid')).toBeVisible()
   await expect(status).toHaveText('Discarded')
   await buttonOf(red, 'Restore').click()
   await expect(status).toHaveText('Done')

@@ -150,4 +150,6 @@ test('the page has no Node, runs no inline script, and reaches no network or oth
     return new Promise((resolve) => webContents.once('will-navigate', (event) => resolve(event.defaultPrevented)))
   }, model.url)
   expect(prevented).toBe(true)
+  // Playwright would wait for the refused navigation for ever.
+  await page.reload()
 })

@@ -168,3 +168,14 @@ test("a sub-agent's merge does not bring again a revert that a rewind took back"
   await merge(project, [branchId])
   expect([await isReverted(project, turn), namesIn(project.directory)]).toEqual([false, ['first', 'red']])
 })
+
+test("a sub-agent's merge leaves a turn that was restored after a rewind", async ({ project }) => {
+  const turn = await write(project, 'first')
+  await undo(project)
+  const { branchId } = await spawn(project, 'red', 'echo red >red')
+  await merge(project, [branchId])
+  await project.api.operations.rewind({ id: turn.id })
+  await project.api.operations.restore({ id: turn.id })
+  await merge(project, [branchId])
+  expect([await isReverted(project, turn), namesIn(project.directory)]).toEqual([false, ['first', 'red']])
+})

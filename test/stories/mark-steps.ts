@@ -32,6 +32,7 @@ async function followMark(world: World, branch: Branch, work: Work, confirmed: C
       `Whether there is a commit, with ${written.size} files to write`,
     )
   if (outcome.id === null) return
+  if (written.size === 0 && !reverted) for (const path of work.changes.keys()) world.doubts.found.add(path)
   // What a restore found there already is the work's all the same.
   setMark(branch, work, reverted, written.size === 0 && !reverted ? work.changes : written)
   branch.standing = 'open'
@@ -148,7 +149,7 @@ export async function merge(world: World, dice: Dice): Promise<void> {
 }
 
 /** A merge into a branch without a worktree gives it one, unless it comes to nothing. */
-async function filesAfter(world: World, branch: Branch): Promise<ReadonlyMap<string, string>> {
+export async function filesAfter(world: World, branch: Branch): Promise<ReadonlyMap<string, string>> {
   const directory = branch.folder.directory ?? (await world.directoryOf(await world.shown(branch)))
   return directory ? filesIn(directory) : branch.folder.files
 }

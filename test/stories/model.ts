@@ -77,6 +77,8 @@ export interface Doubts {
   readonly unsettled: Set<string>
   /** Those that the user wrote before a rewind. Where one side has deleted such a file, a merge may do nothing. */
   readonly undated: Set<string>
+  /** Those that a restore found there already. They are the user's as much as the turn's, so a jump may leave them. */
+  readonly found: Set<string>
 }
 
 /**

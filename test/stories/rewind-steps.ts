@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict'
 import { pickWork, type Dice } from './dice.ts'
-import { inverse, type Changes } from './folder.ts'
-import { followMerges } from './mark-steps.ts'
+import { changesBetween, inverse, type Changes } from './folder.ts'
+import { filesAfter, followMerges } from './mark-steps.ts'
 import { inForce, isReverted, moveTo, nextChanges, type Branch, type Place, type Work } from './model.ts'
 import { confirm, followSteps, type Settlement } from './preview.ts'
 import { send } from './turn-steps.ts'
@@ -12,10 +12,13 @@ interface Arrival extends Place {
   readonly written: Changes
 }
 
-function followJump(world: World, branch: Branch, steps: Changes[], settlement: Settlement): Changes {
+async function followJump(world: World, branch: Branch, steps: Changes[], settlement: Settlement): Promise<Changes> {
   for (const path of steps.flatMap((changes) => [...changes.keys()])) world.doubts.unsettled.add(path)
   for (const path of world.disturbed) world.doubts.undated.add(path)
-  return followSteps(world, branch, steps, settlement)
+  const start = new Map(branch.folder.files)
+  followSteps(world, branch, steps, settlement)
+  for (const path of world.doubts.found) branch.folder.write(path, (await filesAfter(world, branch)).get(path))
+  return changesBetween(start, branch.folder.files)
 }
 
 /** Moves a branch to another line, and expects what leaves it to stay on some branch. */
@@ -39,7 +42,7 @@ async function followMove(
     ...(last ? [inverse(last.written)] : []),
   ]
   for (const path of leaving.flatMap(({ changes }) => [...changes.keys()])) world.doubts.unsettled.add(path)
-  const written = followJump(world, branch, steps, settlement)
+  const written = await followJump(world, branch, steps, settlement)
   moveTo(branch, to)
   for (const [path, { by }] of branch.owed)
     if (by.line.every((work) => to.line.includes(work))) branch.owed.delete(path)
@@ -115,7 +118,7 @@ async function rewindToLast(world: World, branch: Branch, last: Work, dice: Dice
   )
   const changed = branch.line.filter((work) => isReverted(branch, work) !== isReverted(last.end, work))
   const latestFirst = [...branch.marks.keys()].toReversed().filter((work) => changed.includes(work))
-  followJump(
+  await followJump(
     world,
     branch,
     latestFirst.map((work) => nextChanges(branch, work)),

@@ -31,7 +31,7 @@ export class World {
   readonly operations: Operation[] = []
   /** What each branch was last asked to do, undo or redo. */
   readonly latest = new Map<Branch, Operation>()
-  readonly doubts: Doubts = { unsettled: new Set(), undated: new Set() }
+  readonly doubts: Doubts = { unsettled: new Set(), undated: new Set(), found: new Set() }
   /** The commits that have landed. */
   readonly landed = new Set<string>()
   /** The files that the user, or git for the user, has written. */

@@ -30,14 +30,14 @@ export async function closePanes(desktop: { page: Page; clickMenu(id: string): P
 
 /** Reloads only if something is still left, because a test takes twice as long on a page whose code is cold. */
 export async function clearPage(page: Page): Promise<void> {
-  const keys = await page.evaluate(() => {
-    for (const close of document.querySelectorAll<HTMLElement>('[data-sonner-toast] [data-close-button]')) close.click()
-    return Object.keys(localStorage)
-  })
+  const keys = await page.evaluate(() => Object.keys(localStorage))
   const isAsNew = keys.every((key) => harmlessKeys.has(key)) && isDeepStrictEqual(await layoutOf(page), firstLayout)
   if (isAsNew && !(await hasOverlay(page))) {
     await page.getByRole('heading', { name: 'Welcome to Pleach' }).waitFor()
-    await page.waitForFunction(() => !document.querySelector('[data-sonner-toast]'))
+    await page.waitForFunction(() => {
+      document.querySelector<HTMLElement>('[data-sonner-toast][data-removed=false] [data-close-button]')?.click()
+      return !document.querySelector('[data-sonner-toast]')
+    })
   } else {
     await page.evaluate(() => localStorage.clear())
     await page.reload()

@@ -10,7 +10,6 @@ import { View } from '../../graph/marks.ts'
 import { lineOwnerOf } from '../../graph/set-aside.ts'
 import { planRevert } from '../../merge/take-back.ts'
 import type { Transition } from '../../snapshots/manifest.ts'
-import { present } from '../../system/present.ts'
 import { isWork, narrateMarks, type Proposal, type Scene } from '../proposal.ts'
 import { Span } from '../span.ts'
 import type { KindNeeds } from './needs.ts'
@@ -70,12 +69,12 @@ async function proposeRewind(scene: Scene, node: CommitRecord, only: RewindInput
     jumps,
     prompt: joined.length > 0 ? '' : (left.filter((it) => it.kind === 'turn').find((it) => it.prompt)?.prompt ?? ''),
   })
-  // With no work to set aside, the ancestry goes on, or a later merge would bring the reverts again.
-  const leavesAncestry = jumps.files && (joined.length > 0 || left.some(isWork))
+  // The ancestry keeps the reverts before the first work that leaves, or a later merge would bring them again.
+  const fork = joined.length > 0 ? node.id : left.find(isWork)?.previousVersionId
   const proposal = {
     before,
     plan: await planRevert(scene.store, transitions, before, { signal }),
-    versionParents: leavesAncestry ? present(joined.length > 0 ? node.id : left[0]?.previousVersionId) : undefined,
+    versionParents: jumps.files && fork ? [fork] : undefined,
   }
 
   if (jumps.conversation) {
