@@ -1,4 +1,5 @@
 import { PleachError } from '../../shared/errors.ts'
+import { staleSecrets } from '../git/crypt.ts'
 import { naming } from '../git/in-the-way.ts'
 import type { Uncommitted } from '../git/status.ts'
 import { gitAsUser, gitIn, type Checkout } from './checkout.ts'
@@ -29,6 +30,7 @@ export async function commitFiles(
       `Cannot commit ${naming(unchanged)}: git sees no change there. Choose the files again.`,
     )
   }
+  await refuseStaleSecrets(checkout, paths)
   const merging = await isMerging(checkout)
   const saved = await resolveConflicts(checkout, choices, (path) => merging || wanted.has(path))
   if (merging) {
@@ -40,6 +42,15 @@ export async function commitFiles(
   else throw new PleachError('InvalidInputError', 'Cannot commit: no file is chosen. Choose at least one.')
   const { stdout } = await gitIn(checkout, ['log', '-1', '--no-show-signature', '--format=%h %s'])
   return [`Committed ${stdout.trim()}`, saved].filter(Boolean).join('\n')
+}
+
+export async function refuseStaleSecrets({ directory }: Checkout, paths: readonly string[]): Promise<void> {
+  const stale = await staleSecrets(directory, paths)
+  if (stale.length === 0) return
+  throw new PleachError(
+    'RefusedError',
+    `Cannot commit ${naming(stale)}: git-crypt has been locked or unlocked elsewhere, so git would store a secret unencrypted, or encrypted twice. If it is locked, run "git-crypt unlock" in the project's checkout. Otherwise leave the file out.`,
+  )
 }
 
 async function commitOnly(checkout: Checkout, chosen: readonly Uncommitted[], message: string): Promise<void> {

@@ -1,6 +1,7 @@
 import { posix } from 'node:path'
 import { PleachError } from '../../shared/errors.ts'
 import type { Agents } from '../agents/supervisor/agents.ts'
+import { secretsAmong } from '../git/crypt.ts'
 import { naming } from '../git/in-the-way.ts'
 import type { Uncommitted } from '../git/status.ts'
 import { gitIn, type Checkout } from './checkout.ts'
@@ -42,7 +43,16 @@ async function describe(checkout: Checkout, files: readonly Uncommitted[]): Prom
   const log = ['log', '-10', '--no-merges', '--no-show-signature', '--format=%s']
   const sections = [`Recent subjects:\n${checkout.head ? (await gitIn(checkout, log)).stdout : 'none'}`]
   const shown = files.slice(0, shownFiles)
+  const secrets = await secretsAmong(
+    checkout.directory,
+    shown.map(({ path }) => path),
+  )
   for (const { path, change } of shown) {
+    // Git would show them decrypted.
+    if (secrets.has(path)) {
+      sections.push(`${change}: ${path}`)
+      continue
+    }
     const sides = change === 'added' ? ['--no-index', '--', '/dev/null', path] : ['HEAD', '--', `:(literal)${path}`]
     const { stdout } = await gitIn(checkout, ['diff', '--no-color', '--no-ext-diff', ...sides], { expect: [0, 1] })
     // An equal share each, so that a lock file does not crowd out the rest.

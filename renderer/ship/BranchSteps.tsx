@@ -152,7 +152,9 @@ export function BranchSteps(props: ShipProps): ReactNode {
         <Step
           icon={GitPullRequest}
           title="Open a pull request"
-          detail={canOpenPullRequest ? 'Through the GitHub CLI' : 'Needs a remote and the GitHub CLI, gh'}
+          detail={
+            canOpenPullRequest ? 'Through the GitHub CLI' : remote ? 'Needs the GitHub CLI, gh' : 'Needs a remote'
+          }
         >
           <Button disabled={!canOpenPullRequest} aria-expanded={drafting} onClick={() => setDrafting(!drafting)}>
             Write…

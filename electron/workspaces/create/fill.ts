@@ -1,17 +1,20 @@
 import { existsSync } from 'node:fs'
-import { readFile } from 'node:fs/promises'
+import { mkdir, readFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { messageOf } from '../../../shared/errors.ts'
 import { matchesIndex, resetHard } from '../../git/checkout.ts'
+import { keysIn, shareKeys } from '../../git/crypt.ts'
 import { readConfig } from '../../git/refs.ts'
 import { git, type GitOptions } from '../../git/run.ts'
 import { hasSubmodules, updateSubmodules } from '../../git/submodules.ts'
 import { checkout } from '../../snapshots/checkout.ts'
 import type { SnapshotId } from '../../snapshots/manifest.ts'
 import { unlessAborted } from '../../system/abort.ts'
+import { aloneIn } from '../../system/locks.ts'
 import type { Task } from '../tasks.ts'
 import type { Workspace } from '../workspace.ts'
 import { copyIncluded, type Included } from './include.ts'
+import { submodulesAsIn } from './inherited-submodules.ts'
 import type { Spares } from './spares.ts'
 
 export interface Filling {
@@ -20,8 +23,8 @@ export interface Filling {
   readonly env: Record<string, string>
   /** The search for included files, which is under way. */
   readonly included: Promise<Included>
-  /** For a branch of another workspace, the files that it is to hold. */
-  readonly snapshot?: SnapshotId
+  /** For a branch of another workspace, that workspace and the files that it is to hold. */
+  readonly from?: { readonly parent: Workspace; readonly snapshot: SnapshotId }
 }
 
 const hookTimeoutMs = 10 * 60_000
@@ -34,23 +37,24 @@ export async function fillWorktree(
   filling: Filling,
   task: Task,
 ): Promise<string[]> {
-  const { repository, commit, env, snapshot } = filling
+  const { repository, commit, env, from } = filling
   const { directory } = workspace.record
   const { signal } = task
   task.step('Checking out files')
+  await aloneIn(repository, () => shareKeys(repository, directory))
   const isDone =
     (await spares.take(workspace.record, repository, commit)) === commit &&
     (await matchesIndex(directory, { env, signal }))
   if (!isDone) await checkOutCommit(directory, commit, { env, signal })
-  const warnings = [await lfsWarning(repository, directory)]
+  const warnings = [await lfsWarning(repository, directory), await noticeLock(repository, directory)]
   if (hasSubmodules(directory)) task.step('Checking out submodules')
-  // A branch has the submodules that its parent has.
-  const submodules = updateSubmodules(repository, directory, { env, init: !snapshot, signal })
+  const pick = from && submodulesAsIn(from.parent, from.snapshot)
+  const submodules = updateSubmodules(repository, directory, { env, pick, signal })
   await submodules.catch((error: unknown) => warnings.push(warnOfSubmodules(error)))
   task.step('Running the post-checkout hook')
   warnings.push(await runCheckoutHook(directory, commit, env, signal))
   task.step('Copying files')
-  if (snapshot) await checkout(await workspace.tracker(), snapshot)
+  if (from) await checkout(await workspace.tracker(), from.snapshot)
   await copyIncluded(await unlessAborted(filling.included, signal), directory, signal)
   signal.throwIfAborted()
   return warnings.filter((warning) => warning !== null)
@@ -86,9 +90,23 @@ export async function runCheckoutHook(
   }
 }
 
-async function lfsWarning(repository: string, directory: string): Promise<string | null> {
+/** Whether the checkout asks for a filter that git has not been told of. */
+async function lacksFilter(repository: string, directory: string, name: string): Promise<boolean> {
   const attributes = join(directory, '.gitattributes')
-  if (!existsSync(attributes) || !/^[^#\n]*\sfilter=lfs\b/m.test(await readFile(attributes, 'utf8'))) return null
-  const filters = await readConfig(repository, '^filter\\.lfs\\.(process|smudge)$')
-  return filters.length > 0 ? null : `git-lfs is not set up, so large files are only pointers. ${installLfs}`
+  const naming = new RegExp(`^[^#\\n]*\\sfilter=${name}\\b`, 'm')
+  if (!existsSync(attributes) || !naming.test(await readFile(attributes, 'utf8'))) return false
+  return (await readConfig(repository, `^filter\\.${name}(-.*)?\\.(process|smudge)$`)).length === 0
+}
+
+async function lfsWarning(repository: string, directory: string): Promise<string | null> {
+  if (!(await lacksFilter(repository, directory, 'lfs'))) return null
+  return `git-lfs is not set up, so large files are only pointers. ${installLfs}`
+}
+
+/** A clone that was never unlocked has no folder for keys yet. It gets one, so that an unlock puts no key in the worktree's. */
+async function noticeLock(repository: string, directory: string): Promise<string | null> {
+  if (!(await lacksFilter(repository, directory, 'git-crypt'))) return null
+  await mkdir(keysIn(repository), { recursive: true })
+  await aloneIn(repository, () => shareKeys(repository, directory))
+  return `git-crypt is locked, so its files are encrypted. To read them, run "git-crypt unlock" in the project's checkout, and reset this worktree.`
 }

@@ -50,7 +50,8 @@ export class WorktreeMaker {
     // Git walks the whole source for these, so it begins at once. A failure surfaces where they are copied.
     const included = findIncluded(db, { projectId, repository }, source && existsSync(source) ? source : undefined)
     void Promise.allSettled([included])
-    const filling = { repository, commit, env, included, snapshot: from?.snapshot }
+    const branching = from && { parent: workspaces.get(from.workspaceId), snapshot: from.snapshot }
+    const filling = { repository, commit, env, included, from: branching }
     await mkdir(parent, { recursive: true })
 
     // Parallel `worktree add` calls race on the repository's files, so only the checkout runs outside the queue.

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import type { Db } from '../../db/database.ts'
 import type { WorkspaceRecord } from '../../db/workspaces.ts'
+import { shareKeys } from '../../git/crypt.ts'
 import { vouchFor } from '../../git/run.ts'
 import { findEntry, type ListedWorktree, listWorktrees } from '../../git/worktree-list.ts'
 import { aloneIn } from '../../system/locks.ts'
@@ -41,6 +42,8 @@ export async function syncWithGit(db: Db, workspaces: Workspaces, projectId: str
       if (!isSettled(record) || workspace.repository !== repository) continue
       const entry = record.kind === 'local' ? listed[0] : listed.find((it) => it.directory === record.directory)
       await follow(workspace, entry)
+      // Git-crypt may have been set up since the worktree was made.
+      if (workspace.origin) await shareKeys(repository, record.directory)
     }
   })
 }

@@ -1,9 +1,11 @@
+import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { messageOf } from '../../../shared/errors.ts'
 import type { Db } from '../../db/database.ts'
 import type { Save } from '../../db/saves.ts'
 import { fetchLatest, findBaseBranch } from '../../git/base-branch.ts'
 import { resetHard } from '../../git/checkout.ts'
+import { keysIn, shareKeys, staleSecrets } from '../../git/crypt.ts'
 import { git } from '../../git/run.ts'
 import { readStatus } from '../../git/status.ts'
 import { listSubmodules, updateSubmodules } from '../../git/submodules.ts'
@@ -53,7 +55,7 @@ export async function resetSaved(
   try {
     await clearToTrash(trash, lease, save)
     await resetHard(directory, commit, { env })
-    await updateSubmodules(save.repository, directory, { env, init: true })
+    await updateSubmodules(save.repository, directory, { env })
     await clean(directory, trash.placesOf(save).files)
     const left = (await readStatus(directory, { allSubmodules: true })).map(({ path }) => path)
     if (left.length > 0) throw new Error(`git still sees changes in ${left.slice(0, 10).join(', ')}.`)
@@ -73,8 +75,16 @@ export async function clearToTrash(trash: Trash, { workspace }: Lease, save: Sav
   const entry = await findEntry(save.repository, directory)
   // Without its entry, git would act on whatever repository lies above the folder.
   if (!entry) throw new Error('git no longer lists it.')
+  await aloneIn(save.repository, () => shareKeys(save.repository, directory))
   await setAsideGitState(entry, trash.placesOf(save).git)
-  for (const list of [listUntracked, listChanged]) await setAsideAll(directory, trash.placesOf(save).files, list)
+  const lists = [listUntracked, listChanged, ...(existsSync(keysIn(entry)) ? [listStaleSecrets] : [])]
+  for (const list of lists) await setAsideAll(directory, trash.placesOf(save).files, list)
+}
+
+/** Git takes these for unchanged, and would not write them again. */
+async function listStaleSecrets(checkout: string): Promise<string[]> {
+  const tracked = (await git(checkout, ['ls-files', '-z'])).stdout.split('\0').filter(Boolean)
+  return (await staleSecrets(checkout, tracked)).map((path) => Buffer.from(path).toString('latin1'))
 }
 
 /** Each pass first takes directly what git would delete or has failed to: a reset can leave a submodule untracked. */

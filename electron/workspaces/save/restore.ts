@@ -5,6 +5,7 @@ import type { Db } from '../../db/database.ts'
 import type { Save } from '../../db/saves.ts'
 import type { WorkspaceRecord } from '../../db/workspaces.ts'
 import { resetHard } from '../../git/checkout.ts'
+import { shareKeys } from '../../git/crypt.ts'
 import { branchOf, headOf } from '../../git/refs.ts'
 import { git, gitOn, vouchFor } from '../../git/run.ts'
 import { updateSubmodules } from '../../git/submodules.ts'
@@ -61,7 +62,7 @@ export async function restoreSaved(
   try {
     await trash.settled()
     if (from === 'begin') {
-      await (replaced ? clear(trash, lease, save, replaced) : register(workspace, save))
+      await (replaced ? clear(trash, lease, save, replaced, env) : register(workspace, save))
       onRefill()
     }
     const message = await refill(lease, save, trash.placesOf(save), env)
@@ -89,11 +90,11 @@ async function register(workspace: Workspace, save: Save): Promise<void> {
   })
 }
 
-async function clear(trash: Trash, lease: Lease, save: Save, replaced: Save): Promise<void> {
+async function clear(trash: Trash, lease: Lease, save: Save, replaced: Save, env: Variables): Promise<void> {
   const { directory } = lease.workspace.record
   await clearToTrash(trash, lease, replaced)
   await aloneIn(save.repository, () => restoreBranches(lease.workspace, save))
-  if (save.head) await resetHard(directory, save.head)
+  if (save.head) await resetHard(directory, save.head, { env })
   for (const { path, head, branch } of save.submodules) {
     const folder = join(directory, path)
     if (!head || !existsSync(join(folder, '.git'))) continue
@@ -119,9 +120,10 @@ async function refill(
   const expired = save.hadFiles && !hasFiles && !existsSync(trash.git)
   const warnings = expired ? ['Its ignored folders and oversized files had left the trash. Run its set-up again.'] : []
   if (existsSync(trash.git)) await moveContents(trash.git, entry, [...freshInEntry, 'index'])
+  await aloneIn(save.repository, () => shareKeys(save.repository, directory))
   if (save.kind === 'remove' && !hasFiles) {
-    if (save.head) await resetHard(directory, save.head)
-    const submodules = updateSubmodules(save.repository, directory, { env, init: true })
+    if (save.head) await resetHard(directory, save.head, { env })
+    const submodules = updateSubmodules(save.repository, directory, { env })
     await submodules.catch((error: unknown) => warnings.push(warnOfSubmodules(error)))
   }
   // The index itself also knows of conflicts, and of files that were only announced with `add -N`.
