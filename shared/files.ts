@@ -16,7 +16,11 @@ const Entry = z.object({ kind: z.enum(['file', 'link', 'folder']), blob: z.strin
 export const FileSide = Entry.nullable()
 export type FileSide = z.infer<typeof FileSide>
 
-export const FileDiff = FileChange.extend({ before: FileSide, after: FileSide })
+export const FileDiff = FileChange.extend({
+  before: FileSide,
+  after: FileSide,
+  renamedFrom: z.string().optional().describe('For an added file, the deleted one in the same list that it was'),
+})
 export type FileDiff = z.infer<typeof FileDiff>
 
 export const FileContent = z.discriminatedUnion('type', [
@@ -58,6 +62,7 @@ export const Conflict = z.object({
   marked: z.string().nullable(),
   /** Where its regions are, since a file's own lines can look like markers. */
   spans: z.array(MarkedSpan).optional(),
+  regenerateWith: z.string().optional().describe('For a lock file, the tool that `operations.regenerateLockFile` runs'),
 })
 export type Conflict = z.infer<typeof Conflict>
 

@@ -23,9 +23,13 @@ function flawsOf(text: string): Map<string, number> {
   return flaws
 }
 
+export function isJson(path: string): boolean {
+  return /\.(jsonc?|ipynb|webmanifest)$/i.test(path)
+}
+
 /** How joining lines of `sides` into `joined` breaks a JSON file. A flaw that a side has too, such as a trailing comma, is none. */
 export function jsonDamage(path: string, joined: string, sides: readonly string[]): string | null {
-  if (!/\.(jsonc?|ipynb|webmanifest)$/i.test(path)) return null
+  if (!isJson(path)) return null
   const known = sides.map(flawsOf)
   const [flaw, line] =
     flawsOf(joined)

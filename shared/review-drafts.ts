@@ -20,7 +20,7 @@ export const Progress = z.union([
   WholeSide,
   z.object({ hunks: z.array(HunkChoice.nullable()), problem: z.string().optional() }),
   z.object({ text: z.string(), hasMarkers: z.boolean() }),
-  z.object({ blob: z.string().nullable() }),
+  z.object({ blob: z.string().nullable(), tool: z.string().optional().describe('What wrote it, if no agent did') }),
 ])
 export type Progress = z.infer<typeof Progress>
 

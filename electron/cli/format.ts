@@ -1,4 +1,4 @@
-import type { FileChange, Uncovered } from '../../shared/files.ts'
+import type { FileChange, FileDiff, Uncovered } from '../../shared/files.ts'
 import { oneLine } from '../system/plain-text.ts'
 
 const changeLetters = { added: 'A', modified: 'M', deleted: 'D' } as const
@@ -8,8 +8,10 @@ export function shortId(id: string): string {
   return id.slice(0, 8)
 }
 
-export function fileLines(files: readonly FileChange[]): string[] {
-  return files.map(({ change, path }) => `  ${changeLetters[change]} ${path}`)
+export function fileLines(files: readonly (FileChange & Pick<FileDiff, 'renamedFrom'>)[]): string[] {
+  return files.map(({ change, path, renamedFrom }) =>
+    renamedFrom ? `  R ${renamedFrom} -> ${path}` : `  ${changeLetters[change]} ${path}`,
+  )
 }
 
 export function reasonLines(paths: readonly Uncovered[], what: string): string[] {

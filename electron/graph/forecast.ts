@@ -1,16 +1,16 @@
 import { isDeepStrictEqual } from 'node:util'
+import type { FileChange } from '../../shared/files.ts'
 import type { Clash } from '../../shared/sessions.ts'
 import type { BranchRecord } from '../db/branches.ts'
 import type { Db } from '../db/database.ts'
-import type { Version } from '../db/versions.ts'
-import { planMerge } from '../merge/merge.ts'
+import { nameOf } from '../snapshots/paths.ts'
 import type { Background } from '../system/background.ts'
 import type { Events } from '../system/events.ts'
 import { Locks } from '../system/locks.ts'
 import { present } from '../system/present.ts'
 import type { BranchFiles } from './branch-files.ts'
+import { type Party, partyOf, planBranchMerge } from './branch-merge.ts'
 import { toFileChanges } from './manifests.ts'
-import { ancestryFor } from './marks.ts'
 import { standingOf } from './standing.ts'
 
 const quietMs = 1500
@@ -26,6 +26,13 @@ interface ForecastNeeds {
 
 function isOpen(branch: BranchRecord): boolean {
   return (branch.kind === 'sub-agent' || branch.kind === 'fork') && standingOf(branch) === 'open'
+}
+
+/** Whether two branches share a path, or a file's name where one of them may have renamed a folder. */
+function mayMeet(one: readonly FileChange[], other: readonly FileChange[]): boolean {
+  const mayRename = [...one, ...other].some(({ change }) => change === 'deleted')
+  const keyOf = ({ path }: FileChange): string => (mayRename ? nameOf(path) : path)
+  return !new Set(one.map(keyOf)).isDisjointFrom(new Set(other.map(keyOf)))
 }
 
 /** Trial merges, which say ahead which branches would conflict. */
@@ -69,37 +76,39 @@ export class Forecasts {
   async #findClashes(sessionId: string): Promise<Clash[]> {
     const { db, files, leaving: signal } = this.#needs
     const open = db.branches.of(sessionId).filter(isOpen)
-    const sides = new Map<string, Version>()
+    const sides = new Map<string, Party>()
     for (const id of new Set(open.flatMap((branch) => present(branch.id, branch.parentBranchId)))) {
       signal.throwIfAborted()
-      sides.set(id, await files.present(id))
+      sides.set(id, await partyOf(db, db.branches.get(id), await files.present(id)))
     }
 
     const clashes: Clash[] = []
-    const earlier = new Map<BranchRecord, Set<string>>()
+    const earlier = new Map<BranchRecord, FileChange[]>()
     for (const branch of open) {
       const own = sides.get(branch.id)
       if (!own || !branch.parentBranchId) continue
       const store = await files.store(branch)
-      const changed = toFileChanges(await store.diff(db.versions.get(branch.startVersionId).snapshot, own.snapshot))
+      const changed = toFileChanges(
+        await store.diff(db.versions.get(branch.startVersionId).snapshot, own.version.snapshot),
+      )
       if (!isDeepStrictEqual(changed, branch.files)) db.branches.update(branch.id, { files: changed })
-      const paths = new Set(changed.map(({ path }) => path))
-      if (paths.size === 0) continue
-      // Attempts at one task are rivals that will never both be merged, and siblings that share no path are not tried.
+      if (changed.length === 0) continue
+      // Attempts at one task are rivals that will never both be merged.
       const siblings = [...earlier.keys()]
         .filter(({ parentBranchId }) => parentBranchId === branch.parentBranchId)
         .filter(({ groupId }) => !groupId || groupId !== branch.groupId)
-        .filter((other) => !earlier.get(other)?.isDisjointFrom(paths))
-      earlier.set(branch, paths)
-      for (const other of [db.branches.get(branch.parentBranchId), ...siblings]) {
-        const { conflicts } = await planMerge(store, {
-          versions: ancestryFor(db, [other, branch], ...sides.values()),
-          ours: { id: sides.get(other.id)?.id ?? '', label: other.label },
-          theirs: [{ id: own.id, label: branch.label }],
-          signal,
-        })
+        .filter((other) => mayMeet(earlier.get(other) ?? [], changed))
+      earlier.set(branch, changed)
+      for (const other of present(
+        ...[branch.parentBranchId, ...siblings.map(({ id }) => id)].map((id) => sides.get(id)),
+      )) {
+        const { conflicts } = await planBranchMerge(db, store, [other, own], signal)
         if (conflicts.length > 0)
-          clashes.push({ branchId: branch.id, otherBranchId: other.id, paths: conflicts.map(({ path }) => path) })
+          clashes.push({
+            branchId: branch.id,
+            otherBranchId: other.branch.id,
+            paths: conflicts.map(({ path }) => path),
+          })
       }
     }
     return clashes

@@ -1,4 +1,12 @@
+import type { SnapshotId } from '../snapshots/manifest.ts'
+
 export type Ancestry = ReadonlyMap<string, { readonly parents: readonly string[] }>
+
+/** The ancestry of the files, by version id. `head` is the git commit that a version's files belong with. */
+export type Versions = ReadonlyMap<
+  string,
+  { readonly snapshot: SnapshotId; readonly parents: readonly string[]; readonly head?: string | null }
+>
 
 export function reachableFrom(ancestry: Ancestry, heads: Iterable<string>): Set<string> {
   const reached = new Set(heads)

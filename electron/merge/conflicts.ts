@@ -2,6 +2,7 @@ import type { Conflict, FileSide } from '../../shared/files.ts'
 import { absent, blobOf, modeOf, type PathState, sameState } from '../snapshots/manifest.ts'
 import { byPath } from '../snapshots/paths.ts'
 import { distinct } from './distinct.ts'
+import { lockFileAt } from './lock-files.ts'
 import { spansOf, withMarkers } from './markers.ts'
 import { type Dispute, exists, type Side, type Sketch, stateOn } from './sketch.ts'
 
@@ -46,6 +47,8 @@ function describe(dispute: Dispute): string {
   const list = (phrase: (party: (typeof parties)[number]) => string): string =>
     new Intl.ListFormat('en').format(parties.slice(isBystander ? 1 : 0).map(phrase))
   if (text) return `The same lines are changed ${list(({ who }) => who)}.`
+  if (kind === 'binary' && dispute.isUnmergeable)
+    return `It is changed ${list(({ who }) => who)}, and its git attributes forbid merging it.`
   if (kind === 'binary') return `This binary file is changed ${list(({ who }) => who)}.`
   return `It is ${list(({ side, who }) => `${whatItDid(dispute, side)} ${who}`)}.`
 }
@@ -53,6 +56,7 @@ function describe(dispute: Dispute): string {
 export async function conflictOf(sketch: Sketch, dispute: Dispute): Promise<Conflict> {
   const { kind, paths, base, text } = dispute
   const [path] = paths
+  const tool = sketch.merging && (kind === 'content' || kind === 'binary') && lockFileAt(path)?.tool
   return {
     path,
     kind,
@@ -61,7 +65,8 @@ export async function conflictOf(sketch: Sketch, dispute: Dispute): Promise<Conf
     ours: sideOf(await sketch.presentAt(path)),
     theirs: sideOf(text?.taken ?? takenSide(dispute).files.values().find(exists) ?? absent),
     sides: offeredSides(dispute).map((side) => ({ label: side.label, files: filesOf(side) })),
-    marked: text ? (await sketch.fileOf(withMarkers(text.segments, sketch.label))).blob : null,
+    marked: text ? (await sketch.fileOf(withMarkers(text.segments, sketch.label), null, text.utf16)).blob : null,
     ...(text && { spans: spansOf(text.segments, sketch.label) }),
+    ...(tool && { regenerateWith: tool }),
   }
 }

@@ -1,4 +1,6 @@
 import { absent, blobOf, modeOf, type PathState, sameState, type SnapshotId } from '../snapshots/manifest.ts'
+import { driversOf } from './attributes.ts'
+import { type Attempt, mergeFurther } from './merge-text.ts'
 import { mergeWithGit, type Sides } from './merge-tree.ts'
 import { asLeaf, type Dispute, exists, type History, type Side, type Sketch, stateOn, withMode } from './sketch.ts'
 import { disputeLines, widenLines } from './text-disputes.ts'
@@ -23,6 +25,7 @@ export async function disputeWhole(
   sketch: Sketch,
   kind: Dispute['kind'],
   given: readonly (Sides & Partial<History>)[],
+  isUnmergeable = false,
 ): Promise<void> {
   const files = await Promise.all(given.map(async (file) => ({ ...(await sketch.historyOf(file.path)), ...file })))
   const sideOf = (name: string, side: 'own' | 'ours' | 'theirs'): Side => ({
@@ -36,19 +39,20 @@ export async function disputeWhole(
   const named = sides.flatMap((side) => [...side.files].filter(([, state]) => exists(state)).map(([path]) => path))
   const [first = '', ...others] = new Set([...named, ...files.map(({ path }) => path)])
   const base = files.find((file) => exists(file.base))?.base ?? absent
-  sketch.addDispute({ kind, paths: [first, ...others], base, sides })
+  sketch.addDispute({ kind, paths: [first, ...others], base, sides, isUnmergeable })
 }
 
 /** Both sides have the file. If one renamed it, only `staged` has the other's version. */
-async function disputeFile(sketch: Sketch, real: Sides, staged: Sides & History, merged: PathState): Promise<void> {
+async function disputeFile(sketch: Sketch, real: Sides, staged: Sides & History, attempt: Attempt): Promise<void> {
+  const { state: merged, utf16, driver } = attempt
   const mode = mergedMode(real, modeOf(merged) ?? 0o644)
   const base = exists(real.base) ? real.base : staged.base
   const ours = exists(real.ours) ? real.ours : withMode(staged.ours, mode)
   const theirs = withMode(exists(real.theirs) ? real.theirs : staged.theirs, mode)
   const file = { ...staged, base, ours, theirs }
-  if (await disputeLines(sketch, file, merged)) return
+  if (await disputeLines(sketch, file, merged, utf16)) return
   const differs = ours.kind !== theirs.kind ? 'type' : blobOf(ours) === blobOf(theirs) ? 'mode' : null
-  await disputeWhole(sketch, differs ?? (ours.kind === 'link' ? 'content' : 'binary'), [file])
+  await disputeWhole(sketch, differs ?? (ours.kind === 'link' ? 'content' : 'binary'), [file], driver === 'binary')
 }
 
 /** The text has merged, so every side has that, with its own mode. */
@@ -68,7 +72,9 @@ function hidesModeChange({ base, ours, theirs }: Sides): boolean {
 
 /** Merges files that both sides changed, along with those that may be the other ends of renames. */
 export async function mergeFiles(sketch: Sketch, files: readonly Sides[]): Promise<void> {
-  const { merged, unmerged, renames } = await mergeWithGit(sketch.store, files, sketch.signal)
+  const paths = files.map(({ path }) => path)
+  const drivers = await driversOf(sketch, paths)
+  const { merged, unmerged, renames } = await mergeWithGit(sketch.store, files, { signal: sketch.signal, drivers })
   const groups = Map.groupBy(files, ({ path }) => renames.get(path))
   for (const [rename, group] of groups) if (rename) await disputeWhole(sketch, 'rename', group)
 
@@ -78,12 +84,13 @@ export async function mergeFiles(sketch: Sketch, files: readonly Sides[]): Promi
   const clean = []
   for (const real of groups.get(undefined) ?? []) {
     const { path } = real
-    const result = merged.get(path) ?? absent
-    const staged = unmerged.get(path)
+    const byGit = { state: merged.get(path) ?? absent, driver: drivers.get(path), open: unmerged.get(path) }
+    const attempt = await mergeFurther(sketch, byGit)
+    const { state: result, open: staged } = attempt
     const mode = mergedMode(real, modeOf(result) ?? 0o644)
     if (staged && exists(staged.ours) && exists(staged.theirs)) {
       const origin = exists(real.base) ? path : (origins.get(blobOf(staged.base)) ?? path)
-      await disputeFile(sketch, real, { ...staged, ...(await sketch.historyOf(path, origin)) }, result)
+      await disputeFile(sketch, real, { ...staged, ...(await sketch.historyOf(path, origin)) }, attempt)
     } else if (staged && (exists(staged.ours) || exists(staged.theirs))) await disputeWhole(sketch, 'delete', [real])
     else if (result.kind === 'file' && mode === null) await disputeMode(sketch, real, result)
     else if (hidesModeChange(real)) await disputeWhole(sketch, 'delete', [real])
@@ -109,5 +116,5 @@ export async function widenDispute(sketch: Sketch, earlier: Dispute, real: Sides
   }
   const lost = theirs.kind === 'absent' ? 'delete' : theirs.kind === 'link' ? 'type' : 'binary'
   const kind = earlier.kind !== 'rename' && (earlier.text || !exists(theirs)) ? lost : earlier.kind
-  sketch.addDispute({ kind, paths: earlier.paths, base: earlier.base, sides })
+  sketch.addDispute({ kind, paths: earlier.paths, base: earlier.base, sides, isUnmergeable: earlier.isUnmergeable })
 }

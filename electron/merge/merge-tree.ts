@@ -1,13 +1,14 @@
-import { mkdtempDisposable } from 'node:fs/promises'
+import { mkdtempDisposable, writeFile } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import type { GitResult } from '../git/run.ts'
 import { absent, blobOf, type PathState } from '../snapshots/manifest.ts'
-import { childOf, nameOf, parentOf, pathFromBytes, pathToBytes } from '../snapshots/paths.ts'
+import { nameOf, parentOf, pathFromBytes, pathToBytes } from '../snapshots/paths.ts'
 import type { Store } from '../snapshots/store.ts'
-import { mergeAttributes } from '../snapshots/store/create.ts'
+import { markerSize, mergeAttributes } from '../snapshots/store/create.ts'
 import { emptyTree } from '../snapshots/store/objects.ts'
 import { gitInStore } from '../snapshots/store/run.ts'
+import type { Drivers } from './attributes.ts'
 import { writePlainTrees } from './plain-trees.ts'
 
 /** A file or a link, or its absence, on each side of a merge. */
@@ -35,18 +36,33 @@ const withMergeFile = [
   ['-c', 'merge.large.driver=git merge-file --quiet --marker-size=%L %A %O %B || exit 1'],
 ].flat()
 
+/** The first letter of an alias says how its file is merged. */
+const withDrivers = `* conflict-marker-size=${markerSize}\nu*/* merge=union\nb*/* -merge\n`
+
+function hex(text: string): string {
+  return pathToBytes(text).toString('hex')
+}
+
 /**
  * Git is shown each path as its folder and its name, in hexadecimal. It then meets no odd name and no file where a
  * folder is, and can still prefer a rename that keeps the name.
  */
-function aliasOf(path: string): string {
-  return [parentOf(path), nameOf(path)].map((part) => `_${pathToBytes(part).toString('hex')}`).join('/')
+function flatAlias(path: string, drivers: Drivers): string {
+  return `${drivers.get(path)?.[0] ?? '_'}${hex(parentOf(path))}/_${hex(nameOf(path))}`
+}
+
+/** To see folders move, git needs each of them. */
+function nestedAlias(path: string): string {
+  return path.replaceAll(
+    /([^/]+)(\/?)/g,
+    (_, name: string, slash: string) => `${slash ? 'd' : '_'}${hex(name)}${slash}`,
+  )
 }
 
 /** Decoding stops at the `~side` with which git sets a clashing path aside. */
 function pathOf(alias: string): string {
-  const [folder = '', name = ''] = alias.split('/').map((part) => pathFromBytes(Buffer.from(part.slice(1), 'hex')))
-  return childOf(folder, name)
+  const parts = alias.split('/').map((part) => pathFromBytes(Buffer.from(part.slice(1), 'hex')))
+  return parts.filter(Boolean).join('/')
 }
 
 function readUnmerged(records: readonly string[]): Map<string, Sides> {
@@ -62,13 +78,19 @@ function readUnmerged(records: readonly string[]): Map<string, Sides> {
   return unmerged
 }
 
-/** Each message is a count, that many paths, a type and a text. */
-function readRenames(fields: readonly string[]): GitMerge['renames'] {
-  const renames = new Map<string, ReadonlySet<string>>()
+/** The paths of each message of a type. A message is a count, that many paths, a type and a text. */
+function readMessages(fields: readonly string[], type: RegExp): string[][] {
+  const messages = []
   for (let at = 0; fields[at]; at += Number(fields[at]) + 3) {
     const typeAt = at + Number(fields[at]) + 1
-    if (!fields[typeAt]?.startsWith('CONFLICT (rename/')) continue
-    const paths = fields.slice(at + 1, typeAt).map(pathOf)
+    if (type.test(fields[typeAt] ?? '')) messages.push(fields.slice(at + 1, typeAt).map(pathOf))
+  }
+  return messages
+}
+
+function readRenames(fields: readonly string[]): GitMerge['renames'] {
+  const renames = new Map<string, ReadonlySet<string>>()
+  for (const paths of readMessages(fields, /^CONFLICT \(rename\//)) {
     const names = new Set(paths.flatMap((path) => [...(renames.get(path) ?? [path])]))
     for (const name of names) renames.set(name, names)
   }
@@ -82,33 +104,74 @@ async function hasLargeFile({ directory }: Store, files: readonly Sides[], signa
   return stdout.split('\n').some((size) => Number(size) > largestForHistogram)
 }
 
-async function runMergeTree(store: Store, files: readonly Sides[], signal?: AbortSignal): Promise<GitResult> {
+interface MergeOptions {
+  readonly signal?: AbortSignal
+  readonly drivers?: Drivers
+  readonly followsFolders?: boolean
+}
+
+async function runMergeTree(store: Store, files: readonly Sides[], options: MergeOptions): Promise<GitResult> {
   const { directory } = store
+  const { signal, drivers = new Map(), followsFolders = false } = options
+  const aliasOf = (path: string): string => (followsFolders ? nestedAlias(path) : flatAlias(path, drivers))
   const aliased = files.map((file) => ({ ...file, path: aliasOf(file.path) }))
   const [baseTree = '', ...trees] = await writePlainTrees(store, aliased, ['base', 'ours', 'theirs'])
   // Before 2.40, merge-tree takes its base only from the commits' ancestry.
   const base = await store.writeCommit(baseTree, [], 'base')
   const tips = await Promise.all(trees.map((tree, side) => store.writeCommit(tree, [base], `side ${side}`)))
-  const attributes = `core.attributesFile=${join(directory, mergeAttributes)}`
-  const args = ['-c', attributes, '-c', 'merge.directoryRenames=false', 'merge-tree', '--write-tree', '-z', ...tips]
-  const options = { expect: [0, 1], signal }
-  if (!(await hasLargeFile(store, files, signal))) return gitInStore(directory, args, options)
-  // Git copies the three versions to where it runs, and leaves them there if it is stopped.
+  const run = (attributes: string, flags: readonly string[] = []): Promise<GitResult> => {
+    const settings = ['-c', `core.attributesFile=${attributes}`, '-c', `merge.directoryRenames=${followsFolders}`]
+    const args = [...flags, ...settings, 'merge-tree', '--write-tree', '--messages', '-z', ...tips]
+    return gitInStore(directory, args, { expect: [0, 1], signal })
+  }
+  const isLarge = await hasLargeFile(store, files, signal)
+  if (!isLarge && drivers.size === 0) return run(join(directory, mergeAttributes))
+  // Git copies the three versions of a large file to where it runs, and leaves them there if it is stopped.
   await using scratch = await mkdtempDisposable(join(tmpdir(), 'pleach-merge-'))
-  return await gitInStore(directory, ['-C', scratch.path, `--git-dir=${directory}`, ...withMergeFile, ...args], options)
+  const attributes = join(scratch.path, 'attributes')
+  await writeFile(attributes, withDrivers)
+  return await run(attributes, ['-C', scratch.path, `--git-dir=${directory}`, ...(isLarge ? withMergeFile : [])])
+}
+
+function readAnswer({ stdout, stderr }: GitResult): { tree: string; stages: string[]; messages: string[] } {
+  const [tree, ...records] = stdout.split('\0')
+  // Exit status 1 stands for bad arguments as well as for conflicts.
+  if (!tree) throw new Error(`git merge-tree failed: ${stderr.trim()}`)
+  const gap = records.indexOf('')
+  return { tree, stages: records.slice(0, gap), messages: records.slice(gap + 1) }
 }
 
 /** Has git merge these files alone, so that the cost follows their number and not the workspace's size. */
-export function mergeWithGit(store: Store, files: readonly Sides[], signal?: AbortSignal): Promise<GitMerge> {
+export function mergeWithGit(
+  store: Store,
+  files: readonly Sides[],
+  options: Omit<MergeOptions, 'followsFolders'>,
+): Promise<GitMerge> {
   return store.gate.together(async () => {
-    const { stdout, stderr } = await runMergeTree(store, files, signal)
-    const [tree, ...records] = stdout.split('\0')
-    // Exit status 1 stands for bad arguments as well as for conflicts.
-    if (!tree) throw new Error(`git merge-tree failed: ${stderr.trim()}`)
+    const { tree, stages, messages } = readAnswer(await runMergeTree(store, files, options))
     store.pins.add(tree)
     const leaves = (await store.diff(emptyTree, tree)).filter(({ after }) => after.kind !== 'folder')
     const merged = new Map(leaves.map(({ path, after }) => [pathOf(path), after]))
-    const gap = records.indexOf('')
-    return { merged, unmerged: readUnmerged(records.slice(0, gap)), renames: readRenames(records.slice(gap + 1)) }
+    return { merged, unmerged: readUnmerged(stages), renames: readRenames(messages) }
+  })
+}
+
+/** What git makes of the files that one side brought into a folder which the other renamed. */
+export interface FolderMoves {
+  /** New paths, by the old. */
+  readonly moves: ReadonlyMap<string, string>
+  /** The files whose new path is taken, and the folders that went to several places in equal parts. */
+  readonly stuck: ReadonlySet<string>
+}
+
+export function movesWithFolders(store: Store, files: readonly Sides[], signal?: AbortSignal): Promise<FolderMoves> {
+  return store.gate.together(async () => {
+    const { messages } = readAnswer(await runMergeTree(store, files, { signal, followsFolders: true }))
+    const moves = readMessages(messages, /^Path updated due to directory rename/)
+    const refusals = readMessages(messages, /^CONFLICT.*directory rename/)
+    return {
+      moves: new Map(moves.map(([to = '', from = '']) => [from, to])),
+      stuck: new Set(refusals.flatMap((paths) => paths.slice(paths.length > 1 ? 1 : 0))),
+    }
   })
 }

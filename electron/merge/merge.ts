@@ -3,15 +3,13 @@ import { type PathChange, sameState, type SnapshotId } from '../snapshots/manife
 import type { Store } from '../snapshots/store.ts'
 import { compare, stateOf } from '../snapshots/store/compare.ts'
 import { emptyTree } from '../snapshots/store/objects.ts'
-import { snapshotWith } from '../snapshots/apply.ts'
-import { mergeBases } from './bases.ts'
-import { Sketch } from './sketch.ts'
-import { finish, type Plan, resolvePlan } from './plan.ts'
-import { resolveDispute } from './resolve.ts'
+import { mergeBases, type Versions } from './bases.ts'
+import { finish, type Plan } from './plan.ts'
+import { withPulled } from './pulled.ts'
+import { followRenamedFolders } from './renamed-folders.ts'
+import { type Merging, Sketch } from './sketch.ts'
 import { mergeInto } from './three-way.ts'
-
-/** The ancestry of the files, by version id. */
-export type Versions = ReadonlyMap<string, { readonly snapshot: SnapshotId; readonly parents: readonly string[] }>
+import { asBase } from './virtual-base.ts'
 
 /** A version of the files, and the label of the branch that has it. */
 export interface MergeSide {
@@ -19,11 +17,18 @@ export interface MergeSide {
   readonly label: string
 }
 
-export interface MergeRequest {
+interface Source extends MergeSide {
+  /** What it did to the ignored files that are to come too. */
+  readonly ignored?: readonly PathChange[]
+}
+
+export interface MergeRequest extends Merging {
   readonly versions: Versions
   /** The target's files as they are now. */
   readonly ours: MergeSide
-  readonly theirs: readonly MergeSide[]
+  readonly theirs: readonly Source[]
+  /** A checkout of the repository in which the versions have their heads. */
+  readonly checkout?: string | null
   readonly signal?: AbortSignal
 }
 
@@ -38,38 +43,35 @@ function snapshotOf(versions: Versions, id: string): SnapshotId {
   throw new PleachError('NotFoundError', `Cannot merge: the files of version ${id} are not known.`)
 }
 
-async function sketchMerge(store: Store, { versions, ours, theirs, signal }: MergeRequest): Promise<Sketch> {
-  const sketch = new Sketch(store, snapshotOf(versions, ours.id), ours.label, signal)
+/** Git follows no folders in a merge of bases. */
+async function sketchMerge(store: Store, request: MergeRequest, isOfBases = false): Promise<Sketch> {
+  const { versions, ours, theirs, repository, checkout, signal } = request
+  const sketch = new Sketch(store, snapshotOf(versions, ours.id), ours.label, signal, { repository })
   const merged = [ours.id]
-  for (const [index, { id, label: name }] of theirs.entries()) {
+  for (const [index, { id, label: name, ignored = [] }] of theirs.entries()) {
     // A conflict tells its sides apart by their labels.
     const namesakes = [ours, ...theirs.slice(0, index)].filter((side) => side.label === name).length
     const label = namesakes > 0 ? `${name} (${namesakes + 1})` : name
-    const base = await baseSnapshot(sketch, versions, mergeBases(versions, merged, id))
     const snapshot = snapshotOf(versions, id)
     sketch.sources.push(snapshot)
-    await mergeInto(sketch, { changes: await carriedChanges(sketch, base, snapshot, label), base, label })
+    const bases = mergeBases(versions, merged, id)
+    let base = await baseSnapshot(store, request, bases)
+    if (checkout) base = await withPulled(sketch, base, { checkout, versions, bases, ours: merged, theirs: id })
+    const carried = { changes: await carriedChanges(sketch, base, snapshot, label), base, label }
+    const changes = isOfBases ? carried.changes : await followRenamedFolders(sketch, carried)
+    await mergeInto(sketch, { changes: [...changes, ...ignored], base, label })
     merged.push(id)
   }
   return sketch
 }
 
-/**
- * Several bases are merged into one, as git does. Where they conflict it holds the markers, or their own base's file,
- * so that the sides conflict again unless they settled it alike.
- */
-async function baseSnapshot({ store, signal }: Sketch, versions: Versions, bases: string[]): Promise<SnapshotId> {
+/** Several bases are merged into one, as git does. */
+async function baseSnapshot(store: Store, request: MergeRequest, bases: string[]): Promise<SnapshotId> {
   const [first, ...others] = bases
   if (first === undefined) return emptyTree
-  if (others.length === 0) return snapshotOf(versions, first)
+  if (others.length === 0) return snapshotOf(request.versions, first)
   const theirs = others.map((id) => ({ id, label: 'another base' }))
-  const sketch = await sketchMerge(store, { versions, ours: { id: first, label: 'one base' }, theirs, signal })
-  for (const [path, dispute] of sketch.disputes) {
-    await resolveDispute(sketch, dispute, dispute.text ? 'markers' : 'keep')
-    if (!dispute.text && dispute.kind !== 'rename') sketch.leaves.set(path, dispute.base)
-  }
-  const { changes } = await resolvePlan(await finish(sketch), { resolve: 'keep' })
-  return snapshotWith(store, sketch.now, changes)
+  return asBase(await sketchMerge(store, { ...request, ours: { id: first, label: 'one base' }, theirs }, true))
 }
 
 /** A branch's changes since the base, without ignored files. What was not captured is listed. */

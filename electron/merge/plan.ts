@@ -1,3 +1,4 @@
+import { compact } from 'es-toolkit'
 import type { Conflict, FileDiff, Resolution, Resolutions, Uncovered } from '../../shared/files.ts'
 import type { PathChange } from '../snapshots/manifest.ts'
 import { byPath, isAtOrUnder, parentOf } from '../snapshots/paths.ts'
@@ -17,6 +18,10 @@ export interface Plan {
   readonly sketch: Sketch
 }
 
+function skippedBy({ skipped }: Sketch): Uncovered[] {
+  return Array.from(skipped, ([path, reason]) => ({ path, reason })).sort(byPath)
+}
+
 export async function finish(sketch: Sketch): Promise<Plan> {
   const { changes, collisions } = await shapeOf(sketch)
   const collides = (path: string): boolean => collisions.some(({ paths }) => isAtOrUnder(path, paths[0]))
@@ -25,8 +30,14 @@ export async function finish(sketch: Sketch): Promise<Plan> {
   const disputes = new Set(sketch.disputes.values().filter(isOpen))
   const conflicts = []
   for (const dispute of [...collisions, ...disputes]) conflicts.push(await conflictOf(sketch, dispute))
-  const skipped = Array.from(sketch.skipped, ([path, reason]) => ({ path, reason })).sort(byPath)
-  return { changes, conflicts: conflicts.sort(byPath), skipped, sketch }
+  return { changes, conflicts: conflicts.sort(byPath), skipped: skippedBy(sketch), sketch }
+}
+
+/** The plan, with more that it leaves alone. A path that has several reasons gets them all. */
+export function withSkipped(plan: Plan, more: readonly Uncovered[]): Plan {
+  const sketch = more.length > 0 ? plan.sketch.copy() : plan.sketch
+  for (const { path, reason } of more) sketch.skipped.set(path, compact([sketch.skipped.get(path), reason]).join('; '))
+  return { ...plan, sketch, skipped: skippedBy(sketch) }
 }
 
 /** The plan with the user's choices made. The conflicts that they do not cover remain. */

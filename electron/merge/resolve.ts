@@ -10,6 +10,7 @@ import { offeredSides, takenSide } from './conflicts.ts'
 import { joinLines, spansOf, withMarkers } from './markers.ts'
 import { lastOf, render, type Segment, wordingsOf } from './regions.ts'
 import { type Dispute, exists, type Side, type Sketch, stateOn } from './sketch.ts'
+import type { Utf16 } from './utf16.ts'
 
 const noMarkers = 'Conflict markers cannot show this conflict, so the file was kept.'
 
@@ -20,8 +21,9 @@ function invalid(path: string, cause: string): PleachError {
 /** An edit of the text that `shown` holds, in the same encoding. */
 function encodedLike(shown: string, edit: string, path: string): Buffer {
   const file = asText(Buffer.from(shown, 'latin1')) ?? emptyFile
-  const keepsMark = file.bom.length > 0 && edit.startsWith('\uFEFF')
-  return keepsMark ? encode(file, edit.slice(1), path) : encode({ ...file, bom: emptyFile.bom }, edit, path)
+  if (file.bom.length > 0 && edit.startsWith('\uFEFF')) return encode(file, edit.slice(1), path)
+  // Nothing could read UTF-16 without its mark.
+  return encode(file.encoding.startsWith('UTF-16') ? file : { ...file, bom: emptyFile.bom }, edit, path)
 }
 
 function withChoices(path: string, segments: readonly Segment[], choices: readonly HunkChoice[]): string {
@@ -60,17 +62,18 @@ async function resolvedFiles(sketch: Sketch, dispute: Dispute, resolution: Resol
   const states = [...(text ? [text.taken] : []), ...sides.map((side) => stateOn(side, path))].filter(exists)
   const only = (state: PathState): Side['files'] => new Map([[path, state]])
   const mode = states.map(modeOf).find((each) => each !== null)
-  const holding = async (content: string): Promise<Side['files']> => only(await sketch.fileOf(content, mode))
+  const holding = async (content: string, utf16?: Utf16): Promise<Side['files']> =>
+    only(await sketch.fileOf(content, mode, utf16))
   if (resolution === 'markers') {
-    if (text) return holding(withMarkers(text.segments, label))
+    if (text) return holding(withMarkers(text.segments, label), text.utf16)
     sketch.skipped.set(path, noMarkers)
     return (sides.find(({ files }) => files.values().some(exists)) ?? sides[0]).files
   }
   if (resolution === 'take' && text) return only(text.taken)
   if (typeof resolution === 'string' || 'side' in resolution) return sideChosen(dispute, resolution).files
-  if ('hunks' in resolution) return holding(withChoices(path, text?.segments ?? [], resolution.hunks))
+  if ('hunks' in resolution) return holding(withChoices(path, text?.segments ?? [], resolution.hunks), text?.utf16)
   if ('text' in resolution) {
-    const shown = text ? withMarkers(text.segments, label) : await sketch.textOf(states[0] ?? absent)
+    const shown = text && !text.utf16 ? withMarkers(text.segments, label) : await sketch.textOf(states[0] ?? absent)
     return holding(encodedLike(shown, resolution.text, path).toString('latin1'))
   }
   if (resolution.blob !== null) {

@@ -2,6 +2,7 @@ import type { Conflict } from '../../shared/files.ts'
 import { absent, type PathChange, type PathState, type SnapshotId } from '../snapshots/manifest.ts'
 import type { Store } from '../snapshots/store.ts'
 import type { Segment } from './regions.ts'
+import { fromUtf8, toUtf8, type Utf16 } from './utf16.ts'
 
 /** One branch's changes, or one round of a revert's. */
 export interface Incoming {
@@ -28,7 +29,9 @@ export interface Dispute {
   /** The target's own, and then the others in the order of their merging. */
   readonly sides: readonly [Side, ...Side[]]
   /** Where the dispute is in some lines: the file's text, and the file with the last side's lines in each region. */
-  readonly text?: { readonly segments: Segment[]; readonly taken: PathState }
+  readonly text?: { readonly segments: Segment[]; readonly taken: PathState; readonly utf16?: Utf16 }
+  /** Its attributes forbid merging it. */
+  readonly isUnmergeable?: boolean
 }
 
 /** The state that one side left a path in. */
@@ -38,6 +41,12 @@ type Write = { readonly label: string; readonly state: PathState }
 export interface History {
   readonly own: PathState
   readonly writes: readonly Write[]
+}
+
+/** What a merge has, and a revert has not. */
+export interface Merging {
+  /** The project's git folder. */
+  readonly repository?: string | null
 }
 
 /**
@@ -50,6 +59,7 @@ export class Sketch {
   /** The target's. */
   readonly label: string
   readonly signal: AbortSignal | undefined
+  readonly merging: Merging | undefined
   readonly merged: Incoming[] = []
   /** Files, links and their absence. A disputed path holds the state that `keep` would give. */
   readonly leaves = new Map<string, PathState>()
@@ -62,12 +72,15 @@ export class Sketch {
   readonly sources: SnapshotId[] = []
   /** How each leaf got there, oldest first, so that a later conflict can say who wrote what. */
   readonly #writes = new Map<string, Write[]>()
+  /** Where the present has the files that followed a renamed folder, by their new paths. */
+  readonly #movedFrom = new Map<string, string>()
 
-  constructor(store: Store, now: SnapshotId, label: string, signal?: AbortSignal) {
+  constructor(store: Store, now: SnapshotId, label: string, signal?: AbortSignal, merging?: Merging) {
     this.store = store
     this.now = now
     this.label = label
     this.signal = signal
+    this.merging = merging
   }
 
   /** The label of the side that is being merged. */
@@ -77,9 +90,9 @@ export class Sketch {
 
   /** A copy whose conflicts can be resolved. */
   copy(): Sketch {
-    const { store, now, label, signal, merged, sources, leaves, folders, disputes, skipped } = this
+    const { store, now, label, signal, merging, merged, sources, leaves, folders, disputes, skipped } = this
     const paths = structuredClone({ leaves, folders, disputes, skipped })
-    return Object.assign(new Sketch(store, now, label, signal), { merged, sources }, paths)
+    return Object.assign(new Sketch(store, now, label, signal, merging), { merged, sources }, paths)
   }
 
   async presentAt(path: string): Promise<PathState> {
@@ -88,17 +101,29 @@ export class Sketch {
 
   /** `origin` is the file's name in the base, if a side renamed it. */
   async historyOf(path: string, origin = path): Promise<History> {
-    const here = asLeaf(await this.presentAt(path))
+    const here = asLeaf(await this.presentAt(this.#movedFrom.get(path) ?? path))
     const own = exists(here) ? here : asLeaf(await this.presentAt(origin))
     return { own, writes: [...new Set([origin, path])].flatMap((name) => this.#writes.get(name) ?? []) }
   }
 
-  async textOf(state: PathState): Promise<string> {
-    return 'blob' in state ? (await this.store.readBlob(state.blob)).toString('latin1') : ''
+  /** One character for each byte, which with `utf16` are those of the text in UTF-8. */
+  async textOf(state: PathState, utf16?: Utf16): Promise<string> {
+    const bytes = 'blob' in state ? await this.store.readBlob(state.blob) : Buffer.of()
+    return (utf16 ? toUtf8(bytes) : bytes).toString('latin1')
   }
 
-  async fileOf(text: string, mode?: number | null): Promise<PathState & { kind: 'file' }> {
-    return { kind: 'file', blob: await this.store.writeBlob(Buffer.from(text, 'latin1')), mode: mode ?? 0o644 }
+  async fileOf(text: string, mode?: number | null, utf16?: Utf16): Promise<PathState & { kind: 'file' }> {
+    const bytes = Buffer.from(text, 'latin1')
+    const blob = await this.store.writeBlob(utf16 ? fromUtf8(bytes, utf16) : bytes)
+    return { kind: 'file', blob, mode: mode ?? 0o644 }
+  }
+
+  /** Gives a file that is wanted so far another path, with its history. */
+  move(from: string, to: string, state: PathState): void {
+    this.leaves.set(from, absent).set(to, state)
+    this.#writes.set(to, this.#writes.get(from) ?? [])
+    this.#writes.delete(from)
+    this.#movedFrom.set(to, this.#movedFrom.get(from) ?? from)
   }
 
   addWrite(path: string, state: PathState): void {

@@ -23,7 +23,7 @@ function isAddedOrDeleted(base: PathState, side: PathState): boolean {
 }
 
 /** The files that only our side has added or deleted since the base. */
-async function ourEndsOfRenames(sketch: Sketch, { base: snapshot, changes }: Incoming): Promise<Sides[]> {
+export async function ourEndsOfRenames(sketch: Sketch, { base: snapshot, changes }: Incoming): Promise<Sides[]> {
   const differences = await compare(sketch.store, snapshot, sketch.now)
   const unignored = differences.filter(({ before, after }) => !before?.ignored && !after?.ignored)
   const paths = new Set([...unignored.map(({ path }) => path), ...sketch.leaves.keys()])

@@ -1,11 +1,13 @@
 import { hash } from 'node:crypto'
 import { compact } from 'es-toolkit'
 import type { PlanOptions } from '../../shared/contract/operations.ts'
+import { foldRenames } from '../../shared/renames.ts'
 import type { Outcome } from '../../shared/sessions.ts'
 import type { Db } from '../db/database.ts'
 import type { CommitEffect } from '../db/effects.ts'
 import { countFiles, listNames } from '../graph/file-lists.ts'
 import { resolvePlan, toFileDiffs } from '../merge/plan.ts'
+import { withRenames } from '../merge/renames.ts'
 import { present } from '../system/present.ts'
 import type { OperationCommit, Proposal, Scene } from './proposal.ts'
 
@@ -29,7 +31,7 @@ export async function preview<Made extends OperationCommit>(
   const isStale = options.plan !== undefined && options.plan !== name
   // Choices that were made for another plan may not fit this one.
   const { changes, conflicts, skipped } = isStale ? proposed : await resolvePlan(proposed, options)
-  const files = toFileDiffs(changes)
+  const files = await withRenames(scene.store, changes, scene.signal)
   const projectId = scene.db.sessions.projectIdOf(draft)
   const outcome = { id: null, operationId: null, plan: name, parentIds, files, conflicts, skipped, projectId }
   const answer = (status: Outcome['status'], text: string): Preview<Made> => ({
@@ -39,7 +41,7 @@ export async function preview<Made extends OperationCommit>(
   if (isStale) return answer('stale', 'Something has changed since the preview, so nothing was written.')
   const disputes = `${countFiles(conflicts.length)} ${conflicts.length === 1 ? 'conflicts' : 'conflict'}`
   if (conflicts.length > 0) return answer('conflict', `${disputes}, so nothing was written.`)
-  if (options.dryRun) return answer('preview', `${countFiles(files.length)} would change.`)
+  if (options.dryRun) return answer('preview', `${countFiles(foldRenames(files).length)} would change.`)
 
   const written = new Set(changes.map(({ path }) => path))
   const disputed = proposed.conflicts.map(({ path }) => path)
@@ -64,8 +66,10 @@ export async function preview<Made extends OperationCommit>(
 /** What was really written, from the commit that records it. */
 export function appliedOutcome(db: Db, planned: Outcome, id: string, operationId: string): Outcome {
   const { title, uncovered: skipped } = db.commits.get(id)
-  const files = toFileDiffs(db.manifests.of(id).flatMap(({ changes }) => changes))
-  const changed = files.length > 0 ? `${countFiles(files.length)} changed` : 'no files changed'
+  const renamed = new Map(planned.files.filter((file) => file.renamedFrom).map((file) => [file.path, file]))
+  const written = toFileDiffs(db.manifests.of(id).flatMap(({ changes }) => changes))
+  const files = written.map((file) => renamed.get(file.path) ?? file)
+  const changed = files.length > 0 ? `${countFiles(foldRenames(files).length)} changed` : 'no files changed'
   const text = `${title}: ${changed}${skipped.length > 0 ? `, ${skipped.length} left alone` : ''}.`
   return { ...planned, id, operationId, status: 'applied', text, files, skipped }
 }

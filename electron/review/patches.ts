@@ -27,7 +27,7 @@ export async function textDiff(store: Store, pair: BlobPair, signal?: AbortSigna
 export function unifiedDiff(store: Store, changes: readonly PathChange[], signal?: AbortSignal): Promise<string> {
   return store.gate.together(async () => {
     const trees = await writePlainTrees(store, changes, ['before', 'after'])
-    const args = ['-c', 'core.quotePath=false', 'diff-tree', '--patch', ...trees]
+    const args = ['-c', 'core.quotePath=false', 'diff-tree', '--patch', '--find-renames', ...trees]
     return (await gitInStore(store.directory, args, { signal })).stdout
   })
 }

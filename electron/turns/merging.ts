@@ -5,7 +5,7 @@ import { messageOf, PleachError } from '../../shared/errors.ts'
 import type { TurnResult } from '../../shared/sessions.ts'
 import type { Db } from '../db/database.ts'
 import type { HeldBranch } from '../graph/branch-locks.ts'
-import { listFiles } from '../graph/file-lists.ts'
+import { listFiles, listNames } from '../graph/file-lists.ts'
 import { owningBranch } from '../graph/marks.ts'
 import { choicesOf } from '../graph/sessions.ts'
 import { merge, sourcesOf } from '../operations/kinds/merge.ts'
@@ -18,6 +18,7 @@ type MergeNeeds = Uses<'db' | 'agents' | 'locks' | 'operations' | 'environment' 
 
 // A slower reply reaches the merge's card when it comes.
 const replyPatienceMs = 4000
+const mostExplained = 5
 const replySystem = `Branches of work were just merged into a coding session.
 In two or three sentences, tell the user what the merge brought, and name anything that the branches left unfinished or that may not fit together.`
 
@@ -66,6 +67,13 @@ function unasked(db: Db, into: string, names: readonly string[], env: Variables)
   return input
 }
 
+/** For those who get only a text, and would not learn otherwise what was left out. */
+function withLeftOut({ text, skipped }: MergeOutcome): string {
+  const named = skipped.slice(0, mostExplained).map(({ path, reason }) => `${path}: ${reason}`)
+  const others = skipped.slice(mostExplained).map(({ path }) => path)
+  return [text, ...named, ...(others.length > 0 ? [`Also left alone: ${listNames(others)}`] : [])].join('\n')
+}
+
 /** Merges as the model asked, and answers with what to tell it. */
 export async function mergeForModel(
   needs: MergeNeeds,
@@ -76,7 +84,7 @@ export async function mergeForModel(
   try {
     const input = unasked(needs.db, held.branchId, names, runner.env)
     const outcome = await mergeAndDescribe(needs, input, { held, signal: stop.signal })
-    if (outcome.status === 'applied') return `${outcome.text} Go on with the user's request.`
+    if (outcome.status === 'applied') return `${withLeftOut(outcome)}\nGo on with the user's request.`
     const conflicts = outcome.conflicts.map(({ path, description }) => `- ${path}: ${description}`).join('\n')
     return `The merge conflicts, so nothing was written. The user can resolve it in the graph.\n${conflicts}\nWithout conflict: ${listFiles(outcome.files)}`
   } catch (error) {
@@ -96,7 +104,12 @@ export async function mergeWhenClean(
   const into = owningBranch(db, db.branches.get(branchId).parentBranchId ?? branchId).id
   const result = await locks
     .hold(into, (held) => mergeAndDescribe(needs, unasked(db, into, [branchId], env), { held }))
-    .then(({ id, status, text }) => ({ id, status: status === 'applied' ? status : ('conflict' as const), text }))
+    .then((outcome) => {
+      const { id, status, text } = outcome
+      return status === 'applied'
+        ? { id, status, text: withLeftOut(outcome) }
+        : { id, status: 'conflict' as const, text }
+    })
     .catch((error: unknown) => ({ id: null, status: 'failed' as const, text: messageOf(error) }))
   if (result.status !== 'applied') db.branches.update(branchId, { statusText: `Not merged. ${result.text}` })
   return result

@@ -1,6 +1,6 @@
 import { FileCheck } from 'lucide-react'
 import { useState, type ReactNode } from 'react'
-import { api } from '../host/api.ts'
+import { readDiff } from '../review/contents.ts'
 import { FileList } from '../review/FileList.tsx'
 import { FileBody } from '../review/FileView.tsx'
 import { Empty, Loaded } from '../ui/states.tsx'
@@ -9,7 +9,7 @@ import { useLoad } from '../ui/use-load.ts'
 /** A branch's files above the diff of one, in a column's width. */
 export function AttemptDiff({ branchId }: { branchId: string }): ReactNode {
   const [chosen, setChosen] = useState<string>()
-  const load = useLoad(branchId, () => api.review.diff({ scope: { type: 'branch', branchId } }), ['operations.changed'])
+  const load = useLoad(branchId, () => readDiff({ type: 'branch', branchId }), ['operations.changed'])
   return (
     <div className="attempt-diff">
       <Loaded load={load}>

@@ -18,6 +18,7 @@ import { useLoad } from '../ui/use-load.ts'
 import { HandEditor } from './HandEditor.tsx'
 import { HunkChooser } from './HunkChooser.tsx'
 import { LapsedEdit } from './LapsedEdit.tsx'
+import { LockFileOffer, type Regenerate } from './LockFileOffer.tsx'
 import { applyChoices, hasMarkers, splitRegions, type Region } from './regions.ts'
 import { isHandEdit, isRewritten, type Decisions, type HandEdit } from './resolutions.ts'
 import { named, type SideNames } from './side-names.ts'
@@ -118,7 +119,8 @@ function explain(conflict: Conflict, progress: Progress | undefined, showsResult
   if (progress === 'markers') return 'The file will be written with conflict markers, for you to finish in your editor.'
   if (isHandEdit(progress))
     return progress.hasMarkers ? 'Remove every conflict marker to finish this file.' : 'Resolved by hand.'
-  if (isRewritten(progress)) return 'Resolved by the agent. This is its change to the file as it is now.'
+  if (typeof progress === 'object' && 'blob' in progress)
+    return `Resolved by ${progress.tool ?? 'the agent'}. This is its change to the file as it is now.`
   if (!showsResult) return conflict.description
   if (progress !== 'keep') return 'This is how the file will change.'
   return 'Nothing comes from a side that conflicts, not even its other changes to this file. To get those, choose by hunk.'
@@ -137,7 +139,7 @@ function wholeChoices({ sides, marked }: Conflict): { value: string; label: stri
   return choices.map((choice) => ({ ...choice, value: JSON.stringify(choice.progress) }))
 }
 
-export function ConflictView(props: ConflictProps): ReactNode {
+export function ConflictView({ regenerate, ...props }: ConflictProps & { regenerate?: Regenerate }): ReactNode {
   const { projectId, conflict, decisions } = props
   const load = useLoad(conflict.marked ?? '', () => readRegions(projectId, conflict))
   const view = useRef<HTMLDivElement>(null)
@@ -196,6 +198,9 @@ export function ConflictView(props: ConflictProps): ReactNode {
           {decisions.wasApplied(conflict) && 'Resolved as it was last time. '}
           {problem || explain(conflict, progress, whole !== undefined && regions.length > 0)}
         </Notice>
+        {regenerate && conflict.regenerateWith && !isRewritten(progress) && (
+          <LockFileOffer conflict={conflict} decisions={decisions} regenerate={regenerate} />
+        )}
         {decisions.lapsedEdits(conflict).map((draft) => (
           <LapsedEdit key={draft.id} draft={draft} onUse={replace} />
         ))}

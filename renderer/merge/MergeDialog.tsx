@@ -41,11 +41,15 @@ export default function MergeDialog({ request }: { request: MergeRequest }): Rea
   const labelOf = (id: string): string => all.find((branch) => branch.id === id)?.label ?? id
   const [part, setPart] = useState<(typeof parts)[number]['value']>('both')
   const [shown, setShown] = useState<Shown>()
+  const [ticks, setTicks] = useState<{ selection: string; paths: string[] }>()
   const checks = useChecks()
   const resolver = useCancel()
   const [delegating, startDelegating] = useAttempt()
   const checkCommand = useCheckCommand()
-  const input = { into, branches, only: part === 'both' ? undefined : part }
+  const selection = JSON.stringify([into, branches, part])
+  const hasTicked = ticks?.selection === selection
+  const withIgnored = hasTicked ? ticks.paths : []
+  const input = { into, branches, only: part === 'both' ? undefined : part, withIgnored }
 
   const plan = usePlan(
     JSON.stringify(input),
@@ -79,6 +83,8 @@ export default function MergeDialog({ request }: { request: MergeRequest }): Rea
       )
     return useSession.subscribe((state, before) => workIn(state) !== workIn(before) && reload())
   }, [into, branches, reload])
+  // The list stays in place while a tick is being previewed.
+  const load = hasTicked ? { ...plan.load, value: plan.load.value ?? plan.load.latest } : plan.load
   const conflicts = plan.load.value?.conflicts ?? []
   const resolved = { ...input, resolutions: decisions.resolve(conflicts) }
   const checkKey = JSON.stringify([resolved, plan.load.value?.files])
@@ -153,12 +159,18 @@ export default function MergeDialog({ request }: { request: MergeRequest }): Rea
             : 'Spawn a sub-agent or fork a turn, then merge its files and context here.'}
         </Empty>
       ) : (
-        <Loaded load={plan.load}>
+        <Loaded load={load}>
           {(outcome) => (
             <PlanView
               outcome={outcome}
               decisions={decisions}
               pages={pagesOf(outcome)}
+              ignored={{
+                files: outcome.ignored,
+                ticked: withIgnored,
+                onChange: (paths) => setTicks({ selection, paths }),
+              }}
+              regenerate={(path, call) => api.operations.regenerateLockFile({ ...resolved, path }, call)}
               shown={shown}
               onShow={setShown}
             />

@@ -1,5 +1,7 @@
 import { CircleCheck, CircleSlash, FileCheck, TriangleAlert, type LucideIcon } from 'lucide-react'
 import type { ReactNode } from 'react'
+import type { FileDiff } from '../../shared/files.ts'
+import { foldRenames, namesOf } from '../../shared/renames.ts'
 import type { Outcome } from '../../shared/sessions.ts'
 import { Browser } from '../review/Browser.tsx'
 import { FileList, ListRow, PagedList, PathName } from '../review/FileList.tsx'
@@ -8,6 +10,8 @@ import { Button } from '../ui/Button.tsx'
 import { plural } from '../ui/format.ts'
 import { Empty } from '../ui/states.tsx'
 import { ConflictView } from './ConflictView.tsx'
+import { IgnoredFiles, type IgnoredOffer } from './IgnoredFiles.tsx'
+import type { Regenerate } from './LockFileOffer.tsx'
 import { finished, type Decisions } from './resolutions.ts'
 import type { SideNames } from './side-names.ts'
 import './merge.css'
@@ -32,10 +36,14 @@ export interface OptionalFiles {
   readonly onChange: (leftOut: string[]) => void
 }
 
-function LeaveOutButton({ path, leftOut, onChange }: OptionalFiles & { path: string }): ReactNode {
-  const isOut = leftOut.includes(path)
+function LeaveOutButton({ file, leftOut, onChange }: OptionalFiles & { file: FileDiff }): ReactNode {
+  const isOut = leftOut.includes(file.path)
+  const paths = namesOf(file)
   return (
-    <Button small onClick={() => onChange(isOut ? leftOut.filter((other) => other !== path) : [...leftOut, path])}>
+    <Button
+      small
+      onClick={() => onChange(isOut ? leftOut.filter((other) => !paths.includes(other)) : [...leftOut, ...paths])}
+    >
       {isOut ? 'Take back too' : 'Leave as it is'}
     </Button>
   )
@@ -47,11 +55,13 @@ interface PlanViewProps {
   names?: SideNames
   pages?: readonly Page[]
   optional?: OptionalFiles
+  ignored?: IgnoredOffer
+  regenerate?: Regenerate
   shown: Shown | undefined
   onShow: (shown: Shown) => void
 }
 
-function skippedPage({ skipped }: Outcome): Page[] {
+function skippedPage(skipped: Outcome['skipped']): Page[] {
   if (skipped.length === 0) return []
   const content = (
     <div className="plan-page" tabIndex={0}>
@@ -69,12 +79,19 @@ function skippedPage({ skipped }: Outcome): Page[] {
 }
 
 /** What an operation would do: its conflicts and files on the left, and the chosen one on the right. */
-export function PlanView({ outcome, decisions, names, pages = [], optional, shown, onShow }: PlanViewProps): ReactNode {
+export function PlanView(props: PlanViewProps): ReactNode {
+  const { outcome, decisions, names, pages = [], optional, ignored, regenerate, shown, onShow } = props
   const { projectId, conflicts } = outcome
   const conflicted = new Set(conflicts.map(({ path }) => path))
-  const files = outcome.files.filter(({ path }) => !conflicted.has(path))
-  const allPages = [...pages, ...skippedPage(outcome)]
-  const changes = [...conflicts, ...files]
+  // An ignored file has one row, which shows the branch's change until it is ticked, and then the merge's.
+  const offered = new Map(ignored?.files.map((file) => [file.path, file]))
+  const clean = outcome.files.filter(({ path }) => !conflicted.has(path))
+  const files = foldRenames(clean.filter(({ path }) => !offered.has(path)))
+  const allPages = [
+    ...pages,
+    ...skippedPage(outcome.skipped.filter(({ path }) => offered.get(path)?.brought !== false)),
+  ]
+  const changes = [...conflicts, ...files, ...clean.filter(({ path }) => offered.has(path)), ...offered.values()]
   const page = allPages.find(({ id }) => id === shown?.page) ?? (changes.length === 0 ? allPages[0] : undefined)
   const change = page ? undefined : (changes.find(({ path }) => path === shown?.path) ?? changes[0])
   if (!page && !change) return <Empty icon={FileCheck} title="No files will change" />
@@ -104,6 +121,14 @@ export function PlanView({ outcome, decisions, names, pages = [], optional, show
         leftOut={optional?.leftOut}
         onChoose={(path) => onShow({ path })}
       />
+      {ignored && (
+        <IgnoredFiles
+          {...ignored}
+          files={[...offered.values()]}
+          current={change && 'change' in change ? change.path : undefined}
+          onChoose={(path) => onShow({ path })}
+        />
+      )}
       <div className="list-pages">
         {allPages.map(({ id, label, icon: Icon, badge }) => (
           <ListRow key={id} current={id === page?.id} onClick={() => onShow({ page: id })}>
@@ -124,10 +149,17 @@ export function PlanView({ outcome, decisions, names, pages = [], optional, show
           <FileView
             projectId={projectId}
             file={change}
-            actions={optional?.paths.includes(change.path) && <LeaveOutButton {...optional} path={change.path} />}
+            actions={optional?.paths.includes(change.path) && <LeaveOutButton {...optional} file={change} />}
           />
         ) : (
-          <ConflictView key={change.path} projectId={projectId} conflict={change} names={names} decisions={decisions} />
+          <ConflictView
+            key={change.path}
+            projectId={projectId}
+            conflict={change}
+            names={names}
+            decisions={decisions}
+            regenerate={regenerate}
+          />
         ))}
     </Browser>
   )

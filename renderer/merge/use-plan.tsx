@@ -1,5 +1,6 @@
 import { useEffect, useRef, useState, type ReactNode } from 'react'
 import type { PlanOptions } from '../../shared/contract/operations.ts'
+import { foldRenames } from '../../shared/renames.ts'
 import type { Outcome } from '../../shared/sessions.ts'
 import { withConsent } from '../actions/consent.ts'
 import { onOutsideChanges } from '../host/outside-changes.ts'
@@ -23,7 +24,7 @@ export interface Preview<Result> {
 }
 
 function summarise({ files, conflicts }: Outcome, open: number): string {
-  if (conflicts.length === 0) return `No conflicts · ${plural(files.length, 'file')} to change`
+  if (conflicts.length === 0) return `No conflicts · ${plural(foldRenames(files).length, 'file')} to change`
   return `${conflicts.length - open} of ${plural(conflicts.length, 'conflict')} resolved`
 }
 

@@ -1,7 +1,6 @@
 import { FileCheck } from 'lucide-react'
 import { useEffect, type ReactNode } from 'react'
 import type { DiffScope } from '../../shared/contract/commits.ts'
-import { api } from '../host/api.ts'
 import { onEvent } from '../host/events.ts'
 import { onOutsideChanges } from '../host/outside-changes.ts'
 import { useSession } from '../state/session.ts'
@@ -10,11 +9,12 @@ import { plural } from '../ui/format.ts'
 import { Empty, Loaded } from '../ui/states.tsx'
 import { useLoad } from '../ui/use-load.ts'
 import { openDiff } from '../dialogs/diff.ts'
+import { readDiff } from './contents.ts'
 import { FileList } from './FileList.tsx'
 
 /** A scope's files; a click opens the diff. */
 export function ChangedFiles({ scope }: { scope: DiffScope }): ReactNode {
-  const load = useLoad(JSON.stringify(scope), () => api.review.diff({ scope }), ['operations.changed'])
+  const load = useLoad(JSON.stringify(scope), () => readDiff(scope), ['operations.changed'])
   const { reload } = load
   useEffect(() => onOutsideChanges(reload), [reload])
   useEffect(() => useOpenShip.subscribe(reload), [reload])

@@ -17,6 +17,7 @@ import { Loaded } from '../ui/states.tsx'
 import { useLoad } from '../ui/use-load.ts'
 import { closeDiff, type DiffRequest } from '../dialogs/diff.ts'
 import { asMessage, isWritten, useComments } from './comments.ts'
+import { readDiff } from './contents.ts'
 import { DiffFiles } from './DiffFiles.tsx'
 import { dropDrafts, loadDrafts } from './drafts.ts'
 import { ReviewedFile } from './ReviewedFile.tsx'
@@ -76,7 +77,7 @@ export default function DiffDialog({ scope, path }: DiffRequest): ReactNode {
   const commitId = scope.type === 'commit' ? scope.id : scope.type === 'compare' ? scope.toId : null
   const load = useLoad(
     JSON.stringify(scope),
-    () => Promise.all([api.review.diff({ scope }), commitId ? api.commits.get({ id: commitId }) : null, loadDrafts()]),
+    () => Promise.all([readDiff(scope), commitId ? api.commits.get({ id: commitId }) : null, loadDrafts()]),
     ['operations.changed'],
   )
   const commit = load.value?.[1] ?? null

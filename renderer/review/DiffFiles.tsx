@@ -1,6 +1,7 @@
 import { FileCheck, MessageSquare, SearchX } from 'lucide-react'
 import { useEffect, useRef, useState, type ReactNode } from 'react'
 import type { FileDiff } from '../../shared/files.ts'
+import { namesOf } from '../../shared/renames.ts'
 import type { Branch } from '../../shared/sessions.ts'
 import { plural } from '../ui/format.ts'
 import { Badge } from '../ui/marks.tsx'
@@ -41,8 +42,9 @@ export function DiffFiles({ files, firstPath, branch, children }: DiffFilesProps
   const heading = useRef<HTMLHeadingElement>(null)
   useEffect(() => heading.current?.parentElement?.querySelector<HTMLElement>('[aria-current=true]')?.focus(), [])
 
-  const listed = filter ? files.filter(({ path }) => matches(path, filter)) : files
-  const file = chosen === 'comments' ? undefined : (listed.find(({ path }) => path === chosen.path) ?? listed[0])
+  const listed = filter ? files.filter((each) => namesOf(each).some((path) => matches(path, filter))) : files
+  const file =
+    chosen === 'comments' ? undefined : (listed.find((each) => namesOf(each).includes(chosen.path ?? '')) ?? listed[0])
   const list = (
     <>
       {(files.length >= fewestFiltered || filter) && (

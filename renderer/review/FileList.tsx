@@ -1,5 +1,5 @@
 import { useState, type ComponentProps, type ReactNode } from 'react'
-import type { FileChange } from '../../shared/files.ts'
+import type { FileDiff } from '../../shared/files.ts'
 import { ChangeMark } from '../ui/marks.tsx'
 import './panels.css'
 
@@ -66,7 +66,8 @@ export function ListRow({ current, tabbable, ...button }: ListRowProps): ReactNo
 }
 
 interface FileListProps {
-  files: readonly FileChange[]
+  /** With their renames folded. */
+  files: readonly FileDiff[]
   current?: string
   /** Tab stops at every row, for a list outside a `Browser`. */
   tabbable?: boolean
@@ -77,10 +78,10 @@ interface FileListProps {
 export function FileList({ files, current, tabbable, leftOut, onChoose }: FileListProps): ReactNode {
   return (
     <PagedList items={files} reach={files.findIndex(({ path }) => path === current)}>
-      {({ path, change }) => (
+      {({ path, change, renamedFrom }) => (
         <li key={path}>
           <ListRow current={path === current} tabbable={tabbable} onClick={() => onChoose(path)}>
-            <ChangeMark change={change} />
+            <ChangeMark change={renamedFrom ? 'renamed' : change} />
             <PathName path={path} />
             {leftOut?.includes(path) && <span className="muted small">left out</span>}
           </ListRow>

@@ -20,7 +20,7 @@ const styles = [
 
 interface FileProps extends LineExtras {
   projectId: string
-  file: Pick<FileDiff, 'path' | 'before' | 'after'>
+  file: Pick<FileDiff, 'path' | 'before' | 'after' | 'renamedFrom'>
 }
 
 /** A missing file has no lines. Null for what has no lines to compare: a link, a folder, or bytes that are not text. */
@@ -30,7 +30,7 @@ function linesOf(side: FileSide, content: FileContent | null): string | null {
 }
 
 export function FileBody({ projectId, file, ...extras }: FileProps): ReactNode {
-  const { path } = file
+  const { path, renamedFrom } = file
   return (
     <Loaded load={useContents(projectId, [file.before, file.after])}>
       {([before = null, after = null]) => {
@@ -40,6 +40,12 @@ export function FileBody({ projectId, file, ...extras }: FileProps): ReactNode {
         const unseen = isText && isRewritten && unseenChange(old, now)
         return (
           <>
+            {renamedFrom && (
+              <p className="file-note">
+                Renamed from <code>{renamedFrom}</code>
+                {isRewritten ? '.' : ', with the same content.'}
+              </p>
+            )}
             {unseen && <p className="file-note">{unseen}</p>}
             {isText && old !== now ? (
               <ErrorBoundary key={path}>
@@ -48,7 +54,7 @@ export function FileBody({ projectId, file, ...extras }: FileProps): ReactNode {
             ) : (
               <SideBySide
                 sides={[
-                  { path, label: 'Before', side: file.before, content: before },
+                  { path: renamedFrom ?? path, label: 'Before', side: file.before, content: before },
                   { path, label: 'After', side: file.after, content: after },
                 ]}
               />
@@ -73,12 +79,12 @@ export function FileTitle({ path }: { path: string }): ReactNode {
 
 /** One file's diff under a bar that names it. */
 export function FileView({ actions, ...props }: FileProps & { file: FileDiff; actions?: ReactNode }): ReactNode {
-  const { path, change, before, after } = props.file
+  const { path, change, before, after, renamedFrom } = props.file
   const { style } = useDiffStyle()
   return (
     <div className="file-view">
       <div className="bar">
-        <ChangeMark change={change} />
+        <ChangeMark change={renamedFrom ? 'renamed' : change} />
         <FileTitle path={path} />
         {before && after && before.kind === after.kind && before.mode !== after.mode && (
           <Badge>

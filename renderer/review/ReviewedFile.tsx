@@ -66,7 +66,14 @@ export function ReviewedFile({ projectId, branchId, headId, file, revertable }: 
   }
 
   async function goToWriter({ side, lineNumber }: LinePlace): Promise<void> {
-    const writer = await api.review.blame({ projectId, path, blob: blobOn(side), line: lineNumber, fromId: headId })
+    const name = side === 'deletions' ? (file.renamedFrom ?? path) : path
+    const writer = await api.review.blame({
+      projectId,
+      path: name,
+      blob: blobOn(side),
+      line: lineNumber,
+      fromId: headId,
+    })
     if (!writer) return void toast('No turn wrote this line: it was there before, or was typed by hand.')
     closeDiff()
     closeShip()

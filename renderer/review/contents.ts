@@ -1,4 +1,6 @@
-import type { FileContent, FileSide } from '../../shared/files.ts'
+import type { DiffScope } from '../../shared/contract/commits.ts'
+import type { FileContent, FileDiff, FileSide } from '../../shared/files.ts'
+import { foldRenames } from '../../shared/renames.ts'
 import { api } from '../host/api.ts'
 import { useLoad, type Load } from '../ui/use-load.ts'
 
@@ -14,4 +16,10 @@ export function useContents(projectId: string, sides: readonly FileSide[]): Load
 
 export function formatMode(mode: number): string {
   return (mode & 0o7777).toString(8)
+}
+
+/** A scope's files, with each rename as one. */
+export async function readDiff(scope: DiffScope): Promise<{ projectId: string; files: FileDiff[] }> {
+  const { projectId, files } = await api.review.diff({ scope })
+  return { projectId, files: foldRenames(files) }
 }

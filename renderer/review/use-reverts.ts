@@ -1,5 +1,6 @@
 import type { RevertInput } from '../../shared/contract/operations.ts'
 import type { FileDiff, FileSide, Hunk } from '../../shared/files.ts'
+import { namesOf } from '../../shared/renames.ts'
 import type { Commit } from '../../shared/sessions.ts'
 import { announceOutcome, revertCommit } from '../actions/operations.ts'
 import { withConsent } from '../actions/consent.ts'
@@ -21,8 +22,9 @@ interface Reverts {
 
 async function readReverts(
   { branchId, commit }: Revertable,
-  { path, change, before, after }: FileDiff,
+  { path, change, after, ...file }: FileDiff,
 ): Promise<Reverts> {
+  const before = file.renamedFrom ? null : file.before
   const changesSince = (side: FileSide): ReturnType<typeof api.review.changesSince> =>
     api.review.changesSince({ branchId, path, blob: side?.blob ?? null })
   const sinceBefore = await changesSince(before)
@@ -42,14 +44,12 @@ export function useReverts(revertable: Revertable | null, file: FileDiff): Load<
 }
 
 /** Takes back one hunk of a file, or without `index` all of it. */
-export async function revertPart(
-  { branchId, commit }: Revertable,
-  { path, after }: FileDiff,
-  index?: number,
-): Promise<void> {
-  const only: Pick<RevertInput, 'files' | 'hunk'> = index === undefined ? { files: [path] } : { hunk: { path, index } }
+export async function revertPart({ branchId, commit }: Revertable, file: FileDiff, index?: number): Promise<void> {
+  const { path, after, renamedFrom } = file
+  const only: Pick<RevertInput, 'files' | 'hunk'> =
+    index === undefined ? { files: namesOf(file) } : { hunk: { path, index } }
   if (commit) return revertCommit(commit, branchId, only)
-  const part = { branchId, path, blob: after?.blob ?? null, hunk: index }
+  const part = { branchId, path, blob: after?.blob ?? null, hunk: index, renamedFrom }
   const reverting = withConsent((stopRunning) => api.operations.revertFile({ ...part, stopRunning }))
   // It is refused if the file has changed behind the diff, which must then catch up.
   announceOutcome(await reverting.finally(suspectOutsideChanges))

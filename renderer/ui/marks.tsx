@@ -27,9 +27,9 @@ export function Notice({ tone = 'neutral', action, children }: MarkProps & { act
   )
 }
 
-const letters = { added: 'A', modified: 'M', deleted: 'D' }
+const letters = { added: 'A', modified: 'M', deleted: 'D', renamed: 'R' }
 
-export function ChangeMark({ change }: Pick<FileChange, 'change'>): ReactNode {
+export function ChangeMark({ change }: { change: FileChange['change'] | 'renamed' }): ReactNode {
   return (
     <span className={`change-mark ${change}`} role="img" aria-label={change} title={change}>
       {letters[change]}

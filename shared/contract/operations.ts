@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { Resolution, Resolutions } from '../files.ts'
+import { FileDiff, Resolution, Resolutions } from '../files.ts'
 import { Operation, Outcome } from '../sessions.ts'
 import { call, callerEnvironment, ofProject } from './call.ts'
 
@@ -42,6 +42,7 @@ export const RevertFileInput = PlanOptions.extend({
     .string()
     .nullable()
     .describe('The file as it was shown, null if missing. If it has changed since, nothing is written'),
+  renamedFrom: z.string().optional().describe('The name that it had at the start, under which it comes back'),
   hunk: z
     .int()
     .nonnegative()
@@ -69,16 +70,35 @@ export const MergeInput = PlanOptions.extend({
     .record(z.string(), z.string())
     .optional()
     .describe('The context to carry, by branch id, where the user edited it'),
+  withIgnored: z
+    .array(z.string())
+    .optional()
+    .describe('The ignored files to bring too, or their folders; `.` is all. The others are listed in `skipped`'),
   model: z.string().optional(),
   env: callerEnvironment,
   askedFrom,
 })
 export type MergeInput = z.infer<typeof MergeInput>
 
+/** What a merged branch did to a file that git ignores. */
+export const IgnoredFile = FileDiff.extend({ branchId: z.string(), brought: z.boolean() })
+export type IgnoredFile = z.infer<typeof IgnoredFile>
+
 export const MergeOutcome = Outcome.extend({
+  ignored: z.array(IgnoredFile),
   carried: z.array(z.object({ branchId: z.string(), label: z.string(), context: z.string() })),
 })
 export type MergeOutcome = z.infer<typeof MergeOutcome>
+
+export const RegenerateInput = MergeInput.extend({ path: z.string().describe('A conflict that has `regenerateWith`') })
+export type RegenerateInput = z.infer<typeof RegenerateInput>
+
+export const Regenerated = z.object({
+  command: z.string(),
+  output: z.string(),
+  blob: z.string().nullable().describe('The new file, to give as the resolution; null if the tool failed'),
+})
+export type Regenerated = z.infer<typeof Regenerated>
 
 export const UndoInput = PlanOptions.extend({
   workspaceId: z.string().optional().describe('The workspace that asks; needed unless `branchId` or `id` is given'),
@@ -107,6 +127,11 @@ export const operations = {
     "Have an agent resolve a merge's conflicts in a worktree of its own",
     MergeInput,
     z.object({ branchId: z.string(), text: z.string(), resolutions: z.record(z.string(), Resolution) }),
+  ),
+  regenerateLockFile: call(
+    "Have a conflicting lock file's own tool write it anew for a merge's result, in a scratch worktree",
+    RegenerateInput,
+    Regenerated,
   ),
   undo: call('Undo an operation', UndoInput, Outcome),
   redo: call('Redo an undone operation', UndoInput, Outcome),

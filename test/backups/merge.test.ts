@@ -2,6 +2,7 @@ import { expect } from 'vitest'
 import { snapshotWith } from '../../electron/snapshots/apply.ts'
 import { planMerge } from '../../electron/merge/merge.ts'
 import { type Plan, resolvePlan } from '../../electron/merge/plan.ts'
+import { blobOf } from '../../electron/snapshots/manifest.ts'
 import type { Resolution } from '../../shared/files.ts'
 import { writeChanges } from '../../electron/snapshots/writer/write.ts'
 import { test, type Workspace } from './workspace.ts'
@@ -239,16 +240,16 @@ test('a hand edit keeps the bytes of an 8-bit file, and is refused if they canno
 })
 
 test.for([
-  ['"a": 1', '"b": 2', '"z": 0', 'line 3 (comma expected)'],
+  ['"z": 1', '"b": 2,\n"z": 2', '"z": 0', 'line 3 (comma expected)'],
   ['"a": 1,\n"z": 0', '"a": 2,\n"z": 0', '"z": 0', 'line 3 ("a" is there twice)'],
-  ['"a": 1,\n"z": 0, // end', '"b": 2,\n"z": 0, // end', '"z": 0, // end', null],
+  ['"z": [\n1,\n0, // end\n]', '"z": [\n2,\n0, // end\n]', '"z": [\n0, // end\n]', null],
 ] as const)('Both is refused only where it breaks JSON (%#)', async ([ours, theirs, base, flaw], { workspace }) => {
   const file = (lines: string): string => `printf '{\n${lines}\n}\n' >package.json`
   const both = resolved(workspace, await plan(workspace, file(base), file(ours), { red: file(theirs) }), {
     hunks: ['both'],
   })
   if (flaw) await expect(both).rejects.toThrow(`invalid JSON at ${flaw}`)
-  else expect(await both).toEqual({ 'package.json': '{/"a": 1,/"b": 2,/"z": 0, // end/}/' })
+  else expect(await both).toEqual({ 'package.json': '{/"z": [/1,/2,/0, // end/]/}/' })
 })
 
 test('scattered changes in a large file merge through a rename, beside a large binary conflict', async ({
@@ -272,3 +273,79 @@ test('files with odd and long names merge, also where two folders hold one name'
   await workspace.apply(await plan(workspace, start, all('1s/.*/main/'), { red: all('5s/.*/red/') }))
   expect(workspace.sh(`cat ${files.join(' ')}`)).toBe('main\n2\n3\n4\nred\n'.repeat(4))
 })
+
+test('files follow a renamed folder, whichever of several sides renames it', async ({ workspace }) => {
+  const start = "echo '*.log' >.gitignore; mkdir -p lib/deep; seq 5 >lib/a; seq 6 9 >lib/deep/b"
+  const branches = {
+    early: 'echo early >lib/early; mkdir lib/new; echo n >lib/new/n',
+    mover: 'mkdir src; mv lib/a src; mv lib/deep src/deeper; echo left >lib/run.log',
+    late: 'echo late >lib/deep/late',
+  }
+  await workspace.apply(await plan(workspace, start, 'rm -f lib/run.log; echo mine >lib/mine', branches))
+  const files = Object.keys(workspace.contents()).filter((path) => workspace.contents()[path] !== folder)
+  expect(files.sort().join(' ')).toBe('.gitignore src/a src/deeper/b src/deeper/late src/early src/mine src/new/n')
+  expect(await workspace.exists('lib/new')).toBe(false)
+})
+
+test('a file that follows a folder and conflicts there can be kept', async ({ workspace }) => {
+  const red = 'mv lib src; echo red >src/new'
+  const planned = await plan(workspace, 'mkdir lib; seq 5 >lib/a', 'echo mine >lib/new', { red })
+  await workspace.apply(await resolvePlan(planned, { resolve: 'keep' }))
+  expect(workspace.contents()).toEqual({ src: folder, 'src/a': '644 1\n2\n3\n4\n5\n', 'src/new': '644 mine\n' })
+})
+
+test('attributes at any depth decide how a file merges, and no driver runs', async ({ workspace }) => {
+  const start = String.raw`mkdir 'd e'; for f in log keep.json plain own 'd e/log' 'd e/art'; do printf '[1,\n2,\n3]\n' >"$f"; done
+    printf '[attr]fixed -merge\nlog merge=union\n*.json fixed\nown merge=mine\n' >.gitattributes
+    printf 'log binary\nart merge=binary\n' >'d e/.gitattributes'`
+  const change = (from: number, to: string): string =>
+    `sed -i.old s/${from}/${to}/ keep.json plain own d*/*; rm *.old d*/*.old; echo ${to} >>log`
+  await workspace.write('../home/.gitconfig', '[merge "mine"]\ndriver = false\n')
+  const planned = await plan(workspace, start, change(1, '7'), { red: change(3, '8'), blue: 'echo 9 >>log' })
+  expect(planned.conflicts.map(({ path }) => path)).toEqual(['d e/art', 'd e/log', 'keep.json'])
+  expect(planned.conflicts[0]!.description).toContain('attributes forbid')
+  await workspace.apply(await resolvePlan(planned, { resolve: 'keep' }))
+  expect([await workspace.read('log'), await workspace.read('own')]).toEqual([
+    '[1,\n2,\n3]\n7\n8\n9\n',
+    '[7,\n2,\n8]\n',
+  ])
+})
+
+test('a revert makes no union, splices nothing unmergeable, and takes one key out of JSON', async ({ workspace }) => {
+  workspace.sh(String.raw`printf 'log merge=union\nlock -merge\n' >.gitattributes; echo 1 >log; seq 5 >lock`)
+  await workspace.write('p.json', '{ "a": 1 }')
+  const turn = await workspace.step(`echo turn >>log; seq 0 5 >lock; echo '{ "a": 1, "b": 2 }' >p.json`)
+  workspace.sh(`echo later >>log; seq 0 6 >lock; echo '{ "a": 1, "b": 2, "c": 3 }' >p.json`)
+  const planned = await workspace.planRevert(turn)
+  expect(planned.conflicts.map(({ kind, path }) => `${kind} ${path}`)).toEqual(['binary lock', 'content log'])
+  await workspace.apply(await resolvePlan(planned, { resolve: 'keep' }))
+  expect(await workspace.read('p.json')).toBe('{ "a": 1, "c": 3 }')
+})
+
+test.for(['LE', 'BE'])(
+  'UTF-16%s merges and conflicts as text, and keeps its encoding',
+  async (order, { workspace }) => {
+    const bytesOf = (text: string): Buffer => {
+      const bytes = Buffer.from(`\uFEFF${text.replaceAll('/', '\r\n')}`, 'utf16le')
+      return order === 'BE' ? bytes.swap16() : bytes
+    }
+    const write = (path: string, text: string): string =>
+      `echo ${bytesOf(text).toString('base64')} | base64 -d >${path}`
+    const both = (a: string, b: string): string => `${write('a', a)}; ${write('b', b)}`
+    const branches = { red: both('1/2/三/', 'red/2/3/'), blue: write('b', '1/2/😀/') }
+    const planned = await plan(workspace, both('1/2/3/', '1/2/3/'), both('é/2/3/', 'ü/2/3/'), branches)
+    expect(planned.conflicts).toMatchObject([{ path: 'b', kind: 'content' }])
+    const store = await workspace.store()
+    const results: [Resolution, string][] = [
+      ['take', 'red/2/😀/'],
+      [{ hunks: ['both'] }, 'ü/red/2/😀/'],
+      ['markers', '<<<<<<< main/ü/=======/red/>>>>>>> red/2/😀/'],
+      [{ text: 'ß\r\n' }, 'ß/'],
+    ]
+    for (const [resolution, text] of results) {
+      const { changes } = await resolvePlan(planned, { resolutions: { b: resolution } })
+      const written = await Promise.all(changes.map(({ after }) => store.readBlob(blobOf(after)!)))
+      expect(written).toEqual([bytesOf('é/2/三/'), bytesOf(text)])
+    }
+  },
+)

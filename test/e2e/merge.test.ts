@@ -225,3 +225,33 @@ test('the keyboard merges the files alone, and the menu the context alone', asyn
   await expect(details.locator('pre')).toContainText('blue.txt')
   await expect(details.locator('pre')).not.toContainText('red.txt')
 })
+
+test('the preview shows a rename, brings an ignored file once it is ticked, and regenerates a lock file', async ({
+  desktop,
+}) => {
+  await desktop.write('.gitignore', '.env\n')
+  await desktop.write('.env', 'A=1\n')
+  await desktop.write('.npmrc', 'offline=true\nupdate-notifier=false\n')
+  await desktop.write('package.json', '{\n  "name": "shop"\n}\n')
+  await desktop.write('package-lock.json', '{\n  "name": "shop"\n}\n')
+  for (const name of ['left', 'right']) await desktop.write(`${name}/package.json`, `{ "name": "${name}" }`)
+  const install = 'npm install --package-lock-only --no-audit'
+  const red = `${install} ./left; echo KEY=2 >>.env; mv poem.txt verse.txt; echo 11 >>verse.txt`
+  const page = await openWithSubAgents(desktop, { red, blue: `${install} ./right` })
+  await desktop.clickMenu('merge')
+  const preview = page.getByRole('dialog', { name: /^Merge / })
+  await preview.getByRole('button', { name: 'renamed verse.txt' }).click()
+  await expect(preview).toContainText('Renamed from poem.txt')
+  await expect(preview.locator('[data-line][data-line-type="change-addition"]')).toHaveText(['11'])
+  await inspectScreen(desktop, 'merge-rename')
+  await preview.getByRole('checkbox', { name: 'Bring .env' }).check()
+
+  await preview.getByRole('button', { name: 'package-lock.json' }).click()
+  await inspectScreen(desktop, 'merge-lock-file')
+  await preview.getByRole('button', { name: 'Regenerate with npm' }).click()
+  await expect(preview).toContainText('Resolved by npm')
+  await preview.getByRole('button', { name: 'Merge', exact: true }).click()
+  await expect(toastOf(page, 'Merged red')).toBeVisible()
+  expect(await desktop.read('.env')).toBe('A=1\nKEY=2\n')
+  expect(await desktop.read('package-lock.json')).toMatch(/node_modules\/left[^]*node_modules\/right/)
+})

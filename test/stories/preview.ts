@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto'
 import { isDeepStrictEqual } from 'node:util'
 import type { Outcome } from '../../shared/sessions.ts'
 import { checkDisk } from './checks.ts'
-import { changesBetween, type Changes, type Choice, type Folder } from './folder.ts'
+import { changesBetween, type Changes, type Choice, type Folder, isIgnored } from './folder.ts'
 import type { Branch } from './model.ts'
 import { filesIn } from './stage.ts'
 import type { World } from './world.ts'
@@ -72,7 +72,9 @@ export async function confirm(
   const before = new Map(branch.folder.files)
   const outcome = await request({ plan: preview.plan, ...(conflicts.length > 0 && { resolve: choice }) })
   assert.equal(outcome.status, 'applied', 'The answer to the plan that was shown')
-  assert.deepEqual(outcome.skipped, [], 'What was skipped')
+  // A merge names the ignored files that it leaves.
+  const skipped = outcome.skipped.filter(({ path }) => !(source && isIgnored(path)))
+  assert.deepEqual(skipped, [], 'What was skipped')
   if (branch.folder.directory && !isOnWorktree(outcome)) {
     const written = changesBetween(before, filesIn(branch.folder.directory))
     const shown = new Map(preview.files.map(({ path, after }) => [path, after?.blob ?? null]))

@@ -3,7 +3,8 @@ import type { ModelInput } from '../../../shared/contract/commits.ts'
 import type { Part } from '../../../shared/messages.ts'
 import type { Commit, Node } from '../../../shared/sessions.ts'
 import { plainText } from '../../system/plain-text.ts'
-import { fileLines, lines, reasonLines, shortId, table } from '../format.ts'
+import { changedFileLines } from '../changed-files.ts'
+import { lines, reasonLines, shortId, table } from '../format.ts'
 import type { Invocation } from '../invocation.ts'
 
 export function addGraphCommands(program: Command, cli: Invocation): void {
@@ -34,7 +35,7 @@ export function addGraphCommands(program: Command, cli: Invocation): void {
     .action(async (id: string) => {
       const commit = await api.commits.get({ id })
       const diff = commit.expired ? '' : await api.review.patch({ id: commit.id })
-      cli.answer({ ...commit, diff }, describeCommit(commit, diff))
+      cli.answer({ ...commit, diff }, describeCommit(commit, await changedFileLines(api, commit), diff))
     })
 
   program
@@ -51,7 +52,7 @@ function logRow({ id, parentIds, kind, branch, status, reverted, title }: Node):
   return [shortId(id), kind, state, branch, parentIds.map(shortId).join(' '), title]
 }
 
-function describeCommit(commit: Commit, diff: string): string {
+function describeCommit(commit: Commit, files: readonly string[], diff: string): string {
   const heading = lines(
     `${commit.kind} ${commit.id} on ${commit.branch}: ${commit.reverted ? 'reverted' : commit.status}`,
     commit.parentIds.length > 0 && `parents ${commit.parentIds.map(shortId).join(' ')}`,
@@ -59,7 +60,7 @@ function describeCommit(commit: Commit, diff: string): string {
     commit.model && `model ${commit.model}`,
     commit.expired && 'Its backups have expired, so there is no diff.',
   )
-  const changes = lines(fileLines(commit.files), reasonLines(commit.uncovered, 'cannot be reverted'))
+  const changes = lines(files, reasonLines(commit.uncovered, 'cannot be reverted'))
   const sections = [
     heading,
     prefixed('> ', commit.prompt),

@@ -1,7 +1,10 @@
 import { relative, resolve, sep } from 'node:path'
 import { Option, type Command } from 'commander'
-import type { Choice } from '../../../shared/files.ts'
+import type { Api } from '../../../shared/contract/index.ts'
+import { PleachError } from '../../../shared/errors.ts'
+import type { Choice, Resolution } from '../../../shared/files.ts'
 import type { Workspace } from '../../../shared/projects.ts'
+import { foldRenames } from '../../../shared/renames.ts'
 import type { Operation, Outcome } from '../../../shared/sessions.ts'
 import { isWithin } from '../../system/paths.ts'
 import { fileLines, lines, messageLines, reasonLines, table } from '../format.ts'
@@ -14,6 +17,13 @@ interface PlanOptions {
   readonly plan?: string
   readonly resolve?: Choice
   readonly stopRunning?: boolean
+}
+
+interface MergeOptions extends PlanOptions {
+  readonly into?: string
+  readonly only?: 'files' | 'context'
+  readonly withIgnored?: string[]
+  readonly regenerateLocks?: boolean
 }
 
 export function addOperationCommands(program: Command, cli: Invocation): void {
@@ -51,11 +61,14 @@ export function addOperationCommands(program: Command, cli: Invocation): void {
     .argument('<BRANCH...>', 'names or labels')
     .option('--into <BRANCH>', "the target; by default this workspace's branch")
     .addOption(new Option('--only <PART>', 'merge just this').choices(['files', 'context']))
-    .action(async (branches: string[], options: PlanOptions & { into?: string; only?: 'files' | 'context' }) => {
+    .option('--with-ignored <PATH>', 'bring this ignored file or folder too, or with . all; may be repeated', collect)
+    .option('--regenerate-locks', 'have each lock file that conflicts written anew by its tool')
+    .action(async (branches: string[], { regenerateLocks, ...options }: MergeOptions) => {
       const { session, branch, workspaceId } = await cli.locate()
       const { id: into } = options.into === undefined ? branch : await branchNamed(cli, session.id, options.into)
-      await perform(cli, session.projectId, () =>
-        api.operations.merge({ ...options, into, branches, env: cli.env, askedFrom: workspaceId }),
+      const request = { ...options, into, branches, env: cli.env, askedFrom: workspaceId }
+      await perform(cli, session.projectId, async () =>
+        api.operations.merge(regenerateLocks ? await withNewLockFiles(cli, request) : request),
       )
     })
 
@@ -82,6 +95,25 @@ export function addOperationCommands(program: Command, cli: Invocation): void {
   }
 }
 
+type MergeRequest = Parameters<Api['operations']['merge']>[0]
+
+/** The request, with each lock file that conflicts resolved by its tool, and tied to the plan for which that was done. */
+async function withNewLockFiles({ api }: Invocation, request: MergeRequest): Promise<MergeRequest> {
+  const { status, plan, conflicts } = await api.operations.merge({ ...request, resolve: undefined, dryRun: true })
+  if (status !== 'conflict') return request
+  const resolutions: Record<string, Resolution> = {}
+  for (const { path } of conflicts.filter(({ regenerateWith }) => regenerateWith)) {
+    const { command, output, blob } = await api.operations.regenerateLockFile({ ...request, path })
+    if (blob === null)
+      throw new PleachError(
+        'RefusedError',
+        `Cannot regenerate ${path}, so nothing was written. \`${command}\` failed:\n${output}`,
+      )
+    resolutions[path] = { blob }
+  }
+  return { ...request, plan, resolutions }
+}
+
 function collect(value: string, earlier: string[] | undefined): string[] {
   return [...(earlier ?? []), value]
 }
@@ -100,13 +132,15 @@ async function perform(cli: Invocation, projectId: string, operation: () => Prom
     lines(
       status === 'stale' && 'The plan has changed since its preview, so nothing was written. This is the new one:',
       messageLines(text),
-      status !== 'conflict' && fileLines(files),
+      status !== 'conflict' && fileLines(foldRenames(files)),
       conflicts.map(({ path, description }) => `  C ${path}: ${description}`),
       reasonLines(skipped, 'left alone'),
       status === 'applied' && id === null && 'Nothing was written, so there is nothing to undo.',
       status === 'preview' && 'This is a preview; nothing was written.',
       (status === 'preview' || status === 'stale') && `To write only this, use --plan ${plan}`,
       status === 'conflict' && 'To go ahead, add --resolve keep, take or markers.',
+      conflicts.some(({ regenerateWith }) => regenerateWith) &&
+        'To have lock files written anew, add --regenerate-locks.',
     ),
   )
 }

@@ -3,7 +3,8 @@ import { Option, type Command } from 'commander'
 import { builtInAgent } from '../../../shared/built-in-agent.ts'
 import type { ApproveMode } from '../../../shared/settings.ts'
 import { followTurn } from '../follow-turn.ts'
-import { fileLines, lines, messageLines, reasonLines, shortId } from '../format.ts'
+import { changedFileLines } from '../changed-files.ts'
+import { lines, messageLines, reasonLines, shortId } from '../format.ts'
 import { exitStatus, type Invocation, type Located } from '../invocation.ts'
 
 interface TurnOptions {
@@ -89,7 +90,7 @@ async function takeTurn(cli: Invocation, command: Command, job: Job): Promise<vo
   cli.note(
     lines(
       messageLines(`Turn ${shortId(result.id)} ${result.status}${place}${result.error ? `: ${result.error}` : '.'}`),
-      fileLines(result.files),
+      await changedFileLines(api, result),
       reasonLines(result.uncovered, 'cannot be reverted'),
       messageLines(result.merge?.text ?? ''),
     ),

@@ -1,4 +1,5 @@
 import { checkMerge } from '../../checks/check.ts'
+import { regenerateLockFile } from '../../checks/regenerate.ts'
 import { viewsOf } from '../../graph/marks.ts'
 import { restore, revert } from '../../operations/kinds/revert.ts'
 import { revertFile } from '../../operations/kinds/revert-file.ts'
@@ -21,6 +22,7 @@ export const operations = handle('operations', {
   merge: (context, input, signal) => mergeAndDescribe(context, input, { signal }),
   checkMerge,
   resolveWithAgent,
+  regenerateLockFile,
   undo: (context, input, signal) => undoOrRedo(context, 'undo', input, signal),
   redo: (context, input, signal) => undoOrRedo(context, 'redo', input, signal),
 })

@@ -1,5 +1,5 @@
 import { hunksOf } from '../../merge/hunks.ts'
-import { toFileDiffs } from '../../merge/plan.ts'
+import { withRenames } from '../../merge/renames.ts'
 import { blame } from '../../review/blame.ts'
 import { contentOf } from '../../review/content.ts'
 import { changesIn } from '../../review/diffs.ts'
@@ -20,9 +20,12 @@ function storeOf({ db, snapshots }: HostContext, projectId: string): Promise<Sto
 }
 
 export const review = handle('review', {
-  async diff(context, { scope }) {
+  async diff(context, { scope }, signal) {
     const { projectId, changes } = await changesIn(context, scope)
-    return { projectId, files: toFileDiffs(changes) }
+    return {
+      projectId,
+      files: await withRenames(await storeOf(context, projectId), changes, whileAwaited(context, signal)),
+    }
   },
   async patch(context, { id }, signal) {
     const { projectId, changes } = await changesIn(context, { type: 'commit', id })

@@ -1,17 +1,19 @@
 import { omit, pickBy } from 'es-toolkit'
-import type { MergeInput, MergeOutcome } from '../../../shared/contract/operations.ts'
+import type { IgnoredFile, MergeInput, MergeOutcome } from '../../../shared/contract/operations.ts'
 import { PleachError } from '../../../shared/errors.ts'
 import { findBranch } from '../../../shared/find-branch.ts'
 import type { BranchRecord } from '../../db/branches.ts'
 import { newCommit, type CommitOf, type Mark, type Marks } from '../../db/commits.ts'
 import type { Db } from '../../db/database.ts'
 import type { BranchLocks, HeldBranch } from '../../graph/branch-locks.ts'
+import { partyOf, planBranchMerge } from '../../graph/branch-merge.ts'
 import { narrate } from '../../graph/conversation/carried-context.ts'
 import { linkOf } from '../../graph/lines.ts'
-import { ancestryFor, View } from '../../graph/marks.ts'
-import { planMerge } from '../../merge/merge.ts'
+import { View } from '../../graph/marks.ts'
+import { withSkipped } from '../../merge/plan.ts'
 import { present } from '../../system/present.ts'
 import { isWork, narrateMarks, quote, type Proposal, type Resolved, type Scene } from '../proposal.ts'
+import { offerIgnored } from './merge-ignored.ts'
 import type { KindNeeds } from './needs.ts'
 
 const brought = { files: 'files', context: 'context, but not the files,', both: 'files and context' }
@@ -35,32 +37,40 @@ export async function merge(
     for (const { id } of input.dryRun ? [] : sourcesOf(db, input)) await locks.requireIdle(id, stopRunning)
   }
   await requireIdle(input.stopRunning)
+  let ignored: IgnoredFile[] = []
   const { outcome, commit } = await operations.change({
     branch: held ?? input.into,
     options: input,
     signal,
-    // A turn may have begun during the wait for the workspace.
-    propose: (scene) => requireIdle(false).then(() => proposeMerge(scene, input)),
+    async propose(scene) {
+      // A turn may have begun during the wait for the workspace.
+      await requireIdle(false)
+      const proposal = await proposeMerge(scene, input)
+      ignored = proposal.ignored
+      return proposal
+    },
   })
   if (outcome.id) for (const { branchId } of commit.merged) db.notices.delete(branchId)
-  return { ...outcome, carried: commit.merged }
+  return { ...outcome, carried: commit.merged, ignored }
 }
 
-export async function proposeMerge(scene: Scene, input: MergeInput): Promise<Proposal<CommitOf<'merge'>>> {
-  const { db, branch, view, signal } = scene
-  const { only } = input
+type MergeProposal = Proposal<CommitOf<'merge'>> & { readonly ignored: IgnoredFile[] }
+
+export async function proposeMerge(scene: Scene, input: MergeInput): Promise<MergeProposal> {
+  const { db, store, branch, view, signal } = scene
+  const { only, withIgnored = [] } = input
   const sources = sourcesOf(db, input)
-  const ours = await scene.present()
   const withFiles = only === 'context' ? [] : sources
+  let ours = await scene.present()
   const theirs = await Promise.all(
-    withFiles.map(async ({ id, label }) => ({ branchId: id, label, version: await scene.presentOf(id) })),
+    withFiles.map(async (source) => partyOf(db, source, await scene.presentOf(source.id))),
   )
-  const plan = await planMerge(scene.store, {
-    versions: ancestryFor(db, [branch, ...sources], ours, ...theirs.map(({ version }) => version)),
-    ours: { id: ours.id, label: branch.label },
-    theirs: theirs.map(({ version, label }) => ({ id: version.id, label })),
-    signal,
-  })
+  const ignored = await offerIgnored(scene, ours.snapshot, theirs, withIgnored)
+  // A path in a folder that is not backed up is captured only when it is named.
+  const wanted = ignored.files.flatMap(({ path, brought: isWanted }) => (isWanted ? path : []))
+  if (wanted.length > 0) ours = await scene.present(wanted)
+  const planned = await planBranchMerge(db, store, [await partyOf(db, branch, ours), ...ignored.parties], signal)
+  const plan = withSkipped(planned, ignored.skipped)
 
   const known = view.reach('context')
   const offered = sources.map((source) => (only === 'files' ? '' : narrate(db, source, known)))
@@ -79,8 +89,9 @@ export async function proposeMerge(scene: Scene, input: MergeInput): Promise<Pro
   return {
     before: ours.snapshot,
     plan,
+    ignored: ignored.files,
     shown: offered,
-    sources: theirs.map(({ branchId, version }) => ({ branchId, version })),
+    sources: theirs.map((source) => ({ branchId: source.branch.id, version: source.version })),
     versionParents: [...ours.parents, ...theirs.map(({ version }) => version.id)],
     commit: newCommit(branch, {
       kind: 'merge',
@@ -102,7 +113,7 @@ export async function proposeMerge(scene: Scene, input: MergeInput): Promise<Pro
       // A sub-agent's files may hold a revert from before its start, of which its own story says nothing.
       const untold = narrateMarks(db, view, pickBy(moved, (_, id) => view.held.has(String(id))) as Marks)
       const news = [...told, ...untold.filter((line) => !narration.includes(line))]
-      return { marks: moved, narration: [narration, ...news].join('\n') }
+      return { marks: moved, narration: [narration, ...news, ...ignored.told].join('\n') }
     },
   }
 }

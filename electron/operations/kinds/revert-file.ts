@@ -1,5 +1,6 @@
 import type { RevertFileInput } from '../../../shared/contract/operations.ts'
 import { PleachError } from '../../../shared/errors.ts'
+import { namesOf } from '../../../shared/renames.ts'
 import type { Outcome } from '../../../shared/sessions.ts'
 import { type CommitOf, newCommit } from '../../db/commits.ts'
 import { linksTo } from '../../graph/lines.ts'
@@ -22,7 +23,7 @@ export async function revertFile(
 
 async function propose(
   scene: Scene,
-  { path, blob, hunk: index }: RevertFileInput,
+  { path, blob, hunk: index, renamedFrom }: RevertFileInput,
 ): Promise<Proposal<CommitOf<'revert'>>> {
   const { db, store, branch, signal } = scene
   const { snapshot: now } = await scene.present()
@@ -32,7 +33,7 @@ async function propose(
       `${path} has changed since it was shown, so nothing was reverted. Look at it again.`,
     )
   const steps = branch.startVersionId ? [{ before: db.versions.get(branch.startVersionId).snapshot, after: now }] : []
-  const only = index === undefined ? { files: [path] } : { hunk: { path, index } }
+  const only = index === undefined ? { files: namesOf({ path, renamedFrom }) } : { hunk: { path, index } }
   const planOn = (files: SnapshotId): Promise<Plan> => planRevert(store, steps, files, { ...only, signal })
   const part = `${index === undefined ? '' : 'one hunk of '}${path}`
   return {

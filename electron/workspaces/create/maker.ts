@@ -25,6 +25,7 @@ export interface WorktreeRequest {
   readonly branch?: string
   readonly base?: string
   readonly startCommand?: string
+  readonly skipsStart?: boolean
   readonly env?: Variables
   readonly from?: Parentage
 }
@@ -75,7 +76,7 @@ export class WorktreeMaker {
       }
       workspace.services.start('setup', `Creating the worktree ${name}`, async (signal) => {
         if (!(await this.#fillOrFail(workspace, filling, signal))) return
-        await runStartCommands(db, workspace, env, signal)
+        if (!request.skipsStart) await runStartCommands(db, workspace, env, signal)
         if (signal.aborted) return
         // Scanned ahead, so that its first turn or its removal need not wait.
         await workspace.tracker()

@@ -1,0 +1,100 @@
+import { knownCommits, sharedCommits } from '../git/common-history.ts'
+import { git } from '../git/run.ts'
+import { absent, modeOf, type PathChange, type SnapshotId } from '../snapshots/manifest.ts'
+import { ancestorsOf, pathFromBytes } from '../snapshots/paths.ts'
+import { reachableFrom, type Versions } from './bases.ts'
+import { type Committed, committedState, gitSubmodule, storeCommitted } from './committed.ts'
+import { resolveDispute } from './resolve.ts'
+import { exists, Sketch } from './sketch.ts'
+import { mergeInto } from './three-way.ts'
+import { asBase } from './virtual-base.ts'
+
+/** The versions of one merge, by id. */
+interface Parties {
+  readonly checkout: string
+  readonly versions: Versions
+  readonly bases: readonly string[]
+  readonly ours: readonly string[]
+  readonly theirs: string
+}
+
+/** The git commits whose changes these versions hold: their own heads, and those of the branches merged into them. */
+function headsOf(versions: Versions, ids: readonly string[]): Set<string> {
+  const sources = [...reachableFrom(versions, ids)].flatMap((id) => versions.get(id)?.parents.slice(1) ?? [])
+  const heads = new Set<string>()
+  for (const id of [...ids, ...sources]) {
+    let version = versions.get(id)
+    while (version && !version.head) version = versions.get(version.parents[0] ?? '')
+    if (version?.head) heads.add(version.head)
+  }
+  return heads
+}
+
+async function committedBetween(checkout: string, from: string, to: string): Promise<[Committed, Committed][]> {
+  const { bytes } = await git(checkout, ['diff-tree', '-r', '-z', '--no-renames', from, to])
+  return Array.from(bytes.toString('latin1').matchAll(/:(\d+) (\d+) (\w+) (\w+) \w\0([^\0]+)\0/g), (fields) => {
+    const path = pathFromBytes(Buffer.from(fields[5] ?? '', 'latin1'))
+    const side = (at: number): Committed => ({
+      path,
+      mode: Number.parseInt(fields[at] ?? '', 8),
+      blob: fields[at + 2] ?? '',
+    })
+    return [side(1), side(2)]
+  })
+}
+
+/** What git changed between two commits, in the files that the base and both sides have backed up. */
+async function changesBetween(base: Sketch, checkout: string, from: string, to: string): Promise<PathChange[]> {
+  const { store, now, sources } = base
+  const files = []
+  for (const [before, after] of await committedBetween(checkout, from, to)) {
+    const states = await Promise.all([now, ...sources].map((snapshot) => store.stateAt(snapshot, after.path)))
+    if (states.includes(null) || before.mode === gitSubmodule || after.mode === gitSubmodule) continue
+    const [old = absent, ...sides] = states.filter((state) => state !== null)
+    // Where the sides' modes differ, the wider is taken for the one that git gave.
+    files.push({
+      before,
+      after,
+      likes: [old, ...sides.sort((one, other) => (modeOf(other) ?? 0) - (modeOf(one) ?? 0))],
+    })
+  }
+  const [befores, afters] = [files.map(({ before }) => before), files.map(({ after }) => after)]
+  const [older, newer] = [await storeCommitted(store, checkout, befores), await storeCommitted(store, checkout, afters)]
+  return files.map(({ before, after: { path, mode }, likes }) => ({
+    path,
+    before: committedState(before.mode, older.get(path), likes),
+    after: committedState(mode, newer.get(path), likes),
+  }))
+}
+
+/** A merge's base, with the git commits that both sides have got since. Those are then no change of either. */
+export async function withPulled(merge: Sketch, start: SnapshotId, parties: Parties): Promise<SnapshotId> {
+  const { checkout, versions } = parties
+  const old = headsOf(versions, parties.bases)
+  const ours = headsOf(versions, parties.ours).difference(old)
+  const theirs = headsOf(versions, [parties.theirs]).difference(old)
+  if (old.size === 0 || ours.size === 0 || theirs.size === 0) return start
+  const known = await knownCommits(checkout, [...old, ...ours, ...theirs])
+  const [had, ourHeads] = [[...old.intersection(known)], [...ours.intersection(known)]]
+  if (had.length === 0 || ourHeads.length === 0) return start
+
+  let base = start
+  for (const head of theirs.intersection(known)) {
+    for (const pulled of await sharedCommits(checkout, head, ourHeads)) {
+      const [from] = await sharedCommits(checkout, pulled, had)
+      if (from === undefined || from === pulled) continue
+      const sketch = new Sketch(merge.store, base, 'the base', merge.signal, merge.merging)
+      sketch.sources.push(merge.now, ...merge.sources)
+      const changes = await changesBetween(sketch, checkout, from, pulled)
+      const emptied = changes.filter(({ after }) => !exists(after)).flatMap(({ path }) => ancestorsOf(path))
+      for (const folder of emptied) sketch.folders.set(folder, absent)
+      await mergeInto(sketch, { changes, base, label: 'what was pulled' })
+      // What the base had not committed, both sides have since committed or given up.
+      if (had.includes(from))
+        for (const dispute of sketch.disputes.values()) await resolveDispute(sketch, dispute, 'take')
+      base = await asBase(sketch)
+      had.push(pulled)
+    }
+  }
+  return base
+}
