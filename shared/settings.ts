@@ -10,6 +10,9 @@ export type ApproveMode = z.infer<typeof ApproveMode>
 /** The unit of the limits that end in `Gigabytes`. */
 export const gigabyte = 1e9
 
+/** The unit of the limits that end in `Megabytes`. */
+export const megabyte = 1024 * 1024
+
 const count = z.int().positive()
 const amount = z.number().positive()
 
@@ -49,6 +52,8 @@ export const Settings = z.strictObject({
     .strictObject({
       fileMegabytes: amount.default(50),
       workspaceFiles: count.default(500_000),
+      ignoredMegabytes: amount.default(500),
+      ignoredFiles: count.default(20_000),
       storeGigabytes: amount.default(5),
       keepDays: amount.default(90),
       trashDays: amount.default(7),

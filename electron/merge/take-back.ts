@@ -1,14 +1,24 @@
 import { PleachError } from '../../shared/errors.ts'
 import { extent } from '../../shared/hunk-lines.ts'
-import { blobOf, type PathChange, sameState, type SnapshotId, type Transition } from '../snapshots/manifest.ts'
+import { isKeptBeside } from '../snapshots/calls/record.ts'
+import {
+  blobOf,
+  type PathChange,
+  type PathState,
+  sameState,
+  type SnapshotId,
+  type Transition,
+} from '../snapshots/manifest.ts'
 import { byPath, isAtOrUnder } from '../snapshots/paths.ts'
 import type { Store } from '../snapshots/store.ts'
-import { entryAt, stateOf } from '../snapshots/store/compare.ts'
+import { compare, entryAt, stateOf } from '../snapshots/store/compare.ts'
 import { asLeaf, exists, Sketch } from './sketch.ts'
 import { hunksOf } from './hunks.ts'
+import { inverseOf } from './inverse.ts'
 import { finish, type Plan } from './plan.ts'
 import { linesOf } from './regions.ts'
 import { mergeInto } from './three-way.ts'
+import { keepFoldersWhole } from './whole-folders.ts'
 
 export interface Only {
   readonly files?: readonly string[]
@@ -18,18 +28,30 @@ export interface Only {
 /** The changes that take each path back, newest first. A path has several only if others changed it between steps. */
 type Inverses = Map<string, PathChange[]>
 
-async function inversesOf(store: Store, steps: readonly Transition[]): Promise<Inverses> {
-  const inverses: Inverses = new Map()
+/** Also answers with what the steps added, and is not theirs to take back. */
+async function inversesOf(store: Store, steps: readonly Transition[]): Promise<{ all: Inverses; added: string[] }> {
+  const all: Inverses = new Map()
+  const added = []
   for (const step of steps.toReversed()) {
-    for (const change of await store.diff(step.after, step.before)) {
-      const run = inverses.get(change.path) ?? []
+    const differences = await compare(store, step.after, step.before)
+    for (const { path, before, after } of differences) if (before?.kind === 'uncaptured' && !after) added.push(path)
+    for (const change of await inverseOf(store, step, differences)) {
+      const run = all.get(change.path) ?? []
       const later = run.at(-1)
-      if (later && sameState(later.after, change.before)) run[run.length - 1] = { ...later, after: change.after }
-      else run.push(change)
-      inverses.set(change.path, run)
+      const after =
+        later && isApart(later.after) && change.after.kind === 'file'
+          ? { ...change.after, apart: true as const }
+          : change.after
+      if (later && sameState(later.after, change.before)) run[run.length - 1] = { ...later, after }
+      else run.push({ ...change, after })
+      all.set(change.path, run)
     }
   }
-  return inverses
+  return { all, added }
+}
+
+function isApart(state: PathState): boolean {
+  return state.kind === 'file' && state.apart === true
 }
 
 function notChanged(path: string): PleachError {
@@ -44,6 +66,7 @@ function onlyFiles(inverses: Inverses, files: readonly string[]): Inverses {
     files.some(
       (file) =>
         isAtOrUnder(path, file) ||
+        isKeptBeside(path, file) ||
         (isAtOrUnder(file, path) && run.some(({ before, after }) => before.kind !== after.kind)),
     )
   return new Map(inverses.entries().filter(isWanted))
@@ -72,8 +95,11 @@ async function onlyHunk(
   return new Map([[path, [{ path, before: after, after: await sketch.fileOf(lines.join(''), after.mode) }]]])
 }
 
-/** An ignored file that others write too is a log or a database, which no merge would make sense of. */
-async function leaveIgnoredFiles(sketch: Sketch, steps: readonly Transition[], inverses: Inverses): Promise<void> {
+/**
+ * An ignored file that others write too is a log or a database, which no merge would make sense of. And a merge would
+ * be written through a hard link that the steps made.
+ */
+async function leaveUnmergeable(sketch: Sketch, steps: readonly Transition[], inverses: Inverses): Promise<void> {
   for (const [path, [newest, ...older]] of inverses) {
     const entry = await entryAt(sketch.store, sketch.now, path)
     const present = stateOf(entry)
@@ -81,9 +107,12 @@ async function leaveIgnoredFiles(sketch: Sketch, steps: readonly Transition[], i
     if (older.length === 0 && (sameState(present, newest.before) || sameState(present, newest.after))) continue
     const wasIgnored = async (): Promise<boolean> =>
       (await Promise.all(steps.map(({ after }) => sketch.store.isIgnored(after, path)))).includes(true)
-    if (!(entry?.ignored ?? (await wasIgnored()))) continue
+    const first = await entryAt(sketch.store, steps[0]?.before ?? sketch.now, path)
+    const isLinked = entry?.sharedInode !== undefined && [newest, ...older].some(({ after }) => isApart(after))
+    if (!isLinked && (first?.ignored === false || !(entry?.ignored ?? (await wasIgnored())))) continue
     inverses.delete(path)
-    sketch.skipped.set(path, 'It is ignored by git and has changed again since, so it was left.')
+    const what = isLinked ? 'was made a hard link' : 'is ignored by git'
+    sketch.skipped.set(path, `It ${what} and has changed again since, so it was left.`)
   }
 }
 
@@ -95,12 +124,20 @@ export async function planRevert(
   { signal, ...only }: Only & { readonly signal?: AbortSignal } = {},
 ): Promise<Plan> {
   const sketch = new Sketch(store, now, 'now', signal)
-  let inverses = await inversesOf(store, steps)
+  const { all, added } = await inversesOf(store, steps)
+  let inverses = all
   if (only.hunk) inverses = await onlyHunk(sketch, inverses, only.hunk)
   else if (only.files) inverses = onlyFiles(inverses, only.files)
+  else {
+    await keepFoldersWhole(sketch, steps, inverses)
+    for (const path of added) {
+      const isThere = exists((await store.stateAt(now, path)) ?? undefined)
+      if (isThere && !all.has(path)) sketch.skipped.set(path, 'It may be the only copy, so it was left.')
+    }
+  }
 
   sketch.sources.push(...steps.map(({ before }) => before))
-  await leaveIgnoredFiles(sketch, steps, inverses)
+  await leaveUnmergeable(sketch, steps, inverses)
   const base = steps.at(-1)?.after ?? now
   for (let round = 0; ; round++) {
     const changes = [...inverses.values()].flatMap((run) => run[round] ?? []).sort(byPath)

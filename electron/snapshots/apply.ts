@@ -5,7 +5,7 @@ import { treeOf } from './store/compare.ts'
 import { encodeFolder } from './store/folder-format.ts'
 import { emptyTree, type GitObject } from './store/objects.ts'
 
-interface Replacement {
+export interface Replacement {
   readonly path: string
   /** Null stands for "not captured". */
   readonly after: PathState | null
@@ -30,6 +30,8 @@ export function snapshotWith(store: Store, snapshot: SnapshotId, changes: readon
           id: blobOf(after) ?? treeOf(old),
           mode: modeOf(after) ?? 0,
           ignored,
+          // Its inode is not known here, but taking this back must know that it has a new one.
+          sharedInode: after.kind === 'file' && after.twin ? 1 : undefined,
         })
     }
     for (const name of (foldersIn.get(folder) ?? []).map(nameOf)) {

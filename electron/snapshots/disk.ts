@@ -30,17 +30,23 @@ export function namesIn(folder: string | Buffer): string[] | undefined {
 }
 
 /** For a folder that may be of any size. */
-export function firstNamesIn(folder: string | Buffer, count: number): string[] {
-  const names: string[] = []
+export function firstEntriesIn(folder: string | Buffer, count: number): { name: string; isFolder: boolean }[] {
+  const entries: { name: string; isFolder: boolean }[] = []
   unless(isOutOfReach, () => {
-    const directory = opendirSync(folder)
+    const directory = opendirSync(folder, { encoding: 'buffer' as BufferEncoding })
     try {
-      for (let entry; names.length < count && (entry = directory.readSync());) names.push(entry.name)
+      for (let entry; entries.length < count && (entry = directory.readSync());)
+        entries.push({ name: pathFromBytes(entry.name as unknown as Buffer), isFolder: entry.isDirectory() })
     } finally {
       directory.closeSync()
     }
   })
-  return names
+  return entries
+}
+
+/** Stays the same through a rename. An inode's number alone would not do, since a new file may get it at once. */
+export function identityOf({ ino, birthtimeMs }: Pick<Stats, 'ino' | 'birthtimeMs'>): string {
+  return `${ino} ${birthtimeMs}`
 }
 
 // What was a file a moment ago may be a link or a pipe by now.

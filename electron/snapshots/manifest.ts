@@ -1,8 +1,18 @@
+import { megabyte } from '../../shared/settings.ts'
+
 /** Names a workspace's whole captured state in its project's store. Equal states have equal ids. */
 export type SnapshotId = string
 
+/** How to write a file, where that differs from writing through the hard links that it has. No part of its state. */
+interface HardLinks {
+  /** Its present links are other files', which must not change with it. */
+  readonly apart?: true
+  /** A path to which it was linked, and is to be linked again. */
+  readonly twin?: string
+}
+
 export type PathState =
-  | { readonly kind: 'file'; readonly blob: string; readonly mode: number }
+  | ({ readonly kind: 'file'; readonly blob: string; readonly mode: number } & HardLinks)
   /** The blob holds the link's target. */
   | { readonly kind: 'link'; readonly blob: string }
   | { readonly kind: 'folder'; readonly mode: number }
@@ -20,6 +30,9 @@ export interface Transition {
   readonly before: SnapshotId
   readonly after: SnapshotId
 }
+
+/** How far a file is followed past the size limit. It passes through memory on its way to the store and back. */
+export const largestWantedBytes = 500 * megabyte
 
 export const absent: PathState = { kind: 'absent' }
 

@@ -1,5 +1,5 @@
-import { existsSync } from 'node:fs'
-import { relative, sep } from 'node:path'
+import { existsSync, statSync, writeFileSync } from 'node:fs'
+import { join, relative, sep } from 'node:path'
 import { messageOf, PleachError } from '../../shared/errors.ts'
 import type { Uncovered } from '../../shared/files.ts'
 import type { Settings } from '../../shared/settings.ts'
@@ -10,7 +10,7 @@ import { snapshotWith } from './apply.ts'
 import type { PathChange, SnapshotId, Transition } from './manifest.ts'
 import { ancestorsOf } from './paths.ts'
 import type { ScannerThread } from './scanner-thread.ts'
-import type { Surfaced } from './scanner/inventory.ts'
+import type { Departure } from './scanner/inventory.ts'
 import type { Scanned, ScanRequest } from './scanner/scan.ts'
 import type { Store } from './store.ts'
 
@@ -28,7 +28,7 @@ export class Tracker {
   readonly #key = newId()
   readonly #locks = new Locks()
   readonly #uncovered = new Map<string, Uncovered>()
-  readonly #surfaced: Surfaced[] = []
+  #departed: Departure[] = []
   #nextVerification: Promise<unknown> | null = null
   #scannedRoot = ''
   #closed = false
@@ -41,7 +41,7 @@ export class Tracker {
     this.root = root
   }
 
-  /** The files as they are now. Paths in `include` are captured from now on, even in an ignored folder. */
+  /** The files as they are now. Paths in `include` are captured from now on, even in a folder that is left out, and this once even over the size limit. */
   async snapshot(include: readonly string[] = []): Promise<SnapshotId> {
     const scan = (request: ScanRequest): Promise<Scanned> => this.#scanner.calls.snapshot(this.#key, request, include)
     return (await this.#locks.run('scan', () => this.#record(scan))).snapshot
@@ -61,9 +61,16 @@ export class Tracker {
     return uncovered
   }
 
-  /** What came out of ignored folders since the last call. No earlier snapshot holds it. */
-  takeSurfaced(): Surfaced[] {
-    return this.#surfaced.splice(0)
+  /** The captured files and folders that have left their paths since the last call. */
+  takeDeparted(): Departure[] {
+    return this.#departed.splice(0)
+  }
+
+  /** The time by the clock that stamps files, which lags behind the program's. */
+  fileTime(): number {
+    const clock = join(this.#ctx.home.root, 'clock')
+    writeFileSync(clock, '')
+    return statSync(clock).mtimeMs
   }
 
   /** Walks the whole workspace while snapshots go on. The transition holds only what the watches missed. */
@@ -119,9 +126,9 @@ export class Tracker {
           home,
           limits: this.#ctx.settings().limits,
         })
-        const { snapshot, objects, uncovered, surfaced } = scanned
+        const { snapshot, objects, uncovered, departed } = scanned
         for (const each of uncovered) this.#uncovered.set(each.path, each)
-        this.#surfaced.push(...surfaced)
+        this.#departed = this.#departed.concat(departed)
         await this.store.writeSnapshot(snapshot, objects)
         this.store.pins.latest.set(this, snapshot)
         return scanned

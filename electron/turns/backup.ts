@@ -1,21 +1,31 @@
+import { isPlainObject } from 'es-toolkit'
 import type { Uncovered } from '../../shared/files.ts'
 import type { CommitRecord } from '../db/commits.ts'
 import type { Db } from '../db/database.ts'
 import type { ManifestEntry } from '../db/manifests.ts'
 import { netChanges, toFileChanges } from '../graph/manifests.ts'
 import { snapshotWith } from '../snapshots/apply.ts'
+import { snapshotFollowing } from '../snapshots/calls/out-of-sight.ts'
+import { recordCall } from '../snapshots/calls/record.ts'
 import type { SnapshotId } from '../snapshots/manifest.ts'
-import { ancestorsOf } from '../snapshots/paths.ts'
 import type { Tracker } from '../snapshots/tracker.ts'
 import type { Workspace } from '../workspaces/workspace.ts'
 import type { TurnFiles } from './close-turn.ts'
 
-const movedOutOfIgnored = 'It was moved here from an ignored folder, where a revert cannot put it back.'
+/** What a call ran. Another agent's whole turn is one call. */
+export function commandOf(db: Db, commitId: string, callId: string | null): string {
+  const tools = db.messages.partsOf(commitId).filter((part) => part.type === 'tool')
+  const own = tools.filter((part) => part.callId === callId)
+  return (own.length > 0 ? own : tools)
+    .map(({ input, title }) => (isPlainObject(input) && input.command ? [input.command].flat().join(' ') : title))
+    .join('\n')
+}
 
 interface OpenCall {
   readonly entry: ManifestEntry
   readonly position: number
-  release(): void
+  readonly since: number
+  readonly release: () => void
 }
 
 /** Brackets each writing call of one turn with snapshots, and stores its manifest as it goes. */
@@ -29,6 +39,10 @@ export class TurnBackup {
   readonly #kept = new Set<SnapshotId>()
   readonly #calls = new Map<string, Promise<OpenCall>>()
   readonly #endings: Promise<void>[] = []
+  /** What a call took out of the snapshots' sight. The turn's later calls may change it again. */
+  readonly #followed = new Set<string>()
+  readonly #departed = new Set<string>()
+  readonly #times: [from: number, to: number][] = []
   #length = 0
 
   /** `stop` ends the turn, for an operation that needs the workspace. */
@@ -49,16 +63,18 @@ export class TurnBackup {
     })
   }
 
-  async #open(callId: string, include: readonly string[], signal: AbortSignal): Promise<OpenCall> {
+  async #open(callId: string, named: readonly string[], signal: AbortSignal): Promise<OpenCall> {
     const { release } = await this.#workspace.acquire(signal, this.#stop)
     try {
+      const since = this.#tracker.fileTime()
+      const include = [...named, ...this.#followed]
       const entry = { callId, before: await this.#snapshot(include), after: null, include, changes: [] }
       // What changed before the call is not the turn's.
       this.#tracker.takeUncovered()
-      this.#tracker.takeSurfaced()
+      this.#tracker.takeDeparted()
       const position = this.#length++
       this.#db.manifests.save(this.#commit.id, position, entry)
-      return { entry, position, release }
+      return { entry, position, since, release }
     } catch (error) {
       release()
       throw error
@@ -74,31 +90,35 @@ export class TurnBackup {
     return ending
   }
 
-  async #close(call: OpenCall): Promise<void> {
+  async #close({ entry, position, since, release }: OpenCall): Promise<void> {
+    const tracker = this.#tracker
     try {
-      const after = await this.#withoutSurfaced(await this.#snapshot(call.entry.include))
-      const changes = await this.#tracker.store.diff(call.entry.before, after)
-      this.#db.manifests.save(this.#commit.id, call.position, { ...call.entry, after, changes })
-      for (const item of this.#tracker.takeUncovered()) this.uncovered.set(item.path, item)
+      const { after, followed } = await snapshotFollowing(tracker, entry.before, entry.include)
+      const departures = tracker.takeDeparted()
+      for (const { identity } of departures) this.#departed.add(identity)
+      const { uncovered, ...record } = await recordCall(
+        tracker,
+        { before: entry.before, after },
+        {
+          since,
+          earlier: this.#times,
+          command: commandOf(this.#db, this.#commit.id, entry.callId),
+          departed: { identities: this.#departed, paths: new Set(departures.map(({ path }) => path)) },
+        },
+      )
+      this.#times.push([since, Date.now()])
+      for (const snapshot of [record.before, record.after]) await this.#keep(snapshot)
+      this.#db.manifests.save(this.#commit.id, position, { ...entry, ...record })
+      for (const path of followed) this.#followed.add(path)
+      for (const item of tracker.takeUncovered()) {
+        // It was only left out until the snapshot that followed it.
+        if (this.#followed.has(item.path) && (await tracker.store.stateAt(after, item.path))?.kind === 'file') continue
+        this.uncovered.set(item.path, item)
+      }
+      for (const item of uncovered) this.uncovered.set(item.path, item)
     } finally {
-      call.release()
+      release()
     }
-  }
-
-  /** What was in an ignored folder before the turn would pass for the turn's work, and a revert would delete it. */
-  async #withoutSurfaced(snapshot: SnapshotId): Promise<SnapshotId> {
-    const { store } = this.#tracker
-    const [start = snapshot] = this.#kept
-    const paths = new Set<string>()
-    for (const { path, madeAt } of this.#tracker.takeSurfaced()) {
-      // What the turn only put aside for a while is in its first snapshot.
-      if (madeAt < this.#commit.createdAt && (await store.stateAt(start, path))?.kind === 'absent') paths.add(path)
-    }
-    const outermost = [...paths].filter((path) => !ancestorsOf(path).some((folder) => paths.has(folder)))
-    if (outermost.length === 0) return snapshot
-    for (const path of outermost) this.uncovered.set(path, { path, reason: movedOutOfIgnored })
-    const left = outermost.map((path) => ({ path, after: null }))
-    return this.#keep(await snapshotWith(store, snapshot, left))
   }
 
   /** Closes the calls that a dead or stopped agent left open, and answers with the files as the turn leaves them. */

@@ -3,11 +3,14 @@ import type { Uncovered } from '../../shared/files.ts'
 import type { Db } from '../db/database.ts'
 import { inverted, toFileChanges } from '../graph/manifests.ts'
 import { snapshotWith } from '../snapshots/apply.ts'
+import { snapshotFollowing } from '../snapshots/calls/out-of-sight.ts'
+import { recordCall } from '../snapshots/calls/record.ts'
 import type { PathChange } from '../snapshots/manifest.ts'
 import { ancestorsOf, onDisk, parentOf } from '../snapshots/paths.ts'
 import { statsOf } from '../system/stats.ts'
 import type { Workspace } from '../workspaces/workspace.ts'
 import type { Workspaces } from '../workspaces/workspaces.ts'
+import { commandOf } from './backup.ts'
 import { closeTurn, type Ending } from './close-turn.ts'
 import type { Heartbeat } from './heartbeat.ts'
 
@@ -35,6 +38,9 @@ export async function recoverTurns(db: Db, workspaces: Workspaces, heartbeat: He
     db.branches.update(id, { status: 'interrupted', statusText: null, queue: [] })
 }
 
+/** Files are stamped by a clock that ticks only every few milliseconds. */
+const fileClockLagMs = 10
+
 type Closed = Pick<Ending, 'files' | 'uncovered'>
 
 /** Gives the call that was writing its "after": the files as they are now, without what changed after `end`. */
@@ -46,14 +52,20 @@ async function closeManifest(db: Db, workspace: Workspace, commitId: string, end
   let snapshot = manifest.at(-1)?.after ?? (await tracker.snapshot())
   for (const [position, entry] of manifest.entries()) {
     if (entry.after) continue
-    const now = await tracker.snapshot(entry.include)
+    const { after: now } = await snapshotFollowing(tracker, entry.before, entry.include)
     const later = await changedAfter(tracker.root, await store.diff(entry.before, now), end)
     snapshot = await snapshotWith(store, now, inverted(later))
-    await store.keep(`${commitId}/${snapshot}`, [snapshot])
-    const changes = await store.diff(entry.before, snapshot)
-    db.manifests.save(commitId, position, { ...entry, after: snapshot, changes })
+    const since = db.commits.get(commitId).createdAt - fileClockLagMs
+    const provenance = { since, earlier: [], command: commandOf(db, commitId, entry.callId), departed: null }
+    const { uncovered: left, ...record } = await recordCall(
+      tracker,
+      { before: entry.before, after: snapshot },
+      provenance,
+    )
+    await store.keep(`${commitId}/recovered-${position}`, [record.before, record.after])
+    db.manifests.save(commitId, position, { ...entry, ...record })
     const reason = 'It changed after Pleach had stopped, so it does not count as this turn’s.'
-    uncovered.push(...toFileChanges(later).map(({ path }) => ({ path, reason })))
+    uncovered.push(...left, ...toFileChanges(later).map(({ path }) => ({ path, reason })))
   }
   await store.keep(`${commitId}/${snapshot}`, [snapshot])
   return { files: { snapshot, head: await workspace.head() }, uncovered }

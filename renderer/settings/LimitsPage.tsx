@@ -24,6 +24,13 @@ const limits: LimitTable = {
       hint: 'A larger file is listed as not covered.',
       unit: 'MB',
     },
+    {
+      path: ['limits', 'ignoredMegabytes'],
+      label: 'Size of ignored folders',
+      hint: 'Together, and the smallest first. Dependencies, build output and caches are left out.',
+      unit: 'MB',
+    },
+    { path: ['limits', 'ignoredFiles'], label: 'Files in ignored folders', wholeFrom: 1 },
     { path: ['limits', 'workspaceFiles'], label: 'Files in a workspace', wholeFrom: 1 },
   ],
 }

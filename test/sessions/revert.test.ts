@@ -204,14 +204,14 @@ testInOwnHost('a store over its limit loses its oldest backups, never the latest
   expect(await project.read('a.txt')).toBe('1\n')
 })
 
-test('a revert leaves what the turn moved out of an ignored folder, which has no other copy', async ({ project }) => {
-  await project.write('.gitignore', 'data/\ncache/\n')
-  await project.write('data/raw/survey.csv', 'years of answers\n')
-  await project.write('cache/report.pdf', 'the only one\n')
+test('a revert leaves what the turn moved out of an uncovered folder, which has no other copy', async ({ project }) => {
+  await project.write('.gitignore', 'dist/\n.cache/\n')
+  await project.write('dist/raw/survey.csv', 'years of answers\n')
+  await project.write('.cache/report.pdf', 'the only one\n')
   await project.write('src/a.txt', 'a\n')
   await project.repo()
   const turn = await project.exec(
-    'mkdir old; mv data old/answers; mv cache/report.pdf .; echo b >cache/b.txt; mv cache/b.txt .; mv src lib',
+    'mkdir old; mv dist old/answers; mv .cache/report.pdf .; echo b >.cache/b.txt; mv .cache/b.txt .; mv src lib',
   )
   const moved = turn.uncovered.filter(({ reason }) => reason.includes('moved here'))
   expect(moved.map(({ path }) => path).toSorted()).toEqual(['old/answers', 'report.pdf'])
@@ -224,15 +224,15 @@ test('a revert leaves what the turn moved out of an ignored folder, which has no
   expect([await project.exists('b.txt'), await project.exists('lib')]).toEqual([false, false])
 })
 
-test('what a turn makes in an ignored folder, or only puts aside there, is reverted', async ({ project, model }) => {
-  await project.write('.gitignore', 'tmp/\n')
-  await project.write('tmp/.keep', '')
+test('what a turn makes in an uncovered folder, or only puts aside there, is reverted', async ({ project, model }) => {
+  await project.write('.gitignore', '.cache/\n')
+  await project.write('.cache/.keep', '')
   await project.write('src/a.txt', 'a\n')
   const before = fingerprint(project.directory)
   const turn = await project.run(
     script(
-      ['shell', { command: 'echo made >tmp/made.txt; mv src tmp/' }],
-      ['shell', { command: 'mv tmp/made.txt tmp/src .; echo more >>src/a.txt' }],
+      ['shell', { command: 'echo made >.cache/made.txt; mv src .cache/' }],
+      ['shell', { command: 'mv .cache/made.txt .cache/src .; echo more >>src/a.txt' }],
     ),
   )
   expect(model.requests).toHaveLength(3)

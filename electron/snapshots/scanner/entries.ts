@@ -5,7 +5,8 @@ import type { Scope } from './scopes.ts'
 /** A file or a link, with the facts that show whether it has changed since it was hashed. */
 export interface Leaf extends FolderEntry {
   readonly kind: 'file' | 'link'
-  readonly inode: number
+  readonly ino: number
+  readonly birthtimeMs: number
   readonly size: number
   readonly modified: number
   readonly changed: number
@@ -19,8 +20,12 @@ export interface Uncaptured extends FolderEntry {
   /** Differs when what could be seen of it differs. */
   readonly stamp: string
   readonly watchers: readonly FSWatcher[]
-  /** The identities of an ignored folder and of what was seen in it. */
-  readonly holds: readonly string[]
+}
+
+export interface LeftOut {
+  readonly reason: string
+  /** The folder that is over the budget. It is listed in place of the many paths in it. */
+  readonly listedAs?: string
 }
 
 export class Folder implements FolderEntry {
@@ -32,8 +37,12 @@ export class Folder implements FolderEntry {
   id = ''
   mode = 0
   ignored = false
-  /** An ignored folder, of which only the tracked and the included paths are captured. */
-  selective = false
+  ino = 0
+  birthtimeMs = 0
+  /** All in it is ignored, unless it is tracked. */
+  matched = false
+  /** Why only the tracked and the included paths in it are captured. */
+  leftOut: LeftOut | null = null
   scope: Scope | undefined
   watcher: FSWatcher | null = null
   /** The last pass that listed it. */
@@ -55,20 +64,19 @@ export class Folder implements FolderEntry {
 export type Entry = Leaf | Uncaptured | Folder
 
 export function uncaptured(reason: string, ignored: boolean, stamp = ''): Uncaptured {
-  return { kind: 'uncaptured', id: '', mode: 0, ignored, reason, stamp, watchers: [], holds: [] }
+  return { kind: 'uncaptured', id: '', mode: 0, ignored, reason, stamp, watchers: [] }
 }
 
 export function stampOf(stats: Stats): string {
   return `${stats.size} ${stats.ctimeMs}`
 }
 
-/** Stays the same through a rename. An inode's number alone would not do, since a new file may get it at once. */
-export function identityOf(stats: Stats): string {
-  return `${stats.ino} ${stats.birthtimeMs}`
-}
-
 export function modeIn(stats: Stats): number {
   return stats.isSymbolicLink() ? 0 : stats.mode & 0o7777
+}
+
+function sharedInodeOf(stats: Stats): number | undefined {
+  return stats.isFile() && stats.nlink > 1 ? stats.ino : undefined
 }
 
 export function newLeaf(stats: Stats, id: string, ignored: boolean, readAt: number): Leaf {
@@ -79,7 +87,9 @@ export function newLeaf(stats: Stats, id: string, ignored: boolean, readAt: numb
     id,
     mode: modeIn(stats),
     ignored,
-    inode: stats.ino,
+    ino: stats.ino,
+    birthtimeMs: stats.birthtimeMs,
+    sharedInode: sharedInodeOf(stats),
     size: stats.size,
     modified: stats.mtimeMs,
     changed: stats.ctimeMs,
@@ -97,7 +107,7 @@ export function isUnchanged(leaf: Leaf, stats: Stats): boolean {
     leaf.changed === stats.ctimeMs &&
     leaf.modified === stats.mtimeMs &&
     leaf.size === stats.size &&
-    leaf.inode === stats.ino &&
+    leaf.ino === stats.ino &&
     leaf.mode === modeIn(stats)
   )
 }

@@ -1,15 +1,29 @@
-import type { Stats } from 'node:fs'
 import type { Uncovered } from '../../../shared/files.ts'
+import { identityOf } from '../disk.ts'
 import { childOf } from '../paths.ts'
-import { encodeFolder } from '../store/folder-format.ts'
+import { encodeFolder, type FolderEntry } from '../store/folder-format.ts'
 import type { Batch } from './batch.ts'
-import { type Entry, Folder, identityOf, isLeaf } from './entries.ts'
+import { Budget } from './budget.ts'
+import { type Entry, Folder, isLeaf, type Leaf } from './entries.ts'
 import type { Watches } from './watches.ts'
 
-/** A file or a folder that was moved out of an ignored folder, or is one under a new name. */
-export interface Surfaced {
+/** A captured file or folder that was deleted, replaced or moved. */
+export interface Departure {
   readonly path: string
-  readonly madeAt: number
+  readonly identity: string
+}
+
+/** The names to look at again, by folder. */
+export type Marks = [Folder, ReadonlySet<string>][]
+
+/** What is no longer captured may well be there still. */
+function hasLeft(old: Entry, entry: Entry | undefined): boolean {
+  if (old.kind === 'uncaptured' || entry?.kind === 'uncaptured') return false
+  return !entry || identityOf(old) !== identityOf(entry)
+}
+
+function isEncodedAlike(one: FolderEntry, other: FolderEntry): boolean {
+  return (['kind', 'id', 'mode', 'ignored', 'sharedInode'] as const).every((key) => one[key] === other[key])
 }
 
 /** What a workspace held when it was last looked at, and where to look next. */
@@ -17,13 +31,13 @@ export class Inventory {
   readonly top = new Folder(null, '')
   /** The folders that hold a `.git`. */
   readonly repositories = new Set<Folder>()
-  files = 0
+  readonly budget = new Budget()
+  readonly files = { ignored: 0, others: 0 }
   /** While a verifying walk runs: the paths that were marked since it began, and whether by a watch. */
   heard: Map<string, boolean> | null = null
   readonly #watches: Watches
   readonly #uncovered = new Map<string, string>()
-  readonly #arrivals = new Map<string, Surfaced>()
-  readonly #wereHidden = new Set<string>()
+  readonly #departed: Departure[] = []
   #marks = new Map<Folder, Set<string>>()
 
   constructor(watches: Watches) {
@@ -39,7 +53,7 @@ export class Inventory {
   }
 
   /** Outer folders come first, since they decide whether the inner ones still exist. */
-  takeMarks(): [Folder, Set<string>][] {
+  takeMarks(): Marks {
     const marks = [...this.#marks].sort(([one], [other]) => one.path.length - other.path.length)
     this.#marks = new Map()
     return marks
@@ -50,16 +64,19 @@ export class Inventory {
     const old = folder.entries.get(name)
     if (old === entry) return
     const path = childOf(folder.path, name)
-    if (old) this.#forget(path, old, !quiet && !entry)
+    if (old) this.#forget(path, old, { wasDeleted: !quiet && !entry, hasLeft: !quiet && hasLeft(old, entry) })
     if (entry) folder.entries.set(name, entry)
     else folder.entries.delete(name)
-    if (isLeaf(entry)) this.files++
-    const alike = old?.kind === entry?.kind && old?.mode === entry?.mode && old?.ignored === entry?.ignored
-    if (!alike || old?.id !== entry?.id) folder.invalidate()
+    if (isLeaf(entry)) this.files[entry.ignored ? 'ignored' : 'others']++
+    if (!old || !entry || !isEncodedAlike(old, entry)) folder.invalidate()
     if (quiet) return
+    const listed = folder.leftOut?.listedAs ?? path
     if (entry?.kind === 'uncaptured') {
-      if (old?.kind !== 'uncaptured' || old.stamp !== entry.stamp) this.report(path, entry.reason)
-    } else if (old?.kind === 'uncaptured' && !old.ignored) this.report(path, old.reason)
+      if (old?.kind !== 'uncaptured' || old.stamp !== entry.stamp) this.report(listed, entry.reason)
+    } else if (old?.kind === 'uncaptured') {
+      // What a tool is about to write in an ignored folder comes into view unchanged.
+      if (!old.ignored || !entry || (entry.kind === 'folder' && !entry.leftOut)) this.report(listed, old.reason)
+    }
   }
 
   report(path: string, reason: string): void {
@@ -72,18 +89,13 @@ export class Inventory {
     return uncovered
   }
 
-  /** Notes that something is captured where nothing was. */
-  arrive(path: string, stats: Stats): void {
-    // A hard link leaves the original in place, and without a time of birth nothing can be recognised.
-    if ((stats.isFile() && stats.nlink > 1) || stats.birthtimeMs === 0) return
-    this.#arrivals.set(identityOf(stats), { path, madeAt: stats.birthtimeMs })
+  takeDeparted(): Departure[] {
+    return this.#departed.splice(0)
   }
 
-  takeSurfaced(): Surfaced[] {
-    const surfaced = [...this.#wereHidden].flatMap((identity) => this.#arrivals.get(identity) ?? [])
-    this.#arrivals.clear()
-    this.#wereHidden.clear()
-    return surfaced
+  /** Notes that a captured file or folder is no longer at `path`. */
+  depart(path: string, entry: Leaf | Folder): void {
+    this.#departed.push({ path, identity: identityOf(entry) })
   }
 
   /** Encodes the folders in which something has changed, and answers the top one's tree. */
@@ -96,19 +108,23 @@ export class Inventory {
   }
 
   close(): void {
-    this.#forget('', this.top, false)
+    this.#forget('', this.top, { wasDeleted: false, hasLeft: false })
   }
 
-  #forget(path: string, entry: Entry, wasDeleted: boolean): void {
-    if (entry.kind === 'folder') {
-      entry.gone = true
-      this.repositories.delete(entry)
-      this.#watches.remove(entry.watcher)
-      for (const [name, inner] of entry.entries) this.#forget(childOf(path, name), inner, wasDeleted)
-    } else if (entry.kind === 'uncaptured') {
+  #forget(path: string, entry: Entry, how: { wasDeleted: boolean; hasLeft: boolean }): void {
+    if (entry.kind === 'uncaptured') {
       for (const watcher of entry.watchers) this.#watches.remove(watcher)
-      for (const identity of entry.holds) this.#wereHidden.add(identity)
-      if (wasDeleted) this.report(path, entry.reason)
-    } else this.files--
+      return
+    }
+    if (how.hasLeft && !(entry.kind === 'folder' && entry.leftOut)) this.depart(path, entry)
+    if (entry.kind !== 'folder') return void this.files[entry.ignored ? 'ignored' : 'others']--
+    entry.gone = true
+    this.repositories.delete(entry)
+    this.#watches.remove(entry.watcher)
+    for (const [name, inner] of entry.entries) {
+      const innerPath = childOf(path, name)
+      if (how.wasDeleted && inner.kind === 'uncaptured') this.report(entry.leftOut?.listedAs ?? innerPath, inner.reason)
+      this.#forget(innerPath, inner, how)
+    }
   }
 }

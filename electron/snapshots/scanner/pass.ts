@@ -1,16 +1,21 @@
 import type { Stats } from 'node:fs'
+import { partition } from 'es-toolkit'
 import { PleachError } from '../../../shared/errors.ts'
-import { canList, contentOf, namesIn, statOf } from '../disk.ts'
+import { megabyte } from '../../../shared/settings.ts'
+import { canList, contentOf, identityOf, namesIn, statOf } from '../disk.ts'
+import { largestWantedBytes } from '../manifest.ts'
 import { makeWay, shouldMakeWay } from '../pace.ts'
 import { childOf, isDraftName, isTooLong, nameOf, onDisk } from '../paths.ts'
 import { gitObject } from '../store/objects.ts'
 import type { Batch } from './batch.ts'
 import { type Entry, Folder, isLeaf, isUnchanged, modeIn, newLeaf, stampOf, uncaptured } from './entries.ts'
 import type { Included } from './included.ts'
-import type { Inventory } from './inventory.ts'
+import type { Inventory, Marks } from './inventory.ts'
 import { lookOutFor } from './lookout.ts'
+import { ignoresItself, markers } from './rebuildable.ts'
 import type { ScanRequest } from './scan.ts'
 import { currentScope } from './scopes.ts'
+import { gitData, judge } from './standing.ts'
 import type { Watches } from './watches.ts'
 
 /** One look at a workspace: at all of it, or at the entries that were marked. */
@@ -18,6 +23,8 @@ export interface Pass extends ScanRequest {
   readonly number: number
   readonly inventory: Inventory
   readonly included: Included
+  /** The paths that this snapshot captures even over the size limit. */
+  readonly wanted: ReadonlySet<string>
   readonly watches: Watches
   readonly batch: Batch
 }
@@ -27,6 +34,8 @@ interface Manner {
   readonly quiet: boolean
   /** The ignore rules have changed. */
   readonly rejudge: boolean
+  /** The budget's answer for this very entry. */
+  readonly fits?: boolean | null
 }
 
 const unreadable = 'It could not be read.'
@@ -48,16 +57,31 @@ export async function scanFolder(pass: Pass, folder: Folder, quiet: boolean): Pr
   const scope = await currentScope(pass, folder, names)
   const manner = { quiet, rejudge: scope !== folder.scope }
   folder.scope = scope
-  if (names.has('.git') && !folder.selective) inventory.repositories.add(folder)
+  if (names.has('.git') && !folder.matched) inventory.repositories.add(folder)
   else inventory.repositories.delete(folder)
   for (const name of folder.entries.keys()) if (!names.has(name)) inventory.set(folder, name, undefined, quiet)
   for (const name of names) await scanEntry(pass, folder, name, manner)
 }
 
-/** Looks again at some of a folder's entries. */
-export async function revisit(pass: Pass, folder: Folder, names: ReadonlySet<string>): Promise<void> {
+/** Looks again at the marked entries. An ignored folder is measured before anything in it is read. */
+export async function revisitAll(pass: Pass, marks: Marks): Promise<void> {
+  const [inIgnored, others] = partition(marks, ([folder]) => folder.matched)
+  for (const [folder, names] of others) await revisit(pass, folder, names)
+  for (const [folder] of inIgnored) if (!folder.leftOut) pass.inventory.budget.noteChangeIn(folder)
+  await spendBudget(pass)
+  for (const [folder, names] of inIgnored) await revisit(pass, folder, names)
+  await spendBudget(pass)
+}
+
+async function revisit(pass: Pass, folder: Folder, names: ReadonlySet<string>): Promise<void> {
   if (folder.gone || folder.listedIn === pass.number) return
-  if ((names.has('.gitignore') || names.has('.git')) && (await rescanIfRulesChanged(pass, folder))) return
+  const rulesChanged = names.has('.gitignore') || names.has('.git')
+  if (folder.parent && (rulesChanged || markers.some((name) => names.has(name)))) {
+    // These decide what the folder itself is. New patterns may match tracked files.
+    if (ignoresItself(pass.root, folder.path)) await folder.parent.scope?.repository?.read(pass)
+    return scanEntry(pass, folder.parent, nameOf(folder.path), { quiet: false, rejudge: false })
+  }
+  if (rulesChanged && (await rescanIfRulesChanged(pass, folder))) return
   for (const name of names)
     if (!isDraftName(name)) await scanEntry(pass, folder, name, { quiet: false, rejudge: false })
 }
@@ -78,8 +102,17 @@ async function rescanIfRulesChanged(pass: Pass, folder: Folder): Promise<boolean
   return true
 }
 
-async function scanEntry(pass: Pass, folder: Folder, name: string, { quiet, rejudge }: Manner): Promise<void> {
+/** Scans the ignored folders that waited for the budget, and those that it now admits or leaves out. */
+export async function spendBudget(pass: Pass): Promise<void> {
+  for (let claims; (claims = await pass.inventory.budget.decide(pass)).length > 0;) {
+    for (const { parent, name, quiet, fits } of claims)
+      if (!parent.gone) await scanEntry(pass, parent, name, { quiet, rejudge: false, fits })
+  }
+}
+
+async function scanEntry(pass: Pass, folder: Folder, name: string, manner: Manner): Promise<void> {
   const { root, inventory, limits } = pass
+  const { quiet } = manner
   if (pass.batch.full) await pass.batch.flush()
   if (shouldMakeWay()) await makeWay()
   const path = childOf(folder.path, name)
@@ -90,48 +123,44 @@ async function scanEntry(pass: Pass, folder: Folder, name: string, { quiet, reju
   }
   const old = folder.entries.get(name)
   const stats = statOf(onDisk(root, path))
-  const entry = stats && identify(pass, folder, name, stats, rejudge)
-  if (stats && entry && entry.kind !== 'uncaptured' && !old && !quiet) inventory.arrive(path, stats)
+  if (!stats || (manner.fits === undefined && !isLeaf(old))) inventory.budget.withdraw(path)
+  const entry = stats && identify(pass, folder, name, stats, manner)
+  if (entry === 'waits') return inventory.budget.ask(folder, name, quiet)
   inventory.set(folder, name, entry, quiet)
-  if (inventory.files > limits.workspaceFiles) {
+  if (inventory.files.others + Math.max(0, inventory.files.ignored - limits.ignoredFiles) > limits.workspaceFiles) {
     const message = `Cannot back up ${root}: it holds more than ${limits.workspaceFiles.toLocaleString('en')} files that are not ignored. Open a smaller folder, add to its .gitignore, or raise limits.workspaceFiles in Settings.`
     throw new PleachError('LimitExceededError', message)
   }
   if (entry?.kind === 'folder') await scanFolder(pass, entry, quiet || old?.kind === 'uncaptured')
 }
 
-function identify(pass: Pass, folder: Folder, name: string, stats: Stats, rejudge: boolean): Entry | undefined {
+function identify(pass: Pass, folder: Folder, name: string, stats: Stats, manner: Manner): Entry | 'waits' | undefined {
   const path = childOf(folder.path, name)
   const old = folder.entries.get(name)
   if (path === pass.home) return uncaptured("It is Pleach's own data folder.", true)
-  if (name === '.git' && !pass.included.has(path)) return uncaptured("Git's own data is not backed up.", true)
-  // A write through another name of the same file is not heard here.
-  if (stats.nlink > 1 && stats.isFile()) pass.inventory.mark(folder, name)
-  const fits = stats.size <= pass.limits.fileMegabytes * 1024 * 1024
-  if (isLeaf(old) && !rejudge && fits && isUnchanged(old, stats)) return old
+  if (name === '.git' && !pass.included.has(path)) return uncaptured(gitData.reason, true)
+  const isLarge = stats.isFile() && stats.size > pass.limits.fileMegabytes * megabyte
+  const isAllowed = !isLarge || (pass.wanted.has(path) && stats.size <= largestWantedBytes)
+  // A write through another name of the same file is not heard here, and a large file is wanted only for now.
+  if (stats.isFile() && (stats.nlink > 1 || (isLarge && isAllowed))) pass.inventory.mark(folder, name)
+  if (isLeaf(old) && !manner.rejudge && isAllowed && isUnchanged(old, stats)) return old
 
-  const matched = folder.selective || name === '.git' || folder.scope?.rules.match(path, stats.isDirectory()) === true
-  const repository = folder.scope?.repository
-  const tracked = matched && repository?.tracked.has(path) === true
-  const ignored = matched && !tracked
-  if (matched && repository && stats.isDirectory()) repository.ignoresFolders = true
-  // Otherwise `git rm` would take a file out of sight just as it deletes it.
-  if (tracked && folder.selective) pass.included.add(path)
-  if (ignored && (folder.selective || stats.isDirectory()) && !pass.included.has(path))
-    return lookOutFor(pass, folder, name, stats)
+  const standing = judge(pass, folder, name, stats, manner.fits)
+  if (standing === 'waits') return standing
+  const { ignored, matched, leftOut } = standing
+  if (ignored && leftOut && !pass.included.has(path)) return lookOutFor(pass, folder, name, stats, leftOut)
 
   const place = onDisk(pass.root, path)
   if (stats.isDirectory()) {
     if (!canList(place)) return statOf(place) && uncaptured(unreadable, ignored, stampOf(stats))
     const inner = old?.kind === 'folder' ? old : new Folder(folder, path)
     if (inner.mode !== modeIn(stats) || inner.ignored !== ignored) folder.invalidate()
-    const isSubmodule = tracked && statOf(onDisk(pass.root, childOf(path, '.git'))) !== undefined
-    const selective = matched && !isSubmodule
-    if (inner.selective !== selective) inner.scope = undefined
-    return Object.assign(inner, { mode: modeIn(stats), ignored, selective })
+    if (inner === old && !old.leftOut && identityOf(old) !== identityOf(stats)) pass.inventory.depart(path, old)
+    if (inner.matched !== matched || inner.leftOut?.reason !== leftOut?.reason) inner.scope = undefined
+    return Object.assign(inner, standing, { mode: modeIn(stats), ino: stats.ino, birthtimeMs: stats.birthtimeMs })
   }
   if (!stats.isFile() && !stats.isSymbolicLink()) return uncaptured('It is a socket, a pipe or a device.', ignored)
-  if (!fits) return uncaptured(`It is over the limit of ${pass.limits.fileMegabytes} MB.`, ignored, stampOf(stats))
+  if (!isAllowed) return uncaptured(`It is over the limit of ${pass.limits.fileMegabytes} MB.`, ignored, stampOf(stats))
   if (isLeaf(old) && isUnchanged(old, stats)) return { ...old, ignored }
 
   const readAt = Date.now()

@@ -8,9 +8,10 @@ import type { SnapshotId } from '../manifest.ts'
 import { childOf, parentOf } from '../paths.ts'
 import type { GitObject } from '../store/objects.ts'
 import { Batch } from './batch.ts'
+import type { Entry, Folder } from './entries.ts'
 import { Included } from './included.ts'
-import { Inventory, type Surfaced } from './inventory.ts'
-import { checkRepository, type Pass, revisit, scanFolder } from './pass.ts'
+import { type Departure, Inventory, type Marks } from './inventory.ts'
+import { checkRepository, type Pass, revisitAll, scanFolder, spendBudget } from './pass.ts'
 import { findSuspects, type Suspect } from './suspects.ts'
 import type { Watches } from './watches.ts'
 
@@ -22,7 +23,7 @@ export interface ScanRequest {
   readonly store: string
   /** The path of Pleach's data folder from the root. */
   readonly home: string
-  readonly limits: Pick<Limits, 'fileMegabytes' | 'workspaceFiles'>
+  readonly limits: Pick<Limits, 'fileMegabytes' | 'workspaceFiles' | 'ignoredMegabytes' | 'ignoredFiles'>
 }
 
 export interface Scanned {
@@ -30,7 +31,7 @@ export interface Scanned {
   /** What the snapshot needs and the store may still lack. */
   readonly objects: readonly GitObject[]
   readonly uncovered: readonly Uncovered[]
-  readonly surfaced: readonly Surfaced[]
+  readonly departed: readonly Departure[]
 }
 
 interface Verified {
@@ -54,6 +55,7 @@ export class Scan {
   /** When any of this differs from the last pass, what the watches reported is not enough. */
   #premises = ''
   #suspects: Suspect[] = []
+  #wanted: ReadonlySet<string> = new Set()
   #passes = 0
 
   constructor({ store, root }: ScanRequest, watches: Watches) {
@@ -63,12 +65,14 @@ export class Scan {
   }
 
   snapshot(request: ScanRequest, include: readonly string[]): Promise<Scanned> {
+    this.#wanted = new Set(include)
     return this.#sealAfter(request, async (newPass) => {
       await this.#refresh(newPass())
-      const added = include.filter((path) => !this.#included.has(path) && this.#markIfLeftOut(path))
-      if (added.length === 0) return
+      const missing = include.filter((path) => this.#markIfMissing(path))
+      const added = include.filter((path) => !this.#included.has(path) && this.#isLeftOut(path))
+      if (missing.length + added.length === 0) return
       for (const path of added) this.#included.add(path)
-      await this.#included.save(request.root)
+      if (added.length > 0) await this.#included.save(request.root)
       await this.#refresh(newPass())
     })
   }
@@ -90,9 +94,11 @@ export class Scan {
       const pass = newPass()
       before = this.#inventory.seal(pass.batch)
       await this.#watches.settle()
+      const marks: Marks = []
       for (const { folder, name } of this.#suspects.splice(0)) {
-        if (!heard.has(childOf(folder.path, name))) await revisit(pass, folder, new Set([name]))
+        if (!heard.has(childOf(folder.path, name))) marks.push([folder, new Set([name])])
       }
+      await revisitAll(pass, marks)
     })
     // The user may have been saving a suspect as it was read, and a watch speaks only once that write has returned.
     if (before !== scanned.snapshot) await sleep(slowestWriteMs)
@@ -107,13 +113,20 @@ export class Scan {
 
   async #sealAfter(request: ScanRequest, look: (newPass: () => Pass) => Promise<void>): Promise<Scanned> {
     const [inventory, batch] = [this.#inventory, new Batch(request.store)]
-    const parts = { ...request, inventory, batch, included: this.#included, watches: this.#watches }
+    const parts = {
+      ...request,
+      inventory,
+      batch,
+      included: this.#included,
+      wanted: this.#wanted,
+      watches: this.#watches,
+    }
     await this.#watches.settle()
     try {
       await look(() => ({ ...parts, number: ++this.#passes }))
       const snapshot = inventory.seal(batch)
       const objects = await batch.finish()
-      return { snapshot, objects, uncovered: inventory.takeUncovered(), surfaced: inventory.takeSurfaced() }
+      return { snapshot, objects, uncovered: inventory.takeUncovered(), departed: inventory.takeDeparted() }
     } finally {
       // The host leaves the store's gate when it has the answer, so a failed scan must have stopped writing too.
       await batch.idle()
@@ -123,31 +136,41 @@ export class Scan {
   async #refresh(pass: Pass): Promise<void> {
     const { root, limits } = pass
     const { top, repositories } = this.#inventory
-    const premises = [rootIdentity(root), this.#watches.losses, limits.fileMegabytes, limits.workspaceFiles].join()
+    const sizes = [limits.fileMegabytes, limits.workspaceFiles, limits.ignoredMegabytes, limits.ignoredFiles]
+    const premises = [rootIdentity(root), this.#watches.losses, ...sizes].join()
     const marks = this.#inventory.takeMarks()
     if (premises !== this.#premises || !top.watcher) await scanFolder(pass, top, this.#premises === '')
     this.#premises = premises
-    for (const [folder, names] of marks) await revisit(pass, folder, names)
+    await revisitAll(pass, marks)
     for (const folder of repositories) await checkRepository(pass, folder)
+    await spendBudget(pass)
     // A folder that was taken away meanwhile must not pass for an empty one.
     rootIdentity(root)
   }
 
-  /** Whether `path` is in an ignored folder, or would be if its folders were made. */
-  #markIfLeftOut(path: string): boolean {
+  /** The last folder on the way to `path` that is captured, and the next name. */
+  #deepest(path: string): { folder: Folder; name: string; entry: Entry | undefined } {
     const names = path.split('/')
-    let folder = this.#inventory.top
-    for (const name of names) {
+    for (let folder = this.#inventory.top; ;) {
+      const name = names.shift() ?? ''
       const entry = folder.entries.get(name)
-      if (entry?.kind === 'folder') {
-        folder = entry
-        continue
-      }
-      const isHidden = entry?.kind === 'uncaptured' && entry.ignored
-      if (isHidden) this.#inventory.mark(folder, name)
-      if (isHidden || folder.selective || names.includes('.git')) return true
-      return parentOf(path) !== folder.path && folder.scope?.rules.match(parentOf(path), true) === true
+      if (entry?.kind !== 'folder' || names.length === 0) return { folder, name, entry }
+      folder = entry
     }
-    return false
+  }
+
+  #markIfMissing(path: string): boolean {
+    const { folder, name, entry } = this.#deepest(path)
+    if (entry?.kind === 'uncaptured') this.#inventory.mark(folder, name)
+    return entry?.kind === 'uncaptured'
+  }
+
+  /** Whether `path` is in a folder that is left out, or might be if its folders were made. */
+  #isLeftOut(path: string): boolean {
+    const { folder, entry } = this.#deepest(path)
+    if (entry?.kind === 'folder') return false
+    if ((entry?.kind === 'uncaptured' && entry.ignored) || folder.leftOut || path.split('/').includes('.git'))
+      return true
+    return parentOf(path) !== folder.path && folder.scope?.rules.match(parentOf(path), true) === true
   }
 }

@@ -21,7 +21,7 @@ export interface Scope {
 export async function currentScope(pass: Pass, folder: Folder, names: ReadonlySet<string>): Promise<Scope> {
   const { path } = folder
   const inherited = folder.parent?.scope
-  if (folder.selective && inherited) return inherited
+  if (folder.matched && inherited) return inherited
   const known = folder.scope?.path === path ? folder.scope : undefined
   const place = onDisk(pass.root, childOf(path, '.gitignore'))
   // Git does not follow a link named .gitignore.

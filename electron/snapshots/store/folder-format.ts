@@ -9,6 +9,8 @@ export interface FolderEntry {
   readonly id: string
   readonly mode: number
   readonly ignored: boolean
+  /** Of a file that has several hard links. */
+  readonly sharedInode?: number
 }
 
 export type Listing = ReadonlyMap<string, FolderEntry>
@@ -26,6 +28,7 @@ function lineOf(name: string, entry: FolderEntry): TreeLine {
   let notes = captured ? '' : ';uncaptured'
   if (captured && entry.mode !== impliedModes[gitMode]) notes += `;${entry.mode.toString(8)}`
   if (entry.ignored) notes += ';ignored'
+  if (entry.sharedInode) notes += `;inode=${entry.sharedInode}`
   const escaped = /^[ -$&-~]*$/.test(name) ? name : pathToBytes(name).toString('latin1').replaceAll('%', '%25')
   return { gitMode, name: notes ? `${escaped}%${notes}` : escaped, id: captured ? entry.id : emptyTree }
 }
@@ -43,12 +46,14 @@ export function decodeFolder(bytes: Buffer): Listing {
     const [name = '', suffix] = pathFromBytes(bytes.subarray(space + 1, end)).split('%;')
     const notes = suffix?.split(';') ?? []
     const mode = notes.find((note) => /^\d/.test(note))
+    const inode = notes.find((note) => note.startsWith('inode='))
     const folderKind = notes.includes('uncaptured') ? 'uncaptured' : 'folder'
     listing.set(name.replaceAll('%25', '%'), {
       kind: gitMode === '40000' ? folderKind : gitMode === '120000' ? 'link' : 'file',
       id: bytes.toString('hex', end + 1, end + 21),
       mode: mode === undefined ? impliedModes[gitMode] : Number.parseInt(mode, 8),
       ignored: notes.includes('ignored'),
+      ...(inode && { sharedInode: Number(inode.slice('inode='.length)) }),
     })
     at = end + 21
   }

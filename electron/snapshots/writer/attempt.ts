@@ -11,6 +11,7 @@ import { ancestorsOf, byPath, childOf, draftName, onDisk, parentOf } from '../pa
 import type { Store } from '../store.ts'
 import { isWorthSyncingWhole, syncDisk, syncFolder, writeNewFile } from '../store/durable-files.ts'
 import { DiskView, stateOnDisk, statsAt } from './disk-view.ts'
+import { isHalfRewritten, linkAgain, openToRewrite, rewrite, writtenThroughLinks } from './hard-links.ts'
 
 export interface Written {
   readonly written: PathChange[]
@@ -85,8 +86,11 @@ export class Attempt {
   /** What each path that is still to be written should be found as. */
   readonly #expected = new Map<string, Stats | null>()
   readonly #skipped = new Map<string, string>()
-  /** The files that gave up their room. A draft beside an empty file tells a later attempt so, and therefore stays. */
+  /** The files that gave up their bytes. A draft beside such a file tells a later attempt so, and therefore stays. */
   readonly #emptied = new Set<string>()
+  /** The files that are written in place, to keep their hard links, and the inodes that have been. */
+  #linked: ReadonlySet<string> = new Set()
+  readonly #rewritten = new Set<number>()
   #done = 0
   #reportedAt = performance.now()
 
@@ -110,6 +114,7 @@ export class Attempt {
     const total = this.#changes.length
     this.#onProgress?.(0, total)
     await each(this.#changes, (change) => this.#inspect(change), 4)
+    this.#linked = writtenThroughLinks(this.#changes, (path) => this.#disk.stats(path))
     await each(this.#pending(), (change) => this.#openFolder(change))
     try {
       const hasRoom = await this.#writeDrafts()
@@ -124,6 +129,7 @@ export class Attempt {
     this.#emptied.clear()
     const skipped = this.#changes.filter(({ path }) => this.#skipped.has(path))
     await each(skipped, (change) => this.#discardDraft(change))
+    await each(this.#changes, (change) => this.#linkAgain(change))
     await each(this.#pending().reverse(), (change) => this.#closeFolder(change))
     if (this.#durable) await this.#syncFolders()
     this.#onProgress?.(total, total)
@@ -159,11 +165,11 @@ export class Attempt {
       if (!isOwnFile || (await this.#store.readBlob(after.blob)).length > old.blocks * 512)
         return void rest.push(change)
       await this.#writeDraft(change, this.#durable).catch((error: unknown) => this.#takeRoomOfOld(change, error))
-      this.#create(change)
+      await this.#create(change)
     })
     await each(rest, async (change) => {
       await this.#writeDraft(change, this.#durable)
-      this.#create(change)
+      await this.#create(change)
     })
   }
 
@@ -218,7 +224,10 @@ export class Attempt {
     const isDone = found !== null && sameState(found, after)
     if (this.#disk.namesIn(this.#draftFolder(path)).has(draftName(path))) {
       const areFiles = [before, found, after].every((state) => state?.kind === 'file')
-      if (areFiles && !isDone && stats?.size === 0) this.#emptied.add(path)
+      if (areFiles && !isDone && stats) {
+        if (stats.size === 0 || (await isHalfRewritten(this.#store, this.#place(path), stats, change)))
+          this.#emptied.add(path)
+      }
       this.#discardDraft(change)
     }
     if (isDone) return
@@ -239,6 +248,7 @@ export class Attempt {
     if (blob === null) return
     const draft = this.#draftPlace(path)
     const bytes = await this.#store.readBlob(blob)
+    if (this.#emptied.has(path) && this.#linked.has(path)) return this.#advance()
     if (this.#emptied.has(path)) unlinkSync(draft)
     if (after.kind === 'link') symlinkSync(bytes, draft)
     else await writeNewFile(draft, bytes, { synced, mode: 0o600 })
@@ -269,13 +279,43 @@ export class Attempt {
     }
   }
 
-  #create({ path, after }: PathChange): void {
-    if (after.kind === 'absent') return
+  async #create(change: PathChange): Promise<void> {
+    const { path, after } = change
+    if (after.kind === 'absent' || (this.#linked.has(path) && (await this.#rewrite(change)))) return
     const parent = parentOf(path)
     if (this.#newFolders.has(parent) && this.#skipped.has(parent)) this.#skipped.set(path, lostItsFolder)
     else if (!this.#isAsExpected(path)) return
     else if (after.kind !== 'folder') renameSync(this.#draftPlace(path), this.#place(path))
     else if (!this.#expected.get(path)) mkdirSync(this.#place(path), after.mode | ownerAccess)
+  }
+
+  /** Answers false for a file that has to be replaced after all. */
+  async #rewrite(change: PathChange): Promise<boolean> {
+    const { path, before, after } = change
+    const old = this.#expected.get(path)
+    if (!old || after.kind !== 'file') return false
+    if (!this.#rewritten.has(old.ino)) {
+      const bytes = await this.#store.readBlob(after.blob)
+      if (this.#durable) await syncFolder(this.#place(parentOf(path)))
+      if (!this.#isAsExpected(path)) return true
+      const isHalf = this.#emptied.has(path)
+      if (!isHalf && blobOf(before) === after.blob) chmodSync(this.#place(path), after.mode)
+      else {
+        const file = openToRewrite(this.#place(path), { mayGiveUp: !isHalf })
+        if (file === undefined) return false
+        this.#emptied.add(path)
+        await rewrite(file, this.#draftPlace(path), bytes, after.mode)
+      }
+      this.#rewritten.add(old.ino)
+    }
+    this.#emptied.delete(path)
+    this.#discardDraft(change)
+    return true
+  }
+
+  async #linkAgain({ path, after }: PathChange): Promise<void> {
+    if (after.kind !== 'file' || !after.twin || this.#skipped.has(path)) return
+    await linkAgain(this.#root, { path, twin: after.twin, draft: this.#draftPlace(path) }, after)
   }
 
   #closeFolder({ path, after }: PathChange): void {
