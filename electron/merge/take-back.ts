@@ -9,7 +9,7 @@ import {
   type SnapshotId,
   type Transition,
 } from '../snapshots/manifest.ts'
-import { byPath, isAtOrUnder } from '../snapshots/paths.ts'
+import { ancestorsOf, byPath, isAtOrUnder } from '../snapshots/paths.ts'
 import type { Store } from '../snapshots/store.ts'
 import { compare, entryAt, stateOf } from '../snapshots/store/compare.ts'
 import { asLeaf, exists, Sketch } from './sketch.ts'
@@ -132,7 +132,8 @@ export async function planRevert(
     await keepFoldersWhole(sketch, steps, inverses)
     for (const path of added) {
       const isThere = exists((await store.stateAt(now, path)) ?? undefined)
-      if (isThere && !all.has(path)) sketch.skipped.set(path, 'It may be the only copy, so it was left.')
+      const isListed = ancestorsOf(path).some((folder) => sketch.skipped.has(folder))
+      if (isThere && !isListed && !all.has(path)) sketch.skipped.set(path, 'It may be the only copy, so it was left.')
     }
   }
 

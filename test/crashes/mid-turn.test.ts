@@ -1,3 +1,4 @@
+import { rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import { expect, onTestFinished } from 'vitest'
 import { script, startScriptedModel, textOf } from '../support/model.ts'
@@ -34,6 +35,21 @@ test('a killed command is closed as interrupted, leaves no process, and is rever
     files: [{ path: 'kept/0.txt', change: 'modified' }],
   })
   await project.api.operations.revert({ id })
+  expect(await readFiles(project.directory)).toEqual(start)
+})
+
+test('what a killed command moved in stays, and what it grew past the limit goes back', async ({ project }) => {
+  await project.write('../album/scan.pdf', 'the only copy\n')
+  await seed(project)
+  const start = await readFiles(project.directory)
+  await project.start()
+  await project.api.settings.set({ path: ['limits', 'fileMegabytes'], value: 0.001 })
+  const id = await project.send(`!mv ../album .; mv doomed renamed; seq 999 >>run.sh; ${hanging(project)}`)
+  await killAndRecover(project)
+
+  expect((await project.api.operations.revert({ id })).skipped).toMatchObject([{ path: 'album' }])
+  expect(await project.read('album/scan.pdf')).toBe('the only copy\n')
+  await rm(join(project.directory, 'album'), { recursive: true })
   expect(await readFiles(project.directory)).toEqual(start)
 })
 

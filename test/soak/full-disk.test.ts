@@ -16,7 +16,7 @@ async function startOnSmallDisk(project: KillableProject, folder: string): Promi
 
 /** Fills a disk, and answers with the way to free it again. */
 async function fill(disk: string): Promise<() => Promise<void>> {
-  const filler = join(disk, 'filler')
+  const filler = join(disk, '.cache')
   await mkdir(filler)
   await expect(writeFile(join(filler, 'zeros'), Buffer.alloc(17 * megabyte))).rejects.toMatchObject({ code: 'ENOSPC' })
   return () => rm(filler, { recursive: true })
@@ -24,7 +24,7 @@ async function fill(disk: string): Promise<() => Promise<void>> {
 
 test("a revert onto the project's full disk fails whole and names the path", async ({ project }) => {
   const disk = await startOnSmallDisk(project, project.directory)
-  await writeFile(join(disk, '.gitignore'), 'filler/\n')
+  await writeFile(join(disk, '.gitignore'), '.cache/\n')
   await writeFile(join(disk, 'a.txt'), 'a\n')
   await writeFile(join(disk, 'large.txt'), 'x'.repeat(megabyte))
   const start = await readFiles(disk)

@@ -119,7 +119,7 @@ async function scanEntry(pass: Pass, folder: Folder, name: string, manner: Manne
   if (isTooLong(root, path)) {
     // It may be beyond the reach of `lstat`, so only its folder can tell that it is there.
     const isThere = folder.listedIn === pass.number || namesIn(onDisk(root, folder.path))?.includes(name)
-    return inventory.set(folder, name, isThere ? uncaptured('Its path is too long.', false) : undefined, quiet)
+    return inventory.set(folder, name, isThere ? uncaptured('Its path is too long.', folder.matched) : undefined, quiet)
   }
   const old = folder.entries.get(name)
   const stats = statOf(onDisk(root, path))
