@@ -117,7 +117,10 @@ export class Inventory {
       return
     }
     if (how.hasLeft && !(entry.kind === 'folder' && entry.leftOut)) this.depart(path, entry)
-    if (entry.kind !== 'folder') return void this.files[entry.ignored ? 'ignored' : 'others']--
+    if (entry.kind !== 'folder') {
+      this.files[entry.ignored ? 'ignored' : 'others']--
+      return
+    }
     entry.gone = true
     this.repositories.delete(entry)
     this.#watches.remove(entry.watcher)
