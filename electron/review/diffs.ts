@@ -5,7 +5,7 @@ import type { BranchFiles } from '../graph/branch-files.ts'
 import { netChanges, requireBackups } from '../graph/manifests.ts'
 import type { PathChange } from '../snapshots/manifest.ts'
 import type { Workspaces } from '../workspaces/workspaces.ts'
-import { uncommittedChanges } from './uncommitted.ts'
+import { uncommittedChanges } from '../workspaces/uncommitted.ts'
 
 export async function changesIn(
   { db, workspaces, files }: { db: Db; workspaces: Workspaces; files: BranchFiles },

@@ -40,8 +40,11 @@ export async function commitFiles(
     await gitAsUser(checkout, failure, ['commit', '--quiet', `--message=${message}`], { signal: checkout.signal })
   } else if (chosen.length > 0) await commitOnly(checkout, chosen, message)
   else throw new PleachError('InvalidInputError', 'Cannot commit: no file is chosen. Choose at least one.')
-  const { stdout } = await gitIn(checkout, ['log', '-1', '--no-show-signature', '--format=%h %s'])
-  return [`Committed ${stdout.trim()}`, saved].filter(Boolean).join('\n')
+  return [`Committed ${await describeHead(checkout)}`, saved].filter(Boolean).join('\n')
+}
+
+export async function describeHead(checkout: Checkout): Promise<string> {
+  return (await gitIn(checkout, ['log', '-1', '--no-show-signature', '--format=%h %s'])).stdout.trim()
 }
 
 export async function refuseStaleSecrets({ directory }: Checkout, paths: readonly string[]): Promise<void> {

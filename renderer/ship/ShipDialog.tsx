@@ -9,7 +9,7 @@ import { Loaded } from '../ui/states.tsx'
 import { useLoad } from '../ui/use-load.ts'
 import { closeShip } from '../dialogs/ship.ts'
 import { BranchSteps } from './BranchSteps.tsx'
-import { CommitForm } from './CommitForm.tsx'
+import { Committing } from './Committing.tsx'
 import { stepKinds, useSteps, type Report, type Steps } from './steps.ts'
 import './ship.css'
 
@@ -80,8 +80,7 @@ export default function ShipDialog({ workspaceId }: { workspaceId: string }): Re
                 and keep it as on disk.
               </Notice>
             )}
-            {/* Choices belong to one merge. */}
-            <CommitForm key={status.mergingFrom} workspaceId={workspaceId} status={status} steps={steps} />
+            <Committing workspaceId={workspaceId} status={status} steps={steps} />
             <BranchSteps workspaceId={workspaceId} status={status} steps={steps} />
           </>
         )}

@@ -37,6 +37,23 @@ export const ShipStatus = z.object({
 })
 export type ShipStatus = z.infer<typeof ShipStatus>
 
+export const MergedCommits = z.object({
+  /** Names what the commits hold. */
+  plan: z.string(),
+  commits: z.array(
+    z.object({
+      id: z.string(),
+      /** The merged branch's. */
+      label: z.string(),
+      /** Not the branch's own changes, but the uncommitted work that they cannot be parted from. */
+      isGroundwork: z.boolean(),
+      message: z.string(),
+      files: z.array(FileChange),
+    }),
+  ),
+})
+export type MergedCommits = z.infer<typeof MergedCommits>
+
 const asShown = ofWorkspace.extend({ shown: Shown.optional().describe('From `ship.status`') })
 const report = z.object({ text: z.string() })
 
@@ -56,6 +73,15 @@ export const ship = {
         .array(z.object({ path: z.string(), choice: ShipChoice }))
         .default([])
         .describe('One for each conflict'),
+    }),
+    report,
+  ),
+  mergedCommits: call('One git commit for each merged branch whose work is uncommitted', ofWorkspace, MergedCommits),
+  commitMerged: call(
+    'Make those commits, and leave all else uncommitted',
+    asShown.extend({
+      plan: z.string().describe('From `ship.mergedCommits`'),
+      messages: z.array(z.string().trim().min(1)).describe('One for each commit, in order'),
     }),
     report,
   ),

@@ -4,7 +4,7 @@ import { isRunning } from '../support/processes.ts'
 import { hostOf, inspectScreen, openProject, resize } from '../support/screens.ts'
 import { expect, test, type TestDesktop } from '../support/window.ts'
 import { commitIn, gateIn, writeScript } from '../worktrees/worktree-steps.ts'
-import { openHistory } from './scene.ts'
+import { openHistory, openScene } from './scene.ts'
 
 async function repositoryWithRemote(desktop: TestDesktop): Promise<string> {
   const remote = join(desktop.directory, '../remote.git')
@@ -70,6 +70,27 @@ test("chosen files are committed under the user's identity and hooks, then pushe
   await expect(page.getByRole('dialog', { name: 'Spawn a sub-agent' })).toBeVisible()
   await page.keyboard.press('ControlOrMeta+n')
   await expect(page.getByRole('dialog')).toBeHidden()
+})
+
+test('merged branches get a commit each, and the rest a last one', async ({ desktop }) => {
+  await repositoryWithRemote(desktop)
+  const { page, api, mainId, spawn } = await openScene(desktop)
+  const red = await spawn('red', '!echo red >>a.txt; git commit -qam "Add red" -m "It was missing."')
+  const blue = await spawn('blue', '!echo blue >blue.txt')
+  await api.operations.merge({ into: mainId, branches: [red.branchId, blue.branchId] })
+  await desktop.write('own.txt', '')
+
+  const ship = await openShip(page)
+  await ship.getByLabel('One commit for each merged branch (2)').check()
+  await expect(ship.getByLabel('Commit message: red')).toHaveValue('Add red\n\nIt was missing.')
+  await ship.getByLabel('Commit message: blue').fill('Add blue')
+  await inspectScreen(desktop, 'ship-merged-branches')
+  await ship.getByRole('button', { name: 'Make 2 commits' }).click()
+  await expect(ship).toContainText('1 of 1 changed file')
+  await ship.getByLabel('Commit message').fill('Add my own')
+  await ship.getByRole('button', { name: 'Commit 1 file' }).click()
+  await expect(ship).toContainText('Everything is committed')
+  expect(await desktop.git('log', '--format=%s')).toBe('Add my own\nAdd blue\nAdd red\nstart')
 })
 
 test('a worktree of develop is renamed, updated, offered as a pull request, landed, pushed and reset', async ({

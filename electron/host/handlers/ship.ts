@@ -1,11 +1,14 @@
 import { openCheckout, type Checkout } from '../../ship/checkout.ts'
 import { commitFiles } from '../../ship/commit.ts'
 import { landOnBase } from '../../ship/land.ts'
+import { commitMerged } from '../../ship/merged/commit.ts'
+import { planMergedCommits, showPlan } from '../../ship/merged/plan.ts'
 import { openPullRequest, push } from '../../ship/publish.ts'
 import { renameBranch } from '../../ship/rename.ts'
 import { expectBase, expectBranch, requireBase, shipStatus } from '../../ship/status.ts'
 import { suggestMessage } from '../../ship/suggest-message.ts'
 import { abortUpdate, update } from '../../ship/update.ts'
+import type { Lease } from '../../workspaces/workspace.ts'
 import type { HostContext } from '../compose.ts'
 import { handle } from '../implementer.ts'
 
@@ -14,8 +17,12 @@ async function open({ db, environment }: HostContext, workspaceId: string, signa
 }
 
 /** The checkout is read once the last writer has left it, who may have committed. */
-function writing(host: HostContext, workspaceId: string, job: () => Promise<string>): Promise<{ text: string }> {
-  return host.workspaces.get(workspaceId).write({}, async () => ({ text: await job() }))
+function writing(
+  host: HostContext,
+  workspaceId: string,
+  job: (lease: Lease) => Promise<string>,
+): Promise<{ text: string }> {
+  return host.workspaces.get(workspaceId).write({}, async (lease) => ({ text: await job(lease) }))
 }
 
 export const ship = handle('ship', {
@@ -28,6 +35,12 @@ export const ship = handle('ship', {
       commitFiles(expectBranch(await open(host, workspaceId, signal), shown), files, message, chosen)
     return chosen.size > 0 ? writing(host, workspaceId, commit) : { text: await commit() }
   },
+  mergedCommits: async (host, { workspaceId }) =>
+    showPlan(await planMergedCommits(host.db, host.workspaces.get(workspaceId), await open(host, workspaceId))),
+  commitMerged: (host, { workspaceId, shown, ...plan }, signal) =>
+    writing(host, workspaceId, async (lease) =>
+      commitMerged(host.db, lease, expectBranch(await open(host, workspaceId, signal), shown), plan),
+    ),
   update: (host, { workspaceId, shown }, signal) =>
     writing(host, workspaceId, async () => {
       const checkout = await open(host, workspaceId, signal)

@@ -4,7 +4,7 @@ import { readStatus } from '../git/status.ts'
 import { committedState, gitSubmodule, storeCommitted } from '../merge/committed.ts'
 import { type PathChange, sameState } from '../snapshots/manifest.ts'
 import { byPath } from '../snapshots/paths.ts'
-import type { Workspace } from '../workspaces/workspace.ts'
+import type { Workspace } from './workspace.ts'
 
 /** A workspace's files against its git HEAD, with both sides' bytes in the store. */
 export async function uncommittedChanges(db: Db, workspace: Workspace): Promise<PathChange[]> {
