@@ -85,6 +85,8 @@ export const Node = z.object({
 })
 export type Node = z.infer<typeof Node>
 
+const GitLines = z.array(z.string()).describe("The changes to git's own state, a line each, for people")
+
 export const Commit = Node.extend({
   /** What the user typed; a command's starts with `!`. Empty when the turn carries on after a merge or a compaction. */
   prompt: z.string(),
@@ -94,6 +96,7 @@ export const Commit = Node.extend({
   text: z.string(),
   error: z.string().nullable(),
   files: z.array(FileChange),
+  git: GitLines,
   uncovered: z.array(Uncovered),
   usage: Usage,
   model: z.string().nullable(),
@@ -118,6 +121,7 @@ export const TurnResult = z.object({
   text: z.string(),
   error: z.string().nullable(),
   files: z.array(FileChange),
+  git: GitLines,
   uncovered: z.array(Uncovered),
   usage: Usage,
   /** How a sub-agent's automatic merge went. */
@@ -137,6 +141,7 @@ export const Outcome = z.object({
   plan: z.string(),
   text: z.string(),
   files: z.array(FileDiff),
+  git: GitLines,
   conflicts: z.array(Conflict),
   /** Paths that were left alone, and why. */
   skipped: z.array(Uncovered),

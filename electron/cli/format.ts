@@ -14,6 +14,10 @@ export function fileLines(files: readonly (FileChange & Pick<FileDiff, 'renamedF
   )
 }
 
+export function gitLines(changes: readonly string[]): string[] {
+  return changes.map((line) => `  G ${line}`)
+}
+
 export function reasonLines(paths: readonly Uncovered[], what: string): string[] {
   return paths.map(({ path, reason }) => `  ! ${path} (${what}: ${reason})`)
 }

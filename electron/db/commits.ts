@@ -41,6 +41,8 @@ interface CommitBase {
   /** The marks that it gives to other commits, for every line that it is on. */
   readonly marks: Marks
   readonly files: FileChange[]
+  /** What it did to git's state, for people. */
+  readonly git: string[]
   readonly uncovered: Uncovered[]
   readonly model: string | null
   readonly usage: Usage
@@ -93,6 +95,7 @@ export function newCommit<Kind extends keyof KindFields>(
     narration: '',
     marks: {},
     files: [],
+    git: [],
     uncovered: [],
     model: null,
     usage: noUsage,

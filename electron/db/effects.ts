@@ -1,3 +1,4 @@
+import type { GitPlan } from '../git/state/plan.ts'
 import type { PathChange, SnapshotId } from '../snapshots/manifest.ts'
 import type { CommitRecord } from './commits.ts'
 import type { ManifestEntry } from './manifests.ts'
@@ -9,6 +10,7 @@ export interface CommitEffect {
   readonly commit: CommitRecord
   readonly before: SnapshotId
   readonly changes: PathChange[]
+  readonly git?: Pick<GitPlan, 'changes' | 'head'>
   readonly carried: readonly ManifestEntry[]
   readonly versionParents: string[]
   /** The present files of a merge's branches, which become their latest versions. */

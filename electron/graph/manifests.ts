@@ -2,9 +2,12 @@ import { isDeepStrictEqual } from 'node:util'
 import { PleachError } from '../../shared/errors.ts'
 import type { FileChange } from '../../shared/files.ts'
 import type { CommitRecord } from '../db/commits.ts'
+import type { Db } from '../db/database.ts'
 import type { ManifestEntry } from '../db/manifests.ts'
+import { dropObjects } from '../git/state/keep.ts'
 import { toFileDiffs } from '../merge/plan.ts'
 import type { PathChange, Transition } from '../snapshots/manifest.ts'
+import { present } from '../system/present.ts'
 
 export function requireBackups(commit: CommitRecord): void {
   if (!commit.expired) return
@@ -50,4 +53,11 @@ export function netChanges(manifest: readonly ManifestEntry[]): PathChange[] {
 
 export function toFileChanges(changes: readonly PathChange[]): FileChange[] {
   return toFileDiffs(changes).map(({ path, change }) => ({ path, change }))
+}
+
+/** Lets git collect what only these commits needed, in the project's repository and in any stand-in for it. */
+export async function dropGitObjects(db: Db, projectId: string, commitIds: readonly string[]): Promise<void> {
+  const standIns = db.workspaces.list(projectId).map((workspace) => db.workspaces.repositoryOf(workspace))
+  for (const repository of new Set(present(db.projects.repositoryOf(projectId), ...standIns)))
+    await dropObjects(repository, commitIds)
 }

@@ -11,6 +11,7 @@ import { newId } from '../system/ids.ts'
 import type { WorktreeMaker } from '../workspaces/create/maker.ts'
 import type { BranchFiles } from './branch-files.ts'
 import type { BranchLocks } from './branch-locks.ts'
+import { dropGitObjects } from './manifests.ts'
 
 export function startSession(db: Db, workspace: WorkspaceRecord, subfolder: string): SessionRecord {
   const { id: workspaceId, projectId } = workspace
@@ -85,4 +86,5 @@ export async function deleteSession(db: Db, locks: BranchLocks, files: BranchFil
     db.sessions.delete(sessionId)
   })
   await store.drop([...kept])
+  await dropGitObjects(db, projectId, [...kept])
 }

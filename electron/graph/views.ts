@@ -43,7 +43,7 @@ export function toNode(db: Db, commit: CommitRecord, view: View): Node {
 export function toCommit(db: Db, commit: CommitRecord, view = viewsOf(db)(commit.branchId)): Commit {
   return {
     ...toNode(db, commit, view),
-    ...pick(commit, ['text', 'error', 'files', 'uncovered', 'usage', 'model', 'pinned', 'expired']),
+    ...pick(commit, ['text', 'error', 'files', 'git', 'uncovered', 'usage', 'model', 'pinned', 'expired']),
     prompt: commit.kind === 'turn' || commit.kind === 'rewind' ? commit.prompt : '',
     targetId: commit.kind === 'revert' || commit.kind === 'rewind' ? commit.targetId : null,
     merged: commit.kind === 'merge' ? commit.merged : [],

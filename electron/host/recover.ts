@@ -1,4 +1,5 @@
 import { vouchFor } from '../git/run.ts'
+import { GitRecord } from '../turns/git-record.ts'
 import { Heartbeat } from '../turns/heartbeat.ts'
 import { recoverTurns } from '../turns/recover.ts'
 import { reconcileWorkspaces } from '../workspaces/create/reconcile.ts'
@@ -11,6 +12,8 @@ export async function recover(context: HostContext): Promise<void> {
   await agents.endOrphans()
   for (const { id, directory } of db.workspaces.list()) if (db.workspaces.originOf(id)) vouchFor(directory)
   // Turns come first: an operation that waited for one to stop goes on from how it ended.
+  for (const { id, kind, workspaceId } of db.commits.running())
+    if (kind === 'turn' && workspaceId) await new GitRecord(context, workspaces.get(workspaceId), id).recover()
   await recoverTurns(db, workspaces, heartbeat)
   await journal.recover()
   await reconcileWorkspaces(db, workspaces, background)

@@ -5,6 +5,7 @@ import { foldRenames } from '../../shared/renames.ts'
 import type { Outcome } from '../../shared/sessions.ts'
 import type { Db } from '../db/database.ts'
 import type { CommitEffect } from '../db/effects.ts'
+import { describeGit } from '../git/state/describe.ts'
 import { countFiles, listNames } from '../graph/file-lists.ts'
 import { resolvePlan, toFileDiffs } from '../merge/plan.ts'
 import { withRenames } from '../merge/renames.ts'
@@ -26,14 +27,18 @@ export async function preview<Made extends OperationCommit>(
   const proposal = await propose(scene)
   const { before, plan: proposed, commit: draft, sources = [], carried = [] } = proposal
   const { parentIds, previousHeadId } = draft
-  const seen = [proposed.changes, proposed.conflicts, proposed.skipped, parentIds, previousHeadId, proposal.shown]
+  const { stays, ...git } = proposal.git ?? { changes: [], head: '', stays: [] }
+  const { shown } = proposal
+  const seen = [proposed.changes, proposed.conflicts, proposed.skipped, git, stays, parentIds, previousHeadId, shown]
   const name = hash('sha256', JSON.stringify(seen))
   const isStale = options.plan !== undefined && options.plan !== name
   // Choices that were made for another plan may not fit this one.
   const { changes, conflicts, skipped } = isStale ? proposed : await resolvePlan(proposed, options)
   const files = await withRenames(scene.store, changes, scene.signal)
   const projectId = scene.db.sessions.projectIdOf(draft)
-  const outcome = { id: null, operationId: null, plan: name, parentIds, files, conflicts, skipped, projectId }
+  const [lines, left] = [describeGit(git.changes), [...skipped, ...stays]]
+  const plan = { plan: name, parentIds, files, git: lines, conflicts, skipped: left }
+  const outcome = { id: null, operationId: null, ...plan, projectId }
   const answer = (status: Outcome['status'], text: string): Preview<Made> => ({
     outcome: { ...outcome, status, text },
     commit: draft,
@@ -41,35 +46,41 @@ export async function preview<Made extends OperationCommit>(
   if (isStale) return answer('stale', 'Something has changed since the preview, so nothing was written.')
   const disputes = `${countFiles(conflicts.length)} ${conflicts.length === 1 ? 'conflicts' : 'conflict'}`
   if (conflicts.length > 0) return answer('conflict', `${disputes}, so nothing was written.`)
-  if (options.dryRun) return answer('preview', `${countFiles(foldRenames(files).length)} would change.`)
+  const alsoGit = lines.length > 0 ? " and git's state" : ''
+  if (options.dryRun) return answer('preview', `${countFiles(foldRenames(files).length)}${alsoGit} would change.`)
 
   const written = new Set(changes.map(({ path }) => path))
   const disputed = proposed.conflicts.map(({ path }) => path)
   const kept = new Set([...disputed, ...skipped.map(({ path }) => path)].filter((path) => !written.has(path)))
-  const idle = proposal.whyIdle?.({ changes, kept })
+  const choices = { changes, kept, movesGit: git.changes.length > 0 }
+  const idle = proposal.whyIdle?.(choices)
   if (idle) return answer('applied', idle)
 
-  const amended = { ...draft, ...proposal.amend?.({ changes, kept }) }
+  const amended = { ...draft, ...proposal.amend?.(choices) }
   const resolved = disputed.filter((path) => written.has(path))
   const narration = [
     amended.narration,
     kept.size > 0 && `These files were left as they were: ${listNames([...kept])}.`,
     resolved.length > 0 &&
       `These files conflicted, and hold what the user chose, which may be conflict markers: ${listNames(resolved)}.`,
+    lines.length > 0 && `In git: ${lines.join('; ')}.`,
+    ...stays.map(({ path, reason }) => `Not taken back, ${path}. ${reason}`),
   ]
-  const commit = { ...amended, text: `${draft.title}.`, uncovered: skipped, narration: compact(narration).join('\n') }
+  const told = { text: `${draft.title}.`, git: lines, uncovered: left, narration: compact(narration).join('\n') }
+  const commit = { ...amended, ...told }
   const versionParents = proposal.versionParents ?? present(scene.branch.versionId)
-  const effect = { type: 'commit', commit, before, changes, carried, sources, versionParents } as const
+  const effect = { type: 'commit', commit, before, changes, git, carried, sources, versionParents } as const
   return { ...answer('preview', ''), commit, effect }
 }
 
 /** What was really written, from the commit that records it. */
 export function appliedOutcome(db: Db, planned: Outcome, id: string, operationId: string): Outcome {
-  const { title, uncovered: skipped } = db.commits.get(id)
+  const { title, git, uncovered: skipped } = db.commits.get(id)
   const renamed = new Map(planned.files.filter((file) => file.renamedFrom).map((file) => [file.path, file]))
   const written = toFileDiffs(db.manifests.of(id).flatMap(({ changes }) => changes))
   const files = written.map((file) => renamed.get(file.path) ?? file)
-  const changed = files.length > 0 ? `${countFiles(foldRenames(files).length)} changed` : 'no files changed'
+  const what = compact([files.length > 0 && countFiles(foldRenames(files).length), git.length > 0 && "git's state"])
+  const changed = `${what.join(' and ') || 'no files'} changed`
   const text = `${title}: ${changed}${skipped.length > 0 ? `, ${skipped.length} left alone` : ''}.`
   return { ...planned, id, operationId, status: 'applied', text, files, skipped }
 }

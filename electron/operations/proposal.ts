@@ -6,6 +6,8 @@ import type { Db } from '../db/database.ts'
 import type { CommitEffect } from '../db/effects.ts'
 import type { ManifestEntry } from '../db/manifests.ts'
 import type { Version } from '../db/versions.ts'
+import type { GitChange } from '../git/state/changes.ts'
+import type { GitPlan } from '../git/state/plan.ts'
 import { transitionsOf } from '../graph/manifests.ts'
 import type { View } from '../graph/marks.ts'
 import type { Plan } from '../merge/plan.ts'
@@ -24,6 +26,9 @@ export interface Scene {
   /** Of `branch`, with the paths in `include` captured even where they are ignored. */
   present(include?: readonly string[]): Promise<Version>
   presentOf(branchId: string): Promise<Version>
+  /** What these commits did to git's state, in order, as far as they did it in this branch's workspace. */
+  gitOf(commits: readonly CommitRecord[]): GitChange[]
+  planGit(wanted: readonly GitChange[]): Promise<GitPlan>
 }
 
 export type OperationCommit = Exclude<CommitRecord, { kind: 'root' | 'turn' | 'compaction' }>
@@ -31,6 +36,8 @@ export type OperationCommit = Exclude<CommitRecord, { kind: 'root' | 'turn' | 'c
 /** The plan once the user's choices are made. */
 export interface Resolved {
   readonly changes: readonly PathChange[]
+  /** Whether git's state changes too. */
+  readonly movesGit: boolean
   /** The paths that the operation concerns and leaves as they are. */
   readonly kept: ReadonlySet<string>
 }
@@ -41,6 +48,7 @@ export interface Proposal<Made extends OperationCommit = OperationCommit> extend
 > {
   readonly before: SnapshotId
   readonly plan: Plan
+  readonly git?: GitPlan
   readonly commit: Made
   /** What else its preview shows. If that changes, the plan is stale. */
   readonly shown?: unknown

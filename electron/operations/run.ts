@@ -18,6 +18,7 @@ import { whenSetUp } from '../workspaces/setup/setup.ts'
 import type { Workspace } from '../workspaces/workspace.ts'
 import type { Workspaces } from '../workspaces/workspaces.ts'
 import type { Circumstances } from './effects/step.ts'
+import { gitScene } from './git-scene.ts'
 import type { Journal } from './journal.ts'
 import { effectsToMove, moveInLog, operationFor } from './log.ts'
 import { appliedOutcome, preview, type Preview } from './preview.ts'
@@ -141,7 +142,7 @@ export class Operations {
   }
 
   async scene(branchId: string, cancel?: AbortSignal, resolve?: Choice): Promise<Scene> {
-    const { db, files, leaving } = this.#needs
+    const { db, files, workspaces, leaving } = this.#needs
     await files.verified(branchId)
     const branch = db.branches.get(branchId)
     return {
@@ -153,6 +154,7 @@ export class Operations {
       signal: AbortSignal.any(present(cancel, leaving)),
       present: (include) => files.present(branchId, include),
       presentOf: (id) => files.verified(id).then(() => files.present(id)),
+      ...gitScene(db, workspaces, branch),
     }
   }
 

@@ -29,6 +29,8 @@ function layersOf(db: Db, commit: CommitRecord): Layer[] {
 export class Span {
   /** The marks that stay in force. */
   readonly marks: Record<string, Mark> = {}
+  /** The commits that are taken back as a whole, so that what they did to git goes too. */
+  readonly undone: CommitRecord[] = []
   readonly #narrations: string[] = []
   readonly #db: Db
   readonly #destination: View
@@ -54,6 +56,7 @@ export class Span {
         all.push(layer)
         ;(stays(layer.aboutId) ? this.#carried : this.#takenBack).push(layer)
       }
+      if (!isCarried && !jumps.conversation) this.undone.push(commit)
       if (isCarried) this.marks[commit.id] ??= { reverted: false, byId: null }
       if (isCarried && Object.keys(commit.marks).length === 0) this.#narrations.push(commit.narration)
       if (!isCarried && !jumps.conversation && !jumps.files) continue

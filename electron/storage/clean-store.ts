@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs'
 import { gigabyte } from '../../shared/settings.ts'
 import type { Save } from '../db/saves.ts'
+import { dropGitObjects } from '../graph/manifests.ts'
 import { forgetSave } from '../workspaces/save/save.ts'
 import type { Cleaned, NamedProject, StorageNeeds } from './clean-up.ts'
 
@@ -31,6 +32,7 @@ export async function cleanStore(needs: StorageNeeds, project: NamedProject, sig
     // The mark comes first: a kill then leaves spare bytes for the next clean-up, never a Revert without them.
     await expire(needs, projectId, due)
     await store.drop(db.commits.expiredIds(projectId))
+    await dropGitObjects(db, projectId, db.commits.expiredIds(projectId))
     stuckBytes = await store.collectGarbage(db.projects.neededSnapshots(projectId), signal)
     expired += due.length
     const isTooLarge = (await store.bytes()) - stuckBytes > storeGigabytes * gigabyte

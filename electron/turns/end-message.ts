@@ -20,6 +20,7 @@ export function toTurnResult(db: Db, turns: readonly CommitRecord[]): TurnResult
     directory: workspaceId ? db.workspaces.get(workspaceId).directory : '',
     status: status === 'running' ? 'interrupted' : status,
     files: toFileChanges(netChanges(turns.flatMap((turn) => db.manifests.of(turn.id)))),
+    git: turns.flatMap((turn) => turn.git),
     uncovered: turns.flatMap((turn) => turn.uncovered),
     usage: turns.map((turn) => turn.usage).reduce(addUsage, noUsage),
   }

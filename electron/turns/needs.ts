@@ -8,11 +8,13 @@ import type { Operations } from '../operations/run.ts'
 import type { Background } from '../system/background.ts'
 import type { Environment } from '../system/environment.ts'
 import type { Events } from '../system/events.ts'
+import type { Home } from '../system/home.ts'
 import type { Approvals } from './approvals.ts'
 
 /** What turns are built on. Each function names its share. */
 export interface TurnNeeds {
   readonly db: Db
+  readonly home: Home
   readonly events: Events
   readonly agents: Agents
   readonly locks: BranchLocks

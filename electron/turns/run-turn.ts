@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs'
 import { mkdir } from 'node:fs/promises'
 import { join } from 'node:path'
+import { uniqBy } from 'es-toolkit'
 import { messageOf, PleachError } from '../../shared/errors.ts'
 import type { TurnEnd, TurnHost } from '../agents/turn.ts'
 import { newCommit, type CommitOf } from '../db/commits.ts'
@@ -14,6 +15,7 @@ import { isWithin } from '../system/paths.ts'
 import { setupFailure } from '../workspaces/setup/setup.ts'
 import { TurnBackup } from './backup.ts'
 import { addUsageTo, closeTurn, type TurnFiles } from './close-turn.ts'
+import { GitRecord } from './git-record.ts'
 import { dollarsLeft, jobFor } from './job.ts'
 import type { Message } from './message.ts'
 import type { TurnNeeds, Uses } from './needs.ts'
@@ -45,6 +47,7 @@ export async function runTurn(
   const opened = openTurn(db, order)
   const reply = new ReplyStream(needs, opened)
   let backup: TurnBackup | undefined
+  let git: GitRecord | undefined
   let end: TurnEnd
   // Approvals and locks that a dead agent was waiting for must not outlive it.
   const over = new AbortController()
@@ -55,9 +58,11 @@ export async function runTurn(
     const cwd = await workingFolder(db, root, opened, input.subfolder)
     const commit = settleIn(db, opened, workspace.record, message)
     backup = new TurnBackup(db, commit, workspace, await workspace.tracker(), () => locks.stop(held.branchId))
+    git = new GitRecord(needs, workspace, commit.id)
     const job = jobFor(db, settings(), commit, message)
-    const env = { ...runner.env, PLEACH_PORT: String(port), PLEACH_TURN: message.id }
-    const host = hostFor(needs, order, { commit, reply, backup, signal: AbortSignal.any([stop.signal, over.signal]) })
+    const env = { ...runner.env, ...git.env, PLEACH_PORT: String(port), PLEACH_TURN: message.id }
+    const signal = AbortSignal.any([stop.signal, over.signal])
+    const host = hostFor(needs, order, { commit, reply, backup, git, signal })
     stop.signal.throwIfAborted()
     end = await agents.runTurn({ job, conversationId: held.branchId, root, cwd, env }, host, stop.signal)
   } catch (error) {
@@ -70,6 +75,7 @@ export async function runTurn(
   if (refusal) end = { type: 'failed', message: refusal }
   let files: TurnFiles | null = null
   try {
+    await git?.end()
     files = (await backup?.finish()) ?? null
   } catch (error) {
     const cause = "The files could not be backed up, so a revert may miss some of this turn's changes."
@@ -79,7 +85,7 @@ export async function runTurn(
     status: end.type === 'failed' || end.type === 'interrupted' ? end.type : 'done',
     error: end.type === 'failed' ? end.message : null,
     files,
-    uncovered: [...(backup?.uncovered.values() ?? [])],
+    uncovered: uniqBy([...(backup?.uncovered.values() ?? []), ...(git?.uncovered ?? [])], ({ path }) => path),
   })
   if (commit.status === 'done') keepDefaults(db, commit, settings())
   if (files) backup?.verifyLater()
@@ -147,10 +153,12 @@ async function workingFolder(db: Db, root: string, commit: Turn, subfolder: stri
   return folder
 }
 
+type Running = { commit: Turn; reply: ReplyStream; backup: TurnBackup; git: GitRecord; signal: AbortSignal }
+
 function hostFor(
   { db, approvals, forecasts, settings }: Uses<'db' | 'approvals' | 'forecasts' | 'settings'>,
   { message, spawnAgent }: TurnOrder,
-  { commit, reply, backup, signal }: { commit: Turn; reply: ReplyStream; backup: TurnBackup; signal: AbortSignal },
+  { commit, reply, backup, git, signal }: Running,
 ): TurnHost {
   const { id, branchId, sessionId } = commit
   return {
@@ -165,12 +173,13 @@ function hostFor(
       db.branches.update(branchId, { mode, modes: [...modes], acp })
     },
     approve: (request) => approvals.seek(message, commit, request, signal),
-    beginWrite(callId, paths) {
+    async beginWrite(callId, paths) {
       reply.save()
-      return backup.begin(callId, paths, signal)
+      await backup.begin(callId, paths, signal)
+      await git.begin()
     },
     async endWrite(callId) {
-      await backup.end(callId)
+      await git.end().finally(() => backup.end(callId))
       forecasts.renewSoon(sessionId)
     },
     dollarsLeft: async () => dollarsLeft(db, settings(), sessionId),

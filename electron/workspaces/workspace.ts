@@ -4,6 +4,8 @@ import { PleachError } from '../../shared/errors.ts'
 import type { WorktreeProgress } from '../../shared/projects.ts'
 import type { Origin, WorkspaceChange, WorkspaceRecord } from '../db/workspaces.ts'
 import { headOf } from '../git/refs.ts'
+import { readHead, type GitState } from '../git/state/changes.ts'
+import { GitStateCache } from '../git/state/read.ts'
 import type { Launch } from '../processes/launch.ts'
 import { ownedByHost } from '../processes/owner.ts'
 import type { Store } from '../snapshots/store.ts'
@@ -39,6 +41,7 @@ export class Workspace {
   terminal: Terminal | undefined
   readonly #needs: WorkspaceNeeds
   readonly #locks = new Locks()
+  readonly #git = new GitStateCache()
   #stopWriter: (() => Promise<unknown>) | undefined
   #verified: Promise<unknown> = Promise.resolve()
 
@@ -113,7 +116,14 @@ export class Workspace {
   /** The commit that git has checked out here; null without one. */
   async head(): Promise<string | null> {
     const { directory } = this.record
+    const known = this.#git.unchanged(directory)
+    if (known) return readHead(known.values.HEAD).commit || null
     return this.repository && existsSync(join(directory, '.git')) ? headOf(directory) : null
+  }
+
+  /** Null without git. */
+  gitState(): Promise<GitState | null> {
+    return this.#git.read(this.record.directory)
   }
 
   /** Runs `job` at a moment when no operation has the files half written. */

@@ -21,7 +21,7 @@ interface CommitActionsProps {
 
 function TakeBack({ commit, branch }: CommitActionsProps): ReactNode {
   const [busy, start] = useAttempt()
-  const { id, kind, expired, files, status } = commit
+  const { id, kind, expired, files, git, status } = commit
   if (expired) return <Badge title="Clean-up dropped its backups, so it cannot be reverted.">Backups expired</Badge>
   const button = (label: string, icon: typeof Undo2, run: () => unknown): ReactNode => (
     <Button
@@ -38,7 +38,7 @@ function TakeBack({ commit, branch }: CommitActionsProps): ReactNode {
   // An inherited merge is an operation of another branch, which its Undo would change.
   if ((kind === 'merge' || kind === 'compaction') && commit.branchId === branch.id)
     return status === 'done' && button('Undo', Undo2, () => undoOperation({ id, branchId: branch.id }))
-  const wrote = (kind === 'turn' || kind === 'merge') && files.length > 0
+  const wrote = (kind === 'turn' || kind === 'merge') && files.length + git.length > 0
   return wrote && button('Revert', Undo2, () => revertCommit(commit, branch.id))
 }
 

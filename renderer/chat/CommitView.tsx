@@ -7,6 +7,7 @@ import { AttachedImage } from '../ui/AttachedImage.tsx'
 import './commit.css'
 import { FileChips } from './FileChips.tsx'
 import { OperationCard } from './OperationCard.tsx'
+import { GitChanges } from '../ui/GitChanges.tsx'
 import { PartView } from './PartView.tsx'
 import { Step } from './Step.tsx'
 import { Working } from './Working.tsx'
@@ -31,15 +32,20 @@ function Prompt({ commit: { prompt, images, agent } }: { commit: Commit }): Reac
   )
 }
 
-function Changes({ commit: { id, files, uncovered } }: { commit: Commit }): ReactNode {
+function Changes({ commit: { id, kind, files, git, uncovered } }: { commit: Commit }): ReactNode {
   return (
     <>
       <FileChips files={files} scope={{ type: 'commit', id }} />
+      <GitChanges lines={git} />
       {uncovered.length > 0 && (
         <Step
           icon={<EyeOff />}
           tone="warning"
-          label={`${plural(uncovered.length, 'path')} not covered by Revert`}
+          label={
+            kind === 'turn'
+              ? `${plural(uncovered.length, 'path')} not covered by Revert`
+              : `${uncovered.length} left alone`
+          }
           detail={uncovered
             .slice(0, 5)
             .map(({ path }) => path)

@@ -1,6 +1,7 @@
 import { useState, type ReactNode } from 'react'
 import { Button } from '../ui/Button.tsx'
 import { Dialog } from '../ui/Dialog.tsx'
+import { GitChanges } from '../ui/GitChanges.tsx'
 import { Segmented } from '../ui/Segmented.tsx'
 import { Loaded } from '../ui/states.tsx'
 import type { PlanRequest } from '../dialogs/operations.ts'
@@ -34,6 +35,7 @@ export default function PlanDialog({ request }: { request: PlanRequest }): React
     },
     settle,
   )
+  const gitLines = plan.load.value?.git ?? []
   const optional: OptionalFiles = { paths: optionalPaths, leftOut, onChange: setLeftOut }
   const names = { ours: 'As it is now', theirs: `After the ${verb.toLowerCase()}` }
   function cancel(): void {
@@ -73,6 +75,15 @@ export default function PlanDialog({ request }: { request: PlanRequest }): React
         </div>
       )}
       {plan.renewal}
+      {gitLines.length > 0 && (
+        <div className="plan-bar">
+          {files ? (
+            <span className="muted">With files left out, git’s state stays as it is.</span>
+          ) : (
+            <GitChanges lines={gitLines} />
+          )}
+        </div>
+      )}
       <Loaded load={plan.load}>
         {(outcome) => (
           <PlanView

@@ -4,7 +4,7 @@ import type { Part } from '../../../shared/messages.ts'
 import type { Commit, Node } from '../../../shared/sessions.ts'
 import { plainText } from '../../system/plain-text.ts'
 import { changedFileLines } from '../changed-files.ts'
-import { lines, reasonLines, shortId, table } from '../format.ts'
+import { gitLines, lines, reasonLines, shortId, table } from '../format.ts'
 import type { Invocation } from '../invocation.ts'
 
 export function addGraphCommands(program: Command, cli: Invocation): void {
@@ -60,7 +60,7 @@ function describeCommit(commit: Commit, files: readonly string[], diff: string):
     commit.model && `model ${commit.model}`,
     commit.expired && 'Its backups have expired, so there is no diff.',
   )
-  const changes = lines(files, reasonLines(commit.uncovered, 'cannot be reverted'))
+  const changes = lines(files, gitLines(commit.git), reasonLines(commit.uncovered, 'cannot be reverted'))
   const sections = [
     heading,
     prefixed('> ', commit.prompt),

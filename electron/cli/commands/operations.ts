@@ -7,7 +7,7 @@ import type { Workspace } from '../../../shared/projects.ts'
 import { foldRenames } from '../../../shared/renames.ts'
 import type { Operation, Outcome } from '../../../shared/sessions.ts'
 import { isWithin } from '../../system/paths.ts'
-import { fileLines, lines, messageLines, reasonLines, table } from '../format.ts'
+import { fileLines, gitLines, lines, messageLines, reasonLines, table } from '../format.ts'
 import { exitStatus, type Invocation } from '../invocation.ts'
 import { withProgress } from '../progress.ts'
 import { branchNamed } from './branches.ts'
@@ -133,6 +133,7 @@ async function perform(cli: Invocation, projectId: string, operation: () => Prom
       status === 'stale' && 'The plan has changed since its preview, so nothing was written. This is the new one:',
       messageLines(text),
       status !== 'conflict' && fileLines(foldRenames(files)),
+      gitLines(outcome.git),
       conflicts.map(({ path, description }) => `  C ${path}: ${description}`),
       reasonLines(skipped, 'left alone'),
       status === 'applied' && id === null && 'Nothing was written, so there is nothing to undo.',

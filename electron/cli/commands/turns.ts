@@ -4,7 +4,7 @@ import { builtInAgent } from '../../../shared/built-in-agent.ts'
 import type { ApproveMode } from '../../../shared/settings.ts'
 import { followTurn } from '../follow-turn.ts'
 import { changedFileLines } from '../changed-files.ts'
-import { lines, messageLines, reasonLines, shortId } from '../format.ts'
+import { gitLines, lines, messageLines, reasonLines, shortId } from '../format.ts'
 import { exitStatus, type Invocation, type Located } from '../invocation.ts'
 
 interface TurnOptions {
@@ -91,6 +91,7 @@ async function takeTurn(cli: Invocation, command: Command, job: Job): Promise<vo
     lines(
       messageLines(`Turn ${shortId(result.id)} ${result.status}${place}${result.error ? `: ${result.error}` : '.'}`),
       await changedFileLines(api, result),
+      gitLines(result.git),
       reasonLines(result.uncovered, 'cannot be reverted'),
       messageLines(result.merge?.text ?? ''),
     ),

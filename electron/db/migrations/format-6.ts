@@ -22,6 +22,8 @@ type Pending = Texts<'step' | 'projectId'> & { saved: Save; present?: Save; targ
 const tables = `
 CREATE TABLE saves (id TEXT PRIMARY KEY, data TEXT NOT NULL, workspace_id TEXT AS (data ->> 'workspaceId') STORED) STRICT;
 CREATE INDEX saves_by_workspace ON saves (workspace_id);
+CREATE TABLE git_changes (commit_id TEXT PRIMARY KEY REFERENCES commits (id) ON DELETE CASCADE, data TEXT NOT NULL) STRICT;
+CREATE TABLE git_states (workspace_id TEXT PRIMARY KEY REFERENCES workspaces, data TEXT NOT NULL) STRICT;
 -- Git's HEAD when the files were so; null without git.
 ALTER TABLE versions ADD COLUMN head TEXT;
 ALTER TABLE workspaces RENAME COLUMN kind TO old_kind;
@@ -135,6 +137,6 @@ export function toFormat6(db: Sqlite.Database): void {
 
 function upgradeCommit({ flips, ...commit }: Commit): { id: string } {
   const marks = flips.map(({ id, after }) => [id, { reverted: after.reverted, byId: after.latestFlipId }] as const)
-  const upgraded = { marks: Object.fromEntries(marks), news: [], reverted: undefined, latestFlipId: undefined }
+  const upgraded = { marks: Object.fromEntries(marks), news: [], git: [], reverted: undefined, latestFlipId: undefined }
   return { ...commit, ...upgraded }
 }

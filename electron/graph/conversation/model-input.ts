@@ -46,7 +46,15 @@ function messagesOfTurn(commit: CommitOf<'turn'>, read: ReadContent): ContextMes
   if (commit.agent === 'command') {
     const ending = commit.error ?? (commit.status === 'done' ? '' : 'It was interrupted.')
     const lines = [`The user ran a command: ${commit.prompt.slice(1)}`, commit.text.slice(-longestOutput), ending]
-    return [told([...lines.filter(Boolean), `Files that changed: ${listFiles(commit.files)}`].join('\n'))]
+    return [
+      told(
+        [
+          ...lines.filter(Boolean),
+          `Files that changed: ${listFiles(commit.files)}`,
+          ...commit.git.map((line) => `In git: ${line}`),
+        ].join('\n'),
+      ),
+    ]
   }
   const { parts, images } = read(commit.id)
   const steps = Map.groupBy(parts.filter(isForModel).map(withResult), (part) => part.step)

@@ -1,6 +1,8 @@
 import { existsSync } from 'node:fs'
 import { messageOf, PleachError } from '../../../shared/errors.ts'
 import type { CommitEffect } from '../../db/effects.ts'
+import { applyGit } from '../../git/state/apply.ts'
+import { keepObjects } from '../../git/state/keep.ts'
 import { listNames } from '../../graph/file-lists.ts'
 import { inverted, toFileChanges, transitionsOf } from '../../graph/manifests.ts'
 import { planRevert } from '../../merge/take-back.ts'
@@ -17,7 +19,7 @@ import { HalfAppliedError, type EffectNeeds, type Step } from './step.ts'
 /** Writes an operation's files and records its commit. After a kill at any point, it is absent or the next start completes it. */
 export async function applyCommit({ db, workspaces }: EffectNeeds, step: Step<CommitEffect>): Promise<void> {
   const { effect } = step
-  const { commit, before, changes } = effect
+  const { commit, before, changes, git = { changes: [], head: '' } } = effect
   // An entry outlives a failure whose writes could not be taken back either, and the user may have gone on.
   if (db.branches.find(commit.branchId)?.headId !== commit.previousHeadId)
     throw new PleachError('RefusedError', `"${commit.title}" was not finished, since its branch has moved on.`)
@@ -29,13 +31,17 @@ export async function applyCommit({ db, workspaces }: EffectNeeds, step: Step<Co
     const carried = transitionsOf(effect.carried).flatMap((each) => [each.before, each.after])
     await store.keep(`${commit.id}/plan`, [before, await snapshotWith(store, before, changes), ...carried])
     for (const { version } of effect.sources) await store.keep(`${version.id}/version`, [version.snapshot])
+    const { directory } = workspace.record
+    await keepObjects(directory, commit.id, git.changes)
     crashPoint('saved')
     step.note(effect)
     crashPoint('journaled')
 
+    let takeBackGit = async (): Promise<void> => {}
     try {
-      const head = await workspace.head()
       const { written, skipped } = await writeWhole(lease, effect, task)
+      takeBackGit = await applyGit(directory, git, `pleach: ${commit.title}`)
+      const head = await workspace.head()
       crashPoint('written')
       const after = await snapshotWith(store, before, written)
       if (written.length < changes.length) await store.keep(`${commit.id}/written`, [after])
@@ -43,11 +49,13 @@ export async function applyCommit({ db, workspaces }: EffectNeeds, step: Step<Co
       step.finish(() => recordCommit(db, { ...effect, commit: done, changes: written }, { snapshot: after, head }))
     } catch (error) {
       // This also covers what a killed host wrote, and files that were written when the database then failed.
-      await writeChanges(store, workspace.record.directory, inverted(changes)).catch((cause: unknown) => {
-        const message = `${messageOf(error)}\nTaking it back failed too, so the next start finishes it: ${messageOf(cause)}`
-        const code = error instanceof PleachError ? error.code : 'WriteFailedError'
-        throw new HalfAppliedError(code, message, { cause: error })
-      })
+      await writeChanges(store, directory, inverted(changes))
+        .then(takeBackGit)
+        .catch((cause: unknown) => {
+          const message = `${messageOf(error)}\nTaking it back failed too, so the next start finishes it: ${messageOf(cause)}`
+          const code = error instanceof PleachError ? error.code : 'WriteFailedError'
+          throw new HalfAppliedError(code, message, { cause: error })
+        })
       throw error
     }
     crashPoint('recorded')

@@ -19,6 +19,7 @@ export function recordCommit(db: Db, effect: CommitEffect, files: Pick<Version, 
   if (jumpsOf(commit).conversation && parentIds[0]) setAsideLine(db, branch, parentIds[0])
 
   db.commits.put(commit)
+  if (effect.git?.changes.length) db.git.saveChanges(id, effect.git.changes)
   db.search.index(id, [commit.text, ...(commit.kind === 'merge' ? commit.merged.map(({ context }) => context) : [])])
   const manifest = [{ callId: null, before, after: files.snapshot, include: [], changes }, ...effect.carried]
   for (const [position, entry] of manifest.entries()) db.manifests.save(id, position, entry)

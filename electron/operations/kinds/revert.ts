@@ -4,6 +4,7 @@ import { PleachError } from '../../../shared/errors.ts'
 import type { Outcome } from '../../../shared/sessions.ts'
 import { jumpsOf, newCommit, type CommitOf, type CommitRecord, type Mark, type Marks } from '../../db/commits.ts'
 import type { Db } from '../../db/database.ts'
+import { undoing } from '../../git/state/changes.ts'
 import { pathBetween } from '../../graph/lines.ts'
 import { backwards, netChanges, pathsOf, requireBackups, transitionsOf } from '../../graph/manifests.ts'
 import { View } from '../../graph/marks.ts'
@@ -86,7 +87,7 @@ export async function proposeSetReverted(scene: Scene, commitId: string, wanted:
   // A rewind's manifest spans many turns, so after one only the commit's own manifest says how to restore it.
   const replays = !reverted && latest.id === subject.id
   // A restore that found its files there already wrote nothing to take back.
-  const writer = reverted && latest.files.length === 0 ? subject : latest
+  const writer = reverted && latest.files.length + latest.git.length === 0 ? subject : latest
   const manifest = replays ? backwards(db.manifests.of(subject.id)) : db.manifests.of(writer.id)
   const earlier = new View(db, latest.previousHeadId)
   // The operation that `latest` made, undid or redid is overturned with it.
@@ -102,16 +103,21 @@ export async function proposeSetReverted(scene: Scene, commitId: string, wanted:
   const dropsWork = Object.entries(marks).some(
     ([it, now]) => now.reverted && !view.isReverted(it) && isWork(db.commits.get(it)),
   )
+  const git = await scene.planGit(replays ? scene.gitOf([subject]) : undoing(scene.gitOf([writer])))
   return {
     before,
+    git,
     plan: await planRevert(scene.store, toTakeBack(scene, writer, manifest, before), before, { signal }),
     // The ancestry returns to what a rewind of the files left, and keeps what came after it.
     versionParents: fields.jumps.files
       ? present(latest.previousVersionId, branch.versionId === latest.id ? null : branch.versionId)
       : undefined,
     commit: newCommit(branch, { ...fields, marks, narration: subject.kind === 'compaction' ? '' : told }),
-    whyIdle({ changes, kept }) {
-      if (changes.length > 0 || netChanges(manifest).length === 0 || (kept.size === 0 && !dropsWork)) return null
+    whyIdle({ changes, kept, movesGit }) {
+      if (changes.length > 0 || (movesGit && kept.size === 0)) return null
+      const hasFiles = netChanges(manifest).length > 0
+      if (!hasFiles && git.stays.length > 0) return `Git's state has to stay as it is, so ${stays}`
+      if (!hasFiles || (kept.size === 0 && !dropsWork)) return null
       return `${kept.size > 0 ? 'Every file was left as it is' : 'Its changes are not in the files now'}, so ${stays}`
     },
   }
@@ -130,6 +136,7 @@ async function proposeJumpBack(scene: Scene, jump: CommitRecord, commit: Revert)
   return {
     before,
     plan: await planRevert(scene.store, transitions, before, { signal }),
+    git: await scene.planGit(undoing(scene.gitOf([jump, ...span.undone]))),
     versionParents: present(jump.previousVersionId),
     carried: span.carried,
     commit: {

@@ -4,6 +4,7 @@ import type { Outcome } from '../../../shared/sessions.ts'
 import type { BranchRecord } from '../../db/branches.ts'
 import { newCommit, type CommitOf, type CommitRecord, type Marks } from '../../db/commits.ts'
 import type { Db } from '../../db/database.ts'
+import { undoing } from '../../git/state/changes.ts'
 import { requireSameSession } from '../../graph/branching.ts'
 import { linksTo, pathBetween } from '../../graph/lines.ts'
 import { View } from '../../graph/marks.ts'
@@ -59,7 +60,7 @@ async function proposeRewind(scene: Scene, node: CommitRecord, only: RewindInput
 
   const place = placeOf(db, node).title
   const withFiles = (line: readonly CommitRecord[]): CommitRecord[] =>
-    line.filter((it) => isWork(it) && it.files.length > 0)
+    line.filter((it) => isWork(it) && it.files.length + it.git.length > 0)
   const asReverted = (line: readonly CommitRecord[]): Marks =>
     Object.fromEntries(line.map(({ id }) => [id, { reverted: true, byId: null }]))
   const commit = newCommit(branch, {
@@ -74,6 +75,9 @@ async function proposeRewind(scene: Scene, node: CommitRecord, only: RewindInput
   const proposal = {
     before,
     plan: await planRevert(scene.store, transitions, before, { signal }),
+    git: jumps.files
+      ? await scene.planGit([...undoing(scene.gitOf(leaving.undone)), ...scene.gitOf(joining.undone)])
+      : undefined,
     versionParents: jumps.files && fork ? [fork] : undefined,
   }
 
@@ -107,12 +111,14 @@ async function proposeRewind(scene: Scene, node: CommitRecord, only: RewindInput
   return {
     ...proposal,
     commit,
-    whyIdle: ({ changes }) =>
-      changes.length > 0 ? null : `No file had to change, so every turn after "${place}" stays as it is.`,
+    whyIdle: ({ changes, movesGit }) =>
+      changes.length > 0 || movesGit ? null : `No file had to change, so every turn after "${place}" stays as it is.`,
     amend({ kept }) {
       const emptied = withFiles(left).filter(
         ({ id, files }) =>
-          !view.isReverted(id) && !destination.held.has(id) && !files.every(({ path }) => kept.has(path)),
+          !view.isReverted(id) &&
+          !destination.held.has(id) &&
+          (files.length === 0 || !files.every(({ path }) => kept.has(path))),
       )
       const marks = { ...Object.fromEntries(returned), ...asReverted(emptied) }
       const news = `The user took back the file changes of every turn after "${place}".`
