@@ -42,14 +42,21 @@ export async function ignoredChanges(
     return { snapshot: merged.snapshot, paths: new Set(db.commits.find(id)?.files.map(({ path }) => path)) }
   })
   const written = new Map(netChanges(manifest).map(({ path, before }) => [path, before]))
-  async function stateBefore(path: string): Promise<PathState> {
-    const since = merges.find(({ paths }) => paths.has(path))?.snapshot ?? start
+  const ignoredSince = async (snapshot: string): Promise<string[]> =>
+    (await compare(store, snapshot, now)).filter(({ after }) => after?.ignored).map(({ path }) => path)
+  const touched = new Set([...(await ignoredSince(start)), ...written.keys()])
+  // Where no start command ran, what differed before the first turn was done by hand.
+  const { workspaceId } = source.branch
+  const byHand =
+    workspaceId && db.workspaces.get(workspaceId).setup === 'none' ? await ignoredSince(parting.snapshot) : []
+  const stateBefore = async (path: string): Promise<PathState> => {
+    const since =
+      merges.find(({ paths }) => paths.has(path))?.snapshot ?? (touched.has(path) ? start : parting.snapshot)
     return asLeaf((await store.stateAt(since, path)) ?? written.get(path) ?? absent)
   }
 
-  const differing = (await compare(store, start, now)).filter(({ after }) => after?.ignored).map(({ path }) => path)
   const changes = []
-  for (const path of new Set([...differing, ...written.keys()])) {
+  for (const path of touched.union(new Set(byHand))) {
     const entry = await entryAt(store, now, path)
     const after = stateOf(entry)
     if (!after || !(entry?.ignored ?? (await store.isIgnored(start, path)))) continue

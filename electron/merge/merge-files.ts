@@ -1,6 +1,6 @@
 import { absent, blobOf, modeOf, type PathState, sameState, type SnapshotId } from '../snapshots/manifest.ts'
 import { driversOf } from './attributes.ts'
-import { type Attempt, mergeFurther } from './merge-text.ts'
+import { type Attempt, doubtCleanJson, mergeFurther } from './merge-text.ts'
 import { mergeWithGit, type Sides } from './merge-tree.ts'
 import { asLeaf, type Dispute, exists, type History, type Side, type Sketch, stateOn, withMode } from './sketch.ts'
 import { disputeLines, widenLines } from './text-disputes.ts'
@@ -44,7 +44,7 @@ export async function disputeWhole(
 
 /** Both sides have the file. If one renamed it, only `staged` has the other's version. */
 async function disputeFile(sketch: Sketch, real: Sides, staged: Sides & History, attempt: Attempt): Promise<void> {
-  const { state: merged, utf16, driver } = attempt
+  const { state: merged, utf16, driver, breaksJson } = attempt
   const mode = mergedMode(real, modeOf(merged) ?? 0o644)
   const base = exists(real.base) ? real.base : staged.base
   const ours = exists(real.ours) ? real.ours : withMode(staged.ours, mode)
@@ -52,7 +52,12 @@ async function disputeFile(sketch: Sketch, real: Sides, staged: Sides & History,
   const file = { ...staged, base, ours, theirs }
   if (await disputeLines(sketch, file, merged, utf16)) return
   const differs = ours.kind !== theirs.kind ? 'type' : blobOf(ours) === blobOf(theirs) ? 'mode' : null
-  await disputeWhole(sketch, differs ?? (ours.kind === 'link' ? 'content' : 'binary'), [file], driver === 'binary')
+  await disputeWhole(
+    sketch,
+    differs ?? (ours.kind === 'link' || breaksJson ? 'content' : 'binary'),
+    [file],
+    driver === 'binary',
+  )
 }
 
 /** The text has merged, so every side has that, with its own mode. */
@@ -85,7 +90,7 @@ export async function mergeFiles(sketch: Sketch, files: readonly Sides[]): Promi
   for (const real of groups.get(undefined) ?? []) {
     const { path } = real
     const byGit = { state: merged.get(path) ?? absent, driver: drivers.get(path), open: unmerged.get(path) }
-    const attempt = await mergeFurther(sketch, byGit)
+    const attempt = await mergeFurther(sketch, await doubtCleanJson(sketch, byGit, real))
     const { state: result, open: staged } = attempt
     const mode = mergedMode(real, modeOf(result) ?? 0o644)
     if (staged && exists(staged.ours) && exists(staged.theirs)) {

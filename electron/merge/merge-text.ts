@@ -1,5 +1,5 @@
-import { isJson } from '../../shared/json-damage.ts'
-import { absent, modeOf, type PathState } from '../snapshots/manifest.ts'
+import { isJson, jsonDamage } from '../../shared/json-damage.ts'
+import { absent, blobOf, modeOf, type PathState } from '../snapshots/manifest.ts'
 import type { Driver } from './attributes.ts'
 import { mergeJson } from './json.ts'
 import { isLockFile } from './lock-files.ts'
@@ -16,6 +16,7 @@ export interface Attempt {
   readonly open: Sides | undefined
   readonly driver: Driver | undefined
   readonly utf16?: Utf16
+  readonly breaksJson?: boolean
 }
 
 /** Merges by lines. What is not clean has markers, unless git takes it for binary. */
@@ -37,6 +38,16 @@ export function mergeByKeys(sketch: Sketch, texts: Texts): Promise<string | null
     const { text, isClean } = await mergeTexts(sketch, lists)
     return isClean ? text : null
   })
+}
+
+/** Lines that merge cleanly can still break JSON, as when both sides add one key in different places. */
+export async function doubtCleanJson(sketch: Sketch, byGit: Attempt, real: Sides): Promise<Attempt> {
+  const { path, base, ours, theirs } = real
+  const states = [base, ours, theirs, byGit.state]
+  const isSpliced = states.every(({ kind }) => kind === 'file') && new Set(states.map(blobOf)).size === states.length
+  if (byGit.open || byGit.driver || !isJson(path) || !isSpliced) return byGit
+  const [text = '', ...sides] = await Promise.all([byGit.state, ours, theirs].map((state) => sketch.textOf(state)))
+  return jsonDamage(path, text, sides) ? { ...byGit, open: real, breaksJson: true } : byGit
 }
 
 /** Goes on where git gave up: with UTF-16 as text, and with JSON by its keys. */

@@ -349,3 +349,12 @@ test.for(['LE', 'BE'])(
     }
   },
 )
+
+test('a key that both sides add in different places is there once, or conflicts', async ({ workspace }) => {
+  const files = (same: string, other: string): string =>
+    String.raw`printf '{\n${same}\n}\n' >same.json; printf '{\n${other}\n}\n' >other.json`
+  const old = '"a": 0,\n"b": 0,\n"c": 0'
+  const red = files(`${old},\n"k": 1`, `${old},\n"k": 2`)
+  const planned = await plan(workspace, files(old, old), files(`"k": 1,\n${old}`, `"k": 1,\n${old}`), { red })
+  expect(planned).toMatchObject({ changes: [], conflicts: [{ path: 'other.json', kind: 'content' }] })
+})

@@ -243,7 +243,6 @@ test('the preview shows a rename, brings an ignored file once it is ticked, and 
   await preview.getByRole('button', { name: 'renamed verse.txt' }).click()
   await expect(preview).toContainText('Renamed from poem.txt')
   await expect(preview.locator('[data-line][data-line-type="change-addition"]')).toHaveText(['11'])
-  await inspectScreen(desktop, 'merge-rename')
   await preview.getByRole('checkbox', { name: 'Bring .env' }).check()
 
   await preview.getByRole('button', { name: 'package-lock.json' }).click()
