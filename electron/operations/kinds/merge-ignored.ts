@@ -1,5 +1,6 @@
 import type { IgnoredFile } from '../../../shared/contract/operations.ts'
 import type { Uncovered } from '../../../shared/files.ts'
+import type { BranchRecord } from '../../db/branches.ts'
 import type { Party } from '../../graph/branch-merge.ts'
 import { ignoredChanges } from '../../graph/ignored-changes.ts'
 import { listNames } from '../../graph/file-lists.ts'
@@ -23,8 +24,13 @@ function isNamedBy(path: string, name: string): boolean {
   return name === '.' || isAtOrUnder(path, name.replace(/\/$/, ''))
 }
 
-function howToBring({ branch }: Party, path: string): string {
-  return `merge again and tick it, or run: pleach merge ${quoteWord(branch.label)} --with-ignored ${path}`
+/** What is left to add is the path. */
+function howToBring({ db, branch: target }: Scene, source: BranchRecord): string {
+  const all = db.branches.of(target.sessionId)
+  const nameOf = ({ label, name }: BranchRecord): string =>
+    quoteWord(all.filter((other) => other.label === label).length > 1 ? name : label)
+  const into = target.kind === 'main' ? '' : ` --into ${nameOf(target)}`
+  return `merge again and tick it, or run: pleach merge ${nameOf(source)}${into} --with-ignored`
 }
 
 /** `ours` is the target's snapshot. What it has already is not offered. */
@@ -49,14 +55,15 @@ export async function offerIgnored(
     const left = files.filter(({ brought }) => !brought)
     offer.parties.push({ ...source, ignored: changes.filter(isAsked) })
     offer.files.push(...files)
+    if (left.length === 0) continue
+    const how = howToBring(scene, source.branch)
     for (const { path, change } of left) {
-      const reason = `${label} ${change} it, but git ignores it. To bring that, ${howToBring(source, quoteWord(path))}`
+      const reason = `${label} ${change} it, but git ignores it. To bring that, ${how} ${quoteWord(path)}`
       offer.skipped.push({ path, reason })
     }
-    if (left.length === 0) continue
     const names = listNames(left.map(({ path }) => path))
     offer.told.push(
-      `What ${label} did to these ignored files was not merged: ${names}. To bring one, the user can ${howToBring(source, 'PATH')}`,
+      `What ${label} did to these ignored files was not merged: ${names}. To bring one, the user can ${how} PATH`,
     )
   }
   for (const path of unmatched)
