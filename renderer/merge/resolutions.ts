@@ -19,7 +19,8 @@ export function isRewritten(progress: Progress | undefined): boolean {
 }
 
 export function finished(progress: Progress | undefined): Resolution | undefined {
-  if (typeof progress !== 'object' || 'blob' in progress || 'side' in progress) return progress
+  if (typeof progress !== 'object' || 'side' in progress) return progress
+  if ('blob' in progress) return { blob: progress.blob }
   if ('text' in progress) return progress.hasMarkers ? undefined : { text: progress.text }
   return !progress.problem && progress.hunks.every((choice) => choice !== null) ? { hunks: progress.hunks } : undefined
 }

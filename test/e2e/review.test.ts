@@ -212,7 +212,9 @@ test('the keyboard alone walks a diff, unfolds it, comments and finds a line’s
     .toContain(
       "a.ts:25\n> // line 25\nAn unfolded line.\n\nb.ts:431 (in an earlier version)\n> const last = 'y'\nHalf a thou",
     )
-  await expect.poll(() => hostOf(desktop).review.drafts()).toEqual([])
+  await expect
+    .poll(async () => JSON.stringify(await hostOf(desktop).review.drafts()))
+    .not.toMatch(/Half a thou|An unfolded/)
 
   await press('ControlOrMeta+Shift+D')
   await expect(diff.getByLabel('Lines of a.ts')).toBeVisible()

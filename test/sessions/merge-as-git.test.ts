@@ -69,6 +69,11 @@ test("a merge reads the repository's own attributes, and shows a rename as one",
   expect(await project.api.review.patch({ id: task.id })).toContain('rename from old\nrename to new')
   expect(await merge(project, ['task'])).toMatchObject({ files, text: expect.stringContaining('2 files') })
   expect(await project.read('log')).toBe('start\nmain\ntask\n')
+
+  const { id: branchId } = (await project.locate()).branch
+  const shown = (await project.api.review.diff({ scope: { type: 'branch', branchId } })).files[1]!
+  await project.api.operations.revertFile({ branchId, path: 'new', renamedFrom: 'old', blob: shown.after!.blob })
+  expect([await project.read('old'), await project.exists('new')]).toEqual([lines(1, 2, 3, 4, 5, 6), false])
 })
 
 test('an ignored file that a sub-agent changed is named, and can be brought after its worktree has gone', async ({
