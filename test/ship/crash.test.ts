@@ -50,3 +50,19 @@ test('a killed landing is given up, with a notice, over an edit made while the h
     { sessionId: session.id, text: expect.stringContaining('would overwrite a.txt') },
   ])
 })
+
+test("a kill during a merged branch's commit leaves its change staged, and on offer", async ({ project }) => {
+  await readyToLand(project)
+  const { api, directory, env } = project
+  const { branch, workspaceId } = await api.sessions.locate({ directory })
+  const red = await api.turns.spawn({ branchId: branch.id, prompt: '!echo red >a.txt', env })
+  await api.turns.wait({ id: red.id })
+  await api.operations.merge({ into: branch.id, branches: [red.branch.id] })
+  const { plan } = await api.ship.mergedCommits({ workspaceId })
+  const commit = () => api.ship.commitMerged({ workspaceId, plan, messages: ['Red'] })
+  await project.killAtGit('commit --quiet', commit)
+  await project.start()
+  expect(await project.git('status', '--short')).toBe('M  a.txt\n M b.txt')
+  await commit()
+  expect(await project.git('status', '--short')).toBe(' M b.txt')
+})
