@@ -13,6 +13,7 @@ import { ancestorsOf, byPath, isAtOrUnder } from '../snapshots/paths.ts'
 import type { Store } from '../snapshots/store.ts'
 import { compare, entryAt, stateOf } from '../snapshots/store/compare.ts'
 import { asLeaf, exists, Sketch } from './sketch.ts'
+import { leaveUsedDatabases } from './databases.ts'
 import { hunksOf } from './hunks.ts'
 import { inverseOf } from './inverse.ts'
 import { finish, type Plan } from './plan.ts'
@@ -92,7 +93,8 @@ async function onlyHunk(
   const [older, newer] = [linesOf(await sketch.textOf(before)), linesOf(await sketch.textOf(after))]
   const [start, end] = extent(hunk, 'after')
   const lines = [newer.slice(0, start), older.slice(...extent(hunk, 'before')), newer.slice(end)].flat()
-  return new Map([[path, [{ path, before: after, after: await sketch.fileOf(lines.join(''), after.mode) }]]])
+  const file = await sketch.fileOf(lines.join(''), after.mode)
+  return new Map([[path, [{ path, before: after, after: before.apart ? { ...file, apart: true } : file }]]])
 }
 
 /**
@@ -130,6 +132,7 @@ export async function planRevert(
   else if (only.files) inverses = onlyFiles(inverses, only.files)
   else {
     await keepFoldersWhole(sketch, steps, inverses)
+    await leaveUsedDatabases(sketch, steps, inverses)
     for (const path of added) {
       const isThere = exists((await store.stateAt(now, path)) ?? undefined)
       const isListed = ancestorsOf(path).some((folder) => sketch.skipped.has(folder))

@@ -41,6 +41,16 @@ test('an environment of which an earlier version captured the top neither goes n
   expect(workspace.sh('cat a; ls')).toBe('1\na\n')
 })
 
+test("a database's files go back together, or stay if one was written since", async ({ workspace }) => {
+  workspace.sh(
+    'echo data/ >.gitignore; mkdir -p data/pg; cd data; touch pg/PG_VERSION; echo 1 | tee {used,idle}.db pg/a',
+  )
+  const step = await workspace.step('cd data; echo 2 | tee {used,idle}.db{,-wal} pg/a')
+  workspace.sh('cd data; echo 3 | tee used.db-wal pg/b')
+  expect((await workspace.revert(step)).skipped).toMatchObject([{ path: 'data/pg' }, { path: 'data/used.db' }])
+  expect(workspace.sh('cd data; cat idle* used.db pg/a')).toBe('1\n2\n2\n')
+})
+
 describe.each([
   ['on', watchers.on],
   ['off', watchers.off],
