@@ -67,7 +67,8 @@ export async function scanFolder(pass: Pass, folder: Folder, quiet: boolean): Pr
 export async function revisitAll(pass: Pass, marks: Marks): Promise<void> {
   const [inIgnored, others] = partition(marks, ([folder]) => folder.matched)
   for (const [folder, names] of others) await revisit(pass, folder, names)
-  for (const [folder] of inIgnored) if (!folder.leftOut) pass.inventory.budget.noteChangeIn(folder)
+  for (const [folder, names] of inIgnored)
+    if (!folder.leftOut && !folder.gone) await pass.inventory.budget.noteChanges(pass, folder, names)
   await spendBudget(pass)
   for (const [folder, names] of inIgnored) await revisit(pass, folder, names)
   await spendBudget(pass)
