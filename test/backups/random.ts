@@ -18,14 +18,16 @@ export class Dice {
 }
 
 const anyNumber = fc.nat()
+// Read now, since a test with a host runs in the host's environment.
+const { PLEACH_SEED = 1, PLEACH_RUNS = 1 } = process.env
 
 /** Runs a story `runs` times. PLEACH_SEED and PLEACH_RUNS (a multiplier) explore further. */
 export function forRandomStories(runs: number, story: (dice: Dice) => Promise<void>): Promise<void> {
   return fc.assert(
     fc.asyncProperty(fc.gen(), (generate) => story(new Dice(generate))),
     {
-      seed: Number(process.env.PLEACH_SEED ?? 1),
-      numRuns: runs * Number(process.env.PLEACH_RUNS ?? 1),
+      seed: Number(PLEACH_SEED),
+      numRuns: runs * Number(PLEACH_RUNS),
       endOnFailure: true,
     },
   )

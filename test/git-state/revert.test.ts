@@ -25,6 +25,7 @@ test.for([
     'git reset -q --hard HEAD~',
     /moved/,
   ],
+  ['a commit of a file announced anew', 'git rm -q --cached b.txt; git add -N b.txt', commit, /staging/],
   ['a new branch', '', `git switch -qc work; ${commit}`, /HEAD moved to work/],
   ['a detached commit', '', `git switch -q --detach; ${commit}`, /HEAD moved/],
   ['a renamed branch', 'git branch -qu idea', 'git branch -m main/renamed', /branch main deleted/],

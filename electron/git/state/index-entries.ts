@@ -75,10 +75,10 @@ export async function readStaged(checkout: string, commit: string): Promise<Entr
   const tree = await treeOf(checkout, commit)
   const differences = await listDifferences(checkout, 'diff-index', '--cached', '--ita-visible-in-index', tree)
   const staged = new Map(differences.entries().map(([path, [, entry]]) => [path, entry]))
-  const empty = [...staged].filter(([path, entry]) => differences.get(path)?.[2] === 'A' && emptyBlob.test(entry))
+  const empty = [...staged].filter(([, entry]) => emptyBlob.test(entry))
   if (empty.length > 0) {
     const real = await listDifferences(checkout, 'diff-index', '--cached', '--ita-invisible-in-index', tree)
-    for (const [path] of empty) if (!real.has(path)) staged.set(path, intended)
+    for (const [path] of empty) if ((real.get(path)?.[1] ?? deleted) === deleted) staged.set(path, intended)
   }
   if (differences.values().some(([, , status]) => status === 'U'))
     for (const [path, entries] of (await listIndex(checkout, '--unmerged')).entries) staged.set(path, entries)
