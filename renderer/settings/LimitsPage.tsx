@@ -27,7 +27,7 @@ const limits: LimitTable = {
     {
       path: ['limits', 'ignoredMegabytes'],
       label: 'Size of ignored folders',
-      hint: 'Together, and the smallest first. Dependencies, build output and caches are left out.',
+      hint: 'Together, without dependencies, build output and caches.',
       unit: 'MB',
     },
     { path: ['limits', 'ignoredFiles'], label: 'Files in ignored folders', wholeFrom: 1 },

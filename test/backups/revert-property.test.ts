@@ -81,8 +81,21 @@ function havoc(dice: Dice): string {
   ])
 }
 
-function havocScript(dice: Dice): string {
-  return `set +e; exec 2>/dev/null; ${Array.from({ length: 4 }, () => havoc(dice)).join('; ')}; true`
+/** The same, with hard links, and with folders that come to be ignored, by their parent or by themselves. */
+function havocWithLinksAndIgnores(dice: Dice): string {
+  const [one, other] = [dice.pick(names), dice.pick(names)]
+  if (dice.below(2) === 0) return havoc(dice)
+  return dice.pick([
+    `echo ${dice.below(9)} >>${one}; ln -f ${one} ${other}`,
+    `echo ${dice.below(9)} >>${one}`,
+    `sed -i 1d ${one}`,
+    `echo ${one}/ >.gitignore`,
+    `echo '*' >${one}/.gitignore`,
+  ])
+}
+
+function havocScript(dice: Dice, command = havoc): string {
+  return `set +e; exec 2>/dev/null; ${Array.from({ length: 4 }, () => command(dice)).join('; ')}; true`
 }
 
 test('however its conflicts are resolved, a revert writes exactly what its plan says', async ({ workspace }) => {
@@ -143,7 +156,7 @@ describe.each(Object.entries(watchers))('with the watcher %s', (_, limits) => {
       empty(workspace)
       const log = []
       for (let move = 0; move < 10; move++) {
-        const script = havocScript(dice)
+        const script = havocScript(dice, havocWithLinksAndIgnores)
         log.push({ script, before: workspace.contents(), step: await workspace.step(script) })
       }
       for (const { script, before, step } of log.toReversed()) {
