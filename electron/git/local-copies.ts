@@ -3,6 +3,7 @@ import { mkdir, rename } from 'node:fs/promises'
 import { dirname, join, resolve } from 'node:path'
 import { deleteFolder } from '../system/folders.ts'
 import { linkKeys } from './crypt.ts'
+import { synced } from './refs.ts'
 import { git, gitOn, type GitOptions, type GitResult } from './run.ts'
 
 // Both ends are folders that Pleach found, and no address from a `.gitmodules`.
@@ -45,6 +46,13 @@ export async function obtainCommit(
     return true
   }
   return false
+}
+
+/** Brings `commit` from `other`, and holds it against `git gc` unless a ref of `copy` does already. */
+export async function keepCommit(copy: string, commit: string, other: string): Promise<void> {
+  await obtainCommit(copy, commit, [other], {})
+  const holders = await gitOnCopy(copy, ['for-each-ref', '--count=1', `--contains=${commit}`])
+  if (!holders.stdout) await gitOnCopy(copy, [...synced, 'update-ref', `refs/pleach/handed-over/${commit}`, commit])
 }
 
 /**

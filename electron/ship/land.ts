@@ -4,6 +4,7 @@ import type { Db } from '../db/database.ts'
 import { refsOf } from '../git/base-branch.ts'
 import { naming } from '../git/in-the-way.ts'
 import { checkMove, findCheckoutOf, type BranchMove } from '../git/move-branch.ts'
+import { handOverSubmoduleCommits } from '../git/submodule-commits.ts'
 import { writeInCheckoutOf } from '../operations/effects/landing.ts'
 import { land } from '../operations/kinds/land.ts'
 import type { Operations } from '../operations/run.ts'
@@ -25,6 +26,7 @@ export function landOnBase(
   const { workspaceId, repository, env } = checkout
   return writeInCheckoutOf(needs, { repository, branch: base.name }, {}, async (lease) => {
     const move = await prepareLanding(checkout, base, method)
+    await handOverSubmoduleCommits(repository, checkout.directory)
     const what = { workspaceId, branch: requireBranch(checkout), tip: base.tip }
     const effect = { type: 'landing', ...what, base: base.name, from: move.from, to: move.to } as const
     const operationId = await land(needs.db, needs.operations, effect, { env, lease })

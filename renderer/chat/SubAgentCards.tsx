@@ -115,7 +115,7 @@ export function SubAgentCards({ subAgents }: { subAgents: Branch[] }): ReactNode
           ))}
           {ready.length > 1 && (
             <Button small icon={GitMerge} onClick={() => openMerge({ branches: ready })}>
-              Merge all {ready.length}
+              {ready.length === 2 ? 'Merge both' : `Merge all ${ready.length}`}
             </Button>
           )}
         </div>

@@ -19,7 +19,7 @@ testInOwnWindow('the sample project’s steps go from a command to a merge with 
   await expect(steps).toContainText('2 of 5')
   await toastOf(page, 'Reverted').getByRole('button', { name: 'Undo' }).click()
   await steps.getByRole('button', { name: 'Spawn red and blue' }).click()
-  await expect(page.getByRole('button', { name: 'Merge all 2' })).toBeVisible()
+  await expect(page.getByRole('button', { name: 'Merge both' })).toBeVisible()
   for (const name of ['Show the graph', 'Or merge from here']) await steps.getByRole('button', { name }).click()
   await page
     .getByRole('dialog')

@@ -59,6 +59,25 @@ test('a reset and an undo find the commits of submodules in the checkout too', a
   expect(await project.git('-C', directory, 'status', '--short')).toBe('')
 })
 
+test.for(['landing', 'removal'])(
+  'a commit in a submodule outlives its worktree after a %s',
+  async (end, { project }) => {
+    const { lib } = await unpushedAndOffline(project)
+    const { id: workspaceId, directory, branch } = await create(project)
+    await commitIn(project, join(directory, 'lib/inner'), { 'i.txt': 'agent\n' }, 'inner')
+    for (const folder of [join(directory, 'lib'), directory]) await commitIn(project, folder, {}, 'newer')
+    const tip = await project.git('rev-parse', branch!)
+    await project.git('config', 'user.name', 'Test')
+    await project.git('config', 'user.email', 'test@example.invalid')
+    await (end === 'landing' ? project.api.ship.land({ workspaceId, method: 'merge' }) : remove(project, directory))
+
+    await project.git('-C', join(lib, 'inner'), 'gc', '-q', '--prune=now')
+    await project.git('checkout', '-q', tip)
+    await project.git('submodule', '-q', 'update', '--no-fetch', '--recursive')
+    expect(await project.read('lib/inner/i.txt')).toBe('agent\n')
+  },
+)
+
 test("a branch's submodules are those of its files, at the commits that they belong with", async ({ project }) => {
   const { lib } = await unpushedAndOffline(project)
   const early = await project.exec('echo a >a.txt')

@@ -7,6 +7,7 @@ import type { GitPosition, Save } from '../../db/saves.ts'
 import { branchOf, commitTree, headOf, readConfig, synced, tipOf } from '../../git/refs.ts'
 import { git, gitOn } from '../../git/run.ts'
 import { withSpareIndex } from '../../git/spare-index.ts'
+import { handOverSubmoduleCommits } from '../../git/submodule-commits.ts'
 import { listSubmodules } from '../../git/submodules.ts'
 import type { SnapshotId } from '../../snapshots/manifest.ts'
 import { newId } from '../../system/ids.ts'
@@ -20,6 +21,7 @@ const refOf = (id: string): string => `refs/pleach/saved/${id}`
 export async function saveWorktree(lease: Lease, target: Examined, kind: Save['kind']): Promise<Save> {
   const { record: workspace, repository, listed, entry, intact } = target
   const id = newId()
+  if (intact) await handOverSubmoduleCommits(repository, workspace.directory)
   const [snapshot, ownBranch, index, submodules] = await Promise.all([
     intact ? saveFiles(lease, id) : null,
     readOwnBranch(repository, lease.workspace.origin?.branch),
