@@ -111,6 +111,66 @@ test('a pull goes back, since the turn made none of its commits', async ({ proje
   expect(await judge(project)).toEqual(start)
 })
 
+const addRemote = 'git clone -q --bare . ../origin; git remote add origin ../origin; git fetch -q origin'
+const push = (name: string): string => `git push -q origin ${name}`
+
+test.for([
+  [
+    'a fast-forward to its own work',
+    `git switch -qc f; ${commit}; git switch -q main; git merge -q f; git branch -qd f`,
+    'main',
+  ],
+  ['a renamed branch', `git switch -qc f; ${commit}; git branch -m g`, 'g'],
+  ['a commit moved to a new branch', `${commit}; git branch g; git reset -q --hard HEAD~`, 'g'],
+] as const)('%s goes back, but stays once it is pushed', async ([, line, branch], { project }) => {
+  await setUpRepository(project)
+  await sh(project, addRemote)
+  const start = await judge(project)
+  const turn = await project.exec(`set -e; ${line}`)
+  await revert(project, turn)
+  expect(await judge(project)).toEqual(start)
+  await undo(project)
+  await sh(project, push(branch))
+  expect((await revert(project, turn)).skipped).toEqual([
+    { path: `git: branch ${branch}`, reason: expect.stringContaining(`pushed to origin/${branch}`) },
+  ])
+  expect(await project.git('log', '-1', '--format=%s', branch)).toBe('agent')
+})
+
+test.for(['git merge -q origin/main', 'git rebase -q origin/main', 'git switch -q idea'])(
+  'what `%s` only took from a remote goes back',
+  async (line, { project }) => {
+    await setUpRepository(project)
+    await sh(project, `${addRemote}; git reset -q --hard HEAD~; git branch -qD idea`)
+    const start = await judge(project)
+    expect((await revert(project, await project.exec(line))).skipped).toEqual([])
+    expect((await judge(project)).files).toEqual(start.files)
+    expect(await project.git('branch', '--format=%(refname:short) %(subject)')).toBe('main first')
+  },
+)
+
+test('a rebase is named as one, and not after the commits of the user', async ({ project }) => {
+  await setUpRepository(project)
+  await sh(project, `${addRemote}; git reset -q --hard HEAD~; echo mine >b.txt; git commit -qam mine`)
+  const turn = await project.exec('touch c.txt; git add .; git commit -qm agent; git pull -q --rebase origin main')
+  expect(turn.git).toEqual([expect.stringMatching(/, with "agent", and a rebase$/)])
+})
+
+test('a rewind keeps a pushed release with its tag, and takes back what came after', async ({ project }) => {
+  await setUpRepository(project)
+  await sh(project, addRemote)
+  const first = await project.exec('true')
+  await project.exec(`${commit}; git tag -am v1 v1; ${push('main v1')}`)
+  await project.exec('echo later >b.txt; git commit -qam later; git tag v2')
+  const end = await judge(project)
+  const { skipped } = await project.api.operations.rewind({ id: first.id })
+  expect(skipped.map(({ path }) => path)).toEqual(['git: branch main', 'git: tag v1'])
+  expect([await project.git('describe'), await project.git('tag')]).toEqual(['v1', 'v1'])
+  expect(await project.git('status', '-s')).toBe(' M a.txt')
+  await undo(project)
+  expect(await judge(project)).toEqual(end)
+})
+
 test('what the user stages later stays staged', async ({ project }) => {
   await setUpRepository(project)
   const turn = await project.exec(commit)

@@ -2,8 +2,8 @@ import { existsSync } from 'node:fs'
 import { open } from 'node:fs/promises'
 import { resolve } from 'node:path'
 import { attempt } from 'es-toolkit'
-import { changesBetween, kindOf, nameOf, readHead, type GitChange, type GitState } from './changes.ts'
-import { readReflog } from './read.ts'
+import { changesBetween, kindOf, nameOf, readHead, type GitChange, type GitState, type Made } from './changes.ts'
+import { findObjects, readReflog } from './read.ts'
 
 /** A git command that a turn ran. */
 interface Command {
@@ -42,14 +42,36 @@ function count(commands: readonly Command[], names: readonly string[], word = /.
     .length
 }
 
-/** The commits that the commands made on a ref, or null if its reflog shows a move that none of them can have made. */
+/** Whether a name that a command was given stands for what a remote has. */
+async function isFetched(checkout: string, name: string): Promise<boolean> {
+  if (/^(FETCH_HEAD$|(refs\/)?remotes\/)|@\{(u|push)/i.test(name)) return true
+  return (await findObjects(checkout, [`refs/remotes/${name}`, `refs/remotes/${name}/HEAD`])).size > 0
+}
+
+/** What one entry of a reflog put on its ref, unless that only came from a remote. */
+async function madeBy(checkout: string, { id, message, subject }: Made & { message: string }): Promise<Made[]> {
+  const forward = /^merge (.+): Fast-forward|^branch: (?:Created from|Reset to) (.+)/.exec(message)
+  const [, merged, start] = forward ?? []
+  const source = merged ?? start
+  if (source) return (await isFetched(checkout, source)) ? [] : [{ id, subject, how: 'brought' }]
+  // A rebase with nothing to replay only moves forward.
+  if (message.endsWith(` onto ${id}`)) return []
+  if (/^(pull|rebase)\b[^:]*\(finish\)/.test(message)) return [{ id, subject, how: 'rebased' }]
+  const makes = /^(am|cherry-pick|commit|merge|pull|rebase|revert)\b(?!.*(: Fast-forward|\((start|abort)\)))/i
+  return makes.test(message) ? [{ id, subject }] : []
+}
+
+/** The commits that the commands put on a ref, or null if its reflog shows a move that none of them can have made. */
 async function madeOn(
   checkout: string,
   commands: readonly Command[],
   ref: string,
-  from: string | null,
-): Promise<GitChange['made'] | null> {
+  earlier: GitState,
+): Promise<Made[] | null> {
   const reflog = await readReflog(checkout, ref, longestReflog)
+  // A branch that was renamed or copied brings its old reflog along.
+  const oldNames = reflog.flatMap(({ message }) => /^Branch: (?:renamed|copied) (\S+)/.exec(message)?.[1] ?? [])
+  const from = [ref, ...oldNames].map((name) => earlier.values[name]?.split(' ').at(-1)).find(Boolean)
   const start = reflog.findIndex(({ id }) => id === from)
   const moves = reflog.slice(0, start < 0 ? undefined : start).toReversed()
   const verbs = moves.map(({ message }) =>
@@ -61,14 +83,8 @@ async function madeOn(
     commands.filter(({ failed }) => !failed),
     ['commit'],
   )
-  // A branch that was renamed or copied brings its old reflog along.
-  const isRenamed = from === null && verbs.includes('Branch')
-  if (isRenamed) return []
   if (verbs.some(isOthers) || verbs.filter((verb) => verb === 'commit').length > commits) return null
-  const makes = /^(am|cherry-pick|commit|merge|pull|rebase|revert)\b(?!.*(: Fast-forward|\((start|abort)\)))/i
-  return moves
-    .filter(({ message }) => makes.test(message))
-    .map(({ id, message }) => ({ id, subject: message.replace(/^.*?: /, '') }))
+  return (await Promise.all(moves.map((move) => madeBy(checkout, move)))).flat()
 }
 
 function isNamed(commands: readonly Command[], change: GitChange): boolean {
@@ -110,7 +126,7 @@ export async function tracedChanges(
     // A rebase may move the branches that are stacked below its own.
     const isStacked = hasReflog && before !== null && count(commands, ['rebase']) > 0
     if (earlier.elsewhere[key] || later.elsewhere[key] || !(isHead || isStacked || isNamed(commands, change))) continue
-    const made = hasReflog ? await madeOn(checkout, commands, key, before) : []
+    const made = hasReflog ? await madeOn(checkout, commands, key, earlier) : []
     if (made) own.push({ ...change, made })
   }
 
@@ -120,7 +136,7 @@ export async function tracedChanges(
   const writers =
     was.ref === is.ref ? [...movers, ...stagers, 'checkout', 'commit', 'stash', 'switch', 'update-ref'] : switchers
   if (count(commands, writers, /^(?!list$|show$)/) === 0 || isOthers(was.ref) || isOthers(is.ref)) return own
-  const made = is.ref || !all.has('HEAD') ? [] : await madeOn(checkout, commands, 'HEAD', was.commit)
+  const made = is.ref || !all.has('HEAD') ? [] : await madeOn(checkout, commands, 'HEAD', earlier)
   if (!made) return own
   const head = (all.get('HEAD') ?? []).map((change) => ({ ...change, made }))
   return [...own, ...head, ...(all.get('staged') ?? []), ...(all.get('underWay') ?? [])]

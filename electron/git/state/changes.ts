@@ -17,12 +17,19 @@ export interface GitState {
   readonly config: readonly (readonly [string, string])[]
 }
 
+export interface Made {
+  readonly id: string
+  readonly subject: string
+  /** Where the commit is no new work: the tip of a rebase, or one that was `brought` from a local branch. */
+  readonly how?: 'rebased' | 'brought'
+}
+
 export interface GitChange {
   readonly key: string
   readonly before: string | null
   readonly after: string | null
-  /** The commits that a turn made on this ref, oldest first. Others may come to rely on them. */
-  readonly made?: readonly { readonly id: string; readonly subject: string }[]
+  /** The commits that a turn put on this ref, oldest first. Others may come to rely on them. */
+  readonly made?: readonly Made[]
   /** For a stash, how many lay below it. */
   readonly depth?: number
   /** For a branch that comes or goes, its settings. */

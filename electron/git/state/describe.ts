@@ -27,15 +27,23 @@ export function subjectOf(change: GitChange): string {
   return kind === 'HEAD' ? key : `${workIn(after ?? before)} under way`
 }
 
+function workOn({ after, made = [] }: GitChange): string {
+  const commits = made.filter(({ how }) => !how)
+  const last = commits.at(-1)
+  const words = [
+    ...(last ? [`"${last.subject}"${commits.length > 1 ? ` and ${commits.length - 1} more` : ''}`] : []),
+    ...(made.some(({ how }) => how === 'rebased') ? ['a rebase'] : []),
+  ]
+  return words.length > 0 ? `, ${after?.endsWith(made.at(-1)!.id) ? 'with' : 'without'} ${words.join(', and ')}` : ''
+}
+
 function describe(change: GitChange): string[] {
-  const { before, after, made = [] } = change
+  const { before, after } = change
   const kind = kindOf(change)
   const subject = subjectOf(change)
   if (kind === 'underWay') return [after === null ? `${workIn(before)} no longer under way` : subject]
   if (kind === 'stash') return [`${subject} ${after === null ? 'dropped' : 'added'}`]
-  const last = made.at(-1)
-  const commits = `"${last?.subject}"${made.length > 1 ? ` and ${made.length - 1} more` : ''}`
-  const work = last ? `, ${after?.endsWith(last.id) ? 'with' : 'without'} ${commits}` : ''
+  const work = workOn(change)
   // A commit moves HEAD with its branch, which says it all.
   if (kind === 'HEAD') return placeOf(before) === placeOf(after) ? [] : [`HEAD moved to ${placeOf(after)}${work}`]
   return [

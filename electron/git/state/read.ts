@@ -34,10 +34,26 @@ export async function findObjects(
 }
 
 /** Newest first. */
-export async function readReflog(checkout: string, ref: string, most = -1): Promise<{ id: string; message: string }[]> {
-  const args = ['log', '--walk-reflogs', '--no-show-signature', `--max-count=${most}`, '--format=%H %gs', ref, '--']
-  const lines = (await git(checkout, args)).stdout.matchAll(/^(\w+) (.*)$/gm)
-  return Array.from(lines, ([, id = '', message = '']) => ({ id, message }))
+export async function readReflog(
+  checkout: string,
+  ref: string,
+  most = -1,
+): Promise<{ id: string; message: string; subject: string }[]> {
+  const args = [
+    'log',
+    '--walk-reflogs',
+    '--no-show-signature',
+    `--max-count=${most}`,
+    '--format=%H %gs%x00%s',
+    ref,
+    '--',
+  ]
+  const lines = (await git(checkout, args)).stdout.split('\n').filter(Boolean)
+  return lines.map((line) => {
+    const [entry = '', subject = ''] = line.split('\0')
+    const space = entry.indexOf(' ')
+    return { id: entry.slice(0, space), message: entry.slice(space + 1), subject }
+  })
 }
 
 export async function readGitState(checkout: string): Promise<GitState> {
