@@ -54,7 +54,7 @@ function isDegenerate(text: string): boolean {
 function inert(node: Nodes, parent: Nodes['type']): Nodes {
   if (node.type === 'html') {
     const isBlock = ['root', 'blockquote', 'listItem', 'footnoteDefinition'].includes(parent)
-    return isBlock ? code(node.value) : { type: 'text', value: node.value }
+    return isBlock ? paragraph(node.value) : { type: 'text', value: node.value }
   }
   if ('url' in node && !/^(https?|mailto):/i.test(node.url)) node.url = ''
   if (node.type === 'image' || node.type === 'imageReference') {

@@ -1,7 +1,9 @@
 import { knownCommits, sharedCommits } from '../git/common-history.ts'
 import { git } from '../git/run.ts'
-import { absent, modeOf, type PathChange, type SnapshotId } from '../snapshots/manifest.ts'
+import { snapshotWith } from '../snapshots/apply.ts'
+import { absent, modeOf, type PathChange, type SnapshotId, type Transition } from '../snapshots/manifest.ts'
 import { ancestorsOf, pathFromBytes } from '../snapshots/paths.ts'
+import type { Store } from '../snapshots/store.ts'
 import { reachableFrom, type Versions } from './bases.ts'
 import { type Committed, committedState, gitSubmodule, storeCommitted } from './committed.ts'
 import { resolveDispute } from './resolve.ts'
@@ -67,6 +69,45 @@ async function changesBetween(base: Sketch, checkout: string, from: string, to: 
   }))
 }
 
+async function mergeCommits(sketch: Sketch, checkout: string, from: string, to: string): Promise<void> {
+  const changes = await changesBetween(sketch, checkout, from, to)
+  const emptied = changes.filter(({ after }) => !exists(after)).flatMap(({ path }) => ancestorsOf(path))
+  for (const folder of emptied) sketch.folders.set(folder, absent)
+  await mergeInto(sketch, { changes, base: sketch.now, label: 'what was pulled' })
+}
+
+/**
+ * Has a revert of `steps` stop short of what git changed between each pair of commits. A file in which that cannot be
+ * told from the rest is `entangled`, and stays as the steps left it.
+ */
+export async function sparingCommits(
+  store: Store,
+  checkout: string,
+  steps: readonly Transition[],
+  pairs: readonly (readonly [string, string])[],
+): Promise<{ steps: readonly Transition[]; entangled: string[] }> {
+  const [start, end] = [steps[0]?.before, steps.at(-1)?.after]
+  const entangled = new Set<string>()
+  if (!start || !end || pairs.length === 0) return { steps, entangled: [] }
+  let goal = start
+  for (const [from, to] of pairs) {
+    const sketch = new Sketch(store, goal, 'before', undefined)
+    sketch.sources.push(end)
+    await mergeCommits(sketch, checkout, from, to)
+    for (const path of sketch.disputes.keys()) entangled.add(path)
+    goal = await asBase(sketch)
+  }
+  const left = []
+  for (const path of entangled) {
+    const [before, after] = [await store.stateAt(goal, path), await store.stateAt(end, path)]
+    if (before && after) left.push({ path, before, after })
+  }
+  return {
+    steps: [{ before: await snapshotWith(store, goal, left), after: start }, ...steps],
+    entangled: [...entangled],
+  }
+}
+
 /** A merge's base, with the git commits that both sides have got since. Those are then no change of either. */
 export async function withPulled(merge: Sketch, start: SnapshotId, parties: Parties): Promise<SnapshotId> {
   const { checkout, versions } = parties
@@ -85,10 +126,7 @@ export async function withPulled(merge: Sketch, start: SnapshotId, parties: Part
       if (from === undefined || from === pulled) continue
       const sketch = new Sketch(merge.store, base, 'the base', merge.signal, merge.merging)
       sketch.sources.push(merge.now, ...merge.sources)
-      const changes = await changesBetween(sketch, checkout, from, pulled)
-      const emptied = changes.filter(({ after }) => !exists(after)).flatMap(({ path }) => ancestorsOf(path))
-      for (const folder of emptied) sketch.folders.set(folder, absent)
-      await mergeInto(sketch, { changes, base, label: 'what was pulled' })
+      await mergeCommits(sketch, checkout, from, pulled)
       // What the base had not committed, both sides have since committed or given up.
       if (had.includes(from))
         for (const dispute of sketch.disputes.values()) await resolveDispute(sketch, dispute, 'take')

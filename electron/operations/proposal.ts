@@ -28,7 +28,17 @@ export interface Scene {
   presentOf(branchId: string): Promise<Version>
   /** What these commits did to git's state, in order, as far as they did it in this branch's workspace. */
   gitOf(commits: readonly CommitRecord[]): GitChange[]
-  planGit(wanted: readonly GitChange[]): Promise<GitPlan>
+  planBoth(request: TakingBack): Promise<{ plan: Plan; git: GitPlan }>
+}
+
+/** A way back for the files and for git's state. */
+interface TakingBack {
+  /** Oldest first. */
+  readonly steps: readonly Transition[]
+  readonly now: SnapshotId
+  readonly wanted: readonly GitChange[]
+  /** The commits whose work goes, oldest first. */
+  readonly leaving: readonly CommitRecord[]
 }
 
 export type OperationCommit = Exclude<CommitRecord, { kind: 'root' | 'turn' | 'compaction' }>

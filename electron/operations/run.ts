@@ -145,16 +145,15 @@ export class Operations {
     const { db, files, workspaces, leaving } = this.#needs
     await files.verified(branchId)
     const branch = db.branches.get(branchId)
+    const basics = { branch, store: await files.store(branch), signal: AbortSignal.any(present(cancel, leaving)) }
     return {
+      ...basics,
       db,
-      branch,
       resolve,
       view: new View(db, branch.headId),
-      store: await files.store(branch),
-      signal: AbortSignal.any(present(cancel, leaving)),
       present: (include) => files.present(branchId, include),
       presentOf: (id) => files.verified(id).then(() => files.present(id)),
-      ...gitScene(db, workspaces, branch),
+      ...gitScene(db, workspaces, basics),
     }
   }
 

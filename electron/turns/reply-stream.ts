@@ -27,6 +27,14 @@ export class ReplyStream {
     this.#needs.events.emit('part.changed', this.#projectId, { ...this.#where, index, part })
   }
 
+  /** Saved before the call can write, or after a crash it would read as one that never ran. */
+  beginWrite(callId: string): void {
+    const index = this.#parts.findLastIndex((part) => part.type === 'tool' && part.callId === callId)
+    const part = this.#parts[index]
+    if (part?.type === 'tool' && part.status === 'pending') this.set(index, { ...part, status: 'running' })
+    this.save()
+  }
+
   append(index: number, text: string): void {
     const part = this.#parts[index]
     if (!part || part.type === 'plan') return

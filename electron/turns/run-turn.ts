@@ -174,9 +174,9 @@ function hostFor(
     },
     approve: (request) => approvals.seek(message, commit, request, signal),
     async beginWrite(callId, paths) {
-      reply.save()
       await backup.begin(callId, paths, signal)
       await git.begin()
+      reply.beginWrite(callId)
     },
     async endWrite(callId) {
       await git.end().finally(() => backup.end(callId))

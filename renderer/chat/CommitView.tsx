@@ -7,7 +7,7 @@ import { AttachedImage } from '../ui/AttachedImage.tsx'
 import './commit.css'
 import { FileChips } from './FileChips.tsx'
 import { OperationCard } from './OperationCard.tsx'
-import { GitChanges } from '../ui/GitChanges.tsx'
+import { GitChanges, isOfGit } from '../ui/GitChanges.tsx'
 import { PartView } from './PartView.tsx'
 import { Step } from './Step.tsx'
 import { Working } from './Working.tsx'
@@ -32,11 +32,12 @@ function Prompt({ commit: { prompt, images, agent } }: { commit: Commit }): Reac
   )
 }
 
-function Changes({ commit: { id, kind, files, git, uncovered } }: { commit: Commit }): ReactNode {
+function Changes({ commit: { id, kind, files, git, uncovered: all } }: { commit: Commit }): ReactNode {
+  const uncovered = all.filter((entry) => !isOfGit(entry))
   return (
     <>
       <FileChips files={files} scope={{ type: 'commit', id }} />
-      <GitChanges lines={git} />
+      <GitChanges lines={git} skipped={all} />
       {uncovered.length > 0 && (
         <Step
           icon={<EyeOff />}

@@ -1,7 +1,7 @@
 import { useState, type ReactNode } from 'react'
 import { Button } from '../ui/Button.tsx'
 import { Dialog } from '../ui/Dialog.tsx'
-import { GitChanges } from '../ui/GitChanges.tsx'
+import { GitChanges, isOfGit } from '../ui/GitChanges.tsx'
 import { Segmented } from '../ui/Segmented.tsx'
 import { Loaded } from '../ui/states.tsx'
 import type { PlanRequest } from '../dialogs/operations.ts'
@@ -35,7 +35,7 @@ export default function PlanDialog({ request }: { request: PlanRequest }): React
     },
     settle,
   )
-  const gitLines = plan.load.value?.git ?? []
+  const { git = [], skipped = [] } = plan.load.value ?? {}
   const optional: OptionalFiles = { paths: optionalPaths, leftOut, onChange: setLeftOut }
   const names = { ours: 'As it is now', theirs: `After the ${verb.toLowerCase()}` }
   function cancel(): void {
@@ -75,12 +75,12 @@ export default function PlanDialog({ request }: { request: PlanRequest }): React
         </div>
       )}
       {plan.renewal}
-      {gitLines.length > 0 && (
+      {(git.length > 0 || skipped.some(isOfGit)) && (
         <div className="plan-bar">
           {files ? (
             <span className="muted">With files left out, git’s state stays as it is.</span>
           ) : (
-            <GitChanges lines={gitLines} />
+            <GitChanges lines={git} skipped={skipped} />
           )}
         </div>
       )}

@@ -8,6 +8,7 @@ import { FileList, ListRow, PagedList, PathName } from '../review/FileList.tsx'
 import { FileView } from '../review/FileView.tsx'
 import { Button } from '../ui/Button.tsx'
 import { plural } from '../ui/format.ts'
+import { isOfGit } from '../ui/GitChanges.tsx'
 import { Empty } from '../ui/states.tsx'
 import { ConflictView } from './ConflictView.tsx'
 import { IgnoredFiles, type IgnoredOffer } from './IgnoredFiles.tsx'
@@ -89,7 +90,7 @@ export function PlanView(props: PlanViewProps): ReactNode {
   const files = foldRenames(clean.filter(({ path }) => !offered.has(path)))
   const allPages = [
     ...pages,
-    ...skippedPage(outcome.skipped.filter(({ path }) => offered.get(path)?.brought !== false)),
+    ...skippedPage(outcome.skipped.filter((it) => !isOfGit(it) && offered.get(it.path)?.brought !== false)),
   ]
   const changes = [...conflicts, ...files, ...clean.filter(({ path }) => offered.has(path)), ...offered.values()]
   const page = allPages.find(({ id }) => id === shown?.page) ?? (changes.length === 0 ? allPages[0] : undefined)

@@ -32,6 +32,7 @@ test('a killed command is closed as interrupted, leaves no process, and is rever
   expect(await project.api.commits.get({ id })).toMatchObject({
     status: 'interrupted',
     previewRevert: true,
+    parts: [{ output: expect.stringContaining('while this call ran') }],
     files: [{ path: 'kept/0.txt', change: 'modified' }],
   })
   await project.api.operations.revert({ id })

@@ -61,13 +61,23 @@ async function madeBy(checkout: string, { id, message, subject }: Made & { messa
   return makes.test(message) ? [{ id, subject }] : []
 }
 
+/** The commit of others that one entry of a reflog built on. */
+async function pulledBy(checkout: string, { id, message }: { id: string; message: string }): Promise<string[]> {
+  const onto = /\(finish\): .* onto (\w+)$/.exec(message)?.[1]
+  if (onto) return [onto]
+  if (/^commit \(merge\): Merge (remote-tracking branch |branch '.*' of )/.test(message)) return [`${id}^2`]
+  const source = /^(?:merge (?=.+: )|reset: moving to |branch: (?:Created from|Reset to) )([^:]+)/.exec(message)?.[1]
+  if (!(source ? await isFetched(checkout, source) : /^pull\b[^(]*: /.test(message))) return []
+  return [message.includes(': Merge made') ? `${id}^2` : id]
+}
+
 /** The commits that the commands put on a ref, or null if its reflog shows a move that none of them can have made. */
 async function madeOn(
   checkout: string,
   commands: readonly Command[],
   ref: string,
   earlier: GitState,
-): Promise<Made[] | null> {
+): Promise<Pick<GitChange, 'made' | 'pulled'> | null> {
   const reflog = await readReflog(checkout, ref, longestReflog)
   // A branch that was renamed or copied brings its old reflog along.
   const oldNames = reflog.flatMap(({ message }) => /^Branch: (?:renamed|copied) (\S+)/.exec(message)?.[1] ?? [])
@@ -84,7 +94,8 @@ async function madeOn(
     ['commit'],
   )
   if (verbs.some(isOthers) || verbs.filter((verb) => verb === 'commit').length > commits) return null
-  return (await Promise.all(moves.map((move) => madeBy(checkout, move)))).flat()
+  const made = (await Promise.all(moves.map((move) => madeBy(checkout, move)))).flat()
+  return { made, pulled: (await Promise.all(moves.map((move) => pulledBy(checkout, move)))).flat() }
 }
 
 function isNamed(commands: readonly Command[], change: GitChange): boolean {
@@ -126,8 +137,8 @@ export async function tracedChanges(
     // A rebase may move the branches that are stacked below its own.
     const isStacked = hasReflog && before !== null && count(commands, ['rebase']) > 0
     if (earlier.elsewhere[key] || later.elsewhere[key] || !(isHead || isStacked || isNamed(commands, change))) continue
-    const made = hasReflog ? await madeOn(checkout, commands, key, earlier) : []
-    if (made) own.push({ ...change, made })
+    const made = hasReflog ? await madeOn(checkout, commands, key, earlier) : {}
+    if (made) own.push({ ...change, ...made })
   }
 
   // HEAD, the index and the work under way stand or fall together.
@@ -136,8 +147,8 @@ export async function tracedChanges(
   const writers =
     was.ref === is.ref ? [...movers, ...stagers, 'checkout', 'commit', 'stash', 'switch', 'update-ref'] : switchers
   if (count(commands, writers, /^(?!list$|show$)/) === 0 || isOthers(was.ref) || isOthers(is.ref)) return own
-  const made = is.ref || !all.has('HEAD') ? [] : await madeOn(checkout, commands, 'HEAD', earlier)
+  const made = is.ref || !all.has('HEAD') ? {} : await madeOn(checkout, commands, 'HEAD', earlier)
   if (!made) return own
-  const head = (all.get('HEAD') ?? []).map((change) => ({ ...change, made }))
+  const head = (all.get('HEAD') ?? []).map((change) => ({ ...change, ...made }))
   return [...own, ...head, ...(all.get('staged') ?? []), ...(all.get('underWay') ?? [])]
 }

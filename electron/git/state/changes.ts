@@ -30,6 +30,8 @@ export interface GitChange {
   readonly after: string | null
   /** The commits that a turn put on this ref, oldest first. Others may come to rely on them. */
   readonly made?: readonly Made[]
+  /** Names of the commits of others that a turn pulled, or rebased onto. */
+  readonly pulled?: readonly string[]
   /** For a stash, how many lay below it. */
   readonly depth?: number
   /** For a branch that comes or goes, its settings. */
@@ -74,7 +76,9 @@ export function joined(changes: readonly GitChange[]): GitChange[] {
     const run = runs.get(change.key) ?? []
     const last = run.at(-1)?.after === change.before ? run.pop() : undefined
     const made = [...(last?.made ?? []), ...(change.made ?? [])]
-    const whole = { ...last, ...change, before: (last ?? change).before, ...(made.length > 0 && { made }) }
+    const pulled = [...(last?.pulled ?? []), ...(change.pulled ?? [])]
+    const lists = { ...(made.length > 0 && { made }), ...(pulled.length > 0 && { pulled }) }
+    const whole = { ...last, ...change, before: (last ?? change).before, ...lists }
     runs.set(change.key, whole.before === whole.after ? run : [...run, whole])
   }
   return [...runs.values()].flat()

@@ -1,10 +1,10 @@
 import { existsSync, globSync, readFileSync, statSync } from 'node:fs'
-import { join, resolve } from 'node:path'
+import { dirname, join, resolve } from 'node:path'
 import { branchOf, readConfig } from '../refs.ts'
 import { git } from '../run.ts'
 import type { GitState } from './changes.ts'
 import { readStaged } from './index-entries.ts'
-import { readUnderWay, underWayFolders, underWayRefs } from './under-way.ts'
+import { readUnderWay, underWayFiles, underWayFolders, underWayRefs } from './under-way.ts'
 
 /** Git's own folder for a checkout, and the one that its worktrees share, as gitrepository-layout has them. */
 export function foldersOf(checkout: string): { own: string; shared: string } {
@@ -86,15 +86,21 @@ export async function readGitState(checkout: string): Promise<GitState> {
   return { values, elsewhere, stash: stash.map(({ id }) => id), config }
 }
 
-/** Git replaces each of its files by a rename, so any change shows in the time of one of these folders. */
+/**
+ * Git replaces each of its files by a rename, so any change shows in the time of one of these. Its own folder is not
+ * among them, since a mere `git status` makes a lock there.
+ */
 function watchedPaths(checkout: string): string[] {
   const { own, shared } = foldersOf(checkout)
-  const found = globSync('refs/{heads,tags}/**', { cwd: shared, withFileTypes: true })
+  const found = globSync(['refs/{heads,tags}/**', 'worktrees/*'], { cwd: shared, withFileTypes: true })
+  const folders = found.filter((entry) => entry.isDirectory()).map((entry) => join(entry.parentPath, entry.name))
+  const isWorktree = (folder: string): boolean => dirname(folder) === join(shared, 'worktrees')
+  const ownNames = ['index', ...underWayRefs, ...underWayFiles, ...underWayFolders]
   return [
-    join(checkout, '.git'),
-    ...['', 'reftable', ...underWayFolders].map((name) => join(own, name)),
-    ...['', 'reftable', 'refs', 'logs/refs'].map((name) => join(shared, name)),
-    ...found.filter((entry) => entry.isDirectory()).map((entry) => join(entry.parentPath, entry.name)),
+    ...[own, shared, ...folders.filter(isWorktree)].flatMap((it) => [join(it, 'HEAD'), join(it, 'reftable')]),
+    ...ownNames.map((name) => join(own, name)),
+    ...['config', 'packed-refs', 'refs', 'logs/refs', 'worktrees'].map((name) => join(shared, name)),
+    ...folders.filter((folder) => !isWorktree(folder)),
   ]
 }
 

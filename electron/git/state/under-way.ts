@@ -5,7 +5,7 @@ import { git } from '../run.ts'
 /** A reftable holds these, so only git can read and write them. */
 export const underWayRefs = ['CHERRY_PICK_HEAD', 'REVERT_HEAD', 'REBASE_HEAD', 'MERGE_AUTOSTASH']
 export const underWayFolders = ['rebase-merge', 'rebase-apply', 'sequencer']
-const files = ['MERGE_HEAD', 'MERGE_MODE', 'MERGE_MSG']
+export const underWayFiles = ['MERGE_HEAD', 'MERGE_MODE', 'MERGE_MSG']
 /** Git may leave the others behind when the work has ended. */
 const proof = /^(MERGE_HEAD|CHERRY_PICK_HEAD|REVERT_HEAD)$|\//
 
@@ -19,7 +19,7 @@ export function readUnderWay(folder: string, refs: Contents): string | null {
 
 function readFiles(folder: string): Contents {
   const inFolders = underWayFolders.filter((name) => existsSync(join(folder, name))).map((name) => `${name}/**`)
-  const found = globSync([...files, ...inFolders], { cwd: folder, withFileTypes: true })
+  const found = globSync([...underWayFiles, ...inFolders], { cwd: folder, withFileTypes: true })
   const paths = found.filter((entry) => entry.isFile()).map((entry) => join(entry.parentPath, entry.name))
   const read = (path: string): [string, string] => [
     relative(folder, path).replaceAll(sep, '/'),
@@ -39,7 +39,8 @@ export async function writeUnderWay(
   const isOthers = ([name, text]: [string, string]): boolean =>
     proof.test(name) && text !== old[name] && !wanted[name]?.startsWith(text)
   if (Object.entries(readFiles(folder)).some(isOthers)) return false
-  for (const name of [...files, ...underWayFolders]) rmSync(join(folder, name), { recursive: true, force: true })
+  for (const name of [...underWayFiles, ...underWayFolders])
+    rmSync(join(folder, name), { recursive: true, force: true })
   for (const name of underWayRefs.filter((each) => each in old || each in wanted))
     await git(checkout, ['update-ref', '--no-deref', ...(wanted[name] ? [name, wanted[name]] : ['-d', name])])
   for (const [name, text] of Object.entries(wanted).filter(([each]) => !underWayRefs.includes(each))) {

@@ -64,7 +64,7 @@ function chainFrom(db: Db, commit: CommitRecord, mark: Mark): { subject: CommitR
  * conflict's resolution overwrote comes back too.
  */
 export async function proposeSetReverted(scene: Scene, commitId: string, wanted: boolean, verb: string): Proposing {
-  const { db, branch, view, signal } = scene
+  const { db, branch, view } = scene
   const commit = db.commits.get(commitId)
   requireHeld(scene, commit)
   if (view.isReverted(commitId) === wanted)
@@ -103,11 +103,16 @@ export async function proposeSetReverted(scene: Scene, commitId: string, wanted:
   const dropsWork = Object.entries(marks).some(
     ([it, now]) => now.reverted && !view.isReverted(it) && isWork(db.commits.get(it)),
   )
-  const git = await scene.planGit(replays ? scene.gitOf([subject]) : undoing(scene.gitOf([writer])))
+  const { git, plan } = await scene.planBoth({
+    steps: toTakeBack(scene, writer, manifest, before),
+    now: before,
+    wanted: replays ? scene.gitOf([subject]) : undoing(scene.gitOf([writer])),
+    leaving: reverted ? [subject] : [],
+  })
   return {
     before,
     git,
-    plan: await planRevert(scene.store, toTakeBack(scene, writer, manifest, before), before, { signal }),
+    plan,
     // The ancestry returns to what a rewind of the files left, and keeps what came after it.
     versionParents: fields.jumps.files
       ? present(latest.previousVersionId, branch.versionId === latest.id ? null : branch.versionId)
@@ -116,7 +121,7 @@ export async function proposeSetReverted(scene: Scene, commitId: string, wanted:
     whyIdle({ changes, kept, movesGit }) {
       if (changes.length > 0 || (movesGit && kept.size === 0)) return null
       const hasFiles = netChanges(manifest).length > 0
-      if (!hasFiles && git.stays.length > 0) return `Git's state has to stay as it is, so ${stays}`
+      if (kept.size === 0 && git.stays.length > 0) return `Git's state has to stay as it is, so ${stays}`
       if (!hasFiles || (kept.size === 0 && !dropsWork)) return null
       return `${kept.size > 0 ? 'Every file was left as it is' : 'Its changes are not in the files now'}, so ${stays}`
     },
@@ -125,18 +130,18 @@ export async function proposeSetReverted(scene: Scene, commitId: string, wanted:
 
 /** Returns to where the branch stood before `jump`. What followed it leaves with it, files and conversation alike. */
 async function proposeJumpBack(scene: Scene, jump: CommitRecord, commit: Revert): Proposing {
-  const { db, branch, signal } = scene
+  const { db, branch } = scene
   const { left, joined } = pathBetween(db, branch.headId, jump.id)
   if (joined.length > 0)
     throw new PleachError('RefusedError', `"${jump.title}" was set aside. Rewind to the turn that you want instead.`)
   const span = new Span(db, left, new View(db, jump.previousHeadId), true)
   const manifest = db.manifests.of(jump.id)
   const { snapshot: before } = await scene.present([...pathsOf(manifest), ...span.paths])
-  const transitions = [...transitionsOf(manifest), ...span.toTakeBack(scene, before)]
+  const steps = [...transitionsOf(manifest), ...span.toTakeBack(scene, before)]
+  const wanted = undoing(scene.gitOf([jump, ...span.undone]))
   return {
     before,
-    plan: await planRevert(scene.store, transitions, before, { signal }),
-    git: await scene.planGit(undoing(scene.gitOf([jump, ...span.undone]))),
+    ...(await scene.planBoth({ steps, now: before, wanted, leaving: span.undone })),
     versionParents: present(jump.previousVersionId),
     carried: span.carried,
     commit: {

@@ -9,7 +9,6 @@ import { requireSameSession } from '../../graph/branching.ts'
 import { linksTo, pathBetween } from '../../graph/lines.ts'
 import { View } from '../../graph/marks.ts'
 import { lineOwnerOf } from '../../graph/set-aside.ts'
-import { planRevert } from '../../merge/take-back.ts'
 import type { Transition } from '../../snapshots/manifest.ts'
 import { isWork, narrateMarks, type Proposal, type Scene } from '../proposal.ts'
 import { Span } from '../span.ts'
@@ -42,7 +41,7 @@ function branchOnLineOf(db: Db, node: CommitRecord, askedFrom = ''): BranchRecor
  * snapshot, so hand edits and other sessions' work stay.
  */
 async function proposeRewind(scene: Scene, node: CommitRecord, only: RewindInput['only']): Proposing {
-  const { db, branch, signal } = scene
+  const { db, branch } = scene
   const { left, joined } = pathBetween(db, branch.headId, node.id)
   if (left.length + joined.length === 0)
     throw new PleachError('NothingToDoError', `"${node.title}" is already the latest commit of ${branch.label}.`)
@@ -56,7 +55,8 @@ async function proposeRewind(scene: Scene, node: CommitRecord, only: RewindInput
   const { snapshot: before } = await scene.present(jumps.files ? [...leaving.paths, ...joining.paths] : [])
   const takeBack = (span: Span): Transition[] => (jumps.files ? span.toTakeBack(scene, before) : [])
   const replayed = takeBack(joining).map((it) => ({ before: it.after, after: it.before }))
-  const transitions = [...replayed.toReversed(), ...takeBack(leaving)]
+  const steps = [...replayed.toReversed(), ...takeBack(leaving)]
+  const wanted = jumps.files ? [...undoing(scene.gitOf(leaving.undone)), ...scene.gitOf(joining.undone)] : []
 
   const place = placeOf(db, node).title
   const withFiles = (line: readonly CommitRecord[]): CommitRecord[] =>
@@ -74,10 +74,7 @@ async function proposeRewind(scene: Scene, node: CommitRecord, only: RewindInput
   const fork = joined.length > 0 ? node.id : left.find(isWork)?.previousVersionId
   const proposal = {
     before,
-    plan: await planRevert(scene.store, transitions, before, { signal }),
-    git: jumps.files
-      ? await scene.planGit([...undoing(scene.gitOf(leaving.undone)), ...scene.gitOf(joining.undone)])
-      : undefined,
+    ...(await scene.planBoth({ steps, now: before, wanted, leaving: leaving.undone })),
     versionParents: jumps.files && fork ? [fork] : undefined,
   }
 
