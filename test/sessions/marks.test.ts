@@ -179,3 +179,23 @@ test("a sub-agent's merge leaves a turn that was restored after a rewind", async
   await merge(project, [branchId])
   expect([await isReverted(project, turn), namesIn(project.directory)]).toEqual([false, ['first', 'red']])
 })
+
+test("a fork's revert and its undo do not restore a turn that the target has reverted", async ({ project }) => {
+  const turn = await write(project, 'first')
+  const { branchId } = await project.api.branches.fork({ commitId: turn.id })
+  await project.api.operations.revert({ id: turn.id })
+  await project.api.operations.revert({ id: turn.id, branchId })
+  await project.api.operations.undo({ branchId })
+  await project.exec('echo own >own', { branchId })
+  await merge(project, [branchId])
+  expect([await isReverted(project, turn), namesIn(project.directory)]).toEqual([true, ['own']])
+})
+
+test("a conflict's choice that brings a reverted turn's files back restores it", async ({ project }) => {
+  const turn = await write(project, 'first')
+  const { branchId } = await project.api.branches.fork({ commitId: turn.id })
+  await project.api.operations.revert({ id: turn.id })
+  await project.exec('echo more >>first', { branchId })
+  await merge(project, [branchId], { resolve: 'take' })
+  expect([await isReverted(project, turn), await project.read('first')]).toEqual([false, 'first\nmore\n'])
+})

@@ -77,8 +77,10 @@ export async function checkAll(world: World): Promise<void> {
     assert.equal(standing, (branch.standing ??= standing), `The status of ${name}`)
     if (standing === 'merged') {
       const holder = world.branches.find(({ id }) => id === mergedInto)
-      const holds = holder && inForce(holder).some(({ sources }) => sources.includes(branch))
-      assert(holds, `${name} reads as merged into ${holder?.name}, where no merge of it is in force`)
+      // A merge brings those on its source's line too.
+      const held = new Set(holder && inForce(holder).flatMap(({ sources }) => sources))
+      for (const source of held) for (const inner of source.line.flatMap(({ sources }) => sources)) held.add(inner)
+      assert(held.has(branch), `${name} reads as merged into ${holder?.name}, where no merge of it is in force`)
     }
     if (headId === branch.headId) continue
     assert(world.concerned.has(branch), `The head of ${name} has moved`)

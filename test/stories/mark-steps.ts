@@ -32,6 +32,7 @@ async function followMark(world: World, branch: Branch, work: Work, confirmed: C
       `Whether there is a commit, with ${written.size} files to write`,
     )
   if (outcome.id === null) return
+  if (reverted && work.sources.length > 0) for (const path of work.changes.keys()) world.doubts.unsettled.add(path)
   if (written.size === 0 && !reverted) for (const path of work.changes.keys()) world.doubts.found.add(path)
   // What a restore found there already is the work's all the same.
   setMark(branch, work, reverted, written.size === 0 && !reverted ? work.changes : written)
@@ -52,7 +53,10 @@ export async function followMerges(
 ): Promise<void> {
   if (merges.every(({ sources }) => sources.length === 0)) return
   const release = ({ sources }: Pick<Work, 'sources'>): void => {
-    for (const source of sources.filter((each) => each !== branch && each.kind === 'sub-agent')) {
+    // With a source come the merges on its own line.
+    const all = new Set(sources)
+    for (const source of all) for (const inner of source.line.flatMap((work) => work.sources)) all.add(inner)
+    for (const source of [...all].filter((each) => each !== branch && each.kind === 'sub-agent')) {
       world.concerned.add(source)
       source.standing = null
     }
@@ -69,7 +73,10 @@ export async function followMerges(
         reverted ? `${work.name}\n` : undefined,
         `${work.name} is marked against its file`,
       )
-    setMark(branch, work, reverted, reverted ? inverse(work.changes) : work.changes, true)
+    // A mark that comes from a source is taken back as it would be there.
+    const giver = merges.flatMap(({ sources }) => sources).find((it) => it.marks.get(work)?.reverted === reverted)
+    const written = giver ? inverse(nextChanges(giver, work)) : reverted ? inverse(work.changes) : work.changes
+    setMark(branch, work, reverted, written, true)
     release(work)
   }
 }

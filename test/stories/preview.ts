@@ -116,8 +116,10 @@ export function followSteps(
   }
   // A turn's file that was edited on the way may be offered as that edit, or as it was before the turn: absent.
   for (const [path, blob] of choice === 'take' ? offered : []) {
-    // Reverts and restores that cancel out are no steps, but a rewind past them offers the edit that they overwrote.
-    const overwritten = steps.some((changes) => changes.has(path)) ? [] : world.handWritten
+    // Reverts and restores that cancel out are no steps, but a rewind past them offers what they overwrote.
+    const overwritten = steps.some((changes) => changes.has(path))
+      ? []
+      : [...world.handWritten, path.replace(/\.txt$/, '\n')]
     const text = [undefined, end.files.get(path), ...overwritten].find((each) => blobOf(each) === blob)
     assert.equal(blob, blobOf(text), `What the conflict in ${path} offers`)
     folder.write(path, text)

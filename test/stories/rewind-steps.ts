@@ -42,6 +42,9 @@ async function followMove(
     ...(last ? [inverse(last.written)] : []),
   ]
   for (const path of leaving.flatMap(({ changes }) => [...changes.keys()])) world.doubts.unsettled.add(path)
+  // A revert that the jump carries is newer than what the two lines share.
+  for (const work of to.line.filter((each) => isReverted(branch, each)))
+    for (const path of work.changes.keys()) world.doubts.unsettled.add(path)
   const written = await followJump(world, branch, steps, settlement)
   moveTo(branch, to)
   for (const [path, { by }] of branch.owed)

@@ -1,19 +1,18 @@
-import { omit, pickBy } from 'es-toolkit'
+import { pickBy } from 'es-toolkit'
 import type { IgnoredFile, MergeInput, MergeOutcome } from '../../../shared/contract/operations.ts'
 import { PleachError } from '../../../shared/errors.ts'
 import { findBranch } from '../../../shared/find-branch.ts'
 import type { BranchRecord } from '../../db/branches.ts'
-import { newCommit, type CommitOf, type Mark, type Marks } from '../../db/commits.ts'
+import { newCommit, type CommitOf, type Marks } from '../../db/commits.ts'
 import type { Db } from '../../db/database.ts'
 import type { BranchLocks, HeldBranch } from '../../graph/branch-locks.ts'
 import { partyOf, planBranchMerge } from '../../graph/branch-merge.ts'
 import { narrate } from '../../graph/conversation/carried-context.ts'
-import { linkOf } from '../../graph/lines.ts'
-import { View } from '../../graph/marks.ts'
 import { withSkipped } from '../../merge/plan.ts'
 import { present } from '../../system/present.ts'
-import { isWork, narrateMarks, quote, type Proposal, type Resolved, type Scene } from '../proposal.ts'
+import { narrateMarks, quote, type Proposal, type Scene } from '../proposal.ts'
 import { offerIgnored } from './merge-ignored.ts'
+import { differingMarks, marksAfter } from './merge-marks.ts'
 import type { KindNeeds } from './needs.ts'
 
 const brought = { files: 'files', context: 'context, but not the files,', both: 'files and context' }
@@ -83,7 +82,7 @@ export async function proposeMerge(scene: Scene, input: MergeInput): Promise<Mer
   const stories = merged
     .filter(({ context }) => context)
     .map(({ label, context }) => `\n\nWhat happened on ${label}:\n${context}`)
-  const marks = Object.fromEntries(withFiles.flatMap((source) => incomingMarks(scene, source)))
+  const differences = await differingMarks(scene, ours.snapshot, theirs)
   const isEmpty = plan.changes.length + plan.conflicts.length + stories.length === 0
   const narration = `The ${brought[only ?? 'both']} of ${labels} were merged into this branch.${stories.join('')}`
   return {
@@ -98,38 +97,20 @@ export async function proposeMerge(scene: Scene, input: MergeInput): Promise<Mer
       title: `Merged ${labels} into ${branch.label}`,
       parentIds: present(branch.headId, ...sources.map(({ headId }) => headId)),
       merged,
-      marks,
       only: only ?? null,
       narration,
     }),
     whyIdle: () => (isEmpty ? 'There was nothing new to bring.' : null),
-    amend(resolved) {
-      const unmoved = Object.keys(marks).filter((id) => staysAsItIs(scene, id, resolved))
+    amend({ changes }) {
+      const { marks, unmoved } = marksAfter(differences, changes)
       const told = unmoved.map(
         (id) =>
           `On this branch, ${quote(db, db.commits.get(id))} stays ${view.isReverted(id) ? 'reverted' : 'in force'}: none of its files changed.`,
       )
-      const moved = omit(marks, unmoved)
       // A sub-agent's files may hold a revert from before its start, of which its own story says nothing.
-      const untold = narrateMarks(db, view, pickBy(moved, (_, id) => view.held.has(String(id))) as Marks)
+      const untold = narrateMarks(db, view, pickBy(marks, (_, id) => view.held.has(String(id))) as Marks)
       const news = [...told, ...untold.filter((line) => !narration.includes(line))]
-      return { marks: moved, narration: [narration, ...news, ...ignored.told].join('\n') }
+      return { marks, narration: [narration, ...news, ...ignored.told].join('\n') }
     },
   }
-}
-
-/** Whether a source's revert or restore of a commit that both have comes to nothing here. */
-function staysAsItIs({ db, view }: Scene, id: string, { changes, kept }: Resolved): boolean {
-  const paths = new Set(db.commits.get(id).files.map(({ path }) => path))
-  if (!view.held.has(id) || paths.size === 0 || changes.some(({ path }) => paths.has(path))) return false
-  return !view.isReverted(id) || !paths.isDisjointFrom(kept)
-}
-
-/** A source's reverts and restores come with its files, so its marks do too. */
-function incomingMarks({ db, view }: Scene, source: BranchRecord): [string, Mark][] {
-  const theirs = new View(db, source.headId)
-  const incoming = [...theirs.held.difference(view.held)].flatMap((id) => [id, ...Object.keys(linkOf(db, id).marks)])
-  return [...new Set(incoming)]
-    .filter((id) => theirs.held.has(id) && theirs.isReverted(id) !== view.isReverted(id) && isWork(db.commits.get(id)))
-    .map((id) => [id, theirs.markOf(id)])
 }
