@@ -8,14 +8,14 @@ import { linkOf, linksTo, type Link } from './lines.ts'
 /** How the commits stand, as seen from one head. Only its own line counts, so branches never share a mark by accident. */
 export class View {
   readonly marks = new Map<string, Mark>()
+  readonly line: readonly Link[]
   readonly #db: Db
-  readonly #line: readonly Link[]
   #held: ReadonlySet<string> | undefined
 
   constructor(db: Db, headId: string | null) {
     this.#db = db
-    this.#line = linksTo(db, headId)
-    for (const link of this.#line) for (const [id, mark] of Object.entries(link.marks)) this.marks.set(id, mark)
+    this.line = linksTo(db, headId)
+    for (const link of this.line) for (const [id, mark] of Object.entries(link.marks)) this.marks.set(id, mark)
   }
 
   markOf(id: string): Mark {
@@ -32,7 +32,7 @@ export class View {
 
   /** The line, and all whose `what` the merges in force have brought to it. */
   reach(what: 'files' | 'context'): Set<string> {
-    const reached = new Set(this.#line.map(({ id }) => id))
+    const reached = new Set(this.line.map(({ id }) => id))
     for (const id of reached) {
       const { parentIds, brings } = linkOf(this.#db, id)
       const isFollowed = (brings === 'both' || brings === what) && !this.isReverted(id)
@@ -51,7 +51,7 @@ export class View {
     if (commit.kind !== 'revert' && commit.kind !== 'rewind') return this.held.has(commit.id)
     // An undone rewind, and a revert that a rewind left in force, are off the line and known by their marks.
     if (this.marks.has(commit.id)) return true
-    return commit.jumps.conversation ? this.#line.some(({ id }) => id === commit.id) : this.held.has(commit.id)
+    return commit.jumps.conversation ? this.line.some(({ id }) => id === commit.id) : this.held.has(commit.id)
   }
 }
 

@@ -1,13 +1,15 @@
 import { PleachError } from '../../shared/errors.ts'
-import { type PathChange, sameState, type SnapshotId } from '../snapshots/manifest.ts'
+import { snapshotWith } from '../snapshots/apply.ts'
+import { type PathChange, sameState, type SnapshotId, type Transition } from '../snapshots/manifest.ts'
 import type { Store } from '../snapshots/store.ts'
 import { compare, stateOf } from '../snapshots/store/compare.ts'
 import { emptyTree } from '../snapshots/store/objects.ts'
-import { mergeBases, type Versions } from './bases.ts'
-import { finish, type Plan } from './plan.ts'
+import { mergeBases, reachableFrom, type Versions } from './bases.ts'
+import { finish, resolvePlan, type Plan } from './plan.ts'
 import { withPulled } from './pulled.ts'
 import { followRenamedFolders } from './renamed-folders.ts'
 import { type Merging, Sketch } from './sketch.ts'
+import { planRevert } from './take-back.ts'
 import { mergeInto } from './three-way.ts'
 import { asBase } from './virtual-base.ts'
 
@@ -17,9 +19,11 @@ export interface MergeSide {
   readonly label: string
 }
 
-interface Source extends MergeSide {
+export interface Source extends MergeSide {
   /** What it did to the ignored files that are to come too. */
   readonly ignored?: readonly PathChange[]
+  /** Its last merge into the target, if that was undone: the version, and what it wrote. */
+  readonly undone?: { readonly id: string; readonly steps: readonly Transition[] }
 }
 
 export interface MergeRequest extends Merging {
@@ -48,7 +52,7 @@ async function sketchMerge(store: Store, request: MergeRequest, isOfBases = fals
   const { versions, ours, theirs, repository, checkout, signal } = request
   const sketch = new Sketch(store, snapshotOf(versions, ours.id), ours.label, signal, { repository })
   const merged = [ours.id]
-  for (const [index, { id, label: name, ignored = [] }] of theirs.entries()) {
+  for (const [index, { id, label: name, ignored = [], undone }] of theirs.entries()) {
     // A conflict tells its sides apart by their labels.
     const namesakes = [ours, ...theirs.slice(0, index)].filter((side) => side.label === name).length
     const label = namesakes > 0 ? `${name} (${namesakes + 1})` : name
@@ -56,6 +60,13 @@ async function sketchMerge(store: Store, request: MergeRequest, isOfBases = fals
     sketch.sources.push(snapshot)
     const bases = mergeBases(versions, merged, id)
     let base = await baseSnapshot(store, request, bases)
+    // A source that has taken that merge in shares its files with the target, where their undo would then prevail.
+    if (undone && reachableFrom(versions, bases).has(undone.id)) {
+      const { changes: back } = await resolvePlan(await planRevert(store, undone.steps, base, { signal }), {
+        resolve: 'keep',
+      })
+      base = await snapshotWith(store, base, back)
+    }
     if (checkout) base = await withPulled(sketch, base, { checkout, versions, bases, ours: merged, theirs: id })
     const carried = { changes: await carriedChanges(sketch, base, snapshot, label), base, label }
     const changes = isOfBases ? carried.changes : await followRenamedFolders(sketch, carried)

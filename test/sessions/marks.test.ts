@@ -199,3 +199,14 @@ test("a conflict's choice that brings a reverted turn's files back restores it",
   await merge(project, [branchId], { resolve: 'take' })
   expect([await isReverted(project, turn), await project.read('first')]).toEqual([false, 'first\nmore\n'])
 })
+
+test('an undone merge can be made again, though its source has merged the target since', async ({ project }) => {
+  const { branchId } = await project.api.branches.fork({ commitId: (await write(project, 'first')).id })
+  await project.exec('echo own >own', { branchId })
+  const { id } = await merge(project, [branchId])
+  await write(project, 'second')
+  await merge(project, [(await project.locate()).branch.id], { into: branchId })
+  await project.api.operations.revert({ id: id! })
+  await merge(project, [branchId])
+  expect(namesIn(project.directory)).toEqual(['first', 'own', 'second'])
+})

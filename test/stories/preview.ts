@@ -70,7 +70,18 @@ export async function confirm(
   checkDisk(world)
 
   const before = new Map(branch.folder.files)
-  const outcome = await request({ plan: preview.plan, ...(conflicts.length > 0 && { resolve: choice }) })
+  const apply = (plan: string) => request({ plan, ...(conflicts.length > 0 && { resolve: choice }) })
+  let outcome = await apply(preview.plan)
+  // The worktree that a merge makes for its target has ignored files of its own, so others may be on offer.
+  if (
+    source &&
+    !branch.folder.directory &&
+    outcome.status === 'stale' &&
+    outcome.skipped.length !== preview.skipped.length
+  ) {
+    assert.deepEqual(shownBy(outcome), shownBy(preview), 'The new preview')
+    outcome = await apply(outcome.plan)
+  }
   assert.equal(outcome.status, 'applied', 'The answer to the plan that was shown')
   // A merge names the ignored files that it leaves.
   const skipped = outcome.skipped.filter(({ path }) => !(source && isIgnored(path)))
