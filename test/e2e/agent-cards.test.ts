@@ -2,40 +2,40 @@ import { join } from 'node:path'
 import { execa } from 'execa'
 import { script } from '../support/model.ts'
 import { composerOf, hostOf, inspectScreen, openProject, send } from '../support/screens.ts'
-import { expect, test } from '../support/window.ts'
+import { expect, test, testInOwnWindow } from '../support/window.ts'
 import { openScene } from './scene.ts'
 
-// First, while the host has started no agent.
-test('typing starts the agent that the turn then uses, and Always allow holds for the next turn', async ({
-  desktop,
-}) => {
-  const page = await openProject(desktop)
-  const { pid } = await hostOf(desktop).host.status()
-  async function agentIds(): Promise<string[]> {
-    const { stdout } = await execa('ps', ['-A', '-ww', '-o', 'pid=,ppid=,args='], { lines: true })
-    return stdout.flatMap((line) => new RegExp(`^ *(\\d+) +${pid} .*agent\\.js`).exec(line)?.[1] ?? [])
-  }
-  expect(await agentIds()).toEqual([])
-  await composerOf(page).fill('M')
-  await expect.poll(agentIds).toHaveLength(1)
-  const warm = await agentIds()
+testInOwnWindow(
+  'typing starts the agent that the turn then uses, and Always allow holds for the next turn',
+  async ({ desktop }) => {
+    const page = await openProject(desktop)
+    const { pid } = await hostOf(desktop).host.status()
+    async function agentIds(): Promise<string[]> {
+      const { stdout } = await execa('ps', ['-A', '-ww', '-o', 'pid=,ppid=,args='], { lines: true })
+      return stdout.flatMap((line) => new RegExp(`^ *(\\d+) +${pid} .*agent\\.js`).exec(line)?.[1] ?? [])
+    }
+    expect(await agentIds()).toEqual([])
+    await composerOf(page).fill('M')
+    await expect.poll(agentIds).toHaveLength(1)
+    const warm = await agentIds()
 
-  await send(page, script(['shell', { command: 'git init first' }]))
-  await page.getByRole('button', { name: 'Always allow git init' }).click()
-  await expect(page.getByText('Done.')).toBeVisible()
-  await send(page, script(['shell', { command: 'git init second' }]))
-  await expect(page.getByText('Done.')).toHaveCount(2)
-  expect([await desktop.exists('first/.git'), await desktop.exists('second/.git')]).toEqual([true, true])
-  expect(await agentIds()).toEqual(warm)
+    await send(page, script(['shell', { command: 'git init first' }]))
+    await page.getByRole('button', { name: 'Always allow git init' }).click()
+    await expect(page.getByText('Done.')).toBeVisible()
+    await send(page, script(['shell', { command: 'git init second' }]))
+    await expect(page.getByText('Done.')).toHaveCount(2)
+    expect([await desktop.exists('first/.git'), await desktop.exists('second/.git')]).toEqual([true, true])
+    expect(await agentIds()).toEqual(warm)
 
-  await page.keyboard.press('ControlOrMeta+,')
-  await page.getByRole('tab', { name: 'Project' }).click()
-  await page.getByRole('button', { name: 'Remove the rule git init' }).click()
-  await page.getByLabel('Add a rule').fill('git')
-  await page.keyboard.press('Escape')
-  await send(page, script(['shell', { command: 'git init third' }]))
-  await expect(page.getByRole('region', { name: 'Approval' })).toContainText('git init third')
-})
+    await page.keyboard.press('ControlOrMeta+,')
+    await page.getByRole('tab', { name: 'Project' }).click()
+    await page.getByRole('button', { name: 'Remove the rule git init' }).click()
+    await page.getByLabel('Add a rule').fill('git')
+    await page.keyboard.press('Escape')
+    await send(page, script(['shell', { command: 'git init third' }]))
+    await expect(page.getByRole('region', { name: 'Approval' })).toContainText('git init third')
+  },
+)
 
 test('a sub-agent’s card warns of a conflict, stops it and discards it, and Undo brings it back', async ({
   desktop,

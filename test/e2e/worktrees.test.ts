@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import type { Page } from 'playwright'
 import { isRunning } from '../support/processes.ts'
 import { hostOf, inspectScreen, openProject, resize, send } from '../support/screens.ts'
-import { expect, test } from '../support/window.ts'
+import { expect, test, testInOwnWindow } from '../support/window.ts'
 import { branches, filterCheckouts, gateIn, interceptGit, writeScript } from '../worktrees/worktree-steps.ts'
 
 const longName = 'move-every-price-calculation-into-one-module'
@@ -102,41 +102,42 @@ test('a removal can be cancelled while it saves, and a reset that is past that s
   expect(await desktop.exists(draft)).toBe(false)
 })
 
-test('Storage follows the turns of the sample, and its clean-up can be cancelled or free space', async ({
-  desktop,
-}) => {
-  const packing = gateIn(desktop, 'packing')
-  await interceptGit(desktop, { 'pack-objects': packing.command })
-  await desktop.write(join(desktop.beside, 'big.bin'), randomBytes(2_000_000))
-  const page = await desktop.open()
-  await resize(desktop, 900, 600)
-  await page.getByRole('button', { name: 'Try the sample project' }).click()
-  await expect(page.getByRole('region', { name: 'Steps to try' })).toBeVisible()
-  await page.getByRole('button', { name: 'Settings' }).click()
-  await page.getByRole('tab', { name: 'Storage' }).click()
-  const usage = page.getByRole('region', { name: 'In use' })
-  await expect(usage).toContainText('Trash')
+testInOwnWindow(
+  'Storage follows the turns of the sample, and its clean-up can be cancelled or free space',
+  async ({ desktop }) => {
+    const packing = gateIn(desktop, 'packing')
+    await interceptGit(desktop, { 'pack-objects': packing.command })
+    await desktop.write(join(desktop.beside, 'big.bin'), randomBytes(2_000_000))
+    const page = await desktop.open()
+    await resize(desktop, 900, 600)
+    await page.getByRole('button', { name: 'Try the sample project' }).click()
+    await expect(page.getByRole('region', { name: 'Steps to try' })).toBeVisible()
+    await page.getByRole('button', { name: 'Settings' }).click()
+    await page.getByRole('tab', { name: 'Storage' }).click()
+    const usage = page.getByRole('region', { name: 'In use' })
+    await expect(usage).toContainText('Trash')
 
-  const api = hostOf(desktop)
-  const { id: sessionId, mainBranchId: branchId } = (await api.sessions.list())[0]!
-  for (const prompt of [`!cp ${join(desktop.beside, 'big.bin')} .`, '!rm big.bin']) {
-    await api.turns.wait(await api.turns.send({ branchId, prompt }))
-  }
-  await expect(usage).toContainText(/Backups of sample\s*2 MB of 5 GB/)
+    const api = hostOf(desktop)
+    const { id: sessionId, mainBranchId: branchId } = (await api.sessions.list())[0]!
+    for (const prompt of [`!cp ${join(desktop.beside, 'big.bin')} .`, '!rm big.bin']) {
+      await api.turns.wait(await api.turns.send({ branchId, prompt }))
+    }
+    await expect(usage).toContainText(/Backups of sample\s*2 MB of 5 GB/)
 
-  await usage.getByRole('button', { name: 'Clean up now' }).click()
-  await expect(usage.getByRole('status')).toHaveText(/^Packing the backups of \S+ \(2 of \d+\)$/)
-  await inspectScreen(desktop, 'storage-cleaning')
-  await usage.getByRole('button', { name: 'Cancel' }).click()
-  await expect(page.getByText('Cancelled the clean-up.')).toBeVisible()
-  await expect.poll(async () => isRunning(await packing.pid())).toBe(false)
+    await usage.getByRole('button', { name: 'Clean up now' }).click()
+    await expect(usage.getByRole('status')).toHaveText(/^Packing the backups of \S+ \(2 of \d+\)$/)
+    await inspectScreen(desktop, 'storage-cleaning')
+    await usage.getByRole('button', { name: 'Cancel' }).click()
+    await expect(page.getByText('Cancelled the clean-up.')).toBeVisible()
+    await expect.poll(async () => isRunning(await packing.pid())).toBe(false)
 
-  await packing.open()
-  await api.sessions.delete({ sessionId })
-  await usage.getByRole('button', { name: 'Clean up now' }).click()
-  await expect(page.getByText('Freed 2 MB.')).toBeVisible()
-  await expect(usage).not.toContainText('2 MB')
-})
+    await packing.open()
+    await api.sessions.delete({ sessionId })
+    await usage.getByRole('button', { name: 'Clean up now' }).click()
+    await expect(page.getByText('Freed 2 MB.')).toBeVisible()
+    await expect(usage).not.toContainText('2 MB')
+  },
+)
 
 test('a project whose folder was moved is located, and its turn can still be reverted', async ({ desktop }) => {
   await desktop.repo()
