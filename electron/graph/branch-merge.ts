@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import type { BranchRecord } from '../db/branches.ts'
-import type { CommitOf } from '../db/commits.ts'
+import { jumpsOf, type CommitOf } from '../db/commits.ts'
 import type { Db } from '../db/database.ts'
 import type { Version } from '../db/versions.ts'
 import { headOf } from '../git/refs.ts'
@@ -75,6 +75,10 @@ export function planBranchMerge(
       ignored,
       undone: undoneMergeOf(db, view, branch),
     })),
+    isRewind(id) {
+      const commit = db.commits.find(id)
+      return commit ? jumpsOf(commit).files : false
+    },
     repository,
     checkout: repository && (checkouts[0] ?? (existsSync(join(directory, '.git')) ? directory : null)),
     signal,

@@ -33,6 +33,8 @@ export interface MergeRequest extends Merging {
   readonly theirs: readonly Source[]
   /** A checkout of the repository in which the versions have their heads. */
   readonly checkout?: string | null
+  /** Whether a jump of the files made this version. */
+  readonly isRewind?: (id: string) => boolean
   readonly signal?: AbortSignal
 }
 
@@ -49,7 +51,7 @@ function snapshotOf(versions: Versions, id: string): SnapshotId {
 
 /** Git follows no folders in a merge of bases. */
 async function sketchMerge(store: Store, request: MergeRequest, isOfBases = false): Promise<Sketch> {
-  const { versions, ours, theirs, repository, checkout, signal } = request
+  const { versions, ours, theirs, repository, checkout, signal, isRewind = (): boolean => false } = request
   const sketch = new Sketch(store, snapshotOf(versions, ours.id), ours.label, signal, { repository })
   const merged = [ours.id]
   for (const [index, { id, label: name, ignored = [], undone }] of theirs.entries()) {
@@ -67,7 +69,8 @@ async function sketchMerge(store: Store, request: MergeRequest, isOfBases = fals
       })
       base = await snapshotWith(store, base, back)
     }
-    if (checkout) base = await withPulled(sketch, base, { checkout, versions, bases, ours: merged, theirs: id })
+    if (checkout)
+      base = await withPulled(sketch, base, { checkout, versions, bases, ours: merged, theirs: id, isRewind })
     const carried = { changes: await carriedChanges(sketch, base, snapshot, label), base, label }
     const changes = isOfBases ? carried.changes : await followRenamedFolders(sketch, carried)
     await mergeInto(sketch, { changes: [...changes, ...ignored], base, label })

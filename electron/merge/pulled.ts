@@ -18,6 +18,7 @@ interface Parties {
   readonly bases: readonly string[]
   readonly ours: readonly string[]
   readonly theirs: string
+  readonly isRewind: (id: string) => boolean
 }
 
 /** The git commits whose changes these versions hold: their own heads, and those of the branches merged into them. */
@@ -115,8 +116,13 @@ export async function withPulled(merge: Sketch, start: SnapshotId, parties: Part
   const ours = headsOf(versions, parties.ours).difference(old)
   const theirs = headsOf(versions, [parties.theirs]).difference(old)
   if (old.size === 0 || ours.size === 0 || theirs.size === 0) return start
-  const known = await knownCommits(checkout, [...old, ...ours, ...theirs])
-  const [had, ourHeads] = [[...old.intersection(known)], [...ours.intersection(known)]]
+  // A rewind may have taken from the files what its head holds, so that is nothing that its side has got.
+  const since = reachableFrom(versions, [...parties.ours, parties.theirs]).difference(
+    reachableFrom(versions, parties.bases),
+  )
+  const rewound = new Set([...since].filter(parties.isRewind).flatMap((id) => versions.get(id)?.head ?? []))
+  const known = await knownCommits(checkout, [...old, ...rewound, ...ours, ...theirs])
+  const [had, ourHeads] = [[...old.union(rewound).intersection(known)], [...ours.intersection(known)]]
   if (had.length === 0 || ourHeads.length === 0) return start
 
   let base = start

@@ -210,3 +210,15 @@ test('an undone merge can be made again, though its source has merged the target
   await merge(project, [branchId])
   expect(namesIn(project.directory)).toEqual(['first', 'own', 'second'])
 })
+
+test('merging a retry that was set aside leaves the first try, which the user has committed', async ({ project }) => {
+  await project.repo()
+  await project.exec('true')
+  const first = await write(project, 'first')
+  await project.repo()
+  const { operationId } = await rewindToBefore(project, first)
+  await write(project, 'second')
+  await project.api.operations.undo({ id: operationId! })
+  await merge(project, [(await branchesOf(project)).findLast(({ kind }) => kind === 'rewound')!.id])
+  expect(namesIn(project.directory)).toEqual(['first', 'second'])
+})

@@ -122,6 +122,8 @@ export function followSteps(
   for (const path of conflicts)
     assert(clashing.includes(path) || world.disturbed.has(path), `${path} conflicts, though only Pleach has written it`)
   for (const [path, [, text]] of changesBetween(start, end.files)) {
+    // A file that is gone may stay so, which overwrites nothing.
+    if (clashing.includes(path) && !conflicts.includes(path) && !start.has(path)) continue
     assert(conflicts.includes(path) || !clashing.includes(path), `${path} is overwritten without a conflict`)
     if (!conflicts.includes(path)) folder.write(path, text)
   }
