@@ -1,15 +1,16 @@
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import type { BranchRecord } from '../db/branches.ts'
-import { jumpsOf, type CommitOf } from '../db/commits.ts'
+import { jumpsOf } from '../db/commits.ts'
 import type { Db } from '../db/database.ts'
 import type { Version } from '../db/versions.ts'
 import { headOf } from '../git/refs.ts'
-import { planMerge, type Source } from '../merge/merge.ts'
+import { planMerge, type UndoneMerge } from '../merge/merge.ts'
 import type { Plan } from '../merge/plan.ts'
 import type { PathChange } from '../snapshots/manifest.ts'
 import type { Store } from '../snapshots/store.ts'
 import { workspaceOf } from './branch-files.ts'
+import { linksTo, type Link } from './lines.ts'
 import { transitionsOf } from './manifests.ts'
 import { ancestryFor, View } from './marks.ts'
 
@@ -39,18 +40,28 @@ export async function partyOf(db: Db, branch: BranchRecord, version: Version): P
   return { branch, version: head ? { ...version, head } : version }
 }
 
-function undoneMergeOf(db: Db, view: View, source: BranchRecord): Source['undone'] {
-  const isOfSource = ({ merged }: CommitOf<'merge'>): boolean => merged.some(({ branchId }) => branchId === source.id)
-  const merges = (ids: Iterable<string>): CommitOf<'merge'>[] =>
-    [...ids]
-      .map((id) => db.commits.get(id))
-      .filter((it) => it.kind === 'merge')
-      .filter(isOfSource)
-  if (merges(view.revertedIds).length === 0) return undefined
-  const last = merges(view.line.filter(({ parentIds }) => parentIds.length > 1).map(({ id }) => id)).at(-1)
-  // With several sources, taking it from the base would bring the others too.
-  if (!last || !view.isReverted(last.id) || last.merged.length > 1 || last.expired) return undefined
-  return { id: last.id, steps: transitionsOf(db.manifests.of(last.id)) }
+/** The merges of `source` that `target` has undone, and not made again since. */
+function undoneMerges(db: Db, target: BranchRecord, source: BranchRecord): UndoneMerge[] {
+  const view = new View(db, target.headId)
+  if (view.revertedIds.length === 0) return []
+  // A branch that was forked or set aside from the merged one has its work too.
+  const idsOf = (line: readonly Link[]): Set<string> => new Set(line.map(({ id }) => id))
+  const own = idsOf(linksTo(db, source.headId)).difference(idsOf(view.line))
+  const merges = view.line
+    .filter(({ brings }) => brings)
+    .map(({ id }) => db.commits.get(id))
+    .filter((it) => it.kind === 'merge')
+    .filter(
+      ({ merged, parentIds }) =>
+        merged.some(({ branchId }) => branchId === source.id) || parentIds.some((id) => own.has(id)),
+    )
+  const placeOf = (id: string | null | undefined): number => view.line.findIndex((link) => link.id === id)
+  const latest = placeOf(merges.findLast(({ id }) => !view.isReverted(id))?.id)
+  // With several sources, taking one from the base would bring the others too.
+  return merges
+    .filter(({ id, merged, expired }) => view.isReverted(id) && merged.length === 1 && !expired)
+    .filter(({ id }) => placeOf(view.markOf(id).byId) > latest)
+    .map(({ id }) => ({ id, steps: transitionsOf(db.manifests.of(id)) }))
 }
 
 /** What merging branches into another would do. The merge and its forecast both ask here. */
@@ -61,7 +72,6 @@ export function planBranchMerge(
   signal?: AbortSignal,
 ): Promise<Plan> {
   const sources = theirs.map(({ branch }) => branch)
-  const view = new View(db, ours.branch.headId)
   const projectId = db.sessions.projectIdOf(ours.branch)
   const repository = db.projects.repositoryOf(projectId)
   const { directory } = db.projects.get(projectId)
@@ -73,7 +83,7 @@ export function planBranchMerge(
       id: version.id,
       label: branch.label,
       ignored,
-      undone: undoneMergeOf(db, view, branch),
+      undone: [...undoneMerges(db, ours.branch, branch), ...undoneMerges(db, branch, ours.branch)],
     })),
     isRewind(id) {
       const commit = db.commits.find(id)

@@ -19,11 +19,17 @@ export interface MergeSide {
   readonly label: string
 }
 
-export interface Source extends MergeSide {
+/** A merge's version, and what it wrote. */
+export interface UndoneMerge {
+  readonly id: string
+  readonly steps: readonly Transition[]
+}
+
+interface Source extends MergeSide {
   /** What it did to the ignored files that are to come too. */
   readonly ignored?: readonly PathChange[]
-  /** Its last merge into the target, if that was undone: the version, and what it wrote. */
-  readonly undone?: { readonly id: string; readonly steps: readonly Transition[] }
+  /** The undone merges between it and the target, either way. */
+  readonly undone?: readonly UndoneMerge[]
 }
 
 export interface MergeRequest extends Merging {
@@ -54,7 +60,7 @@ async function sketchMerge(store: Store, request: MergeRequest, isOfBases = fals
   const { versions, ours, theirs, repository, checkout, signal, isRewind = (): boolean => false } = request
   const sketch = new Sketch(store, snapshotOf(versions, ours.id), ours.label, signal, { repository })
   const merged = [ours.id]
-  for (const [index, { id, label: name, ignored = [], undone }] of theirs.entries()) {
+  for (const [index, { id, label: name, ignored = [], undone = [] }] of theirs.entries()) {
     // A conflict tells its sides apart by their labels.
     const namesakes = [ours, ...theirs.slice(0, index)].filter((side) => side.label === name).length
     const label = namesakes > 0 ? `${name} (${namesakes + 1})` : name
@@ -62,12 +68,11 @@ async function sketchMerge(store: Store, request: MergeRequest, isOfBases = fals
     sketch.sources.push(snapshot)
     const bases = mergeBases(versions, merged, id)
     let base = await baseSnapshot(store, request, bases)
-    // A source that has taken that merge in shares its files with the target, where their undo would then prevail.
-    if (undone && reachableFrom(versions, bases).has(undone.id)) {
-      const { changes: back } = await resolvePlan(await planRevert(store, undone.steps, base, { signal }), {
-        resolve: 'keep',
-      })
-      base = await snapshotWith(store, base, back)
+    // Once both sides have such a merge, its files are in the base, and its undo would prevail over the original work.
+    const steps = undone.filter((it) => reachableFrom(versions, bases).has(it.id)).flatMap((it) => it.steps)
+    if (steps.length > 0) {
+      const back = await resolvePlan(await planRevert(store, steps, base, { signal }), { resolve: 'keep' })
+      base = await snapshotWith(store, base, back.changes)
     }
     if (checkout)
       base = await withPulled(sketch, base, { checkout, versions, bases, ours: merged, theirs: id, isRewind })

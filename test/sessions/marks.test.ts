@@ -207,6 +207,9 @@ test('an undone merge can be made again, though its source has merged the target
   await write(project, 'second')
   await merge(project, [(await project.locate()).branch.id], { into: branchId })
   await project.api.operations.revert({ id: id! })
+  expect((await merge(project, [(await project.locate()).branch.id], { into: branchId, dryRun: true })).files).toEqual(
+    [],
+  )
   await merge(project, [branchId])
   expect(namesIn(project.directory)).toEqual(['first', 'own', 'second'])
 })
