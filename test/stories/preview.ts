@@ -127,13 +127,12 @@ export function followSteps(
     assert(conflicts.includes(path) || !clashing.includes(path), `${path} is overwritten without a conflict`)
     if (!conflicts.includes(path)) folder.write(path, text)
   }
-  // A turn's file that was edited on the way may be offered as that edit, or as it was before the turn: absent.
+  // A turn's file that was edited on the way may be offered as that edit, or as it was before or after the turn.
   for (const [path, blob] of choice === 'take' ? offered : []) {
     // Reverts and restores that cancel out are no steps, but a rewind past them offers what they overwrote.
-    const overwritten = steps.some((changes) => changes.has(path))
-      ? []
-      : [...world.handWritten, path.replace(/\.txt$/, '\n')]
-    const text = [undefined, end.files.get(path), ...overwritten].find((each) => blobOf(each) === blob)
+    const overwritten = steps.some((changes) => changes.has(path)) ? [] : world.handWritten
+    const asItsTurnWrote = path.replace(/\.txt$/, '\n')
+    const text = [undefined, end.files.get(path), asItsTurnWrote, ...overwritten].find((each) => blobOf(each) === blob)
     assert.equal(blob, blobOf(text), `What the conflict in ${path} offers`)
     folder.write(path, text)
   }
