@@ -77,9 +77,7 @@ export async function checkAll(world: World): Promise<void> {
     assert.equal(standing, (branch.standing ??= standing), `The status of ${name}`)
     if (standing === 'merged') {
       const holder = world.branches.find(({ id }) => id === mergedInto)
-      // A merge brings those on its source's line too.
-      const held = new Set(holder && inForce(holder).flatMap(({ sources }) => sources))
-      for (const source of held) for (const inner of source.line.flatMap(({ sources }) => sources)) held.add(inner)
+      const held = new Set(holder && inForce(holder).flatMap(({ sources, indirect = [] }) => [...sources, ...indirect]))
       assert(held.has(branch), `${name} reads as merged into ${holder?.name}, where no merge of it is in force`)
     }
     if (headId === branch.headId) continue

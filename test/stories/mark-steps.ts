@@ -49,14 +49,11 @@ async function followMark(world: World, branch: Branch, work: Work, confirmed: C
 export async function followMerges(
   world: World,
   branch: Branch,
-  merges: readonly Pick<Work, 'sources'>[],
+  merges: readonly Pick<Work, 'sources' | 'indirect'>[],
 ): Promise<void> {
   if (merges.every(({ sources }) => sources.length === 0)) return
-  const release = ({ sources }: Pick<Work, 'sources'>): void => {
-    // With a source come the merges on its own line.
-    const all = new Set(sources)
-    for (const source of all) for (const inner of source.line.flatMap((work) => work.sources)) all.add(inner)
-    for (const source of [...all].filter((each) => each !== branch && each.kind === 'sub-agent')) {
+  const release = ({ sources, indirect = [] }: Pick<Work, 'sources' | 'indirect'>): void => {
+    for (const source of [...sources, ...indirect].filter((each) => each !== branch && each.kind === 'sub-agent')) {
       world.concerned.add(source)
       source.standing = null
     }
@@ -135,7 +132,8 @@ export async function merge(world: World, dice: Dice): Promise<void> {
     return assert.deepEqual([...changes.keys()], [], 'What a merge with no commit should have brought')
   }
 
-  const merged = { id: outcome.id, name, changes, sources: [source] }
+  const indirect = source.line.flatMap((work) => [...work.sources, ...(work.indirect ?? [])])
+  const merged = { id: outcome.id, name, changes, sources: [source], indirect }
   await followMerges(world, into, [merged])
   for (const turn of into.line.filter((work) => source.line.includes(work) && work.sources.length === 0)) {
     const change = changes.get(`${turn.name}.txt`)

@@ -8,6 +8,8 @@ export interface Work {
   readonly changes: Changes
   /** The branches that a merge brought. A turn has none. */
   readonly sources: readonly Branch[]
+  /** Those that the merges on its source's line had brought by then. */
+  readonly indirect?: readonly Branch[]
   /** What a fork from here starts with. */
   readonly end: { readonly folder: Folder; readonly marks: Marks }
 }

@@ -1,3 +1,4 @@
+import { uniqBy } from 'es-toolkit'
 import type { Mark, Marks } from '../../db/commits.ts'
 import type { Party } from '../../graph/branch-merge.ts'
 import { linkOf } from '../../graph/lines.ts'
@@ -38,11 +39,11 @@ export async function differingMarks(
   return differences
 }
 
-/** Marks follow files. `unmoved` are the works whose revert or restore in a source comes to nothing here. */
+/** Marks follow files. `unmoved` are the differences that remain. */
 export function marksAfter(
   differences: readonly Difference[],
   changes: readonly PathChange[],
-): { marks: Marks; unmoved: string[] } {
+): { marks: Marks; unmoved: Difference[] } {
   const written = new Map(changes.map(({ path, after }) => [path, after]))
   function moves({ mark, isIncoming, files }: Difference): boolean {
     const isChanged = files.some(({ path }) => written.has(path))
@@ -52,6 +53,11 @@ export function marksAfter(
     return files.length === 0 || isChanged || (isAsThere && !mark.reverted)
   }
   const marks = Object.fromEntries(differences.filter(moves).map(({ id, mark }) => [id, mark]))
-  const unmoved = differences.filter(({ id, isIncoming }) => isIncoming && !marks[id]).map(({ id }) => id)
-  return { marks, unmoved: [...new Set(unmoved)] }
+  return {
+    marks,
+    unmoved: uniqBy(
+      differences.filter(({ id }) => !marks[id]),
+      ({ id }) => id,
+    ),
+  }
 }

@@ -103,8 +103,12 @@ export async function proposeMerge(scene: Scene, input: MergeInput): Promise<Mer
     whyIdle: () => (isEmpty ? 'There was nothing new to bring.' : null),
     amend({ changes }) {
       const { marks, unmoved } = marksAfter(differences, changes)
-      const told = unmoved.map(
-        (id) =>
+      // A source's story may say otherwise of a turn than holds here.
+      const misleading = unmoved.filter(
+        ({ id, isIncoming }) => isIncoming || narration.includes(quote(db, db.commits.get(id))),
+      )
+      const told = misleading.map(
+        ({ id }) =>
           `On this branch, ${quote(db, db.commits.get(id))} stays ${view.isReverted(id) ? 'reverted' : 'in force'}: none of its files changed.`,
       )
       // A sub-agent's files may hold a revert from before its start, of which its own story says nothing.
