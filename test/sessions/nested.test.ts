@@ -2,7 +2,7 @@ import { expect } from 'vitest'
 import { gateIn } from '../worktrees/worktree-steps.ts'
 import { branchesOf, modelInput, script, spawn, test } from './story.ts'
 
-test("a sub-agent's own sub-agent starts from its files, and is not merged unasked", async ({ project, model: _ }) => {
+test("a sub-agent's own sub-agent starts from its files, and is not merged unasked", async ({ project, model }) => {
   await project.repo()
   const { id: fromCommitId } = await project.exec('echo first >first.txt')
   const inner = script(['shell', { command: 'cp outer.txt inner.txt' }])
@@ -18,9 +18,10 @@ test("a sub-agent's own sub-agent starts from its files, and is not merged unask
     files: [{ path: 'inner.txt' }],
   })
   expect([await project.exists('outer.txt'), await project.exists('inner.txt')]).toEqual([true, false])
+  expect(model.rejected).toEqual([])
 })
 
-test('a model hears that its sub-agent was discarded, and cannot merge it', async ({ project, model: _ }) => {
+test('a model hears that its sub-agent was discarded, and cannot merge it', async ({ project, model }) => {
   await project.repo()
   const gate = gateIn(project, 'half')
   const task = script(['shell', { command: `touch half.txt; ${gate.command}` }])
@@ -33,13 +34,15 @@ test('a model hears that its sub-agent was discarded, and cannot merge it', asyn
   await parent
   expect(await modelInput(project)).toMatch(/discarded the sub-agent.*only they can merge it/)
   expect(await project.exists('half.txt')).toBe(false)
+  expect(model.rejected).toEqual([])
 })
 
-test('closing a project ends the turn that waits there for approval', async ({ project, model: _ }) => {
+test('closing a project ends the turn that waits there for approval', async ({ project, model }) => {
   const turn = project.run(script(['shell', { command: 'touch asked' }]), { approve: 'ask' })
   const { projectId } = (await project.locate()).session
   const waiting = async () => (await project.api.inbox.list()).filter((item) => item.projectId === projectId)
   await expect.poll(waiting).toMatchObject([{ kind: 'approval' }])
   await project.api.projects.close({ projectId })
   expect([(await turn).status, await waiting(), await project.exists('asked')]).toEqual(['interrupted', [], false])
+  expect(model.rejected).toEqual([])
 })

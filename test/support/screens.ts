@@ -63,7 +63,9 @@ async function findViolations(page: Page, options: axe.RunOptions): Promise<axe.
   return page.evaluate(async (given) => {
     // What lies behind a modal dialog is hidden from assistive technology, and has its own screens.
     const modal = document.querySelector('#root[aria-hidden=true]') && { exclude: '#root' }
-    const { violations } = await window.axe.run(modal ?? document, { ...given, resultTypes: ['violations'] })
+    const context: axe.ElementContext = modal ?? document
+    const wanted: axe.RunOptions = { ...given, resultTypes: ['violations'] }
+    const { violations } = await window.axe.run(context, wanted)
     return violations
   }, options)
 }
