@@ -73,7 +73,13 @@ export class TestDesktop extends Scratch {
   /** Leaves the open window as at a first start, with no project, setting or dialog. */
   async putAway(): Promise<void> {
     const address = readAddress(openHome(this.env))
-    if (!this.#running || !address) return
+    if (!this.#running || !address) {
+      // The last test ended the app, so its projects can only go with the data.
+      if (address) await this.pleach('stop')
+      for (const path of [this.home, join(this.root, 'bin')])
+        await rm(path, { force: true, recursive: true, maxRetries: 5 })
+      return
+    }
     const api = connect(address)
     await closePanes(this)
     const sessions = await api.sessions.list()
