@@ -17,7 +17,7 @@ export function gitFolderOf(folder: string): string | null {
   const pointer = join(folder, '.git')
   if (!existsSync(pointer)) return null
   if (statSync(pointer).isDirectory()) return pointer
-  return resolve(folder, readFileSync(pointer, 'utf8').replace('gitdir: ', '').trimEnd())
+  return resolve(folder, readFileSync(pointer, 'utf8').replace(/^gitdir: |[\r\n]+$/g, ''))
 }
 
 /** A submodule's repository may name a folder that is gone, where git would refuse to run. */

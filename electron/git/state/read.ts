@@ -1,5 +1,6 @@
 import { existsSync, globSync, readFileSync, statSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
+import { gitFolderOf } from '../local-copies.ts'
 import { branchOf, readConfig } from '../refs.ts'
 import { git } from '../run.ts'
 import type { GitState } from './changes.ts'
@@ -8,14 +9,9 @@ import { readUnderWay, underWayFiles, underWayFolders, underWayRefs } from './un
 
 /** Git's own folder for a checkout, and the one that its worktrees share, as gitrepository-layout has them. */
 export function foldersOf(checkout: string): { own: string; shared: string } {
-  const follow = (folder: string, file: string, otherwise: string): string => {
-    const isPointer = statSync(join(folder, file), { throwIfNoEntry: false })?.isFile()
-    return isPointer
-      ? resolve(folder, readFileSync(join(folder, file), 'utf8').replace(/^gitdir: |[\r\n]+$/g, ''))
-      : otherwise
-  }
-  const own = follow(checkout, '.git', join(checkout, '.git'))
-  return { own, shared: follow(own, 'commondir', own) }
+  const own = gitFolderOf(checkout) ?? join(checkout, '.git')
+  const pointer = join(own, 'commondir')
+  return { own, shared: existsSync(pointer) ? resolve(own, readFileSync(pointer, 'utf8').trimEnd()) : own }
 }
 
 /** The objects that these names stand for, without those that stand for none. */
