@@ -7,7 +7,7 @@ export function bundleOptions(scripts: Readonly<Record<string, string>>): Rolldo
   return {
     input: Object.fromEntries(Object.entries(scripts).map(([name, path]) => [name, resolve(sources, path)])),
     // Bundles load several times faster than trees of modules, so only packages that hold binaries stay outside.
-    external: ['better-sqlite3', '@lydell/node-pty', '@napi-rs/keyring', '@vscode/ripgrep'],
+    external: ['better-sqlite3', '@lydell/node-pty', '@napi-rs/keyring', '@vscode/ripgrep', 'koffi'],
     output: {
       entryFileNames: '[name].js',
       chunkFileNames: '[name]-[hash].js',

@@ -70,10 +70,17 @@ export interface TurnRequest {
 export interface ApprovalRequest {
   readonly callId: string
   readonly tool: string
-  /** `edit` is covered by "allow edits". For `shell`, `detail` is the command; for `other`, rules match `tool`. */
-  readonly kind: 'edit' | 'shell' | 'other'
+  /**
+   * `edit` is covered by "allow edits". `detail` is the command for `shell`, the path of the file to read for `secret`,
+   * and the name to reach for `host`. For `other`, rules match `tool`.
+   */
+  readonly kind: 'edit' | 'shell' | 'secret' | 'host' | 'other'
   readonly title: string
   readonly detail: string
+  /** Whether the call will run inside the sandbox. */
+  readonly sandboxed?: boolean
+  /** The model's reason for wanting to leave the sandbox. */
+  readonly outside?: string
 }
 
 export interface Instructions {

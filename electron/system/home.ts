@@ -14,6 +14,8 @@ export interface Home {
   readonly outputs: string
   store(projectId: string): string
   worktrees(projectId: string): string
+  /** What stands in for the user's home in a project's sandboxes, with its caches. */
+  sandboxHome(projectId: string): string
 }
 
 function writingIn(folder: string, write: () => void): void {
@@ -46,5 +48,6 @@ export function openHome(env: NodeJS.ProcessEnv): Home {
     outputs: join(root, 'outputs'),
     store: (projectId) => join(root, 'stores', projectId),
     worktrees: (projectId) => join(root, 'worktrees', projectId),
+    sandboxHome: (projectId) => join(root, 'sandbox-homes', projectId),
   }
 }
