@@ -13,6 +13,8 @@ export const eventSchemas = {
   /** A failure in background work, which no call could report. */
   problem: z.object({ message: z.string() }),
   'settings.changed': z.object({}),
+  /** `host.sandbox` has another answer. */
+  'sandbox.changed': z.object({}),
   'project.changed': z.object({ project: Project }),
   'project.closed': z.object({ projectId: z.string() }),
   'workspace.changed': z.object({ workspace: Workspace }),

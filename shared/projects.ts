@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { HostRule } from './sandbox.ts'
 
 export const Project = z.object({
   id: z.string(),
@@ -47,5 +48,7 @@ export const ProjectSettings = z.object({
   newSessionsInWorktree: z.boolean().default(false),
   /** Shell commands, by their leading words, and MCP tools that run without asking. */
   allow: z.array(z.string()).default([]),
+  /** What commands in the sandbox may reach, beside the package registries. */
+  hosts: z.array(HostRule).default([]),
 })
 export type ProjectSettings = z.infer<typeof ProjectSettings>

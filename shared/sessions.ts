@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { Conflict, FileChange, FileDiff, Uncovered } from './files.ts'
 import { Image, Part, Usage } from './messages.ts'
+import { NoSandbox } from './sandbox.ts'
 import { ApproveMode } from './settings.ts'
 
 export const Session = z.object({
@@ -190,9 +191,15 @@ export const Approval = z.object({
   commitId: z.string(),
   callId: z.string(),
   tool: z.string(),
+  kind: z.enum(['edit', 'shell', 'secret', 'host', 'other']),
+  /** For a `host`, the command that wants it. */
   title: z.string(),
-  /** The whole command, patch or arguments. */
+  /** The whole command, patch or arguments; the file of a `secret`; the name of a `host`. */
   detail: z.string(),
+  /** The model's reason for wanting to leave the sandbox. */
+  outside: z.string().nullable(),
+  /** Set for a command that asks only because no sandbox can start. */
+  noSandbox: NoSandbox.nullable(),
   /** The rule that "always allow" would add to the project; null when none is safe. */
   rule: z.string().nullable(),
 })

@@ -4,7 +4,7 @@ import { builtInAgent } from './built-in-agent.ts'
 export const Provider = z.enum(['anthropic', 'openai', 'google', 'ollama', 'compatible'])
 export type Provider = z.infer<typeof Provider>
 
-export const ApproveMode = z.enum(['ask', 'edits', 'all'])
+export const ApproveMode = z.enum(['ask', 'edits', 'auto', 'all'])
 export type ApproveMode = z.infer<typeof ApproveMode>
 
 /** The unit of the limits that end in `Gigabytes`. */
@@ -20,7 +20,7 @@ export const Settings = z.strictObject({
   /** `provider/model` */
   model: z.string().nullable().default(null),
   agent: z.string().default(builtInAgent),
-  approve: ApproveMode.default('edits'),
+  approve: ApproveMode.default('auto'),
   theme: z.enum(['system', 'light', 'dark']).default('system'),
   /** The command that opens a folder in an editor. */
   editor: z.string().default('code'),

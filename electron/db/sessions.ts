@@ -13,6 +13,8 @@ export interface SessionRecord {
   readonly pinned: boolean
   readonly archived: boolean
   readonly updatedAt: number
+  /** The hosts that the user has allowed for all its branches. */
+  readonly hosts?: readonly string[]
   /** The settings for new sessions, each as it was when this one first relied on it. */
   readonly defaults?: { readonly approve: ApproveMode; readonly agent?: string; readonly model?: string }
 }

@@ -8,6 +8,7 @@ import { BranchLocks } from '../graph/branch-locks.ts'
 import { Forecasts } from '../graph/forecast.ts'
 import { Journal } from '../operations/journal.ts'
 import { Operations } from '../operations/run.ts'
+import { SandboxSupport } from '../sandbox/support.ts'
 import { SettingsFile } from '../settings/settings-file.ts'
 import { Snapshots } from '../snapshots/snapshots.ts'
 import type { Background } from '../system/background.ts'
@@ -54,7 +55,13 @@ export function compose(home: Home, db: Db, options: HostOptions) {
   const login = options.loginShell ? withLoginShell(definedVariables(options.env), log) : options.env
   const environment: Environment = async (callers) => withoutGitLocation(callers ?? (await login))
 
-  const base = { db, home, events, settings, environment, background, leaving }
+  const sandboxSupport = new SandboxSupport({
+    environment,
+    writableFolders: () => [home.root, ...db.workspaces.list().map(({ directory }) => directory)],
+    onChange: () => events.emit('sandbox.changed', null, {}),
+  })
+
+  const base = { db, home, events, settings, environment, background, leaving, sandboxSupport }
 
   const snapshots = new Snapshots(base)
   const agents = new Agents(base)
@@ -68,7 +75,7 @@ export function compose(home: Home, db: Db, options: HostOptions) {
   const forecasts = new Forecasts({ ...base, files })
   const journal = new Journal({ ...base, workspaces, trash, locks })
   const operations = new Operations({ ...base, locks, files, workspaces, maker, journal, forecasts })
-  const approvals = new Approvals(db)
+  const approvals = new Approvals(db, sandboxSupport)
   const forTurns = { ...base, agents, locks, files, operations, approvals, forecasts }
   const turns = new Turns(forTurns)
   announceChanges(db, events, approvals)

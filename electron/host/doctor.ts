@@ -11,6 +11,7 @@ import type { Agents } from '../agents/supervisor/agents.ts'
 import type { Db } from '../db/database.ts'
 import { damagedDatabase } from '../db/failures.ts'
 import { git } from '../git/run.ts'
+import type { Availability } from '../sandbox/availability.ts'
 import type { SnapshotId } from '../snapshots/manifest.ts'
 import type { Store } from '../snapshots/store.ts'
 import { describeLosses } from '../storage/clean-store.ts'
@@ -37,6 +38,7 @@ export async function examine(context: HostContext, callers: Environment | undef
   const examinations: [string, () => Finding | Promise<Finding>][] = [
     ['runtime', examineRuntime],
     ['git', () => examineGit(home.root)],
+    ['sandbox', async () => examineSandbox(await context.sandboxSupport.check())],
     ['settings', () => (problem ? failed(problem) : ok(settingsFile.path))],
     ['logs', () => ok(home.logs)],
     ['keychain', () => examineKeychain(agents.keys)],
@@ -75,6 +77,12 @@ async function examineGit(folder: string): Promise<Finding> {
   const [major = 0, minor = 0] = found.match(/\d+/g)?.map(Number) ?? []
   // `merge-tree --write-tree` came with 2.38.
   return major > 2 || (major === 2 && minor >= 38) ? ok(found) : failed(`${found} is too old. Install 2.38 or later.`)
+}
+
+function examineSandbox(found: Availability): Finding {
+  return 'program' in found
+    ? ok(found.program)
+    : warning(`${found.problem} Without a sandbox, commands ask first unless they only read. ${found.remedy}`)
 }
 
 async function examineKeychain(keys: Agents['keys']): Promise<Finding> {

@@ -19,8 +19,10 @@ export async function recover(context: HostContext): Promise<void> {
   await reconcileWorkspaces(db, workspaces, background)
 
   const { settings, problem } = settingsFile.read()
-  for (const { id, titled, defaults } of problem ? [] : db.sessions.all())
-    if (titled && !defaults) db.sessions.update(id, { defaults: { approve: settings.approve } })
+  // A session of 0.1.0 followed the setting, which had no `auto` and was `edits` by default.
+  const approve = settings.approve === 'auto' ? 'edits' : settings.approve
+  for (const { id, titled, defaults, mainBranchId } of problem ? [] : db.sessions.all())
+    if (titled && !defaults && db.branches.get(mainBranchId).headId) db.sessions.update(id, { defaults: { approve } })
   heartbeat.start(() => turns.count > 0, background, leaving)
   background('Emptying old trash', trash.emptyOld())
 }

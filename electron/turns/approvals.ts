@@ -1,35 +1,73 @@
-import { pick } from 'es-toolkit'
+import { pick, uniq, uniqBy } from 'es-toolkit'
+import { builtInAgent } from '../../shared/built-in-agent.ts'
 import { PleachError } from '../../shared/errors.ts'
 import type { Approval } from '../../shared/sessions.ts'
+import type { ApproveMode } from '../../shared/settings.ts'
 import { isAllowed, ruleFor } from '../agents/approval-rules.ts'
 import type { ApprovalRequest } from '../agents/turn.ts'
 import type { CommitRecord } from '../db/commits.ts'
 import type { Db } from '../db/database.ts'
+import type { SandboxSupport } from '../sandbox/support.ts'
 import { newId } from '../system/ids.ts'
+import { coversHost, hostName, hostRuleFor } from './host-rules.ts'
 import type { Message } from './message.ts'
+import { declined, stopped, unanswerable } from './refusals.ts'
+
+/** What the user has allowed beforehand. */
+export interface Leave {
+  readonly mode: ApproveMode
+  readonly rules: readonly string[]
+  readonly hosts: readonly string[]
+  /** Another agent names its tools as it likes, so only the built-in one's `merge_branches` is Pleach's own. */
+  readonly isBuiltIn: boolean
+}
+
+export function runsUnasked(request: ApprovalRequest, { mode, rules, hosts, isBuiltIn }: Leave): boolean {
+  if (mode === 'all') return true
+  if (request.kind === 'host') return coversHost(hosts, request.detail)
+  // No rule opens the way out: the model may have rewritten what an allowed command, such as `npm test`, runs.
+  if (request.outside !== undefined) return false
+  if (request.kind === 'edit') return mode !== 'ask'
+  const canBeReverted = request.sandboxed === true || (isBuiltIn && request.tool === 'merge_branches')
+  return (mode === 'auto' && request.kind !== 'secret' && canBeReverted) || isAllowed(rules, request)
+}
+
+interface Answer {
+  readonly allowed: boolean
+  readonly reason?: string
+}
 
 interface Pending {
   readonly approval: Approval
   readonly createdAt: number
-  answer(allowed: boolean): void
+  /** The same for all the calls that one answer settles. */
+  readonly question: string
+  answer(answer: Answer): void
   /** Whether a rule or a mode that came since allows the call. */
   isMoot(): boolean
 }
 
-const stopped = 'The turn was stopped before the user answered.'
-const declined = 'The user declined this call. Do not try it another way; ask what they would like instead.'
-
 /** The calls that wait for the user's leave. */
 export class Approvals {
   readonly #db: Db
-  readonly #pending = new Map<string, Pending>()
+  readonly #sandboxSupport: SandboxSupport
+  readonly #waiting = new Set<Pending>()
+  /** A tool that retries a connection must not ask each time. The values are the refusals. */
+  readonly #deniedHosts = new WeakMap<Message, Map<string, string>>()
 
-  constructor(db: Db) {
+  constructor(db: Db, sandboxSupport: SandboxSupport) {
     this.#db = db
+    this.#sandboxSupport = sandboxSupport
   }
 
+  /** One for each open question. */
   get pending(): Pending[] {
-    return [...this.#pending.values()]
+    return uniqBy([...this.#waiting], ({ question }) => question)
+  }
+
+  /** Whether the session or its project allows the host. It asks nobody, so it serves processes that outlive a turn. */
+  allowsHost(sessionId: string, host: string): boolean {
+    return coversHost(this.#hostsOf(sessionId), host)
   }
 
   /** Null when the call may run, else the refusal. */
@@ -39,53 +77,96 @@ export class Approvals {
     request: ApprovalRequest,
     signal: AbortSignal,
   ): Promise<string | null> {
-    const db = this.#db
-    const isMoot = (): boolean =>
-      message.approve === 'all' ||
-      (message.approve === 'edits' && request.kind === 'edit') ||
-      isAllowed(db.projects.settingsOf(db.sessions.projectIdOf(turn)).allow, request)
+    const { sessionId, branchId, id: commitId } = turn
+    const isMoot = (): boolean => runsUnasked(request, this.#leaveFor(message, sessionId))
     if (isMoot()) return null
+    const wantsSandbox = message.approve === 'auto' && request.kind === 'shell' && request.outside === undefined
+    const noSandbox = wantsSandbox ? await this.#sandboxSupport.lack() : null
+    if (isMoot()) return null
+    const host = request.kind === 'host' ? hostName(request.detail) : null
+    const earlier = host && this.#deniedHosts.get(message)?.get(host)
+    if (earlier) return earlier
     if (message.input.unattended) {
-      message.shortfall = `Refused: ${request.tool} needs approval, and there is no terminal to ask on. Run again with --approve ${request.kind === 'edit' ? 'edits' : 'all'} to allow it.`
+      message.shortfall = unanswerable(request, message.approve, noSandbox)
       return message.shortfall
     }
     if (signal.aborted) return stopped
 
-    const { sessionId, branchId, id: commitId } = turn
-    const call = pick(request, ['callId', 'tool', 'title', 'detail'])
-    const approval = { ...call, id: newId(), sessionId, branchId, commitId, rule: ruleFor(request) }
-    const { promise, resolve } = Promise.withResolvers<boolean>()
-    const giveUp = (): void => resolve(false)
-    const show = (): void =>
-      db.transaction(() => {
-        const isAsking = this.pending.some((other) => other.approval.branchId === branchId)
-        if (!signal.aborted) db.branches.update(branchId, { status: isAsking ? 'waiting' : 'running' })
-        db.touch({ table: 'notices', id: branchId })
-      })
-    signal.addEventListener('abort', giveUp)
-    this.#pending.set(approval.id, { approval, createdAt: Date.now(), answer: resolve, isMoot })
-    show()
-    const allowed = await promise
-    signal.removeEventListener('abort', giveUp)
-    this.#pending.delete(approval.id)
-    show()
-    return allowed ? null : signal.aborted ? stopped : declined
+    const outside = request.outside ?? null
+    const rule = host === null ? (outside === null ? ruleFor(request) : null) : hostRuleFor(host)
+    const call = pick(request, ['callId', 'tool', 'kind', 'title', 'detail'])
+    const approval = { ...call, id: newId(), sessionId, branchId, commitId, rule, outside, noSandbox }
+    const question = host === null ? approval.id : `${sessionId} ${host}`
+    const { allowed, reason } = await this.#ask({ approval, question, isMoot }, signal)
+    if (allowed) return null
+    if (signal.aborted) return stopped
+
+    const refusal = declined(request, reason)
+    if (host) this.#deniedHosts.set(message, new Map(this.#deniedHosts.get(message)).set(host, refusal))
+    // The Agent Client Protocol's refusal has no room for a reason, so the next prompt carries it.
+    if (reason && message.runner.agent !== builtInAgent)
+      this.#db.branches.addNews(branchId, `About "${request.title}": ${refusal}`)
+    return refusal
   }
 
-  answer(id: string, decision: 'allow' | 'always' | 'deny'): void {
-    const pending = this.#pending.get(id)
-    if (!pending) throw new PleachError('NotFoundError', 'That approval was already answered, or its turn has ended.')
-    const { rule } = pending.approval
-    if (decision === 'always' && rule) {
-      const projectId = this.#db.sessions.projectIdOf(pending.approval)
-      const settings = this.#db.projects.settingsOf(projectId)
-      this.#db.projects.saveSettings(projectId, { ...settings, allow: [...new Set([...settings.allow, rule])] })
-    }
-    pending.answer(decision !== 'deny')
+  answer(id: string, decision: 'allow' | 'always' | 'deny', reason?: string): void {
+    const waiting = [...this.#waiting]
+    const asked = waiting.find(({ approval }) => approval.id === id)
+    if (!asked) throw new PleachError('NotFoundError', 'That approval was already answered, or its turn has ended.')
+    if (reason && decision !== 'deny')
+      throw new PleachError('InvalidInputError', 'Only "deny" takes a reason. Leave it out, or send it as a message.')
+    if (decision !== 'deny') this.#remember(asked.approval, decision)
+    for (const pending of waiting)
+      if (pending.question === asked.question) pending.answer({ allowed: decision !== 'deny', reason })
     this.allowMoot()
   }
 
   allowMoot(): void {
-    for (const pending of this.pending) if (pending.isMoot()) pending.answer(true)
+    for (const pending of this.#waiting) if (pending.isMoot()) pending.answer({ allowed: true })
+  }
+
+  async #ask(asked: Omit<Pending, 'answer' | 'createdAt'>, signal: AbortSignal): Promise<Answer> {
+    const db = this.#db
+    const { branchId } = asked.approval
+    const { promise, resolve } = Promise.withResolvers<Answer>()
+    const pending = { ...asked, createdAt: Date.now(), answer: resolve }
+    const giveUp = (): void => resolve({ allowed: false })
+    const show = (): void =>
+      db.transaction(() => {
+        const isAsking = [...this.#waiting].some((other) => other.approval.branchId === branchId)
+        if (!signal.aborted) db.branches.update(branchId, { status: isAsking ? 'waiting' : 'running' })
+        db.touch({ table: 'notices', id: branchId })
+      })
+    signal.addEventListener('abort', giveUp)
+    this.#waiting.add(pending)
+    show()
+    const answer = await promise
+    signal.removeEventListener('abort', giveUp)
+    this.#waiting.delete(pending)
+    show()
+    return answer
+  }
+
+  #remember({ sessionId, kind, rule }: Approval, decision: 'allow' | 'always'): void {
+    const { projects, sessions } = this.#db
+    if (rule === null) return
+    const { projectId, hosts = [] } = sessions.get(sessionId)
+    if (decision === 'always') {
+      const [settings, list] = [projects.settingsOf(projectId), kind === 'host' ? 'hosts' : 'allow'] as const
+      projects.saveSettings(projectId, { ...settings, [list]: uniq([...settings[list], rule]) })
+    } else if (kind === 'host') {
+      sessions.update(sessionId, { hosts: uniq([...hosts, rule]) })
+    }
+  }
+
+  #leaveFor({ approve, runner }: Message, sessionId: string): Leave {
+    const { projects, sessions } = this.#db
+    const rules = projects.settingsOf(sessions.projectIdOf({ sessionId })).allow
+    return { mode: approve, rules, hosts: this.#hostsOf(sessionId), isBuiltIn: runner.agent === builtInAgent }
+  }
+
+  #hostsOf(sessionId: string): string[] {
+    const session = this.#db.sessions.find(sessionId)
+    return session ? [...(session.hosts ?? []), ...this.#db.projects.settingsOf(session.projectId).hosts] : []
   }
 }

@@ -42,7 +42,8 @@ export async function resolveWithAgent(
     ...conflicts.map(({ path, description }) => `- ${path}: ${description}`),
     ...commit.merged.map(({ label, context }) => `\nWhat happened on ${label}:\n${context}`),
   ].join('\n')
-  const approve = choicesOf(db, target, settings()).approve === 'all' ? 'all' : 'edits'
+  const chosen = choicesOf(db, target, settings()).approve
+  const approve = chosen === 'ask' ? 'edits' : chosen
   try {
     signal?.throwIfAborted()
     const { model, env } = input

@@ -1,4 +1,4 @@
-import { Shield, ShieldCheck, ShieldOff, SlidersHorizontal } from 'lucide-react'
+import { Shield, ShieldCheck, ShieldHalf, ShieldOff, SlidersHorizontal } from 'lucide-react'
 import type { ReactNode } from 'react'
 import { create } from 'zustand'
 import type { Branch } from '../../shared/sessions.ts'
@@ -13,7 +13,7 @@ import { Menu } from '../ui/Menu.tsx'
 import { AgentPicker } from './AgentPicker.tsx'
 import { ModelPicker } from './ModelPicker.tsx'
 
-const approveIcons = { ask: Shield, edits: ShieldCheck, all: ShieldOff }
+const approveIcons = { ask: Shield, edits: ShieldHalf, auto: ShieldCheck, all: ShieldOff }
 
 /** Whether the composer's model list is open. Sending without a model opens it. */
 export const useModelPrompt = create<boolean>(() => false)

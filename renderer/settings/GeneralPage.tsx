@@ -20,6 +20,7 @@ const approvals = approveModes.map((value) => ({ value, label: approveLabels[val
 const approveHints = {
   ask: 'Asks before each edit and each command.',
   edits: 'Edits files freely, and asks before a command.',
+  auto: 'Edits files and runs commands in a sandbox. Asks for what Revert could not take back.',
   all: 'Never asks. Commands can reach beyond what Revert covers.',
 }
 

@@ -1,5 +1,10 @@
 import type { ApproveMode } from '../../shared/settings.ts'
 
-export const approveModes: readonly ApproveMode[] = ['ask', 'edits', 'all']
+export const approveModes: readonly ApproveMode[] = ['ask', 'edits', 'auto', 'all']
 
-export const approveLabels: Record<ApproveMode, string> = { ask: 'Ask first', edits: 'Allow edits', all: 'Allow all' }
+export const approveLabels: Record<ApproveMode, string> = {
+  ask: 'Ask first',
+  edits: 'Allow edits',
+  auto: 'Auto',
+  all: 'Allow all',
+}

@@ -1,6 +1,7 @@
 import { eventIterator, oc, type } from '@orpc/contract'
 import { z } from 'zod'
 import type { PleachEvent } from '../events.ts'
+import { NoSandbox } from '../sandbox.ts'
 import { Settings } from '../settings.ts'
 import { call, callerEnvironment, done, nothing } from './call.ts'
 
@@ -22,6 +23,7 @@ export const host = {
     z.object({ env: callerEnvironment }).optional(),
     z.array(Check),
   ),
+  sandbox: call('Why no sandbox can start; null where one can', nothing, z.object({ noSandbox: NoSandbox.nullable() })),
   stop: call('End every agent, then the host', nothing, done),
   handOver: call('Have an idle background host leave; false if it stays', nothing, z.boolean()),
 }

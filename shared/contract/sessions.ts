@@ -124,6 +124,13 @@ export const branches = {
 
 export const inbox = {
   list: call('The approvals, failures and finished work of every project', nothing, z.array(InboxItem)),
-  answer: call('Answer an approval', byId.extend({ decision: z.enum(['allow', 'always', 'deny']) }), done),
+  answer: call(
+    'Answer an approval',
+    byId.extend({
+      decision: z.enum(['allow', 'always', 'deny']),
+      reason: z.string().trim().max(10_000).optional().describe('With `deny`, what to tell the model'),
+    }),
+    done,
+  ),
   dismiss: call('Mark failures and finished work as seen', z.object({ ids: z.array(z.string()) }), done),
 }

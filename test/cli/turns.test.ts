@@ -73,10 +73,16 @@ test('the reply is the output, and tool calls are notes', async ({ project }) =>
 
 test('without a terminal, what needs approval is refused, and the turn fails with the way out', async ({ project }) => {
   await useModel(project)
-  const { value } = await pleachJson(project, 'run', script(['shell', { command: 'touch made' }], 'Fine.'))
+  const { value } = await pleachJson(
+    project,
+    'run',
+    '--approve',
+    'edits',
+    script(['shell', { command: 'touch made' }], 'Fine.'),
+  )
   expect(value).toMatchObject({
     status: 'failed',
-    error: expect.stringContaining('--approve'),
+    error: expect.stringContaining('--approve auto'),
     text: 'Fine.',
     files: [],
   })
@@ -88,6 +94,7 @@ test('on a terminal, approvals are asked, and only yes is yes', async ({ project
   const terminal = onTerminal(
     project,
     'run',
+    '--approve=edits',
     script(['shell', { command: 'touch one' }], ['shell', { command: 'touch two' }]),
   )
   await expect.poll(terminal.screen, patiently).toMatch(/touch one\s+\[y = yes/)
@@ -103,6 +110,7 @@ test('an approval that is answered in the window is no longer asked, and Ctrl-C 
   const terminal = onTerminal(
     project,
     'run',
+    '--approve=edits',
     script(['shell', { command: 'touch one' }], ['shell', { command: 'touch two' }]),
   )
   await expect.poll(terminal.screen, patiently).toMatch(/touch one\s+\[y = yes/)

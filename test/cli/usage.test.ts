@@ -26,7 +26,7 @@ test.for([
   [['revert'], "missing required argument 'ID'"],
   [['revret'], 'no command or folder named "revret"'],
   [['log', '--all'], "unknown option '--all'"],
-  [['run', '--approve', 'some', 'hello'], 'ask, edits, all'],
+  [['run', '--approve', 'some', 'hello'], 'ask, edits, auto, all'],
   [['run', ' '], 'empty'],
   [['run', '--new', '--session', 'abc', 'hello'], '--session'],
   [['run', '--model', 'a/b', '--agent', 'gemini', 'hello'], '--model is for the built-in agent'],

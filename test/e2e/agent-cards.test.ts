@@ -1,13 +1,14 @@
 import { join } from 'node:path'
 import { execa } from 'execa'
 import { script } from '../support/model.ts'
-import { composerOf, hostOf, inspectScreen, openProject, send } from '../support/screens.ts'
+import { askAboutCommands, composerOf, hostOf, inspectScreen, openProject, send } from '../support/screens.ts'
 import { expect, test, testInOwnWindow } from '../support/window.ts'
 import { openScene } from './scene.ts'
 
 testInOwnWindow(
   'typing starts the agent that the turn then uses, and Always allow holds for the next turn',
   async ({ desktop }) => {
+    await askAboutCommands(desktop)
     const page = await openProject(desktop)
     const { pid } = await hostOf(desktop).host.status()
     async function agentIds(): Promise<string[]> {

@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import type { Locator, Page } from 'playwright'
 import { script } from '../support/model.ts'
 import { isRunning } from '../support/processes.ts'
-import { hostOf, inspectScreen, resize } from '../support/screens.ts'
+import { askAboutCommands, hostOf, inspectScreen, resize } from '../support/screens.ts'
 import { expect, test, type TestDesktop } from '../support/window.ts'
 import { crashAndRestart, dragToMerge, toastOf } from './graph-gestures.ts'
 import { openWithSubAgents, poem, writes } from './sub-agents.ts'
@@ -146,6 +146,7 @@ test('a hand edit keeps mixed line ends and Latin-1, and outlives the dialog, a 
 })
 
 test('the resolving agent can be stopped, and its result does not cost an edit made meanwhile', async ({ desktop }) => {
+  await askAboutCommands(desktop)
   const waits = `echo $$ > "${desktop.directory}/../pid"; until [ -f "${desktop.directory}/../go" ]; do sleep 0.1; done`
   const resolves = script(['shell', { command: `${waits}; ${writes('poem.txt', poem('agreed', '10'))}` }])
   await desktop.write('resolver.txt', `Wrote the poem.\n${resolves}\n`)

@@ -1,6 +1,6 @@
 import type { Locator } from 'playwright'
 import { script, textOf } from '../support/model.ts'
-import { composerOf } from '../support/screens.ts'
+import { askAboutCommands, composerOf } from '../support/screens.ts'
 import { expect, testInOwnWindow as test } from '../support/window.ts'
 import { commitCard, graphOf } from './graph-gestures.ts'
 
@@ -20,6 +20,7 @@ async function activate(target: Locator, key?: string): Promise<void> {
 }
 
 test('the main job can be done by keyboard alone', async ({ desktop, model }) => {
+  await askAboutCommands(desktop)
   await desktop.write('a.txt', 'one\n')
   await desktop.repo()
   delete desktop.env.PLEACH_MODEL

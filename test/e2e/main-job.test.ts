@@ -1,6 +1,6 @@
 import { join } from 'node:path'
 import { textOf } from '../support/model.ts'
-import { send } from '../support/screens.ts'
+import { askAboutCommands, send } from '../support/screens.ts'
 import { expect, testInOwnWindow as test } from '../support/window.ts'
 import { branchTip, commitCard, dragToMerge, showView, spawn, toastOf } from './graph-gestures.ts'
 
@@ -8,6 +8,7 @@ test('the main job: change, revert, spawn, drag to merge, and find it all after 
   desktop,
   model,
 }) => {
+  await askAboutCommands(desktop)
   await desktop.write('greet.js', "export const greeting = 'hello'\n")
   await desktop.repo()
   const head = await desktop.git('rev-parse', 'HEAD')

@@ -2,7 +2,7 @@ import { rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import { script, textOf } from '../support/model.ts'
 import { isRunning } from '../support/processes.ts'
-import { hostOf, inspectScreen } from '../support/screens.ts'
+import { askAboutCommands, hostOf, inspectScreen } from '../support/screens.ts'
 import { expect, test } from '../support/window.ts'
 import {
   branchTip,
@@ -169,6 +169,7 @@ test('keeping one attempt of a Best of N discards the others, and one Undo bring
 })
 
 test('an agent resolves a conflict away from the folder, and the check runs on the result', async ({ desktop }) => {
+  await askAboutCommands(desktop)
   // The resolver is told what the branch did, which is how this script reaches its prompt.
   const resolves = script(['shell', { command: writes('poem.txt', poem('agreed', '10')) }], 'Kept both intents.')
   await desktop.write('resolver.txt', `Wrote the poem.\n${resolves}\n`)

@@ -1,5 +1,5 @@
 import type { Page } from 'playwright'
-import { composerOf, hostOf, inspectScreen, openProject, resize, send } from '../support/screens.ts'
+import { askAboutCommands, composerOf, hostOf, inspectScreen, openProject, resize, send } from '../support/screens.ts'
 import { prompts, setUpShop } from '../support/shop.ts'
 import { expect, testInOwnWindow, test, type TestDesktop } from '../support/window.ts'
 
@@ -133,6 +133,7 @@ test('the first screen and every settings page are accessible in both themes at 
 testInOwnWindow(
   'a busy session, its menus and its dialogs are accessible in both themes, and fit 900 by 600',
   async ({ desktop }) => {
+    await askAboutCommands(desktop)
     await setUpShop(desktop)
     const page = await openProject(desktop)
     await resize(desktop, 1280, 860)

@@ -2,7 +2,7 @@ import { join } from 'node:path'
 import type { Locator, Page } from 'playwright'
 import type { Settings } from '../../shared/settings.ts'
 import { script } from '../support/model.ts'
-import { hostOf, inspectScreen, openProject, resize, send } from '../support/screens.ts'
+import { askAboutCommands, hostOf, inspectScreen, openProject, resize, send } from '../support/screens.ts'
 import { expect, test } from '../support/window.ts'
 
 function controlsUnderToasts(page: Page): Promise<string[]> {
@@ -65,6 +65,7 @@ test('what is typed in Settings is saved as it was meant, or refused with its ca
 })
 
 test('Approvals for new sessions leaves a session that has begun as it was', async ({ desktop }) => {
+  await askAboutCommands(desktop)
   const page = await openProject(desktop)
   await send(page, 'Hello')
   await expect(page.getByText('Done.')).toBeVisible()

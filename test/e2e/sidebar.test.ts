@@ -1,7 +1,7 @@
 import { join } from 'node:path'
 import type { Locator, Page } from 'playwright'
 import { script } from '../support/model.ts'
-import { composerOf, hostOf, inspectScreen, openProject, send } from '../support/screens.ts'
+import { askAboutCommands, composerOf, hostOf, inspectScreen, openProject, send } from '../support/screens.ts'
 import { expect, test } from '../support/window.ts'
 import { gateIn } from '../worktrees/worktree-steps.ts'
 import { openScene } from './scene.ts'
@@ -226,6 +226,7 @@ test('sessions are renamed, pinned, exported, archived and deleted, and a closed
 test('Needs you gathers approvals and failures from every project, and is answered by keyboard', async ({
   desktop,
 }) => {
+  await askAboutCommands(desktop)
   const page = await openProject(desktop)
   await send(page, script(['shell', { command: 'echo one > denied.txt' }], ['shell', { command: 'touch allowed.txt' }]))
   await expect(page.getByRole('list', { name: 'Needs you' })).toContainText('script')

@@ -65,6 +65,8 @@ describe.for(readdirSync(fixtures))('data that version %s stored', (version) => 
   test('opens whole, and its reverts can be taken back and made', async ({ project }) => {
     await open(project, 'settled')
     expect(await contentsOf(project.api)).toMatchObject(JSON.parse(await project.read('../contents.json')))
+    // The default of its day, not today's.
+    expect((await project.locate()).branch.approve).toBe('edits')
 
     const chat = await chatOf(project)
     const idOf = (words: string): string => chat.find(({ prompt }) => prompt.includes(words))!.id

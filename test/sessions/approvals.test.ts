@@ -1,4 +1,7 @@
 import { expect } from 'vitest'
+import type { ApprovalRequest } from '../../electron/agents/turn.ts'
+import { runsUnasked } from '../../electron/turns/approvals.ts'
+import { ApproveMode } from '../../shared/settings.ts'
 import { patiently } from '../support/host.ts'
 import type { TestProject } from '../support/project.ts'
 import { script, spawn, test } from './story.ts'
@@ -38,4 +41,26 @@ test('a new approval mode holds for the turn that is running', async ({ project,
   const [second] = await waiting(project, 1)
   await project.api.inbox.answer({ id: second!.id, decision: 'deny' })
   expect((await turn).files).toEqual([{ path: 'first', change: 'added' }])
+})
+
+const command: ApprovalRequest = { callId: 'c', tool: 'shell', kind: 'shell', title: '', detail: 'make' }
+
+test.for<[Partial<ApprovalRequest>, string]>([
+  [{ kind: 'edit', tool: 'edit' }, 'edits auto all'],
+  [{ sandboxed: true }, 'auto all'],
+  [{}, 'all'],
+  [{ detail: 'npm test' }, 'ask edits auto all'],
+  [{ detail: 'npm test', outside: 'It needs Docker' }, 'all'],
+  [{ kind: 'secret', detail: '.env', sandboxed: true }, 'all'],
+  [{ kind: 'other', tool: 'merge_branches' }, 'auto all'],
+  [{ kind: 'other', tool: 'mcp__notes__save' }, 'all'],
+  [{ kind: 'host', detail: 'Docs.Example.com.' }, 'ask edits auto all'],
+  [{ kind: 'host', detail: 'a.b.example.org' }, 'ask edits auto all'],
+  [{ kind: 'host', detail: 'example.org', sandboxed: true }, 'all'],
+  [{ kind: 'host', detail: 'notexample.org' }, 'all'],
+  [{ kind: 'host', detail: 'a.docs.example.com' }, 'all'],
+])('%j runs unasked in: %s', ([request, modes]) => {
+  const leave = { rules: ['npm test'], hosts: ['docs.example.com', '*.example.org'], isBuiltIn: true }
+  const unasked = ApproveMode.options.filter((mode) => runsUnasked({ ...command, ...request }, { ...leave, mode }))
+  expect(unasked.join(' ')).toBe(modes)
 })

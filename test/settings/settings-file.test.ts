@@ -13,7 +13,7 @@ async function settingsFile(scratch: Scratch, content?: string | Buffer): Promis
 test('a missing, empty or comments-only file means the defaults, and can be set', async ({ scratch }) => {
   for (const content of [undefined, '', '// to do']) {
     const file = await settingsFile(scratch, content)
-    expect(file.read()).toMatchObject({ problem: null, settings: { approve: 'edits', limits: { keepDays: 90 } } })
+    expect(file.read()).toMatchObject({ problem: null, settings: { approve: 'auto', limits: { keepDays: 90 } } })
     expect(file.set(['limits', 'keepDays'], 3).limits.keepDays).toBe(3)
   }
   expect(await scratch.read('settings.json')).toMatch(/^\/\/ to do\n\{/)

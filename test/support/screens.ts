@@ -33,6 +33,11 @@ export async function startedHostOf(desktop: TestDesktop): Promise<Api> {
   return hostOf(desktop)
 }
 
+/** For a test whose model's commands should wait for approval. Call it before the first message. */
+export function askAboutCommands(desktop: TestDesktop): Promise<void> {
+  return desktop.write(openHome(desktop.env).settings, '{ "approve": "edits" }')
+}
+
 export function composerOf(page: Page): Locator {
   return page.getByRole('textbox', { name: 'Message' })
 }

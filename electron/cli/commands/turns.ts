@@ -52,7 +52,7 @@ function withAgentOptions(command: Command): Command {
     .option('--scratch', 'work in a new, empty project')
     .option('--model <MODEL>', 'provider/model')
     .option('--agent <AGENT>', 'an Agent Client Protocol agent, in place of the built-in one')
-    .addOption(new Option('--approve <MODE>', 'what runs without asking').choices(['ask', 'edits', 'all']))
+    .addOption(new Option('--approve <MODE>', 'what runs without asking').choices(['ask', 'edits', 'auto', 'all']))
 }
 
 async function promptOf(command: Command, words: string[]): Promise<Job> {

@@ -14,6 +14,7 @@ export const host = handle('host', {
     runningTurns: turns.count,
   }),
   doctor: (context, input) => examine(context, input?.env),
+  sandbox: async ({ sandboxSupport }) => ({ noSandbox: await sandboxSupport.lack() }),
   stop: ({ lifetime }) => lifetime.leave(),
   async handOver(context) {
     const stays = context.options.idleSeconds === undefined || isBusy(context)

@@ -3,6 +3,6 @@ import { handle } from '../implementer.ts'
 
 export const inbox = handle('inbox', {
   list: ({ db, approvals }) => toInbox(db, approvals.pending),
-  answer: ({ approvals }, { id, decision }) => approvals.answer(id, decision),
+  answer: ({ approvals }, { id, decision, reason }) => approvals.answer(id, decision, reason),
   dismiss: ({ db }, { ids }) => db.transaction(() => ids.map((id) => db.notices.delete(id))),
 })

@@ -1,0 +1,34 @@
+import type { NoSandbox } from '../../shared/sandbox.ts'
+import type { ApproveMode } from '../../shared/settings.ts'
+import type { ApprovalRequest } from '../agents/turn.ts'
+
+export const stopped = 'The turn was stopped before the user answered.'
+
+/** What the model is told of a Deny. */
+export function declined({ kind, detail }: ApprovalRequest, reason: string | undefined): string {
+  const what = kind === 'host' ? `The user declined the connection to ${detail}` : 'The user declined this call'
+  return reason
+    ? `${what}, and said: ${reason}`
+    : `${what}. Do not try it another way; ask what they would like instead.`
+}
+
+/** The refusal where nobody can be asked, with the narrowest way to allow such a call. */
+export function unanswerable(request: ApprovalRequest, mode: ApproveMode, noSandbox: NoSandbox | null): string {
+  const { kind, tool, detail, outside } = request
+  const refusal = (need: string, wayOut: string): string =>
+    `Refused: ${need} needs approval, and there is no terminal to ask on. ${wayOut}`
+  const again = (wider: ApproveMode): string => `Run again with --approve ${wider} to allow it.`
+  const onTerminal = 'Run again on a terminal to be asked, or with --approve all, which confines nothing.'
+
+  if (kind === 'host')
+    return refusal(`reaching ${detail}`, `Add it to the allowed hosts in the project's settings. ${onTerminal}`)
+  if (kind === 'secret') return refusal(`reading ${detail}, which holds secrets,`, onTerminal)
+  if (outside !== undefined) return refusal('leaving the sandbox', onTerminal)
+  if (kind === 'edit') return refusal(tool, again('edits'))
+  if (tool === 'merge_branches') return refusal(tool, again('auto'))
+  if (noSandbox)
+    return refusal(tool, `No sandbox can start. ${noSandbox.problem} ${noSandbox.remedy} Until then: ${again('all')}`)
+  if (kind === 'shell' && mode !== 'auto')
+    return refusal(tool, 'Run again with --approve auto to allow it in the sandbox, or --approve all unconfined.')
+  return refusal(tool, again('all'))
+}
