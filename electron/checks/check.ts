@@ -28,7 +28,14 @@ async function checkVersion(
     const failure = setupFailure(record)
     if (failure) return { passed: false, output: `The start command failed, so the check did not run. ${failure}` }
     const port = { PLEACH_PORT: String(record.port) }
-    return agents.runCheck({ command, signal: caller.signal, cwd: record.directory, env: { ...env, ...port } })
+    return agents.runCheck({
+      command,
+      workspace: record,
+      confined: false,
+      signal: caller.signal,
+      cwd: record.directory,
+      env: { ...env, ...port },
+    })
   })
 }
 

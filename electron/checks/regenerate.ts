@@ -59,8 +59,16 @@ export async function regenerateLockFile(
   const version = { id: newId(), snapshot, parents: present(branch.versionId) }
   // A start command would install from the lock file that is not there yet, and run the packages' scripts.
   const request = { name: 'lock-file', skipsStart: true, branch, version, caller: { signal, env: input.env } }
-  return inScratchWorktree(needs, request, async ({ directory }, env) => {
-    const { passed, output } = await needs.agents.runCheck({ command, signal, cwd: join(directory, folder), env })
+  return inScratchWorktree(needs, request, async (workspace, env) => {
+    const { directory } = workspace
+    const { passed, output } = await needs.agents.runCheck({
+      command,
+      workspace,
+      confined: false,
+      signal,
+      cwd: join(directory, folder),
+      env,
+    })
     if (!passed) return { command, output, blob: null }
     const bytes = await readFile(join(directory, path))
     if (/^<{7} /m.test(bytes.toString()))

@@ -91,6 +91,7 @@ test('a command that the system cannot start is explained', async ({ project, ag
 test('a time limit longer than a timer can hold does not stop a command at once', async ({ project, agent }) => {
   await project.api.settings.set({ path: ['limits', 'shellSeconds'], value: 99_999_999 })
   expect((await agent.call('shell', { command: 'sleep 0.2; echo woke' })).output).toBe('woke\n')
-  const check = { command: 'sleep 0.2', cwd: project.directory, env: project.env }
+  const { workspace } = await project.api.projects.open({ directory: project.directory })
+  const check = { command: 'sleep 0.2', workspace, confined: false, cwd: project.directory, env: project.env }
   expect((await project.context.agents.runCheck(check)).passed).toBe(true)
 })

@@ -15,12 +15,20 @@ async function pidIn(project: TestProject, file: string): Promise<number> {
 }
 
 /** Unlike a turn's commands, checks do not wait for one another. */
-function check(
+async function check(
   project: TestProject,
   command: string,
   signal?: AbortSignal,
 ): Promise<{ passed: boolean; output: string }> {
-  return project.context.agents.runCheck({ command, cwd: project.directory, env: project.env, signal })
+  const { workspace } = await project.api.projects.open({ directory: project.directory })
+  return project.context.agents.runCheck({
+    command,
+    workspace,
+    confined: false,
+    cwd: project.directory,
+    env: project.env,
+    signal,
+  })
 }
 
 test("a command's output comes in order, between two snapshots, with no approval", async ({ agent }) => {

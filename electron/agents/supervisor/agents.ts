@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import { PleachError } from '../../../shared/errors.ts'
 import type { Settings } from '../../../shared/settings.ts'
 import type { Db } from '../../db/database.ts'
+import type { WorkspaceRecord } from '../../db/workspaces.ts'
 import type { Background } from '../../system/background.ts'
 import type { Variables } from '../../system/environment.ts'
 import type { Events } from '../../system/events.ts'
@@ -22,6 +23,18 @@ interface AgentsNeeds {
   readonly events: Events
   readonly settings: () => Settings
   readonly background: Background
+}
+
+interface CheckRun {
+  readonly command: string
+  /** The worktree that holds the files. */
+  readonly workspace: WorkspaceRecord
+  /** The files hold an agent's work, so the command belongs in the sandbox. */
+  readonly confined: boolean
+  readonly cwd: string
+  readonly env: Variables
+  readonly signal?: AbortSignal
+  readonly onOutput?: (text: string) => void
 }
 
 const day = 24 * 60 * 60 * 1000
@@ -76,25 +89,25 @@ export class Agents {
     throw new PleachError('ProviderError', 'message' in end ? end.message : 'Pleach quit before the model answered.')
   }
 
-  async runCheck(check: {
-    command: string
-    cwd: string
-    env: Variables
-    signal?: AbortSignal
-  }): Promise<{ passed: boolean; output: string }> {
+  /** `exited` is false unless the command came to its own end. */
+  async runCheck(check: CheckRun): Promise<{ passed: boolean; exited: boolean; output: string }> {
     const { command, cwd, env } = check
-    const work = await this.#turnWork({ job: { type: 'command', command }, conversationId: '', root: cwd, cwd, env })
+    const root = check.workspace.directory
+    const work = await this.#turnWork({ job: { type: 'command', command }, conversationId: '', root, cwd, env })
     const timeUp = AbortSignal.timeout(Math.ceil(work.shellSeconds * 1000))
     let output = ''
+    let exited = false
     const part: TurnHost['part'] = (_, latest) => {
-      if (latest.type === 'tool') output = latest.output
+      if (latest.type !== 'tool') return
+      output = latest.output
+      exited = latest.status === 'done' || latest.status === 'failed'
     }
-    // A check is no turn: its output is read at its end, and its caller holds the workspace and takes the snapshots.
-    const calls = { part, append: () => {}, beginWrite: async () => {} }
+    // A check is no turn: its caller holds the workspace and takes the snapshots.
+    const calls = { part, append: (_: number, text: string) => check.onOutput?.(text), beginWrite: async () => {} }
     const end = await this.#pool.run(work, calls, AbortSignal.any([timeUp, check.signal ?? timeUp]))
-    if (end.type === 'done') return { passed: true, output }
+    if (end.type === 'done') return { passed: true, exited, output }
     const cause = 'message' in end ? end.message : `The check was stopped; its limit is ${work.shellSeconds} seconds.`
-    return { passed: false, output: `${output}\n${cause}`.trim() }
+    return { passed: false, exited: exited && end.type === 'failed', output: `${output}\n${cause}`.trim() }
   }
 
   /** At start-up: ends what a crashed host left running, and drops what agents left long ago. */
