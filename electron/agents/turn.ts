@@ -109,6 +109,8 @@ export interface TurnHost {
    * `paths` are the real paths, relative to the root, that a file tool is about to write.
    */
   beginWrite(callId: string, paths: readonly string[]): Promise<void>
+  /** The real paths, relative to the root, that another agent says it has written during an open write. */
+  wrote(callId: string, paths: readonly string[]): void
   /** A write that is left open ends with its turn. */
   endWrite(callId: string): Promise<void>
   /** Resolves with the sub-agent's report once it has ended. */

@@ -9,6 +9,8 @@ export interface ManifestEntry {
   /** Paths that were captured because a file tool named them. */
   readonly include: readonly string[]
   readonly changes: readonly PathChange[]
+  /** The paths of `changes` whose change may be the user's. */
+  readonly unsure?: readonly string[]
   /** Set where a rewind did not write the entry but left it in force: it is part of a revert of this commit. */
   readonly carriedFor?: string
 }
@@ -24,6 +26,11 @@ export class Manifests extends Queries {
 
   carriedBy(commitId: string): ManifestEntry[] {
     return this.#entriesOf(commitId).filter(({ carriedFor }) => carriedFor)
+  }
+
+  /** How many entries there are, which is the position of the next. */
+  lengthOf(commitId: string): number {
+    return this.sql.all('SELECT position FROM manifests WHERE commit_id = ?', commitId).length
   }
 
   save(commitId: string, position: number, entry: ManifestEntry): void {

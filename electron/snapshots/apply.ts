@@ -1,14 +1,31 @@
 import { blobOf, modeOf, type PathState, type SnapshotId } from './manifest.ts'
 import { ancestorsOf, childOf, nameOf, parentOf } from './paths.ts'
 import type { Store } from './store.ts'
-import { treeOf } from './store/compare.ts'
-import { encodeFolder } from './store/folder-format.ts'
+import { entryAt, stateOf, treeOf } from './store/compare.ts'
+import { encodeFolder, type FolderEntry } from './store/folder-format.ts'
 import { emptyTree, type GitObject } from './store/objects.ts'
 
 export interface Replacement {
   readonly path: string
   /** Null stands for "not captured". */
   readonly after: PathState | null
+  /** The entry that says whether it is ignored, and which file it shares with other names. */
+  readonly like?: FolderEntry
+}
+
+/** What `snapshot` becomes with each of `paths` as `source` has it. A folder brings nothing that it holds. */
+export async function snapshotTaking(
+  store: Store,
+  snapshot: SnapshotId,
+  source: SnapshotId,
+  paths: Iterable<string>,
+): Promise<SnapshotId> {
+  const changes = []
+  for (const path of paths) {
+    const like = await entryAt(store, source, path)
+    changes.push({ path, after: stateOf(like), like })
+  }
+  return changes.length > 0 ? snapshotWith(store, snapshot, changes) : snapshot
 }
 
 /** What `snapshot` becomes through `changes`. A new path counts as ignored only in an ignored folder. */
@@ -19,9 +36,9 @@ export function snapshotWith(store: Store, snapshot: SnapshotId, changes: readon
 
   async function rebuild(folder: string, tree: string, isIgnored: boolean): Promise<string> {
     const listing = new Map(await store.readFolder(tree))
-    for (const { path, after } of changesIn.get(folder) ?? []) {
+    for (const { path, after, like } of changesIn.get(folder) ?? []) {
       const old = listing.get(nameOf(path))
-      const ignored = old?.ignored ?? isIgnored
+      const ignored = (like ?? old)?.ignored ?? isIgnored
       if (!after) listing.set(nameOf(path), { kind: 'uncaptured', id: '', mode: 0, ignored })
       else if (after.kind === 'absent') listing.delete(nameOf(path))
       else
@@ -31,7 +48,7 @@ export function snapshotWith(store: Store, snapshot: SnapshotId, changes: readon
           mode: modeOf(after) ?? 0,
           ignored,
           // Its inode is not known here, but taking this back must know that it has a new one.
-          sharedInode: after.kind === 'file' && after.twin ? 1 : undefined,
+          sharedInode: after.kind === 'file' && after.twin ? 1 : like?.sharedInode,
         })
     }
     for (const name of (foldersIn.get(folder) ?? []).map(nameOf)) {

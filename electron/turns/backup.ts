@@ -4,9 +4,11 @@ import type { CommitRecord } from '../db/commits.ts'
 import type { Db } from '../db/database.ts'
 import type { ManifestEntry } from '../db/manifests.ts'
 import { netChanges, toFileChanges } from '../graph/manifests.ts'
+import type { Written } from '../processes/writers.ts'
 import { snapshotWith } from '../snapshots/apply.ts'
 import { snapshotFollowing } from '../snapshots/calls/out-of-sight.ts'
 import { recordCall } from '../snapshots/calls/record.ts'
+import { attribute, type Evidence, nothingWritten } from '../snapshots/calls/writers.ts'
 import type { SnapshotId } from '../snapshots/manifest.ts'
 import type { Tracker } from '../snapshots/tracker.ts'
 import type { Workspace } from '../workspaces/workspace.ts'
@@ -21,11 +23,26 @@ export function commandOf(db: Db, commitId: string, callId: string | null): stri
     .join('\n')
 }
 
+/** What a call's processes wrote; null where that cannot be known. With `everything`, all that changed is the call's. */
+type Seen = Written | null | 'everything'
+
 interface OpenCall {
+  /** The paths that a file tool said it would write. */
+  readonly named: readonly string[]
   readonly entry: ManifestEntry
   readonly position: number
   readonly since: number
   readonly release: () => void
+}
+
+function together(calls: readonly Evidence[]): Evidence {
+  const rests = new Set(calls.map(({ rest }) => rest))
+  return {
+    paths: calls.flatMap(({ paths }) => paths),
+    trees: calls.flatMap(({ trees }) => trees),
+    shared: calls.flatMap(({ shared }) => shared),
+    rest: rests.has('unsure') ? 'unsure' : rests.has('own') ? 'own' : 'others',
+  }
 }
 
 /** Brackets each writing call of one turn with snapshots, and stores its manifest as it goes. */
@@ -43,7 +60,9 @@ export class TurnBackup {
   readonly #followed = new Set<string>()
   readonly #departed = new Set<string>()
   readonly #times: [from: number, to: number][] = []
-  #length = 0
+  /** By call, the paths that another agent says it has written. */
+  readonly #reported = new Map<string, Set<string>>()
+  readonly #evidence: Evidence[] = []
 
   /** `stop` ends the turn, for an operation that needs the workspace. */
   constructor(db: Db, commit: CommitRecord, workspace: Workspace, tracker: Tracker, stop: () => Promise<void>) {
@@ -72,31 +91,52 @@ export class TurnBackup {
       // What changed before the call is not the turn's.
       this.#tracker.takeUncovered()
       this.#tracker.takeDeparted()
-      const position = this.#length++
+      const position = this.#db.manifests.lengthOf(this.#commit.id)
       this.#db.manifests.save(this.#commit.id, position, entry)
-      return { entry, position, since, release }
+      return { named, entry, position, since, release }
     } catch (error) {
       release()
       throw error
     }
   }
 
-  end(callId: string): Promise<void> {
+  /** Where no monitor knows better, these paths are the open call's own. */
+  report(callId: string, paths: readonly string[]): void {
+    const reported = this.#reported.get(callId) ?? new Set()
+    for (const path of paths) reported.add(path)
+    this.#reported.set(callId, reported)
+  }
+
+  /** What else has changed since the call began, beyond the paths that it named and `written`, is a hand edit. */
+  end(callId: string, written: Seen | Promise<Seen>): Promise<void> {
     const opening = this.#calls.get(callId)
     this.#calls.delete(callId)
     // A call that never opened has told its own caller why.
-    const ending = Promise.resolve(opening?.catch(() => undefined)).then((call) => call && this.#close(call))
+    const ending = Promise.resolve(opening?.catch(() => undefined)).then(
+      (call) => call && this.#close(call, callId, written),
+    )
     this.#endings.push(ending)
     return ending
   }
 
-  async #close({ entry, position, since, release }: OpenCall): Promise<void> {
+  #evidenceOf(callId: string, named: readonly string[], written: Seen): Evidence {
+    if (written && written !== 'everything') return { ...written, paths: [...written.paths, ...named], rest: 'others' }
+    // A file tool writes nothing but what it names.
+    if (named.length > 0) return { ...nothingWritten, paths: named, rest: 'others' }
+    if (written) return { ...nothingWritten, rest: 'own' }
+    return { ...nothingWritten, paths: [...(this.#reported.get(callId) ?? [])], rest: 'unsure' }
+  }
+
+  async #close(call: OpenCall, callId: string, written: Seen | Promise<Seen>): Promise<void> {
+    const { named, entry, position, since, release } = call
     const tracker = this.#tracker
     try {
+      const evidence = this.#evidenceOf(callId, named, await written)
+      this.#evidence.push(evidence)
       const { after, followed } = await snapshotFollowing(tracker, entry.before, entry.include)
       const departures = tracker.takeDeparted()
       for (const { identity } of departures) this.#departed.add(identity)
-      const { uncovered, ...record } = await recordCall(
+      const { uncovered, concerns, ...record } = await recordCall(
         tracker,
         { before: entry.before, after },
         {
@@ -105,12 +145,13 @@ export class TurnBackup {
           command: commandOf(this.#db, this.#commit.id, entry.callId),
           departed: { identities: this.#departed, paths: new Set(departures.map(({ path }) => path)) },
         },
+        evidence,
       )
       this.#times.push([since, Date.now()])
-      for (const snapshot of [record.before, record.after]) await this.#keep(snapshot)
+      for (const snapshot of [record.before, record.after, after]) await this.#keep(snapshot)
       this.#db.manifests.save(this.#commit.id, position, { ...entry, ...record })
-      for (const path of followed) this.#followed.add(path)
-      for (const item of tracker.takeUncovered()) {
+      for (const path of followed.filter(concerns)) this.#followed.add(path)
+      for (const item of tracker.takeUncovered().filter(({ path }) => concerns(path))) {
         // It was only left out until the snapshot that followed it.
         if (this.#followed.has(item.path) && (await tracker.store.stateAt(after, item.path))?.kind === 'file') continue
         this.uncovered.set(item.path, item)
@@ -122,15 +163,16 @@ export class TurnBackup {
   }
 
   /** Closes the calls that a dead or stopped agent left open, and answers with the files as the turn leaves them. */
-  async finish(): Promise<TurnFiles> {
-    await Promise.all([...this.#endings, ...[...this.#calls.keys()].map((callId) => this.end(callId))])
+  async finish(writtenBy: (callId: string) => Seen | Promise<Seen>): Promise<TurnFiles> {
+    await Promise.all([...this.#endings, ...[...this.#calls.keys()].map((id) => this.end(id, writtenBy(id)))])
     const [snapshot, head] = await Promise.all([this.#snapshot([]), this.#workspace.head()])
     return { snapshot, head }
   }
 
-  /** Walks the workspace for writes that the watcher missed, and adds them to the closed turn. */
+  /** Walks the workspace for writes that the watcher missed, and adds those of its calls to the closed turn. */
   verifyLater(): void {
-    if (this.#length > 0) this.#workspace.verifyLater(`Checking the backup of "${this.#commit.title}"`, this.#verify())
+    if (this.#evidence.length > 0)
+      this.#workspace.verifyLater(`Checking the backup of "${this.#commit.title}"`, this.#verify())
   }
 
   async #verify(): Promise<void> {
@@ -138,13 +180,17 @@ export class TurnBackup {
     const { store } = this.#tracker
     const { id, sessionId } = this.#commit
     const missed = await this.#tracker.verify()
-    const changes = missed ? await store.diff(missed.before, missed.after) : []
     const version = db.versions.find(id)
-    if (!missed || !version || changes.length === 0) return
+    if (!missed || !version) return
+    const { before } = missed
+    const { after, unsure } = await attribute(store, missed, together(this.#evidence))
+    const changes = await store.diff(before, after)
+    if (changes.length === 0) return
     const snapshot = await snapshotWith(store, version.snapshot, changes)
-    await store.keep(`${id}/verified`, [missed.before, missed.after, snapshot])
+    await store.keep(`${id}/verified`, [before, after, missed.after, snapshot])
+    const entry = { callId: null, before, after, include: [], changes, unsure: [...unsure] }
     db.transaction(() => {
-      db.manifests.save(id, this.#length++, { callId: null, ...missed, include: [], changes })
+      db.manifests.save(id, db.manifests.lengthOf(id), entry)
       db.versions.save(sessionId, { ...version, snapshot })
       db.commits.update(id, { files: toFileChanges(netChanges(db.manifests.of(id))) })
     })

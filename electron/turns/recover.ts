@@ -5,6 +5,7 @@ import { inverted, toFileChanges } from '../graph/manifests.ts'
 import { snapshotWith } from '../snapshots/apply.ts'
 import { snapshotFollowing } from '../snapshots/calls/out-of-sight.ts'
 import { recordCall } from '../snapshots/calls/record.ts'
+import { nothingWritten } from '../snapshots/calls/writers.ts'
 import type { PathChange } from '../snapshots/manifest.ts'
 import { ancestorsOf, onDisk, parentOf } from '../snapshots/paths.ts'
 import { statsOf } from '../system/stats.ts'
@@ -57,13 +58,12 @@ async function closeManifest(db: Db, workspace: Workspace, commitId: string, end
     snapshot = await snapshotWith(store, now, inverted(later))
     const since = db.commits.get(commitId).createdAt - fileClockLagMs
     const provenance = { since, earlier: [], command: commandOf(db, commitId, entry.callId), departed: null }
-    const { uncovered: left, ...record } = await recordCall(
-      tracker,
-      { before: entry.before, after: snapshot },
-      provenance,
-    )
-    await store.keep(`${commitId}/recovered-${position}`, [record.before, record.after])
-    db.manifests.save(commitId, position, { ...entry, ...record })
+    // The monitor's list died with the host. Without the time of that, nothing tells the call's work from later work.
+    const evidence = { ...nothingWritten, rest: end === Infinity ? 'unsure' : 'own' } as const
+    const record = await recordCall(tracker, { before: entry.before, after: snapshot }, provenance, evidence)
+    const { before, after, changes, unsure, uncovered: left } = record
+    await store.keep(`${commitId}/recovered-${position}`, [before, after])
+    db.manifests.save(commitId, position, { ...entry, before, after, changes, unsure })
     const reason = 'It changed after Pleach had stopped, so it does not count as this turn’s.'
     uncovered.push(...left, ...toFileChanges(later).map(({ path }) => ({ path, reason })))
   }

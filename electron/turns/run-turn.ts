@@ -76,7 +76,7 @@ export async function runTurn(
   let files: TurnFiles | null = null
   try {
     await git?.end()
-    files = (await backup?.finish()) ?? null
+    files = (await backup?.finish(() => 'everything')) ?? null
   } catch (error) {
     const cause = "The files could not be backed up, so a revert may miss some of this turn's changes."
     end = { type: 'failed', message: `${cause} ${messageOf(error)}` }
@@ -178,8 +178,9 @@ function hostFor(
       await git.begin()
       reply.beginWrite(callId)
     },
+    wrote: (callId, paths) => backup.report(callId, paths),
     async endWrite(callId) {
-      await git.end().finally(() => backup.end(callId))
+      await git.end().finally(() => backup.end(callId, 'everything'))
       forecasts.renewSoon(sessionId)
     },
     dollarsLeft: async () => dollarsLeft(db, settings(), sessionId),

@@ -5,10 +5,9 @@ import { canonical, isWithin } from '../../system/paths.ts'
 import { isPlainEdit } from '../approval-rules.ts'
 import { workspacePath } from '../builtin/tools/paths.ts'
 import type { ApprovalRequest } from '../turn.ts'
-import { outputOf } from './updates.ts'
+import { editKinds, outputOf, pathsOf } from './updates.ts'
 
 const ShellInput = z.object({ command: z.string() })
-const editKinds: readonly acp.ToolKind[] = ['edit', 'delete', 'move']
 
 /** An agent's request for permission, in the terms of Pleach's approval modes and rules. */
 export async function toApprovalRequest(
@@ -37,9 +36,4 @@ export function toOutcome(options: readonly acp.PermissionOption[], allowed: boo
   const kinds = allowed ? ['allow_once', 'allow_always'] : ['reject_once', 'reject_always']
   const [option] = kinds.flatMap((wanted) => options.filter(({ kind }) => kind === wanted))
   return option ? { outcome: 'selected', optionId: option.optionId } : { outcome: 'cancelled' }
-}
-
-function pathsOf({ locations, content }: acp.ToolCallUpdate): string[] {
-  const diffs = (content ?? []).filter((piece) => piece.type === 'diff')
-  return [...(locations ?? []), ...diffs].map(({ path }) => path)
 }

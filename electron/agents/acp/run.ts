@@ -1,8 +1,10 @@
+import { resolve } from 'node:path'
 import * as acp from '@agentclientprotocol/sdk'
-import { compact } from 'es-toolkit'
+import { attempt, compact } from 'es-toolkit'
 import { PleachError } from '../../../shared/errors.ts'
 import { noUsage } from '../../../shared/usage.ts'
 import { unlessAborted } from '../../system/abort.ts'
+import { realPathOf, workspacePath } from '../builtin/tools/paths.ts'
 import { runaway } from '../output.ts'
 import type { Turn } from '../protocol.ts'
 import { maskSecrets } from '../secrets.ts'
@@ -11,7 +13,7 @@ import { withAgent, type Connected } from './connection.ts'
 import { mcpServersFor } from './mcp-servers.ts'
 import { toApprovalRequest, toOutcome } from './permissions.ts'
 import { chooseMode, modesOf, openSession, type Modes } from './session.ts'
-import { UpdateReader } from './updates.ts'
+import { UpdateReader, writtenBy } from './updates.ts'
 
 /** How long an agent has to wind down after `session/cancel`. */
 const cancelMs = 1500
@@ -91,7 +93,7 @@ function onUpdate(turn: AcpTurn, { sessionId, update }: acp.SessionNotification)
       return reply.chunk('reasoning', update)
     case 'tool_call':
     case 'tool_call_update':
-      return void reply.call(update)
+      return reportWrites(turn, writtenBy(reply.call(update)))
     case 'plan':
       return reply.plan(update)
     case 'notice':
@@ -105,6 +107,16 @@ function onUpdate(turn: AcpTurn, { sessionId, update }: acp.SessionNotification)
     default:
     // The rest are echoes of the prompt, slash commands, titles, or need a capability that Pleach does not claim.
   }
+}
+
+function reportWrites({ host, root, cwd }: AcpTurn, paths: readonly string[]): void {
+  // A path that cannot be followed is no evidence.
+  const real = paths.flatMap((path) => attempt(() => realPathOf(resolve(cwd, path)))[1] ?? [])
+  if (real.length > 0)
+    host.wrote(
+      'turn',
+      real.map((path) => workspacePath(root, path)),
+    )
 }
 
 async function onPermission(

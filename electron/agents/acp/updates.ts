@@ -75,6 +75,19 @@ export class UpdateReader {
   }
 }
 
+export const editKinds: readonly acp.ToolKind[] = ['edit', 'delete', 'move']
+
+export function pathsOf({ locations, content }: acp.ToolCallUpdate): string[] {
+  const diffs = (content ?? []).filter((piece) => piece.type === 'diff')
+  return [...(locations ?? []), ...diffs].map(({ path }) => path)
+}
+
+/** The paths that a call says it has changed. One that only reads has locations too. */
+export function writtenBy(call: acp.ToolCallUpdate): string[] {
+  if (call.status !== 'completed') return []
+  return pathsOf(editKinds.includes(call.kind ?? 'other') ? call : { ...call, locations: [] })
+}
+
 /** What a call shows: its text and diffs, or else its raw result. */
 export function outputOf({ content, rawOutput }: acp.ToolCallUpdate): string {
   const pieces = (content ?? []).flatMap((piece) => {

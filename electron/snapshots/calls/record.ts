@@ -8,11 +8,14 @@ import { compare, entryAt, stateOf, treeOf } from '../store/compare.ts'
 import { emptyTree } from '../store/objects.ts'
 import type { Tracker } from '../tracker.ts'
 import { findMovedIn, type Provenance } from './moved-in.ts'
+import { attribute, type Evidence } from './writers.ts'
 
 /** A call as its revert is to see it. */
 export interface CallRecord extends Transition {
   readonly changes: PathChange[]
+  readonly unsure: string[]
   readonly uncovered: Uncovered[]
+  concerns(this: void, path: string): boolean
 }
 
 /** Whether a revert writes `path` to keep what had to make way at `original`. */
@@ -44,9 +47,23 @@ async function copyBeside(
  * Two snapshots alone would have a revert delete what a call moved in, and miss what it grew beyond reach. This
  * amends them, so that every operation that takes the call back leaves each only copy in the workspace.
  */
-export async function recordCall(tracker: Tracker, call: Transition, provenance: Provenance): Promise<CallRecord> {
+export async function recordCall(
+  tracker: Tracker,
+  whole: Transition,
+  provenance: Provenance,
+  evidence: Evidence,
+): Promise<CallRecord> {
   const { store, root } = tracker
+  const { after: end, unsure, concerns } = await attribute(store, whole, evidence)
+  const call = { before: whole.before, after: end }
   const uncovered: Uncovered[] = []
+  for (const path of evidence.shared) {
+    if ((await entryAt(store, whole.before, path)) ?? (await entryAt(store, whole.after, path))) continue
+    uncovered.push({
+      path,
+      reason: 'Something else wrote it during a command, and it was gone before the next backup.',
+    })
+  }
   const amendments: Replacement[] = []
   const [outgrown, displaced] = [[] as PathChange[], [] as PathChange[]]
   const amended = (snapshot: SnapshotId, changes: Replacement[]): Promise<SnapshotId> | SnapshotId =>
@@ -84,5 +101,7 @@ export async function recordCall(tracker: Tracker, call: Transition, provenance:
   }
 
   const [before, after] = [await amended(call.before, outgrown), await amended(call.after, amendments)]
-  return { before: await amended(before, displaced), after, changes: await store.diff(before, after), uncovered }
+  const changes = await store.diff(before, after)
+  const paths = changes.map(({ path }) => path).filter((path) => unsure.has(path))
+  return { before: await amended(before, displaced), after, changes, unsure: paths, uncovered, concerns }
 }
