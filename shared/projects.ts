@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { HostRule } from './sandbox.ts'
+import { hostRuleAdvice, hostRuleForm } from './host-rule.ts'
 
 export const Project = z.object({
   id: z.string(),
@@ -49,6 +49,6 @@ export const ProjectSettings = z.object({
   /** Shell commands, by their leading words, and MCP tools that run without asking. */
   allow: z.array(z.string()).default([]),
   /** What commands in the sandbox may reach, beside the package registries. */
-  hosts: z.array(HostRule).default([]),
+  hosts: z.array(z.string().regex(hostRuleForm, hostRuleAdvice)).default([]),
 })
 export type ProjectSettings = z.infer<typeof ProjectSettings>

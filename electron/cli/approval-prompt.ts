@@ -1,4 +1,5 @@
 import { createInterface } from 'node:readline/promises'
+import { wishOf } from '../../shared/approval-words.ts'
 import { messageOf } from '../../shared/errors.ts'
 import type { Approval } from '../../shared/sessions.ts'
 import type { Invocation } from './invocation.ts'
@@ -32,11 +33,12 @@ export class ApprovalPrompt {
     }
   }
 
-  async #ask({ id, tool, title, detail, rule }: Approval, signal: AbortSignal): Promise<void> {
+  async #ask(approval: Approval, signal: AbortSignal): Promise<void> {
     if (signal.aborted) return
     this.#beforeAsking()
+    const { id, rule } = approval
     const always = rule === null ? '' : `, a = always allow "${oneLine(rule)}"`
-    const question = visibleText(`Allow ${oneLine(tool)}?\n${detail || title}\n[y = yes${always}, N = no] `)
+    const question = visibleText(`${describe(approval)}\n[y = yes${always}, N = no, or type why not] `)
     // Without `terminal`, the line is edited by the terminal itself, so Ctrl-C stays a signal.
     const reader = createInterface({ input: process.stdin, output: process.stderr, terminal: false })
     const endOfInput = new Promise<string>((resolve) => reader.on('close', () => resolve('')))
@@ -46,12 +48,25 @@ export class ApprovalPrompt {
         : await Promise.race([reader.question(question, { signal }), endOfInput])
       const word = typed.trim().toLowerCase()
       const isAlways = rule !== null && ['a', 'always'].includes(word)
-      await this.#cli.api.inbox.answer({
-        id,
-        decision: isAlways ? 'always' : ['y', 'yes'].includes(word) ? 'allow' : 'deny',
-      })
+      const decision = isAlways ? 'always' : ['y', 'yes'].includes(word) ? 'allow' : 'deny'
+      const hasReason = decision === 'deny' && !['n', 'no', 'a', 'always'].includes(word)
+      await this.#cli.api.inbox.answer({ id, decision, ...(hasReason && { reason: typed }) })
     } finally {
       reader.close()
     }
   }
+}
+
+/** The call comes last, so that a long reason cannot push it off the screen. */
+function describe(approval: Approval): string {
+  const { tool, title, detail, outside, noSandbox } = approval
+  const wish = wishOf(approval)
+  const lines = wish
+    ? [`The agent ${oneLine(wish.wants)}.`, outside && `Its reason: ${oneLine(outside)}`, wish.consequence, wish.call]
+    : [
+        noSandbox && `No sandbox can start, so this would run unconfined. ${noSandbox.problem} ${noSandbox.remedy}`,
+        `Allow ${oneLine(tool)}?`,
+        detail || title,
+      ]
+  return lines.filter(Boolean).join('\n')
 }

@@ -1,4 +1,5 @@
 import { omit, pick } from 'es-toolkit'
+import { wishOf } from '../../shared/approval-words.ts'
 import type { Approval, Branch, Commit, InboxItem, Node, Session } from '../../shared/sessions.ts'
 import type { BranchRecord } from '../db/branches.ts'
 import type { CommitRecord } from '../db/commits.ts'
@@ -57,7 +58,9 @@ export function toCommit(db: Db, commit: CommitRecord, view = viewsOf(db)(commit
 export function toInbox(db: Db, asking: readonly { approval: Approval; createdAt: number }[]): InboxItem[] {
   const approvals = asking.map(({ approval, createdAt }) => {
     const { id, sessionId, branchId, title } = approval
-    return { id, kind: 'approval' as const, sessionId, branchId, text: title, approval, createdAt }
+    const wish = wishOf(approval)
+    const text = wish ? `The agent ${wish.wants}` : title
+    return { id, kind: 'approval' as const, sessionId, branchId, text, approval, createdAt }
   })
   const ended = db.notices
     .all()

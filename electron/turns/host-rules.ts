@@ -1,4 +1,4 @@
-import { HostRule } from '../../shared/sandbox.ts'
+import { hostRuleForm } from '../../shared/host-rule.ts'
 
 /** The one spelling of a host's name. */
 export function hostName(host: string): string {
@@ -12,5 +12,6 @@ export function coversHost(rules: readonly string[], host: string): boolean {
 
 /** The rule for this host alone. A command chooses the name, so it never makes a wildcard. */
 export function hostRuleFor(host: string): string | null {
-  return host.includes('*') ? null : (HostRule.safeParse(hostName(host)).data ?? null)
+  const name = hostName(host)
+  return hostRuleForm.test(name) && !name.includes('*') ? name : null
 }

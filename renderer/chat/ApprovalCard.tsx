@@ -1,7 +1,7 @@
 import { ShieldQuestion } from 'lucide-react'
 import { useState, type ReactNode } from 'react'
 import type { Branch } from '../../shared/sessions.ts'
-import { ApprovalButtons } from '../inbox/ApprovalButtons.tsx'
+import { ApprovalBody } from '../inbox/ApprovalBody.tsx'
 import { ApprovalQuestion } from '../inbox/ApprovalQuestion.tsx'
 import { useInbox } from '../state/inbox.ts'
 import { shortcutOf } from '../ui/accelerators.ts'
@@ -21,22 +21,17 @@ export function ApprovalCard({ branch }: { branch: Branch }): ReactNode {
   if (approval?.id !== shownId) setShownId(approval?.id)
   const asker = useSession(({ branches }) => branches.find(({ id }) => id === approval?.branchId && id !== branch.id))
   if (!approval) return null
-  const { id, detail } = approval
   return (
-    <section key={id} className="dock-card approval-card" aria-label="Approval">
+    <section key={approval.id} className="dock-card approval-card" aria-label="Approval">
       <div className="row">
         <ShieldQuestion />
-        <strong className="grow truncate" role="alert">
-          {asker && `${asker.label}: `}
-          <ApprovalQuestion approval={approval} />
+        <strong className="grow" role="alert">
+          <ApprovalQuestion approval={approval} asker={asker?.label} />
         </strong>
         {approvals.length > 1 && <span className="muted small">1 of {approvals.length}</span>}
         <kbd title="Answer by keyboard">{shortcutOf('inbox')}</kbd>
       </div>
-      <pre className="output" tabIndex={0}>
-        {detail}
-      </pre>
-      <ApprovalButtons approval={approval} />
+      <ApprovalBody approval={approval} />
     </section>
   )
 }

@@ -49,7 +49,18 @@ function describeInput(input: unknown): string {
 function ToolCall({ part: { name, title, input, status, output } }: { part: ToolPart }): ReactNode {
   const { label, icon: Icon } = tools.get(name) ?? { label: name, icon: Wrench }
   const described = describeInput(input)
-  const badge = status === 'failed' ? <Badge tone="danger">Failed</Badge> : status === 'denied' && <Badge>Denied</Badge>
+  const hasRun = status !== 'pending' && status !== 'denied'
+  const outside = name === 'shell' && hasRun && (input as { outside?: unknown } | null)?.outside
+  const badge = (
+    <>
+      {typeof outside === 'string' && outside !== '' && (
+        <Badge tone="warning" title={outside}>
+          Outside the sandbox
+        </Badge>
+      )}
+      {status === 'failed' ? <Badge tone="danger">Failed</Badge> : status === 'denied' && <Badge>Denied</Badge>}
+    </>
+  )
   return (
     <Step
       icon={status === 'running' ? <Spinner /> : <Icon />}

@@ -5,13 +5,14 @@ import type { Branch } from '../../shared/sessions.ts'
 import { builtInAgent } from '../../shared/built-in-agent.ts'
 import { focusComposer } from '../actions/chat.ts'
 import { api } from '../host/api.ts'
-import { approveLabels, approveModes } from '../ui/approve-labels.ts'
+import { approveHints, approveLabels, approveModes } from '../ui/approve-labels.ts'
 import { saveSetting, useSettings } from '../state/settings.ts'
 import { Button } from '../ui/Button.tsx'
 import { attemptAfterClosing } from '../ui/errors.ts'
 import { Menu } from '../ui/Menu.tsx'
 import { AgentPicker } from './AgentPicker.tsx'
 import { ModelPicker } from './ModelPicker.tsx'
+import { NoSandboxHint } from './NoSandboxHint.tsx'
 
 const approveIcons = { ask: Shield, edits: ShieldHalf, auto: ShieldCheck, all: ShieldOff }
 
@@ -41,6 +42,7 @@ export function BranchOptions({ branch }: { branch: Branch }): ReactNode {
   const approveItems = approveModes.map((mode) => ({
     label: approveLabels[mode],
     icon: approveIcons[mode],
+    hint: approveHints[mode],
     checked: mode === approve,
     run: () => api.branches.configure({ branchId, approve: mode }),
   }))
@@ -80,6 +82,7 @@ export function BranchOptions({ branch }: { branch: Branch }): ReactNode {
           <span className="truncate">{approveLabels[approve]}</span>
         </Button>
       </Menu>
+      {approve === 'auto' && <NoSandboxHint />}
     </>
   )
 }

@@ -12,7 +12,7 @@ import { Dialog } from '../ui/Dialog.tsx'
 import { attempt } from '../ui/errors.ts'
 import { plainOutput } from '../ui/plain-output.ts'
 import { Empty } from '../ui/states.tsx'
-import { ApprovalButtons } from './ApprovalButtons.tsx'
+import { ApprovalBody } from './ApprovalBody.tsx'
 import { ApprovalQuestion } from './ApprovalQuestion.tsx'
 import './inbox.css'
 import { useInbox } from '../state/inbox.ts'
@@ -59,13 +59,10 @@ function Item({ item, current, onFocus }: { item: InboxItem; current: boolean; o
         </div>
         {item.approval ? (
           <>
-            <p className="inbox-text small">
+            <p className="small">
               <ApprovalQuestion approval={item.approval} />
             </p>
-            <pre className="output" tabIndex={0}>
-              {item.approval.detail}
-            </pre>
-            <ApprovalButtons approval={item.approval} />
+            <ApprovalBody approval={item.approval} />
           </>
         ) : (
           <p className="inbox-text muted small">{plainOutput(item.text)}</p>
@@ -94,6 +91,12 @@ export function InboxDialog(): ReactNode {
 
   const onKeyDown = useEffectEvent((event: KeyboardEvent): void => {
     if (!current || event.ctrlKey || event.metaKey || event.altKey) return
+    // In a reason, letters are text and not answers.
+    if (event.target instanceof HTMLInputElement) return
+    if (event.key.toLowerCase() === 'r') {
+      event.preventDefault()
+      return list.current?.children[current.approval ? items.indexOf(current) : 0]?.querySelector('input')?.focus()
+    }
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key]
     if (!step) return event.repeat ? undefined : answer(current, event.key.toLowerCase())
     event.preventDefault()
@@ -110,7 +113,8 @@ export function InboxDialog(): ReactNode {
   const footer = (
     <>
       <span className="grow muted small key-hints">
-        <kbd>↑↓</kbd> move <kbd>Enter</kbd> open <kbd>A</kbd> allow <kbd>W</kbd> always <kbd>D</kbd> deny or dismiss
+        <kbd>↑↓</kbd> move <kbd>Enter</kbd> open <kbd>A</kbd> allow <kbd>W</kbd> always <kbd>D</kbd> deny or dismiss{' '}
+        <kbd>R</kbd> reason
       </span>
       <Button small disabled={seen.length === 0} onClick={() => dismiss(seen)}>
         Dismiss all

@@ -8,6 +8,7 @@ import { loadInbox } from '../state/inbox.ts'
 import { openDirectory, refreshWorktrees } from '../actions/projects.ts'
 import { loadProjects, useProjects } from '../state/projects.ts'
 import { openSession, useLastPlace, useSession } from '../state/session.ts'
+import { checkSandbox } from '../state/sandbox.ts'
 import { loadSettings, readSettingsFile } from '../state/settings.ts'
 import { ignoreSecondClicks } from '../ui/double-clicks.ts'
 import { attempt, reportError } from '../ui/errors.ts'
@@ -35,6 +36,7 @@ async function readEverything(): Promise<void> {
   const listed = loadProjects()
   const opened = useConnection.getState().ready ? refreshSession() : openFirstSession(listed)
   await Promise.all([listed, loadSettings(), loadInbox(), opened.catch(reportError)])
+  attempt(checkSandbox())
   useConnection.setState({ ready: true, problem: null })
 }
 
@@ -63,7 +65,7 @@ export function start(): void {
   void followEvents(fail)
   window.desktop.onMessage((message) => attempt(obey(message)))
   window.addEventListener('focus', suspectOutsideChanges)
-  onOutsideChanges(() => attempt(Promise.all([refreshWorktrees(), readSettingsFile()])))
+  onOutsideChanges(() => attempt(Promise.all([refreshWorktrees(), readSettingsFile(), checkSandbox()])))
   useSession.subscribe(({ session }) => {
     document.title = session ? `${session.title} – Pleach` : 'Pleach'
   })

@@ -1,6 +1,7 @@
 import { Square } from 'lucide-react'
 import { useState, type ReactNode } from 'react'
-import { ApprovalButtons } from '../inbox/ApprovalButtons.tsx'
+import { wishOf } from '../../shared/approval-words.ts'
+import { ApprovalBody } from '../inbox/ApprovalBody.tsx'
 import { useInbox } from '../state/inbox.ts'
 import { useSession } from '../state/session.ts'
 import { Button } from '../ui/Button.tsx'
@@ -19,21 +20,14 @@ export function AgentProgress({ into, onStop }: { into: string; onStop: () => vo
         <Spinner />
         <span className="grow" role="status">
           {approval
-            ? `The agent asks to use ${approval.tool}`
+            ? `The agent ${wishOf(approval)?.wants ?? `asks to use ${approval.tool}`}`
             : (resolver?.statusText ?? 'An agent is resolving the conflicts in a worktree of its own…')}
         </span>
         <Button small icon={Square} onClick={onStop}>
           Stop
         </Button>
       </div>
-      {approval && (
-        <>
-          <pre className="output" tabIndex={0}>
-            {approval.detail}
-          </pre>
-          <ApprovalButtons approval={approval} />
-        </>
-      )}
+      {approval && <ApprovalBody approval={approval} />}
     </div>
   )
 }

@@ -7,6 +7,8 @@ import { attempt } from '../ui/errors.ts'
 import { Segmented } from '../ui/Segmented.tsx'
 import { approveLabels, approveModes } from '../ui/approve-labels.ts'
 import { InputRow, Row, Section, SwitchRow } from './rows.tsx'
+import { checkSandbox, useNoSandbox } from '../state/sandbox.ts'
+import { Remedy } from '../ui/Remedy.tsx'
 import { saveSetting, useSettings } from '../state/settings.ts'
 
 const themes = [
@@ -17,7 +19,7 @@ const themes = [
 
 const approvals = approveModes.map((value) => ({ value, label: approveLabels[value] }))
 
-const approveHints = {
+const explanations = {
   ask: 'Asks before each edit and each command.',
   edits: 'Edits files freely, and asks before a command.',
   auto: 'Edits files and runs commands in a sandbox. Asks for what Revert could not take back.',
@@ -26,6 +28,7 @@ const approveHints = {
 
 export function GeneralPage({ settings }: { settings: Settings }): ReactNode {
   const { defaultModel, path } = useSettings()
+  const noSandbox = useNoSandbox()
   const overridden = defaultModel !== null && defaultModel !== settings.model
   return (
     <>
@@ -43,7 +46,7 @@ export function GeneralPage({ settings }: { settings: Settings }): ReactNode {
             <ModelPicker model={settings.model} onChange={(model) => attempt(saveSetting(['model'], model))} />
           </div>
         </Row>
-        <Row label="Approvals" hint={approveHints[settings.approve]}>
+        <Row label="Approvals" hint={explanations[settings.approve]}>
           <Segmented
             label="Approvals"
             value={settings.approve}
@@ -51,6 +54,13 @@ export function GeneralPage({ settings }: { settings: Settings }): ReactNode {
             onChange={(mode) => attempt(saveSetting(['approve'], mode))}
           />
         </Row>
+        {noSandbox && (
+          <Row label="No sandbox, so in Auto commands ask" hint={<Remedy noSandbox={noSandbox} />}>
+            <Button small onClick={() => attempt(checkSandbox())}>
+              Check again
+            </Button>
+          </Row>
+        )}
       </Section>
       <Section title="Sub-agents">
         <SwitchRow

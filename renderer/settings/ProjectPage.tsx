@@ -1,15 +1,15 @@
-import { FolderOpen, X } from 'lucide-react'
+import { FolderOpen } from 'lucide-react'
 import { useId, useRef, type ReactNode } from 'react'
+import { hostRuleAdvice, hostRuleForm } from '../../shared/host-rule.ts'
 import type { Project, ProjectSettings } from '../../shared/projects.ts'
 import { api } from '../host/api.ts'
 import { openDialog } from '../dialogs/current.ts'
 import { useProjects } from '../state/projects.ts'
 import { useSession } from '../state/session.ts'
-import { IconButton } from '../ui/Button.tsx'
-import { attempt } from '../ui/errors.ts'
 import { Notice } from '../ui/marks.tsx'
 import { Empty, Loaded } from '../ui/states.tsx'
 import { useLoad } from '../ui/use-load.ts'
+import { AllowedList } from './AllowedList.tsx'
 import { InputRow, Row, Section, SwitchRow } from './rows.tsx'
 
 const commands = [
@@ -17,6 +17,11 @@ const commands = [
   { key: 'runCommand', label: 'Run command', hint: 'A dev server, with its port in PLEACH_PORT.' },
   { key: 'checkCommand', label: 'Check command', hint: 'Tests a merge or an attempt.' },
 ] as const
+
+function objectionToRule(rule: string): string | undefined {
+  const [sign] = /[|&;<>`$*]/.exec(rule) ?? []
+  return sign && `A rule with “${sign}” would never match. Give the first words of one command.`
+}
 
 function ProjectForm({ project }: { project: Project }): ReactNode {
   const projectId = project.id
@@ -33,12 +38,6 @@ function ProjectForm({ project }: { project: Project }): ReactNode {
     const saving = lastSave.current.then(write, write)
     lastSave.current = saving
     return saving
-  }
-
-  async function addRule(rule: string): Promise<void> {
-    const [sign] = /[|&;<>`$*]/.exec(rule) ?? []
-    if (sign) throw new Error(`A rule with “${sign}” would never match. Give the first words of one command.`)
-    if (rule) await save(({ allow }) => ({ allow: [...new Set([...allow, rule])] }))
   }
 
   return (
@@ -80,28 +79,24 @@ function ProjectForm({ project }: { project: Project }): ReactNode {
               save={(on) => save(() => ({ newSessionsInWorktree: on }))}
             />
           </Section>
-          <Section title="Always allowed">
-            {settings.allow.map((rule) => (
-              <div key={rule} className="settings-row">
-                <code className="grow">{rule}</code>
-                <IconButton
-                  small
-                  icon={X}
-                  label={`Remove the rule ${rule}`}
-                  onClick={() => attempt(save(({ allow }) => ({ allow: allow.filter((other) => other !== rule) })))}
-                />
-              </div>
-            ))}
-            <InputRow
-              label="Add a rule"
-              hint="A command’s first words, or an MCP tool. Enter adds it."
-              onlyOnEnter
-              className="mono"
-              placeholder="npm test"
-              value=""
-              save={addRule}
-            />
-          </Section>
+          <AllowedList
+            title="Always allowed"
+            noun="rule"
+            hint="A command’s first words, or an MCP tool."
+            example="npm test"
+            entries={settings.allow}
+            objection={objectionToRule}
+            save={(change) => save(({ allow }) => ({ allow: change(allow) }))}
+          />
+          <AllowedList
+            title="Allowed hosts"
+            noun="host"
+            hint="Commands in the sandbox may reach it."
+            example="*.example.com"
+            entries={settings.hosts}
+            objection={(host) => (hostRuleForm.test(host) ? undefined : hostRuleAdvice)}
+            save={(change) => save(({ hosts }) => ({ hosts: change(hosts) }))}
+          />
         </>
       )}
     </Loaded>

@@ -8,3 +8,10 @@ export const approveLabels: Record<ApproveMode, string> = {
   auto: 'Auto',
   all: 'Allow all',
 }
+
+export const approveHints: Record<ApproveMode, string> = {
+  ask: 'Edits and commands ask',
+  edits: 'Commands ask',
+  auto: 'Commands run in a sandbox',
+  all: 'Nothing asks or is confined',
+}

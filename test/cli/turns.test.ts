@@ -95,13 +95,20 @@ test('on a terminal, approvals are asked, and only yes is yes', async ({ project
     project,
     'run',
     '--approve=edits',
-    script(['shell', { command: 'touch one' }], ['shell', { command: 'touch two' }]),
+    script(
+      ['shell', { command: 'touch one' }],
+      ['shell', { command: 'touch two' }],
+      ['shell', { command: 'touch three' }],
+    ),
   )
   await expect.poll(terminal.screen, patiently).toMatch(/touch one\s+\[y = yes/)
   terminal.type('y\r')
   await expect.poll(terminal.screen, patiently).toMatch(/touch two\s+\[y = yes/)
   terminal.type('\r')
+  await expect.poll(terminal.screen, patiently).toMatch(/touch three\s+\[y = yes/)
+  terminal.type('yesterday it broke\r')
   expect(await terminal.exited).toBe(0)
+  expect(terminal.screen()).toContain('and said: yesterday it broke')
   expect([await project.exists('one'), await project.exists('two')]).toEqual([true, false])
 })
 

@@ -1,6 +1,7 @@
 import { expect } from 'vitest'
 import type { ApprovalRequest } from '../../electron/agents/turn.ts'
 import { runsUnasked } from '../../electron/turns/approvals.ts'
+import type { Message } from '../../electron/turns/message.ts'
 import { ApproveMode } from '../../shared/settings.ts'
 import { patiently } from '../support/host.ts'
 import type { TestProject } from '../support/project.ts'
@@ -63,4 +64,50 @@ test.for<[Partial<ApprovalRequest>, string]>([
   const leave = { rules: ['npm test'], hosts: ['docs.example.com', '*.example.org'], isBuiltIn: true }
   const unasked = ApproveMode.options.filter((mode) => runsUnasked({ ...command, ...request }, { ...leave, mode }))
   expect(unasked.join(' ')).toBe(modes)
+})
+
+test('a host is asked about once: Allow holds for the session, Deny for the turn, Always for the project', async ({
+  project,
+}) => {
+  await project.repo()
+  const { approvals, db } = project.context
+  const main = db.commits.get((await project.exec('true')).id)
+  const sub = db.commits.get((await spawn(project, 'red', 'true')).id)
+  const { sessionId } = main
+  const newTurn = (unattended = false) =>
+    ({ approve: 'auto', runner: { agent: 'builtin' }, input: { unattended } }) as Message
+  const [turn, subTurn, stop] = [newTurn(), newTurn(), new AbortController()]
+  const reach = (host: string, message = turn, commit = main, signal = new AbortController().signal) =>
+    approvals.seek(message, commit, { ...command, kind: 'host', title: 'make', detail: host }, signal)
+  async function answer(decision: 'allow' | 'always' | 'deny', reason?: string) {
+    await project.api.inbox.answer({ id: (await waiting(project, 1))[0]!.id, decision, reason })
+  }
+
+  // The question outlives the agent that put it first.
+  const first = reach('a.example.com', turn, main, stop.signal)
+  const others = [reach('A.example.com', subTurn, sub), reach('a.example.com', subTurn, sub)]
+  await waiting(project, 1)
+  stop.abort()
+  expect(await first).toContain('stopped')
+  await answer('allow')
+  expect(await Promise.all([...others, reach('a.example.com', newTurn())])).toEqual([null, null, null])
+
+  const denied = [reach('b.example.com'), reach('b.example.com', subTurn, sub)]
+  await answer('deny', 'Use the mirror.')
+  const told = 'The user declined the connection to b.example.com, and said: Use the mirror.'
+  expect(await Promise.all([...denied, reach('b.example.com')])).toEqual([told, told, told])
+  expect(await reach('b.example.com', newTurn(true))).toContain('allowed hosts')
+  const later = reach('b.example.com', newTurn())
+  await answer('always')
+  expect(await later).toBeNull()
+
+  // A command cannot have a wildcard stored by asking for one.
+  const wildcard = reach('*.example.com')
+  await answer('always')
+  await wildcard
+  await project.restart()
+  const other = (await project.locate({ fresh: true })).session.id
+  const allowedIn = (id: string) =>
+    ['a', 'b', 'c'].filter((name) => project.context.approvals.allowsHost(id, `${name}.example.com`))
+  expect([allowedIn(sessionId), allowedIn(other)]).toEqual([['a', 'b'], ['b']])
 })

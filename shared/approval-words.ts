@@ -1,0 +1,26 @@
+import type { Approval } from './sessions.ts'
+
+/** What a call wants beyond the workspace, and what allowing it means. */
+interface Wish {
+  /** It follows the agent's name. */
+  readonly wants: string
+  readonly consequence: string
+  /** The command or call behind it; empty where `wants` says it all. */
+  readonly call: string
+}
+
+/** Null for an ordinary call, whose tool and detail say all. */
+export function wishOf({ kind, title, detail, outside }: Approval): Wish | null {
+  const call = title === detail ? '' : title
+  if (kind === 'host') {
+    const consequence = 'Allowing it holds for the rest of this session. Revert cannot take back what is sent there.'
+    return { wants: `wants to reach ${detail}`, consequence, call }
+  }
+  if (kind === 'secret') {
+    const consequence = 'The file may hold secrets, and what the agent reads goes to its model’s provider.'
+    return { wants: `wants to read ${detail}`, consequence, call }
+  }
+  if (outside === null) return null
+  const consequence = 'It can then do whatever you can. Revert cannot take back what it does outside the workspace.'
+  return { wants: 'wants to leave the sandbox', consequence, call: detail }
+}
