@@ -57,7 +57,10 @@ export function nameOf(path: string): string {
 
 /** The folders that lead to `path`, outermost first, without the root. */
 export function ancestorsOf(path: string): string[] {
-  return Array.from(path.matchAll(/\//g), (slash) => path.slice(0, slash.index))
+  const folders = []
+  for (let slash = path.indexOf('/'); slash !== -1; slash = path.indexOf('/', slash + 1))
+    folders.push(path.slice(0, slash))
+  return folders
 }
 
 export function isAtOrUnder(path: string, folder: string): boolean {

@@ -54,6 +54,11 @@ export class Tracker {
     void Promise.allSettled([this.snapshot()])
   }
 
+  /** For folders that are about to go: hearing of each of their files would cost half as much as deleting it. */
+  unwatch(folders: readonly string[]): Promise<void> {
+    return this.#locks.run('scan', () => this.#scanner.calls.unwatch(this.#key, folders))
+  }
+
   /** The paths that are not captured, and were seen to change by the snapshots since the last call. */
   takeUncovered(): Uncovered[] {
     const uncovered = [...this.#uncovered.values()]

@@ -28,6 +28,16 @@ test('the verifying walk finds a write that no watch hears, and nothing else', a
   expect(await tracker.verify()).toBeNull()
 })
 
+test('a folder that was to go, and stays, is read again and watched again', async ({ workspace }) => {
+  workspace.sh('mkdir -p d/inner; echo 1 >d/a; echo 1 >d/inner/b')
+  const [tracker, before] = [await workspace.tracker(), await workspace.snapshot()]
+  await tracker.unwatch(['d', 'd/inner', 'd/a', 'missing/x'])
+  workspace.sh('rm d/a; echo 2 >d/inner/b')
+  expect(await workspace.changedBy({ before, after: await tracker.snapshot() })).toEqual(['d/a', 'd/inner/b'])
+  expect(await workspace.changedBy(await workspace.step('echo 3 >d/inner/c'))).toEqual(['d/inner/c'])
+  expect(await tracker.verify()).toBeNull()
+})
+
 test("a change that the kernel's full queue dropped is still seen", async ({ workspace }) => {
   workspace.sh('mkdir noise quiet; touch noise/0 noise/1; echo 1 >quiet/a')
   const store = await workspace.store()

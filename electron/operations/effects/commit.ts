@@ -29,7 +29,8 @@ export async function applyCommit({ db, workspaces }: EffectNeeds, step: Step<Co
   async function run(task: Task): Promise<void> {
     const store = await workspace.store()
     const carried = transitionsOf(effect.carried).flatMap((each) => [each.before, each.after])
-    await store.keep(`${commit.id}/plan`, [before, await snapshotWith(store, before, changes), ...carried])
+    const planned = await snapshotWith(store, before, changes)
+    await store.keep(`${commit.id}/plan`, [before, planned, ...carried])
     for (const { version } of effect.sources) await store.keep(`${version.id}/version`, [version.snapshot])
     const { directory } = workspace.record
     await keepObjects(directory, commit.id, git.changes)
@@ -43,8 +44,9 @@ export async function applyCommit({ db, workspaces }: EffectNeeds, step: Step<Co
       takeBackGit = await applyGit(directory, git, `pleach: ${commit.title}`)
       const head = await workspace.head()
       crashPoint('written')
-      const after = await snapshotWith(store, before, written)
-      if (written.length < changes.length) await store.keep(`${commit.id}/written`, [after])
+      const isWhole = written.length === changes.length
+      const after = isWhole ? planned : await snapshotWith(store, before, written)
+      if (!isWhole) await store.keep(`${commit.id}/written`, [after])
       const done = { ...commit, files: toFileChanges(written), uncovered: [...commit.uncovered, ...skipped] }
       step.finish(() => recordCommit(db, { ...effect, commit: done, changes: written }, { snapshot: after, head }))
     } catch (error) {
@@ -63,16 +65,19 @@ export async function applyCommit({ db, workspaces }: EffectNeeds, step: Step<Co
   await lease.atomically(() => workspace.tasks.run('write', undefined, run)).finally(lease.release)
 }
 
-/** Fewer are written before a bar could be read. */
-const fewestShown = 500
+/** Fewer files are written before a bar could be read. */
+const manyFiles = 500
 
 /** Writes every file. One that was edited since it was planned gets the change merged in, or else nothing counts. */
 async function writeWhole({ workspace }: Lease, { before, changes }: CommitEffect, task: Task): Promise<Written> {
   const store = await workspace.store()
   const { directory } = workspace.record
   const onProgress = (done: number, total: number): void => {
-    if (total >= fewestShown)
-      task.finish(`Writing files: ${done.toLocaleString('en')} of ${total.toLocaleString('en')}`)
+    if (total >= manyFiles) task.finish(`Writing files: ${done.toLocaleString('en')} of ${total.toLocaleString('en')}`)
+  }
+  if (changes.length >= manyFiles) {
+    const going = changes.filter((change) => change.before.kind === 'folder' && change.after.kind !== 'folder')
+    await (await workspace.tracker()).unwatch(going.map(({ path }) => path))
   }
   const { written, skipped } = await writeChanges(store, directory, changes, { onProgress })
   // In a folder that vanished meanwhile, every deletion looks done.

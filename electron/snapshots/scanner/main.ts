@@ -20,6 +20,7 @@ const calls = {
     scanOf(key, request).snapshot(request, include),
   suspect: async (key: string, root: string) => (await scans.get(key)?.suspect(root)) ?? false,
   snapshotSuspects: (key: string, request: ScanRequest) => scanOf(key, request).snapshotSuspects(request),
+  unwatch: (key: string, folders: readonly string[]) => scans.get(key)?.unwatch(folders),
   forget(key: string): void {
     scans.get(key)?.close()
     scans.delete(key)

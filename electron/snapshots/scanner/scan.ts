@@ -107,6 +107,16 @@ export class Scan {
     return { ...scanned, before, heard: new Set(heard.keys().filter((path) => heard.get(path))) }
   }
 
+  /** Each of these folders is walked by the next pass, if it is still there, and watched again from then on. */
+  unwatch(paths: readonly string[]): void {
+    for (const { folder, name, entry } of paths.map((path) => this.#deepest(path))) {
+      if (entry?.kind !== 'folder') continue
+      this.#watches.remove(entry.watcher)
+      entry.watcher = null
+      this.#inventory.mark(folder, name, { byWatch: true })
+    }
+  }
+
   close(): void {
     this.#inventory.close()
   }

@@ -37,7 +37,6 @@ export async function entryAt(store: Store, snapshot: SnapshotId, path: string):
 export async function compare(store: Store, from: SnapshotId, to: SnapshotId): Promise<Difference[]> {
   const differences: Difference[] = []
   const visit = async (folder: string, oldTree: string, newTree: string): Promise<void> => {
-    if (oldTree === newTree) return
     const [older, newer] = await Promise.all([store.readFolder(oldTree), store.readFolder(newTree)])
     const deeper = []
     for (const name of new Set([...older.keys(), ...newer.keys()])) {
@@ -48,10 +47,10 @@ export async function compare(store: Store, from: SnapshotId, to: SnapshotId): P
       const path = childOf(folder, name)
       if (!alike || after?.kind !== 'folder') differences.push({ path, before, after })
       if (before?.kind === 'uncaptured' || after?.kind === 'uncaptured') continue
-      deeper.push(visit(path, treeOf(before), treeOf(after)))
+      if (treeOf(before) !== treeOf(after)) deeper.push(visit(path, treeOf(before), treeOf(after)))
     }
     await Promise.all(deeper)
   }
-  await visit('', from, to)
+  if (from !== to) await visit('', from, to)
   return differences.sort(byPath)
 }

@@ -51,7 +51,13 @@ class CatFile {
   ask(id: string): Promise<Answer> {
     const answer = Promise.withResolvers<Answer>()
     this.#waiting.push(answer)
-    this.#child.stdin.write(`${id}\n`)
+    const { stdin } = this.#child
+    // Questions that come together share one write, and git wakes once for them.
+    if (!stdin.writableCorked) {
+      stdin.cork()
+      process.nextTick(() => stdin.uncork())
+    }
+    stdin.write(`${id}\n`)
     return answer.promise
   }
 

@@ -44,8 +44,10 @@ function isStartingPoint(change: PathChange, found: PathState): boolean {
   return opened(change.before) || opened(change.after) || justMade
 }
 
-function stampOf(stats: Stats | null): string {
-  return stats?.isDirectory() ? 'folder' : `${stats?.ino} ${stats?.size} ${stats?.mtimeMs} ${stats?.mode}`
+function areAlike(one: Stats | null, other: Stats | null): boolean {
+  if (!one || !other) return one === other
+  if (one.isDirectory()) return other.isDirectory()
+  return one.ino === other.ino && one.size === other.size && one.mtimeMs === other.mtimeMs && one.mode === other.mode
 }
 
 function isDiskFull(error: unknown): boolean {
@@ -115,12 +117,14 @@ export class Attempt {
     this.#onProgress?.(0, total)
     await each(this.#changes, (change) => this.#inspect(change), 4)
     this.#linked = writtenThroughLinks(this.#changes, (path) => this.#disk.stats(path))
-    await each(this.#pending(), (change) => this.#openFolder(change))
+    const folders = this.#pending().filter(({ before, after }) => before.kind === 'folder' || after.kind === 'folder')
+    await each(folders, (change) => this.#openFolder(change))
     try {
       const hasRoom = await this.#writeDrafts()
       const reshaped = this.#pending().filter(changesShape).reverse()
       await each(reshaped, (change) => waitingOutHolds(() => this.#remove(change)))
-      if (hasRoom) await each(this.#pending(), (change) => waitingOutHolds(() => this.#create(change)))
+      const staying = this.#pending().filter(({ after }) => after.kind !== 'absent')
+      if (hasRoom) await each(staying, (change) => waitingOutHolds(() => this.#create(change)))
       else await this.#writeOneByOne()
     } catch (error) {
       await Promise.allSettled(this.#changes.map(async (change) => this.#discardDraft(change)))
@@ -129,8 +133,9 @@ export class Attempt {
     this.#emptied.clear()
     const skipped = this.#changes.filter(({ path }) => this.#skipped.has(path))
     await each(skipped, (change) => this.#discardDraft(change))
-    await each(this.#changes, (change) => this.#linkAgain(change))
-    await each(this.#pending().reverse(), (change) => this.#closeFolder(change))
+    const twins = this.#changes.filter(({ after }) => 'twin' in after)
+    await each(twins, (change) => this.#linkAgain(change))
+    await each(folders.reverse(), (change) => this.#closeFolder(change))
     if (this.#durable) await this.#syncFolders()
     this.#onProgress?.(total, total)
     return {
@@ -222,7 +227,7 @@ export class Attempt {
     const stats = this.#disk.stats(path)
     const found = await stateOnDisk(this.#place(path), stats)
     const isDone = found !== null && sameState(found, after)
-    if (this.#disk.namesIn(this.#draftFolder(path)).has(draftName(path))) {
+    if (this.#disk.hasDraft(this.#draftFolder(path), path)) {
       const areFiles = [before, found, after].every((state) => state?.kind === 'file')
       if (areFiles && !isDone && stats) {
         if (stats.size === 0 || (await isHalfRewritten(this.#store, this.#place(path), stats, change)))
@@ -260,7 +265,7 @@ export class Attempt {
   }
 
   #isAsExpected(path: string): boolean {
-    const same = stampOf(statsAt(this.#place(path))) === stampOf(this.#expected.get(path) ?? null)
+    const same = areAlike(statsAt(this.#place(path)), this.#expected.get(path) ?? null)
     if (!same) this.#skipped.set(path, changedMeanwhile)
     return same
   }
@@ -319,12 +324,13 @@ export class Attempt {
   }
 
   #closeFolder({ path, after }: PathChange): void {
-    if (after.kind === 'folder') chmodSync(this.#place(path), after.mode)
+    if (after.kind === 'folder' && !this.#skipped.has(path)) chmodSync(this.#place(path), after.mode)
   }
 
   async #syncFolders(): Promise<void> {
-    const removed = new Set(this.#pending().flatMap(({ path, after }) => (after.kind === 'folder' ? [] : [path])))
-    const folders = new Set(this.#pending().map(({ path }) => parentOf(path))).difference(removed)
+    const written = this.#pending()
+    const folders = new Set(written.map(({ path }) => parentOf(path)))
+    for (const { path, after } of written) if (after.kind !== 'folder') folders.delete(path)
     if (isWorthSyncingWhole(folders.size)) await syncDisk(this.#root)
     else await pLimit(16).map(folders, (folder) => syncFolder(this.#place(folder)))
   }

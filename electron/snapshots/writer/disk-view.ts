@@ -4,7 +4,7 @@ import { memoize } from 'es-toolkit'
 import { failedWith, isMissing, unless } from '../../system/error-codes.ts'
 import { contentOf } from '../disk.ts'
 import { absent, type PathChange, type PathState } from '../manifest.ts'
-import { nameOf, onDisk, parentOf } from '../paths.ts'
+import { draftName, isDraftName, nameOf, onDisk, parentOf } from '../paths.ts'
 import { gitObject } from '../store/objects.ts'
 
 const streamedAboveBytes = 1 << 20
@@ -61,6 +61,16 @@ export class DiskView {
     if (!this.isFolder(folder)) return new Set()
     return new Set(unless(isMissing, () => readdirSync(onDisk(this.#root, folder))))
   })
+
+  readonly #draftsIn = memoize(
+    (folder: string): Set<string> => new Set(this.namesIn(folder).values().filter(isDraftName)),
+  )
+
+  /** Whether an earlier attempt left a draft of `path` in `folder`. */
+  hasDraft(folder: string, path: string): boolean {
+    const drafts = this.#draftsIn(folder)
+    return drafts.size > 0 && drafts.has(draftName(path))
+  }
 
   isFolder(path: string): boolean {
     return path === '' || this.stats(path)?.isDirectory() === true
