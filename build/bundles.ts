@@ -1,5 +1,18 @@
-import { resolve } from 'node:path'
+import { readFileSync } from 'node:fs'
+import { createRequire } from 'node:module'
+import { basename, resolve } from 'node:path'
 import type { Rolldown } from 'vite'
+
+/** The shell's grammar and its runtime are read from beside the bundles. */
+const grammar: Rolldown.Plugin = {
+  name: 'shell-grammar',
+  generateBundle() {
+    for (const file of ['web-tree-sitter/web-tree-sitter.wasm', 'tree-sitter-bash/tree-sitter-bash.wasm']) {
+      const source = readFileSync(createRequire(import.meta.url).resolve(file))
+      this.emitFile({ type: 'asset', fileName: basename(file), source })
+    }
+  },
+}
 
 /** How the host's scripts are bundled, given their paths under `electron/` by name. */
 export function bundleOptions(scripts: Readonly<Record<string, string>>): Rolldown.RolldownOptions {
@@ -8,6 +21,7 @@ export function bundleOptions(scripts: Readonly<Record<string, string>>): Rolldo
     input: Object.fromEntries(Object.entries(scripts).map(([name, path]) => [name, resolve(sources, path)])),
     // Bundles load several times faster than trees of modules, so only packages that hold binaries stay outside.
     external: ['better-sqlite3', '@lydell/node-pty', '@napi-rs/keyring', '@vscode/ripgrep', 'koffi'],
+    plugins: [grammar],
     output: {
       entryFileNames: '[name].js',
       chunkFileNames: '[name]-[hash].js',

@@ -52,3 +52,11 @@ export const ProjectSettings = z.object({
   hosts: z.array(z.string().regex(hostRuleForm, hostRuleAdvice)).default([]),
 })
 export type ProjectSettings = z.infer<typeof ProjectSettings>
+
+/** What trust is given to: a command, an MCP server or a script in a project's files, and where it stands. */
+export const NamedText = z.object({ name: z.string(), text: z.string() })
+export type NamedText = z.infer<typeof NamedText>
+
+export function isAmong(texts: readonly NamedText[], { name, text }: NamedText): boolean {
+  return texts.some((each) => each.name === name && each.text === text)
+}

@@ -3,6 +3,8 @@ import { sep } from 'node:path'
 import { messageOf, PleachError } from '../../shared/errors.ts'
 import { newId } from '../system/ids.ts'
 import { present } from '../system/present.ts'
+import { guard, placeOf, untrustedOf } from './guard.ts'
+import { ownPrograms, type OwnProgram } from './own-programs.ts'
 import { spawner } from './spawner/client.ts'
 
 export interface GitOptions {
@@ -41,7 +43,12 @@ const locationVariables = new Set([
 ])
 
 // Even `update-ref` and `read-tree` run hooks, and core.fsmonitor may name one more.
-const withoutHooks = ['-c', 'core.hooksPath=/dev/null', '-c', 'core.fsmonitor=false']
+// A hook that is set up in the configuration ignores core.hooksPath.
+const withoutHooks = [
+  'core.hooksPath=/dev/null',
+  'core.fsmonitor=false',
+  ...['reference-transaction', 'post-index-change', 'post-checkout'].map((event) => `hook.${event}.enabled=false`),
+].flatMap((setting) => ['-c', setting])
 
 const ownFolders = new Set<string>()
 
@@ -64,22 +71,41 @@ export function withoutPrompts(env: Readonly<Record<string, string>>): Record<st
   return { ...env, GIT_ASKPASS: '', SSH_ASKPASS_REQUIRE: 'never', GCM_INTERACTIVE: 'never' }
 }
 
-/** The one way that Pleach runs git. It never prompts, and runs no hooks unless asked to. */
+function vouching(cwd: string): string[] {
+  const own = ownFolders.values().find((folder) => (cwd + sep).startsWith(folder + sep))
+  return own ? ['-c', `safe.directory=${own.replaceAll(sep, '/')}`] : []
+}
+
+/** The hooks, filters and other programs that git would run from a checkout's own files. */
+export function ownProgramsIn(checkout: string, env: GitOptions['env']): Promise<OwnProgram[]> {
+  const place = placeOf(checkout, withoutGitLocation({ ...process.env, ...env }), vouching(checkout))
+  return ownPrograms(place, { hooks: true })
+}
+
+/** Those of them that Pleach's git leaves out, since the user has not trusted them as they are now. */
+export async function withheldIn(checkout: string, env: GitOptions['env']): Promise<OwnProgram[]> {
+  return untrustedOf(await ownProgramsIn(checkout, env), checkout)
+}
+
+/** The one way that Pleach runs git. It never prompts, and runs no hooks unless asked to, nor any that wait for trust. */
 export async function git(cwd: string, args: readonly string[], options: GitOptions = {}): Promise<GitResult> {
   const { expect = [0], hooks = false, input, timeoutMs } = options
   options.signal?.throwIfAborted()
-  const own = ownFolders.values().find((folder) => (cwd + sep).startsWith(folder + sep))
-  const flags = [...(hooks ? [] : withoutHooks), ...(own ? ['-c', `safe.directory=${own.replaceAll(sep, '/')}`] : [])]
+  const flags = [...(hooks ? [] : withoutHooks), ...vouching(cwd)]
   const failure = (cause: string): PleachError =>
     new PleachError('GitError', `git ${args.slice(0, 8).join(' ')} failed in ${cwd}: ${cause}`)
   // Some of git's messages are read here; a user's hooks keep the user's locale.
   const quiet = { GIT_TERMINAL_PROMPT: '0', GIT_OPTIONAL_LOCKS: '0', ...(!hooks && { LC_ALL: 'C' }) }
   const env = { ...withoutGitLocation(process.env), ...options.env, ...quiet }
+  const guarded = await guard(cwd, args, env, { hooks, flags: vouching(cwd) }).catch((error: unknown) =>
+    Promise.reject(failure(messageOf(error))),
+  )
+  options.signal?.throwIfAborted()
   const signals = present(options.signal, timeoutMs ? AbortSignal.timeout(timeoutMs) : null)
   const id = signals.length > 0 ? newId() : undefined
 
   const { run, stop } = spawner()
-  const running = run({ args: [...flags, ...args], cwd, env, input, id })
+  const running = run({ args: [...flags, ...args], cwd, ...guarded, input, id })
   const cutShort = Promise.withResolvers<never>()
   const end = (): void => void stop(id ?? '').catch(cutShort.reject)
   for (const signal of signals) signal.addEventListener('abort', end)

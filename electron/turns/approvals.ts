@@ -3,7 +3,8 @@ import { builtInAgent } from '../../shared/built-in-agent.ts'
 import { PleachError } from '../../shared/errors.ts'
 import type { Approval } from '../../shared/sessions.ts'
 import type { ApproveMode } from '../../shared/settings.ts'
-import { isAllowed, ruleFor } from '../agents/approval-rules.ts'
+import { coverageOf, type Coverage } from '../agents/approval-rules.ts'
+import { onlyReads, type Place } from '../agents/consent/only-reads.ts'
 import type { ApprovalRequest } from '../agents/turn.ts'
 import type { CommitRecord } from '../db/commits.ts'
 import type { Db } from '../db/database.ts'
@@ -22,14 +23,16 @@ export interface Leave {
   readonly isBuiltIn: boolean
 }
 
-export function runsUnasked(request: ApprovalRequest, { mode, rules, hosts, isBuiltIn }: Leave): boolean {
+/** Without `coverage` no rule counts, which spares most calls the parsing. */
+export function runsUnasked(request: ApprovalRequest, leave: Leave, coverage?: Coverage): boolean {
+  const { mode, rules, hosts, isBuiltIn } = leave
   if (mode === 'all') return true
   if (request.kind === 'host') return coversHost(hosts, request.detail)
   // No rule opens the way out: the model may have rewritten what an allowed command, such as `npm test`, runs.
   if (request.outside !== undefined) return false
   if (request.kind === 'edit') return mode !== 'ask'
   const canBeReverted = request.sandboxed === true || (isBuiltIn && request.tool === 'merge_branches')
-  return (mode === 'auto' && request.kind !== 'secret' && canBeReverted) || isAllowed(rules, request)
+  return (mode === 'auto' && request.kind !== 'secret' && canBeReverted) || coverage?.isAllowedBy(rules) === true
 }
 
 interface Answer {
@@ -76,11 +79,16 @@ export class Approvals {
     turn: CommitRecord,
     request: ApprovalRequest,
     signal: AbortSignal,
+    place?: Place,
   ): Promise<string | null> {
     const { sessionId, branchId, id: commitId } = turn
-    const isMoot = (): boolean => runsUnasked(request, this.#leaveFor(message, sessionId))
-    if (isMoot()) return null
+    if (runsUnasked(request, this.#leaveFor(message, sessionId))) return null
+    const coverage = await coverageOf(request, place?.root)
+    const isMoot = (): boolean => runsUnasked(request, this.#leaveFor(message, sessionId), coverage)
     const wantsSandbox = message.approve === 'auto' && request.kind === 'shell' && request.outside === undefined
+    // Another agent has a shell of its own, whose folder and aliases are not known.
+    const isOwnShell = place !== undefined && message.runner.agent === builtInAgent
+    if (wantsSandbox && isOwnShell && (await onlyReads(request.detail, place))) return null
     const noSandbox = wantsSandbox ? await this.#sandboxSupport.lack() : null
     if (isMoot()) return null
     const host = request.kind === 'host' ? hostName(request.detail) : null
@@ -93,7 +101,7 @@ export class Approvals {
     if (signal.aborted) return stopped
 
     const outside = request.outside ?? null
-    const rule = host === null ? (outside === null ? ruleFor(request) : null) : hostRuleFor(host)
+    const rule = host === null ? coverage.rule : hostRuleFor(host)
     const call = pick(request, ['callId', 'tool', 'kind', 'title', 'detail'])
     const approval = { ...call, id: newId(), sessionId, branchId, commitId, rule, outside, noSandbox }
     const question = host === null ? approval.id : `${sessionId} ${host}`

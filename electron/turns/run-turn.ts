@@ -3,6 +3,7 @@ import { mkdir } from 'node:fs/promises'
 import { join } from 'node:path'
 import { uniqBy } from 'es-toolkit'
 import { messageOf, PleachError } from '../../shared/errors.ts'
+import type { Place } from '../agents/consent/only-reads.ts'
 import type { TurnEnd, TurnHost } from '../agents/turn.ts'
 import { newCommit, type CommitOf } from '../db/commits.ts'
 import type { Db } from '../db/database.ts'
@@ -62,7 +63,7 @@ export async function runTurn(
     const job = jobFor(db, settings(), commit, message)
     const env = { ...runner.env, ...git.env, PLEACH_PORT: String(port), PLEACH_TURN: message.id }
     const signal = AbortSignal.any([stop.signal, over.signal])
-    const host = hostFor(needs, order, { commit, reply, backup, git, signal })
+    const host = hostFor(needs, order, { commit, reply, backup, git, signal }, { root, cwd, env })
     stop.signal.throwIfAborted()
     end = await agents.runTurn({ job, conversationId: held.branchId, root, cwd, env }, host, stop.signal)
   } catch (error) {
@@ -159,6 +160,7 @@ function hostFor(
   { db, approvals, forecasts, settings }: Uses<'db' | 'approvals' | 'forecasts' | 'settings'>,
   { message, spawnAgent }: TurnOrder,
   { commit, reply, backup, git, signal }: Running,
+  place: Place,
 ): TurnHost {
   const { id, branchId, sessionId } = commit
   return {
@@ -172,7 +174,7 @@ function hostFor(
       const acp = { agent: commit.agent, sessionId: acpId, commitId: id }
       db.branches.update(branchId, { mode, modes: [...modes], acp })
     },
-    approve: (request) => approvals.seek(message, commit, request, signal),
+    approve: (request) => approvals.seek(message, commit, request, signal, place),
     async beginWrite(callId, paths) {
       await backup.begin(callId, paths, signal)
       await git.begin()

@@ -19,8 +19,8 @@ const commands = [
 ] as const
 
 function objectionToRule(rule: string): string | undefined {
-  const [sign] = /[|&;<>`$*]/.exec(rule) ?? []
-  return sign && `A rule with “${sign}” would never match. Give the first words of one command.`
+  const [sign] = /[|&;<>`$*]/.exec(rule.replace(/ \*$/, '')) ?? []
+  return sign && `A rule with “${sign}” would never match. Give one command, which may end in “ *”.`
 }
 
 function ProjectForm({ project }: { project: Project }): ReactNode {
@@ -82,7 +82,7 @@ function ProjectForm({ project }: { project: Project }): ReactNode {
           <AllowedList
             title="Always allowed"
             noun="rule"
-            hint="A command’s first words, or an MCP tool."
+            hint="A command or an MCP tool. A last * allows any arguments."
             example="npm test"
             entries={settings.allow}
             objection={objectionToRule}

@@ -47,7 +47,7 @@ test('what is typed in Settings is saved as it was meant, or refused with its ca
   await expect(refusal).toHaveText('Address is not saved. "localhost:1234/v1" does not start with http:// or https://.')
 
   await page.getByRole('tab', { name: 'Project' }).click()
-  await type(page.getByLabel('Add a rule'), 'npm *\n')
+  await type(page.getByLabel('Add a rule'), 'npm*\n')
   await expect(refusal).toContainText('A rule with “*” would never match.')
 
   await page.getByRole('tab', { name: 'Storage' }).click()

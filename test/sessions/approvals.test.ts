@@ -1,4 +1,5 @@
 import { expect } from 'vitest'
+import { coverageOf } from '../../electron/agents/approval-rules.ts'
 import type { ApprovalRequest } from '../../electron/agents/turn.ts'
 import { runsUnasked } from '../../electron/turns/approvals.ts'
 import type { Message } from '../../electron/turns/message.ts'
@@ -60,9 +61,11 @@ test.for<[Partial<ApprovalRequest>, string]>([
   [{ kind: 'host', detail: 'example.org', sandboxed: true }, 'all'],
   [{ kind: 'host', detail: 'notexample.org' }, 'all'],
   [{ kind: 'host', detail: 'a.docs.example.com' }, 'all'],
-])('%j runs unasked in: %s', ([request, modes]) => {
+])('%j runs unasked in: %s', async ([request, modes]) => {
   const leave = { rules: ['npm test'], hosts: ['docs.example.com', '*.example.org'], isBuiltIn: true }
-  const unasked = ApproveMode.options.filter((mode) => runsUnasked({ ...command, ...request }, { ...leave, mode }))
+  const whole = { ...command, ...request }
+  const coverage = await coverageOf(whole)
+  const unasked = ApproveMode.options.filter((mode) => runsUnasked(whole, { ...leave, mode }, coverage))
   expect(unasked.join(' ')).toBe(modes)
 })
 

@@ -27,7 +27,8 @@ export function useSpawner(other: Spawner): void {
 function start(): Spawner {
   const child = spawn(process.execPath, ['--max-semi-space-size=1', entryPoint('spawner')], {
     cwd: parse(process.execPath).root,
-    env: { ...process.env, ELECTRON_RUN_AS_NODE: '1' },
+    // Windows would look for git in a project's folder before the PATH.
+    env: { ...process.env, ELECTRON_RUN_AS_NODE: '1', NoDefaultCurrentDirectoryInExePath: '1' },
     stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
     serialization: 'advanced',
     windowsHide: true,

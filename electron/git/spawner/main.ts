@@ -3,6 +3,8 @@ import { createBirpc } from 'birpc'
 import { failedWith, unless } from '../../system/error-codes.ts'
 
 export interface GitCall {
+  /** By default the first on the PATH. */
+  readonly program?: string
   readonly args: readonly string[]
   readonly cwd: string
   readonly env: Record<string, string | undefined>
@@ -21,10 +23,10 @@ export interface GitEnd {
 
 const stoppers = new Map<string | undefined, () => void>()
 
-function run({ args, cwd, env, input, id }: GitCall): Promise<GitEnd> {
+function run({ program = 'git', args, cwd, env, input, id }: GitCall): Promise<GitEnd> {
   // A session of its own can be ended whole, and leaves ssh no terminal to prompt on.
   const detached = process.platform !== 'win32' && id !== undefined
-  const child = spawn('git', args, { cwd, env, detached, windowsHide: true })
+  const child = spawn(program, args, { cwd, env, detached, windowsHide: true })
   const [output, errors]: [Buffer[], Buffer[]] = [[], []]
   child.stdout.on('data', (chunk: Buffer) => output.push(chunk))
   child.stderr.on('data', (chunk: Buffer) => errors.push(chunk))

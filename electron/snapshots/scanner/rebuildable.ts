@@ -28,10 +28,14 @@ const besideProjectFile = new Map([
   ['bin', ['obj/project.assets.json']],
 ])
 
+export function isToolFolder(name: string): boolean {
+  return toolFolders.has(name) || name.endsWith('.egg-info')
+}
+
 /** Whether an ignored folder holds dependencies, build output or a cache. In doubt it does not, and so is backed up. */
 export function isRebuildable(root: string, path: string, { outermost }: { outermost: boolean }): boolean {
   const name = nameOf(path)
-  if (toolFolders.has(name) || name.endsWith('.egg-info')) return true
+  if (isToolFolder(name)) return true
   if (outermost && (name === 'build' || name === 'dist')) return true
   const holdsAny = (folder: string, names: readonly string[] = []): boolean =>
     names.some((each) => statOf(onDisk(root, childOf(folder, each))))

@@ -1,5 +1,6 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process'
 import { PleachError } from '../../../shared/errors.ts'
+import { withOuterPath } from '../../git/project-folders.ts'
 import { withoutGitLocation } from '../../git/run.ts'
 import { gitObject, type GitObject } from './objects.ts'
 import { isolatedEnvironment } from './run.ts'
@@ -31,7 +32,7 @@ class CatFile {
   #bytesToCome = 0
 
   constructor(store: string) {
-    const env = { ...withoutGitLocation(process.env), ...isolatedEnvironment }
+    const env = withOuterPath({ ...withoutGitLocation(process.env), ...isolatedEnvironment }, store)
     this.#child = spawn('git', ['--git-dir=.', 'cat-file', '--batch'], { cwd: store, env, windowsHide: true })
     let cause = ''
     this.#child.stdout.on('data', (chunk: Buffer) => this.#receive(chunk))

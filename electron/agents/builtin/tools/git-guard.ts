@@ -1,36 +1,28 @@
 import { homedir } from 'node:os'
 import { resolve } from 'node:path'
 import { isWithin } from '../../../system/paths.ts'
+import { invocationsIn } from '../../consent/programs.ts'
 import { realPathOf } from './paths.ts'
-import { parseShellLine } from '../../shell-line.ts'
 
 const locationVariable =
   /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES)(?==|$)/
-const assignment = /^\w+=/
-/** Words that only lead up to the command proper. */
-const lead =
-  /^(env|export|declare|typeset|set|command|builtin|exec|sudo|time|timeout|nohup|nice|xargs|if|then|elif|else|do|while|until|!|\{|-.*|[\d.]+[smh]?)$/
 const optionWithValue = /^(-c|-C|--namespace|--config-env|--attr-source)$/
+/** Most lines have none of these, and so never wait for the grammar. */
+const waysOut = /GIT_[A-Z]|\b(cd|pushd)\b[^]*\bgit\b|\bgit(\.exe)?["']?\s+["']?-(?!-no-pager\s+\w)/
 
 /**
  * What in `line` points git outside the workspace, or null. It catches a model's honest mistake, and is no sandbox.
  * A folder of null is one that only the shell can work out, such as `$OTHER`.
  */
-export function gitEscapeIn(line: string, root: string, cwd: string | null): string | null {
-  let folder = cwd
-  for (const words of parseShellLine(line).commands) {
-    const start = words.findIndex((word) => !lead.test(word) && !assignment.test(word) && !locationVariable.test(word))
-    const leading = start < 0 ? words : words.slice(0, start)
-    const variable = leading.find((word, index) => locationVariable.test(word) && leading[index - 1] !== '-u')
+export async function gitEscapeIn(line: string, root: string, cwd: string): Promise<string | null> {
+  if (!waysOut.test(line)) return null
+  let folder: string | null = cwd
+  for (const { program, args, assignments } of await invocationsIn(line)) {
+    const declared = /^(export|declare|typeset|set)$/.test(program) ? args : []
+    const variable = [...assignments, ...declared].find((word) => locationVariable.test(word))
     if (variable) return variable.replace(/=.*/s, '')
-
-    const [path = '', ...args] = start < 0 ? [] : words.slice(start)
-    const program = path.replace(/^.*[/\\]|\.exe$/g, '')
-    let escape: string | null = null
     if (program === 'cd' || program === 'pushd') folder = enter(folder, args.at(-1) ?? '~')
-    else if (program === 'eval') escape = gitEscapeIn(args.join(' '), root, folder)
-    else if (/^(ba|z|da)?sh$/.test(program)) escape = gitEscapeIn(scriptOf(args), root, folder)
-    else if (program === 'git') escape = escapeInOptions(args, root, folder)
+    const escape = program === 'git' && escapeInOptions(args, root, folder)
     if (escape) return escape
   }
   return null
@@ -49,11 +41,6 @@ function escapeInOptions(args: readonly string[], root: string, cwd: string | nu
     if (folder === null || !isWithin(root, folder)) return `-C ${value}`
   }
   return folder === null || isWithin(root, folder) ? null : `cd ${folder}`
-}
-
-function scriptOf(args: readonly string[]): string {
-  const flag = args.findIndex((word) => /^-[a-z]*c[a-z]*$/.test(word))
-  return flag < 0 ? '' : (args[flag + 1] ?? '')
 }
 
 function enter(from: string | null, to: string): string | null {

@@ -17,7 +17,7 @@ export const shell = defineTool({
   title: ({ command }) => command,
   async run({ command, timeout = Infinity }, call) {
     const { root, cwd, host, output } = call
-    const escape = gitEscapeIn(command, root, cwd)
+    const escape = await gitEscapeIn(command, root, cwd)
     if (escape) {
       throw new Error(`Not run: \`${escape}\` points git away from this workspace. Run git in ${root} without it.`)
     }

@@ -1,0 +1,72 @@
+import { delimiter } from 'node:path'
+import { isAmong } from '../../shared/projects.ts'
+import { findProgram } from '../system/find-program.ts'
+import { ownPrograms, type GitPlace, type OwnProgram } from './own-programs.ts'
+import {
+  checkoutAround,
+  pathName,
+  splitPath,
+  trustedIn,
+  withOuterPath,
+  type GitEnvironment,
+} from './project-folders.ts'
+import { spawner } from './spawner/client.ts'
+
+/** These start no other program, whatever is configured. */
+const inert =
+  /^(rev-parse|rev-list|config|for-each-ref|show-ref|merge-base|ls-tree|check-ignore|check-attr|init|mktree|pack-objects)$/
+
+export interface Guarded {
+  readonly program: string
+  readonly env: GitEnvironment
+}
+
+/** How to start git so that it runs nothing from a project's files that the user has not trusted. */
+export async function guard(
+  cwd: string,
+  args: readonly string[],
+  env: GitEnvironment,
+  { hooks, flags }: { hooks: boolean; flags: readonly string[] },
+): Promise<Guarded> {
+  const place = placeOf(cwd, env, flags)
+  const verb = args.find((word, index) => !word.startsWith('-') && !/^-[cC]$/.test(args[index - 1] ?? '')) ?? 'config'
+  const programs = inert.test(verb) ? [] : await ownPrograms(place, { hooks })
+  const off = Object.assign({}, ...untrustedOf(programs, cwd).map((program) => program.off)) as Record<string, string>
+  const outerEnv = withOuterPath(env, cwd)
+  if (outerEnv === env || !trustedIn(cwd)) return { program: 'git', env: withSettings(outerEnv, off) }
+
+  // A trusted project's hooks expect its tools first, and its filters need them only where the system has none.
+  const { inner, outer } = splitPath(env, place.checkout)
+  const program = await findProgram('git', { PATH: outerEnv[pathName(env)] ?? '' })
+  const trustedEnv = hooks ? env : { ...env, [pathName(env)]: [...outer, ...inner].join(delimiter) }
+  return { program: program ?? 'git', env: withSettings(program ? trustedEnv : outerEnv, off) }
+}
+
+/** `flags` go before each of git's verbs. */
+export function placeOf(cwd: string, env: GitEnvironment, flags: readonly string[]): GitPlace {
+  const checkout = checkoutAround(cwd)
+  const folder = checkout ?? cwd
+  const ask: GitPlace['ask'] = async (args) => {
+    const all = [...flags, ...(checkout ? [] : ['--git-dir=.']), ...args]
+    const { exitCode, output } = await spawner().run({ args: all, cwd: folder, env: withOuterPath(env, cwd) })
+    return exitCode === 0 ? Buffer.from(output) : null
+  }
+  return { checkout, folder, env, ask }
+}
+
+export function untrustedOf(programs: readonly OwnProgram[], folder: string): OwnProgram[] {
+  if (programs.length === 0) return []
+  const trusted = trustedIn(folder) ?? []
+  return programs.filter(({ texts }) => !texts.every((text) => isAmong(trusted, text)))
+}
+
+/** Through the environment, because `-c` cannot set a name that holds `=`. */
+function withSettings(env: GitEnvironment, settings: Readonly<Record<string, string>>): GitEnvironment {
+  const first = Number(env.GIT_CONFIG_COUNT ?? 0)
+  const added = Object.entries(settings).flatMap(([name, value], index) => [
+    [`GIT_CONFIG_KEY_${first + index}`, name],
+    [`GIT_CONFIG_VALUE_${first + index}`, value],
+    ['GIT_CONFIG_COUNT', String(first + index + 1)],
+  ])
+  return added.length === 0 ? env : { ...env, ...Object.fromEntries(added) }
+}
