@@ -1,7 +1,9 @@
 import { isDeepStrictEqual } from 'node:util'
+import { uniqBy } from 'es-toolkit'
 import type { FileChange } from '../../shared/files.ts'
 import type { Clash } from '../../shared/sessions.ts'
 import type { BranchRecord } from '../db/branches.ts'
+import type { CommitRecord } from '../db/commits.ts'
 import type { Db } from '../db/database.ts'
 import { nameOf } from '../snapshots/paths.ts'
 import type { Background } from '../system/background.ts'
@@ -59,16 +61,36 @@ export class Forecasts {
     setTimeout(() => leaving.aborted || background('Forecasting conflicts', round()), quietMs).unref()
   }
 
+  /** A merge settles its conflicts at once. Those with other branches pass to the one that took the work. */
+  follow(commit: CommitRecord): void {
+    const { sessionId } = commit
+    this.renewSoon(sessionId)
+    if (commit.kind !== 'merge' || commit.only === 'context') return
+    const holderOf = (id: string): string => (commit.merged.some((it) => it.branchId === id) ? commit.branchId : id)
+    const left = this.of(sessionId)
+      .map((clash) => ({ ...clash, branchId: holderOf(clash.branchId), otherBranchId: holderOf(clash.otherBranchId) }))
+      .filter(({ branchId, otherBranchId }) => branchId !== otherBranchId)
+    this.#publish(
+      sessionId,
+      uniqBy(left, ({ branchId, otherBranchId }) => [branchId, otherBranchId].toSorted().join()),
+    )
+  }
+
   async #renew(sessionId: string): Promise<void> {
-    const { db, events, leaving } = this.#needs
+    const { db, leaving } = this.#needs
     this.#due.delete(sessionId)
     const ids = db.branches.of(sessionId).map(({ id }) => id)
     const isMoot = (): boolean => leaving.aborted || ids.some((id) => !db.branches.find(id))
     const clashes = await this.#findClashes(sessionId).catch((error: unknown) => {
       if (!isMoot()) throw error
     })
+    if (clashes) this.#publish(sessionId, clashes)
+  }
+
+  #publish(sessionId: string, clashes: Clash[]): void {
+    const { db, events, leaving } = this.#needs
     const session = !leaving.aborted && db.sessions.find(sessionId)
-    if (!clashes || !session || isDeepStrictEqual(clashes, this.of(sessionId))) return
+    if (!session || isDeepStrictEqual(clashes, this.of(sessionId))) return
     this.#clashes.set(sessionId, clashes)
     events.emit('forecast.changed', session.projectId, { sessionId, clashes })
   }

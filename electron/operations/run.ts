@@ -95,13 +95,13 @@ export class Operations {
         throw new PleachError('BusyError', `${name} was removed meanwhile. Nothing was written; try again.`)
       const planned = await look()
       if (!planned.effect) return decline(planned)
-      const { id, title, sessionId } = planned.commit
+      const { id, title } = planned.commit
       const log = move ?? {
         type: 'add',
         operation: operationFor(db, planned.commit, options.askedFrom ?? workspace.id),
       }
       await journal.carryOut({ id, projectId, title, effects: [planned.effect], log }, { lease })
-      forecasts.renewSoon(sessionId)
+      forecasts.follow(planned.commit)
       return { commit: planned.commit, outcome: appliedOutcome(db, planned.outcome, id, move?.operationId ?? id) }
     })
   }

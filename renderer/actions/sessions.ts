@@ -4,15 +4,27 @@ import type { Session } from '../../shared/sessions.ts'
 import { focusComposer } from './chat.ts'
 import { api } from '../host/api.ts'
 import { openDialog } from '../dialogs/current.ts'
+import { hasWriting } from '../state/drafts.ts'
 import { homeWorkspace, useProjects } from '../state/projects.ts'
 import { confirm } from '../ui/confirm.tsx'
 import type { MenuEntry } from '../ui/Menu.tsx'
 import { openSession, useSession } from '../state/session.ts'
 
+/** The open session, if it has no message, name or pin. */
+function unusedSession(): Session | null {
+  const { session, branches } = useSession.getState()
+  const isEmpty = branches.every(({ headId }) => headId === null)
+  return isEmpty && session?.title === 'New session' && !session.pinned ? session : null
+}
+
 export async function newSession(workspaceId: string, inWorktree?: boolean): Promise<void> {
   const session = await api.sessions.create({ workspaceId, inWorktree })
+  const unused = unusedSession()
   await openSession(session.id)
   focusComposer(session.mainBranchId)
+  // Opening a folder starts a session in its checkout, which is only clutter to one who goes on in a worktree.
+  const isLeftBehind = unused?.workspaceId === workspaceId && session.workspaceId !== workspaceId
+  if (isLeftBehind && !(await hasWriting(unused.mainBranchId))) await api.sessions.delete({ sessionId: unused.id })
 }
 
 /** Without `inWorktree`, the project's settings decide. */

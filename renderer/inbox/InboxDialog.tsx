@@ -78,6 +78,7 @@ export function InboxDialog(): ReactNode {
   const [place, setPlace] = useState<{ id?: string; index: number }>({ index: 0 })
   const current = items.find(({ id }) => id === place.id) ?? items[Math.min(place.index, items.length - 1)]
   const list = useRef<HTMLUListElement>(null)
+  const isWriting = useRef(false)
   const seen = items.filter(({ approval }) => !approval)
 
   function answer(item: InboxItem, key: string): void {
@@ -91,8 +92,13 @@ export function InboxDialog(): ReactNode {
 
   const onKeyDown = useEffectEvent((event: KeyboardEvent): void => {
     if (!current || event.ctrlKey || event.metaKey || event.altKey) return
-    // In a reason, letters are text and not answers.
-    if (event.target instanceof HTMLInputElement) return
+    // In a reason, letters are text and not answers, even once its approval has been answered elsewhere.
+    if (event.target instanceof HTMLInputElement) {
+      isWriting.current = event.key !== 'Enter' && event.key !== 'Tab'
+      return
+    }
+    if (isWriting.current && event.key.length === 1) return event.preventDefault()
+    if (/^(Arrow|Tab$)/.test(event.key)) isWriting.current = false
     if (event.key.toLowerCase() === 'r') {
       event.preventDefault()
       return list.current?.children[current.approval ? items.indexOf(current) : 0]?.querySelector('input')?.focus()
@@ -124,7 +130,7 @@ export function InboxDialog(): ReactNode {
   return (
     <Dialog title="Needs you" size="medium" flush footer={current && footer} onClose={closeDialog}>
       {current ? (
-        <ul ref={list}>
+        <ul ref={list} onPointerDown={() => (isWriting.current = false)}>
           {items.map((item, index) => (
             <Item
               key={item.id}

@@ -169,6 +169,13 @@ export function draftOf(branchId: string): Message {
   return writingOf(branchId).now.draft
 }
 
+/** Whether the window or the host holds anything that was written to the branch and not sent. */
+export async function hasWriting(branchId: string): Promise<boolean> {
+  const { returned, ...saved } = await api.branches.draft({ branchId })
+  const { draft, unsent } = writingOf(branchId).now
+  return !isBlank(saved) || !isBlank(draft) || returned.length + unsent.length > 0
+}
+
 export function changeDraft(branchId: string, change: Partial<Message>): void {
   writingOf(branchId).change({ draft: { ...draftOf(branchId), ...change } })
 }

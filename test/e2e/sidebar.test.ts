@@ -114,7 +114,8 @@ test('a double click makes one of whatever the button makes', async ({ desktop }
   const api = hostOf(desktop)
   const projectId = (await api.projects.list()).projects[0]!.id
   expect(await api.worktrees.list({ projectId })).toHaveLength(3)
-  expect(await api.sessions.list()).toHaveLength(2)
+  // The empty session in the checkout made way for the one in the worktree.
+  expect(await api.sessions.list()).toHaveLength(1)
 })
 
 test('trust starts the set-up that waited, and a failed set-up and a crashed dev server are shown', async ({

@@ -3,7 +3,7 @@ import { rename } from 'node:fs/promises'
 import { join } from 'node:path'
 import type { Page } from 'playwright'
 import { isRunning } from '../support/processes.ts'
-import { hostOf, inspectScreen, openProject, resize, send } from '../support/screens.ts'
+import { composerOf, hostOf, inspectScreen, openProject, resize, send } from '../support/screens.ts'
 import { expect, test, testInOwnWindow } from '../support/window.ts'
 import { branches, filterCheckouts, gateIn, interceptGit, writeScript } from '../worktrees/worktree-steps.ts'
 
@@ -163,11 +163,14 @@ test('a project whose folder was moved is located, and its turn can still be rev
 test('a session whose worktree was removed says that its next message brings it back', async ({ desktop }) => {
   await desktop.repo()
   const page = await openProject(desktop)
+  await composerOf(page).fill('A thought for later')
   await page.keyboard.press('ControlOrMeta+Shift+n')
   await expect(page.getByText(/What should change in (?!project)/)).toBeVisible()
   await send(page, '!echo kept >kept.txt')
   await expect(page.getByRole('button', { name: 'Revert' })).toBeVisible()
   const api = hostOf(desktop)
+  // A draft keeps the session that it is in.
+  expect(await api.sessions.list()).toHaveLength(2)
   const { id, directory } = (await api.projects.list()).workspaces.find(({ kind }) => kind === 'worktree')!
   await api.worktrees.remove({ directory, askedFrom: id })
   await expect(page.getByText('Its next message brings it back')).toBeVisible()

@@ -78,6 +78,7 @@ test('a conflict between branches is forecast, and writes nothing until it is re
   expect([await project.read('a.txt'), await project.exists('r.txt')]).toEqual(['a\n', false])
   await merge(project, ['red', 'blue'], { resolutions: { 'a.txt': { text: 'purple\n' } } })
   expect([await project.read('a.txt'), await project.exists('r.txt')]).toEqual(['purple\n', true])
+  expect(await clashes()).toEqual([])
 })
 
 test('merging again brings only new work, in either direction', async ({ project }) => {
