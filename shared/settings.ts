@@ -41,6 +41,12 @@ export const Settings = z.strictObject({
     .default({}),
   /** Agent Client Protocol agents, beside or in place of the presets. */
   agents: z.record(z.string(), z.strictObject({ command: z.array(z.string()).min(1) })).default({}),
+  sandbox: z
+    .strictObject({
+      /** Hidden files and folders that commands in the sandbox may read. */
+      read: z.array(z.string().regex(/^(~$|~?\/)/, 'this is not a whole path like ~/sdk or /opt/sdk')).default([]),
+    })
+    .prefault({}),
   subAgents: z
     .strictObject({
       parallel: count.default(8),
