@@ -25,7 +25,7 @@ const select = `SELECT id, project_id AS projectId, kind, name, directory, branc
 
 // Below the ports that operating systems hand to outgoing connections.
 const firstPort = 20_000
-const portsEach = 10
+export const portsEach = 10
 
 const runStates = { idle: 0, active: 1, failed: 2 }
 

@@ -7,7 +7,7 @@ import { canonical, isWithin } from '../system/paths.ts'
 import { expandHome, type GitCopy, gitCopy } from './home/git-copy.ts'
 import { keyPlaces } from './home/key-places.ts'
 import { type Way, wayTo } from './home/links.ts'
-import { clearMountPoint, makeStandIn, put } from './home/stand-in.ts'
+import { makeStandIn, put } from './home/stand-in.ts'
 import { toolCopies } from './home/tool-copies.ts'
 import { interpreterPaths, managerVariables, pnpmHome, toolchainPaths } from './home/toolchains.ts'
 import { filesAmong, readToolSettings, realPathOf, type SettingsFile } from './tools/read.ts'
@@ -33,8 +33,9 @@ export interface PreparedHome {
   readonly problems: string[]
 }
 
-/** Every sandbox has these afresh, or not at all. */
-const privateFolders = ['/tmp', '/var/tmp', '/run', '/private/tmp', '/private/var/folders']
+/** Temporary files, the system's services, other users' files and other disks: no sandbox sees these. */
+const privateFolders =
+  '/tmp /var/tmp /private/tmp /private/var/folders /run /home /root /Users /mnt /media /Volumes'.split(' ')
 
 /** Works out what a sandbox may see of the user's files, and gives the stand-in their settings without credentials. */
 export async function prepareHome({ env, standIn, root, extra }: HomeOptions): Promise<PreparedHome> {
@@ -62,7 +63,7 @@ export async function prepareHome({ env, standIn, root, extra }: HomeOptions): P
   const objection = ({ real, links }: Way): string | null => {
     if (links.some(({ link }) => isWithin(root, link))) return 'the way to it leads through a link in the workspace'
     if ([home, standIn, ...privateFolders].some((path) => isWithin(real, path)))
-      return "it holds the home, Pleach's data or a temporary folder"
+      return "it holds a whole home, Pleach's data or the temporary files"
     const key = keys.find((path) => isWithin(real, path)) ?? sealed.find((path) => isWithin(path, real))
     return key ? `${key} is a place for keys` : null
   }
@@ -93,10 +94,6 @@ export async function prepareHome({ env, standIn, root, extra }: HomeOptions): P
 
   makeStandIn(standIn)
   for (const [path, text] of [...tools.copies, ['.gitconfig', git.text] as const]) put(standIn, path, text)
-  for (const path of process.platform === 'linux' ? outermost([...visible, root]) : []) {
-    if (isWithin(home, path))
-      clearMountPoint(standIn, relative(home, path), statSync(path).isDirectory() ? 'folder' : 'file')
-  }
 
   const variables = { ...managerVariables(env, home), HOME: homeInside, pnpm_config_store_dir: store }
   return { visible, hidden, variables, problems: [...settings.problems, ...problems] }

@@ -6,6 +6,8 @@ export interface Layout {
   readonly git: { readonly common: string; readonly own: string } | null
   /** Files and folders in the workspace that no backup covers, and so must not change. */
   readonly guarded: readonly string[]
+  /** Paths in the workspace that name or hold programs which run outside. They need not exist, and must not be made. */
+  readonly runsLater: readonly string[]
   readonly home: {
     /** The user's home, which is hidden. */
     readonly real: string

@@ -3,6 +3,7 @@ import { dirname, join, relative } from 'node:path'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { sandboxVariables } from '../../electron/sandbox/environment.ts'
 import { prepareHome, type PreparedHome } from '../../electron/sandbox/home.ts'
+import { clearMountPoint } from '../../electron/sandbox/home/stand-in.ts'
 import { authorityOf } from '../../electron/sandbox/network/destination.ts'
 import { registriesOf } from '../../electron/sandbox/network/registries.ts'
 import { Scratch } from '../support/scratch.ts'
@@ -114,6 +115,7 @@ describe.runIf(process.platform === 'linux')('what a sandbox gets from the home'
       'data/stand-in/.gitconfig/a': 'a folder',
     })
     expect(await disk.prepare()).toMatchObject({ visible: ['home/.ignore'], hidden: [], problems: [] })
+    clearMountPoint(disk.standIn, '.ignore', 'file')
 
     expect([await readdir(disk.at('home/mine')), await disk.read('../home/mine/config.toml')]).toEqual([
       ['config.toml'],

@@ -31,9 +31,10 @@ const alsoInHome =
   '.tool-versions .nvmrc .node-version .python-version .local/state/mise/trusted-configs .m2/toolchains.xml .jdks .rvm .cache/puppeteer'
 
 /** What shows that a folder is one installation, and holds nothing else. */
-const installed = 'pyvenv.cfg conda-meta include/node lib/jvm.cfg pkg/tool bin/m2.conf lib/rustlib'
+const installed = 'pyvenv.cfg conda-meta include/node lib/jvm.cfg pkg/tool bin/m2.conf lib/rustlib Cellar'
 
-const systemPrograms = new Set(['/usr/bin', '/usr/sbin', '/bin', '/sbin'])
+/** The system's own programs need nothing hidden, and those of Windows, on the PATH of WSL, cannot run. */
+const systemPrograms = /^(\/usr)?\/s?bin\/?$|^\/mnt\/[a-z]\//
 
 export interface Surroundings {
   readonly env: Variables
@@ -64,7 +65,7 @@ export function toolchainPaths(around: Surroundings): string[] {
   const pnpm = pnpmHome(env, home)
   const onPath = (env.PATH ?? '').split(delimiter).filter((folder) => isAbsolute(folder) && !isWithin(root, folder))
   const programs = [...new Set(onPath.map((folder) => join(folder, '.')))].filter(
-    (folder) => !systemPrograms.has(folder),
+    (folder) => !systemPrograms.test(folder),
   )
   const known = [
     ...Object.values(managerVariables(env, home)),
@@ -108,7 +109,8 @@ function pythonBehind(link: string, root: string): string[] {
 function withPrefix(folder: string): string[] {
   if (!/^(s?bin|condabin)$/.test(basename(folder))) return [folder]
   const prefix = dirname(folder)
-  const isInstallation = under(prefix, installed).some((path) => existsSync(path)) && !existsSync(join(prefix, '.git'))
+  const isProject = existsSync(join(prefix, '.git')) && !existsSync(join(prefix, 'Cellar'))
+  const isInstallation = under(prefix, installed).some((path) => existsSync(path)) && !isProject
   return [
     folder,
     ...(isInstallation && basename(prefix) !== '.local' ? [prefix] : under(prefix, 'lib lib64 libexec include')),

@@ -150,7 +150,10 @@ async function forward(
   const destination = destinationOf(origin)
   if (!destination) throw new Refusal(400, 'This is a proxy. Ask it for a whole http:// address, or use CONNECT.')
   const route = await routeTo(options, 'http', destination)
-  if (response.destroyed) return void ('socket' in route && route.socket.destroy())
+  if (response.destroyed) {
+    if ('socket' in route) route.socket.destroy()
+    return
+  }
 
   // The Host header is the judged one, or a shared server could be asked for another of its sites.
   const host = authorityOf(destination).replace(/:80$/, '')
