@@ -21,6 +21,7 @@ export const windowCommands = {
   spawn: { title: 'Spawn a Sub-agent…', accelerator: 'CmdOrCtrl+Shift+A' },
   merge: { title: 'Merge Branches…', accelerator: 'CmdOrCtrl+Shift+M' },
   review: { title: 'Review Changes', accelerator: 'CmdOrCtrl+Shift+D' },
+  blame: { title: 'Blame a File…', accelerator: 'CmdOrCtrl+P' },
   ship: { title: 'Commit and Ship…', accelerator: 'CmdOrCtrl+Shift+S' },
   undo: { title: 'Undo Last Operation', accelerator: 'CmdOrCtrl+Alt+Z' },
   redo: { title: 'Redo Last Operation', accelerator: 'CmdOrCtrl+Alt+Shift+Z' },

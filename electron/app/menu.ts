@@ -75,7 +75,7 @@ export function installMenu(home: Home): void {
     {
       label: '&Session',
       submenu: [
-        ...commands('focus-composer', 'spawn', 'merge', 'review', 'ship'),
+        ...commands('focus-composer', 'spawn', 'merge', 'review', 'blame', 'ship'),
         separator,
         ...commands('undo', 'redo'),
       ],

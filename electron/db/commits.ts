@@ -123,16 +123,11 @@ export class Commits extends Table<CommitRecord> {
     return this.where("status = 'running'")
   }
 
-  /** Parallel attempts often write the very same line, so the turns that led to `fromId` come first, then the newest. */
-  turnsThatChanged(projectId: string, path: string, fromId: string): CommitRecord[] {
-    const clause = `${ofProject} AND data ->> 'kind' = 'turn' AND NOT data ->> 'expired'
-    AND EXISTS (SELECT 1 FROM json_each(data, '$.files') WHERE value ->> 'path' = ?)
-    ORDER BY id IN (
-      WITH RECURSIVE ancestors (id) AS (
-        SELECT ? UNION SELECT value FROM ancestors JOIN commits AS child USING (id), json_each(child.data, '$.parentIds')
-      ) SELECT id FROM ancestors
-    ) DESC, sequence DESC`
-    return this.where(clause, projectId, path, fromId)
+  /** On any branch, and even if it was restored since. */
+  wasEverReverted({ id, sessionId }: CommitRecord): boolean {
+    const query = `SELECT 1 FROM commits INDEXED BY marking_commits
+      WHERE session_id = ? AND data -> 'marks' != '{}' AND data -> 'marks' -> ? ->> 'reverted'`
+    return this.sql.get(query, sessionId, `$."${id}"`) !== undefined
   }
 
   expiredIds(projectId: string): string[] {

@@ -2,6 +2,7 @@ import type { ReviewDraft } from '../../shared/review-drafts.ts'
 import { Branches } from './branches.ts'
 import { Commits } from './commits.ts'
 import { Drafts } from './drafts.ts'
+import { FileWrites } from './file-writes.ts'
 import { GitRecords } from './git-changes.ts'
 import { Manifests } from './manifests.ts'
 import { Messages } from './messages.ts'
@@ -31,6 +32,7 @@ function tablesOf(sql: Sql) {
     commits: new Commits(sql, 'commits', 'context commit'),
     messages: new Messages(sql),
     manifests: new Manifests(sql),
+    fileWrites: new FileWrites(sql),
     git: new GitRecords(sql),
     versions: new VersionRows(sql),
     operations: new UndoLog(sql, 'operations', 'operation'),

@@ -22,7 +22,10 @@ export async function hunksOf(
   signal?: AbortSignal,
   flags: string[] = [],
 ): Promise<Hunk[]> {
-  const patch = await diffBlobs(store, pair, ['--unified=0', ...flags], signal)
+  return hunksIn(await diffBlobs(store, pair, ['--unified=0', ...flags], signal))
+}
+
+export function hunksIn(patch: string): Hunk[] {
   return Array.from(patch.matchAll(/\n@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/g), (header, index) => ({
     index,
     beforeStart: Number(header[1]),

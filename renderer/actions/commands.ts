@@ -52,6 +52,7 @@ const commands: Record<WindowCommand, Command> = {
   spawn: { inSession: ({ branchId }) => openSpawn({ branchId }) },
   merge: { inSession: () => openMerge({}) },
   review: { inSession: ({ branchId }) => openDiff({ type: 'branch', branchId }) },
+  blame: { inSession: ({ branchId, workspaceId }) => openDialog({ type: 'pick-file', branchId, workspaceId }) },
   ship: { inSession: ({ workspaceId }) => openShip(workspaceId) },
   undo: { inSession: ({ branchId }) => undoOperation({ branchId }) },
   redo: { inSession: ({ branchId }) => redoOperation({ branchId }) },

@@ -8,6 +8,7 @@ type DialogRequest =
   | { type: 'palette' | 'search' | 'inbox' | 'shortcuts' }
   | { type: 'settings'; page: SettingsPage; projectId?: string }
   | { type: 'spawn'; branchId: string; fromCommitId?: string }
+  | { type: 'pick-file'; branchId: string; workspaceId: string }
   | { type: 'best-of'; branchId: string }
   | { type: 'rename-session'; sessionId: string; title: string }
   | { type: 'new-worktree'; projectId: string }

@@ -33,9 +33,10 @@ interface OperationDialogs {
 
 export const useOperationDialogs = create<OperationDialogs>(() => ({ plan: null, merge: null, bestOfGroupId: null }))
 
-// A notification or a shortcut can open another session under a dialog. What was written in it is kept.
-useSession.subscribe(({ session }, before) => {
-  if (session?.id === before.session?.id) return
+export function closeOperationDialogs(): void {
   useOperationDialogs.getState().plan?.settle(null)
   useOperationDialogs.setState({ merge: null, bestOfGroupId: null })
-})
+}
+
+// A notification or a shortcut can open another session under a dialog. What was written in it is kept.
+useSession.subscribe(({ session }, before) => session?.id !== before.session?.id && closeOperationDialogs())

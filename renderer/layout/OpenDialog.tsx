@@ -1,6 +1,7 @@
 import { lazy, Suspense, type ReactNode } from 'react'
 import { BestOfDialog } from '../composer/BestOfDialog.tsx'
 import { SpawnDialog } from '../composer/SpawnDialog.tsx'
+import { FileDialog } from '../find/FileDialog.tsx'
 import { Palette } from '../find/Palette.tsx'
 import { SearchDialog } from '../find/SearchDialog.tsx'
 import { ShortcutsDialog } from '../find/ShortcutsDialog.tsx'
@@ -20,6 +21,8 @@ export function OpenDialog(): ReactNode {
       return <Palette />
     case 'search':
       return <SearchDialog />
+    case 'pick-file':
+      return <FileDialog branchId={dialog.branchId} workspaceId={dialog.workspaceId} />
     case 'inbox':
       return <InboxDialog />
     case 'shortcuts':

@@ -19,7 +19,7 @@ export function AttemptDiff({ branchId }: { branchId: string }): ReactNode {
           return (
             <>
               <FileList files={files} tabbable current={file.path} onChoose={setChosen} />
-              <FileBody projectId={projectId} file={file} alwaysUnified />
+              <FileBody projectId={projectId} file={file} at={{ branchId }} alwaysUnified />
             </>
           )
         }}

@@ -103,7 +103,7 @@ export default function DiffDialog({ scope, path }: DiffRequest): ReactNode {
                 key={file.path}
                 projectId={projectId}
                 branchId={branch?.id}
-                headId={commitId ?? branch?.headId ?? undefined}
+                at={commitId ? { commitId } : { branchId: branch?.id }}
                 file={file}
                 revertable={revertable}
               />

@@ -5,6 +5,7 @@ import { useEffect, useMemo, useRef, useState, type KeyboardEvent, type ReactNod
 import { useTheme } from '../ui/theme.ts'
 import { rowAfterKey, rowsOf, textAt, type LinePlace, type Row } from './diff-rows.ts'
 import { useDiffStyle } from './diff-style.ts'
+import type { Pointed } from './LineAuthor.tsx'
 import type { LineExtras } from './TextDiff.tsx'
 
 const shadowStyles = `
@@ -30,6 +31,13 @@ function describe(diff: FileDiffMetadata, row: Row): string {
   return `${state} ${row.lineNumber}: ${textAt(diff, row).slice(0, 200)}`
 }
 
+interface DiffLinesProps extends LineExtras {
+  diff: FileDiffMetadata
+  pointed: Pointed
+  /** Asks which turn wrote a line. */
+  onTrace: (place: LinePlace) => void
+}
+
 /** A diff's lines, with a cursor for the keyboard. Only those in view are mounted, so the cursor is not the focus. */
 export function DiffLines({
   diff,
@@ -37,7 +45,8 @@ export function DiffLines({
   notes,
   onComment,
   onTrace,
-}: LineExtras & { diff: FileDiffMetadata }): ReactNode {
+  pointed,
+}: DiffLinesProps): ReactNode {
   const themeType = useTheme()
   const style = useDiffStyle((chosen) => (alwaysUnified ? 'unified' : chosen.style))
   const virtualizer = useVirtualizer()
@@ -55,6 +64,7 @@ export function DiffLines({
     const target = rows[index]
     if (!target) return
     setCursor(index)
+    pointed.setState({ chosen: target, hovered: undefined })
     virtualizer?.scrollSpanIntoView({
       align: 'nearest',
       onDone() {},
@@ -72,7 +82,7 @@ export function DiffLines({
     const next = rowAfterKey(key, rows, cursor ?? -1, isFolded)
     if (next !== undefined) moveTo(next)
     else if (key === 'Enter' && row) onComment?.(row, textAt(diff, row))
-    else if (key === 't' && row) onTrace?.(row)
+    else if (key === 't' && row) onTrace(row)
     else if (key === 'e') toggleWhole()
     else return
     event.preventDefault()
@@ -90,9 +100,14 @@ export function DiffLines({
     return rows.findIndex(({ changed }) => changed)
   }
 
-  function choose(side: LinePlace['side'], lineNumber: number): void {
+  function point(side: LinePlace['side'], lineNumber: number): void {
     const index = rows.findIndex((each) => each.side === side && each.lineNumber === lineNumber)
     setCursor(index === -1 ? undefined : index)
+    pointed.setState({ chosen: { side, lineNumber } })
+  }
+
+  function choose(side: LinePlace['side'], lineNumber: number): void {
+    point(side, lineNumber)
     onComment?.({ side, lineNumber }, textAt(diff, { side, lineNumber }))
   }
 
@@ -113,8 +128,8 @@ export function DiffLines({
   }
 
   // New options draw every line again, so they reach this render's functions through a ref.
-  const latest = useRef({ choose, unfoldNotes })
-  useEffect(() => void (latest.current = { choose, unfoldNotes }))
+  const latest = useRef({ point, choose, unfoldNotes })
+  useEffect(() => void (latest.current = { point, choose, unfoldNotes }))
 
   const takesComments = onComment !== undefined
   const options = useMemo(
@@ -131,12 +146,15 @@ export function DiffLines({
         if (phase === 'mount') requestAnimationFrame(() => latest.current.unfoldNotes())
         nameExpandButtons(element)
       },
+      onLineClick: ({ annotationSide, lineNumber }) => latest.current.point(annotationSide, lineNumber),
+      onLineEnter: ({ annotationSide: side, lineNumber }) => pointed.setState({ hovered: { side, lineNumber } }),
+      onLineLeave: () => pointed.setState({ hovered: undefined }),
       ...(takesComments && {
         enableGutterUtility: true,
         onLineNumberClick: ({ annotationSide, lineNumber }) => latest.current.choose(annotationSide, lineNumber),
       }),
     }),
-    [themeType, style, whole, takesComments],
+    [themeType, style, whole, takesComments, pointed],
   )
   useEffect(() => view.current?.setEditorActiveLine(row?.lineNumber ?? null, { side: row?.side }), [row])
 

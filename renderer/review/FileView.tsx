@@ -1,9 +1,13 @@
+import { History } from 'lucide-react'
 import { lazy, type ReactNode } from 'react'
 import type { FileContent, FileDiff, FileSide } from '../../shared/files.ts'
+import { openBlame } from '../dialogs/blame.ts'
+import { IconButton } from '../ui/Button.tsx'
 import { ErrorBoundary } from '../ui/ErrorBoundary.tsx'
 import { Badge, ChangeMark } from '../ui/marks.tsx'
 import { Segmented } from '../ui/Segmented.tsx'
 import { Loaded } from '../ui/states.tsx'
+import { sideToBlame, type BlamedDiff } from './blame.ts'
 import { formatMode, useContents } from './contents.ts'
 import { useDiffStyle } from './diff-style.ts'
 import { SideBySide } from './SideBySide.tsx'
@@ -18,10 +22,7 @@ const styles = [
   { value: 'split', label: 'Split' },
 ] as const
 
-interface FileProps extends LineExtras {
-  projectId: string
-  file: Pick<FileDiff, 'path' | 'before' | 'after' | 'renamedFrom'>
-}
+type FileProps = LineExtras & BlamedDiff
 
 /** A missing file has no lines. Null for what has no lines to compare: a link, a folder, or bytes that are not text. */
 function linesOf(side: FileSide, content: FileContent | null): string | null {
@@ -92,6 +93,14 @@ export function FileView({ actions, ...props }: FileProps & { file: FileDiff; ac
           </Badge>
         )}
         {actions}
+        {(after ?? before)?.kind === 'file' && (
+          <IconButton
+            small
+            icon={History}
+            label="Blame the whole file"
+            onClick={() => openBlame(sideToBlame(props, after ? 'additions' : 'deletions'))}
+          />
+        )}
         <Segmented
           label="Diff style"
           value={style}

@@ -3,14 +3,11 @@ import { useState, type ReactNode } from 'react'
 import { toast } from 'sonner'
 import type { FileDiff, Hunk } from '../../shared/files.ts'
 import type { LineComment } from '../../shared/review-drafts.ts'
-import { revealCommit } from '../actions/chat.ts'
-import { api } from '../host/api.ts'
-import { closeShip } from '../dialogs/ship.ts'
 import { Button, IconButton } from '../ui/Button.tsx'
 import { attempt } from '../ui/errors.ts'
 import { Badge } from '../ui/marks.tsx'
 import { Failure } from '../ui/states.tsx'
-import { closeDiff } from '../dialogs/diff.ts'
+import { goToWriter, type BlameAt } from './blame.ts'
 import { CommentForm } from './CommentForm.tsx'
 import { blankComment, isWritten, useComments } from './comments.ts'
 import type { LinePlace } from './diff-rows.ts'
@@ -43,14 +40,13 @@ interface ReviewedFileProps {
   projectId: string
   /** The branch whose agent gets the comments. Without one, there are none. */
   branchId: string | undefined
-  /** The newest commit that the diff holds. */
-  headId: string | undefined
+  at: BlameAt
   file: FileDiff
   revertable: Revertable | null
 }
 
 /** A file's diff with line comments, and with Revert for the file and each hunk. */
-export function ReviewedFile({ projectId, branchId, headId, file, revertable }: ReviewedFileProps): ReactNode {
+export function ReviewedFile({ projectId, branchId, at, file, revertable }: ReviewedFileProps): ReactNode {
   const { path } = file
   const blobOn = (side: LinePlace['side']): string => (side === 'additions' ? file.after : file.before)?.blob ?? ''
   const isShown = (comment: LineComment): boolean => comment.path === path && comment.blob === blobOn(comment.side)
@@ -65,21 +61,7 @@ export function ReviewedFile({ projectId, branchId, headId, file, revertable }: 
     setOpen(blankComment({ branchId, path, blob: blobOn(side), side, lineNumber, line }))
   }
 
-  async function goToWriter({ side, lineNumber }: LinePlace): Promise<void> {
-    const name = side === 'deletions' ? (file.renamedFrom ?? path) : path
-    const writer = await api.review.blame({
-      projectId,
-      path: name,
-      blob: blobOn(side),
-      line: lineNumber,
-      fromId: headId,
-    })
-    if (!writer) return void toast('No turn wrote this line: it was there before, or was typed by hand.')
-    closeDiff()
-    closeShip()
-    await revealCommit(writer)
-  }
-  const trace = (place: LinePlace): void => attempt(goToWriter(place))
+  const trace = (place: LinePlace): void => attempt(goToWriter({ projectId, file, at }, place))
   function revert(index?: number): void {
     if (revertable) attempt(revertPart(revertable, file, index))
   }
@@ -115,6 +97,6 @@ export function ReviewedFile({ projectId, branchId, headId, file, revertable }: 
     )
   )
   return (
-    <FileView projectId={projectId} file={file} notes={notes} onComment={openForm} onTrace={trace} actions={actions} />
+    <FileView projectId={projectId} file={file} notes={notes} onComment={openForm} at={at} actions={actions} />
   )
 }

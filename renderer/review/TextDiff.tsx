@@ -1,13 +1,16 @@
 import { processFile, type FileDiffMetadata } from '@pierre/diffs'
 import { Virtualizer, WorkerPoolContext } from '@pierre/diffs/react'
 import { getOrCreateWorkerPoolSingleton } from '@pierre/diffs/worker'
-import type { ReactNode } from 'react'
-import type { FileDiff } from '../../shared/files.ts'
+import { useMemo, type ReactNode } from 'react'
+import { createStore } from 'zustand'
 import { api } from '../host/api.ts'
+import { attempt } from '../ui/errors.ts'
 import { Loaded } from '../ui/states.tsx'
 import { useLoad } from '../ui/use-load.ts'
+import { goToWriter, type BlamedDiff } from './blame.ts'
 import type { LinePlace } from './diff-rows.ts'
 import { DiffLines } from './DiffLines.tsx'
+import { LineAuthor, type Pointed } from './LineAuthor.tsx'
 
 /** Something to show under a line. */
 export interface LineNote extends LinePlace {
@@ -20,13 +23,9 @@ export interface LineExtras {
   notes?: readonly LineNote[]
   /** Called for Enter, and for a click on a line's number or its plus button. */
   onComment?: (place: LinePlace, text: string) => void
-  /** Asks which turn wrote a line. */
-  onTrace?: (place: LinePlace) => void
 }
 
-interface TextDiffProps extends LineExtras {
-  projectId: string
-  file: Pick<FileDiff, 'path' | 'before' | 'after'>
+interface TextDiffProps extends LineExtras, BlamedDiff {
   before: string
   after: string
 }
@@ -62,13 +61,15 @@ async function compare(cacheKey: string, { projectId, file, before, after }: Tex
 export default function TextDiff(props: TextDiffProps): ReactNode {
   const { file } = props
   const key = JSON.stringify([file.path, file.before?.blob, file.after?.blob])
+  const pointed = useMemo((): Pointed => createStore(() => ({})), [key])
   return (
     <Loaded load={useLoad(key, () => compare(key, props))}>
       {(diff) => (
         <WorkerPoolContext value={highlighter}>
           <Virtualizer className="text-diff">
-            <DiffLines diff={diff} {...props} />
+            <DiffLines diff={diff} pointed={pointed} onTrace={(place) => attempt(goToWriter(props, place))} {...props} />
           </Virtualizer>
+          <LineAuthor diff={props} pointed={pointed} />
         </WorkerPoolContext>
       )}
     </Loaded>

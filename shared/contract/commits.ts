@@ -33,6 +33,33 @@ export type DiffScope = z.infer<typeof DiffScope>
 
 const blobId = z.string().regex(/^[0-9a-f]{40}$/)
 
+export const BlameInput = z.object({
+  path: z.string().min(1).describe("From the workspace's root, with forward slashes"),
+  branchId: z.string().optional().describe('The file as this branch has it now'),
+  commitId: z.string().optional().describe('The file as this commit left it'),
+  projectId: z.string().optional().describe('With `blob`, where there is neither branch nor commit'),
+  blob: blobId.optional().describe('Another version of the file, such as a side of a diff'),
+})
+export type BlameInput = z.infer<typeof BlameInput>
+
+export const BlamedTurn = Commit.pick({ id: true, sessionId: true, branchId: true, title: true, createdAt: true }).extend({
+  branch: z.string().describe("The branch's label"),
+  prompt: z.string().describe('Its first 2,000 characters'),
+})
+export type BlamedTurn = z.infer<typeof BlamedTurn>
+
+export const Blame = z.object({
+  lines: z.array(
+    z.object({
+      line: z.number(),
+      id: z.string().nullable().describe('Null for a line that no turn in force wrote'),
+      text: z.string(),
+    }),
+  ),
+  turns: z.array(BlamedTurn),
+})
+export type Blame = z.infer<typeof Blame>
+
 export const review = {
   diff: call(
     'The files that differ',
@@ -69,6 +96,7 @@ export const review = {
     }),
     z.object({ sessionId: z.string(), branchId: z.string(), commitId: z.string() }).nullable(),
   ),
+  blameFile: call('The turn that wrote each line of a file', BlameInput, Blame),
   drafts: call('Unsent line comments, and edits in previews that are not yet applied', nothing, z.array(ReviewDraft)),
   saveDraft: call('Keep a draft, in place of any with its id', z.object({ draft: ReviewDraft }), done),
   dropDraft: call('Forget a draft', byId, done),

@@ -1,5 +1,6 @@
+import { posix, relative, resolve, sep } from 'node:path'
 import type { Command } from 'commander'
-import type { ModelInput } from '../../../shared/contract/commits.ts'
+import type { Blame, ModelInput } from '../../../shared/contract/commits.ts'
 import type { Part } from '../../../shared/messages.ts'
 import type { Commit, Node } from '../../../shared/sessions.ts'
 import { plainText } from '../../system/plain-text.ts'
@@ -39,6 +40,16 @@ export function addGraphCommands(program: Command, cli: Invocation): void {
     })
 
   program
+    .command('blame <FILE>')
+    .description('show the turn that wrote each line')
+    .action(async (file: string) => {
+      const { branch, subfolder } = await cli.locate()
+      const fromHere = relative(cli.directory, resolve(cli.directory, file)).replaceAll(sep, '/')
+      const blame = await api.review.blameFile({ branchId: branch.id, path: posix.join(subfolder, fromHere) })
+      cli.answer(blame.lines, describeBlame(blame))
+    })
+
+  program
     .command('context <ID>')
     .description("show the model's input at a commit")
     .action(async (id: string) => {
@@ -50,6 +61,15 @@ export function addGraphCommands(program: Command, cli: Invocation): void {
 function logRow({ id, parentIds, kind, branch, status, reverted, title }: Node): string[] {
   const state = reverted ? 'reverted' : status
   return [shortId(id), kind, state, branch, parentIds.map(shortId).join(' '), title]
+}
+
+function describeBlame({ lines: blamed, turns }: Blame): string {
+  const width = String(blamed.length).length
+  const rows = blamed.map(
+    ({ id, line, text }) => `${shortId(id ?? '-').padEnd(8)}  ${String(line).padStart(width)}  ${text}`,
+  )
+  const legend = table(turns.map(({ id, branch, title }) => [shortId(id), branch, title]))
+  return [rows.join('\n'), legend].filter(Boolean).join('\n\n')
 }
 
 function describeCommit(commit: Commit, files: readonly string[], diff: string): string {

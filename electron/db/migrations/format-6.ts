@@ -34,9 +34,39 @@ DROP INDEX unsettled_operations;
 UPDATE branches SET data = json_set(data, '$.news', json_array());
 `
 
+// A path is kept as JSON, which can hold a name that is not UTF-8.
+const indexWrites = (manifest: string, joined: string, rest: string): string => `
+INSERT INTO file_writes (path, commit_id, entry, before, after)
+SELECT value -> 'path', ${manifest}.commit_id, ${manifest}.position,
+  iif(value ->> '$.before.kind' = 'file', value ->> '$.before.blob', NULL) AS old_blob,
+  iif(value ->> '$.after.kind' = 'file', value ->> '$.after.blob', NULL) AS new_blob
+FROM ${joined} json_each(${manifest}.data, '$.changes')
+WHERE old_blob IS NOT new_blob ${rest};`
+
+const fileWrites = `
+CREATE TABLE file_writes (
+  id INTEGER PRIMARY KEY,
+  path TEXT NOT NULL,
+  commit_id TEXT NOT NULL REFERENCES commits (id) ON DELETE CASCADE,
+  entry INTEGER NOT NULL,
+  before TEXT,
+  after TEXT
+) STRICT;
+CREATE INDEX file_writes_by_path ON file_writes (path);
+CREATE INDEX file_writes_by_commit ON file_writes (commit_id, entry);
+${indexWrites('manifests', 'commits JOIN manifests ON commit_id = commits.id,', "AND manifests.data ->> 'carriedFor' IS NULL ORDER BY sequence, position")}
+CREATE TRIGGER index_file_writes AFTER INSERT ON manifests WHEN new.data ->> 'carriedFor' IS NULL BEGIN
+  DELETE FROM file_writes WHERE commit_id = new.commit_id AND entry = new.position;
+  ${indexWrites('new', '', '')}
+END;
+CREATE INDEX commits_by_workspace ON commits (data ->> 'workspaceId');
+CREATE INDEX marking_commits ON commits (session_id) WHERE data -> 'marks' != '{}';
+`
+
 /** Marks become a branch's own, and the work on worktrees joins the one journal as effects. */
 export function toFormat6(db: Sqlite.Database): void {
   db.exec(tables)
+  db.exec(fileWrites)
   function read<Row>(sql: string, ...values: unknown[]): Row[] {
     const rows = db.prepare<unknown[], string>(sql).pluck()
     return rows.all(...values).map((data) => JSON.parse(data) as Row)

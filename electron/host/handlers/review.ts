@@ -1,6 +1,6 @@
 import { hunksOf } from '../../merge/hunks.ts'
 import { withRenames } from '../../merge/renames.ts'
-import { blame } from '../../review/blame.ts'
+import { blame } from '../../review/blame/blame.ts'
 import { contentOf } from '../../review/content.ts'
 import { changesIn } from '../../review/diffs.ts'
 import { findFiles } from '../../review/find-files.ts'
@@ -44,8 +44,12 @@ export const review = handle('review', {
     const blob = blobOf((await store.stateAt((await context.files.present(branchId)).snapshot, path)) ?? absent)
     return { blob, hunks: await hunksOf(store, [before, blob], whileAwaited(context, signal)) }
   },
-  blame: async (context, input, signal) =>
-    blame(context.db, await storeOf(context, input.projectId), input, whileAwaited(context, signal)),
+  async blame(context, { line, fromId, ...file }, signal) {
+    const { lines, turns } = await blame(context, { ...file, commitId: fromId }, whileAwaited(context, signal))
+    const turn = turns.find(({ id }) => id === lines[line - 1]?.id)
+    return turn ? { sessionId: turn.sessionId, branchId: turn.branchId, commitId: turn.id } : null
+  },
+  blameFile: (context, input, signal) => blame(context, input, whileAwaited(context, signal)),
   drafts: ({ db }) => db.reviewDrafts.all(),
   saveDraft({ db }, { draft }) {
     // Names a missing owner, which the table's own check would not.
