@@ -73,7 +73,9 @@ export default function BlameDialog({ file }: { file: BlameInput }): ReactNode {
   )
   return (
     <Dialog title={`Who wrote ${file.path}`} size="full" flush footer={footer} onClose={closeBlame}>
-      <Loaded load={load}>{(blame) => <Lines path={file.path} blame={blame} chosen={chosen} onChoose={setChosen} />}</Loaded>
+      <Loaded load={load}>
+        {(blame) => <Lines path={file.path} blame={blame} chosen={chosen} onChoose={setChosen} />}
+      </Loaded>
     </Dialog>
   )
 }

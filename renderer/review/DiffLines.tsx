@@ -39,14 +39,7 @@ interface DiffLinesProps extends LineExtras {
 }
 
 /** A diff's lines, with a cursor for the keyboard. Only those in view are mounted, so the cursor is not the focus. */
-export function DiffLines({
-  diff,
-  alwaysUnified,
-  notes,
-  onComment,
-  onTrace,
-  pointed,
-}: DiffLinesProps): ReactNode {
+export function DiffLines({ diff, alwaysUnified, notes, onComment, onTrace, pointed }: DiffLinesProps): ReactNode {
   const themeType = useTheme()
   const style = useDiffStyle((chosen) => (alwaysUnified ? 'unified' : chosen.style))
   const virtualizer = useVirtualizer()
@@ -148,7 +141,7 @@ export function DiffLines({
       },
       onLineClick: ({ annotationSide, lineNumber }) => latest.current.point(annotationSide, lineNumber),
       onLineEnter: ({ annotationSide: side, lineNumber }) => pointed.setState({ hovered: { side, lineNumber } }),
-      onLineLeave: () => pointed.setState({ hovered: undefined }),
+      onLineLeave: () => pointed.setState(({ hovered, chosen }) => ({ hovered: chosen ? undefined : hovered })),
       ...(takesComments && {
         enableGutterUtility: true,
         onLineNumberClick: ({ annotationSide, lineNumber }) => latest.current.choose(annotationSide, lineNumber),

@@ -24,13 +24,14 @@ function useSide(diff: BlamedDiff, side: LinePlace['side'], isWanted: boolean): 
 export function LineAuthor({ diff, pointed }: { diff: BlamedDiff; pointed: Pointed }): ReactNode {
   const place = useStore(pointed, ({ hovered, chosen }) => hovered ?? chosen)
   // Stepping through a list of files asks nothing. The first pointing reads both sides whole.
-  const isWanted = useStore(pointed, (state) => 'hovered' in state || state.chosen !== undefined)
+  const isWanted = useStore(pointed, ({ hovered, chosen }) => Boolean(hovered ?? chosen))
   const sides = { additions: useSide(diff, 'additions', isWanted), deletions: useSide(diff, 'deletions', isWanted) }
 
   function describe({ side, lineNumber }: LinePlace): ReactNode {
     const { value, error } = sides[side]
     const turn = value && turnOfLine(value, lineNumber)
-    const unknown = error === undefined ? value && 'No turn: it was there before, or was typed by hand.' : messageOf(error)
+    const unknown =
+      error === undefined ? value && 'No turn: it was there before, or was typed by hand.' : messageOf(error)
     return (
       <>
         <span className="muted">Line {lineNumber}</span>
@@ -52,7 +53,11 @@ export function LineAuthor({ diff, pointed }: { diff: BlamedDiff; pointed: Point
   return (
     <div className="line-author row small" role="group" aria-label="Why this line is here">
       <History className="muted" />
-      {place ? describe(place) : <span className="muted truncate">Point at a line for the turn that wrote it.</span>}
+      {place ? (
+        describe(place)
+      ) : (
+        <span className="muted truncate">Point at a line, or click it, for the turn that wrote it.</span>
+      )}
     </div>
   )
 }

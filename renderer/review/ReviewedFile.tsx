@@ -96,7 +96,5 @@ export function ReviewedFile({ projectId, branchId, at, file, revertable }: Revi
       </Button>
     )
   )
-  return (
-    <FileView projectId={projectId} file={file} notes={notes} onComment={openForm} at={at} actions={actions} />
-  )
+  return <FileView projectId={projectId} file={file} notes={notes} onComment={openForm} at={at} actions={actions} />
 }

@@ -67,7 +67,12 @@ export default function TextDiff(props: TextDiffProps): ReactNode {
       {(diff) => (
         <WorkerPoolContext value={highlighter}>
           <Virtualizer className="text-diff">
-            <DiffLines diff={diff} pointed={pointed} onTrace={(place) => attempt(goToWriter(props, place))} {...props} />
+            <DiffLines
+              diff={diff}
+              pointed={pointed}
+              onTrace={(place) => attempt(goToWriter(props, place))}
+              {...props}
+            />
           </Virtualizer>
           <LineAuthor diff={props} pointed={pointed} />
         </WorkerPoolContext>

@@ -42,7 +42,13 @@ export const BlameInput = z.object({
 })
 export type BlameInput = z.infer<typeof BlameInput>
 
-export const BlamedTurn = Commit.pick({ id: true, sessionId: true, branchId: true, title: true, createdAt: true }).extend({
+export const BlamedTurn = Commit.pick({
+  id: true,
+  sessionId: true,
+  branchId: true,
+  title: true,
+  createdAt: true,
+}).extend({
   branch: z.string().describe("The branch's label"),
   prompt: z.string().describe('Its first 2,000 characters'),
 })

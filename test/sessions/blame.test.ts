@@ -8,7 +8,10 @@ const numbers = '1\n2\n3\n4\n5\n6\n7\n8\n9\n'
 
 /** The lines that have a turn, each with that turn's name in `turns`. By default as the project's branch has them. */
 async function authors(project: TestProject, path: string, turns: object, at?: Partial<BlameInput>): Promise<string> {
-  const { lines } = await project.api.review.blameFile({ path, ...(at ?? { branchId: (await project.locate()).branch.id }) })
+  const { lines } = await project.api.review.blameFile({
+    path,
+    ...(at ?? { branchId: (await project.locate()).branch.id }),
+  })
   const names = new Map(Object.entries(turns).map(([name, { id }]) => [id, name]))
   return lines.flatMap(({ id, text }) => (id ? `${text}:${names.get(id) ?? id}` : [])).join(' ')
 }
@@ -51,8 +54,15 @@ test('a line keeps its turn through reverts, their undo, rewinds and compaction'
   // What the user types is theirs, even where a turn once wrote the same.
   await project.write('a.txt', (await project.read('a.txt')).replace('one', 'uno'))
   expect(await now()).toBe('five:b seven:again nine:c')
-  await operations.revert({ id: b.id, resolve: 'keep' })
-  expect(await now()).toBe('seven:again nine:c')
+
+  // So is a line that they keep when its turn is reverted.
+  const pair = await project.exec('printf "x\\ny\\n" >>a.txt; touch other')
+  await project.write('a.txt', (await project.read('a.txt')).replace('y', 'z'))
+  await operations.revert({ id: pair.id, resolve: 'keep' })
+  expect([await project.read('a.txt'), await now()]).toEqual([
+    expect.stringContaining('x\nz'),
+    'five:b seven:again nine:c',
+  ])
 })
 
 test('a line keeps its turn through renames, merges, forks and sessions', async ({ project, model: _ }) => {
@@ -74,9 +84,9 @@ test('a line keeps its turn through renames, merges, forks and sessions', async 
   expect(await authors(project, 'b.txt', turns)).toBe('one:base three:moved')
   await redo(project)
 
-  const fork = await api.branches.fork({ commitId: base.id })
-  Object.assign(turns, { forked: await project.exec('sed -i s/5/five/ a.txt', { branchId: fork.id }) })
-  expect(await authors(project, 'a.txt', turns, { branchId: fork.id })).toBe('one:base five:forked')
+  const { branchId } = await api.branches.fork({ commitId: base.id })
+  Object.assign(turns, { forked: await project.exec('sed -i s/5/five/ a.txt', { branchId }) })
+  expect(await authors(project, 'a.txt', turns, { branchId })).toBe('one:base five:forked')
 
   await project.exec('touch other')
   await project.write('c.txt', (await project.read('b.txt')).replace('7', 'mine'))
@@ -108,7 +118,9 @@ test('a line keeps its turn when git carries it to another workspace', async ({ 
   await project.api.ship.land({ workspaceId: tree.workspaceId, method: 'squash' })
   expect(await authors(project, 'a.txt', turns)).toBe('one:landed nine:local')
 
-  const { project: { id: projectId } } = await project.api.projects.open({ directory: project.directory })
+  const {
+    project: { id: projectId },
+  } = await project.api.projects.open({ directory: project.directory })
   const { directory } = await project.api.worktrees.create({ projectId, wait: true })
   const next = await project.locate({ directory })
   expect(await authors(project, 'a.txt', turns, { branchId: next.branch.id })).toBe('one:landed nine:local')

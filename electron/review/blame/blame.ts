@@ -42,7 +42,9 @@ export async function blame(needs: BlameNeeds, input: BlameInput, signal: AbortS
   const state = files && (await store.stateAt(files.snapshot, path))
   const history = new FileHistory(db, store, projectId, signal)
   const there =
-    files && state?.kind === 'file' ? [history.found({ path, blob: state.blob }, files.place, () => files.snapshot)] : []
+    files && state?.kind === 'file'
+      ? [history.found({ path, blob: state.blob }, files.place, () => files.snapshot)]
+      : []
   const blob = input.blob ?? there[0]?.blob
   if (!blob) {
     if (state?.kind === 'absent') throw new PleachError('NotFoundError', `There is no file ${path}.`)
@@ -80,7 +82,8 @@ async function sceneOf({ db, files, workspaces }: BlameNeeds, input: BlameInput)
     const place = placeOn(branch, head ?? headAt(db, branch.versionId))
     return { projectId: db.sessions.projectIdOf(branch), headId: branch.headId, files: { place, snapshot } }
   }
-  if (input.projectId && input.blob) return { projectId: db.projects.get(input.projectId).id, headId: null, files: null }
+  if (input.projectId && input.blob)
+    return { projectId: db.projects.get(input.projectId).id, headId: null, files: null }
   throw new PleachError('InvalidInputError', 'Give a branchId, a commitId, or a projectId with a blob.')
 }
 
