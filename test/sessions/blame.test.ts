@@ -16,7 +16,7 @@ async function authors(project: TestProject, path: string, turns: object, at?: P
   return lines.flatMap(({ id, text }) => (id ? `${text}:${names.get(id) ?? id}` : [])).join(' ')
 }
 
-test('a line keeps its turn through reverts, their undo, rewinds and compaction', async ({ project, model: _ }) => {
+test('a line keeps its turn through reverts, their undo, rewinds and compaction', async ({ project, model }) => {
   const { operations, branches } = project.api
   await project.write('a.txt', numbers)
   const a = await project.exec('sed -i s/1/one/ a.txt')
@@ -47,7 +47,7 @@ test('a line keeps its turn through reverts, their undo, rewinds and compaction'
   expect(await now()).toBe('one:a')
   await undo(project)
   // A model must have answered for there to be one that can summarise.
-  await project.run('Hello')
+  await project.run('Hello', { env: model.env })
   await branches.compact({ branchId: (await project.locate()).branch.id })
   expect(await now()).toBe('one:again five:b seven:again nine:c')
 
@@ -65,7 +65,7 @@ test('a line keeps its turn through reverts, their undo, rewinds and compaction'
   ])
 })
 
-test('a line keeps its turn through renames, merges, forks and sessions', async ({ project, model: _ }) => {
+test('a line keeps its turn through renames, merges, forks and sessions', async ({ project, model }) => {
   const { api } = project
   await project.write('a.txt', numbers)
   await project.repo()
@@ -75,7 +75,7 @@ test('a line keeps its turn through renames, merges, forks and sessions', async 
   const shell = (command: string) => ['shell', { command }]
   // One call drops a line that the next puts back, and the file moves in two more.
   const steps = ['sed -i s/one/x/ a.txt', 'sed -i -e s/x/one/ -e s/3/three/ a.txt', 'cp a.txt b.txt', 'rm a.txt']
-  const moved = await project.run(script(...steps.map(shell)))
+  const moved = await project.run(script(...steps.map(shell)), { env: model.env })
   const turns = { base, twin, sub, moved }
   await merge(project, ['sub'])
   expect(await authors(project, 'b.txt', turns)).toBe('one:base three:moved nine:sub')
