@@ -1,7 +1,7 @@
 import { processFile, type FileDiffMetadata } from '@pierre/diffs'
 import { Virtualizer, WorkerPoolContext } from '@pierre/diffs/react'
 import { getOrCreateWorkerPoolSingleton } from '@pierre/diffs/worker'
-import { useMemo, type ReactNode } from 'react'
+import { useState, type ReactNode } from 'react'
 import { createStore } from 'zustand'
 import { api } from '../host/api.ts'
 import { attempt } from '../ui/errors.ts'
@@ -58,25 +58,20 @@ async function compare(cacheKey: string, { projectId, file, before, after }: Tex
   return { ...diff, name, type, ...(before.length + after.length > longestHighlighted && { lang: 'text' }) }
 }
 
+function Lines({ diff, ...props }: TextDiffProps & { diff: FileDiffMetadata }): ReactNode {
+  const [pointed] = useState((): Pointed => createStore(() => ({})))
+  return (
+    <WorkerPoolContext value={highlighter}>
+      <Virtualizer className="text-diff">
+        <DiffLines diff={diff} pointed={pointed} onTrace={(place) => attempt(goToWriter(props, place))} {...props} />
+      </Virtualizer>
+      <LineAuthor diff={props} pointed={pointed} />
+    </WorkerPoolContext>
+  )
+}
+
 export default function TextDiff(props: TextDiffProps): ReactNode {
   const { file } = props
   const key = JSON.stringify([file.path, file.before?.blob, file.after?.blob])
-  const pointed = useMemo((): Pointed => createStore(() => ({})), [key])
-  return (
-    <Loaded load={useLoad(key, () => compare(key, props))}>
-      {(diff) => (
-        <WorkerPoolContext value={highlighter}>
-          <Virtualizer className="text-diff">
-            <DiffLines
-              diff={diff}
-              pointed={pointed}
-              onTrace={(place) => attempt(goToWriter(props, place))}
-              {...props}
-            />
-          </Virtualizer>
-          <LineAuthor diff={props} pointed={pointed} />
-        </WorkerPoolContext>
-      )}
-    </Loaded>
-  )
+  return <Loaded load={useLoad(key, () => compare(key, props))}>{(diff) => <Lines diff={diff} {...props} />}</Loaded>
 }
