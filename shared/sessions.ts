@@ -144,6 +144,12 @@ export const Outcome = z.object({
   files: z.array(FileDiff),
   git: GitLines,
   conflicts: z.array(Conflict),
+  unsure: z
+    .array(z.string())
+    .describe(
+      'The paths that changed while a command ran, by whom is not known. Without a choice they are a `conflict`',
+    ),
+  stops: z.array(z.string()).describe('The commands that its turns left running, which it stops first'),
   /** Paths that were left alone, and why. */
   skipped: z.array(Uncovered),
   projectId: z.string(),

@@ -5,6 +5,7 @@ import { newId } from '../system/ids.ts'
 import { present } from '../system/present.ts'
 import type { BranchRecord } from './branches.ts'
 import { ofProject, Table } from './table.ts'
+import { lateSuffix } from './versions.ts'
 
 /** How a commit stands on one branch. */
 export interface Mark {
@@ -58,6 +59,7 @@ interface KindFields {
     readonly agent: string
     /** What the model heard before the prompt. */
     readonly news: readonly string[]
+    /** It may hold the user's edits without a list of them: a crash cut it short, or another agent made it in format 5. */
     readonly previewRevert: boolean
     readonly instructionsHash: string | null
     readonly reportedTokens: number | null
@@ -138,8 +140,10 @@ export class Commits extends Table<CommitRecord> {
   /** Oldest first. Never a session's start, the files that a branch stands on, or a fork, where a merge finds its base. */
   expirable(projectId: string): CommitRecord[] {
     const clause = `${ofProject} AND status != 'running' AND data ->> 'kind' != 'root' AND NOT data ->> 'expired'
-      AND id NOT IN (SELECT value FROM branches, json_each(json_array(data ->> 'headId', data ->> 'versionId', data ->> 'startVersionId')) WHERE value NOT NULL)
-      AND id NOT IN (SELECT value FROM versions, json_each(parents) GROUP BY value HAVING count(*) > 1)`
+      AND id NOT IN (WITH needed AS (
+          SELECT value FROM branches, json_each(json_array(data ->> 'headId', data ->> 'versionId', data ->> 'startVersionId')) WHERE value NOT NULL
+          UNION SELECT value FROM versions, json_each(parents) GROUP BY value HAVING count(*) > 1)
+        SELECT value FROM needed UNION SELECT parents ->> 0 FROM versions WHERE id IN needed AND id LIKE '%${lateSuffix}')`
     return this.where(`${clause} ORDER BY sequence`, projectId)
   }
 }

@@ -11,6 +11,10 @@ export interface ManifestEntry {
   readonly changes: readonly PathChange[]
   /** The paths of `changes` whose change may be the user's. */
   readonly unsure?: readonly string[]
+  /** When a turn last stored it. Format 5 has none. */
+  readonly at?: number
+  /** Set for what a process wrote after its call: where, and the version from which on the files have it. */
+  readonly late?: { readonly workspaceId: string; readonly versionId: string }
   /** Set where a rewind did not write the entry but left it in force: it is part of a revert of this commit. */
   readonly carriedFor?: string
 }

@@ -13,6 +13,9 @@ export interface Version {
   readonly head?: string | null
 }
 
+/** Ends the id of a version that only marks a point in the ancestry. It has its parent's files, and needs those kept. */
+export const lateSuffix = '-late'
+
 type Row = Omit<Version, 'parents'> & { readonly parents: string }
 
 export class VersionRows extends Queries {

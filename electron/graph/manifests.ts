@@ -1,10 +1,13 @@
 import { isDeepStrictEqual } from 'node:util'
+import { once } from 'es-toolkit'
 import { PleachError } from '../../shared/errors.ts'
 import type { FileChange } from '../../shared/files.ts'
+import type { BranchRecord } from '../db/branches.ts'
 import type { CommitRecord } from '../db/commits.ts'
 import type { Db } from '../db/database.ts'
 import type { ManifestEntry } from '../db/manifests.ts'
 import { dropObjects } from '../git/state/keep.ts'
+import { reachableFrom } from '../merge/bases.ts'
 import { toFileDiffs } from '../merge/plan.ts'
 import type { PathChange, Transition } from '../snapshots/manifest.ts'
 import { present } from '../system/present.ts'
@@ -22,7 +25,20 @@ export function expired(what: string): PleachError {
 }
 
 export function transitionsOf(manifest: readonly ManifestEntry[]): Transition[] {
-  return manifest.flatMap(({ before, after, changes }) => (after && changes.length > 0 ? [{ before, after }] : []))
+  return manifest.flatMap(({ before, after, changes, unsure }) =>
+    after && changes.length > 0 ? [{ before, after, unsure }] : [],
+  )
+}
+
+/** The entries that a branch's files have. A fork lacks what a turn's processes wrote after it had parted. */
+export function heldBy(db: Db, branch: BranchRecord, manifest: readonly ManifestEntry[]): ManifestEntry[] {
+  const ancestry = once(() => {
+    const versions = new Map(db.versions.of(branch.sessionId).map((version) => [version.id, version]))
+    return reachableFrom(versions, present(branch.versionId, branch.startVersionId))
+  })
+  return manifest.filter(
+    ({ late }) => !late || late.workspaceId === branch.workspaceId || ancestry().has(late.versionId),
+  )
 }
 
 export function inverted(changes: readonly PathChange[]): PathChange[] {
@@ -33,13 +49,19 @@ export function inverted(changes: readonly PathChange[]): PathChange[] {
 export function backwards(manifest: readonly ManifestEntry[]): ManifestEntry[] {
   return manifest
     .flatMap((entry) =>
-      entry.after ? { ...entry, before: entry.after, after: entry.before, changes: inverted(entry.changes) } : [],
+      entry.after
+        ? { ...entry, before: entry.after, after: entry.before, changes: inverted(entry.changes), unsure: [] }
+        : [],
     )
     .toReversed()
 }
 
 export function pathsOf(manifest: readonly ManifestEntry[]): string[] {
   return [...new Set(manifest.flatMap((entry) => entry.changes.map((change) => change.path)))]
+}
+
+export function unsureOf(manifest: readonly ManifestEntry[]): string[] {
+  return manifest.flatMap(({ unsure = [] }) => unsure)
 }
 
 /** Each path from its first state to its last, without those that ended as they began. */

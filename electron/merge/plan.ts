@@ -16,6 +16,14 @@ export interface Plan {
   readonly skipped: Uncovered[]
   /** What `resolvePlan` works from. */
   readonly sketch: Sketch
+  readonly unsure?: Unsure
+}
+
+/** The changes that a plan takes back although they may be the user's. */
+interface Unsure {
+  readonly paths: readonly string[]
+  /** The plan that leaves these of them as they are. */
+  keeping(paths: ReadonlySet<string>): Promise<Plan>
 }
 
 function skippedBy({ skipped }: Sketch): Uncovered[] {
@@ -37,7 +45,13 @@ export async function finish(sketch: Sketch): Promise<Plan> {
 export function withSkipped(plan: Plan, more: readonly Uncovered[]): Plan {
   const sketch = more.length > 0 ? plan.sketch.copy() : plan.sketch
   for (const { path, reason } of more) sketch.skipped.set(path, compact([sketch.skipped.get(path), reason]).join('; '))
-  return { ...plan, sketch, skipped: skippedBy(sketch) }
+  const { unsure } = plan
+  return {
+    ...plan,
+    sketch,
+    skipped: skippedBy(sketch),
+    unsure: unsure && { ...unsure, keeping: async (paths) => withSkipped(await unsure.keeping(paths), more) },
+  }
 }
 
 /** The plan with the user's choices made. The conflicts that they do not cover remain. */

@@ -16,7 +16,7 @@ import { asLeaf, exists, Sketch } from './sketch.ts'
 import { leaveUsedDatabases } from './databases.ts'
 import { hunksOf } from './hunks.ts'
 import { inverseOf } from './inverse.ts'
-import { finish, type Plan } from './plan.ts'
+import { finish, type Plan, toFileDiffs } from './plan.ts'
 import { linesOf } from './regions.ts'
 import { mergeInto } from './three-way.ts'
 import { keepFoldersWhole } from './whole-folders.ts'
@@ -118,19 +118,54 @@ async function leaveUnmergeable(sketch: Sketch, steps: readonly Transition[], in
   }
 }
 
+/** The paths at which the revert would remove a change that may be the user's. */
+async function unsurePaths(sketch: Sketch, steps: readonly Transition[], inverses: Inverses): Promise<string[]> {
+  const changes = []
+  for (const path of new Set(steps.flatMap(({ unsure = [] }) => unsure))) {
+    const run = inverses.get(path)
+    const [before, after] = [run?.[0]?.before, run?.at(-1)?.after]
+    if (!before || !after || (run?.length === 1 && sameState(before, after))) continue
+    if (!sameState(await sketch.presentAt(path), after)) changes.push({ path, before, after })
+  }
+  return toFileDiffs(changes.sort(byPath)).map(({ path }) => path)
+}
+
+/** A folder that would only come back for what is to stay away stays away too. */
+function leaveKept(sketch: Sketch, inverses: Inverses, kept: ReadonlySet<string>): void {
+  for (const path of kept) {
+    inverses.delete(path)
+    sketch.skipped.set(path, 'You chose to keep it.')
+  }
+  const needed = new Set<string>()
+  const above = new Set(kept.values().flatMap(ancestorsOf))
+  for (const path of [...inverses.keys()].sort().toReversed()) {
+    const run = inverses.get(path)
+    if (above.has(path) && !needed.has(path) && run?.[0]?.before.kind !== run?.at(-1)?.after.kind) inverses.delete(path)
+    else for (const folder of ancestorsOf(path)) needed.add(folder)
+  }
+}
+
+interface RevertOptions extends Only {
+  readonly signal?: AbortSignal
+  /** The unsure paths that the user keeps. */
+  readonly kept?: ReadonlySet<string>
+}
+
 /** What taking back `steps`, given oldest first, would do to the files as they are now. */
 export async function planRevert(
   store: Store,
   steps: readonly Transition[],
   now: SnapshotId,
-  { signal, ...only }: Only & { readonly signal?: AbortSignal } = {},
+  options: RevertOptions = {},
 ): Promise<Plan> {
+  const { signal, kept, ...only } = options
   const sketch = new Sketch(store, now, 'now', signal)
   const { all, added } = await inversesOf(store, steps)
   let inverses = all
   if (only.hunk) inverses = await onlyHunk(sketch, inverses, only.hunk)
   else if (only.files) inverses = onlyFiles(inverses, only.files)
-  else {
+  if (kept) leaveKept(sketch, inverses, kept)
+  if (!only.hunk && !only.files) {
     await keepFoldersWhole(sketch, steps, inverses)
     await leaveUsedDatabases(sketch, steps, inverses)
     for (const path of added) {
@@ -145,7 +180,10 @@ export async function planRevert(
   const base = steps.at(-1)?.after ?? now
   for (let round = 0; ; round++) {
     const changes = [...inverses.values()].flatMap((run) => run[round] ?? []).sort(byPath)
-    if (changes.length === 0) return finish(sketch)
+    if (changes.length === 0) break
     await mergeInto(sketch, { changes, base, label: 'the revert' })
   }
+  const keeping = (paths: ReadonlySet<string>): Promise<Plan> =>
+    planRevert(store, steps, now, { ...options, kept: paths })
+  return { ...(await finish(sketch)), unsure: { paths: await unsurePaths(sketch, steps, inverses), keeping } }
 }

@@ -8,7 +8,7 @@ import type { ManifestEntry } from '../db/manifests.ts'
 import type { Version } from '../db/versions.ts'
 import type { GitChange } from '../git/state/changes.ts'
 import type { GitPlan } from '../git/state/plan.ts'
-import { transitionsOf } from '../graph/manifests.ts'
+import { heldBy, transitionsOf } from '../graph/manifests.ts'
 import type { View } from '../graph/marks.ts'
 import type { Plan } from '../merge/plan.ts'
 import type { PathChange, SnapshotId, Transition } from '../snapshots/manifest.ts'
@@ -26,6 +26,8 @@ export interface Scene {
   /** Of `branch`, with the paths in `include` captured even where they are ignored. */
   present(include?: readonly string[]): Promise<Version>
   presentOf(branchId: string): Promise<Version>
+  /** The commands that these commits left running in this branch's workspace. */
+  leftovers(commitIds: readonly string[]): string[]
   /** What these commits did to git's state, in order, as far as they did it in this branch's workspace. */
   gitOf(commits: readonly CommitRecord[]): GitChange[]
   planBoth(request: TakingBack): Promise<{ plan: Plan; git: GitPlan }>
@@ -60,6 +62,8 @@ export interface Proposal<Made extends OperationCommit = OperationCommit> extend
   readonly plan: Plan
   readonly git?: GitPlan
   readonly commit: Made
+  /** The commits whose work goes. What they left running would write it again, so that is stopped first. */
+  readonly leaving?: readonly string[]
   /** What else its preview shows. If that changes, the plan is stale. */
   readonly shown?: unknown
   /** Why it is not worth a commit; null if it is. */
@@ -70,11 +74,12 @@ export interface Proposal<Made extends OperationCommit = OperationCommit> extend
 
 /** Of a call whose closing snapshot failed, only the start is known. The user says whether all since then is the call's. */
 export function toTakeBack(
-  { resolve }: Scene,
+  { db, branch, resolve }: Scene,
   commit: CommitRecord,
-  manifest: readonly ManifestEntry[],
+  entries: readonly ManifestEntry[],
   now: SnapshotId,
 ): Transition[] {
+  const manifest = heldBy(db, branch, entries)
   const open = manifest.findIndex(({ after }) => !after)
   const before = manifest[open]?.before
   if (!before || commit.status === 'running' || resolve === 'keep') return transitionsOf(manifest)

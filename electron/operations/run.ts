@@ -93,7 +93,9 @@ export class Operations {
       const { projectId, name, status } = workspace.record
       if (status !== 'ready')
         throw new PleachError('BusyError', `${name} was removed meanwhile. Nothing was written; try again.`)
-      const planned = await look()
+      let planned = await look()
+      const { stops } = planned.outcome
+      if (planned.leaving?.length && (await workspace.stopLeftovers(planned.leaving))) planned = await look()
       if (!planned.effect) return decline(planned)
       const { id, title } = planned.commit
       const log = move ?? {
@@ -102,7 +104,10 @@ export class Operations {
       }
       await journal.carryOut({ id, projectId, title, effects: [planned.effect], log }, { lease })
       forecasts.follow(planned.commit)
-      return { commit: planned.commit, outcome: appliedOutcome(db, planned.outcome, id, move?.operationId ?? id) }
+      return {
+        commit: planned.commit,
+        outcome: appliedOutcome(db, { ...planned.outcome, stops }, id, move?.operationId ?? id),
+      }
     })
   }
 
@@ -152,6 +157,7 @@ export class Operations {
       resolve,
       view: new View(db, branch.headId),
       present: (include) => files.present(branchId, include),
+      leftovers: (ids) => (branch.workspaceId ? workspaces.get(branch.workspaceId).leftovers(ids) : []),
       presentOf: (id) => files.verified(id).then(() => files.present(id)),
       ...gitScene(db, workspaces, basics),
     }

@@ -22,6 +22,20 @@ function layersOf(db: Db, commit: CommitRecord): Layer[] {
     .map((entry) => ({ commit, aboutId: entry.carriedFor ?? '', entries: [entry] }))
 }
 
+/** What a turn's processes wrote late lies on top of the commits that were made before. */
+function inOrderOfWriting(layers: readonly Layer[]): readonly Layer[] {
+  const late = layers.flatMap((layer) =>
+    layer.entries.filter((it) => it.late).map((it) => ({ ...layer, entries: [it] })),
+  )
+  if (late.length === 0 || layers.some(({ entries }) => entries.some(({ after }) => !after))) return layers
+  const ordered = layers.flatMap((layer) =>
+    layer.entries.filter((it) => !it.late).map((it) => ({ ...layer, entries: [it] })),
+  )
+  const timeOf = ({ commit, entries }: Layer): number => entries[0]?.at ?? commit.createdAt
+  for (const layer of late) ordered.splice(ordered.findLastIndex((it) => timeOf(it) <= timeOf(layer)) + 1, 0, layer)
+  return ordered
+}
+
 /**
  * The commits that a jump leaves behind. With `carries`, the reverts among them stay in force where they are about a
  * commit that `destination` has too: retrying a turn must not bring back an earlier one that the user has reverted.
@@ -95,6 +109,7 @@ export class Span {
   toTakeBack(scene: Scene, now: SnapshotId): Transition[] {
     for (const { commit, entries } of this.#takenBack) if (pathsOf(entries).length > 0) requireBackups(commit)
     const repeated = this.#repeats ? transitionsOf(backwards(this.carried)) : []
-    return [...repeated, ...this.#takenBack.flatMap(({ commit, entries }) => toTakeBack(scene, commit, entries, now))]
+    const layers = inOrderOfWriting(this.#takenBack)
+    return [...repeated, ...layers.flatMap(({ commit, entries }) => toTakeBack(scene, commit, entries, now))]
   }
 }

@@ -29,6 +29,8 @@ export interface PathChange {
 export interface Transition {
   readonly before: SnapshotId
   readonly after: SnapshotId
+  /** The paths whose change may be the user's. */
+  readonly unsure?: readonly string[]
 }
 
 /** How far a file is followed past the size limit. It passes through memory on its way to the store and back. */

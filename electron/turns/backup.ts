@@ -87,7 +87,7 @@ export class TurnBackup {
     try {
       const since = this.#tracker.fileTime()
       const include = [...named, ...this.#followed]
-      const entry = { callId, before: await this.#snapshot(include), after: null, include, changes: [] }
+      const entry = { callId, before: await this.#snapshot(include), after: null, include, changes: [], at: Date.now() }
       // What changed before the call is not the turn's.
       this.#tracker.takeUncovered()
       this.#tracker.takeDeparted()
@@ -123,7 +123,8 @@ export class TurnBackup {
     if (written && written !== 'everything') return { ...written, paths: [...written.paths, ...named], rest: 'others' }
     // A file tool writes nothing but what it names.
     if (named.length > 0) return { ...nothingWritten, paths: named, rest: 'others' }
-    if (written) return { ...nothingWritten, rest: 'own' }
+    if (written && !/\bsudo\b/.test(commandOf(this.#db, this.#commit.id, callId)))
+      return { ...nothingWritten, rest: 'own' }
     return { ...nothingWritten, paths: [...(this.#reported.get(callId) ?? [])], rest: 'unsure' }
   }
 
@@ -149,7 +150,7 @@ export class TurnBackup {
       )
       this.#times.push([since, Date.now()])
       for (const snapshot of [record.before, record.after, after]) await this.#keep(snapshot)
-      this.#db.manifests.save(this.#commit.id, position, { ...entry, ...record })
+      this.#db.manifests.save(this.#commit.id, position, { ...entry, ...record, at: Date.now() })
       for (const path of followed.filter(concerns)) this.#followed.add(path)
       for (const item of tracker.takeUncovered().filter(({ path }) => concerns(path))) {
         // It was only left out until the snapshot that followed it.

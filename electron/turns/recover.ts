@@ -50,7 +50,7 @@ async function closeManifest(db: Db, workspace: Workspace, commitId: string, end
   const { store } = tracker
   const manifest = db.manifests.of(commitId)
   const uncovered: Uncovered[] = []
-  let snapshot = manifest.at(-1)?.after ?? (await tracker.snapshot())
+  let snapshot = manifest.findLast(({ late }) => !late)?.after ?? (await tracker.snapshot())
   for (const [position, entry] of manifest.entries()) {
     if (entry.after) continue
     const { after: now } = await snapshotFollowing(tracker, entry.before, entry.include)
@@ -59,7 +59,8 @@ async function closeManifest(db: Db, workspace: Workspace, commitId: string, end
     const since = db.commits.get(commitId).createdAt - fileClockLagMs
     const provenance = { since, earlier: [], command: commandOf(db, commitId, entry.callId), departed: null }
     // The monitor's list died with the host. Without the time of that, nothing tells the call's work from later work.
-    const evidence = { ...nothingWritten, rest: end === Infinity ? 'unsure' : 'own' } as const
+    // Format 5 never kept that time, and its turns revert as they did.
+    const evidence = { ...nothingWritten, rest: end === Infinity && entry.at ? 'unsure' : 'own' } as const
     const record = await recordCall(tracker, { before: entry.before, after: snapshot }, provenance, evidence)
     const { before, after, changes, unsure, uncovered: left } = record
     await store.keep(`${commitId}/recovered-${position}`, [before, after])

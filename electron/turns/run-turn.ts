@@ -105,8 +105,7 @@ function openTurn(db: Db, { id, message: { runner, input }, narration }: TurnOrd
     news: branch.news,
     agent: runner.agent,
     model: runner.model?.id ?? null,
-    // An outside agent's snapshots bracket its whole turn, so they may hold the user's own edits.
-    previewRevert: !runner.command && !runner.model,
+    previewRevert: false,
     instructionsHash: null,
     reportedTokens: null,
   })

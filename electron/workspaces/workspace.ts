@@ -39,6 +39,10 @@ export class Workspace {
   readonly tasks: Tasks
   readonly log: Record<LogSource, string> = { setup: '', run: '' }
   terminal: Terminal | undefined
+  /** The commands that these turns left running in the sandbox, as people know them. */
+  leftovers: (commitIds: readonly string[]) => string[] = () => []
+  /** Ends them, and has their last writes recorded. True if there were any. Its caller holds the lease. */
+  stopLeftovers: (commitIds: readonly string[]) => Promise<boolean> = async () => false
   readonly #needs: WorkspaceNeeds
   readonly #locks = new Locks()
   readonly #git = new GitStateCache()

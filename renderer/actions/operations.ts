@@ -38,7 +38,7 @@ export function announceOutcome(outcome: Outcome | null, branchId?: string, offe
 export async function revertCommit(
   commit: Commit,
   branchId: string,
-  only?: Pick<RevertInput, 'files' | 'hunk'>,
+  only?: Pick<RevertInput, 'files' | 'hunk' | 'unsure'>,
 ): Promise<void> {
   const planned: Planned = {
     title: `Revert “${commit.title}”`,

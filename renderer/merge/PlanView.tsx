@@ -97,6 +97,8 @@ export function PlanView(props: PlanViewProps): ReactNode {
   const change = page ? undefined : (changes.find(({ path }) => path === shown?.path) ?? changes[0])
   if (!page && !change) return <Empty icon={FileCheck} title="No files will change" />
 
+  // Where every file is in doubt, a mark on each says nothing.
+  const changed = clean.length + conflicts.length
   const list = (
     <>
       {conflicts.length > 0 && <h3 className="list-heading">{plural(conflicts.length, 'conflict')}</h3>}
@@ -120,6 +122,7 @@ export function PlanView(props: PlanViewProps): ReactNode {
         files={files}
         current={change?.path}
         leftOut={optional?.leftOut}
+        unsure={outcome.unsure.length < changed ? outcome.unsure : undefined}
         onChoose={(path) => onShow({ path })}
       />
       {ignored && (

@@ -31,7 +31,7 @@ function summarise({ files, conflicts }: Outcome, open: number): string {
 /** An operation's preview, read again when `key` or the files change, with the user's choices and the step that applies them. */
 export function usePlan<Result extends Outcome>(
   key: string,
-  run: (options: Partial<PlanOptions>, call?: { signal: AbortSignal }) => Promise<Result>,
+  run: (options: Partial<PlanOptions>, call?: { signal: AbortSignal }, shown?: Result) => Promise<Result>,
   onApplied: (outcome: Result) => void,
 ): Preview<Result> {
   const reading = useRef<AbortController>(null)
@@ -53,9 +53,10 @@ export function usePlan<Result extends Outcome>(
   const decisions = decisionsIn(shown?.projectId ?? '')
   const open = decisions.countOpen(shown?.conflicts ?? [])
 
-  async function apply({ plan, conflicts }: Result): Promise<void> {
+  async function apply(seen: Result): Promise<void> {
+    const { plan, conflicts } = seen
     const resolutions = decisions.resolve(conflicts)
-    const outcome = await withConsent((stopRunning) => run({ plan, resolutions, stopRunning }))
+    const outcome = await withConsent((stopRunning) => run({ plan, resolutions, stopRunning }, undefined, seen))
     if (!outcome) return
     if (outcome.status === 'applied') {
       decisions.markApplied(conflicts)

@@ -72,10 +72,12 @@ interface FileListProps {
   /** Tab stops at every row, for a list outside a `Browser`. */
   tabbable?: boolean
   leftOut?: readonly string[]
+  /** The paths whose change may be the user's. */
+  unsure?: readonly string[]
   onChoose: (path: string) => void
 }
 
-export function FileList({ files, current, tabbable, leftOut, onChoose }: FileListProps): ReactNode {
+export function FileList({ files, current, tabbable, leftOut, unsure, onChoose }: FileListProps): ReactNode {
   return (
     <PagedList items={files} reach={files.findIndex(({ path }) => path === current)}>
       {({ path, change, renamedFrom }) => (
@@ -83,7 +85,11 @@ export function FileList({ files, current, tabbable, leftOut, onChoose }: FileLi
           <ListRow current={path === current} tabbable={tabbable} onClick={() => onChoose(path)}>
             <ChangeMark change={renamedFrom ? 'renamed' : change} />
             <PathName path={path} />
-            {leftOut?.includes(path) && <span className="muted small">left out</span>}
+            {leftOut?.includes(path) ? (
+              <span className="muted small">left out</span>
+            ) : (
+              unsure?.includes(path) && <span className="muted small">may be yours</span>
+            )}
           </ListRow>
         </li>
       )}

@@ -1,9 +1,8 @@
-import type { RevertInput } from '../../shared/contract/operations.ts'
 import type { FileDiff, FileSide, Hunk } from '../../shared/files.ts'
 import { namesOf } from '../../shared/renames.ts'
 import type { Commit } from '../../shared/sessions.ts'
 import { announceOutcome, revertCommit } from '../actions/operations.ts'
-import { withConsent } from '../actions/consent.ts'
+import { applyOrPreview } from '../actions/plans.ts'
 import { api } from '../host/api.ts'
 import { suspectOutsideChanges } from '../host/outside-changes.ts'
 import { useLoad, type Load } from '../ui/use-load.ts'
@@ -46,11 +45,17 @@ export function useReverts(revertable: Revertable | null, file: FileDiff): Load<
 /** Takes back one hunk of a file, or without `index` all of it. */
 export async function revertPart({ branchId, commit }: Revertable, file: FileDiff, index?: number): Promise<void> {
   const { path, after, renamedFrom } = file
-  const only: Pick<RevertInput, 'files' | 'hunk'> =
-    index === undefined ? { files: namesOf(file) } : { hunk: { path, index } }
+  // Whoever wrote a hunk, the user has just picked those very lines.
+  const unsure = index === undefined ? undefined : ('take' as const)
+  const only = index === undefined ? { files: namesOf(file) } : { hunk: { path, index }, unsure }
   if (commit) return revertCommit(commit, branchId, only)
-  const part = { branchId, path, blob: after?.blob ?? null, hunk: index, renamedFrom }
-  const reverting = withConsent((stopRunning) => api.operations.revertFile({ ...part, stopRunning }))
+  const part = { branchId, path, blob: after?.blob ?? null, hunk: index, renamedFrom, unsure }
+  const reverting = applyOrPreview({
+    title: `Revert ${path}`,
+    description: 'Take the file back to the start of this branch.',
+    verb: 'Revert',
+    run: (options, call) => api.operations.revertFile({ ...part, ...options }, call),
+  })
   // It is refused if the file has changed behind the diff, which must then catch up.
   announceOutcome(await reverting.finally(suspectOutsideChanges))
 }

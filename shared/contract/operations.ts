@@ -4,6 +4,11 @@ import { Operation, Outcome } from '../sessions.ts'
 import { call, callerEnvironment, ofProject } from './call.ts'
 
 export const PlanOptions = Resolutions.extend({
+  unsure: z
+    .enum(['take', 'keep'])
+    .optional()
+    .describe("Take back the changes that may be the user's, which the outcome lists as `unsure`, or keep them"),
+  keep: z.array(z.string()).optional().describe('The `unsure` paths, or their folders, to keep even with `take`'),
   dryRun: z.boolean().default(false),
   plan: z
     .string()

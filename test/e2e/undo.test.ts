@@ -2,8 +2,8 @@ import { join } from 'node:path'
 import type { Page } from 'playwright'
 import { readAddress } from '../../electron/client/address.ts'
 import { openHome } from '../../electron/system/home.ts'
-import { composerOf, hostOf, inspectScreen, openProject, resize, send } from '../support/screens.ts'
-import { checkout, expect, test, testInOwnWindow, type TestDesktop } from '../support/window.ts'
+import { composerOf, inspectScreen, openProject, resize, send } from '../support/screens.ts'
+import { expect, test, testInOwnWindow, type TestDesktop } from '../support/window.ts'
 import { chooseFromMenu, commitCard, showView, toastOf } from './graph-gestures.ts'
 import { chooseAction, confirmRewind, openHistory, openScene, switchTo, turnOf } from './scene.ts'
 
@@ -14,39 +14,45 @@ async function openGraph(desktop: TestDesktop): Promise<Page> {
 }
 
 // The host that it kills must not be a window's.
-testInOwnWindow(
-  'a turn that a crash cut short, and another agent’s turn, are previewed even when their revert is clean',
-  async ({ desktop }) => {
-    const killsHost = `touch cut.txt; kill -9 $(cat "${desktop.beside}/host"); sleep 600`
-    await desktop.pleach('exec', '--', 'true')
-    await desktop.write(join(desktop.beside, 'host'), String(readAddress(openHome(desktop.env))!.pid))
-    await expect(desktop.pleach('exec', '--', 'sh', '-c', killsHost)).rejects.toThrow()
-    await desktop.write('by-hand.txt', 'typed after the crash\n')
-    const page = await openGraph(desktop)
-    const preview = page.getByRole('dialog', { name: /^Revert/ })
+testInOwnWindow('a turn that a crash cut short is previewed even when its revert is clean', async ({ desktop }) => {
+  const killsHost = `touch cut.txt; kill -9 $(cat "${desktop.beside}/host"); sleep 600`
+  await desktop.pleach('exec', '--', 'true')
+  await desktop.write(join(desktop.beside, 'host'), String(readAddress(openHome(desktop.env))!.pid))
+  await expect(desktop.pleach('exec', '--', 'sh', '-c', killsHost)).rejects.toThrow()
+  await desktop.write('by-hand.txt', 'typed after the crash\n')
+  const page = await openGraph(desktop)
+  const preview = page.getByRole('dialog', { name: /^Revert/ })
 
-    await chooseFromMenu(commitCard(page, /touch cut.txt.*Stopped/), 'Revert')
-    await expect(preview).toContainText('may hold edits that are not the agent’s')
-    await expect(preview.getByRole('navigation').getByRole('button')).toHaveText([/by-hand\.txt/, /cut\.txt/])
-    await preview.getByRole('button', { name: 'Leave as it is' }).click()
-    await resize(desktop, 900, 600)
-    await inspectScreen(desktop, 'revert-preview')
-    expect(await desktop.exists('cut.txt')).toBe(true)
-    await preview.getByRole('button', { name: 'Revert', exact: true }).click()
-    await expect(preview).toBeHidden()
-    expect(await desktop.exists('cut.txt')).toBe(false)
-    expect(await desktop.exists('by-hand.txt')).toBe(true)
+  await chooseFromMenu(commitCard(page, /touch cut.txt.*Stopped/), 'Revert')
+  await expect(preview).toContainText('may hold edits that are not the agent’s')
+  await expect(preview.getByRole('navigation').getByRole('button')).toHaveText([/by-hand\.txt/, /cut\.txt/])
+  await preview.getByRole('button', { name: 'Leave as it is' }).click()
+  await resize(desktop, 900, 600)
+  await inspectScreen(desktop, 'revert-preview')
+  expect(await desktop.exists('cut.txt')).toBe(true)
+  await preview.getByRole('button', { name: 'Revert', exact: true }).click()
+  await expect(preview).toBeHidden()
+  expect(await desktop.exists('cut.txt')).toBe(false)
+  expect(await desktop.exists('by-hand.txt')).toBe(true)
+})
 
-    const command = [process.execPath, join(checkout, 'test/protocols/scripted-agent.ts')]
-    await hostOf(desktop).settings.set({ path: ['agents', 'scripted'], value: { command } })
-    await desktop.pleach('run', '--agent', 'scripted', 'Write it\ndo: [{ "write": "other.txt", "text": "theirs" }]')
-    await chooseFromMenu(commitCard(page, 'Write it'), 'Revert')
-    await expect(preview).toContainText('No conflicts · 1 file to change')
-    expect(await desktop.exists('other.txt')).toBe(true)
-    await preview.getByRole('button', { name: 'Revert', exact: true }).click()
-    await expect.poll(() => desktop.exists('other.txt')).toBe(false)
-  },
-)
+test('changes that may be the user’s take one confirmation, and each can be left out', async ({ desktop }) => {
+  const { page, run } = await openScene(desktop)
+  // No monitor follows a line that names sudo, which this one never runs.
+  await run('!false && sudo true; echo turn >a.txt; echo mine >mine.txt')
+  await showView(page, 'Both')
+  await chooseFromMenu(commitCard(page, 'false &&'), 'Revert')
+  const preview = page.getByRole('dialog', { name: /^Revert/ })
+  await expect(preview).toContainText('2 files changed while a command ran, and Pleach cannot tell by whom')
+  await preview.getByRole('button', { name: 'Leave all out' }).click()
+  await expect(preview).toContainText('2 of them left out')
+  await preview.getByRole('button', { name: 'Take back too' }).click()
+  await inspectScreen(desktop, 'revert-unsure')
+  expect(await desktop.exists('a.txt')).toBe(true)
+  await preview.getByRole('button', { name: 'Revert', exact: true }).click()
+  await expect(preview).toBeHidden()
+  expect([await desktop.exists('a.txt'), await desktop.read('mine.txt')]).toEqual([false, 'mine\n'])
+})
 
 test('a revert that overlaps a hand edit writes nothing until the user chooses, and History undoes it', async ({
   desktop,

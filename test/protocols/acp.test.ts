@@ -74,7 +74,6 @@ test.for(['--resume', '--load'])(
       say('Wrote'),
     ])
     expect(turn.files.map(({ path }) => path)).toEqual(['a.txt', 'b.txt'])
-    expect((await project.api.commits.get({ id: turn.id })).previewRevert).toBe(true)
 
     await project.api.operations.revert({ id: turn.id })
     expect(await project.read('a.txt')).toBe('before\n')

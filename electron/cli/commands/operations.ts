@@ -17,6 +17,8 @@ interface PlanOptions {
   readonly plan?: string
   readonly resolve?: Choice
   readonly stopRunning?: boolean
+  readonly unsure?: 'take' | 'keep'
+  readonly keep?: string[]
 }
 
 interface MergeOptions extends PlanOptions {
@@ -38,23 +40,36 @@ export function addOperationCommands(program: Command, cli: Invocation): void {
         new Option('--resolve <CHOICE>', 'settle every conflict this way').choices(['keep', 'take', 'markers']),
       )
       .option('--stop-running', 'stop a running turn that is in the way')
+  const takingBack = (name: string, description: string): Command =>
+    planned(name, description)
+      .addOption(
+        new Option('--unsure <CHOICE>', 'take back the changes that may be yours, or keep them').choices([
+          'take',
+          'keep',
+        ]),
+      )
+      .option('--keep <PATH>', 'keep this one of them, and take back the rest; may be repeated', collect)
+  const inWorkspace = (here: Workspace | undefined, paths?: string[]): string[] | undefined =>
+    paths?.map((path) => (here ? relative(here.directory, resolve(cli.directory, path)) : path).replaceAll(sep, '/'))
+  const choices = (here: Workspace | undefined, { unsure, keep }: PlanOptions): PlanOptions => ({
+    unsure: unsure ?? (keep && 'take'),
+    keep: inWorkspace(here, keep),
+  })
 
-  planned('revert <ID>', "take back a commit's changes")
+  takingBack('revert <ID>', "take back a commit's changes")
     .option('--file <PATH>', 'only this file; may be repeated', collect)
     .action(async (id: string, { file, ...options }: PlanOptions & { file?: string[] }) => {
       const { projectId, here } = await placeOf(cli, id)
-      const files = file?.map((path) => (here ? relative(here.directory, resolve(cli.directory, path)) : path))
-      const posixFiles = files?.map((path) => path.replaceAll(sep, '/'))
-      await perform(cli, projectId, () =>
-        api.operations.revert({ ...options, id, files: posixFiles, askedFrom: here?.id }),
-      )
+      const input = { ...options, ...choices(here, options), id, files: inWorkspace(here, file), askedFrom: here?.id }
+      await perform(cli, projectId, () => api.operations.revert(input))
     })
 
-  planned('rewind <ID>', 'return to a commit; later turns stay as a branch')
+  takingBack('rewind <ID>', 'return to a commit; later turns stay as a branch')
     .addOption(new Option('--only <PART>', 'rewind just this').choices(['files', 'conversation']))
     .action(async (id: string, options: PlanOptions & { only?: 'files' | 'conversation' }) => {
       const { projectId, here } = await placeOf(cli, id)
-      await perform(cli, projectId, () => api.operations.rewind({ ...options, id, askedFrom: here?.id }))
+      const input = { ...options, ...choices(here, options), id, askedFrom: here?.id }
+      await perform(cli, projectId, () => api.operations.rewind(input))
     })
 
   planned('merge', 'merge the files and context of branches')
@@ -84,12 +99,12 @@ export function addOperationCommands(program: Command, cli: Invocation): void {
     ['undo', 'undo an operation'],
     ['redo', 'redo an undone operation'],
   ] as const) {
-    planned(name, description)
+    takingBack(name, description)
       .argument('[OPERATION]', "by default this workspace's latest")
       .action(async (id: string | undefined, options: PlanOptions) => {
         const { project, workspace } = await cli.open()
         const branchId = cli.sessionId && id === undefined ? (await cli.locate()).branch.id : undefined
-        const input = { ...options, id, branchId, workspaceId: workspace.id }
+        const input = { ...options, ...choices(workspace, options), id, branchId, workspaceId: workspace.id }
         await perform(cli, project.id, () => api.operations[name](input))
       })
   }
@@ -125,7 +140,7 @@ function operationRow({ id, kind, undone, setAside, expired, title }: Operation)
 
 async function perform(cli: Invocation, projectId: string, operation: () => Promise<Outcome>): Promise<void> {
   const outcome = await withProgress(cli, projectId, ['write', 'reset', 'remove', 'restore'], operation)
-  const { id, status, plan, text, files, conflicts, skipped } = outcome
+  const { id, status, plan, text, files, conflicts, unsure, stops, skipped } = outcome
   if (status === 'conflict' || status === 'stale') cli.status = exitStatus.conflict
   cli.answer(
     outcome,
@@ -135,11 +150,16 @@ async function perform(cli: Invocation, projectId: string, operation: () => Prom
       status !== 'conflict' && fileLines(foldRenames(files)),
       gitLines(outcome.git),
       conflicts.map(({ path, description }) => `  C ${path}: ${description}`),
+      status !== 'applied' && unsure.map((path) => `  ? ${path}`),
+      stops.map((command) => `  ${status === 'applied' ? 'Stopped' : 'This stops'}: ${command}`),
       reasonLines(skipped, 'left alone'),
       status === 'applied' && id === null && 'Nothing was written, so there is nothing to undo.',
       status === 'preview' && 'This is a preview; nothing was written.',
       (status === 'preview' || status === 'stale') && `To write only this, use --plan ${plan}`,
-      status === 'conflict' && 'To go ahead, add --resolve keep, take or markers.',
+      status === 'conflict' && conflicts.length > 0 && 'To go ahead, add --resolve keep, take or markers.',
+      status === 'conflict' &&
+        unsure.length > 0 &&
+        'A change marked ? may be yours. Add --unsure take to take all back, --keep PATH to keep some, or --unsure keep.',
       conflicts.some(({ regenerateWith }) => regenerateWith) &&
         'To have lock files written anew, add --regenerate-locks.',
     ),

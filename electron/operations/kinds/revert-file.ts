@@ -4,7 +4,7 @@ import { namesOf } from '../../../shared/renames.ts'
 import type { Outcome } from '../../../shared/sessions.ts'
 import { type CommitOf, newCommit } from '../../db/commits.ts'
 import { linksTo } from '../../graph/lines.ts'
-import { pathsOf } from '../../graph/manifests.ts'
+import { pathsOf, unsureOf } from '../../graph/manifests.ts'
 import type { Plan } from '../../merge/plan.ts'
 import { planRevert } from '../../merge/take-back.ts'
 import { absent, blobOf, type SnapshotId } from '../../snapshots/manifest.ts'
@@ -32,7 +32,11 @@ async function propose(
       'RefusedError',
       `${path} has changed since it was shown, so nothing was reverted. Look at it again.`,
     )
-  const steps = branch.startVersionId ? [{ before: db.versions.get(branch.startVersionId).snapshot, after: now }] : []
+  const line = linksTo(db, branch.headId).map(({ id }) => id)
+  const own = line.slice(line.indexOf(branch.baseId ?? '') + 1).filter((id) => !scene.view.isReverted(id))
+  const unsure = own.flatMap((id) => unsureOf(db.manifests.of(id)))
+  const start = db.versions.find(branch.startVersionId)
+  const steps = start ? [{ before: start.snapshot, after: now, unsure }] : []
   const only = index === undefined ? { files: namesOf({ path, renamedFrom }) } : { hunk: { path, index } }
   const planOn = (files: SnapshotId): Promise<Plan> => planRevert(store, steps, files, { ...only, signal })
   const part = `${index === undefined ? '' : 'one hunk of '}${path}`

@@ -6,7 +6,15 @@ import { jumpsOf, newCommit, type CommitOf, type CommitRecord, type Mark, type M
 import type { Db } from '../../db/database.ts'
 import { undoing } from '../../git/state/changes.ts'
 import { pathBetween } from '../../graph/lines.ts'
-import { backwards, netChanges, pathsOf, requireBackups, transitionsOf } from '../../graph/manifests.ts'
+import {
+  backwards,
+  heldBy,
+  netChanges,
+  pathsOf,
+  requireBackups,
+  transitionsOf,
+  unsureOf,
+} from '../../graph/manifests.ts'
 import { View } from '../../graph/marks.ts'
 import { planRevert } from '../../merge/take-back.ts'
 import { newId } from '../../system/ids.ts'
@@ -103,8 +111,11 @@ export async function proposeSetReverted(scene: Scene, commitId: string, wanted:
   const dropsWork = Object.entries(marks).some(
     ([it, now]) => now.reverted && !view.isReverted(it) && isWork(db.commits.get(it)),
   )
+  // What a restore has brought back is no more surely the turn's than it was.
+  const doubted = reverted && commitId === subject.id && writer.id !== subject.id
+  const unsure = doubted && { unsure: unsureOf(db.manifests.of(subject.id)) }
   const { git, plan } = await scene.planBoth({
-    steps: toTakeBack(scene, writer, manifest, before),
+    steps: toTakeBack(scene, writer, manifest, before).map((step) => ({ ...step, ...unsure })),
     now: before,
     wanted: replays ? scene.gitOf([subject]) : undoing(scene.gitOf([writer])),
     leaving: reverted ? [subject] : [],
@@ -113,6 +124,7 @@ export async function proposeSetReverted(scene: Scene, commitId: string, wanted:
     before,
     git,
     plan,
+    leaving: reverted ? [subject.id] : [],
     // The ancestry returns to what a rewind of the files left, and keeps what came after it.
     versionParents: fields.jumps.files
       ? present(latest.previousVersionId, branch.versionId === latest.id ? null : branch.versionId)
@@ -120,7 +132,7 @@ export async function proposeSetReverted(scene: Scene, commitId: string, wanted:
     commit: newCommit(branch, { ...fields, marks, narration: subject.kind === 'compaction' ? '' : told }),
     whyIdle({ changes, kept, movesGit }) {
       if (changes.length > 0 || (movesGit && kept.size === 0)) return null
-      const hasFiles = netChanges(manifest).length > 0
+      const hasFiles = netChanges(heldBy(db, branch, manifest)).length > 0
       if (kept.size === 0 && git.stays.length > 0) return `Git's state has to stay as it is, so ${stays}`
       if (!hasFiles || (kept.size === 0 && !dropsWork)) return null
       return `${kept.size > 0 ? 'Every file was left as it is' : 'Its changes are not in the files now'}, so ${stays}`
@@ -142,6 +154,7 @@ async function proposeJumpBack(scene: Scene, jump: CommitRecord, commit: Revert)
   return {
     before,
     ...(await scene.planBoth({ steps, now: before, wanted, leaving: span.undone })),
+    leaving: span.undone.map(({ id }) => id),
     versionParents: present(jump.previousVersionId),
     carried: span.carried,
     commit: {

@@ -75,6 +75,7 @@ async function proposeRewind(scene: Scene, node: CommitRecord, only: RewindInput
   const proposal = {
     before,
     ...(await scene.planBoth({ steps, now: before, wanted, leaving: leaving.undone })),
+    leaving: jumps.files ? leaving.undone.map(({ id }) => id) : [],
     versionParents: jumps.files && fork ? [fork] : undefined,
   }
 

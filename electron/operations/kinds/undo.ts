@@ -13,7 +13,7 @@ import { proposeSetReverted } from './revert.ts'
 
 type Verb = 'undo' | 'redo'
 
-const noFiles = { files: [], git: [], conflicts: [], skipped: [] }
+const noFiles = { files: [], git: [], conflicts: [], unsure: [], stops: [], skipped: [] }
 
 /** Moves an operation through the undo log: the one that is named, or the next of the branch or workspace that asks. */
 export function undoOrRedo(
