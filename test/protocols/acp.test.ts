@@ -155,6 +155,18 @@ test('a request for permission waits for the user, and "always" stays a rule of 
   expect(await heard(project, 'answer')).toMatchObject([{ optionId: 'allow_once' }, { optionId: 'allow_once' }])
 })
 
+test("a call named like Pleach's own tool asks in auto, and the reason for Deny comes with the next prompt", async ({
+  project,
+}) => {
+  await install(project)
+  const turn = ask(project, [{ ask: { toolCallId: '1', title: 'merge_branches' } }], { approve: 'auto' })
+  await expect.poll(() => project.api.inbox.list()).toMatchObject([{ kind: 'approval' }])
+  await project.api.inbox.answer({ id: (await project.api.inbox.list())[0]!.id, decision: 'deny', reason: 'Not yet.' })
+  await turn
+  await ask(project, [])
+  expect(await lastPrompt(project)).toContain('and said: Not yet.')
+})
+
 test('"allow edits" allows an edit in the workspace, but no edit outside it or to .mcp.json, and no command', async ({
   project,
 }) => {
