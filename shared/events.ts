@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { CheckStatus } from './checks.ts'
 import { Part } from './messages.ts'
 import { Project, Workspace, WorktreeProgress } from './projects.ts'
 import { Branch, Clash, Commit, InboxItem, Session } from './sessions.ts'
@@ -36,6 +37,11 @@ export const eventSchemas = {
   'operations.changed': z.object({}),
   'inbox.changed': z.object({ items: z.array(InboxItem) }),
   'forecast.changed': z.object({ sessionId: z.string(), clashes: z.array(Clash) }),
+  /** Null for a check that was stopped. */
+  'check.changed': z.object({ id: z.string(), status: CheckStatus.nullable() }),
+  /** `checks.list` has them. */
+  'breakages.changed': z.object({ sessionId: z.string() }),
+  'bisect.progress': z.object({ branchId: z.string(), text: z.string() }),
   /** A clean-up has `done` of its `total` steps behind it, and `text` names the next. */
   'storage.progress': z.object({ text: z.string(), done: z.number(), total: z.number() }),
   'processes.changed': z.object({}),

@@ -127,7 +127,11 @@ export const TurnResult = z.object({
   usage: Usage,
   /** How a sub-agent's automatic merge went. */
   merge: z
-    .object({ id: z.string().nullable(), status: z.enum(['applied', 'conflict', 'failed']), text: z.string() })
+    .object({
+      id: z.string().nullable(),
+      status: z.enum(['applied', 'conflict', 'check-failed', 'failed']),
+      text: z.string(),
+    })
     .optional(),
 })
 export type TurnResult = z.infer<typeof TurnResult>
@@ -137,7 +141,7 @@ export const Outcome = z.object({
   id: z.string().nullable(),
   parentIds: z.array(z.string()),
   /** `stale` answers a `plan` that no longer holds: nothing was written, and the rest is the new preview. */
-  status: z.enum(['applied', 'preview', 'conflict', 'stale']),
+  status: z.enum(['applied', 'preview', 'conflict', 'stale', 'check-failed']),
   /** Names what was planned, before any conflict was resolved. */
   plan: z.string(),
   text: z.string(),

@@ -68,6 +68,7 @@ export const Settings = z.strictObject({
       spareGigabytes: amount.default(2),
       stepsPerTurn: count.default(200),
       dollarsPerSession: amount.nullable().default(null),
+      checks: count.default(2),
       shellSeconds: amount.default(600),
     })
     .prefault({}),

@@ -6,13 +6,14 @@ import type { Conflict, Resolution } from '../../shared/files.ts'
 import { type LockFile, lockFileAt } from '../merge/lock-files.ts'
 import { mergeByKeys } from '../merge/merge-text.ts'
 import { type Plan, resolvePlan } from '../merge/plan.ts'
-import { proposeMerge } from '../operations/kinds/merge.ts'
-import { snapshotWith } from '../snapshots/apply.ts'
+import { proposeMerge, sourcesOf } from '../operations/kinds/merge.ts'
 import { absent } from '../snapshots/manifest.ts'
 import { isAtOrUnder, nameOf, parentOf } from '../snapshots/paths.ts'
-import { newId } from '../system/ids.ts'
-import { present } from '../system/present.ts'
-import { inScratchWorktree, type ScratchNeeds } from './scratch-worktree.ts'
+import type { Environment } from '../system/environment.ts'
+import type { Home } from '../system/home.ts'
+import type { Checks } from './checks.ts'
+import { mergedSubject, type SubjectNeeds } from './subject.ts'
+import { suppliesFor } from './supplies.ts'
 
 /** What the tool starts from: where it can be done, a file with the versions that every side locked. */
 async function seedOf({ sketch }: Plan, conflict: Conflict, { joinedBy }: LockFile): Promise<Resolution> {
@@ -31,10 +32,11 @@ async function seedOf({ sketch }: Plan, conflict: Conflict, { joinedBy }: LockFi
 
 /** Has a lock file's own tool write it anew for a merge's result. That is offered as its resolution, not applied. */
 export async function regenerateLockFile(
-  needs: ScratchNeeds,
+  needs: SubjectNeeds & { readonly home: Home; readonly checks: Checks; readonly environment: Environment },
   input: RegenerateInput,
   signal?: AbortSignal,
 ): Promise<Regenerated> {
+  const { db, checks } = needs
   const { path } = input
   const scene = await needs.operations.scene(input.into, signal)
   const { store, branch } = scene
@@ -53,22 +55,17 @@ export async function regenerateLockFile(
   if (open.length > 0)
     throw new PleachError('RefusedError', `Resolve ${open.join(', ')} first, since ${path} is made from that.`)
   const { changes } = await resolvePlan(chosen, { resolve: 'keep' })
-  const snapshot = await snapshotWith(store, before, changes)
-  const command = lock.command(await plan.sketch.textOf((await store.stateAt(snapshot, path)) ?? absent))
+  const parties = [branch, ...sourcesOf(db, input)] as const
+  const subject = await mergedSubject(store, parties, before, changes)
+  const command = lock.command(
+    await plan.sketch.textOf((await store.stateAt(subject.version.snapshot, path)) ?? absent),
+  )
 
-  const version = { id: newId(), snapshot, parents: present(branch.versionId) }
+  const [supplies, confined] = [await suppliesFor(needs, subject), await checks.confines(subject)]
   // A start command would install from the lock file that is not there yet, and run the packages' scripts.
-  const request = { name: 'lock-file', skipsStart: true, branch, version, caller: { signal, env: input.env } }
-  return inScratchWorktree(needs, request, async (workspace, env) => {
-    const { directory } = workspace
-    const { passed, output } = await needs.agents.runCheck({
-      command,
-      workspace,
-      confined: false,
-      signal,
-      cwd: join(directory, folder),
-      env,
-    })
+  const use = { supplies, confined, bare: true, env: await needs.environment(input.env), signal: scene.signal }
+  return checks.worktrees.lend(use, async ({ directory, run }) => {
+    const { passed, output } = await run(command, folder)
     if (!passed) return { command, output, blob: null }
     const bytes = await readFile(join(directory, path))
     if (/^<{7} /m.test(bytes.toString()))

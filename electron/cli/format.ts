@@ -1,5 +1,5 @@
 import type { FileChange, FileDiff, Uncovered } from '../../shared/files.ts'
-import { oneLine } from '../system/plain-text.ts'
+import { oneLine, plainText } from '../system/plain-text.ts'
 
 const changeLetters = { added: 'A', modified: 'M', deleted: 'D' } as const
 
@@ -28,6 +28,11 @@ export function messageLines(message: string): string[] {
     .trimEnd()
     .split(/\r?\n/)
     .map((line, index) => (index === 0 ? line : `  | ${line}`))
+}
+
+/** A command's output, to go before the lines about it. */
+export function outputOf({ output }: { readonly output: string }): string {
+  return output.trim() ? `${plainText(output.trimEnd())}\n` : ''
 }
 
 /** Joins what is there, each on exactly one line. */

@@ -4,6 +4,7 @@ import { Command, CommanderError } from 'commander'
 import { messageOf, PleachError } from '../../shared/errors.ts'
 import { version } from '../system/version.ts'
 import { addBranchCommands } from './commands/branches.ts'
+import { addCheckCommands } from './commands/checks.ts'
 import { addGraphCommands } from './commands/graph.ts'
 import { addHostCommands } from './commands/host.ts'
 import { addOperationCommands } from './commands/operations.ts'
@@ -47,6 +48,7 @@ function describe(program: Command, cli: Invocation): Command {
   addGraphCommands(program, cli)
   addBranchCommands(program, cli)
   addOperationCommands(program, cli)
+  addCheckCommands(program, cli)
   addWorktreeCommands(program, cli)
   addHostCommands(program, cli)
 

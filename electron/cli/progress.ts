@@ -8,7 +8,7 @@ const clearLine = '\r\x1b[K'
 export async function withProgress<Result>(
   cli: Invocation,
   projectId: string,
-  actions: readonly WorktreeProgress['action'][],
+  actions: readonly (WorktreeProgress['action'] | 'bisect')[],
   work: () => Promise<Result>,
 ): Promise<Result> {
   if (cli.json) return work()
@@ -19,6 +19,7 @@ export async function withProgress<Result>(
 
   async function listen(): Promise<void> {
     for await (const { type, properties } of events) {
+      if (type === 'bisect.progress' && actions.includes('bisect')) latest = oneLine(properties.text)
       if (type !== 'workspace.progress' || !properties.progress) continue
       if (actions.includes(properties.progress.action)) latest = oneLine(properties.progress.text)
     }

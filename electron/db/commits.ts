@@ -61,6 +61,8 @@ interface KindFields {
     readonly news: readonly string[]
     /** It may hold the user's edits without a list of them: a crash cut it short, or another agent made it in format 5. */
     readonly previewRevert: boolean
+    /** Its agent ran in the mode `all` throughout. */
+    readonly allowedAll?: boolean
     readonly instructionsHash: string | null
     readonly reportedTokens: number | null
   }
@@ -130,6 +132,24 @@ export class Commits extends Table<CommitRecord> {
     const query = `SELECT 1 FROM commits INDEXED BY marking_commits
       WHERE session_id = ? AND data -> 'marks' != '{}' AND data -> 'marks' -> ? ->> 'reverted'`
     return this.sql.get(query, sessionId, `$."${id}"`) !== undefined
+  }
+
+  /** The turns in which an agent that was not allowed everything has written, or still may. */
+  byConfinedAgents(projectId: string): Pick<CommitRecord, 'id' | 'sessionId' | 'workspaceId' | 'createdAt'>[] {
+    const query = `SELECT id, session_id AS sessionId, data ->> 'workspaceId' AS workspaceId, data ->> 'createdAt' AS createdAt
+      FROM commits WHERE ${ofProject} AND data ->> 'agent' != 'command' AND data ->> 'allowedAll' IS NOT 1
+      AND (status = 'running' OR json_array_length(data, '$.files') + json_array_length(data, '$.uncovered') > 0)`
+    return this.sql.all(query, projectId)
+  }
+
+  madeIn(workspaceId: string, from: number, until: number): CommitRecord[] {
+    const clause = "data ->> 'workspaceId' = ? AND data ->> 'createdAt' BETWEEN ? AND ? ORDER BY sequence"
+    return this.where(clause, workspaceId, from, until)
+  }
+
+  withBackups(sessionId: string): Set<string> {
+    const query = "SELECT id FROM commits WHERE session_id = ? AND NOT data ->> 'expired'"
+    return new Set(this.sql.all<{ id: string }>(query, sessionId).map(({ id }) => id))
   }
 
   expiredIds(projectId: string): string[] {

@@ -1,5 +1,6 @@
 import type { ReviewDraft } from '../../shared/review-drafts.ts'
 import { Branches } from './branches.ts'
+import { CheckRows } from './checks.ts'
 import { Commits } from './commits.ts'
 import { Drafts } from './drafts.ts'
 import { FileWrites } from './file-writes.ts'
@@ -35,6 +36,7 @@ function tablesOf(sql: Sql) {
     fileWrites: new FileWrites(sql),
     git: new GitRecords(sql),
     versions: new VersionRows(sql),
+    checks: new CheckRows(sql, 'checks', 'check'),
     operations: new UndoLog(sql, 'operations', 'operation'),
     journal: new Table<JournalEntry>(sql, 'journal', 'journal entry'),
     notices: new Notices(sql, 'notices', 'notice'),

@@ -16,6 +16,8 @@ export interface Origin {
   readonly startCommand: string
   /** The branch that it was started from, by its local name. A tag or a commit gives none. */
   readonly base?: string
+  /** Checks run in it, and no list or event shows it. */
+  readonly hidden?: true
 }
 
 type Row = Omit<WorkspaceRecord, 'runCommandActive' | 'runCommandFailed'> & { readonly run: number }
@@ -50,13 +52,18 @@ export class WorkspaceRows extends Queries {
 
   /** The workspaces that are not removed, of one project or of all: local ones first, then by age. */
   list(projectId?: string): WorkspaceRecord[] {
-    const sql = `${select} WHERE status != 'removed' AND project_id = coalesce(?, project_id) ORDER BY kind, rowid`
+    const sql = `${select} WHERE status != 'removed' AND origin ->> 'hidden' IS NULL
+      AND project_id = coalesce(?, project_id) ORDER BY kind, rowid`
     return this.sql.all<Row>(sql, projectId ?? null).map(toWorkspace)
+  }
+
+  hidden(): WorkspaceRecord[] {
+    return this.sql.all<Row>(`${select} WHERE status != 'removed' AND origin ->> 'hidden'`).map(toWorkspace)
   }
 
   /** The start of a port range that no workspace has: `preferred`, if that is free. */
   freePort(preferred = firstPort): number {
-    const taken = new Set(this.list().map(({ port }) => port))
+    const taken = new Set([...this.list(), ...this.hidden()].map(({ port }) => port))
     let port = taken.has(preferred) ? firstPort : preferred
     while (taken.has(port)) port += portsEach
     return port

@@ -24,9 +24,11 @@ interface ForecastNeeds {
   readonly background: Background
   /** Aborts when the host leaves. */
   readonly leaving: AbortSignal
+  /** Hears of each round, which follows any change to a session's files. */
+  onRound(sessionId: string): void
 }
 
-function isOpen(branch: BranchRecord): boolean {
+export function isOpen(branch: BranchRecord): boolean {
   return (branch.kind === 'sub-agent' || branch.kind === 'fork') && standingOf(branch) === 'open'
 }
 
@@ -85,6 +87,7 @@ export class Forecasts {
       if (!isMoot()) throw error
     })
     if (clashes) this.#publish(sessionId, clashes)
+    this.#needs.onRound(sessionId)
   }
 
   #publish(sessionId: string, clashes: Clash[]): void {

@@ -26,6 +26,7 @@ export function announceChanges(db: Db, events: Events, approvals: Approvals): v
       else events.emit('project.closed', id, { projectId: id })
     }
     for (const { id } of of('workspaces')) {
+      if (db.workspaces.originOf(id)?.hidden) continue
       const workspace = db.workspaces.get(id)
       events.emit('workspace.changed', workspace.projectId, { workspace })
     }

@@ -1,6 +1,8 @@
 import { messageOf } from '../../shared/errors.ts'
 import type { Settings } from '../../shared/settings.ts'
 import { Agents } from '../agents/supervisor/agents.ts'
+import { Checks } from '../checks/checks.ts'
+import { Outlook } from '../checks/outlook.ts'
 import type { Db } from '../db/database.ts'
 import { withoutGitLocation } from '../git/run.ts'
 import { BranchFiles } from '../graph/branch-files.ts'
@@ -72,11 +74,13 @@ export function compose(home: Home, db: Db, options: HostOptions) {
   const maker = new WorktreeMaker({ ...forWorkspaces, workspaces, spares })
   const locks = new BranchLocks(db)
   const files = new BranchFiles(db, workspaces, snapshots)
-  const forecasts = new Forecasts({ ...base, files })
+  const forecasts = new Forecasts({ ...base, files, onRound: (sessionId): void => outlook.renew(sessionId) })
   const journal = new Journal({ ...base, workspaces, trash, locks })
   const operations = new Operations({ ...base, locks, files, workspaces, maker, journal, forecasts })
+  const checks = new Checks({ ...base, agents, files, workspaces })
+  const outlook: Outlook = new Outlook({ ...base, checks, files, locks, operations })
   const approvals = new Approvals(db, sandboxSupport)
-  const forTurns = { ...base, agents, locks, files, operations, approvals, forecasts }
+  const forTurns = { ...base, agents, locks, files, operations, approvals, forecasts, checks, outlook }
   const turns = new Turns(forTurns)
   announceChanges(db, events, approvals)
   const ofHost = { settingsFile, lifetime, log, options }

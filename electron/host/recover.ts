@@ -10,6 +10,7 @@ export async function recover(context: HostContext): Promise<void> {
   const { db, home, agents, workspaces, trash, journal, turns, settingsFile, background, leaving } = context
   const heartbeat = new Heartbeat(home)
   await agents.endOrphans()
+  await context.checks.clearAway()
   for (const { id, directory } of db.workspaces.list()) if (db.workspaces.originOf(id)) vouchFor(directory)
   // Turns come first: an operation that waited for one to stop goes on from how it ended.
   for (const { id, kind, workspaceId } of db.commits.running())

@@ -67,7 +67,7 @@ export async function moveContents(
 }
 
 /** Deletes for good, without following links. Only for what is Pleach's own, or already copied. */
-export async function deleteFolder(folder: string): Promise<void> {
+export async function deleteFolder(folder: string | Buffer): Promise<void> {
   const options = { recursive: true, force: true, maxRetries: 5 }
   try {
     await rm(folder, options)

@@ -3,6 +3,7 @@ import { builtInAgent } from '../../shared/built-in-agent.ts'
 import type { MergeInput, MergeOutcome } from '../../shared/contract/operations.ts'
 import { messageOf, PleachError } from '../../shared/errors.ts'
 import type { TurnResult } from '../../shared/sessions.ts'
+import { checkedMerge, withCheckOutput } from '../checks/checked-merge.ts'
 import type { Db } from '../db/database.ts'
 import type { HeldBranch } from '../graph/branch-locks.ts'
 import { listFiles, listNames } from '../graph/file-lists.ts'
@@ -14,7 +15,9 @@ import { addUsageTo } from './close-turn.ts'
 import type { Message } from './message.ts'
 import type { Uses } from './needs.ts'
 
-type MergeNeeds = Uses<'db' | 'agents' | 'locks' | 'operations' | 'environment' | 'background' | 'leaving' | 'settings'>
+type MergeNeeds = Uses<
+  'db' | 'files' | 'checks' | 'agents' | 'locks' | 'operations' | 'environment' | 'background' | 'leaving' | 'settings'
+>
 
 // A slower reply reaches the merge's card when it comes.
 const replyPatienceMs = 4000
@@ -26,9 +29,9 @@ In two or three sentences, tell the user what the merge brought, and name anythi
 export async function mergeAndDescribe(
   needs: MergeNeeds,
   input: MergeInput,
-  options: { held?: HeldBranch; signal?: AbortSignal },
+  options: { held?: HeldBranch; signal?: AbortSignal; unasked?: boolean },
 ): Promise<MergeOutcome> {
-  const outcome = await merge(needs, input, options)
+  const outcome = await (input.check || options.unasked ? checkedMerge : merge)(needs, input, options)
   if (!outcome.id) return outcome
   const replying = describe(needs, outcome.id, input)
   needs.background("Writing the merge's reply", replying)
@@ -83,8 +86,9 @@ export async function mergeForModel(
 ): Promise<string> {
   try {
     const input = unasked(needs.db, held.branchId, names, runner.env)
-    const outcome = await mergeAndDescribe(needs, input, { held, signal: stop.signal })
+    const outcome = await mergeAndDescribe(needs, input, { held, signal: stop.signal, unasked: true })
     if (outcome.status === 'applied') return `${withLeftOut(outcome)}\nGo on with the user's request.`
+    if (outcome.status === 'check-failed') return withCheckOutput(outcome)
     const conflicts = outcome.conflicts.map(({ path, description }) => `- ${path}: ${description}`).join('\n')
     return `The merge conflicts, so nothing was written. The user can resolve it in the graph.\n${conflicts}\nWithout conflict: ${listFiles(outcome.files)}`
   } catch (error) {
@@ -92,7 +96,7 @@ export async function mergeForModel(
   }
 }
 
-/** Merges a sub-agent once its parent is free. Anything but a clean merge leaves it for review, and says why on its card. */
+/** Merges a sub-agent once its parent is free. A conflict or a failing check leaves it for review, and says why on its card. */
 export async function mergeWhenClean(
   needs: MergeNeeds,
   branchId: string,
@@ -103,14 +107,17 @@ export async function mergeWhenClean(
   await locks.hold(branchId, async () => {})
   const into = owningBranch(db, db.branches.get(branchId).parentBranchId ?? branchId).id
   const result = await locks
-    .hold(into, (held) => mergeAndDescribe(needs, unasked(db, into, [branchId], env), { held }))
-    .then((outcome) => {
+    .hold(into, (held) => mergeAndDescribe(needs, unasked(db, into, [branchId], env), { held, unasked: true }))
+    .then((outcome): NonNullable<TurnResult['merge']> => {
       const { id, status, text } = outcome
-      return status === 'applied'
-        ? { id, status, text: withLeftOut(outcome) }
-        : { id, status: 'conflict' as const, text }
+      if (status === 'applied') return { id, status, text: withLeftOut(outcome) }
+      if (status === 'check-failed') return { id, status, text: withCheckOutput(outcome) }
+      return { id, status: 'conflict', text }
     })
     .catch((error: unknown) => ({ id: null, status: 'failed' as const, text: messageOf(error) }))
-  if (result.status !== 'applied') db.branches.update(branchId, { statusText: `Not merged. ${result.text}` })
+  // The check's output is too long for a card, which leads to it.
+  const why = result.status === 'check-failed' ? result.text.split('\n', 1)[0] : result.text
+  if (result.status !== 'applied' && !needs.leaving.aborted)
+    db.branches.update(branchId, { statusText: `Not merged. ${why}` })
   return result
 }

@@ -1,5 +1,7 @@
 import type { Settings } from '../../shared/settings.ts'
 import type { Agents } from '../agents/supervisor/agents.ts'
+import type { Checks } from '../checks/checks.ts'
+import type { Outlook } from '../checks/outlook.ts'
 import type { Db } from '../db/database.ts'
 import type { BranchFiles } from '../graph/branch-files.ts'
 import type { BranchLocks } from '../graph/branch-locks.ts'
@@ -22,6 +24,8 @@ export interface TurnNeeds {
   readonly operations: Operations
   readonly approvals: Approvals
   readonly forecasts: Forecasts
+  readonly checks: Checks
+  readonly outlook: Outlook
   readonly environment: Environment
   readonly background: Background
   /** Aborts when the host leaves. */

@@ -23,7 +23,7 @@ import type { TurnNeeds, Uses } from './needs.ts'
 import { ReplyStream } from './reply-stream.ts'
 import { titleOf } from './runner.ts'
 
-type RunNeeds = Omit<TurnNeeds, 'files' | 'environment' | 'leaving'>
+type RunNeeds = Omit<TurnNeeds, 'files' | 'checks' | 'outlook' | 'environment' | 'leaving'>
 type Turn = CommitOf<'turn'>
 
 /** One turn to run. With a `narration` it carries an earlier one on, and the model is told that in place of a prompt. */
@@ -71,6 +71,8 @@ export async function runTurn(
   }
   over.abort()
   reply.close()
+  if (opened.allowedAll && message.approve !== 'all')
+    db.commits.update(opened.id, { allowedAll: false }, { quiet: true })
 
   const refusal = order.refuse(end)
   if (refusal) end = { type: 'failed', message: refusal }
@@ -93,7 +95,7 @@ export async function runTurn(
   return { commit, end }
 }
 
-function openTurn(db: Db, { id, message: { runner, input }, narration }: TurnOrder): Turn {
+function openTurn(db: Db, { id, message: { runner, input, approve }, narration }: TurnOrder): Turn {
   const branch = db.branches.get(input.branchId)
   const commit = newCommit(branch, {
     id,
@@ -106,6 +108,7 @@ function openTurn(db: Db, { id, message: { runner, input }, narration }: TurnOrd
     agent: runner.agent,
     model: runner.model?.id ?? null,
     previewRevert: false,
+    allowedAll: approve === 'all',
     instructionsHash: null,
     reportedTokens: null,
   })

@@ -4,6 +4,7 @@ import type { SpawnInput, Started, TurnInput } from '../../shared/contract/turns
 import { PleachError } from '../../shared/errors.ts'
 import type { TurnResult } from '../../shared/sessions.ts'
 import type { TurnHost } from '../agents/turn.ts'
+import { reportOnCheck } from '../checks/report.ts'
 import { listFiles } from '../graph/file-lists.ts'
 import { choicesOf, touchSession } from '../graph/sessions.ts'
 import { toBranch } from '../graph/views.ts'
@@ -167,6 +168,7 @@ export class Turns {
     this.#messages.set(id, message)
 
     const result = this.#answerInTurn(message).then(async (answered) => {
+      this.#needs.outlook.renew(branch.sessionId, runner.env)
       if (merging === 'never' || answered?.status !== 'done') return answered
       const merged = mergeWhenClean(this.#needs, branch.id, runner.env)
       if (merging === 'first') return { ...answered, merge: await merged }
@@ -220,6 +222,9 @@ export class Turns {
     if (this.#needs.db.branches.find(branch.id)?.status === 'discarded')
       return `The user discarded the sub-agent "${branch.label}" before it had finished. Its work is not to be merged.`
     const ending = `Sub-agent "${branch.label}" ended: ${status}. Its branch is ${branch.name}, and is not merged yet.`
-    return [ending, error, text, `Changed files: ${listFiles(files)}`].filter(Boolean).join('\n')
+    const isWorthChecking = status === 'done' && this.#needs.db.branches.find(branch.id)?.files.length
+    const check =
+      isWorthChecking && (await reportOnCheck(this.#needs, branch.id, { env: runner.env, signal: stop.signal }))
+    return [ending, error, text, `Changed files: ${listFiles(files)}`, check].filter(Boolean).join('\n')
   }
 }

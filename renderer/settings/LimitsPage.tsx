@@ -17,6 +17,7 @@ const limits: LimitTable = {
     { path: ['subAgents', 'parallel'], label: 'Running at once', hint: 'The rest wait in a queue.', wholeFrom: 1 },
     { path: ['subAgents', 'depth'], label: 'Depth of nesting', wholeFrom: 1 },
   ],
+  Checks: [{ path: ['limits', 'checks'], label: 'Checks at once', hint: 'The rest wait in a queue.', wholeFrom: 1 }],
   'What Revert covers': [
     {
       path: ['limits', 'fileMegabytes'],

@@ -1,9 +1,11 @@
 import { z } from 'zod'
+import { CheckResult } from '../checks.ts'
 import { FileContent, FileDiff, Hunk } from '../files.ts'
 import { ContextMessage } from '../messages.ts'
 import { ReviewDraft } from '../review-drafts.ts'
 import { Commit } from '../sessions.ts'
 import { byId, call, done, nothing, ofBranch, ofProject, ofWorkspace } from './call.ts'
+import { CheckOptions } from './checks.ts'
 
 export const ModelInput = z.object({
   /** False for an Agent Client Protocol agent, which keeps its own context. */
@@ -18,6 +20,11 @@ export const ModelInput = z.object({
 export type ModelInput = z.infer<typeof ModelInput>
 
 export const commits = {
+  check: call(
+    "Run the project's check, or a command, on a commit's files",
+    byId.extend(CheckOptions.shape),
+    CheckResult,
+  ),
   get: call('A context commit, by its id or a unique start of it', byId, Commit),
   context: call("The model's input at a commit", byId, ModelInput),
   pin: call('Keep a turn word for word through compaction', byId.extend({ pinned: z.boolean() }), done),

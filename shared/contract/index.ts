@@ -1,5 +1,6 @@
 import type { ContractRouterClient } from '@orpc/contract'
 import { agents } from './agents.ts'
+import { checks } from './checks.ts'
 import { commits, review } from './commits.ts'
 import { host, settings, storage } from './host.ts'
 import { models, processes } from './models.ts'
@@ -15,6 +16,7 @@ import { worktrees } from './worktrees.ts'
 export const contract = {
   agents,
   branches,
+  checks,
   commits,
   host,
   inbox,

@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { CheckResult, CheckState } from '../checks.ts'
 import { FileDiff, Resolution, Resolutions } from '../files.ts'
 import { Operation, Outcome } from '../sessions.ts'
 import { call, callerEnvironment, ofProject } from './call.ts'
@@ -79,6 +80,7 @@ export const MergeInput = PlanOptions.extend({
     .array(z.string())
     .optional()
     .describe('The ignored files to bring too, or their folders; `.` is all. The others are listed in `skipped`'),
+  check: z.boolean().optional().describe("Write only if the merged files pass the project's check"),
   model: z.string().optional(),
   env: callerEnvironment,
   askedFrom,
@@ -90,6 +92,7 @@ export const IgnoredFile = FileDiff.extend({ branchId: z.string(), brought: z.bo
 export type IgnoredFile = z.infer<typeof IgnoredFile>
 
 export const MergeOutcome = Outcome.extend({
+  check: CheckState.optional().describe('Of the merged files'),
   ignored: z.array(IgnoredFile),
   carried: z.array(z.object({ branchId: z.string(), label: z.string(), context: z.string() })),
 })
@@ -125,8 +128,8 @@ export const operations = {
   merge: call('Merge the files and context of branches into another', MergeInput, MergeOutcome),
   checkMerge: call(
     "Run the project's check command on a merge's result, in a scratch worktree",
-    MergeInput,
-    z.object({ passed: z.boolean(), output: z.string() }),
+    MergeInput.extend({ again: z.boolean().default(false) }),
+    CheckResult,
   ),
   resolveWithAgent: call(
     "Have an agent resolve a merge's conflicts in a worktree of its own",

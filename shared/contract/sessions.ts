@@ -1,9 +1,11 @@
 import { z } from 'zod'
+import { CheckResult } from '../checks.ts'
 import { Image } from '../messages.ts'
 import { Project } from '../projects.ts'
 import { Branch, Clash, Commit, InboxItem, Node, Session } from '../sessions.ts'
 import { ApproveMode } from '../settings.ts'
 import { byId, call, done, nothing, ofBranch, ofSession, ofWorkspace } from './call.ts'
+import { CheckOptions } from './checks.ts'
 
 export const SessionDetail = z.object({ session: Session, branches: z.array(Branch), clashes: z.array(Clash) })
 export type SessionDetail = z.infer<typeof SessionDetail>
@@ -113,9 +115,9 @@ export const branches = {
   keep: call('Discard the other attempts of a Best of N, as one operation', ofBranch, undoable),
   restore: call('Bring back a discarded branch and its worktree', ofBranch, undoable),
   check: call(
-    "Run the project's check command on a branch's files",
-    ofBranch,
-    z.object({ passed: z.boolean(), output: z.string() }),
+    "Run the project's check, or a command, on a branch's present files",
+    ofBranch.extend(CheckOptions.shape),
+    CheckResult,
   ),
   compact: call("Replace a branch's history, for the model, with a summary", ofBranch, Commit),
   draft: call("A branch's unsent message", ofBranch, Draft),

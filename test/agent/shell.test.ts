@@ -203,7 +203,7 @@ test("a stored key reaches the provider, but not a tool's environment", async ({
 })
 
 test('a check reports whether it passed, with its output', async ({ project }) => {
-  expect(await check(project, 'echo fine')).toEqual({ passed: true, output: 'fine\n' })
+  expect(await check(project, 'echo fine')).toEqual({ passed: true, exited: true, output: 'fine\n' })
   expect(await check(project, 'echo broken; false')).toMatchObject({
     passed: false,
     output: expect.stringContaining('broken'),

@@ -1,5 +1,6 @@
 import { relative, resolve, sep } from 'node:path'
 import { Option, type Command } from 'commander'
+import type { CheckState } from '../../../shared/checks.ts'
 import type { Api } from '../../../shared/contract/index.ts'
 import { PleachError } from '../../../shared/errors.ts'
 import type { Choice, Resolution } from '../../../shared/files.ts'
@@ -7,7 +8,7 @@ import type { Workspace } from '../../../shared/projects.ts'
 import { foldRenames } from '../../../shared/renames.ts'
 import type { Operation, Outcome } from '../../../shared/sessions.ts'
 import { isWithin } from '../../system/paths.ts'
-import { fileLines, gitLines, lines, messageLines, reasonLines, table } from '../format.ts'
+import { fileLines, gitLines, lines, messageLines, outputOf, reasonLines, table } from '../format.ts'
 import { exitStatus, type Invocation } from '../invocation.ts'
 import { withProgress } from '../progress.ts'
 import { branchNamed } from './branches.ts'
@@ -25,6 +26,7 @@ interface MergeOptions extends PlanOptions {
   readonly into?: string
   readonly only?: 'files' | 'context'
   readonly withIgnored?: string[]
+  readonly check?: boolean
   readonly regenerateLocks?: boolean
 }
 
@@ -77,6 +79,7 @@ export function addOperationCommands(program: Command, cli: Invocation): void {
     .option('--into <BRANCH>', "the target; by default this workspace's branch")
     .addOption(new Option('--only <PART>', 'merge just this').choices(['files', 'context']))
     .option('--with-ignored <PATH>', 'bring this ignored file or folder too, or with . all; may be repeated', collect)
+    .option('--check', "write only if the merged files pass the project's check")
     .option('--regenerate-locks', 'have each lock file that conflicts written anew by its tool')
     .action(async (branches: string[], { regenerateLocks, ...options }: MergeOptions) => {
       const { session, branch, workspaceId } = await cli.locate()
@@ -138,36 +141,43 @@ function operationRow({ id, kind, undone, setAside, expired, title }: Operation)
   return [id, kind, state?.[0] ?? '', title]
 }
 
-async function perform(cli: Invocation, projectId: string, operation: () => Promise<Outcome>): Promise<void> {
+async function perform(
+  cli: Invocation,
+  projectId: string,
+  operation: () => Promise<Outcome & { check?: CheckState }>,
+): Promise<void> {
   const outcome = await withProgress(cli, projectId, ['write', 'reset', 'remove', 'restore'], operation)
   const { id, status, plan, text, files, conflicts, unsure, stops, skipped } = outcome
   if (status === 'conflict' || status === 'stale') cli.status = exitStatus.conflict
+  const hasFailed = status === 'check-failed'
+  if (hasFailed) cli.status = exitStatus.failed
   cli.answer(
     outcome,
-    lines(
-      status === 'stale' && 'The plan has changed since its preview, so nothing was written. This is the new one:',
-      messageLines(text),
-      status !== 'conflict' && fileLines(foldRenames(files)),
-      gitLines(outcome.git),
-      conflicts.map(({ path, description }) => `  C ${path}: ${description}`),
-      status !== 'applied' && unsure.map((path) => `  ? ${path}`),
-      stops.map((command) => `  ${status === 'applied' ? 'Stopped' : 'This stops'}: ${command}`),
-      reasonLines(skipped, 'left alone'),
-      status === 'applied' && id === null && 'Nothing was written, so there is nothing to undo.',
-      status === 'preview' && 'This is a preview; nothing was written.',
-      (status === 'preview' || status === 'stale') && `To write only this, use --plan ${plan}`,
-      status === 'conflict' && conflicts.length > 0 && 'To go ahead, add --resolve keep, take or markers.',
-      status === 'conflict' &&
-        unsure.length > 0 &&
-        'A change marked ? may be yours. Add --unsure take to take all back, --keep PATH to keep some, or --unsure keep.',
-      conflicts.some(({ regenerateWith }) => regenerateWith) &&
-        'To have lock files written anew, add --regenerate-locks.',
-    ),
+    (hasFailed && outcome.check ? outputOf(outcome.check) : '') +
+      lines(
+        status === 'stale' && 'The plan has changed since its preview, so nothing was written. This is the new one:',
+        messageLines(text),
+        status !== 'conflict' && !hasFailed && fileLines(foldRenames(files)),
+        gitLines(outcome.git),
+        conflicts.map(({ path, description }) => `  C ${path}: ${description}`),
+        status !== 'applied' && unsure.map((path) => `  ? ${path}`),
+        stops.map((command) => `  ${status === 'applied' ? 'Stopped' : 'This stops'}: ${command}`),
+        reasonLines(skipped, 'left alone'),
+        status === 'applied' && id === null && 'Nothing was written, so there is nothing to undo.',
+        status === 'preview' && 'This is a preview; nothing was written.',
+        (status === 'preview' || status === 'stale') && `To write only this, use --plan ${plan}`,
+        status === 'conflict' && conflicts.length > 0 && 'To go ahead, add --resolve keep, take or markers.',
+        status === 'conflict' &&
+          unsure.length > 0 &&
+          'A change marked ? may be yours. Add --unsure take to take all back, --keep PATH to keep some, or --unsure keep.',
+        conflicts.some(({ regenerateWith }) => regenerateWith) &&
+          'To have lock files written anew, add --regenerate-locks.',
+      ),
   )
 }
 
 /** A commit's project, and the current folder's workspace if it is in it. An id works anywhere, and opens no project. */
-async function placeOf(
+export async function placeOf(
   { api, directory }: Invocation,
   commitId: string,
 ): Promise<{ projectId: string; here?: Workspace }> {

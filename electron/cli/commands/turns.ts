@@ -37,7 +37,7 @@ export function addTurnCommands(program: Command, cli: Invocation): void {
     .description('run a sub-agent in a worktree of its own')
     .usage('[options] (PROMPT | -- COMMAND...)')
     .option('--label <LABEL>', 'a name for its branch')
-    .option('--merge', 'merge it when it ends, if that is clean')
+    .option('--merge', 'merge it when it ends, if that is clean and the check allows it')
     .argument('<PROMPT...>', 'the request, or after -- a program and its arguments')
     .action(async (words: string[]) => {
       const { afterDashes } = cli
@@ -84,7 +84,8 @@ async function takeTurn(cli: Invocation, command: Command, job: Job): Promise<vo
   })
 
   if (result.status !== 'done') cli.status = exitStatus.failed
-  if (result.merge && result.merge.status !== 'applied') cli.status = exitStatus[result.merge.status]
+  if (result.merge && result.merge.status !== 'applied')
+    cli.status = result.merge.status === 'conflict' ? exitStatus.conflict : exitStatus.failed
   if (cli.json) return cli.answer(result, '')
   const place = isSpawn || where.scratch ? ` on ${result.branch}, in ${result.directory}` : ''
   cli.note(

@@ -24,6 +24,14 @@ CREATE TABLE saves (id TEXT PRIMARY KEY, data TEXT NOT NULL, workspace_id TEXT A
 CREATE INDEX saves_by_workspace ON saves (workspace_id);
 CREATE TABLE git_changes (commit_id TEXT PRIMARY KEY REFERENCES commits (id) ON DELETE CASCADE, data TEXT NOT NULL) STRICT;
 CREATE TABLE git_states (workspace_id TEXT PRIMARY KEY REFERENCES workspaces, data TEXT NOT NULL) STRICT;
+CREATE TABLE checks (
+  id TEXT PRIMARY KEY,
+  project_id TEXT AS (data ->> 'projectId') STORED,
+  status TEXT AS (data ->> 'status') STORED,
+  ended_at INTEGER AS (data ->> 'endedAt') STORED,
+  data TEXT NOT NULL
+) STRICT;
+CREATE INDEX checks_by_project ON checks (project_id, id, status);
 -- Git's HEAD when the files were so; null without git.
 ALTER TABLE versions ADD COLUMN head TEXT;
 ALTER TABLE workspaces RENAME COLUMN kind TO old_kind;

@@ -1,4 +1,5 @@
-import { checkBranch } from '../../checks/check.ts'
+import { checkAsAsked } from '../../checks/asked.ts'
+import { branchSubject } from '../../checks/subject.ts'
 import { workspaceOf } from '../../graph/branch-files.ts'
 import { conversationFrom, conversationOf } from '../../graph/lines.ts'
 import { View } from '../../graph/marks.ts'
@@ -31,7 +32,8 @@ export const branches = handle('branches', {
   discard: async (context, { branchId }) => ({ operationId: await discard(context, branchId) }),
   keep: async (context, { branchId }) => ({ operationId: await keepAttempt(context, branchId) }),
   restore: async (context, { branchId }) => ({ operationId: await reopen(context, branchId) }),
-  check: (context, { branchId }, signal) => checkBranch(context, branchId, signal),
+  check: async (context, input, signal) =>
+    checkAsAsked(context, await branchSubject(context, input.branchId), input, signal),
   compact: async (context, { branchId }) => toCommit(context.db, await compact(context, branchId)),
   draft: ({ db }, { branchId }) => db.drafts.read(db.branches.get(branchId)),
   saveDraft({ db, agents, workspaces }, input) {

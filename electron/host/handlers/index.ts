@@ -1,5 +1,6 @@
 export { agents } from './agents.ts'
 export { branches } from './branches.ts'
+export { checks } from './checks.ts'
 export { commits } from './commits.ts'
 export { host } from './host.ts'
 export { inbox } from './inbox.ts'

@@ -1,5 +1,6 @@
-import { checkMerge } from '../../checks/check.ts'
+import { checkAsAsked } from '../../checks/asked.ts'
 import { regenerateLockFile } from '../../checks/regenerate.ts'
+import { mergeSubject } from '../../checks/subject.ts'
 import { viewsOf } from '../../graph/marks.ts'
 import { restore, revert } from '../../operations/kinds/revert.ts'
 import { revertFile } from '../../operations/kinds/revert-file.ts'
@@ -20,7 +21,8 @@ export const operations = handle('operations', {
   restore,
   rewind,
   merge: (context, input, signal) => mergeAndDescribe(context, input, { signal }),
-  checkMerge,
+  checkMerge: async (context, input, signal) =>
+    checkAsAsked(context, await mergeSubject(context, input, signal), input, signal),
   resolveWithAgent,
   regenerateLockFile,
   undo: (context, input, signal) => undoOrRedo(context, 'undo', input, signal),

@@ -8,7 +8,8 @@ import type { Db } from '../../db/database.ts'
 import type { BranchLocks, HeldBranch } from '../../graph/branch-locks.ts'
 import { partyOf, planBranchMerge } from '../../graph/branch-merge.ts'
 import { narrate } from '../../graph/conversation/carried-context.ts'
-import { withSkipped } from '../../merge/plan.ts'
+import { resolvePlan, withSkipped } from '../../merge/plan.ts'
+import type { PathChange, SnapshotId } from '../../snapshots/manifest.ts'
 import { present } from '../../system/present.ts'
 import { narrateMarks, quote, type Proposal, type Scene } from '../proposal.ts'
 import { offerIgnored } from './merge-ignored.ts'
@@ -26,11 +27,19 @@ export function sourcesOf(db: Db, input: Pick<MergeInput, 'into' | 'branches'>):
   return sources
 }
 
-/** Merges the files and the context of branches into another. `held` is that one, where the caller has it already. */
+interface MergeManner {
+  /** The target, where the caller has it already. */
+  readonly held?: HeldBranch
+  readonly signal?: AbortSignal
+  /** Sees what a merge without open conflicts is about to write, and throws to prevent that. */
+  confirm?(before: SnapshotId, changes: readonly PathChange[]): Promise<void>
+}
+
+/** Merges the files and the context of branches into another. */
 export async function merge(
   { db, operations, locks }: KindNeeds & { locks: BranchLocks },
   input: MergeInput,
-  { held, signal }: { held?: HeldBranch; signal?: AbortSignal },
+  { held, signal, confirm }: MergeManner,
 ): Promise<MergeOutcome> {
   const requireIdle = async (stopRunning: boolean): Promise<void> => {
     for (const { id } of input.dryRun ? [] : sourcesOf(db, input)) await locks.requireIdle(id, stopRunning)
@@ -46,6 +55,8 @@ export async function merge(
       await requireIdle(false)
       const proposal = await proposeMerge(scene, input)
       ignored = proposal.ignored
+      const resolved = confirm && (await resolvePlan(proposal.plan, input))
+      if (resolved?.conflicts.length === 0) await confirm?.(proposal.before, resolved.changes)
       return proposal
     },
   })

@@ -1,0 +1,58 @@
+import type { CheckState } from '../../shared/checks.ts'
+
+type Rule = readonly [pattern: RegExp, stand: string]
+
+/** What differs between any two runs, wherever it stands. */
+const always: readonly Rule[] = [
+  [/(\/private)?(\/tmp|\/var\/folders)\/[^\s:'")]+|[A-Z]:\\\S*\\Temp\\[^\s:'")]+/g, 'TEMPORARY'],
+  [/\b(localhost|127\.0\.0\.1|0\.0\.0\.0):\d{4,5}\b|(\[::1?\]|::[1:]):?\d{4,5}\b/g, 'ADDRESS'],
+  [/\bat 0x[\da-f]{6,}/gi, 'at ADDRESS'],
+  [/\s*\(\d+(\.\d+)? ?(ms|s)\)$/g, ''],
+]
+
+/** The same, but for a line that compares values, where a time or a number may be the very thing that is wrong. */
+const outsideComparisons: readonly Rule[] = [
+  [/\b\d{4}-\d\d-\d\d[T _][\d:_.,]+Z?|\b\d\d?:\d\d:\d\d([.,]\d+)?/g, 'TIME'],
+  [/\s*\b(\d+m ?)?\d+(\.\d+)? ?(ns|[µu]s|ms|s|secs?|seconds?)\b/g, ''],
+  [/\b(duration_ms|port|pid|seed)\b([:= ]+)\d+(\.\d+)?/gi, '$1$2N'],
+  [/^\(node:\d+\)/g, '(node)'],
+  [/\[ *\d+%\]$/g, ''],
+  // More tests may pass. Those that fail are still counted.
+  [/\b\d+ (passed|passing|total)\b(?!.*\bfailed: )/g, 'N $1'],
+  [/(N passed) \(\d+\)/g, '$1'],
+  [/^([#ℹ] (tests|suites|pass)|collected|Ran|running|(not )?ok|1\.\.) ?\d+/g, '$1 N'],
+]
+
+const comparison = /expect|actual|receiv|assert|\b(got|want|left|right)\b|[^=] [!=]==? |^([-+E] )/i
+/** A passing test's line, and those that frame it in TAP. */
+const success =
+  /^(✓|✔|√|ok\b|PASS\b|--- PASS|=== RUN|# Subtest: |(---|\.\.\.|duration_ms: N|type: 'test')$|\S+\.py \.+$)|( \.\.\. ok| PASSED)$/
+const cut = /^\[\d+ of \d+ characters are cut here\./m
+
+function steadyLines(output: string): string[] {
+  const apply = (line: string, rules: readonly Rule[]): string =>
+    rules.reduce((text, [pattern, stand]) => text.replaceAll(pattern, stand), line)
+  return output.split(/[\r\n]+/).flatMap((raw) => {
+    const line = apply(raw.trim(), always)
+    const steady = comparison.test(line) ? line : apply(line, outsideComparisons)
+    return (
+      steady
+        .replaceAll(/([=_⎯-])\1{3,}/g, '$1')
+        .replaceAll(/\s+/g, ' ')
+        .trim() || []
+    )
+  })
+}
+
+/**
+ * Whether a failure is the same as an earlier one: it has every line of that, in any order, and beside them only lines
+ * of passing tests. Whatever cannot be compared whole counts as different.
+ */
+export function failsAlike(...both: [earlier: Failure, later: Failure]): boolean {
+  if (both.some(({ conclusive, output }) => !conclusive || cut.test(output))) return false
+  const added = Map.groupBy(steadyLines(both[1].output), (line) => line)
+  if (!steadyLines(both[0].output).every((line) => added.get(line)?.pop())) return false
+  return [...added.values()].flat().every((line) => success.test(line))
+}
+
+type Failure = Pick<CheckState, 'output' | 'conclusive'>
