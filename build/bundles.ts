@@ -14,6 +14,16 @@ const grammar: Rolldown.Plugin = {
   },
 }
 
+/** Importing one of these runs all of its lazy getters. For `http` that loads `fetch`, which takes 50 ms at each start. */
+const lazyBuiltIns: Rolldown.Plugin = {
+  name: 'lazy-built-ins',
+  resolveId: { order: 'pre', filter: { id: /^node:(http|fs|util|process)$/ }, handler: (id) => `\0${id}.cjs` },
+  load: {
+    filter: { id: /^.node:\w+\.cjs$/ },
+    handler: (id) => `module.exports = globalThis.process.getBuiltinModule('${id.slice(1, -'.cjs'.length)}')`,
+  },
+}
+
 /** How the host's scripts are bundled, given their paths under `electron/` by name. */
 export function bundleOptions(scripts: Readonly<Record<string, string>>): Rolldown.RolldownOptions {
   const sources = resolve(import.meta.dirname, '..', 'electron')
@@ -21,7 +31,7 @@ export function bundleOptions(scripts: Readonly<Record<string, string>>): Rolldo
     input: Object.fromEntries(Object.entries(scripts).map(([name, path]) => [name, resolve(sources, path)])),
     // Bundles load several times faster than trees of modules, so only packages that hold binaries stay outside.
     external: ['better-sqlite3', '@lydell/node-pty', '@napi-rs/keyring', '@vscode/ripgrep', 'koffi'],
-    plugins: [grammar],
+    plugins: [grammar, lazyBuiltIns],
     output: {
       entryFileNames: '[name].js',
       chunkFileNames: '[name]-[hash].js',

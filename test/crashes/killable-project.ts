@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict'
+import { once } from 'node:events'
 import { chmod, rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import { execa, type ResultPromise } from 'execa'
@@ -12,6 +13,10 @@ import { Scratch } from '../support/scratch.ts'
 /** The values of `PLEACH_CRASH_AT`, in their order. */
 export const crashSteps = ['saved', 'journaled', 'written', 'recorded'] as const
 export type CrashStep = (typeof crashSteps)[number]
+
+/** Lets a test set `PLEACH_CRASH_AT` in a host that runs, which saves starting another. */
+const takesVariables = `data:text/javascript,
+  process.on('message', (env) => process.send(Object.assign(process.env, env) && 'set')).channel?.unref()`
 
 interface StartOptions {
   readonly env?: Record<string, string>
@@ -39,8 +44,10 @@ export class KillableProject extends Scratch {
   async start({ env, through = [] }: StartOptions = {}): Promise<void> {
     await this.end('SIGTERM')
     // As a background host, it loads no agent ahead.
-    const [program, ...args] = [...through, process.execPath, this.cli, 'serve', '--json', '--idle', '3600']
-    const host = execa(program, args, { env: { ...this.env, ...env }, extendEnv: false, cwd: this.root, reject: false })
+    const serve = [process.execPath, '--import', takesVariables, this.cli, 'serve', '--json', '--idle', '3600']
+    const [program = '', ...args] = [...through, ...serve]
+    const options = { env: { ...this.env, ...env }, extendEnv: false, cwd: this.root, reject: false, ipc: true }
+    const host = execa(program, args, options)
     this.#process = host
     const output = await new Promise<string>((resolve) => {
       host.stdout.once('data', (bytes: Buffer) => resolve(bytes.toString()))
@@ -63,9 +70,11 @@ export class KillableProject extends Scratch {
     return child.signalCode
   }
 
-  /** Runs `action` on a new host that is killed at a step of its journal. */
+  /** Runs `action` on the running host, which is killed at a step of its journal. */
   async killAtStep(step: CrashStep, action: () => Promise<unknown>): Promise<void> {
-    await this.start({ env: { PLEACH_CRASH_AT: step } })
+    const host = this.#process!.nodeChildProcess
+    host.send({ PLEACH_CRASH_AT: step })
+    await once(host, 'message')
     await this.#dieOf(action)
   }
 
