@@ -59,6 +59,8 @@ export function sandboxVariables(
     NO_PROXY: ownHosts,
     NODE_USE_ENV_PROXY: '1',
     ELECTRON_GET_USE_PROXY: '1',
+    // uv warns each time that it cannot link from its cache, which is on another mount.
+    ...(process.platform === 'linux' && { UV_LINK_MODE: 'copy' }),
     TMPDIR: temporary,
     TMP: temporary,
     TEMP: temporary,

@@ -7,7 +7,7 @@ import { canonical, isWithin } from '../system/paths.ts'
 import { expandHome, type GitCopy, gitCopy } from './home/git-copy.ts'
 import { keyPlaces } from './home/key-places.ts'
 import { type Way, wayTo } from './home/links.ts'
-import { makeStandIn, put } from './home/stand-in.ts'
+import { holdStandIn, put } from './home/stand-in.ts'
 import { toolCopies } from './home/tool-copies.ts'
 import { interpreterPaths, managerVariables, pnpmHome, toolchainPaths } from './home/toolchains.ts'
 import { filesAmong, readToolSettings, realPathOf, type SettingsFile } from './tools/read.ts'
@@ -31,6 +31,8 @@ export interface PreparedHome {
   readonly variables: Variables
   /** What was left out and why, for the user. */
   readonly problems: string[]
+  /** To call when the sandbox has ended. Until then, clean-up leaves the stand-in alone. */
+  readonly release: () => void
 }
 
 /** Temporary files, the system's services, other users' files and other disks: no sandbox sees these. */
@@ -48,7 +50,11 @@ export async function prepareHome({ env, standIn, root, extra }: HomeOptions): P
   const settings = await readToolSettings(env, home, root)
   const homeInside = process.platform === 'darwin' ? standIn : home
   const store = join(homeInside, pnpmStore(settings.files, env, home))
-  const tools = await toolCopies(settings.files, { env, home }, { pnpm: { 'store-dir': store } })
+  const tools = await toolCopies(
+    settings.files,
+    { env, home },
+    { pnpm: { 'store-dir': store, 'confirm-modules-purge': 'false' } },
+  )
 
   const keys = keyPlaces(env, home)
   const isPrivate = (path: string): boolean => [home, ...privateFolders].some((folder) => isWithin(folder, path))
@@ -92,16 +98,28 @@ export async function prepareHome({ env, standIn, root, extra }: HomeOptions): P
     ]),
   ]
 
-  makeStandIn(standIn)
-  for (const [path, text] of [...tools.copies, ['.gitconfig', git.text] as const]) put(standIn, path, text)
+  const release = holdStandIn(standIn)
+  for (const [path, text] of [...tools.copies, ['.gitconfig', git.text] as const]) {
+    try {
+      put(standIn, path, text)
+    } catch (error) {
+      problems.push(`Cannot write ~/${path} for the sandbox: ${messageOf(error)}`)
+    }
+  }
 
-  const variables = { ...managerVariables(env, home), HOME: homeInside, pnpm_config_store_dir: store }
-  return { visible, hidden, variables, problems: [...settings.problems, ...problems] }
+  const variables = {
+    ...managerVariables(env, home),
+    HOME: homeInside,
+    pnpm_config_store_dir: store,
+    pnpm_config_confirm_modules_purge: 'false',
+  }
+  return { visible, hidden, variables, release, problems: [...settings.problems, ...problems] }
 }
 
 /**
  * Where pnpm's store is, from the home. Left to choose, pnpm would make one in the workspace, as it cannot link across
  * mounts. And it accepts only a node_modules whose store had the same path, so this is the user's own where it can be.
+ * Where it cannot, `pnpm install` must be able to make node_modules again with no terminal to ask on.
  */
 function pnpmStore(files: readonly SettingsFile[], env: Variables, home: string): string {
   const set = files

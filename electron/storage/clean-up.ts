@@ -5,6 +5,7 @@ import type { Db } from '../db/database.ts'
 import type { Snapshots } from '../snapshots/snapshots.ts'
 import type { Background } from '../system/background.ts'
 import type { Events } from '../system/events.ts'
+import { folderBytes } from '../system/folders.ts'
 import type { Home } from '../system/home.ts'
 import { present } from '../system/present.ts'
 import type { Spares } from '../workspaces/create/spares.ts'
@@ -12,8 +13,12 @@ import type { Trash } from '../workspaces/save/trash.ts'
 import type { Workspaces } from '../workspaces/workspaces.ts'
 import { cleanStore, dayMs } from './clean-store.ts'
 import { adjustReserve } from './reserve.ts'
+import { emptyStandIns } from './stand-ins.ts'
 
 const idleMs = 5 * 60 * 1000
+
+/** How long the daily clean-up leaves an open project's unused caches. */
+const warmMs = 30 * dayMs
 
 export interface Cleaned {
   readonly expired: number
@@ -51,12 +56,22 @@ export function projectsWithBackups(db: Db, home: Home): NamedProject[] {
 export async function storageUsage(
   { db, home, snapshots, trash }: StorageNeeds,
   spares: Spares,
-): Promise<{ projects: { projectId: string; name: string; bytes: number }[]; trashBytes: number; spareBytes: number }> {
+): Promise<{
+  projects: { projectId: string; name: string; bytes: number }[]
+  trashBytes: number
+  spareBytes: number
+  sandboxBytes: number
+}> {
   const projects = []
   for (const project of projectsWithBackups(db, home)) {
     projects.push({ ...project, bytes: await (await snapshots.store(project.projectId)).bytes() })
   }
-  return { projects, trashBytes: await trash.bytes(), spareBytes: await spares.bytes() }
+  return {
+    projects,
+    trashBytes: await trash.bytes(),
+    spareBytes: await spares.bytes(),
+    sandboxBytes: await folderBytes(home.sandboxHomes),
+  }
 }
 
 /** Cleans once the host has been running a while, and then daily. A running turn puts it off. */
@@ -68,21 +83,29 @@ export function scheduleCleanUp(needs: StorageNeeds, background: Background, isB
   const timer = setInterval(() => {
     if (Date.now() < due || isBusy()) return
     due = Date.now() + dayMs
-    background('Cleaning up old backups', cleanUp(needs).catch(unlessLeaving))
+    background('Cleaning up old backups', cleanUp(needs, undefined, Date.now() - warmMs).catch(unlessLeaving))
   }, idleMs).unref()
   needs.leaving.addEventListener('abort', () => clearInterval(timer))
 }
 
 /**
- * Empties old trash, then repairs and shrinks each project's store. A step that fails stops no other, and what is done
+ * Empties old trash and the sandboxes' caches, then repairs and shrinks each project's store. A step that fails stops no other, and what is done
  * when it is cancelled stays done.
  */
-export async function cleanUp(needs: StorageNeeds, cancel?: AbortSignal): Promise<Cleaned> {
+export async function cleanUp(needs: StorageNeeds, cancel?: AbortSignal, warmSince = Infinity): Promise<Cleaned> {
   const { db, home, events, trash, leaving } = needs
   const signal = AbortSignal.any(present(leaving, cancel))
   const steps: [text: string, run: () => Promise<Cleaned>][] = [
     ['Emptying old trash', async () => ({ expired: 0, freedBytes: await trash.emptyOld(signal), notes: [] })],
   ]
+  if (existsSync(home.sandboxHomes)) {
+    const empty = async (): Promise<Cleaned> => ({
+      expired: 0,
+      freedBytes: await emptyStandIns(db, home, warmSince, signal),
+      notes: [],
+    })
+    steps.push(["Emptying the sandboxes' caches", empty])
+  }
   for (const project of projectsWithBackups(db, home)) {
     steps.push([`Packing the backups of ${project.name}`, () => cleanStore(needs, project, signal)])
   }

@@ -12,6 +12,7 @@ export interface Home {
   readonly trash: string
   /** Tool output that was too long for the model. */
   readonly outputs: string
+  readonly sandboxHomes: string
   store(projectId: string): string
   worktrees(projectId: string): string
   /** What stands in for the user's home in a project's sandboxes, with its caches. */
@@ -46,6 +47,7 @@ export function openHome(env: NodeJS.ProcessEnv): Home {
     logs: join(root, 'logs'),
     trash: join(root, 'trash'),
     outputs: join(root, 'outputs'),
+    sandboxHomes: join(root, 'sandbox-homes'),
     store: (projectId) => join(root, 'stores', projectId),
     worktrees: (projectId) => join(root, 'worktrees', projectId),
     sandboxHome: (projectId) => join(root, 'sandbox-homes', projectId),

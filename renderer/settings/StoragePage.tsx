@@ -75,13 +75,18 @@ export function StoragePage({ settings }: { settings: Settings }): ReactNode {
     <>
       <Section title="In use" aside={<CleanUpControl />}>
         <Loaded load={usage}>
-          {({ projects, trashBytes, spareBytes }) => (
+          {({ projects, trashBytes, spareBytes, sandboxBytes }) => (
             <>
               {projects.map(({ projectId, name, bytes }) => (
                 <Usage key={projectId} label={`Backups of ${name}`} bytes={bytes} gigabytes={storeGigabytes} />
               ))}
               <Usage label="Trash" bytes={trashBytes} gigabytes={trashGigabytes} />
               <Usage label="Spares" bytes={spareBytes} gigabytes={spareGigabytes} />
+              <Row label="Sandbox caches">
+                <span className="settings-usage muted small">
+                  {sandboxBytes > 0 ? formatBytes(sandboxBytes) : 'Empty'}
+                </span>
+              </Row>
             </>
           )}
         </Loaded>

@@ -43,12 +43,13 @@ export const settings = {
 
 export const storage = {
   usage: call(
-    'What the backups, the trash and the spare worktrees take up',
+    'What the backups, the trash, the spare worktrees and the caches of sandboxes take up',
     nothing,
     z.object({
       projects: z.array(z.object({ projectId: z.string(), name: z.string(), bytes: z.number() })),
       trashBytes: z.number(),
       spareBytes: z.number(),
+      sandboxBytes: z.number(),
     }),
   ),
   clean: call(

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto'
 import { readdir } from 'node:fs/promises'
 import { join } from 'node:path'
 import { expect } from 'vitest'
+import { holdStandIn } from '../../electron/sandbox/home/stand-in.ts'
 import { isRunning } from '../support/processes.ts'
 import { adoptEnvironment, testInOwnHost as test, type TestProject } from '../support/project.ts'
 import { gateIn, interceptGit, local } from './worktree-steps.ts'
@@ -20,6 +21,19 @@ test("the backups of a project's last session are still counted once it is delet
   expect(await backupBytes(project)).toBeGreaterThan(300_000)
   expect((await project.api.storage.clean()).freedBytes).toBeGreaterThan(300_000)
   expect(await backupBytes(project)).toBeLessThan(10_000)
+})
+
+test("the sandboxes' caches are counted, and clean-up empties those that no sandbox holds", async ({ project }) => {
+  const homes = join(project.home, 'sandbox-homes')
+  await project.write(join(homes, 'used/.npm/a'), randomBytes(1000))
+  await project.write(join(homes, 'idle/.npm/a'), randomBytes(200))
+  const release = holdStandIn(join(homes, 'used'))
+  expect((await project.api.storage.usage()).sandboxBytes).toBe(1200)
+  expect((await project.api.storage.clean()).freedBytes).toBe(200)
+  expect(await readdir(homes)).toEqual(['used'])
+  release()
+  await project.api.storage.clean()
+  expect((await project.api.storage.usage()).sandboxBytes).toBe(0)
 })
 
 test('backups that a killed clean-up only marked as expired are freed by the next', async ({ project }) => {

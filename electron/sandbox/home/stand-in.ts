@@ -17,9 +17,19 @@ import { newId } from '../../system/ids.ts'
 
 const asFolder = constants.O_RDONLY | constants.O_DIRECTORY | constants.O_NOFOLLOW
 
-export function makeStandIn(standIn: string): void {
+const holds = new Set<{ readonly standIn: string }>()
+
+/** Makes the stand-in, and keeps clean-up away from it until the answer is called. */
+export function holdStandIn(standIn: string): () => void {
   mkdirSync(standIn, { recursive: true })
   chmodSync(standIn, 0o700)
+  const hold = { standIn }
+  holds.add(hold)
+  return () => void holds.delete(hold)
+}
+
+export function isStandInHeld(standIn: string): boolean {
+  return holds.values().some((hold) => hold.standIn === standIn)
 }
 
 /** Writes a file of the stand-in, or with null removes it. A sandbox that is running sees the old file or the new. */

@@ -1,4 +1,4 @@
-import { readFileSync, realpathSync, statSync } from 'node:fs'
+import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs'
 import { delimiter, isAbsolute, join } from 'node:path'
 import { isPlainObject } from 'es-toolkit'
 import { messageOf } from '../../../shared/errors.ts'
@@ -20,7 +20,10 @@ export interface SettingsFile {
 
 /** The real path of what is there, or undefined. A relative path is nowhere, since it would depend on the workspace. */
 export function realPathOf(path: string | undefined): string | undefined {
-  return path && isAbsolute(path) ? unless(isOutOfReach, () => realpathSync.native(path)) : undefined
+  // Most are missing, and a thrown error costs ten times the look.
+  return path && isAbsolute(path) && existsSync(path)
+    ? unless(isOutOfReach, () => realpathSync.native(path))
+    : undefined
 }
 
 /** The real paths of the files among these, but for those in the workspace `root`, which a command could have written. */
