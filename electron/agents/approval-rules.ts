@@ -1,4 +1,5 @@
 import { isAbsolute, resolve } from 'node:path'
+import { runLaterNames } from '../sandbox/run-later-names.ts'
 import { isWithin } from '../system/paths.ts'
 import { quoteWord } from '../system/shell-words.ts'
 import { fitOf } from './consent/forms.ts'
@@ -72,7 +73,7 @@ function prefixesOf(words: readonly string[]): string[] {
 
 /** Whether "allow edits" covers a path of the workspace. Pleach and git run what the others say, without asking. */
 export function isPlainEdit(path: string): boolean {
-  return !/^\.(mcp|pleach)\.json$/i.test(path) && !isGitData(path)
+  return !runLaterNames.some((name) => `${path.toLowerCase()}/`.startsWith(`${name}/`)) && !isGitData(path)
 }
 
 export function isGitData(pathInWorkspace: string): boolean {

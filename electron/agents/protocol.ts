@@ -1,6 +1,3 @@
-import type { ChildProcess } from 'node:child_process'
-import { createBirpc, type BirpcOptions, type BirpcReturn } from 'birpc'
-import { messageOf } from '../../shared/errors.ts'
 import type { Usage } from '../../shared/messages.ts'
 import type { Owner } from '../processes/owner.ts'
 import type { Job, ModelAccess, TurnEnd, TurnHost, TurnRequest } from './turn.ts'
@@ -60,6 +57,10 @@ export const questions = new Set<string>([
   'approve',
   'beginWrite',
   'endWrite',
+  'sandboxReady',
+  'route',
+  'realPid',
+  'remarks',
   'spawnAgent',
   'dollarsLeft',
   'awaitProvider',
@@ -71,21 +72,3 @@ export interface AgentCalls {
   stop(): void
 }
 
-/** One end of the channel between the two. */
-export function connect<Remote extends object, Local extends object>(
-  channel: NodeJS.EventEmitter & Partial<Pick<ChildProcess, 'send'>>,
-  local: Local,
-  resolver?: BirpcOptions<Remote, Local>['resolver'],
-): BirpcReturn<Remote, Local> {
-  return createBirpc<Remote, Local>(local, {
-    // Sending fails only when the other end has died, which each side learns by other means.
-    post: (message) => channel.send?.(message, () => {}),
-    on: (listener) => void channel.on('message', listener),
-    // JSON would turn an error into an empty object.
-    serialize: (message) => (message.e ? { ...message, e: messageOf(message.e) } : message),
-    deserialize: (message) => ('e' in message ? { ...message, e: new Error(message.e) } : message),
-    // A person may take any time over an approval.
-    timeout: -1,
-    resolver,
-  })
-}

@@ -1,5 +1,6 @@
 import type { AgentInfo } from '../../shared/contract/agents.ts'
 import type { ContextMessage, Image, Part, Usage } from '../../shared/messages.ts'
+import type { Route } from '../processes/route.ts'
 import type { Command } from '../processes/shell.ts'
 
 /** A model with all that a child process needs to call it. */
@@ -20,6 +21,8 @@ export interface ModelAccess {
 export interface CommandJob {
   readonly type: 'command'
   readonly command: Command
+  /** A check of an agent's work is. The user's own command never is. */
+  readonly sandboxed?: boolean
 }
 
 export interface ModelJob {
@@ -30,6 +33,8 @@ export interface ModelJob {
   readonly maxSteps: number
   /** Whether `spawn_agent` and `merge_branches` are offered. */
   readonly canSpawn: boolean
+  /** Whether it is told of the sandbox. Each command finds out for itself if it runs there. */
+  readonly hasSandbox: boolean
   /** Whether the project's `.mcp.json` may be used. */
   readonly trusted: boolean
 }
@@ -83,6 +88,12 @@ export interface ApprovalRequest {
   readonly outside?: string
 }
 
+export interface RouteRequest {
+  readonly line: string
+  readonly env: Readonly<Record<string, string>>
+  readonly sandboxed: boolean
+}
+
 export interface Instructions {
   readonly system: string
   readonly tools: readonly { readonly name: string; readonly description: string; readonly inputSchema: object }[]
@@ -111,6 +122,13 @@ export interface TurnHost {
   beginWrite(callId: string, paths: readonly string[]): Promise<void>
   /** The real paths, relative to the root, that another agent says it has written during an open write. */
   wrote(callId: string, paths: readonly string[]): void
+  /** Whether this turn's commands are to run in the sandbox, and it has started. */
+  sandboxReady(): Promise<boolean>
+  /** The launcher for the processes of a write that has begun. Null where they can be neither confined nor observed. */
+  route(callId: string, request: RouteRequest): Promise<Route | null>
+  realPid(callId: string, inner: number): Promise<number | undefined>
+  /** What was refused to the call's processes so far. One that is not `certain` matters only if the command fails. */
+  remarks(callId: string): Promise<readonly { readonly text: string; readonly certain: boolean }[]>
   /** A write that is left open ends with its turn. */
   endWrite(callId: string): Promise<void>
   /** Resolves with the sub-agent's report once it has ended. */

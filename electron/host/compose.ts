@@ -10,6 +10,7 @@ import { BranchLocks } from '../graph/branch-locks.ts'
 import { Forecasts } from '../graph/forecast.ts'
 import { Journal } from '../operations/journal.ts'
 import { Operations } from '../operations/run.ts'
+import { Sandboxes } from '../sandbox/sandboxes.ts'
 import { SandboxSupport } from '../sandbox/support.ts'
 import { SettingsFile } from '../settings/settings-file.ts'
 import { Snapshots } from '../snapshots/snapshots.ts'
@@ -66,8 +67,10 @@ export function compose(home: Home, db: Db, options: HostOptions) {
   const base = { db, home, events, settings, environment, background, leaving, sandboxSupport }
 
   const snapshots = new Snapshots(base)
-  const agents = new Agents(base)
-  const forWorkspaces = { ...base, snapshots, stopProcessesIn: (folder: string) => agents.processes.stopIn(folder) }
+  const sandboxes = new Sandboxes({ ...base, snapshots })
+  const agents = new Agents({ ...base, sandboxes })
+  const stopProcessesIn = (folder: string): Promise<void> => agents.processes.stopIn(folder).then(() => sandboxes.closeIn(folder))
+  const forWorkspaces = { ...base, snapshots, sandboxes, stopProcessesIn }
   const workspaces = new Workspaces(forWorkspaces)
   const trash = new Trash(forWorkspaces)
   const spares = new Spares(forWorkspaces)
@@ -80,7 +83,7 @@ export function compose(home: Home, db: Db, options: HostOptions) {
   const checks = new Checks({ ...base, agents, files, workspaces })
   const outlook: Outlook = new Outlook({ ...base, checks, files, locks, operations })
   const approvals = new Approvals(db, sandboxSupport)
-  const forTurns = { ...base, agents, locks, files, operations, approvals, forecasts, checks, outlook }
+  const forTurns = { ...base, agents, sandboxes, locks, files, operations, approvals, forecasts, checks, outlook }
   const turns = new Turns(forTurns)
   announceChanges(db, events, approvals)
   const ofHost = { settingsFile, lifetime, log, options }

@@ -66,6 +66,7 @@ async function shutDown(context: HostContext): Promise<void> {
     'Stopping turns': () => context.locks.stopAll(),
     'Closing workspaces': () => Promise.all([context.workspaces.close(), context.spares.close()]),
     'Ending agents': () => context.agents.close(),
+    'Closing sandboxes': () => context.sandboxes.close(),
     // Whatever outlasts this is cut off as by a crash, which the next start recovers from.
     'Finishing work': () => Promise.race([context.lifetime.drain(), sleep(drainMs, null, { ref: false })]),
     'Closing snapshots': () => context.snapshots.close(),

@@ -1,13 +1,14 @@
-import { once } from 'node:events'
-import { closeSync } from 'node:fs'
 import type { Readable } from 'node:stream'
-import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { unlessAborted } from '../system/abort.ts'
 import { groupIsAlive } from './groups.ts'
-import { launch, type Exit, type Launch, type Launched } from './launch.ts'
-import { openPipe } from './pipes.ts'
+import type { Exit, Launch, Launched } from './launch.ts'
+import { drainedSoon, launchWithOutput } from './output.ts'
+import { launchThrough, type Routing } from './route.ts'
 
 export interface CommandRun extends Launch {
+  /** Without it, the command is a plain child of this process. */
+  readonly routing?: Routing
   /** Takes both outputs, in the order that they were written. */
   readonly onOutput: (text: string) => void
   /** Ends the command and all that it started. */
@@ -20,16 +21,15 @@ const stopped: Exit = { status: null, how: 'was stopped' }
 export async function runCommand(run: CommandRun): Promise<Exit & { leftRunning?: boolean }> {
   const { signal, owner } = run
   if (signal.aborted) return stopped
-  const { launched, streams } = launchWithOutput(run)
+  const { launched, streams } = await start(run)
   for (const stream of streams) stream.setEncoding('utf8').on('data', run.onOutput)
-  const drained = Promise.allSettled(streams.map((stream) => once(stream, 'close')))
+  const { soon } = drainedSoon(streams)
 
   const exit = await unlessAborted(launched.exited, signal).catch(() => stopped)
   const { pid } = launched
   const leftRunning = exit !== stopped && owner.groupLeft && pid !== undefined && (await groupIsAlive(pid))
   if (!leftRunning) await launched.end()
-  // A child that lives on, or a daemon that left the group, keeps the pipe open, so its end cannot be waited for.
-  await Promise.race([drained, sleep(100).then(() => nextTurn())])
+  await soon()
   if (leftRunning) {
     owner.groupLeft?.(pid)
     void groupEnd(pid).then(() => owner.groupEnded(pid))
@@ -37,17 +37,10 @@ export async function runCommand(run: CommandRun): Promise<Exit & { leftRunning?
   return { ...exit, leftRunning }
 }
 
-function launchWithOutput(spec: Launch): { launched: Launched; streams: Readable[] } {
-  if (process.platform !== 'linux') {
-    const launched = launch(spec, ['ignore', 'pipe', 'pipe'])
-    return { launched, streams: [launched.child.stdout, launched.child.stderr].filter((stream) => stream != null) }
-  }
-  const { reader, writer } = openPipe()
-  try {
-    return { launched: launch(spec, ['ignore', writer, writer]), streams: [reader] }
-  } finally {
-    closeSync(writer)
-  }
+async function start({ routing, ...spec }: CommandRun): Promise<{ launched: Launched; streams: Readable[] }> {
+  if (!routing) return launchWithOutput(spec)
+  const launched = await launchThrough(spec, routing, { takesInput: false })
+  return { launched, streams: [launched.stdout] }
 }
 
 async function groupEnd(pid: number): Promise<void> {

@@ -6,4 +6,6 @@ export interface Written {
   readonly trees: readonly string[]
   /** Those of `paths` that something else changed as well, so that a change there may be the user's. */
   readonly shared: readonly string[]
+  /** They spoke to a service such as Docker, so that any other change may have been made for them. */
+  readonly delegated?: boolean
 }

@@ -71,6 +71,12 @@ export class Tracker {
     return this.#departed.splice(0)
   }
 
+  /** The paths that had no backup at the last snapshot, and that nothing can make again. */
+  async irreplaceable(): Promise<string[]> {
+    const known = await this.#locks.run('scan', () => this.#scanner.calls.irreplaceable(this.#key))
+    return known ?? this.snapshot().then(() => this.irreplaceable())
+  }
+
   /** The time by the clock that stamps files, which lags behind the program's. */
   fileTime(): number {
     const clock = join(this.#ctx.home.root, 'clock')

@@ -5,6 +5,9 @@ export const entryPoints = {
   agent: 'agents/child/main.ts',
   scanner: 'snapshots/scanner/main.ts',
   spawner: 'git/spawner/main.ts',
+  monitor: 'sandbox/monitor/main.ts',
+  observer: 'sandbox/launcher/observer.ts',
+  launcher: 'sandbox/launcher/confined.ts',
   cli: 'cli/main.ts',
 } as const
 

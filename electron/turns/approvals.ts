@@ -10,7 +10,7 @@ import type { CommitRecord } from '../db/commits.ts'
 import type { Db } from '../db/database.ts'
 import type { SandboxSupport } from '../sandbox/support.ts'
 import { newId } from '../system/ids.ts'
-import { coversHost, hostName, hostRuleFor } from './host-rules.ts'
+import { coversHost, hostName, hostRuleFor } from '../sandbox/host-rules.ts'
 import type { Message } from './message.ts'
 import { declined, stopped, unanswerable } from './refusals.ts'
 

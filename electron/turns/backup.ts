@@ -23,8 +23,8 @@ export function commandOf(db: Db, commitId: string, callId: string | null): stri
     .join('\n')
 }
 
-/** What a call's processes wrote; null where that cannot be known. With `everything`, all that changed is the call's. */
-type Seen = Written | null | 'everything'
+/** What a call's processes wrote; null where that cannot be known. */
+type Seen = Written | null
 
 interface OpenCall {
   /** The paths that a file tool said it would write. */
@@ -120,11 +120,9 @@ export class TurnBackup {
   }
 
   #evidenceOf(callId: string, named: readonly string[], written: Seen): Evidence {
-    if (written && written !== 'everything') return { ...written, paths: [...written.paths, ...named], rest: 'others' }
+    if (written) return { ...written, paths: [...written.paths, ...named], rest: written.delegated ? 'unsure' : 'others' }
     // A file tool writes nothing but what it names.
     if (named.length > 0) return { ...nothingWritten, paths: named, rest: 'others' }
-    if (written && !/\bsudo\b/.test(commandOf(this.#db, this.#commit.id, callId)))
-      return { ...nothingWritten, rest: 'own' }
     return { ...nothingWritten, paths: [...(this.#reported.get(callId) ?? [])], rest: 'unsure' }
   }
 

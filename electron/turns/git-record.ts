@@ -1,9 +1,10 @@
 import { rmSync } from 'node:fs'
 import { join } from 'node:path'
+import { uniqBy } from 'es-toolkit'
 import { messageOf } from '../../shared/errors.ts'
 import type { Uncovered } from '../../shared/files.ts'
 import type { Db } from '../db/database.ts'
-import { tracedChanges, tracingTo } from '../git/state/authorship.ts'
+import { tracedChanges, tracingTo, writtenChanges } from '../git/state/authorship.ts'
 import { joined, type GitState } from '../git/state/changes.ts'
 import { describeGit } from '../git/state/describe.ts'
 import { keepObjects } from '../git/state/keep.ts'
@@ -45,17 +46,17 @@ export class GitRecord {
     if (state) stored.add(state)
   }
 
-  /** Ends the open call, if there is one. */
-  end(): Promise<void> {
-    return (this.#ending = this.#ending.then(() => this.#close()))
+  /** Ends the open call, if there is one. `written` names the files in git's folder that its sandbox replaced. */
+  end(written: readonly string[] | Promise<readonly string[]> = []): Promise<void> {
+    return (this.#ending = this.#ending.then(async () => this.#close(await written)))
   }
 
-  async #close(): Promise<void> {
+  async #close(written: readonly string[]): Promise<void> {
     const before = this.#before
     this.#before = null
     const after = before && (await this.#read())
     if (before && after && after !== before)
-      await this.#record(before, after).catch((error: unknown) => this.#report(error))
+      await this.#record(before, after, written).catch((error: unknown) => this.#report(error))
     rmSync(this.#trace, { force: true })
   }
 
@@ -65,9 +66,10 @@ export class GitRecord {
     return this.end()
   }
 
-  async #record(before: GitState, after: GitState): Promise<void> {
+  async #record(before: GitState, after: GitState, written: readonly string[]): Promise<void> {
     const [db, id, { directory }] = [this.#db, this.#commitId, this.#workspace.record]
-    const changes = await tracedChanges(directory, this.#trace, before, after)
+    const traced = await tracedChanges(directory, this.#trace, before, after)
+    const changes = uniqBy([...traced, ...writtenChanges(written, before, after)], ({ key }) => key)
     if (changes.length === 0) return
     await keepObjects(directory, id, changes)
     const all = joined([...db.git.changesOf(id), ...changes])

@@ -14,7 +14,7 @@ export function dollarsLeft(db: Db, { limits }: Settings, sessionId: string): nu
 }
 
 /** All that the agent's process is given for a turn. */
-export function jobFor(db: Db, settings: Settings, turn: CommitOf<'turn'>, { runner, input }: Message): Job {
+export function jobFor(db: Db, settings: Settings, turn: CommitOf<'turn'>, { runner, input, approve }: Message): Job {
   if (runner.command) return { type: 'command', command: runner.command }
   const branch = db.branches.get(turn.branchId)
   const { trusted } = db.projects.get(db.sessions.projectIdOf(branch))
@@ -39,6 +39,7 @@ export function jobFor(db: Db, settings: Settings, turn: CommitOf<'turn'>, { run
     model: runner.model,
     messages: messagesAt(db, turn.id).map(({ message }) => message),
     maxSteps: limits.stepsPerTurn,
+    hasSandbox: approve === 'auto' && process.platform !== 'win32',
     canSpawn: branch.depth < subAgents.depth,
     trusted,
   }

@@ -7,6 +7,7 @@ import type { BranchFiles } from '../graph/branch-files.ts'
 import type { BranchLocks } from '../graph/branch-locks.ts'
 import type { Forecasts } from '../graph/forecast.ts'
 import type { Operations } from '../operations/run.ts'
+import type { Sandboxes } from '../sandbox/sandboxes.ts'
 import type { Background } from '../system/background.ts'
 import type { Environment } from '../system/environment.ts'
 import type { Events } from '../system/events.ts'
@@ -23,6 +24,7 @@ export interface TurnNeeds {
   readonly files: BranchFiles
   readonly operations: Operations
   readonly approvals: Approvals
+  readonly sandboxes: Sandboxes
   readonly forecasts: Forecasts
   readonly checks: Checks
   readonly outlook: Outlook

@@ -12,6 +12,7 @@ import type { HeldBranch } from '../graph/branch-locks.ts'
 import { conversationFrom } from '../graph/lines.ts'
 import { keepDefaults } from '../graph/sessions.ts'
 import { operationFor } from '../operations/log.ts'
+import { unseen } from '../sandbox/watch.ts'
 import { isWithin } from '../system/paths.ts'
 import { setupFailure } from '../workspaces/setup/setup.ts'
 import { TurnBackup } from './backup.ts'
@@ -22,6 +23,7 @@ import type { Message } from './message.ts'
 import type { TurnNeeds, Uses } from './needs.ts'
 import { ReplyStream } from './reply-stream.ts'
 import { titleOf } from './runner.ts'
+import { Watches } from './watches.ts'
 
 type RunNeeds = Omit<TurnNeeds, 'files' | 'checks' | 'outlook' | 'environment' | 'leaving'>
 type Turn = CommitOf<'turn'>
@@ -49,6 +51,7 @@ export async function runTurn(
   const reply = new ReplyStream(needs, opened)
   let backup: TurnBackup | undefined
   let git: GitRecord | undefined
+  let watches: Watches | undefined
   let end: TurnEnd
   // Approvals and locks that a dead agent was waiting for must not outlive it.
   const over = new AbortController()
@@ -63,7 +66,8 @@ export async function runTurn(
     const job = jobFor(db, settings(), commit, message)
     const env = { ...runner.env, ...git.env, PLEACH_PORT: String(port), PLEACH_TURN: message.id }
     const signal = AbortSignal.any([stop.signal, over.signal])
-    const host = hostFor(needs, order, { commit, reply, backup, git, signal }, { root, cwd, env })
+    watches = new Watches(needs, { commit, message, workspace, env, signal })
+    const host = hostFor(needs, order, { commit, reply, backup, git, watches, signal }, { root, cwd, env })
     stop.signal.throwIfAborted()
     end = await agents.runTurn({ job, conversationId: held.branchId, root, cwd, env }, host, stop.signal)
   } catch (error) {
@@ -78,8 +82,9 @@ export async function runTurn(
   if (refusal) end = { type: 'failed', message: refusal }
   let files: TurnFiles | null = null
   try {
-    await git?.end()
-    files = (await backup?.finish(() => 'everything')) ?? null
+    const seen = (await watches?.close()) ?? unseen
+    await git?.end(seen.git)
+    files = (await backup?.finish(() => seen.written)) ?? null
   } catch (error) {
     const cause = "The files could not be backed up, so a revert may miss some of this turn's changes."
     end = { type: 'failed', message: `${cause} ${messageOf(error)}` }
@@ -156,16 +161,17 @@ async function workingFolder(db: Db, root: string, commit: Turn, subfolder: stri
   return folder
 }
 
-type Running = { commit: Turn; reply: ReplyStream; backup: TurnBackup; git: GitRecord; signal: AbortSignal }
+type Running = { commit: Turn; reply: ReplyStream; backup: TurnBackup; git: GitRecord; watches: Watches; signal: AbortSignal }
 
 function hostFor(
   { db, approvals, forecasts, settings }: Uses<'db' | 'approvals' | 'forecasts' | 'settings'>,
   { message, spawnAgent }: TurnOrder,
-  { commit, reply, backup, git, signal }: Running,
+  { commit, reply, backup, git, watches, signal }: Running,
   place: Place,
 ): TurnHost {
   const { id, branchId, sessionId } = commit
   return {
+    ...watches.calls,
     part: (index, part) => reply.set(index, part),
     append: (index, text) => reply.append(index, text),
     instructions: (sent) =>
@@ -184,7 +190,10 @@ function hostFor(
     },
     wrote: (callId, paths) => backup.report(callId, paths),
     async endWrite(callId) {
-      await git.end().finally(() => backup.end(callId, 'everything'))
+      const seen = watches.close(callId)
+      // Both are asked at once, so that a turn which ends meanwhile waits for them.
+      const recorded = git.end(seen.then((each) => each.git))
+      await Promise.all([recorded, backup.end(callId, Promise.allSettled([recorded]).then(async () => (await seen).written))])
       forecasts.renewSoon(sessionId)
     },
     dollarsLeft: async () => dollarsLeft(db, settings(), sessionId),

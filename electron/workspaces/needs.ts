@@ -1,5 +1,6 @@
 import type { Settings } from '../../shared/settings.ts'
 import type { Db } from '../db/database.ts'
+import type { Sandboxes } from '../sandbox/sandboxes.ts'
 import type { Snapshots } from '../snapshots/snapshots.ts'
 import type { Background } from '../system/background.ts'
 import type { Environment } from '../system/environment.ts'
@@ -11,6 +12,7 @@ export interface WorkspaceNeeds {
   readonly db: Db
   readonly home: Home
   readonly snapshots: Snapshots
+  readonly sandboxes: Sandboxes
   readonly events: Events
   readonly environment: Environment
   readonly background: Background

@@ -8,6 +8,7 @@ import { readHead, type GitState } from '../git/state/changes.ts'
 import { GitStateCache } from '../git/state/read.ts'
 import type { Launch } from '../processes/launch.ts'
 import { ownedByHost } from '../processes/owner.ts'
+import type { Sandbox } from '../sandbox/sandbox.ts'
 import type { Store } from '../snapshots/store.ts'
 import type { Tracker } from '../snapshots/tracker.ts'
 import { unlessAborted } from '../system/abort.ts'
@@ -39,10 +40,6 @@ export class Workspace {
   readonly tasks: Tasks
   readonly log: Record<LogSource, string> = { setup: '', run: '' }
   terminal: Terminal | undefined
-  /** The commands that these turns left running in the sandbox, as people know them. */
-  leftovers: (commitIds: readonly string[]) => string[] = () => []
-  /** Ends them, and has their last writes recorded. True if there were any. Its caller holds the lease. */
-  stopLeftovers: (commitIds: readonly string[]) => Promise<boolean> = async () => false
   readonly #needs: WorkspaceNeeds
   readonly #locks = new Locks()
   readonly #git = new GitStateCache()
@@ -142,12 +139,27 @@ export class Workspace {
   }
 
   async verified(): Promise<void> {
-    await this.#verified
+    await Promise.all([this.#verified, this.#sandbox?.settle()])
+  }
+
+  /** The commands that these turns left running in the sandbox, as people know them. */
+  leftovers(commitIds: readonly string[]): string[] {
+    return this.#sandbox?.leftovers(commitIds) ?? []
+  }
+
+  /** Ends them, and has their last writes recorded. True if there were any. Its caller holds the lease. */
+  async stopLeftovers(commitIds: readonly string[]): Promise<boolean> {
+    return (await this.#sandbox?.stopLeftovers(commitIds)) ?? false
+  }
+
+  get #sandbox(): Sandbox | undefined {
+    return this.#needs.sandboxes.find(this.id)
   }
 
   /** For a turn's tool call, which waits as long as it takes. `stop` ends the turn, should the user ask for that. */
   async acquire(signal?: AbortSignal, stop?: () => Promise<unknown>): Promise<Lease> {
     const unlock = await unlessAborted(this.#locks.acquire('write'), signal, (late) => late())
+    await this.#sandbox?.settle()
     this.#stopWriter = stop
     let isHeld = true
     return {

@@ -6,7 +6,8 @@ import { messageOf, PleachError } from '../../../shared/errors.ts'
 import type { Variables } from '../../system/environment.ts'
 import { findProgram } from '../../system/find-program.ts'
 import { version } from '../../system/version.ts'
-import { launch, type Exit, type Launch } from '../../processes/launch.ts'
+import { launch, type Exit, type Launch, type Launched } from '../../processes/launch.ts'
+import { launchThrough, type Routing, type Streams } from '../../processes/route.ts'
 import type { AcpAgent } from '../turn.ts'
 
 const greetingMs = 60_000
@@ -15,6 +16,7 @@ const leavingMs = 2000
 const authRequired = acp.RequestError.authRequired().code
 
 export interface AgentLaunch extends Pick<Launch, 'cwd' | 'owner'> {
+  readonly routing?: Routing
   readonly agent: AcpAgent
   readonly env: Variables
 }
@@ -35,8 +37,7 @@ export async function withAgent<Result>(
   work: (connected: Connected) => Promise<Result>,
 ): Promise<Result> {
   const { name } = spec.agent
-  const { child, pid, exited, end, lastErrors } = launch({ ...spec, command: await commandOf(spec) }, 'pipe')
-  const { stdin, stdout } = child as ChildProcessWithoutNullStreams
+  const { stdin, stdout, pid, exited, end, lastErrors } = await start(spec)
   if (pid === undefined) throw new PleachError('AgentError', `${name} ${(await exited).how}.`)
 
   const connection = client.connect(
@@ -72,6 +73,14 @@ export async function withAgent<Result>(
 
 export function needsSignIn(error: unknown): boolean {
   return error instanceof acp.RequestError && error.code === authRequired
+}
+
+async function start(spec: AgentLaunch): Promise<Launched & Streams> {
+  const whole = { ...spec, command: await commandOf(spec) }
+  if (spec.routing) return launchThrough(whole, spec.routing, { takesInput: true })
+  const { child, ...launched } = launch(whole, 'pipe')
+  const { stdin, stdout } = child as ChildProcessWithoutNullStreams
+  return { ...launched, stdin, stdout }
 }
 
 async function commandOf({ agent, env, cwd }: AgentLaunch): Promise<string[]> {

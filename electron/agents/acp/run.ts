@@ -9,6 +9,7 @@ import { runaway } from '../output.ts'
 import type { Turn } from '../protocol.ts'
 import { maskSecrets } from '../secrets.ts'
 import type { AcpJob, TurnEnd } from '../turn.ts'
+import { routingFor } from '../watched.ts'
 import { withAgent, type Connected } from './connection.ts'
 import { mcpServersFor } from './mcp-servers.ts'
 import { toApprovalRequest, toOutcome } from './permissions.ts'
@@ -43,7 +44,8 @@ export async function runAcpTurn(given: Turn<AcpJob>): Promise<TurnEnd> {
     .onRequest(acp.methods.client.session.requestPermission, ({ params }) => onPermission(turn, params))
   signal.addEventListener('abort', () => setTimeout(() => giveUp.abort(), turn.session ? cancelMs : 0).unref())
   await host.beginWrite('turn', [])
-  const launch = { agent: job.agent, cwd, env, owner: host }
+  const routing = await routingFor(host, 'turn', { line: job.agent.command.join(' '), env, sandboxed: false })
+  const launch = { agent: job.agent, cwd, env, owner: host, routing }
   const stopReason = await withAgent(launch, client, giveUp.signal, (connected) => converse(turn, connected))
   if (stopReason === 'end_turn' && !signal.aborted) return { type: 'done' }
   if (stopReason === 'end_turn' || stopReason === 'cancelled') return { type: 'interrupted' }

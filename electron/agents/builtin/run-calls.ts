@@ -63,9 +63,10 @@ function callFor(turn: BuiltInTurn, index: number, { callId, name, title }: Tool
   }
   return {
     ...turn,
+    callId,
     output: new Output(turn, turn.limit, (text) => reply.append(index, text)),
-    async approve(kind, detail) {
-      const refusal = await host.approve({ callId, tool: name, kind, title, detail: maskSecrets(detail, secrets) })
+    async approve(kind, detail, where) {
+      const refusal = await host.approve({ callId, tool: name, kind, title, ...where, detail: maskSecrets(detail, secrets) })
       if (refusal !== null) throw new Denied(refusal)
     },
     async writing(paths, write) {

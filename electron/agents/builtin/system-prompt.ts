@@ -6,6 +6,7 @@ import { maskSecrets } from '../secrets.ts'
 import { shellProgram } from '../../processes/shell.ts'
 import { decode } from '../../system/encoding.ts'
 import { realPathOf, workspacePath } from './tools/paths.ts'
+import { aboutSandbox } from './tools/sandbox-notes.ts'
 
 const longestInstructions = 40_000
 
@@ -20,11 +21,11 @@ const conduct = `You are the coding agent in Pleach, working on the user's proje
 - End with a short account of what you did, in Markdown.`
 
 /** The same for every step and turn of a day, so that providers can cache it. */
-export function systemPrompt({ root, cwd, secrets }: TurnWork): string {
+export function systemPrompt({ root, cwd, secrets, job }: TurnWork): string {
   const date = new Date().toISOString().slice(0, 10)
   const place = `Workspace: ${root}\nWorking folder: ${cwd}\nSystem: ${process.platform}, ${shellProgram}\nDate: ${date}`
   const guides = foldersDownTo(root, cwd).flatMap((folder) => instructionsIn(folder, root))
-  return maskSecrets([conduct, place, ...guides].join('\n\n'), secrets).toWellFormed()
+  return maskSecrets([conduct, ...(job.type === 'model' && job.hasSandbox ? [aboutSandbox] : []), place, ...guides].join('\n\n'), secrets).toWellFormed()
 }
 
 function foldersDownTo(root: string, folder: string): string[] {

@@ -5,6 +5,7 @@ import { newId } from '../../system/ids.ts'
 import { longestOutput, Output } from '../output.ts'
 import type { Turn } from '../protocol.ts'
 import type { CommandJob, TurnEnd } from '../turn.ts'
+import { remarksOn, routingFor } from '../watched.ts'
 
 /** A turn made by the user's own command, which needs no approval and has no time limit. */
 export async function runCommandJob(turn: Turn<CommandJob>): Promise<TurnEnd> {
@@ -21,12 +22,14 @@ export async function runCommandJob(turn: Turn<CommandJob>): Promise<TurnEnd> {
   host.part(0, { ...call, status: 'pending', output: '' })
   await host.beginWrite(call.callId, [])
   host.part(0, { ...call, status: 'running', output: '' })
+  const routing = await routingFor(host, call.callId, { line: title, env, sandboxed: job.sandboxed ?? false })
   const output = new Output(turn, longestOutput, (text) => host.append(0, text))
   const { status, how, leftRunning } = await runCommand({
-    ...job,
+    command: job.command,
     cwd,
     env,
     owner: host,
+    routing,
     signal,
     onOutput: output.write,
   })
@@ -34,5 +37,7 @@ export async function runCommandJob(turn: Turn<CommandJob>): Promise<TurnEnd> {
   host.part(0, { ...call, status: status === 0 ? 'done' : 'failed', output: stripVTControlCharacters(output.text()) })
   const note = output.streamNote()
   if (note !== null) host.part(1, { type: 'notice', step: 0, text: note })
-  return status === 0 ? { type: 'done' } : { type: 'failed', message: `The command ${how}.` }
+  if (status === 0) return { type: 'done' }
+  const remarks = routing ? await remarksOn(host, call.callId, { failed: true }) : []
+  return { type: 'failed', message: [`The command ${how}.`, ...remarks].join(' ') }
 }

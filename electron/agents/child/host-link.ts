@@ -5,10 +5,13 @@ import { questions, type AgentCalls, type HostCalls } from '../protocol.ts'
 /** Every message wakes the host and the page, so text that comes faster than this travels in fewer, longer pieces. */
 const gatherMs = 50
 
+/** A stopped command must still be found, ended and backed up. */
+const outlastStop = new Set<keyof HostCalls>(['realPid', 'remarks', 'endWrite'])
+
 /** What this process must end itself if the host dies. */
 export const liveGroups = new Set<number>()
 
-/** Runs `work` with the host as one piece of work sees it. A stop ends every wait but that for the snapshot after a write. */
+/** Runs `work` with the host as one piece of work sees it. A stop ends most waits. */
 export async function withHost<Result>(
   rpc: BirpcReturn<HostCalls, AgentCalls>,
   signal: AbortSignal,
@@ -46,7 +49,7 @@ export async function withHost<Result>(
     // Nothing overtakes gathered text, and nothing late lands in the next piece of work.
     sendGathered()
     if (!questions.has(method)) return over || rpc.$callRaw({ method, args, event: true })
-    if (method === 'endWrite') return rpc.$callRaw({ method, args })
+    if (outlastStop.has(method)) return rpc.$callRaw({ method, args })
     return signal.aborted ? Promise.reject(signal.reason) : unlessAborted(rpc.$callRaw({ method, args }), signal)
   }
   const get = (_: unknown, method: keyof HostCalls): unknown => special[method] ?? ((...args: []) => call(method, args))

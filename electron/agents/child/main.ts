@@ -1,5 +1,6 @@
+import { connect } from '../../processes/channel.ts'
 import { endProcessTree } from '../../processes/groups.ts'
-import { connect, type AgentCalls, type HostCalls, type Work, type WorkEnd } from '../protocol.ts'
+import type { AgentCalls, HostCalls, Work, WorkEnd } from '../protocol.ts'
 import { liveGroups, withHost } from './host-link.ts'
 
 // An agent's process. It opens neither the database nor the store, and loads a job's code only when it gets one.

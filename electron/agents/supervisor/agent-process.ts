@@ -1,8 +1,9 @@
 import type { BirpcReturn } from 'birpc'
 import { messageOf } from '../../../shared/errors.ts'
+import { connect } from '../../processes/channel.ts'
 import { launch, type Launch } from '../../processes/launch.ts'
 import { entryPoint } from '../../system/entry-points.ts'
-import { connect, questions, type AgentCalls, type HostCalls, type Work, type WorkEnd } from '../protocol.ts'
+import { questions, type AgentCalls, type HostCalls, type Work, type WorkEnd } from '../protocol.ts'
 import type { ShellGroups } from './shell-groups.ts'
 
 const stopGraceMs = 8000

@@ -4,13 +4,16 @@ import { PleachError } from '../../../shared/errors.ts'
 import type { Settings } from '../../../shared/settings.ts'
 import type { Db } from '../../db/database.ts'
 import type { WorkspaceRecord } from '../../db/workspaces.ts'
+import type { Route } from '../../processes/route.ts'
+import type { Sandboxes } from '../../sandbox/sandboxes.ts'
+import type { Watch } from '../../sandbox/watch.ts'
 import type { Background } from '../../system/background.ts'
 import type { Variables } from '../../system/environment.ts'
 import type { Events } from '../../system/events.ts'
 import type { Home } from '../../system/home.ts'
 import { endRecordedGroups, ownedByHost } from '../../processes/owner.ts'
 import { ProcessPool } from './process-pool.ts'
-import type { Completion, HostCalls, ProviderCalls, Question, TurnWork } from '../protocol.ts'
+import type { Completion, HostCalls, ProviderCalls, Question, TurnWork, WorkEnd } from '../protocol.ts'
 import { resolveModel } from '../providers/access.ts'
 import { Keys } from '../providers/keys.ts'
 import { Limiter } from '../providers/limiter.ts'
@@ -21,6 +24,7 @@ interface AgentsNeeds {
   readonly db: Db
   readonly home: Home
   readonly events: Events
+  readonly sandboxes: Sandboxes
   readonly settings: () => Settings
   readonly background: Background
 }
@@ -93,7 +97,7 @@ export class Agents {
   async runCheck(check: CheckRun): Promise<{ passed: boolean; exited: boolean; output: string }> {
     const { command, cwd, env } = check
     const root = check.workspace.directory
-    const work = await this.#turnWork({ job: { type: 'command', command }, conversationId: '', root, cwd, env })
+    const work = await this.#turnWork({ job: { type: 'command', command, sandboxed: check.confined }, conversationId: '', root, cwd, env })
     const timeUp = AbortSignal.timeout(Math.ceil(work.shellSeconds * 1000))
     let output = ''
     let exited = false
@@ -104,7 +108,12 @@ export class Agents {
     }
     // A check is no turn: its caller holds the workspace and takes the snapshots.
     const calls = { part, append: (_: number, text: string) => check.onOutput?.(text), beginWrite: async () => {} }
-    const end = await this.#pool.run(work, calls, AbortSignal.any([timeUp, check.signal ?? timeUp]))
+    const run = (watch?: Watch): Promise<WorkEnd> => {
+      const watched = { realPid: async (_: string, inner: number) => watch?.realPid(inner), remarks: async () => watch?.remarks() ?? [] }
+      const route = async (): Promise<Route | null> => watch?.route ?? null
+      return this.#pool.run(work, { ...calls, ...watched, route }, AbortSignal.any([timeUp, check.signal ?? timeUp]))
+    }
+    const end = await (check.confined ? this.#needs.sandboxes.confine(check.workspace, command, env, run) : run())
     if (end.type === 'done') return { passed: true, exited, output }
     const cause = 'message' in end ? end.message : `The check was stopped; its limit is ${work.shellSeconds} seconds.`
     return { passed: false, exited: exited && end.type === 'failed', output: `${output}\n${cause}`.trim() }

@@ -152,3 +152,15 @@ export async function tracedChanges(
   const head = (all.get('HEAD') ?? []).map((change) => ({ ...change, ...made }))
   return [...own, ...head, ...(all.get('staged') ?? []), ...(all.get('underWay') ?? [])]
 }
+
+/** The changes to refs whose files a sandbox is known to have replaced, even with a git that left no trace. */
+export function writtenChanges(files: readonly string[], earlier: GitState, later: GitState): GitChange[] {
+  if (files.every((file) => file === 'index')) return []
+  const written = new Set(files)
+  const movesHead = written.has('HEAD') || written.has(readHead(later.values.HEAD).ref)
+  return changesBetween(earlier, later).filter((change) => {
+    const kind = kindOf(change)
+    if (kind === 'refs') return written.has(change.key) || (change.after === null && written.has('packed-refs'))
+    return kind === 'stash' ? written.has('refs/stash') : movesHead
+  })
+}

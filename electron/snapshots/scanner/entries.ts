@@ -20,12 +20,15 @@ export interface Uncaptured extends FolderEntry {
   /** Differs when what could be seen of it differs. */
   readonly stamp: string
   readonly watchers: readonly FSWatcher[]
+  /** A tool can make it again, so that losing it loses nothing. */
+  readonly expendable?: boolean
 }
 
 export interface LeftOut {
   readonly reason: string
   /** The folder that is over the budget. It is listed in place of the many paths in it. */
   readonly listedAs?: string
+  readonly expendable?: boolean
 }
 
 export class Folder implements FolderEntry {

@@ -31,6 +31,8 @@ export class Inventory {
   readonly top = new Folder(null, '')
   /** The folders that hold a `.git`. */
   readonly repositories = new Set<Folder>()
+  /** The paths that are not captured, and that nothing can make again. */
+  readonly irreplaceable = new Set<string>()
   readonly budget = new Budget()
   readonly files = { ignored: 0, others: 0 }
   /** While a verifying walk runs: the paths that were marked since it began, and whether by a watch. */
@@ -67,6 +69,7 @@ export class Inventory {
     if (old) this.#forget(path, old, { wasDeleted: !quiet && !entry, hasLeft: !quiet && hasLeft(old, entry) })
     if (entry) folder.entries.set(name, entry)
     else folder.entries.delete(name)
+    if (entry?.kind === 'uncaptured' && !entry.expendable) this.irreplaceable.add(path)
     if (isLeaf(entry)) this.files[entry.ignored ? 'ignored' : 'others']++
     if (!old || !entry || !isEncodedAlike(old, entry)) folder.invalidate()
     if (quiet) return
@@ -113,6 +116,7 @@ export class Inventory {
 
   #forget(path: string, entry: Entry, how: { wasDeleted: boolean; hasLeft: boolean }): void {
     if (entry.kind === 'uncaptured') {
+      this.irreplaceable.delete(path)
       for (const watcher of entry.watchers) this.#watches.remove(watcher)
       return
     }

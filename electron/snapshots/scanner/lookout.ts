@@ -13,10 +13,10 @@ export function lookOutFor(
   parent: Folder,
   name: string,
   stats: Stats,
-  { reason }: LeftOut,
+  { reason, expendable }: LeftOut,
 ): Uncaptured {
   // An ignored folder may have thousands of folders at its top, so those get no lookout of their own.
-  if (parent.leftOut || !stats.isDirectory()) return uncaptured(reason, true, stampOf(stats))
+  if (parent.leftOut || !stats.isDirectory()) return { ...uncaptured(reason, true, stampOf(stats)), expendable }
   const path = childOf(parent.path, name)
   const onChange = (): void => {
     inventory.report(path, reason)
@@ -37,5 +37,5 @@ export function lookOutFor(
       if (found.isDirectory() && folders.length < foldersLookedAt) folders.push(childOf(folder, inner))
     }
   }
-  return { ...uncaptured(reason, true, `${entries} ${times}`), watchers }
+  return { ...uncaptured(reason, true, `${entries} ${times}`), watchers, expendable }
 }

@@ -21,6 +21,7 @@ const calls = {
   suspect: async (key: string, root: string) => (await scans.get(key)?.suspect(root)) ?? false,
   snapshotSuspects: (key: string, request: ScanRequest) => scanOf(key, request).snapshotSuspects(request),
   unwatch: (key: string, folders: readonly string[]) => scans.get(key)?.unwatch(folders),
+  irreplaceable: (key: string) => scans.get(key)?.irreplaceable,
   forget(key: string): void {
     scans.get(key)?.close()
     scans.delete(key)

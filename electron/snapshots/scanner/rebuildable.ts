@@ -42,6 +42,11 @@ export function isRebuildable(root: string, path: string, { outermost }: { outer
   return holdsAny(path, markers) || holdsAny(parentOf(path), besideProjectFile.get(name))
 }
 
+/** By its names alone, without a look at the disk. */
+export function isInToolFolder(path: string): boolean {
+  return path.split('/').some((name) => toolFolders.has(name))
+}
+
 /** Whether the folder's own `.gitignore` hides all of it, as tools arrange for what they make. */
 export function ignoresItself(root: string, path: string): boolean {
   const file = onDisk(root, childOf(path, '.gitignore'))

@@ -117,6 +117,10 @@ export class Scan {
     }
   }
 
+  get irreplaceable(): string[] {
+    return [...this.#inventory.irreplaceable].sort()
+  }
+
   close(): void {
     this.#inventory.close()
   }

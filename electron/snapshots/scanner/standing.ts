@@ -6,7 +6,7 @@ import type { Pass } from './pass.ts'
 import { ignoresItself, isRebuildable } from './rebuildable.ts'
 
 export const gitData: LeftOut = { reason: "Git's own data is not backed up." }
-const rebuildable: LeftOut = { reason: 'Dependencies, build output and caches are not backed up.' }
+const rebuildable: LeftOut = { reason: 'Dependencies, build output and caches are not backed up.', expendable: true }
 
 type Standing = Pick<Folder, 'ignored' | 'matched' | 'leftOut'>
 

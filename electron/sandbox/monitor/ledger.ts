@@ -1,0 +1,113 @@
+import { lstatSync, readdirSync, readFileSync, type Stats } from 'node:fs'
+import type { Written } from '../../processes/writers.ts'
+import { ancestorsOf, onDisk } from '../../snapshots/paths.ts'
+import { isOutOfReach, failedWith, unless } from '../../system/error-codes.ts'
+import type { Attempt } from './attempt.ts'
+import { processesTagged } from './tags.ts'
+import { readLink } from './view.ts'
+
+/** Something that a command should hear of. One that is not `certain` matters only if the command fails. */
+export interface Remark {
+  readonly text: string
+  readonly certain: boolean
+}
+
+export interface Seen {
+  /** Null if the monitor may have missed a write. */
+  readonly written: Written | null
+  /** The files of git's state that were replaced or removed, such as `HEAD` and `refs/heads/main`. */
+  readonly git: readonly string[]
+}
+
+const mostRemarks = 12
+const settleMs = 200
+const mostUnsettled = 2000
+
+const isGone = (error: unknown): boolean => isOutOfReach(error) || failedWith(error, 'ESRCH')
+const stampOf = (stats: Stats | undefined): string => (stats ? `${stats.ino} ${stats.ctimeMs}` : '')
+
+/** What the processes of one call have written in a workspace. */
+export class Ledger {
+  readonly remarks = new Map<string, Remark>()
+  readonly git = new Set<string>()
+  /** The monitor could not read a process, or a process asked a service to act for it. */
+  doubt: 'missed' | 'delegated' | null = null
+  lastWriteAt = Date.now()
+  readonly #root: string
+  readonly #isOwn: (tag: number) => boolean
+  readonly #openedAt = Date.now()
+  readonly #paths = new Set<string>()
+  readonly #trees = new Set<string>()
+  readonly #shared = new Set<string>()
+  /** Files that may still be open, and the thread that last opened each. */
+  readonly #unsettled = new Map<string, number>()
+  /** How each file stood once its writers had closed it. A change after that is somebody else's. */
+  readonly #settled = new Map<string, string>()
+  readonly #timer = setInterval(() => this.#settle(), settleMs)
+
+  constructor(root: string, isOwn: (tag: number) => boolean) {
+    this.#root = root
+    this.#isOwn = isOwn
+  }
+
+  note({ act, thread, path, stats, target }: Attempt): void {
+    const isMove = act === 'rename' && stats?.isDirectory() === true
+    if (act !== 'link') this.#touch(path, stats, thread, isMove)
+    else this.#settled.delete(path.slice(this.#root.length + 1))
+    if (target) this.#touch(target.path, target.stats, thread, isMove)
+  }
+
+  /** One of each `topic` is kept. */
+  remark(topic: string, text: string, certain: boolean): void {
+    if (this.remarks.size < mostRemarks && !this.remarks.has(topic)) this.remarks.set(topic, { text, certain })
+  }
+
+  close(): Seen {
+    clearInterval(this.#timer)
+    for (const [path, stamp] of this.#settled) if (stamp !== stampOf(this.#stat(path))) this.#shared.add(path)
+    const shared = [...this.#shared].filter((path) => !ancestorsOf(path).some((folder) => this.#trees.has(folder)))
+    const written = { paths: [...this.#paths], trees: [...this.#trees], shared, delegated: this.doubt === 'delegated' }
+    return { written: this.doubt === 'missed' ? null : written, git: [...this.git] }
+  }
+
+  #touch(whole: string, stats: Stats | undefined, thread: number, isMove: boolean): void {
+    if (!whole.startsWith(this.#root) || whole[this.#root.length] !== '/') return
+    const path = whole.slice(this.#root.length + 1)
+    const settled = this.#settled.get(path)
+    if (stats?.isFile() && stats.nlink === 1) {
+      const isOthers = settled === undefined ? !this.#paths.has(path) && stats.ctimeMs > this.#openedAt + 1 : settled !== stampOf(stats)
+      if (isOthers) this.#shared.add(path)
+    }
+    this.#settled.delete(path)
+    this.#paths.add(path)
+    if (isMove) this.#trees.add(path)
+    if (this.#unsettled.size < mostUnsettled || this.#unsettled.has(path)) this.#unsettled.set(path, thread)
+    this.lastWriteAt = Date.now()
+  }
+
+  #stat(path: string): Stats | undefined {
+    return unless(isOutOfReach, () => lstatSync(onDisk(this.#root, path), { throwIfNoEntry: false }))
+  }
+
+  #settle(): void {
+    if (this.#unsettled.size === 0 || Date.now() - this.lastWriteAt < settleMs / 2) return
+    // A thread that is running may not yet have made the call that it was allowed.
+    const running = new Set([...new Set(this.#unsettled.values())].filter(isRunning))
+    const open = new Set(processesTagged(this.#isOwn).flatMap(openFilesOf))
+    for (const [path, thread] of this.#unsettled) {
+      if (running.has(thread) || open.has(`${this.#root}/${path}`)) continue
+      this.#unsettled.delete(path)
+      const stats = this.#stat(path)
+      if (stats?.isFile() && stats.nlink === 1) this.#settled.set(path, stampOf(stats))
+    }
+  }
+}
+
+function isRunning(thread: number): boolean {
+  return /\) [RD] [^)]*$/.test(unless(isGone, () => readFileSync(`/proc/${thread}/stat`, 'latin1')) ?? '')
+}
+
+function openFilesOf(pid: number): string[] {
+  const descriptors = unless(isGone, () => readdirSync(`/proc/${pid}/fd`)) ?? []
+  return descriptors.flatMap((fd) => unless(isGone, () => readLink(`/proc/${pid}/fd/${fd}`)) ?? [])
+}

@@ -1,0 +1,80 @@
+import { closeSync } from 'node:fs'
+import { ioctl, ioctlWithFlags, koffi, ppoll } from '../../system/linux.ts'
+
+// The monitor's end of a filter, as seccomp_unotify(2) describes it.
+
+/** A system call that waits for its answer. */
+export interface Waiting {
+  readonly id: bigint
+  readonly thread: number
+  readonly number: number
+  readonly args: BigUint64Array
+}
+
+/** Let the kernel make the call, fail it or end it with `result`, or hand over a file that the monitor has opened. */
+export type Answer = 'proceed' | { readonly result: number } | { readonly file: number; readonly closeOnExec: boolean }
+
+const requests = { receive: 0xc050_2100, send: 0xc018_2101, addFile: 0x4018_2103, setFlags: 0x4008_2104 }
+const [readable, hungUp] = [0x1, 0x10]
+/** A program that writes once mostly writes again, and waiting here spares each of its calls a turn of the event loop. */
+const linger = BigInt64Array.of(0n, 200_000n)
+const longestRun = 256
+
+const received = new BigUint64Array(10)
+const receivedWords = new Int32Array(received.buffer)
+const reply = new DataView(new ArrayBuffer(24))
+const replyBytes = new Uint8Array(reply.buffer)
+
+export class Listener {
+  readonly #fd: number
+  readonly #poll: { close(): void }
+  readonly #onCall: (call: Waiting) => void
+  readonly #onEnd: () => void
+  #closed = false
+
+  /** `onEnd` is called once no process has the filter any more. */
+  constructor(fd: number, onCall: (call: Waiting) => void, onEnd: () => void) {
+    this.#fd = fd
+    this.#onCall = onCall
+    this.#onEnd = onEnd
+    // From Linux 6.6 the two ends can wake each other on one processor, which is several times faster.
+    ioctlWithFlags(fd, requests.setFlags, 1)
+    this.#poll = koffi().node.poll(fd, { readable: true }, () => this.#serve())
+  }
+
+  answer({ id }: Waiting, answer: Answer): void {
+    replyBytes.fill(0)
+    reply.setBigUint64(0, id, true)
+    if (answer === 'proceed') reply.setUint32(20, 1, true)
+    else if ('result' in answer) reply.setInt32(16, answer.result, true)
+    else {
+      const [andAnswer, closeOnExec] = [2, 0o2000000]
+      reply.setUint32(8, andAnswer, true)
+      reply.setUint32(12, answer.file, true)
+      reply.setUint32(20, answer.closeOnExec ? closeOnExec : 0, true)
+      const result = ioctl(this.#fd, requests.addFile, replyBytes)
+      closeSync(answer.file)
+      if (result < 0) this.answer({ id } as Waiting, { result })
+      return
+    }
+    // It fails only for a process that was killed as it waited.
+    if (!this.#closed) ioctl(this.#fd, requests.send, replyBytes)
+  }
+
+  #serve(): void {
+    const watched = Int32Array.of(this.#fd, readable)
+    for (let served = 0; served < longestRun && ppoll(watched, 1, linger.slice(), null) > 0; served++) {
+      if ((watched[1]! >> 16) & hungUp) return this.#close()
+      received.fill(0n)
+      if (ioctl(this.#fd, requests.receive, received) < 0) continue
+      this.#onCall({ id: received[0]!, thread: receivedWords[2]!, number: receivedWords[4]!, args: received.slice(4) })
+    }
+  }
+
+  #close(): void {
+    this.#closed = true
+    this.#poll.close()
+    closeSync(this.#fd)
+    this.#onEnd()
+  }
+}

@@ -1,0 +1,82 @@
+import { once } from 'node:events'
+import { rmSync } from 'node:fs'
+import { Worker } from 'node:worker_threads'
+import { connect } from '../../processes/channel.ts'
+import { entryPoint } from '../../system/entry-points.ts'
+import { failedWith, unless } from '../../system/error-codes.ts'
+import type { Layout } from '../layout.ts'
+import type { Terms } from './confinement.ts'
+import { Ledger, type Remark, type Seen } from './ledger.ts'
+import { Listener } from './listener.ts'
+import { observe } from './observed.ts'
+import { Sandboxed } from './sandboxed.ts'
+import { tagOf } from './tags.ts'
+import { View } from './view.ts'
+
+// The monitor's process. It answers the filter of every sandbox, and that of the commands which are only observed.
+
+export interface MonitorEvents {
+  /** A process that a call left behind waits to write, until a ledger is opened for its sandbox. */
+  lateWrite(sandbox: string, tag: number): void
+  /** An observed command ran a program that gains privileges, which no filtered process can. */
+  lackedPrivileges(tag: number, program: string): void
+}
+
+delete process.env.ELECTRON_RUN_AS_NODE
+const [folder = ''] = process.argv.slice(2)
+const sandboxes = new Map<string, Sandboxed>()
+const ledgers = new Map<number, Ledger>()
+let launcher: Worker | undefined
+
+const calls = {
+  /** Starts the launcher of observed commands. As their ancestor, this process may read their memory. */
+  async listenAt(socket: string): Promise<void> {
+    launcher = new Worker(entryPoint('observer'), { workerData: socket, resourceLimits: { maxYoungGenerationSizeMb: 2 } })
+    const [fd] = (await once(launcher, 'message')) as [number]
+    const view = new View(process.pid)
+    const listener: Listener = new Listener(
+      fd,
+      (waiting) => {
+        const tag = tagOf(waiting.thread)
+        const ledger = ledgers.get(tag)
+        const privileged = ledger && observe(waiting, view, ledger)
+        listener.answer(waiting, 'proceed')
+        if (privileged) void host.lackedPrivileges.asEvent(tag, privileged)
+      },
+      () => view.close(),
+    )
+  },
+  observe: (tag: number, root: string): void => void ledgers.set(tag, new Ledger(root, (each) => each === tag)),
+  stopObserving(tag: number): Seen | undefined {
+    const seen = ledgers.get(tag)?.close()
+    ledgers.delete(tag)
+    return seen
+  },
+  confine(id: string, process: { pid: number; listener: number }, layout: Layout): void {
+    const lateWrite = (tag: number): void => void host.lateWrite.asEvent(id, tag)
+    sandboxes.set(id, new Sandboxed(process, layout, lateWrite))
+  },
+  open: (id: string, tag: number, terms: Terms): void => sandboxes.get(id)?.open(tag, terms),
+  close: (id: string): Seen | undefined => sandboxes.get(id)?.close(),
+  forget(id: string): void {
+    sandboxes.get(id)?.close()
+    sandboxes.delete(id)
+  },
+  refuseHeld: (id: string): void => sandboxes.get(id)?.refuseHeld(),
+  quietMs: (id: string): number => Date.now() - (sandboxes.get(id)?.ledger?.lastWriteAt ?? 0),
+  remarks: (id: string): Remark[] => [...(sandboxes.get(id)?.ledger?.remarks.values() ?? [])],
+  realPid: (id: string, inner: number): number | undefined => sandboxes.get(id)?.pids.get(inner),
+  processesIn: (id: string): { pid: number; tag: number }[] => sandboxes.get(id)?.processes() ?? [],
+}
+
+export type MonitorCalls = typeof calls
+
+const host = connect<MonitorEvents, MonitorCalls>(process, calls)
+
+// A daemon that a command started could write nothing without this process, so it stays until the last has gone.
+process.once('disconnect', () => {
+  for (const tag of ledgers.keys()) calls.stopObserving(tag)
+  for (const id of sandboxes.keys()) calls.forget(id)
+  launcher?.postMessage('leave')
+  unless((error) => failedWith(error, 'ENOTEMPTY'), () => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }))
+})

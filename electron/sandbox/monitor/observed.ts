@@ -1,0 +1,34 @@
+import { constants } from 'node:fs'
+import { failedWith } from '../../system/error-codes.ts'
+import { addressOf, attemptOf } from './attempt.ts'
+import type { Ledger } from './ledger.ts'
+import type { Waiting } from './listener.ts'
+import { systemCalls } from './system-calls.ts'
+import type { View } from './view.ts'
+
+const writing = constants.O_WRONLY | constants.O_RDWR | constants.O_CREAT | constants.O_TRUNC
+const setUserOrGroup = 0o6000
+/** Name services, logs and key agents, which write nothing in a project. */
+const idleServices = /\/(nscd|systemd|\.?gnupg|ssh-[^/]*|keyring|\.X11-unix)\/|^\/dev\/log$/
+
+/** Notes what an unconfined process is about to do. Answers with the program, if it is one that gains privileges. */
+export function observe(waiting: Waiting, view: View, ledger: Ledger): string | undefined {
+  const call = systemCalls.get(waiting.number)
+  try {
+    if (!call) ledger.doubt = 'missed'
+    else if (call.act === 'connect') {
+      const address = addressOf(waiting)
+      const isService = address && ('port' in address ? address.isLoopback && address.port !== 53 && address.port !== 0 : !idleServices.test(address.path))
+      // Such as Docker or a build daemon, whose writes for the command pass no filter.
+      if (isService) ledger.doubt ??= 'delegated'
+    } else if (call.act !== 'bind') {
+      const attempt = attemptOf(waiting, call, view)
+      if (call.act === 'exec') return attempt.stats?.isFile() && attempt.stats.mode & setUserOrGroup ? attempt.path : undefined
+      if (call.act !== 'open' || attempt.flags & writing) ledger.note(attempt)
+    }
+  } catch (error) {
+    // With these the call itself fails, or its process has died.
+    if (!failedWith(error, 'EFAULT', 'ENOENT', 'ELOOP', 'ESRCH')) ledger.doubt = 'missed'
+  }
+  return undefined
+}

@@ -1,0 +1,76 @@
+import { fstatSync, openSync, type Stats } from 'node:fs'
+import { constants } from 'node:os'
+import { posix } from 'node:path'
+import { pathFromBytes, pathToBytes } from '../../snapshots/paths.ts'
+import { checked, close, openat2, readlinkat } from '../../system/linux.ts'
+
+/** A path through no link, and what is there now. */
+export interface Found {
+  readonly path: string
+  readonly stats: Stats | undefined
+}
+
+const { ELOOP } = constants.errno
+const pathOnly = 0o10000000
+const noFollow = process.arch === 'arm64' ? 0o100000 : 0o400000
+const [noLinks, inRoot] = [0x04n, 0x10n]
+const how = BigUint64Array.of(BigInt(pathOnly | noFollow), 0n, noLinks | inRoot)
+const mostLinks = 40
+const text = Buffer.alloc(4096)
+const here = -100
+
+/** The disk as the processes of one mount namespace see it. */
+export class View {
+  readonly #root: number
+
+  constructor(pid: number) {
+    this.#root = openSync(`/proc/${pid}/root`, pathOnly)
+  }
+
+  /** Where an absolute path leads for `thread`. A link at its very end is followed only with `follow`. */
+  find(path: string, thread: number, follow: boolean): Found {
+    if (!/\/\.{0,2}(\/|$)/.test(path)) {
+      const stats = this.#stat(path)
+      if (stats !== 'link on the way' && !(follow && stats?.isSymbolicLink())) return { path, stats }
+    }
+    return this.#walk(path, thread, follow)
+  }
+
+  close(): void {
+    close(this.#root)
+  }
+
+  #walk(path: string, thread: number, follow: boolean): Found {
+    const ahead = path.split('/').filter(Boolean)
+    let [at, links] = ['/', 0]
+    for (let name; (name = ahead.shift()) !== undefined;) {
+      const next = posix.join(at, name)
+      const own = /^\/proc\/(?:self|thread-self)(\/(?:cwd|root|fd\/\d+))?/.exec(next)
+      // What a process calls `self` does not exist for the monitor.
+      const isLink = own ? own[1] !== undefined : (this.#stat(next) as Stats | undefined)?.isSymbolicLink()
+      if (!isLink || (ahead.length === 0 && !follow)) at = next
+      else {
+        if (++links > mostLinks) checked('open', -ELOOP)
+        const target = own ? readLink(`/proc/${thread}${own[1]}`) : readLink(`.${next}`, this.#root)
+        if (target.startsWith('/')) at = '/'
+        ahead.unshift(...target.split('/').filter(Boolean))
+      }
+    }
+    return { path: at, stats: at.startsWith('/proc/') ? undefined : (this.#stat(at) as Stats | undefined) }
+  }
+
+  #stat(path: string): Stats | undefined | 'link on the way' {
+    const fd = openat2(this.#root, pathToBytes(`${path}\0`), how, how.byteLength)
+    if (fd < 0) return fd === -ELOOP ? 'link on the way' : undefined
+    try {
+      return fstatSync(fd)
+    } finally {
+      close(fd)
+    }
+  }
+}
+
+export function readLink(path: string, folder = here): string {
+  const length = checked('readlink', readlinkat(folder, pathToBytes(`${path}\0`), text, text.length))
+  return pathFromBytes(text.subarray(0, length))
+}

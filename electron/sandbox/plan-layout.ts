@@ -1,0 +1,62 @@
+import { existsSync, mkdirSync, readFileSync, realpathSync } from 'node:fs'
+import { createRequire } from 'node:module'
+import { homedir, tmpdir } from 'node:os'
+import { dirname, join, resolve } from 'node:path'
+import { foldersOf } from '../git/state/read.ts'
+import { entryPoint } from '../system/entry-points.ts'
+import type { Variables } from '../system/environment.ts'
+import { canonical, isWithin } from '../system/paths.ts'
+import { prepareHome } from './home.ts'
+import type { Layout } from './layout.ts'
+
+/** Other users' files, other disks, and the sockets of the system's services. */
+const alwaysHidden = ['/home', '/root', '/Users', '/mnt', '/media', '/Volumes', '/run']
+
+export function gitFoldersOf(root: string): Layout['git'] {
+  if (!existsSync(join(root, '.git'))) return null
+  const { own, shared } = foldersOf(root)
+  // They are shown to the sandbox, so a `.git` file must not be able to name any other folder.
+  return existsSync(join(own, 'HEAD')) && existsSync(join(shared, 'objects')) ? { own: realpathSync.native(own), common: realpathSync.native(shared) } : null
+}
+
+/** The repositories whose objects this one borrows. */
+function alternatesOf({ common }: NonNullable<Layout['git']>): string[] {
+  const file = join(common, 'objects', 'info', 'alternates')
+  const lines = existsSync(file) ? readFileSync(file, 'utf8').split('\n') : []
+  return lines.filter((line) => /^[^#]/.test(line)).map((line) => resolve(common, 'objects', line))
+}
+
+/** What the launcher itself runs from. */
+function ownFiles(): string[] {
+  if (entryPoint('launcher').includes('.asar')) return [dirname(process.execPath), dirname(entryPoint('launcher').split('.asar')[0]!)]
+  let project = dirname(entryPoint('launcher'))
+  while (!existsSync(join(project, 'package.json')) && project !== dirname(project)) project = dirname(project)
+  const packages = createRequire(import.meta.url).resolve('koffi').replace(/(?<=\/node_modules)\/.*/, '')
+  return [project, packages, 'electron' in process.versions ? dirname(process.execPath) : process.execPath]
+}
+
+interface Request extends Omit<Layout, 'home' | 'hidden' | 'visible'> {
+  readonly env: Variables
+  readonly standIn: string
+  /** Pleach's own folders. */
+  readonly data: readonly string[]
+  /** The user's `sandbox.read`. */
+  readonly extra: readonly string[]
+}
+
+export function homeOf(env: Variables): Promise<string> {
+  return canonical(env.HOME || homedir())
+}
+
+/** The whole layout, and the variables that go with its home. */
+export async function planLayout({ env, standIn, data, extra, ...rest }: Request): Promise<{ layout: Layout; env: Variables; problems: readonly string[] }> {
+  const { root, git, temporary } = rest
+  const real = await homeOf(env)
+  if (isWithin(root, real)) throw new Error("This workspace holds the user's whole home, with their keys. Open a project's own folder.")
+  for (const folder of [standIn, temporary]) mkdirSync(folder, { recursive: true, mode: 0o700 })
+  const home = await prepareHome({ env, standIn, root, extra })
+  const hidden = await Promise.all([...alwaysHidden, homedir(), tmpdir(), ...data, ...home.hidden].map(canonical))
+  const visible = [...(await Promise.all([...ownFiles(), ...(git ? alternatesOf(git) : [])].map(canonical))), ...home.visible]
+  const layout = { ...rest, home: { real, standIn }, hidden: hidden.filter((path) => path !== '/'), visible }
+  return { layout, env: home.variables, problems: home.problems }
+}

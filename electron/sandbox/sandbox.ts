@@ -1,0 +1,276 @@
+import { rm } from 'node:fs/promises'
+import { join } from 'node:path'
+import { isEqual } from 'es-toolkit'
+import { messageOf, PleachError } from '../../shared/errors.ts'
+import type { WorkspaceRecord } from '../db/workspaces.ts'
+import { endProcessTree } from '../processes/groups.ts'
+import { ownedByHost } from '../processes/owner.ts'
+import type { Variables } from '../system/environment.ts'
+import { newId } from '../system/ids.ts'
+import { Locks } from '../system/locks.ts'
+import { isWithin } from '../system/paths.ts'
+import { mountedGuards } from './bubblewrap.ts'
+import { Enclosure } from './enclosure.ts'
+import { sandboxVariables } from './environment.ts'
+import { Guards } from './guards.ts'
+import { LateWrites, type BeginLateWrite } from './late-writes.ts'
+import type { Layout } from './layout.ts'
+import type { Monitor } from './monitor/client.ts'
+import type { Terms } from './monitor/confinement.ts'
+import type { Remark, Seen } from './monitor/ledger.ts'
+import type { SandboxNeeds } from './needs.ts'
+import { isAmong } from './network/destination.ts'
+import { createProxy } from './network/proxy.ts'
+import { registriesOf } from './network/registries.ts'
+import { gitFoldersOf, homeOf, planLayout } from './plan-layout.ts'
+import { RunsLater } from './runs-later.ts'
+import { unseen, type Watch } from './watch.ts'
+
+/** One call that runs commands in a sandbox. */
+export interface SandboxCall extends Pick<Terms, 'busyRefs' | 'trace'> {
+  readonly env: Variables
+  readonly line: string
+  /** Its turn, or any other name under which what it leaves running can be stopped. */
+  readonly ownerId: string
+  /** Null if the host may be reached, else the refusal. It is also asked after the call has ended. */
+  judgeHost(host: string): Promise<string | null>
+  readonly beginLateWrite: BeginLateWrite
+}
+
+interface Running {
+  readonly enclosure: Enclosure
+  readonly monitor: Monitor | null
+  readonly env: Variables
+  /** What its mounts were made from. */
+  readonly basis: { readonly git: Layout['git']; readonly rest: unknown }
+}
+
+const lookMs = 250
+const idleMs = 5 * 60_000
+
+/** The sandbox of one workspace. It starts when it is needed, and lives on so that its commands can reach each other. */
+export class Sandbox {
+  readonly #needs: SandboxNeeds
+  readonly record: WorkspaceRecord
+  readonly #name = newId()
+  readonly #locks = new Locks()
+  readonly #guards: Guards
+  readonly #runsLater: RunsLater
+  readonly #late = new LateWrites()
+  /** By tag, the calls whose processes may still run. */
+  readonly #calls = new Map<number, SandboxCall>()
+  /** The tags of those that had processes at the last look. */
+  #left = new Set<number>()
+  #running: Running | undefined
+  #openTag: number | null = null
+  #remarks: Remark[] = []
+  #timer: NodeJS.Timeout | undefined
+
+  constructor(needs: SandboxNeeds, record: WorkspaceRecord) {
+    this.#needs = needs
+    this.record = record
+    this.#guards = new Guards(record.directory)
+    this.#runsLater = new RunsLater(record.directory)
+  }
+
+  /** Starts it, unless it runs. False where none can. */
+  async ready(env: Variables): Promise<boolean> {
+    if (this.#running?.enclosure.isAlive) return true
+    if (!('program' in (await this.#needs.sandboxSupport.check()))) return false
+    // The user's keys lie in such a workspace. It says nothing of the others.
+    if (isWithin(this.record.directory, await homeOf(env))) return false
+    try {
+      await this.#ensure(env)
+      return true
+    } catch (error) {
+      this.#needs.sandboxSupport.failed(messageOf(error))
+      return false
+    }
+  }
+
+  /** Call it after the snapshot before the call, which finds what has no backup. */
+  async open(call: SandboxCall): Promise<Watch> {
+    const { running, fixed } = await this.#ensure(call.env).catch((cause: unknown) => {
+      throw new PleachError('RefusedError', `Not run, since the sandbox could not start: ${messageOf(cause)}`, { cause })
+    })
+    const { enclosure, monitor } = running
+    const tag = (this.#openTag = this.#needs.nextTag())
+    this.#calls.set(tag, call)
+    await this.#late.settle()
+    await monitor?.calls.open(enclosure.id, tag, { ...fixed, busyRefs: call.busyRefs, trace: call.trace })
+    this.#lookSoon(Date.now())
+    const temporary = monitor ? '/tmp' : this.#temporary
+    const own = sandboxVariables(call.env, { proxyUrl: `http://127.0.0.1:${enclosure.proxyPort}`, temporary })
+    return {
+      route: { socket: enclosure.socket, tag, env: { ...own, ...running.env } },
+      realPid: async (inner) => (monitor ? monitor.calls.realPid(enclosure.id, inner) : inner),
+      remarks: async () => [
+        ...this.#remarks.splice(0),
+        ...((await monitor?.calls.remarks(enclosure.id)) ?? []),
+        ...(await this.#remarksOnPorts(enclosure)),
+      ],
+      close: async () => {
+        this.#openTag = null
+        return (await Promise.all([this.#closeLedger(running), this.#processes()]))[0]
+      },
+    }
+  }
+
+  /** A process that a call left running waits to write. */
+  takeLateWrite(id: string, tag: number): void {
+    const running = this.#running
+    const call = this.#calls.get(tag) ?? [...this.#calls.values()].at(-1)
+    if (running?.enclosure.id !== id || !running.monitor || !call || this.#openTag !== null) return
+    const { calls } = running.monitor
+    let fixed: Pick<Terms, 'guarded' | 'runsLater'>
+    const begin: BeginLateWrite = async () => {
+      const finish = await call.beginLateWrite()
+      fixed = await this.#fixedPaths(running.basis.git, call.env)
+      return finish
+    }
+    const taken = this.#late.take(begin, {
+      open: async () => this.#openTag === null && (await calls.open(id, tag, { ...fixed, busyRefs: [], trace: null }), true),
+      refuse: () => calls.refuseHeld(id),
+      quietMs: () => calls.quietMs(id),
+      close: () => this.#closeLedger(running),
+    })
+    this.#needs.background(`Backing up what a process wrote in ${this.record.name}`, taken)
+  }
+
+  /** Puts on record what processes have written since the last call. */
+  settle(): Promise<void> {
+    return this.#late.settle()
+  }
+
+  /** The commands of these owners that have left processes running. */
+  leftovers(ownerIds: readonly string[]): string[] {
+    return [...this.#calls].flatMap(([tag, { ownerId, line }]) => (this.#left.has(tag) && ownerIds.includes(ownerId) ? line : []))
+  }
+
+  /** Ends them, daemons included, and has their last writes recorded. True if there were any. */
+  async stopLeftovers(ownerIds: readonly string[]): Promise<boolean> {
+    const own = (await this.#processes()).filter(({ tag }) => ownerIds.includes(this.#calls.get(tag)?.ownerId ?? ''))
+    await Promise.all(own.map(({ pid }) => endProcessTree(pid)))
+    await Promise.all([this.settle(), this.#processes()])
+    return own.length > 0
+  }
+
+  /** Ends all that runs in it, and removes its temporary folder. */
+  close(): Promise<void> {
+    return this.#locks.run('start', async () => {
+      await this.#stop()
+      await rm(this.#temporary, { recursive: true, force: true, maxRetries: 3 })
+    })
+  }
+
+  get #temporary(): string {
+    return join(this.#needs.folder(), this.#name)
+  }
+
+  async #processes(): Promise<{ pid: number; tag: number }[]> {
+    const { monitor, enclosure } = this.#running ?? {}
+    // They have ended with a monitor that died.
+    const processes = monitor && enclosure?.isAlive ? await monitor.calls.processesIn(enclosure.id).catch(() => []) : []
+    this.#left = new Set(processes.map(({ tag }) => tag))
+    return processes
+  }
+
+  async #closeLedger({ monitor, enclosure }: Running): Promise<Seen> {
+    // A monitor that has died has reported that, and its list is lost.
+    const seen = (await monitor?.calls.close(enclosure.id).catch(() => unseen)) ?? unseen
+    if (seen.written) this.#guards.noteCall(seen.written)
+    return seen
+  }
+
+  async #fixedPaths(git: Layout['git'], env: Variables): Promise<Pick<Terms, 'guarded' | 'runsLater'>> {
+    const tracker = await this.#needs.snapshots.tracker(this.record)
+    return { guarded: this.#guards.among(await tracker.irreplaceable()), runsLater: await this.#runsLater.find(git, env) }
+  }
+
+  /** Mounts cannot change, so it starts afresh when they should. While something runs in it, the monitor makes up for that. */
+  #ensure(env: Variables): Promise<{ running: Running; fixed: Pick<Terms, 'guarded' | 'runsLater'> }> {
+    return this.#locks.run('start', async () => {
+      const git = gitFoldersOf(this.record.directory)
+      const fixed = await this.#fixedPaths(git, env)
+      const mounts = process.platform === 'linux' ? mountedGuards(fixed) : fixed
+      const basis = { git, rest: [mounts, this.#needs.settings().sandbox, Object.entries(env).filter(([name]) => shapesSandbox.test(name))] }
+      const was = this.#running
+      if (was?.enclosure.isAlive && isEqual(was.basis.git, git)) {
+        if (isEqual(was.basis, basis) || this.#openTag !== null || (await this.#processes()).length > 0) return { running: was, fixed }
+      }
+      await this.#stop()
+      return { running: (this.#running = { ...(await this.#start({ git, ...fixed }, env)), basis }), fixed }
+    })
+  }
+
+  async #start(parts: Pick<Layout, 'git' | 'guarded' | 'runsLater'>, env: Variables): Promise<Omit<Running, 'basis'>> {
+    const { db, home, sandboxSupport, settings } = this.#needs
+    const { directory: root, projectId, port } = this.record
+    const availability = await sandboxSupport.check()
+    if (!('program' in availability)) throw new Error(availability.problem)
+    const monitor = this.#needs.monitor()
+    const folder = this.#needs.folder()
+    const places = { root, temporary: this.#temporary, standIn: home.sandboxHome(projectId), data: [home.root, folder] }
+    const { layout, ...planned } = await planLayout({ ...parts, ...places, env, extra: settings().sandbox.read })
+    const { registries, problems } = await registriesOf(env, layout.home.real, root)
+    this.#remarks = [...new Set([...planned.problems, ...problems])].map((text) => ({ text, certain: true }))
+    const proxy = createProxy({
+      env,
+      registries,
+      judge: async (destination) => {
+        if (isAmong(registries, destination)) return null
+        return [...this.#calls.values()].at(-1)!.judgeHost(destination.host)
+      },
+      onRefusal: (text) => this.#remarks.every((each) => each.text !== text) && this.#remarks.length < 10 && this.#remarks.push({ text, certain: true }),
+    })
+    const enclosure = await Enclosure.start({
+      ...availability,
+      layout,
+      folder,
+      port,
+      monitor,
+      owner: ownedByHost(db),
+      toProxy: (socket) => proxy.emit('connection', socket),
+      localRegistries: registries.filter((each) => /^(localhost|127\.0\.0\.1|::1)$/.test(each.host) && each.port > 1023),
+    })
+    return { enclosure, monitor, env: planned.env }
+  }
+
+  async #stop(): Promise<void> {
+    const running = this.#running
+    this.#running = undefined
+    clearTimeout(this.#timer)
+    await running?.enclosure.close()
+    await this.settle()
+    if (running) await Promise.allSettled([running.monitor?.calls.forget(running.enclosure.id)])
+    this.#calls.clear()
+    this.#left.clear()
+  }
+
+  async #remarksOnPorts({ ports }: Enclosure): Promise<Remark[]> {
+    await ports?.refresh()
+    return [...(ports?.taken ?? [])].map((port) => ({
+      text: `A program outside the sandbox holds port ${port}, so the user cannot reach the server on it. Try ${port + 1}.`,
+      certain: true,
+    }))
+  }
+
+  /** Follows its servers while anything runs in it, and stops it once nothing has for a while. */
+  #lookSoon(busyAt: number, waitMs = lookMs): void {
+    clearTimeout(this.#timer)
+    const look = async (): Promise<void> => {
+      const [timer, running] = [this.#timer, this.#running]
+      if (!running?.enclosure.isAlive) return
+      const isBusy = this.#openTag !== null || (await this.#processes()).length > 0
+      await running.enclosure.ports?.refresh()
+      if (timer !== this.#timer || running !== this.#running) return
+      if (isBusy) this.#lookSoon(Date.now())
+      else if (Date.now() - busyAt < idleMs) this.#lookSoon(busyAt, idleMs)
+      else await this.#locks.run('start', async () => (timer === this.#timer ? this.#stop() : undefined))
+    }
+    this.#timer = setTimeout(() => this.#needs.background('Looking after a sandbox', look()), waitMs).unref()
+  }
+}
+
+/** The variables that decide what a sandbox sees and reaches. */
+const shapesSandbox = /^(PATH|HOME|VIRTUAL_ENV)$|REGISTRY|INDEX|PROXY/i

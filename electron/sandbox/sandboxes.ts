@@ -1,0 +1,125 @@
+import { mkdtempSync, realpathSync } from 'node:fs'
+import { rm } from 'node:fs/promises'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { LRUCache } from 'lru-cache'
+import { messageOf } from '../../shared/errors.ts'
+import type { WorkspaceRecord } from '../db/workspaces.ts'
+import type { Variables } from '../system/environment.ts'
+import { newId } from '../system/ids.ts'
+import { isWithin } from '../system/paths.ts'
+import { coversHost } from './host-rules.ts'
+import { Monitor } from './monitor/client.ts'
+import type { Remark } from './monitor/ledger.ts'
+import { firstTag } from './monitor/tags.ts'
+import type { SandboxesNeeds } from './needs.ts'
+import { needsPrivileges } from './privileges.ts'
+import { Sandbox } from './sandbox.ts'
+import { unseen, type Watch } from './watch.ts'
+
+const canMonitor = process.platform === 'linux' && ['x64', 'arm64'].includes(process.arch)
+
+/** Every workspace's sandbox, and the monitor that they share with the commands that run outside. */
+export class Sandboxes {
+  /** Why commands outside a sandbox cannot be observed here, although this is Linux. */
+  unobserved: string | null = null
+  readonly #needs: SandboxesNeeds
+  readonly #byWorkspace = new Map<string, Sandbox>()
+  readonly #lackedPrivileges = new Map<number, string>()
+  readonly #privilegedLines = new LRUCache<string, true>({ max: 200 })
+  #monitor: Monitor | undefined
+  #folder: string | undefined
+  #tag = firstTag()
+
+  constructor(needs: SandboxesNeeds) {
+    this.#needs = needs
+  }
+
+  of(record: WorkspaceRecord): Sandbox {
+    const shared = { monitor: () => (canMonitor ? this.#startMonitor() : null), folder: () => this.#ownFolder(), nextTag: () => ++this.#tag }
+    const known = this.#byWorkspace.get(record.id)
+    if (known?.record.directory === record.directory && known.record.port === record.port) return known
+    if (known) this.#needs.background('Closing the sandbox of a workspace that has moved', known.close())
+    const sandbox = new Sandbox({ ...this.#needs, ...shared }, record)
+    this.#byWorkspace.set(record.id, sandbox)
+    return sandbox
+  }
+
+  /** A workspace's, if it has been used. */
+  find(workspaceId: string): Sandbox | undefined {
+    return this.#byWorkspace.get(workspaceId)
+  }
+
+  /** Runs a command that is no turn's, such as a check, in a workspace's sandbox. Nobody is asked, and nothing outlives it. */
+  async confine<Result>(record: WorkspaceRecord, line: string, env: Variables, job: (watch: Watch) => Promise<Result>): Promise<Result> {
+    const [sandbox, ownerId] = [this.of(record), newId()]
+    const { db, snapshots } = this.#needs
+    await (await snapshots.tracker(record)).snapshot()
+    const judgeHost = async (host: string): Promise<string | null> =>
+      coversHost(db.projects.settingsOf(record.projectId).hosts, host) ? null : `The sandbox refused ${host}. Allow it in the project's settings.`
+    const watch = await sandbox.open({ line, env, ownerId, judgeHost, busyRefs: [], trace: null, beginLateWrite: async () => async () => {} })
+    try {
+      return await job(watch)
+    } finally {
+      await sandbox.stopLeftovers([ownerId])
+      await watch.close()
+    }
+  }
+
+  /** Watches what an unconfined command writes in `root`. Null where that cannot be done. */
+  async observe(root: string, line: string, env: Variables): Promise<Watch | null> {
+    if (!canMonitor || this.unobserved || this.#privilegedLines.has(line) || needsPrivileges(line, env, root)) return null
+    const monitor = this.#startMonitor()
+    const tag = ++this.#tag
+    const socket = await monitor.observer().catch((error: unknown) => void (this.unobserved = messageOf(error)))
+    if (!socket) return null
+    await monitor.calls.observe(tag, root)
+    const remarks = async (): Promise<Remark[]> => {
+      const program = this.#lackedPrivileges.get(tag)
+      const text = `${program} could not gain privileges while Pleach watched what the command wrote. Run the same command again, and it will not be watched.`
+      if (program) this.#privilegedLines.set(line, true)
+      return program ? [{ text, certain: false }] : []
+    }
+    const close: Watch['close'] = async () => {
+      // A monitor that has died has reported that, and its list is lost.
+      const seen = await monitor.calls.stopObserving(tag).catch(() => unseen)
+      this.#lackedPrivileges.delete(tag)
+      return seen ?? unseen
+    }
+    return { route: { socket, tag }, realPid: async (pid) => pid, remarks, close }
+  }
+
+  /** Ends the sandboxes in a folder, with all that runs in them. */
+  async closeIn(folder: string): Promise<void> {
+    const inside = [...this.#byWorkspace.values()].filter(({ record }) => isWithin(folder, record.directory))
+    for (const { record } of inside) this.#byWorkspace.delete(record.id)
+    await Promise.all(inside.map((sandbox) => sandbox.close()))
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.#byWorkspace.values().map((sandbox) => sandbox.close()))
+    const monitor = this.#monitor
+    this.#monitor = undefined
+    if (this.#folder) await rm(this.#folder, { recursive: true, force: true, maxRetries: 3 })
+    monitor?.leave()
+  }
+
+  #ownFolder(): string {
+    return (this.#folder ??= realpathSync.native(mkdtempSync(join(tmpdir(), 'pleach-'))))
+  }
+
+  #startMonitor(): Monitor {
+    if (this.#monitor) return this.#monitor
+    const monitor = (this.#monitor = new Monitor(this.#ownFolder(), {
+      lateWrite: (id, tag) => this.#byWorkspace.forEach((sandbox) => sandbox.takeLateWrite(id, tag)),
+      lackedPrivileges: (tag, program) => void this.#lackedPrivileges.set(tag, program),
+    }))
+    void monitor.gone.then(() => {
+      if (this.#monitor !== monitor) return
+      this.#monitor = undefined
+      const failure = new Error('Its process has ended, and with it what ran in the sandboxes. The next command starts it again.')
+      this.#needs.background("Watching commands' writes", this.closeIn('/').then(() => Promise.reject(failure)))
+    })
+    return monitor
+  }
+}
