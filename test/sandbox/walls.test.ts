@@ -214,7 +214,7 @@ test("git's everyday commands work, and Revert takes them back", async ({ projec
     'echo b >a.txt && git commit -qam one && git log -1 --format=%B | grep -q Checked',
     'git switch -qc side && echo c >c.txt && git add . && git commit -qm two && git commit -q --amend -m 2',
     'git switch -q main && echo d >d.txt && git add . && git commit -qm three && git switch -q side && git rebase -q main',
-    'GIT_SEQUENCE_EDITOR="sed -i s/^pick/reword/" git rebase -qi main',
+    'GIT_SEQUENCE_EDITOR="sed -i s/^pick/reword/" git rebase -qi main >/dev/null',
     'git switch -q main && git merge -q --no-ff side && git tag -a v1 -m v1 && git revert --no-edit -m 1 HEAD >/dev/null',
     'echo e >a.txt && git stash -qu && echo f >a.txt && git stash -q && git stash pop -q && git checkout -q .',
     'git branch -m side renamed && git branch -qD old && git fetch -q origin && git branch -q --track follows origin/old',
@@ -241,7 +241,7 @@ test("a sub-agent commits in its worktree, and cannot touch its parent's files o
   ]
   const prompt = `script: ${JSON.stringify(commands.map((command) => ['shell', { command }]))}`
   const turn = await agent.prompt(`script: ${JSON.stringify([['spawn_agent', { prompt, label: 'task' }]])}`, { approve: 'auto' })
-  const { branches } = await project.api.sessions.get({ id: turn.sessionId })
+  const { branches } = await project.api.sessions.get({ sessionId: turn.sessionId })
   const child = await project.api.commits.get({ id: branches.find(({ kind }) => kind === 'sub-agent')!.headId! })
   const calls = child.parts.filter((part) => part.type === 'tool')
   expect([calls[0]?.status, calls[1]?.status, calls[3]?.status, calls[4]?.status]).toEqual(['done', 'failed', 'failed', 'failed'])

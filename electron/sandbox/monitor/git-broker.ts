@@ -8,7 +8,7 @@ import { differsOnlyInUpstreams, placeInGit, type Area } from './git-areas.ts'
 import type { Answer } from './listener.ts'
 
 const { O_APPEND, O_CREAT, O_EXCL, O_NOFOLLOW, O_TRUNC } = fs.constants
-const { EEXIST, ENOENT, EXDEV } = constants.errno
+const { EEXIST, ENOENT, ENOTEMPTY, EXDEV } = constants.errno
 const done = { result: 0 }
 const closeOnExec = 0o2000000
 
@@ -50,12 +50,15 @@ export class GitBroker {
       return { ...place, area, path: found.path, exists: found.stats !== undefined }
     })
     if (!source && !target) return null
+    if (source && !target && attempt.act === 'rename' && source.area !== 'scratch') return { refused: source.name }
     if (!source || (attempt.target && !target)) return { answer: { result: -EXDEV } }
     if (attempt.act === 'mkdir' && source.exists) return { answer: { result: -EEXIST } }
     if (!source.exists && !['open', 'mkdir', 'make'].includes(attempt.act)) return { answer: { result: -ENOENT } }
     const { name, area } = target ?? source
     const isOpen = source.area !== 'closed' && area !== 'closed'
     const answer = isOpen && (target ? this.#move(attempt, source, target) : this.#change(attempt, source))
+    // Git tries to remove each folder above a ref that it has deleted.
+    if (!answer && attempt.act === 'remove' && attempt.stats?.isDirectory()) return { answer: { result: -ENOTEMPTY } }
     return answer ? { answer, ...(area === 'state' && attempt.act !== 'mkdir' && !attempt.stats?.isDirectory() && { changed: name }) } : { refused: name }
   }
 
