@@ -71,4 +71,3 @@ export interface AgentCalls {
   run(work: Work): Promise<WorkEnd>
   stop(): void
 }
-

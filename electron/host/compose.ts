@@ -69,7 +69,8 @@ export function compose(home: Home, db: Db, options: HostOptions) {
   const snapshots = new Snapshots(base)
   const sandboxes = new Sandboxes({ ...base, snapshots })
   const agents = new Agents({ ...base, sandboxes })
-  const stopProcessesIn = (folder: string): Promise<void> => agents.processes.stopIn(folder).then(() => sandboxes.closeIn(folder))
+  const stopProcessesIn = (folder: string): Promise<void> =>
+    agents.processes.stopIn(folder).then(() => sandboxes.closeIn(folder))
   const forWorkspaces = { ...base, snapshots, sandboxes, stopProcessesIn }
   const workspaces = new Workspaces(forWorkspaces)
   const trash = new Trash(forWorkspaces)

@@ -2,7 +2,16 @@ import type { Socket } from 'node:net'
 
 // What passes between a launcher and the one who asked it for a command: a kind, a length and the bytes.
 
-export const Frame = { launch: 0, input: 1, inputEnd: 2, started: 3, output: 4, errors: 5, exited: 6, refused: 7 } as const
+export const Frame = {
+  launch: 0,
+  input: 1,
+  inputEnd: 2,
+  started: 3,
+  output: 4,
+  errors: 5,
+  exited: 6,
+  refused: 7,
+} as const
 
 const headLength = 5
 const longestFrame = 64 * 1024 * 1024

@@ -31,12 +31,22 @@ export interface Streams {
 }
 
 /** Has a launcher start the process, and owns it as if it were a child. */
-export async function launchThrough(spec: Launch, { route, realPid }: Routing, { takesInput }: { takesInput: boolean }): Promise<Launched & Streams> {
+export async function launchThrough(
+  spec: Launch,
+  { route, realPid }: Routing,
+  { takesInput }: { takesInput: boolean },
+): Promise<Launched & Streams> {
   const { command, cwd } = spec
   const socket = createConnection(route.socket)
   const [stdout, stderr] = [new PassThrough(), new PassThrough()]
   const [started, exited] = [Promise.withResolvers<number | null>(), Promise.withResolvers<Exit>()]
-  sendFrame(socket, Frame.launch, { command, cwd, env: route.env ?? spec.env, tag: route.tag, takesInput } satisfies LaunchRequest)
+  sendFrame(socket, Frame.launch, {
+    command,
+    cwd,
+    env: route.env ?? spec.env,
+    tag: route.tag,
+    takesInput,
+  } satisfies LaunchRequest)
   onFrames(socket, (kind, bytes) => {
     if (kind === Frame.output) stdout.write(bytes)
     else if (kind === Frame.errors) stderr.write(bytes)
@@ -51,8 +61,14 @@ export async function launchThrough(spec: Launch, { route, realPid }: Routing, {
   })
   stdout.on('close', () => void exited.promise.then(() => socket.destroy()))
   const stdin = new Writable({
-    write: (bytes: Buffer, _, next) => void (sendFrame(socket, Frame.input, bytes), next()),
-    final: (next) => void (sendFrame(socket, Frame.inputEnd, null), next()),
+    write(bytes: Buffer, _, next) {
+      sendFrame(socket, Frame.input, bytes)
+      next()
+    },
+    final(next) {
+      sendFrame(socket, Frame.inputEnd, null)
+      next()
+    },
   })
   const inner = await started.promise
   const pid = inner === null ? undefined : await realPid(inner)

@@ -22,14 +22,25 @@ const statOf = (path: string): ReturnType<typeof statSync> =>
   unless(isOutOfReach, () => lstatSync(path, { throwIfNoEntry: false }))
 
 const readOnly = (path: string): Mount => ({ path, args: ['--ro-bind-try', path, path], hides: false })
-const replaced = (path: string, standIn: string): Mount => ({ path, args: ['--bind', standIn, path], hides: true, standIn })
+const replaced = (path: string, standIn: string): Mount => ({
+  path,
+  args: ['--bind', standIn, path],
+  hides: true,
+  standIn,
+})
 
 /** What gets a read-only mount inside the workspace. One for a path that is missing would leave a file there. */
-export function mountedGuards({ runsLater, guarded }: Pick<Layout, 'runsLater' | 'guarded'>): { path: string; ino: number }[] {
+export function mountedGuards({
+  runsLater,
+  guarded,
+}: Pick<Layout, 'runsLater' | 'guarded'>): { path: string; ino: number }[] {
   return [...runsLater, ...guarded.slice(0, mostGuardMounts)].flatMap((path) => {
     const stats = path.isWellFormed() ? statOf(path) : undefined
     // A mount would follow a link, which the command may have made.
-    const isPlain = stats && !stats.isSymbolicLink() && !ancestorsOf(path).some((folder) => folder && statOf(folder)?.isSymbolicLink())
+    const isPlain =
+      stats &&
+      !stats.isSymbolicLink() &&
+      !ancestorsOf(path).some((folder) => folder && statOf(folder)?.isSymbolicLink())
     return isPlain ? [{ path, ino: Number(stats.ino) }] : []
   })
 }
@@ -48,7 +59,9 @@ function mountsOf(layout: Layout): Mount[] {
     }),
     ...layout.visible.filter((path) => !isWithin(root, path)).map(readOnly),
     { path: root, args: ['--bind', root, root], hides: false },
-    ...[...new Set([...(git ? [git.common, git.own] : []), ...mountedGuards(layout).map(({ path }) => path)])].map(readOnly),
+    ...[...new Set([...(git ? [git.common, git.own] : []), ...mountedGuards(layout).map(({ path }) => path)])].map(
+      readOnly,
+    ),
   ]
   const mounts: Mount[] = []
   // A later mount covers an earlier one, so the outer ones come first.

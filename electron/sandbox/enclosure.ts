@@ -94,8 +94,19 @@ export class Enclosure {
     const command = [this.#plan.program, ...(await this.#arguments())]
     const env = 'electron' in process.versions ? ['/usr/bin/env', 'ELECTRON_RUN_AS_NODE=1'] : []
     const ports = monitor ? [proxyPortInside, ...this.#plan.localRegistries.map((each) => each.port)] : []
-    command.push(...env, process.execPath, '--max-semi-space-size=1', entryPoint('launcher'), ...[...new Set(ports)].map(String))
-    const launched = (this.#launched = launch({ command, cwd: '/', env: {}, owner }, ['ignore', 'ignore', 'pipe', 'ipc']))
+    command.push(
+      ...env,
+      process.execPath,
+      '--max-semi-space-size=1',
+      entryPoint('launcher'),
+      ...[...new Set(ports)].map(String),
+    )
+    const launched = (this.#launched = launch({ command, cwd: '/', env: {}, owner }, [
+      'ignore',
+      'ignore',
+      'pipe',
+      'ipc',
+    ]))
     const { child, exited } = launched
     const failed = new AbortController()
     void exited.then(({ how }) => {

@@ -16,7 +16,9 @@ export function gitFoldersOf(root: string): Layout['git'] {
   if (!existsSync(join(root, '.git'))) return null
   const { own, shared } = foldersOf(root)
   // They are shown to the sandbox, so a `.git` file must not be able to name any other folder.
-  return existsSync(join(own, 'HEAD')) && existsSync(join(shared, 'objects')) ? { own: realpathSync.native(own), common: realpathSync.native(shared) } : null
+  return existsSync(join(own, 'HEAD')) && existsSync(join(shared, 'objects'))
+    ? { own: realpathSync.native(own), common: realpathSync.native(shared) }
+    : null
 }
 
 /** The repositories whose objects this one borrows. */
@@ -28,10 +30,13 @@ function alternatesOf({ common }: NonNullable<Layout['git']>): string[] {
 
 /** What the launcher itself runs from. */
 function ownFiles(): string[] {
-  if (entryPoint('launcher').includes('.asar')) return [dirname(process.execPath), dirname(entryPoint('launcher').split('.asar')[0]!)]
+  if (entryPoint('launcher').includes('.asar'))
+    return [dirname(process.execPath), dirname(entryPoint('launcher').split('.asar')[0]!)]
   let project = dirname(entryPoint('launcher'))
   while (!existsSync(join(project, 'package.json')) && project !== dirname(project)) project = dirname(project)
-  const packages = createRequire(import.meta.url).resolve('koffi').replace(/(?<=\/node_modules)\/.*/, '')
+  const packages = createRequire(import.meta.url)
+    .resolve('koffi')
+    .replace(/(?<=\/node_modules)\/.*/, '')
   return [project, packages, 'electron' in process.versions ? dirname(process.execPath) : process.execPath]
 }
 
@@ -49,14 +54,24 @@ export function homeOf(env: Variables): Promise<string> {
 }
 
 /** The whole layout, and the variables that go with its home. */
-export async function planLayout({ env, standIn, data, extra, ...rest }: Request): Promise<{ layout: Layout; env: Variables; problems: readonly string[] }> {
+export async function planLayout({
+  env,
+  standIn,
+  data,
+  extra,
+  ...rest
+}: Request): Promise<{ layout: Layout; env: Variables; problems: readonly string[] }> {
   const { root, git, temporary } = rest
   const real = await homeOf(env)
-  if (isWithin(root, real)) throw new Error("This workspace holds the user's whole home, with their keys. Open a project's own folder.")
+  if (isWithin(root, real))
+    throw new Error("This workspace holds the user's whole home, with their keys. Open a project's own folder.")
   for (const folder of [standIn, temporary]) mkdirSync(folder, { recursive: true, mode: 0o700 })
   const home = await prepareHome({ env, standIn, root, extra })
   const hidden = await Promise.all([...alwaysHidden, homedir(), tmpdir(), ...data, ...home.hidden].map(canonical))
-  const visible = [...(await Promise.all([...ownFiles(), ...(git ? alternatesOf(git) : [])].map(canonical))), ...home.visible]
+  const visible = [
+    ...(await Promise.all([...ownFiles(), ...(git ? alternatesOf(git) : [])].map(canonical))),
+    ...home.visible,
+  ]
   const layout = { ...rest, home: { real, standIn }, hidden: hidden.filter((path) => path !== '/'), visible }
   return { layout, env: home.variables, problems: home.problems }
 }

@@ -52,7 +52,9 @@ export class ForwardedPorts {
 
   #listening(): number[] {
     const isGone = (error: unknown): boolean => isOutOfReach(error) || failedWith(error, 'ESRCH', 'EINVAL')
-    const tables = ['tcp', 'tcp6'].map((name) => unless(isGone, () => readFileSync(`/proc/${this.#pid}/net/${name}`, 'latin1')))
+    const tables = ['tcp', 'tcp6'].map((name) =>
+      unless(isGone, () => readFileSync(`/proc/${this.#pid}/net/${name}`, 'latin1')),
+    )
     const rows = tables.join('\n').matchAll(/^ *\d+: \w+:(\w{4}) \w+:\w{4} 0A /gm)
     return [...new Set(rows.map(([, port = '']) => Number.parseInt(port, 16)))]
   }

@@ -18,7 +18,10 @@ export class RunsLater {
   /** Both the names and where their links lead. They need not exist. */
   async find(folders: Layout['git'], env: Variables): Promise<string[]> {
     const root = this.#root
-    const named = [...runLaterNames.map((name) => join(root, name)), ...(folders ? await this.#namedByGit(folders, env) : [])]
+    const named = [
+      ...runLaterNames.map((name) => join(root, name)),
+      ...(folders ? await this.#namedByGit(folders, env) : []),
+    ]
     const real = await Promise.all(named.filter((path) => existsSync(path)).map(canonical))
     const isInGit = (path: string): boolean => folders !== null && isWithin(folders.common, path)
     return [...new Set([...named, ...real])].filter((path) => path !== root && isWithin(root, path) && !isInGit(path))
@@ -27,16 +30,30 @@ export class RunsLater {
   /** The hooks, and the files that git's config includes. */
   async #namedByGit({ common }: NonNullable<Layout['git']>, env: Variables): Promise<string[]> {
     const hooks = join(common, 'hooks')
-    const stamp = [join(common, 'config'), hooks].map((path) => statSync(path, { throwIfNoEntry: false })?.ctimeMs).join()
+    const stamp = [join(common, 'config'), hooks]
+      .map((path) => statSync(path, { throwIfNoEntry: false })?.ctimeMs)
+      .join()
     if (this.#ofGit?.stamp === stamp) return this.#ofGit.paths
-    const args = ['config', '--show-origin', '--type=path', '-z', '--get-regexp', String.raw`^(core\.hookspath|include(if\..*)?\.path)$`]
+    const args = [
+      'config',
+      '--show-origin',
+      '--type=path',
+      '-z',
+      '--get-regexp',
+      String.raw`^(core\.hookspath|include(if\..*)?\.path)$`,
+    ]
     const { stdout } = await git(this.#root, args, { expect: [0, 1, 128], env: { HOME: env.HOME } })
     const paths = [...stdout.matchAll(/file:([^\0]+)\0([^\n]+)\n([^\0]+)\0/g)].map(([, file = '', key, value = '']) => {
       if (key !== 'core.hookspath') return resolve(this.#root, dirname(file), value)
       // Husky keeps its own scripts in `_`, and the project's beside that.
       return resolve(this.#root, basename(value) === '_' ? dirname(value) : value)
     })
-    paths.push(hooks, ...(existsSync(hooks) ? readdirSync(hooks) : []).filter((name) => !name.endsWith('.sample')).map((name) => join(hooks, name)))
+    paths.push(
+      hooks,
+      ...(existsSync(hooks) ? readdirSync(hooks) : [])
+        .filter((name) => !name.endsWith('.sample'))
+        .map((name) => join(hooks, name)),
+    )
     return (this.#ofGit = { stamp, paths }).paths
   }
 }

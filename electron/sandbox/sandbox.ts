@@ -91,7 +91,9 @@ export class Sandbox {
   /** Call it after the snapshot before the call, which finds what has no backup. */
   async open(call: SandboxCall): Promise<Watch> {
     const { running, fixed } = await this.#ensure(call.env).catch((cause: unknown) => {
-      throw new PleachError('RefusedError', `Not run, since the sandbox could not start: ${messageOf(cause)}`, { cause })
+      throw new PleachError('RefusedError', `Not run, since the sandbox could not start: ${messageOf(cause)}`, {
+        cause,
+      })
     })
     const { enclosure, monitor } = running
     const tag = (this.#openTag = this.#needs.nextTag())
@@ -129,7 +131,8 @@ export class Sandbox {
       return finish
     }
     const taken = this.#late.take(begin, {
-      open: async () => this.#openTag === null && (await calls.open(id, tag, { ...fixed, busyRefs: [], trace: null }), true),
+      open: async () =>
+        this.#openTag === null && (await calls.open(id, tag, { ...fixed, busyRefs: [], trace: null }), true),
       refuse: () => calls.refuseHeld(id),
       quietMs: () => calls.quietMs(id),
       close: () => this.#closeLedger(running),
@@ -144,7 +147,9 @@ export class Sandbox {
 
   /** The commands of these owners that have left processes running. */
   leftovers(ownerIds: readonly string[]): string[] {
-    return [...this.#calls].flatMap(([tag, { ownerId, line }]) => (this.#left.has(tag) && ownerIds.includes(ownerId) ? line : []))
+    return [...this.#calls].flatMap(([tag, { ownerId, line }]) =>
+      this.#left.has(tag) && ownerIds.includes(ownerId) ? line : [],
+    )
   }
 
   /** Ends them, daemons included, and has their last writes recorded. True if there were any. */
@@ -184,7 +189,10 @@ export class Sandbox {
 
   async #fixedPaths(git: Layout['git'], env: Variables): Promise<Pick<Terms, 'guarded' | 'runsLater'>> {
     const tracker = await this.#needs.snapshots.tracker(this.record)
-    return { guarded: this.#guards.among(await tracker.irreplaceable()), runsLater: await this.#runsLater.find(git, env) }
+    return {
+      guarded: this.#guards.among(await tracker.irreplaceable()),
+      runsLater: await this.#runsLater.find(git, env),
+    }
   }
 
   /** Mounts cannot change, so it starts afresh when they should. While something runs in it, the monitor makes up for that. */
@@ -193,10 +201,18 @@ export class Sandbox {
       const git = gitFoldersOf(this.record.directory)
       const fixed = await this.#fixedPaths(git, env)
       const mounts = process.platform === 'linux' ? mountedGuards(fixed) : fixed
-      const basis = { git, rest: [mounts, this.#needs.settings().sandbox, Object.entries(env).filter(([name]) => shapesSandbox.test(name))] }
+      const basis = {
+        git,
+        rest: [
+          mounts,
+          this.#needs.settings().sandbox,
+          Object.entries(env).filter(([name]) => shapesSandbox.test(name)),
+        ],
+      }
       const was = this.#running
       if (was?.enclosure.isAlive && isEqual(was.basis.git, git)) {
-        if (isEqual(was.basis, basis) || this.#openTag !== null || (await this.#processes()).length > 0) return { running: was, fixed }
+        if (isEqual(was.basis, basis) || this.#openTag !== null || (await this.#processes()).length > 0)
+          return { running: was, fixed }
       }
       await this.#stop()
       return { running: (this.#running = { ...(await this.#start({ git, ...fixed }, env)), basis }), fixed }
@@ -221,7 +237,10 @@ export class Sandbox {
         if (isAmong(registries, destination)) return null
         return [...this.#calls.values()].at(-1)!.judgeHost(destination.host)
       },
-      onRefusal: (text) => this.#remarks.every((each) => each.text !== text) && this.#remarks.length < 10 && this.#remarks.push({ text, certain: true }),
+      onRefusal: (text) =>
+        this.#remarks.every((each) => each.text !== text) &&
+        this.#remarks.length < 10 &&
+        this.#remarks.push({ text, certain: true }),
     })
     const enclosure = await Enclosure.start({
       ...availability,
@@ -231,7 +250,9 @@ export class Sandbox {
       monitor,
       owner: ownedByHost(db),
       toProxy: (socket) => proxy.emit('connection', socket),
-      localRegistries: registries.filter((each) => /^(localhost|127\.0\.0\.1|::1)$/.test(each.host) && each.port > 1023),
+      localRegistries: registries.filter(
+        (each) => /^(localhost|127\.0\.0\.1|::1)$/.test(each.host) && each.port > 1023,
+      ),
     })
     return { enclosure, monitor, env: planned.env }
   }

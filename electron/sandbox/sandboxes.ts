@@ -36,7 +36,11 @@ export class Sandboxes {
   }
 
   of(record: WorkspaceRecord): Sandbox {
-    const shared = { monitor: () => (canMonitor ? this.#startMonitor() : null), folder: () => this.#ownFolder(), nextTag: () => ++this.#tag }
+    const shared = {
+      monitor: () => (canMonitor ? this.#startMonitor() : null),
+      folder: () => this.#ownFolder(),
+      nextTag: () => ++this.#tag,
+    }
     const known = this.#byWorkspace.get(record.id)
     if (known?.record.directory === record.directory && known.record.port === record.port) return known
     if (known) this.#needs.background('Closing the sandbox of a workspace that has moved', known.close())
@@ -51,13 +55,28 @@ export class Sandboxes {
   }
 
   /** Runs a command that is no turn's, such as a check, in a workspace's sandbox. Nobody is asked, and nothing outlives it. */
-  async confine<Result>(record: WorkspaceRecord, line: string, env: Variables, job: (watch: Watch) => Promise<Result>): Promise<Result> {
+  async confine<Result>(
+    record: WorkspaceRecord,
+    line: string,
+    env: Variables,
+    job: (watch: Watch) => Promise<Result>,
+  ): Promise<Result> {
     const [sandbox, ownerId] = [this.of(record), newId()]
     const { db, snapshots } = this.#needs
     await (await snapshots.tracker(record)).snapshot()
     const judgeHost = async (host: string): Promise<string | null> =>
-      coversHost(db.projects.settingsOf(record.projectId).hosts, host) ? null : `The sandbox refused ${host}. Allow it in the project's settings.`
-    const watch = await sandbox.open({ line, env, ownerId, judgeHost, busyRefs: [], trace: null, beginLateWrite: async () => async () => {} })
+      coversHost(db.projects.settingsOf(record.projectId).hosts, host)
+        ? null
+        : `The sandbox refused ${host}. Allow it in the project's settings.`
+    const watch = await sandbox.open({
+      line,
+      env,
+      ownerId,
+      judgeHost,
+      busyRefs: [],
+      trace: null,
+      beginLateWrite: async () => async () => {},
+    })
     try {
       return await job(watch)
     } finally {
@@ -68,7 +87,8 @@ export class Sandboxes {
 
   /** Watches what an unconfined command writes in `root`. Null where that cannot be done. */
   async observe(root: string, line: string, env: Variables): Promise<Watch | null> {
-    if (!canMonitor || this.unobserved || this.#privilegedLines.has(line) || needsPrivileges(line, env, root)) return null
+    if (!canMonitor || this.unobserved || this.#privilegedLines.has(line) || needsPrivileges(line, env, root))
+      return null
     const monitor = this.#startMonitor()
     const tag = ++this.#tag
     const socket = await monitor.observer().catch((error: unknown) => void (this.unobserved = messageOf(error)))
@@ -117,8 +137,13 @@ export class Sandboxes {
     void monitor.gone.then(() => {
       if (this.#monitor !== monitor) return
       this.#monitor = undefined
-      const failure = new Error('Its process has ended, and with it what ran in the sandboxes. The next command starts it again.')
-      this.#needs.background("Watching commands' writes", this.closeIn('/').then(() => Promise.reject(failure)))
+      const failure = new Error(
+        'Its process has ended, and with it what ran in the sandboxes. The next command starts it again.',
+      )
+      this.#needs.background(
+        "Watching commands' writes",
+        this.closeIn('/').then(() => Promise.reject(failure)),
+      )
     })
     return monitor
   }

@@ -13,7 +13,11 @@ export const koffi = once((): typeof Koffi => createRequire(import.meta.url)('ko
 
 /** A system call by its number, which answers with the negative `errno` if it fails. */
 function bind<Args extends unknown[]>(x64: number, arm64: number, ...types: string[]): (...args: Args) => number {
-  const native = once(() => koffi().load(null).func('syscall', 'long', ['long', ...types]))
+  const native = once(() =>
+    koffi()
+      .load(null)
+      .func('syscall', 'long', ['long', ...types]),
+  )
   const number = onArm ? arm64 : x64
   return (...args) => {
     const result = native()(number, ...args) as number
@@ -31,12 +35,29 @@ export const prctl = bind<[option: number, value: number, 0, 0, 0]>(157, 167, in
 export const seccomp = bind<[operation: number, flags: number, program: Bytes]>(317, 277, int, int, data)
 export const prlimit = bind<[pid: number, resource: number, set: Bytes, get: Bytes]>(302, 261, int, int, data, data)
 export const getsid = bind<[pid: number]>(124, 156, int)
-export const waitid = bind<[kind: number, id: number, info: Bytes, flags: number, usage: null]>(247, 95, int, int, data, int, data)
+export const waitid = bind<[kind: number, id: number, info: Bytes, flags: number, usage: null]>(
+  247,
+  95,
+  int,
+  int,
+  data,
+  int,
+  data,
+)
 export const pidfdOpen = bind<[pid: number, flags: 0]>(434, 434, int, int)
 export const pidfdGetfd = bind<[pidfd: number, fd: number, flags: 0]>(438, 438, int, int, int)
 export const openat2 = bind<[folder: number, path: Bytes, how: Bytes, size: number]>(437, 437, int, data, data, int)
 export const readlinkat = bind<[folder: number, path: Bytes, into: Bytes, size: number]>(267, 78, int, data, data, int)
-export const processVmReadv = bind<[pid: number, into: Bytes, 1, from: Bytes, count: number, 0]>(310, 270, int, data, int, data, int, int)
+export const processVmReadv = bind<[pid: number, into: Bytes, 1, from: Bytes, count: number, 0]>(
+  310,
+  270,
+  int,
+  data,
+  int,
+  data,
+  int,
+  int,
+)
 
 /** The result of a call that must not fail. */
 export function checked(name: string, result: number): number {

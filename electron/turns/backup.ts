@@ -120,7 +120,8 @@ export class TurnBackup {
   }
 
   #evidenceOf(callId: string, named: readonly string[], written: Seen): Evidence {
-    if (written) return { ...written, paths: [...written.paths, ...named], rest: written.delegated ? 'unsure' : 'others' }
+    if (written)
+      return { ...written, paths: [...written.paths, ...named], rest: written.delegated ? 'unsure' : 'others' }
     // A file tool writes nothing but what it names.
     if (named.length > 0) return { ...nothingWritten, paths: named, rest: 'others' }
     return { ...nothingWritten, paths: [...(this.#reported.get(callId) ?? [])], rest: 'unsure' }

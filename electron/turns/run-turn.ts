@@ -161,7 +161,14 @@ async function workingFolder(db: Db, root: string, commit: Turn, subfolder: stri
   return folder
 }
 
-type Running = { commit: Turn; reply: ReplyStream; backup: TurnBackup; git: GitRecord; watches: Watches; signal: AbortSignal }
+type Running = {
+  commit: Turn
+  reply: ReplyStream
+  backup: TurnBackup
+  git: GitRecord
+  watches: Watches
+  signal: AbortSignal
+}
 
 function hostFor(
   { db, approvals, forecasts, settings }: Uses<'db' | 'approvals' | 'forecasts' | 'settings'>,
@@ -193,7 +200,13 @@ function hostFor(
       const seen = watches.close(callId)
       // Both are asked at once, so that a turn which ends meanwhile waits for them.
       const recorded = git.end(seen.then((each) => each.git))
-      await Promise.all([recorded, backup.end(callId, Promise.allSettled([recorded]).then(async () => (await seen).written))])
+      await Promise.all([
+        recorded,
+        backup.end(
+          callId,
+          Promise.allSettled([recorded]).then(async () => (await seen).written),
+        ),
+      ])
       forecasts.renewSoon(sessionId)
     },
     dollarsLeft: async () => dollarsLeft(db, settings(), sessionId),

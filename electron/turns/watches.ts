@@ -51,7 +51,9 @@ export class Watches {
 
   async #route(callId: string, request: RouteRequest): Promise<Route | null> {
     const { directory } = this.#turn.workspace.record
-    const opening = request.sandboxed ? this.#confine(callId, request) : this.#needs.sandboxes.observe(directory, request.line, request.env)
+    const opening = request.sandboxed
+      ? this.#confine(callId, request)
+      : this.#needs.sandboxes.observe(directory, request.line, request.env)
     this.#open.set(callId, opening)
     return (await opening)?.route ?? null
   }
@@ -70,8 +72,14 @@ export class Watches {
       beginLateWrite: () => beginLateWrite(this.#needs, workspace, commit.id),
       async judgeHost(host) {
         if (approvals.allowsHost(commit.sessionId, host)) return null
-        if (signal.aborted) return `A process that was left running tried to reach ${host}, and no turn was there to ask the user.`
-        return approvals.seek(message, commit, { callId, tool: 'shell', kind: 'host', title: line, detail: host }, signal)
+        if (signal.aborted)
+          return `A process that was left running tried to reach ${host}, and no turn was there to ask the user.`
+        return approvals.seek(
+          message,
+          commit,
+          { callId, tool: 'shell', kind: 'host', title: line, detail: host },
+          signal,
+        )
       },
     })
   }

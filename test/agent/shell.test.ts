@@ -5,7 +5,7 @@ import { join } from 'node:path'
 import { expect, onTestFinished } from 'vitest'
 import { endProcessTree } from '../../electron/processes/groups.ts'
 import { script } from '../support/model.ts'
-import { isRunning } from '../support/processes.ts'
+import { agentProcesses, isRunning } from '../support/processes.ts'
 import type { TestProject } from '../support/project.ts'
 import { test } from './harness.ts'
 
@@ -123,13 +123,13 @@ test('when an agent is killed, its turn fails, its command ends, and the next tu
   project,
   agent,
 }) => {
-  const command = 'echo $PPID >agent; echo $$ >pid; seq 50000; echo up; sleep 60'
+  const command = 'echo $$ >pid; seq 50000; echo up; sleep 60'
   const running = await agent.start(script(['shell', { command }]))
   await expect.poll(() => running.streamed.slice(-3)).toBe('up\n')
-  process.kill(await pidIn(project, 'agent'), 'SIGKILL')
+  for (const pid of agentProcesses()) process.kill(pid, 'SIGKILL')
   const turn = await running.ended
   expect(turn).toMatchObject({ status: 'failed', error: expect.stringContaining('SIGKILL') })
-  expect(turn.files.map(({ path }) => path)).toEqual(['agent', 'pid'])
+  expect(turn.files.map(({ path }) => path)).toEqual(['pid'])
   expect(turn.calls).toMatchObject([{ status: 'failed', output: expect.stringContaining('50000\nup\n') }])
   expect(turn.calls[0]?.output.length).toBeLessThan(30_000)
   expect(isRunning(await pidIn(project, 'pid'))).toBe(false)

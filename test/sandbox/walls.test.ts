@@ -9,7 +9,10 @@ import { failures, identity, unasked } from './inside.ts'
 
 const python = (code: string): string => `python3 -c '${code}'`
 
-test('commands run unasked, share /tmp, leave nothing of the sandbox behind, and revert', async ({ project, agent }) => {
+test('commands run unasked, share /tmp, leave nothing of the sandbox behind, and revert', async ({
+  project,
+  agent,
+}) => {
   await project.write('a.txt', 'a\n')
   await project.repo()
   const turn = await unasked(agent, [
@@ -42,7 +45,10 @@ test("a command neither changes nor sees what is the user's or Pleach's", async 
   )
   expect(await project.read('seen')).not.toMatch(/made-up-key|"token"/)
   expect(await project.read('seen')).toContain('PLEACH_PORT=')
-  expect([await project.read(join(home, 'notes.txt')), await project.read('../neighbour.txt')]).toEqual(['mine\n', 'mine\n'])
+  expect([await project.read(join(home, 'notes.txt')), await project.read('../neighbour.txt')]).toEqual([
+    'mine\n',
+    'mine\n',
+  ])
   expect(turn.calls[1]?.output).toContain("notes.txt is in a stand-in for the user's home")
   expect(turn.calls[2]?.output).toMatch(/tried to write \/usr\/planted, which is outside the workspace[^]*`outside`/)
   expect(turn.calls[3]?.status).toBe('failed')
@@ -83,7 +89,8 @@ test('nothing can be planted that would run outside', async ({ project, agent })
   expect(turn.calls[10]?.output).toContain('.mcp.json names or holds programs that run outside the sandbox')
   expect(await project.git('status', '--porcelain')).toBe('')
   expect(await project.read('.git/config')).toBe(config)
-  for (const path of ['.git/hooks/pre-push', '.git/commondir', 'inner/.git']) expect(await project.exists(path)).toBe(false)
+  for (const path of ['.git/hooks/pre-push', '.git/commondir', 'inner/.git'])
+    expect(await project.exists(path)).toBe(false)
 })
 
 test('what has no backup cannot be destroyed, unless a tool or the sandbox made it', async ({ project, agent }) => {
@@ -118,7 +125,12 @@ test('what has no backup cannot be destroyed, unless a tool or the sandbox made 
   expect([await project.git('fsck', '--strict'), await project.git('for-each-ref')]).toEqual(['', before])
   expect(await project.git('reflog', '--format=%gs')).toContain('start')
 
-  const allowed = await unasked(agent, ['rm -r node_modules', 'head -c 2000000 /dev/zero >built', ': >built; head -c 3000000 /dev/zero >built', 'rm built'])
+  const allowed = await unasked(agent, [
+    'rm -r node_modules',
+    'head -c 2000000 /dev/zero >built',
+    ': >built; head -c 3000000 /dev/zero >built',
+    'rm built',
+  ])
   expect(failures(allowed)).toEqual([])
 })
 
@@ -160,21 +172,31 @@ test('local services are out of reach, and the user reaches its server', async (
   await expect.poll(() => fetch(`http://127.0.0.1:${port}/`).catch((error) => error.cause.code)).toBe('ECONNREFUSED')
 })
 
-test("the user's registry needs no leave, and another host asks once", async ({ project, agent }) => {
+test("the user's registry needs no leave, and another host asks once", async ({ agent }) => {
   const asked: string[] = []
   // It is both the user's registry and their proxy, so that no request leaves this machine.
-  const server = createHttpServer((request, reply) => void (asked.push(request.url!), reply.end('served\n'))).listen(0, '127.0.0.1')
-  onTestFinished(() => void server.close().closeAllConnections())
+  const server = createHttpServer((request, reply) => void (asked.push(request.url!), reply.end('served\n'))).listen(
+    0,
+    '127.0.0.1',
+  )
+  onTestFinished(() => server.close().closeAllConnections())
   await once(server, 'listening')
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`
   const answers = ['allow', 'deny'] as const
   let count = 0
   const turn = await unasked(
     agent,
-    [`curl -fsS ${url}/left-pad`, 'curl -fsS http://docs.invalid/a http://docs.invalid/b', 'curl -fsS http://other.invalid/'],
+    [
+      `curl -fsS ${url}/left-pad`,
+      'curl -fsS http://docs.invalid/a http://docs.invalid/b',
+      'curl -fsS http://other.invalid/',
+    ],
     { env: { npm_config_registry: url, http_proxy: url }, answer: async () => answers[count++]! },
   )
-  expect(turn.approvals.map(({ kind, detail }) => `${kind} ${detail}`)).toEqual(['host docs.invalid', 'host other.invalid'])
+  expect(turn.approvals.map(({ kind, detail }) => `${kind} ${detail}`)).toEqual([
+    'host docs.invalid',
+    'host other.invalid',
+  ])
   expect(asked).toEqual(['/left-pad', 'http://docs.invalid/a', 'http://docs.invalid/b'])
   expect(turn.calls[2]).toMatchObject({ status: 'failed', output: expect.stringContaining('other.invalid') })
 })
@@ -205,10 +227,13 @@ test("git's everyday commands work, and Revert takes them back", async ({ projec
   await project.write('.git/hooks/commit-msg', '#!/bin/sh\necho "Checked: yes" >>"$1"\n')
   await chmod(join(project.directory, '.git/hooks/commit-msg'), 0o755)
   await project.git('branch', 'old')
-  await project.git('remote', 'add', 'origin', '.')
+  await project.git('clone', '-q', '--bare', '.', 'upstream.git')
+  await project.write('.git/info/exclude', 'upstream.git\n')
+  await project.git('remote', 'add', 'origin', 'upstream.git')
   await project.git('fetch', '-q', 'origin')
   await project.git('gc', '-q')
-  const state = async (): Promise<string[]> => Promise.all([project.git('for-each-ref', 'refs/heads', 'refs/tags', 'refs/stash'), project.git('status', '-sb')])
+  const state = async (): Promise<string[]> =>
+    Promise.all([project.git('for-each-ref', 'refs/heads', 'refs/tags', 'refs/stash'), project.git('status', '-sb')])
   const before = await state()
   const turn = await unasked(agent, [
     'echo b >a.txt && git commit -qam one && git log -1 --format=%B | grep -q Checked',
@@ -227,7 +252,10 @@ test("git's everyday commands work, and Revert takes them back", async ({ projec
   expect(await state()).toEqual(before)
 })
 
-test("a sub-agent commits in its worktree, and cannot touch its parent's files or branch", async ({ project, agent }) => {
+test("a sub-agent commits in its worktree, and cannot touch its parent's files or branch", async ({
+  project,
+  agent,
+}) => {
   await project.write(join(project.env.HOME!, '.gitconfig'), identity)
   await project.write('a.txt', 'a\n')
   await project.repo()
@@ -240,11 +268,18 @@ test("a sub-agent commits in its worktree, and cannot touch its parent's files o
     'echo "gitdir: /tmp" >.git',
   ]
   const prompt = `script: ${JSON.stringify(commands.map((command) => ['shell', { command }]))}`
-  const turn = await agent.prompt(`script: ${JSON.stringify([['spawn_agent', { prompt, label: 'task' }]])}`, { approve: 'auto' })
+  const turn = await agent.prompt(`script: ${JSON.stringify([['spawn_agent', { prompt, label: 'task' }]])}`, {
+    approve: 'auto',
+  })
   const { branches } = await project.api.sessions.get({ sessionId: turn.sessionId })
   const child = await project.api.commits.get({ id: branches.find(({ kind }) => kind === 'sub-agent')!.headId! })
   const calls = child.parts.filter((part) => part.type === 'tool')
-  expect([calls[0]?.status, calls[1]?.status, calls[3]?.status, calls[4]?.status]).toEqual(['done', 'failed', 'failed', 'failed'])
+  expect([calls[0]?.status, calls[1]?.status, calls[3]?.status, calls[4]?.status]).toEqual([
+    'done',
+    'failed',
+    'failed',
+    'failed',
+  ])
   expect(calls[1]?.output).toContain('refs/heads/main is checked out in another worktree')
   expect([await project.git('rev-parse', 'main'), await project.git('status', '--porcelain')]).toEqual([start, ''])
   expect(await project.git('log', '--branches', '--format=%s')).toContain('own')

@@ -17,32 +17,49 @@ async function saveMeanwhile(project: TestProject): Promise<void> {
   await project.write('mine.txt', 'saved\n')
 }
 
-test.for(["a model's", "the user's own"])("a save during %s command is not the turn's", async (whose, { project, agent }) => {
-  await project.write('mine.txt', 'old\n')
-  await project.write('folder/a.txt', 'a\n')
-  const line = `env -i setsid -w sh -c 'echo x >folder/a.txt'; mv folder moved; ${untilSaved}`
-  const [turn] = await Promise.all([whose === "a model's" ? unasked(agent, [line]) : project.exec(line), saveMeanwhile(project)])
-  expect(turn.files.map(({ path }) => path)).not.toContain('mine.txt')
-  expect((await project.api.operations.revert({ id: turn.id })).status).toBe('applied')
-  expect(await Promise.all(['mine.txt', 'new.txt', 'folder/a.txt'].map((path) => project.read(path)))).toEqual(['saved\n', 'mine\n', 'a\n'])
-  expect([await project.exists('started'), await project.exists('moved')]).toEqual([false, false])
-})
+test.for(["a model's", "the user's own"])(
+  "a save during %s command is not the turn's",
+  async (whose, { project, agent }) => {
+    await project.write('mine.txt', 'old\n')
+    await project.write('folder/a.txt', 'a\n')
+    const line = `env -i setsid -w sh -c 'echo x >folder/a.txt'; mv folder moved; ${untilSaved}`
+    const [turn] = await Promise.all([
+      whose === "a model's" ? unasked(agent, [line]) : project.exec(line),
+      saveMeanwhile(project),
+    ])
+    expect(turn.files.map(({ path }) => path)).not.toContain('mine.txt')
+    expect((await project.api.operations.revert({ id: turn.id })).status).toBe('applied')
+    expect(await Promise.all(['mine.txt', 'new.txt', 'folder/a.txt'].map((path) => project.read(path)))).toEqual([
+      'saved\n',
+      'mine\n',
+      'a\n',
+    ])
+    expect([await project.exists('started'), await project.exists('moved')]).toEqual([false, false])
+  },
+)
 
-test('a file that the user saved and the command then rewrote is not reverted without a choice', async ({ project }) => {
+test('a file that the user saved and the command then rewrote is not reverted without a choice', async ({
+  project,
+}) => {
   await project.write('mine.txt', 'old\n')
-  const [turn] = await Promise.all([project.exec(`sleep 0.05; ${untilSaved}; echo formatted >>mine.txt`), saveMeanwhile(project)])
+  const [turn] = await Promise.all([
+    project.exec(`sleep 0.05; ${untilSaved}; echo formatted >>mine.txt`),
+    saveMeanwhile(project),
+  ])
   const outcome = await project.api.operations.revert({ id: turn.id })
-  expect(outcome.conflicts.map(({ path }) => path)).toEqual(['mine.txt'])
+  expect(outcome.unsure).toEqual(['mine.txt'])
   expect(await project.read('mine.txt')).toBe('saved\nformatted\n')
 })
 
 test('what a service wrote for a command is not passed over', async ({ project }) => {
-  const service = createServer((socket) => void project.write('built.txt', 'x\n').then(() => socket.end('HTTP/1.0 200 OK\r\n\r\n')))
+  const service = createServer(
+    (socket) => void project.write('built.txt', 'x\n').then(() => socket.end('HTTP/1.0 200 OK\r\n\r\n')),
+  )
   onTestFinished(() => void service.close())
   await once(service.listen(0, '127.0.0.1'), 'listening')
   const turn = await project.exec(`curl -s http://127.0.0.1:${(service.address() as AddressInfo).port}/`)
   const outcome = await project.api.operations.revert({ id: turn.id })
-  expect(outcome.conflicts.map(({ path }) => path)).toEqual(['built.txt'])
+  expect(outcome.unsure).toEqual(['built.txt'])
 })
 
 test('a command that needs privileges is not filtered, at the latest the second time', async ({ project }) => {
@@ -58,7 +75,9 @@ test('a command that needs privileges is not filtered, at the latest the second 
 
 test('Revert takes back what a process wrote after its turn had ended, and stops it', async ({ project, agent }) => {
   await project.write('src/a.txt', 'a\n')
-  const turn = await unasked(agent, ['(until [ -e go ]; do sleep 0.02; done; rm -r src; exec setsid sleep 600) >/dev/null 2>&1 &'])
+  const turn = await unasked(agent, [
+    '(until [ -e go ]; do sleep 0.02; done; rm -r src; exec setsid sleep 600) >/dev/null 2>&1 &',
+  ])
   await project.write('src/since.txt', 'written by hand\n')
   await project.write('go', '')
   await expect.poll(() => project.exists('src'), patiently).toBe(false)
@@ -67,18 +86,25 @@ test('Revert takes back what a process wrote after its turn had ended, and stops
   expect((await unasked(agent, ['pgrep sleep'])).calls[0]?.status).toBe('failed')
 })
 
-testInOwnHost("a daemon of the user's still writes after the host has gone, and the monitor leaves with it", async ({ project }) => {
-  await project.exec(`echo $PPID >monitor; setsid -f sh -c 'touch started; until [ -e go ]; do sleep 0.02; done; echo x >late.txt' >/dev/null 2>&1; until [ -e started ]; do sleep 0.02; done`)
-  await project.stop()
-  await project.write('go', '')
-  await expect.poll(() => project.exists('late.txt'), patiently).toBe(true)
-  const monitor = Number(await project.read('monitor'))
-  await expect.poll(async () => (await listProcesses()).some(({ pid }) => pid === monitor), patiently).toBe(false)
-})
+testInOwnHost(
+  "a daemon of the user's still writes after the host has gone, and the monitor leaves with it",
+  async ({ project }) => {
+    await project.exec(
+      `echo $PPID >monitor; setsid -f sh -c 'touch started; until [ -e go ]; do sleep 0.02; done; echo x >late.txt' >/dev/null 2>&1; until [ -e started ]; do sleep 0.02; done`,
+    )
+    await project.stop()
+    await project.write('go', '')
+    await expect.poll(() => project.exists('late.txt'), patiently).toBe(true)
+    const monitor = Number(await project.read('monitor'))
+    await expect.poll(async () => (await listProcesses()).some(({ pid }) => pid === monitor), patiently).toBe(false)
+  },
+)
 
 testInOwnHost('commands go on after the monitor was killed', async ({ project }) => {
   await project.exec('echo $PPID >monitor')
-  const problem = new Promise((resolve) => project.context.events.subscribe(({ type }) => type === 'problem' && resolve(type)))
+  const problem = new Promise((resolve) =>
+    project.context.events.subscribe(({ type }) => type === 'problem' && resolve(type)),
+  )
   process.kill(Number(await project.read('monitor')), 'SIGKILL')
   await problem
   expect((await project.exec('echo x >a.txt')).files.map(({ path }) => path)).toEqual(['a.txt'])

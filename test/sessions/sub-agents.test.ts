@@ -1,4 +1,5 @@
 import { expect, vi } from 'vitest'
+import { agentProcesses } from '../support/processes.ts'
 import { branchesOf, merge, script, spawn, test, undo } from './story.ts'
 
 test('sixteen sub-agents run at once, one is killed, and the other fifteen merge', async ({ project }) => {
@@ -10,18 +11,19 @@ test('sixteen sub-agents run at once, one is killed, and the other fifteen merge
     spawn(
       project,
       label,
-      `echo ${label} >${label}.txt; echo $PPID >${project.beside}/${label}.pid; until [ -e ${project.beside}/go ]; do sleep 0.5; done`,
+      `echo ${label} >${label}.txt; echo $$ >${project.beside}/${label}.pid; until [ -e ${project.beside}/go ]; do sleep 0.5; done`,
     ),
   )
   await vi.waitFor(async () => {
     for (const label of labels) expect(await project.read(`../${label}.pid`)).toMatch(/^\d+\n$/)
   }, 200_000)
-  process.kill(Number(await project.read('../agent3.pid')), 'SIGKILL')
-  const killed = await running[3]!
+  process.kill(agentProcesses().at(-1)!, 'SIGKILL')
+  const killed = await Promise.race(running)
+  const unlucky = labels[await Promise.race(running.map((turn, index) => turn.then(() => index)))]
   await project.write('../go', '')
   const survivors = (await Promise.all(running)).filter(({ status }) => status === 'done')
 
-  expect(killed).toMatchObject({ status: 'failed', files: [{ path: 'agent3.txt' }] })
+  expect(killed).toMatchObject({ status: 'failed', files: [{ path: `${unlucky}.txt` }] })
   expect(
     (
       await merge(
@@ -30,8 +32,8 @@ test('sixteen sub-agents run at once, one is killed, and the other fifteen merge
       )
     ).parentIds,
   ).toHaveLength(16)
-  for (const label of labels) expect(await project.exists(`${label}.txt`)).toBe(label !== 'agent3')
-  expect(await project.read(`${killed.directory}/agent3.txt`)).toBe('agent3\n')
+  for (const label of labels) expect(await project.exists(`${label}.txt`)).toBe(label !== unlucky)
+  expect(await project.read(`${killed.directory}/${unlucky}.txt`)).toBe(`${unlucky}\n`)
 }, 400_000)
 
 test('sub-agents queue beyond the limit, and nest no deeper than stated', async ({ project }) => {

@@ -6,3 +6,9 @@ export function isRunning(pid: number): boolean {
   if (error) throw error
   return /^[^Z]/.test(stdout.trim())
 }
+
+/** The agents' processes of a host that runs in this one. */
+export function agentProcesses(): number[] {
+  const { stdout } = spawnSync('pgrep', ['-P', String(process.pid), '-f', 'agent\\.js$'], { encoding: 'utf8' })
+  return stdout.split('\n').filter(Boolean).map(Number)
+}

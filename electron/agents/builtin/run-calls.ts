@@ -66,7 +66,14 @@ function callFor(turn: BuiltInTurn, index: number, { callId, name, title }: Tool
     callId,
     output: new Output(turn, turn.limit, (text) => reply.append(index, text)),
     async approve(kind, detail, where) {
-      const refusal = await host.approve({ callId, tool: name, kind, title, ...where, detail: maskSecrets(detail, secrets) })
+      const refusal = await host.approve({
+        callId,
+        tool: name,
+        kind,
+        title,
+        ...where,
+        detail: maskSecrets(detail, secrets),
+      })
       if (refusal !== null) throw new Denied(refusal)
     },
     async writing(paths, write) {

@@ -25,7 +25,10 @@ export function systemPrompt({ root, cwd, secrets, job }: TurnWork): string {
   const date = new Date().toISOString().slice(0, 10)
   const place = `Workspace: ${root}\nWorking folder: ${cwd}\nSystem: ${process.platform}, ${shellProgram}\nDate: ${date}`
   const guides = foldersDownTo(root, cwd).flatMap((folder) => instructionsIn(folder, root))
-  return maskSecrets([conduct, ...(job.type === 'model' && job.hasSandbox ? [aboutSandbox] : []), place, ...guides].join('\n\n'), secrets).toWellFormed()
+  return maskSecrets(
+    [conduct, ...(job.type === 'model' && job.hasSandbox ? [aboutSandbox] : []), place, ...guides].join('\n\n'),
+    secrets,
+  ).toWellFormed()
 }
 
 function foldersDownTo(root: string, folder: string): string[] {

@@ -97,7 +97,13 @@ export class Agents {
   async runCheck(check: CheckRun): Promise<{ passed: boolean; exited: boolean; output: string }> {
     const { command, cwd, env } = check
     const root = check.workspace.directory
-    const work = await this.#turnWork({ job: { type: 'command', command, sandboxed: check.confined }, conversationId: '', root, cwd, env })
+    const work = await this.#turnWork({
+      job: { type: 'command', command, sandboxed: check.confined },
+      conversationId: '',
+      root,
+      cwd,
+      env,
+    })
     const timeUp = AbortSignal.timeout(Math.ceil(work.shellSeconds * 1000))
     let output = ''
     let exited = false
@@ -109,7 +115,10 @@ export class Agents {
     // A check is no turn: its caller holds the workspace and takes the snapshots.
     const calls = { part, append: (_: number, text: string) => check.onOutput?.(text), beginWrite: async () => {} }
     const run = (watch?: Watch): Promise<WorkEnd> => {
-      const watched = { realPid: async (_: string, inner: number) => watch?.realPid(inner), remarks: async () => watch?.remarks() ?? [] }
+      const watched = {
+        realPid: async (_: string, inner: number) => watch?.realPid(inner),
+        remarks: async () => watch?.remarks() ?? [],
+      }
       const route = async (): Promise<Route | null> => watch?.route ?? null
       return this.#pool.run(work, { ...calls, ...watched, route }, AbortSignal.any([timeUp, check.signal ?? timeUp]))
     }

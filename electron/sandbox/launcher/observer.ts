@@ -5,6 +5,11 @@ import { running, serveLaunch } from './serve.ts'
 
 // The thread of the monitor's process that starts unconfined commands. A filter holds for one thread and its children.
 
-createServer(serveLaunch).listen(workerData as string, () => parentPort!.postMessage(installFilter({ confined: false })))
+createServer(serveLaunch).listen(workerData as string, () =>
+  parentPort!.postMessage(installFilter({ confined: false })),
+)
 
-parentPort!.once('message', () => void Promise.all(running.values().map((each) => each.end())).then(() => process.exit()))
+parentPort!.once(
+  'message',
+  () => void Promise.all(running.values().map((each) => each.end())).then(() => process.exit()),
+)

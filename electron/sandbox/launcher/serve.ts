@@ -53,7 +53,11 @@ function start(socket: Socket, request: LaunchRequest): Writable | null {
   return stdin?.on('error', () => {}) ?? null
 }
 
-function tagged({ tag, takesInput, ...request }: LaunchRequest): { launched: Launched; stdin?: Writable | null; outputs: [number, Readable][] } {
+function tagged({ tag, takesInput, ...request }: LaunchRequest): {
+  launched: Launched
+  stdin?: Writable | null
+  outputs: [number, Readable][]
+} {
   const spec = { ...request, owner: { groupStarted: () => {}, groupEnded: () => {} } }
   if (process.platform === 'linux') passOnTag(tag)
   try {
@@ -63,7 +67,14 @@ function tagged({ tag, takesInput, ...request }: LaunchRequest): { launched: Lau
     }
     const launched = launch(spec, 'pipe')
     const { stdin, stdout, stderr } = launched.child
-    return { launched, stdin, outputs: [[Frame.output, stdout!], [Frame.errors, stderr!]] }
+    return {
+      launched,
+      stdin,
+      outputs: [
+        [Frame.output, stdout!],
+        [Frame.errors, stderr!],
+      ],
+    }
   } finally {
     if (process.platform === 'linux') passOnTag(0)
   }

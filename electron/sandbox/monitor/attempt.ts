@@ -65,7 +65,10 @@ export function attemptOf(waiting: Waiting, call: SystemCall, view: View): Attem
   const number = (index: number | undefined, otherwise = 0): number =>
     index === undefined ? otherwise : Number(BigInt.asUintN(31, args[index]!))
   // `openat2` has neither among its arguments.
-  const unstated = call.mode === undefined ? (): number => read(thread, args[2]!, 8).readUInt32LE() : () => O_CREAT | O_WRONLY | O_TRUNC
+  const unstated =
+    call.mode === undefined
+      ? (): number => read(thread, args[2]!, 8).readUInt32LE()
+      : () => O_CREAT | O_WRONLY | O_TRUNC
   const flags = number(call.flags, act === 'open' && call.flags === undefined ? unstated() : 0)
   const isExclusive = (flags & O_CREAT) !== 0 && (flags & O_EXCL) !== 0
   const follow =
@@ -83,7 +86,8 @@ export function addressOf({ thread, args }: Waiting): Address {
   const bytes = read(thread, args[1]!, Math.min(Number(BigInt.asUintN(31, args[2]!)), 128))
   const [unix, ip4, ip6] = [1, 2, 10]
   const family = bytes.length < 3 ? 0 : bytes.readUInt16LE()
-  if (family === unix) return bytes[2] === 0 ? null : { path: absolute(thread, workingFolder, textOf(bytes.subarray(2))) }
+  if (family === unix)
+    return bytes[2] === 0 ? null : { path: absolute(thread, workingFolder, textOf(bytes.subarray(2))) }
   if (family !== ip4 && family !== ip6) return null
   const host = family === ip4 ? bytes.toString('hex', 4, 8) : bytes.toString('hex', 8, 24)
   return { port: bytes.readUInt16BE(2), isLoopback: /^(0+1?|(0{20}ffff)?7f.{6})$/.test(host) }

@@ -19,7 +19,11 @@ export class Monitor {
   /** It removes `folder` when the host has gone. Nobody owns it, since it must outlive every daemon that it serves. */
   constructor(folder: string, events: MonitorEvents) {
     const command = [process.execPath, '--max-semi-space-size=2', entryPoint('monitor'), folder]
-    const { program, args, ...place } = invocationOf({ command, cwd: '/', env: { NODE_COMPILE_CACHE: process.env.NODE_COMPILE_CACHE } })
+    const { program, args, ...place } = invocationOf({
+      command,
+      cwd: '/',
+      env: { NODE_COMPILE_CACHE: process.env.NODE_COMPILE_CACHE },
+    })
     const child = spawn(program, args, { ...place, detached: true, stdio: ['ignore', 'ignore', 'pipe', 'ipc'] })
     const lastErrors = tailOf(child.stderr)
     this.#folder = folder

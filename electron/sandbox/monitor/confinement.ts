@@ -44,7 +44,9 @@ export class Confinement {
       ...terms.guarded.map((path) => [path, 'has no backup, so a change to it could not be reverted'] as const),
       ...terms.runsLater.map((path) => [path, 'names or holds programs that run outside the sandbox'] as const),
     ])
-    this.#leading = new Map([...this.#fixed.keys()].flatMap((path) => ancestorsOf(path).map((folder) => [folder, path])))
+    this.#leading = new Map(
+      [...this.#fixed.keys()].flatMap((path) => ancestorsOf(path).map((folder) => [folder, path])),
+    )
   }
 
   /** `ledger` is that of the call that is open, if one is. */
@@ -77,16 +79,27 @@ export class Confinement {
   }
 
   /** A socket's file lets a process talk to whoever listens, even on a read-only mount. */
-  judgeSocket(act: 'bind' | 'connect', address: Address, find: (path: string) => ReturnType<View['find']>, ledger: Ledger | undefined): Answer {
+  judgeSocket(
+    act: 'bind' | 'connect',
+    address: Address,
+    find: (path: string) => ReturnType<View['find']>,
+    ledger: Ledger | undefined,
+  ): Answer {
     if (!address) return 'proceed'
     if ('port' in address) {
-      if (act === 'connect' && !address.isLoopback) ledger?.remark('network', 'The network is reached only through the proxy in HTTPS_PROXY, which a program did not use.', false)
+      if (act === 'connect' && !address.isLoopback)
+        ledger?.remark(
+          'network',
+          'The network is reached only through the proxy in HTTPS_PROXY, which a program did not use.',
+          false,
+        )
       return 'proceed'
     }
     const { path, stats } = find(address.path)
     if (act === 'bind' && !stats) this.#sockets.add(path)
     if (act === 'bind' || this.#sockets.has(path)) return 'proceed'
-    if (stats || path.endsWith('.sock')) ledger?.remark('socket', `${path} belongs to a service outside the sandbox.`, stats !== undefined)
+    if (stats || path.endsWith('.sock'))
+      ledger?.remark('socket', `${path} belongs to a service outside the sandbox.`, stats !== undefined)
     return { result: stats ? -EACCES : -ENOENT }
   }
 
@@ -121,7 +134,8 @@ export class Confinement {
     const { real } = this.#layout.home
     if (isWithin(real, path)) {
       const isCache = /^\/(go\/|\.(?!\w*(rc|profile|env)$|gitconfig|ssh\b))/.test(path.slice(real.length))
-      if (!isCache) ledger?.remark('home', `${path} is in a stand-in for the user's home. The real one was not changed.`, true)
+      if (!isCache)
+        ledger?.remark('home', `${path} is in a stand-in for the user's home. The real one was not changed.`, true)
     } else if (act !== 'link' && !/^\/(tmp|dev|proc|var\/tmp)(\/|$)/.test(path)) {
       const program = readFileSync(`/proc/${thread}/comm`, 'utf8').trim()
       ledger?.remark('elsewhere', `${program} tried to write ${path}, which is outside the workspace.`, false)

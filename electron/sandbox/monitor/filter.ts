@@ -17,7 +17,8 @@ const fail = (errno: number): Instruction => answer(0x0005_0000 | errno)
 const ifEqual = (value: number, ...then: Instruction[]): Instruction[] => [[0x15, 0, then.length, value], ...then]
 const unlessEqual = (value: number, ...then: Instruction[]): Instruction[] => [[0x15, then.length, 0, value], ...then]
 const ifAnyBit = (bits: number, ...then: Instruction[]): Instruction[] => [[0x45, 0, then.length, bits], ...then]
-const on = (x64: number, arm64: number, ...then: Instruction[]): Instruction[] => ifEqual(numberOf({ x64, arm64 })!, ...then)
+const on = (x64: number, arm64: number, ...then: Instruction[]): Instruction[] =>
+  ifEqual(numberOf({ x64, arm64 })!, ...then)
 
 const thisProcessor = process.arch === 'arm64' ? 0xc000_00b7 : 0xc000_003e
 const x32Bit = 0x4000_0000

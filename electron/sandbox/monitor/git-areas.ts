@@ -22,7 +22,10 @@ const ownRefs = /^(logs\/)?refs\/(bisect|rewritten|worktree)(\/|$)/
 const sharedNames = /^(objects|refs|logs\/refs|packed-refs|reftable|config|shallow|lfs|rr-cache)([/._]|$)/
 
 const areas: readonly (readonly [RegExp, Area])[] = [
-  [/^(hooks|info|remotes|branches|worktrees|modules|objects\/info|commondir|gitdir|locked|config\.worktree|gc)([/.]|$)/, 'closed'],
+  [
+    /^(hooks|info|remotes|branches|worktrees|modules|objects\/info|commondir|gitdir|locked|config\.worktree|gc)([/.]|$)/,
+    'closed',
+  ],
   [/^refs\/(?!(heads|tags|remotes|stash|bisect|rewritten|worktree|prefetch)([/.]|$))/, 'closed'],
   [/^(rebase-merge|rebase-apply|sequencer|rr-cache|lfs\/(tmp|incomplete|cache))(\/|$)/, 'scratch'],
   [/\.lock$|^objects\/(.*\/)?\.?tmp[_-]|^objects\/pack\/[^/]*\.keep$/, 'other'],
@@ -34,12 +37,18 @@ const areas: readonly (readonly [RegExp, Area])[] = [
 ]
 
 /** The path's name in git's folder, and its area. Null for a path elsewhere. */
-export function placeInGit({ common, own }: NonNullable<Layout['git']>, path: string): { name: string; area: Area } | null {
+export function placeInGit(
+  { common, own }: NonNullable<Layout['git']>,
+  path: string,
+): { name: string; area: Area } | null {
   const folder = isWithin(own, path) ? own : isWithin(common, path) ? common : null
   if (folder === null) return null
   const name = path.slice(folder.length + 1)
   const isAnothers = folder !== own && (!sharedNames.test(name) || ownRefs.test(name))
-  return { name, area: name === '' || isAnothers ? 'closed' : (areas.find(([pattern]) => pattern.test(name))?.[1] ?? 'other') }
+  return {
+    name,
+    area: name === '' || isAnothers ? 'closed' : (areas.find(([pattern]) => pattern.test(name))?.[1] ?? 'other'),
+  }
 }
 
 /** Whether two texts of git's config differ only in branches' upstreams, in the form that git writes them. */

@@ -59,7 +59,12 @@ export class GitBroker {
     const answer = isOpen && (target ? this.#move(attempt, source, target) : this.#change(attempt, source))
     // Git tries to remove each folder above a ref that it has deleted.
     if (!answer && attempt.act === 'remove' && attempt.stats?.isDirectory()) return { answer: { result: -ENOTEMPTY } }
-    return answer ? { answer, ...(area === 'state' && attempt.act !== 'mkdir' && !attempt.stats?.isDirectory() && { changed: name }) } : { refused: name }
+    return answer
+      ? {
+          answer,
+          ...(area === 'state' && attempt.act !== 'mkdir' && !attempt.stats?.isDirectory() && { changed: name }),
+        }
+      : { refused: name }
   }
 
   #change(attempt: Attempt, place: Place): Answer | false {
@@ -76,7 +81,8 @@ export class GitBroker {
       if (area === 'other') this.#made.add(path)
       return answer
     }
-    if (act === 'mkdir' && !/^(HEAD|index|config|packed-refs|shallow)$/.test(place.name)) fs.mkdirSync(bytes, mode & 0o777)
+    if (act === 'mkdir' && !/^(HEAD|index|config|packed-refs|shallow)$/.test(place.name))
+      fs.mkdirSync(bytes, mode & 0o777)
     // Git adjusts the modes of what it has written, and of a shared repository's folders.
     else if (act === 'chmod' && (isFree || (mode & 0o777) === (stats!.mode & 0o777))) fs.chmodSync(bytes, mode & 0o2777)
     else if (act === 'remove' && (this.#made.has(path) || (isGit(thread) && this.#mayRemove(place, stats!)))) {

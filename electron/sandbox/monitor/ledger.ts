@@ -75,7 +75,10 @@ export class Ledger {
     const path = whole.slice(this.#root.length + 1)
     const settled = this.#settled.get(path)
     if (stats?.isFile() && stats.nlink === 1) {
-      const isOthers = settled === undefined ? !this.#paths.has(path) && stats.ctimeMs > this.#openedAt + 1 : settled !== stampOf(stats)
+      const isOthers =
+        settled === undefined
+          ? !this.#paths.has(path) && stats.ctimeMs > this.#openedAt + 1
+          : settled !== stampOf(stats)
       if (isOthers) this.#shared.add(path)
     }
     this.#settled.delete(path)

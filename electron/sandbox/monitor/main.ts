@@ -31,7 +31,10 @@ let launcher: Worker | undefined
 const calls = {
   /** Starts the launcher of observed commands. As their ancestor, this process may read their memory. */
   async listenAt(socket: string): Promise<void> {
-    launcher = new Worker(entryPoint('observer'), { workerData: socket, resourceLimits: { maxYoungGenerationSizeMb: 2 } })
+    launcher = new Worker(entryPoint('observer'), {
+      workerData: socket,
+      resourceLimits: { maxYoungGenerationSizeMb: 2 },
+    })
     const [fd] = (await once(launcher, 'message')) as [number]
     const view = new View(process.pid)
     const listener: Listener = new Listener(
@@ -78,5 +81,8 @@ process.once('disconnect', () => {
   for (const tag of ledgers.keys()) calls.stopObserving(tag)
   for (const id of sandboxes.keys()) calls.forget(id)
   launcher?.postMessage('leave')
-  unless((error) => failedWith(error, 'ENOTEMPTY'), () => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }))
+  unless(
+    (error) => failedWith(error, 'ENOTEMPTY'),
+    () => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }),
+  )
 })

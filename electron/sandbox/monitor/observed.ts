@@ -18,12 +18,17 @@ export function observe(waiting: Waiting, view: View, ledger: Ledger): string | 
     if (!call) ledger.doubt = 'missed'
     else if (call.act === 'connect') {
       const address = addressOf(waiting)
-      const isService = address && ('port' in address ? address.isLoopback && address.port !== 53 && address.port !== 0 : !idleServices.test(address.path))
+      const isService =
+        address &&
+        ('port' in address
+          ? address.isLoopback && address.port !== 53 && address.port !== 0
+          : !idleServices.test(address.path))
       // Such as Docker or a build daemon, whose writes for the command pass no filter.
       if (isService) ledger.doubt ??= 'delegated'
     } else if (call.act !== 'bind') {
       const attempt = attemptOf(waiting, call, view)
-      if (call.act === 'exec') return attempt.stats?.isFile() && attempt.stats.mode & setUserOrGroup ? attempt.path : undefined
+      if (call.act === 'exec')
+        return attempt.stats?.isFile() && attempt.stats.mode & setUserOrGroup ? attempt.path : undefined
       if (call.act !== 'open' || attempt.flags & writing) ledger.note(attempt)
     }
   } catch (error) {

@@ -94,7 +94,12 @@ export class Sandboxed {
       return 'proceed'
     }
     if (act === 'connect' || act === 'bind')
-      return this.#confinement.judgeSocket(act, addressOf(waiting), (path) => this.#view.find(path, thread, true), this.ledger)
+      return this.#confinement.judgeSocket(
+        act,
+        addressOf(waiting),
+        (path) => this.#view.find(path, thread, true),
+        this.ledger,
+      )
     const attempt = attemptOf(waiting, call, this.#view)
     const answer = this.#confinement.judge(attempt, this.ledger)
     if (answer !== 'proceed') return answer

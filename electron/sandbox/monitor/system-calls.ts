@@ -1,5 +1,16 @@
 /** What a system call does to a name. */
-export type Act = 'open' | 'truncate' | 'mkdir' | 'make' | 'remove' | 'rename' | 'link' | 'chmod' | 'exec' | 'connect' | 'bind'
+export type Act =
+  | 'open'
+  | 'truncate'
+  | 'mkdir'
+  | 'make'
+  | 'remove'
+  | 'rename'
+  | 'link'
+  | 'chmod'
+  | 'exec'
+  | 'connect'
+  | 'bind'
 
 /** A call that the monitor hears of. The other numbers say which of its arguments holds what. */
 export interface SystemCall {

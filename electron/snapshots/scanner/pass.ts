@@ -160,7 +160,8 @@ function identify(pass: Pass, folder: Folder, name: string, stats: Stats, manner
     if (inner.matched !== matched || inner.leftOut?.reason !== leftOut?.reason) inner.scope = undefined
     return Object.assign(inner, standing, { mode: modeIn(stats), ino: stats.ino, birthtimeMs: stats.birthtimeMs })
   }
-  if (!stats.isFile() && !stats.isSymbolicLink()) return { ...uncaptured('It is a socket, a pipe or a device.', ignored), expendable: true }
+  if (!stats.isFile() && !stats.isSymbolicLink())
+    return { ...uncaptured('It is a socket, a pipe or a device.', ignored), expendable: true }
   if (!isAllowed) return uncaptured(`It is over the limit of ${pass.limits.fileMegabytes} MB.`, ignored, stampOf(stats))
   if (isLeaf(old) && isUnchanged(old, stats)) return { ...old, ignored }
 

@@ -14,7 +14,9 @@ const signsOfConfinement =
 /** Why the sandbox may have stood in a command's way. `failure` is the end of its output, if it failed. */
 export function refusalNote(remarks: readonly string[], failure: string, home: string | undefined): string {
   if (remarks.length > 0) return ['\nFrom the sandbox:', ...remarks.map((text) => `- ${text}`), wayOut].join('\n')
-  const lacksHome = failure.split('\n').some((line) => home && line.includes(`${home}/.`) && /no such file|ENOENT/i.test(line))
+  const lacksHome = failure
+    .split('\n')
+    .some((line) => home && line.includes(`${home}/.`) && /no such file|ENOENT/i.test(line))
   if (!lacksHome && !signsOfConfinement.test(failure)) return ''
   return `\nIt ran in the sandbox, which hides the user's home, keys and local services, and lets it write only the workspace and /tmp. ${wayOut}`
 }

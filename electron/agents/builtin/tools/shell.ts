@@ -15,7 +15,10 @@ export const shell = defineTool({
   input: z.strictObject({
     command: z.string().min(1),
     timeout: optional(z.number().min(1), 'Seconds after which to stop it'),
-    outside: optional(z.string(), 'Only if the sandbox cannot run it: the reason, for the user, who is asked to let it run outside'),
+    outside: optional(
+      z.string(),
+      'Only if the sandbox cannot run it: the reason, for the user, who is asked to let it run outside',
+    ),
   }),
   title: ({ command }) => command,
   async run({ command, timeout = Infinity, outside: reason }, call) {
@@ -41,13 +44,17 @@ export const shell = defineTool({
       }
       const exit = await runCommand({ command, cwd, env, owner: host, routing, signal, onOutput })
       const failed = exit.status !== 0
-      const remarks = routing ? await remarksOn(host, callId, { failed: failed || (sandboxed && /Read-only file system/.test(ending)) }) : []
+      const remarks = routing
+        ? await remarksOn(host, callId, { failed: failed || (sandboxed && /Read-only file system/.test(ending)) })
+        : []
       const overdue = `was stopped at its limit of ${seconds} seconds. Run long work in the background`
       const result = [
         failed && `The command ${timeUp.aborted ? overdue : exit.how}.`,
         exit.leftRunning && `It left processes running, whose output goes to ${output.continueInFile()}.`,
         sandboxed ? refusalNote(remarks, failed ? ending : '', call.env.HOME) : remarks.join(' '),
-      ].filter(Boolean).join(' ')
+      ]
+        .filter(Boolean)
+        .join(' ')
       if (failed) throw new Error(result)
       return result
     })

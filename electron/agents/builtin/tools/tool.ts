@@ -19,7 +19,11 @@ export interface Call extends BuiltInTurn {
   /** Takes output as it comes; what the tool returns or throws is added to it. */
   readonly output: Output
   /** Throws unless the user, the mode or a rule allows the call. */
-  approve(kind: ApprovalRequest['kind'], detail: string, where?: Pick<ApprovalRequest, 'sandboxed' | 'outside'>): Promise<void>
+  approve(
+    kind: ApprovalRequest['kind'],
+    detail: string,
+    where?: Pick<ApprovalRequest, 'sandboxed' | 'outside'>,
+  ): Promise<void>
   /** Runs `write` between two snapshots, with the workspace to itself. */
   writing<Result>(paths: readonly string[], write: () => Result | Promise<Result>): Promise<Result>
 }
