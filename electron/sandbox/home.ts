@@ -50,11 +50,7 @@ export async function prepareHome({ env, standIn, root, extra }: HomeOptions): P
   const settings = await readToolSettings(env, home, root)
   const homeInside = process.platform === 'darwin' ? standIn : home
   const store = join(homeInside, pnpmStore(settings.files, env, home))
-  const tools = await toolCopies(
-    settings.files,
-    { env, home },
-    { pnpm: { 'store-dir': store, 'confirm-modules-purge': 'false' } },
-  )
+  const tools = await toolCopies(settings.files, { env, home }, { pnpm: { 'store-dir': store } })
 
   const keys = keyPlaces(env, home)
   const isPrivate = (path: string): boolean => [home, ...privateFolders].some((folder) => isWithin(folder, path))
