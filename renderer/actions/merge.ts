@@ -22,7 +22,7 @@ export function openMerge(request: Partial<MergeRequest> = {}): void {
   const first = state.branches.find(({ id }) => id === branches[0])
   const candidates = [request.into, targetOf(state.branches, first), current.id, ...state.branches.map(({ id }) => id)]
   const into = candidates.find((id) => id && !branches.includes(id)) ?? state.session.mainBranchId
-  useOperationDialogs.setState({ merge: { into, branches: branches.filter((id) => id !== into) } })
+  useOperationDialogs.setState({ merge: { into, branches: branches.filter((id) => id !== into), page: request.page } })
 }
 
 export function openBestOf(groupId: string): void {

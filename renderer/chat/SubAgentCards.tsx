@@ -3,6 +3,11 @@ import { memo, type ReactNode } from 'react'
 import type { Branch } from '../../shared/sessions.ts'
 import { openBestOf, openMerge } from '../actions/merge.ts'
 import { discardOrRestoreEntry, restoreBranch } from '../actions/branches.ts'
+import { checkEntry } from '../actions/checks.ts'
+import { CheckLink } from '../checks/marks.tsx'
+import { SendButton } from '../checks/SendButton.tsx'
+import { useBreakages } from '../checks/use-breakages.ts'
+import { useMark } from '../state/checks.ts'
 import { openDiff } from '../dialogs/diff.ts'
 import { branchColour, BranchStatus, isActive } from '../ui/branch-marks.tsx'
 import { selectBranch, useSession } from '../state/session.ts'
@@ -35,6 +40,32 @@ function Forecast({ branchId }: { branchId: string }): ReactNode {
     .slice(0, 3)
 }
 
+function Checked({ branchId }: { branchId: string }): ReactNode {
+  const breakages = useBreakages(branchId)
+  if (!useMark(branchId)) return null
+  return (
+    <>
+      <div className="row">
+        <CheckLink branchId={branchId} />
+        <SendButton small branchId={branchId} />
+      </div>
+      {breakages.slice(0, 3).map(({ id, text, show }) => (
+        <Notice
+          key={id}
+          tone="danger"
+          action={
+            <Button small onClick={show}>
+              Show why
+            </Button>
+          }
+        >
+          {text}
+        </Notice>
+      ))}
+    </>
+  )
+}
+
 const SubAgentCard = memo(function SubAgentCard({ branch }: { branch: Branch }): ReactNode {
   const { id, label, status, statusText, task, summary, files, usage, model } = branch
   const colour = useSession(({ branches }) => branchColour(branches, id))
@@ -44,6 +75,7 @@ const SubAgentCard = memo(function SubAgentCard({ branch }: { branch: Branch }):
   const menu: MenuEntry[] = [
     { label: 'Open its chat', icon: MessageSquare, run: () => selectBranch(id) },
     { label: 'Review its changes', icon: FileDiff, run: () => openDiff({ type: 'branch', branchId: id }) },
+    checkEntry({ branchId: id }, active),
     settled && { label: 'Merge…', icon: GitMerge, run: merge },
     status !== 'discarded' && discardOrRestoreEntry(branch),
   ]
@@ -93,6 +125,7 @@ const SubAgentCard = memo(function SubAgentCard({ branch }: { branch: Branch }):
           <Markdown text={summary.length > longestSummary ? `${summary.slice(0, longestSummary)}…` : summary} />
         ))}
       <FileChips files={files} scope={{ type: 'branch', branchId: id }} />
+      {!settled && !active && <Checked branchId={id} />}
       {!settled && <Forecast branchId={id} />}
     </article>
   )

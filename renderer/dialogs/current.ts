@@ -4,12 +4,19 @@ import { useSession } from '../state/session.ts'
 
 export type SettingsPage = 'general' | 'providers' | 'models' | 'agents' | 'project' | 'limits' | 'storage'
 
+/** A commit's files, or without one a branch's present files. */
+export interface CheckTarget {
+  readonly branchId: string
+  readonly commitId?: string
+}
+
 type DialogRequest =
   | { type: 'palette' | 'search' | 'inbox' | 'shortcuts' }
   | { type: 'settings'; page: SettingsPage; projectId?: string }
   | { type: 'spawn'; branchId: string; fromCommitId?: string }
   | { type: 'pick-file'; branchId: string; workspaceId: string }
-  | { type: 'best-of'; branchId: string }
+  | { type: 'best-of' | 'bisect'; branchId: string }
+  | ({ type: 'check' } & CheckTarget)
   | { type: 'rename-session'; sessionId: string; title: string }
   | { type: 'new-worktree'; projectId: string }
   | { type: 'worktree-log'; workspaceId: string }

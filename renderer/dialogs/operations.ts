@@ -23,6 +23,8 @@ export interface PlanRequest {
 export interface MergeRequest {
   readonly into: string
   readonly branches: string[]
+  /** The page to start on. */
+  readonly page?: 'check'
 }
 
 interface OperationDialogs {

@@ -2,6 +2,7 @@ import { Command } from 'cmdk'
 import { useState, type ReactNode } from 'react'
 import { windowCommands } from '../../shared/desktop.ts'
 import { showBranch } from '../actions/branches.ts'
+import { openBisect, showCheck } from '../actions/checks.ts'
 import { commandNames, shortcutOf } from '../ui/accelerators.ts'
 import { isAvailable, runCommand } from '../actions/commands.ts'
 import { closeDialog, openDialog } from '../dialogs/current.ts'
@@ -31,6 +32,8 @@ function commandEntries(branchId: string | null): Entry[] {
     .map((name) => ({ title: windowCommands[name].title, keys: shortcutOf(name), run: () => runCommand(name) }))
   const inSession = branchId && [
     { title: 'Best of N…', run: () => openDialog({ type: 'best-of', branchId }) },
+    { title: 'Check the Files…', run: () => showCheck({ branchId }) },
+    { title: 'Which Turn Broke the Check?', run: () => openBisect(branchId) },
     { title: 'Show Changes', run: () => showDetails('changes') },
     { title: 'Show Context', run: () => showDetails('context') },
     { title: 'Show History', run: () => showDetails('history') },

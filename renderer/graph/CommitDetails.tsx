@@ -2,11 +2,13 @@ import { Ellipsis } from 'lucide-react'
 import { useEffect, useState, type ReactNode } from 'react'
 import type { Commit } from '../../shared/sessions.ts'
 import { CommitView } from '../chat/CommitView.tsx'
+import { CheckLink } from '../checks/marks.tsx'
 import { api } from '../host/api.ts'
 import { onEvent } from '../host/events.ts'
 import { BranchName } from '../merge/BranchName.tsx'
 import { ChangedFiles } from '../review/ChangedFiles.tsx'
 import { ModelInputView } from '../review/ModelInputView.tsx'
+import { useChecks } from '../state/checks.ts'
 import { useHolders, type Holders } from '../state/holders.ts'
 import { useNodes } from '../state/nodes.ts'
 import { selectCommit } from '../state/session.ts'
@@ -29,8 +31,9 @@ const tabs = [
 
 const shortId = (id: string): string => id.slice(0, 8)
 
-function Facts({ commit }: { commit: Commit }): ReactNode {
+function Facts({ commit, branchId }: { commit: Commit; branchId: string }): ReactNode {
   const usage = formatUsage(commit.usage)
+  const isCheckable = useChecks(({ command }) => command !== '') && commit.status !== 'running' && !commit.expired
   return (
     <dl className="facts">
       <dt>Branch</dt>
@@ -60,6 +63,14 @@ function Facts({ commit }: { commit: Commit }): ReactNode {
         <>
           <dt>Model</dt>
           <dd className="truncate">{[commit.model, usage].filter(Boolean).join(' · ')}</dd>
+        </>
+      )}
+      {isCheckable && (
+        <>
+          <dt className="check-term">Check</dt>
+          <dd>
+            <CheckLink branchId={branchId} commitId={commit.id} />
+          </dd>
         </>
       )}
     </dl>
@@ -103,7 +114,7 @@ function Details({ commitId, holdersOf }: DetailsProps): ReactNode {
                 </Menu>
               )}
             </div>
-            <Facts commit={commit} />
+            <Facts commit={commit} branchId={holders?.files.id ?? commit.branchId} />
             <Segmented label="Part of the commit" value={tab} options={tabs} onChange={setTab} />
           </div>
           <div className={tab === 'messages' ? 'side-body padded' : 'side-body'} tabIndex={0}>

@@ -1,5 +1,5 @@
 import { useReactFlow, useViewport } from '@xyflow/react'
-import { ArrowRight, CircleCheck, CircleSlash, TriangleAlert } from 'lucide-react'
+import { ArrowRight, CircleCheck, CircleSlash, CircleX, TriangleAlert } from 'lucide-react'
 import { useEffect, type ReactNode, type RefObject } from 'react'
 import { createPortal } from 'react-dom'
 import type { GraphLayout } from '../../shared/graph-layout.ts'
@@ -10,7 +10,13 @@ import { Spinner } from '../ui/states.tsx'
 import { useDrag } from './drag.ts'
 import { placeOf } from './geometry.ts'
 
-const verdictIcons = { checking: Spinner, clean: CircleCheck, conflict: TriangleAlert, refused: CircleSlash }
+const verdictIcons = {
+  checking: Spinner,
+  clean: CircleCheck,
+  conflict: TriangleAlert,
+  failing: CircleX,
+  refused: CircleSlash,
+}
 
 /** Follows the pointer during a drag, with the forecast for the branch under it. */
 export function DragGhost(): ReactNode {

@@ -1,6 +1,9 @@
-import { Check, CircleAlert, GitBranch, TriangleAlert } from 'lucide-react'
+import { Check, CircleAlert, FlaskConical, GitBranch, TriangleAlert } from 'lucide-react'
 import { memo, type MouseEvent, type ReactNode } from 'react'
 import type { Branch, Node } from '../../shared/sessions.ts'
+import { CheckIcon, checkWords } from '../checks/marks.tsx'
+import { useBreakages } from '../checks/use-breakages.ts'
+import { useMark } from '../state/checks.ts'
 import { openDiff } from '../dialogs/diff.ts'
 import { BranchStatus, branchStatuses } from '../ui/branch-marks.tsx'
 import type { Holders } from '../state/holders.ts'
@@ -42,6 +45,7 @@ export const CommitCard = memo(function CommitCard(props: CardProps & Holders & 
   const { node, branch, tabbable, ...holders } = props
   const facts = factsOf(node, holders.files)
   const selected = useSession((state) => state.selectedCommitId === node.id)
+  const check = useMark(node.id)?.status
 
   function choose(click: MouseEvent): void {
     const { compareFrom } = useSelection.getState()
@@ -57,7 +61,7 @@ export const CommitCard = memo(function CommitCard(props: CardProps & Holders & 
         type="button"
         className="graph-commit"
         tabIndex={tabbable ? 0 : -1}
-        aria-label={`${node.title}, ${facts}, on ${branch.label}`}
+        aria-label={`${node.title}, ${facts}, on ${branch.label}${check ? `. ${checkWords(check)}` : ''}`}
         aria-current={selected}
         data-cell={node.id}
         data-kind={node.kind}
@@ -66,7 +70,11 @@ export const CommitCard = memo(function CommitCard(props: CardProps & Holders & 
         onClick={choose}
       >
         {node.status === 'running' ? <Spinner /> : <Shape kind={node.kind} />}
-        <span className="graph-title">{node.title}</span> <span className="graph-facts truncate">{facts}</span>
+        <span className="graph-title">{node.title}</span>{' '}
+        <span className="graph-facts">
+          <span className="truncate">{facts}</span>
+          {check && <CheckIcon status={check} />}
+        </span>
       </button>
     </ContextMenu>
   )
@@ -92,12 +100,25 @@ function ClashNote({ branchId }: { branchId: string }): ReactNode {
   )
 }
 
+function BreakageNote({ branchId }: { branchId: string }): ReactNode {
+  const breakages = useBreakages(branchId)
+  const lines = breakages.map(({ text }) => text)
+  if (lines.length === 0) return null
+  return (
+    <span className="graph-note danger" role="note" title={lines.join('\n')} aria-label={lines.join('. ')}>
+      <FlaskConical />
+      <span className="truncate">Fails with {[...new Set(breakages.flatMap(({ others }) => others))].join(', ')}</span>
+    </span>
+  )
+}
+
 export const TipCard = memo(function TipCard({ branch, tabbable }: CardProps): ReactNode {
   const current = useSession((state) => state.branchId === branch.id)
   const picked = useSelection((state) => state.picked.includes(branch.id))
+  const hasFailed = useMark(branch.id)?.status === 'failed'
   return (
     <>
-      <ContextMenu items={branchMenu(branch)}>
+      <ContextMenu items={branchMenu(branch, hasFailed)}>
         <button
           type="button"
           className="graph-tip"
@@ -123,6 +144,7 @@ export const TipCard = memo(function TipCard({ branch, tabbable }: CardProps): R
         </span>
       )}
       <ClashNote branchId={branch.id} />
+      <BreakageNote branchId={branch.id} />
     </>
   )
 })

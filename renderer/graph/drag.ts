@@ -3,12 +3,13 @@ import { create } from 'zustand'
 import { messageOf } from '../../shared/errors.ts'
 import { api } from '../host/api.ts'
 import { openMerge } from '../actions/merge.ts'
+import { useChecks } from '../state/checks.ts'
 import { plural } from '../ui/format.ts'
 import type { Point } from './geometry.ts'
 import { clearSelection, withPicked } from '../state/graph-selection.ts'
 
 export interface Forecast {
-  readonly verdict: 'checking' | 'clean' | 'conflict' | 'refused'
+  readonly verdict: 'checking' | 'clean' | 'conflict' | 'failing' | 'refused'
   readonly text: string
 }
 
@@ -30,7 +31,10 @@ async function forecastMerge(into: string, branches: string[]): Promise<Forecast
   try {
     const { conflicts, files } = await api.operations.merge({ into, branches, dryRun: true })
     if (conflicts.length > 0) return { verdict: 'conflict', text: plural(conflicts.length, 'conflict') }
-    return { verdict: 'clean', text: `Clean · ${files.length > 0 ? plural(files.length, 'file') : 'context only'}` }
+    const text = `Clean · ${files.length > 0 ? plural(files.length, 'file') : 'context only'}`
+    const check = useChecks.getState().command && (await api.checks.get(await api.checks.ofMerge({ into, branches })))
+    if (check && check.status === 'failed') return { verdict: 'failing', text: `${text} · fails the check` }
+    return { verdict: 'clean', text: check && check.status === 'passed' ? `${text} · passes the check` : text }
   } catch (error) {
     return { verdict: 'refused', text: messageOf(error) }
   }

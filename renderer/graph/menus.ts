@@ -6,6 +6,7 @@ import {
   GitMerge,
   MessageSquare,
   Redo2,
+  SearchCode,
   Square,
   SquareCheck,
   Undo2,
@@ -13,6 +14,7 @@ import {
 import type { Branch, Node } from '../../shared/sessions.ts'
 import { focusComposer, openSpawn, revealCommit, stopBranch } from '../actions/chat.ts'
 import { discardOrRestoreEntry } from '../actions/branches.ts'
+import { checkEntry, openBisect } from '../actions/checks.ts'
 import { continueEntries } from '../actions/commits.ts'
 import { api } from '../host/api.ts'
 import type { Holders } from '../state/holders.ts'
@@ -54,6 +56,7 @@ export function commitMenu(node: Node, { conversation, files }: Holders): MenuEn
     { label: 'Show in chat', icon: MessageSquare, run: () => showInChat(node, conversation.id) },
     { label: 'Show diff', icon: FileDiff, disabled: node.fileCount === 0, run: () => openDiff({ type: 'commit', id }) },
     { label: 'Compare with…', icon: GitCompareArrows, disabled: node.status === 'running', run: () => compareFrom(id) },
+    checkEntry({ branchId: files.id, commitId: id }, node.status === 'running'),
     mergeEntry(node.branchId),
     'separator',
     ...continueEntries(node, conversation, needsName(conversation)),
@@ -66,11 +69,13 @@ export function commitMenu(node: Node, { conversation, files }: Holders): MenuEn
   ]
 }
 
-export function branchMenu(branch: Branch): MenuEntry[] {
+export function branchMenu(branch: Branch, failsCheck: boolean): MenuEntry[] {
   const { id: branchId, groupId } = branch
   return [
     { label: 'Open chat', icon: MessageSquare, run: () => focusComposer(branchId) },
     { label: 'Review changes', icon: FileDiff, run: () => openDiff({ type: 'branch', branchId }) },
+    checkEntry({ branchId }, isActive(branch)),
+    failsCheck && { label: 'Which turn broke this?', icon: SearchCode, run: () => openBisect(branchId) },
     groupId !== null && { label: 'Compare attempts', icon: Columns3, run: () => openBestOf(groupId) },
     'separator',
     mergeEntry(branchId),

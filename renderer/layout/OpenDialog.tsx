@@ -12,6 +12,8 @@ import { NewWorktreeDialog } from '../worktrees/NewWorktreeDialog.tsx'
 import { RemoveOrResetDialog } from '../worktrees/RemoveOrResetDialog.tsx'
 import { useDialog } from '../dialogs/current.ts'
 
+const BisectDialog = lazy(() => import('../checks/BisectDialog.tsx'))
+const CheckDialog = lazy(() => import('../checks/CheckDialog.tsx'))
 const SettingsDialog = lazy(() => import('../settings/SettingsDialog.tsx'))
 
 export function OpenDialog(): ReactNode {
@@ -37,6 +39,18 @@ export function OpenDialog(): ReactNode {
       return <SpawnDialog branchId={dialog.branchId} fromCommitId={dialog.fromCommitId} />
     case 'best-of':
       return <BestOfDialog branchId={dialog.branchId} />
+    case 'check':
+      return (
+        <Suspense>
+          <CheckDialog branchId={dialog.branchId} commitId={dialog.commitId} />
+        </Suspense>
+      )
+    case 'bisect':
+      return (
+        <Suspense>
+          <BisectDialog branchId={dialog.branchId} />
+        </Suspense>
+      )
     case 'rename-session':
       return <RenameDialog sessionId={dialog.sessionId} title={dialog.title} />
     case 'new-worktree':

@@ -2,12 +2,14 @@ import { Ellipsis, GitPullRequestArrow, PanelLeft, PanelRight, SquareTerminal } 
 import type { ReactNode } from 'react'
 import type { Session } from '../../shared/sessions.ts'
 import { sessionMenu } from '../actions/sessions.ts'
+import { CheckLink } from '../checks/marks.tsx'
 import { BranchSwitcher } from '../sessions/BranchSwitcher.tsx'
 import { openShip } from '../dialogs/ship.ts'
 import { Button, IconButton } from '../ui/Button.tsx'
 import { Menu } from '../ui/Menu.tsx'
 import { Segmented } from '../ui/Segmented.tsx'
 import { togglePane, useLayout } from '../state/layout.ts'
+import { useSession } from '../state/session.ts'
 
 const views = [
   { value: 'chat', label: 'Chat' },
@@ -17,6 +19,7 @@ const views = [
 
 export function SessionHeader({ session, workspaceId }: { session: Session; workspaceId: string }): ReactNode {
   const { view, sidebar, details, terminal } = useLayout()
+  const branchId = useSession((state) => state.branchId) ?? session.mainBranchId
   return (
     <header className="bar session-header">
       <IconButton icon={PanelLeft} label="Sidebar" aria-pressed={sidebar} onClick={() => togglePane('sidebar')} />
@@ -30,6 +33,7 @@ export function SessionHeader({ session, workspaceId }: { session: Session; work
       <span className="grow" />
       <Segmented label="View" value={view} options={views} onChange={(next) => useLayout.setState({ view: next })} />
       <span className="bar-divider" />
+      <CheckLink compact branchId={branchId} />
       <Button variant="ghost" icon={GitPullRequestArrow} onClick={() => openShip(workspaceId)}>
         Ship
       </Button>

@@ -2,6 +2,13 @@ import { Check, GitMerge } from 'lucide-react'
 import type { ReactNode } from 'react'
 import { builtInAgent } from '../../shared/built-in-agent.ts'
 import type { Branch } from '../../shared/sessions.ts'
+import { runCheck } from '../actions/checks.ts'
+import { CheckButton } from '../checks/CheckButton.tsx'
+import { CheckOutput } from '../checks/CheckOutput.tsx'
+import { CheckBadge } from '../checks/marks.tsx'
+import { SendButton } from '../checks/SendButton.tsx'
+import { useCheck } from '../checks/use-check.ts'
+import { useChecks } from '../state/checks.ts'
 import { api } from '../host/api.ts'
 import { BranchStatus, isActive } from '../ui/branch-marks.tsx'
 import { useSession } from '../state/session.ts'
@@ -14,15 +21,17 @@ import { openMerge } from '../actions/merge.ts'
 import { announce } from '../actions/operations.ts'
 import { AttemptDiff } from './AttemptDiff.tsx'
 import { BranchName } from './BranchName.tsx'
-import { CheckBadge, CheckButton, CheckOutput, useCheckCommand, useChecks } from './checks.tsx'
 import { useOperationDialogs } from '../dialogs/operations.ts'
 import './merge.css'
+
+function AttemptOutput({ checkId }: { checkId: string | undefined }): ReactNode {
+  return <CheckOutput check={useCheck(checkId)} />
+}
 
 /** The attempts of one Best of N, a column each. */
 export default function BestOfDialog({ groupId }: { groupId: string }): ReactNode {
   const attempts = useSession((state) => state.branches).filter((branch) => branch.groupId === groupId)
-  const checkCommand = useCheckCommand()
-  const checks = useChecks()
+  const { command: checkCommand, marks } = useChecks()
 
   const [keeping, start] = useAttempt()
   const open = attempts.filter(({ status }) => status !== 'discarded' && status !== 'merged')
@@ -33,11 +42,9 @@ export default function BestOfDialog({ groupId }: { groupId: string }): ReactNod
     announce(`Kept ${label}, and discarded ${plural(others.length, 'other attempt')}.`, operationId)
   }
 
-  function checkAll(): void {
-    for (const { id, headId } of attempts.filter((attempt) => !isActive(attempt))) {
-      checks.start(`${id} ${headId}`, (options) => api.branches.check({ branchId: id }, options))
-    }
-  }
+  const finished = attempts.filter((attempt) => !isActive(attempt))
+  const checkAll = (again: boolean): Promise<unknown> =>
+    Promise.all(finished.map(({ id }) => runCheck({ branchId: id }, again)))
 
   const footer = (
     <>
@@ -48,7 +55,12 @@ export default function BestOfDialog({ groupId }: { groupId: string }): ReactNod
           'Name a check command in the project’s settings to test each attempt.'
         )}
       </span>
-      <CheckButton checks={checks} label="Run check on all" disabled={!checkCommand} onRun={checkAll} />
+      <CheckButton
+        checks={finished.map(({ id }) => marks[id])}
+        label="Run check on all"
+        disabled={!checkCommand}
+        onRun={checkAll}
+      />
     </>
   )
 
@@ -64,7 +76,6 @@ export default function BestOfDialog({ groupId }: { groupId: string }): ReactNod
       <div className="attempts">
         {attempts.map((attempt) => {
           const { id, label, agent, model, summary } = attempt
-          const check = checks.of(`${id} ${attempt.headId}`)
           return (
             <section key={id} aria-label={label}>
               <div className="row">
@@ -98,13 +109,14 @@ export default function BestOfDialog({ groupId }: { groupId: string }): ReactNod
                 <dt>Usage</dt>
                 <dd>{formatUsage(attempt.usage) || 'None'}</dd>
                 <dt>Check</dt>
-                <dd>
-                  <CheckBadge check={check} />
+                <dd className="row">
+                  <CheckBadge status={marks[id]?.status} />
+                  <SendButton small branchId={id} className="attempt-send" />
                 </dd>
               </dl>
               <div className="stack attempt-reply" tabIndex={0}>
                 {summary ? <Markdown text={summary} /> : <p className="muted">No reply yet.</p>}
-                <CheckOutput check={check} />
+                <AttemptOutput checkId={marks[id]?.id} />
               </div>
               <AttemptDiff branchId={id} />
             </section>

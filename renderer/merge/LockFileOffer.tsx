@@ -5,7 +5,7 @@ import type { Conflict } from '../../shared/files.ts'
 import { Button } from '../ui/Button.tsx'
 import { useAttempt } from '../ui/errors.ts'
 import { Notice } from '../ui/marks.tsx'
-import { CheckOutput } from './checks.tsx'
+import { Output } from '../ui/Output.tsx'
 import type { Decisions } from './resolutions.ts'
 import { useCancel } from './use-cancel.ts'
 
@@ -51,7 +51,7 @@ export function LockFileOffer({ conflict, decisions, regenerate }: OfferProps): 
           )}
         </span>
       </Notice>
-      {failure && <CheckOutput check={{ passed: false, output: failure.output }} />}
+      {failure && <Output label="The tool’s output" text={failure.output || 'The command printed nothing.'} />}
     </>
   )
 }

@@ -5,7 +5,9 @@ import type { MergeOutcome } from '../../shared/contract/operations.ts'
 import { PleachError } from '../../shared/errors.ts'
 import type { Branch } from '../../shared/sessions.ts'
 import { clearSelection } from '../state/graph-selection.ts'
+import { CheckButton } from '../checks/CheckButton.tsx'
 import { api } from '../host/api.ts'
+import { useChecks } from '../state/checks.ts'
 import { selectBranch, useSession } from '../state/session.ts'
 import { Button } from '../ui/Button.tsx'
 import { confirm } from '../ui/confirm.tsx'
@@ -17,13 +19,13 @@ import { Empty, Loaded } from '../ui/states.tsx'
 import { announceOutcome } from '../actions/operations.ts'
 import { AgentProgress } from './AgentProgress.tsx'
 import { BranchPickers } from './BranchPickers.tsx'
-import { CheckButton, useCheckCommand, useChecks } from './checks.tsx'
 import { dropContextEdits, editedContexts } from './context-edits.ts'
 import { useOperationDialogs, type MergeRequest } from '../dialogs/operations.ts'
 import { checkPage, contextPage } from './merge-pages.tsx'
 import { PlanView, type Page, type Shown } from './PlanView.tsx'
 import { finished } from './resolutions.ts'
 import { useCancel } from './use-cancel.ts'
+import { useMergeCheck } from './use-merge-check.ts'
 import { usePlan } from './use-plan.tsx'
 
 const parts = [
@@ -40,12 +42,11 @@ export default function MergeDialog({ request }: { request: MergeRequest }): Rea
   const all = useSession((state) => state.branches)
   const labelOf = (id: string): string => all.find((branch) => branch.id === id)?.label ?? id
   const [part, setPart] = useState<(typeof parts)[number]['value']>('both')
-  const [shown, setShown] = useState<Shown>()
+  const [shown, setShown] = useState<Shown | undefined>(request.page && { page: request.page })
   const [ticks, setTicks] = useState<{ selection: string; paths: string[] }>()
-  const checks = useChecks()
   const resolver = useCancel()
   const [delegating, startDelegating] = useAttempt()
-  const checkCommand = useCheckCommand()
+  const checkCommand = useChecks(({ command }) => command)
   const selection = JSON.stringify([into, branches, part])
   const hasTicked = ticks?.selection === selection
   const withIgnored = hasTicked ? ticks.paths : []
@@ -87,8 +88,8 @@ export default function MergeDialog({ request }: { request: MergeRequest }): Rea
   const load = hasTicked ? { ...plan.load, value: plan.load.value ?? plan.load.latest } : plan.load
   const conflicts = plan.load.value?.conflicts ?? []
   const resolved = { ...input, resolutions: decisions.resolve(conflicts) }
-  const checkKey = JSON.stringify([resolved, plan.load.value?.files])
   const checkable = checkCommand !== '' && part !== 'context'
+  const { check, run } = useMergeCheck(resolved, checkable && plan.ready ? plan.load.value : undefined)
   const labels = new Intl.ListFormat('en').format(branches.map(labelOf))
   const isLong = branches.length > 1 && labels.length > longestTitle
   const sourceNames = isLong ? plural(branches.length, 'branch', 'branches') : labels
@@ -99,9 +100,9 @@ export default function MergeDialog({ request }: { request: MergeRequest }): Rea
   }
   const close = (): void => attempt(leave())
 
-  function runCheck(): void {
+  function runCheck(again: boolean): Promise<void> {
     setShown({ page: 'check' })
-    checks.start(checkKey, (options) => api.operations.checkMerge(resolved, options))
+    return run(again)
   }
 
   async function resolveWithAgent(): Promise<void> {
@@ -123,20 +124,21 @@ export default function MergeDialog({ request }: { request: MergeRequest }): Rea
 
   const pagesOf = (outcome: MergeOutcome): Page[] => [
     ...(part === 'files' ? [] : [contextPage(outcome)]),
-    ...(checkable ? [checkPage(checkCommand, checks.of(checkKey))] : []),
+    ...(checkable ? [checkPage(checkCommand, check)] : []),
   ]
 
   const footer = (
     <>
       <span className="grow muted truncate" role="status">
         {plan.summary}
+        {check?.status === 'failed' && <span className="merge-fails"> · The merged files fail the check</span>}
       </span>
       {decisions.countOpen(conflicts) > 0 && (
         <Button icon={Bot} busy={delegating} onClick={() => startDelegating(resolveWithAgent)}>
           Resolve with an agent
         </Button>
       )}
-      {checkable && <CheckButton checks={checks} label="Run check" disabled={!plan.ready} onRun={runCheck} />}
+      {checkable && <CheckButton checks={[check]} disabled={!plan.ready} onRun={runCheck} />}
       <Button onClick={close}>Cancel</Button>
       <Button variant="primary" icon={GitMerge} busy={plan.applying} disabled={!plan.ready} onClick={plan.apply}>
         Merge

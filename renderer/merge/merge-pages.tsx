@@ -1,10 +1,12 @@
 import { FlaskConical, MessagesSquare, RotateCcw } from 'lucide-react'
 import type { ReactNode } from 'react'
+import type { CheckState } from '../../shared/checks.ts'
 import type { MergeOutcome } from '../../shared/contract/operations.ts'
+import { CheckOutput } from '../checks/CheckOutput.tsx'
+import { CheckBadge } from '../checks/marks.tsx'
 import { Button } from '../ui/Button.tsx'
 import { Badge, Notice } from '../ui/marks.tsx'
 import { BranchName } from './BranchName.tsx'
-import { CheckBadge, CheckOutput, type Check } from './checks.tsx'
 import { contextEditOf, editContext, type Carried } from './context-edits.ts'
 import type { Page } from './PlanView.tsx'
 
@@ -54,16 +56,16 @@ export function contextPage({ carried }: MergeOutcome): Page {
   }
 }
 
-export function checkPage(checkCommand: string, check: Check): Page {
+export function checkPage(checkCommand: string, check: CheckState | null): Page {
   return {
     id: 'check',
     label: 'Check',
     icon: FlaskConical,
-    badge: <CheckBadge check={check} />,
+    badge: <CheckBadge status={check?.status} />,
     content: (
       <div className="plan-page">
         <p className="muted">
-          The check runs <code>{checkCommand}</code> on the merged files in a scratch worktree. Your folder is not
+          The check runs <code>{checkCommand}</code> on the merged files in a worktree of its own. Your folder is not
           touched.
         </p>
         <CheckOutput check={check} />

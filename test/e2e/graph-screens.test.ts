@@ -106,7 +106,6 @@ test('Best of N compares diffs, checks and tokens side by side, and merges the c
 
   await page.getByRole('button', { name: 'Compare attempts' }).click()
   const comparison = page.getByRole('dialog', { name: 'Best of 2' })
-  await comparison.getByRole('button', { name: 'Run check on all' }).click()
   const winner = comparison.getByRole('region').filter({ hasText: 'Passed' })
   await expect(winner.locator('[data-line][data-line-type="change-addition"]')).toHaveText('first')
   await expect(winner).toContainText(/[\d.K]+ tokens/)

@@ -156,7 +156,6 @@ test('Best of N', async ({ desktop, model }) => {
 
   await page.getByRole('button', { name: 'Compare attempts' }).click()
   const dialog = page.getByRole('dialog')
-  await dialog.getByRole('button', { name: 'Run check on all' }).click()
   await expect(dialog.getByText(/^(Passed|Failed)$/)).toHaveText(['Failed', 'Passed'])
   await takePicture(desktop, 'best-of', dialog)
 })

@@ -46,20 +46,21 @@ export function pointsTo(db: Db, sessionId: string, tip: Version, known: Readonl
   return points
 }
 
-/** What looks like a hand edit between two points may be the work of another session in the same folder. */
+/**
+ * What looks like a hand edit between two points may be the work of another session in the same folder, or of a
+ * process that the last turn left running.
+ */
 export function pointsOfOthers(db: Db, workspaceId: string | null, from: Point, until: number): Point[] {
   if (!workspaceId || !from.after) return []
   const { sessionId, createdAt } = from.after
-  return db.commits
-    .madeIn(workspaceId, createdAt, until)
-    .filter((commit) => commit.sessionId !== sessionId && !commit.expired)
-    .flatMap((commit) => {
-      const manifest = db.manifests.of(commit.id)
-      const [before, after] = [manifest[0]?.before, manifest.at(-1)?.after]
-      if (!before || !after) return []
-      return [
-        { ...from, snapshot: before, by: null },
-        { ...from, snapshot: after, by: commit },
-      ]
-    })
+  const commits = db.commits.madeIn(workspaceId, createdAt, until).filter(({ expired }) => !expired)
+  return commits.flatMap((commit) => {
+    const entries = db.manifests.of(commit.id).filter(({ late }) => late || commit.sessionId !== sessionId)
+    const [before, after] = [entries[0]?.before, entries.at(-1)?.after]
+    if (!before || !after) return []
+    return [
+      { ...from, snapshot: before, by: null },
+      { ...from, snapshot: after, by: commit },
+    ]
+  })
 }

@@ -54,7 +54,7 @@ export async function trace(tracing: Tracing, line: readonly Point[]): Promise<B
 /** Null if the search must start over, because it has left out another commit. */
 async function narrow(tracing: Tracing, found: Break): Promise<Break | null> {
   const { by } = found
-  if (!by) return amongOtherSessions(tracing, found)
+  if (!by) return amongOthers(tracing, found)
   if (by.kind === 'merge') return withinMerge(tracing, found, by)
   if (by.kind === 'turn') return withinTurn(tracing, found, by)
   // A redo brings back the fault of the turn that it is about.
@@ -62,7 +62,7 @@ async function narrow(tracing: Tracing, found: Break): Promise<Break | null> {
   return by.marks[subject.id]?.reverted === false ? { ...found, by: subject } : found
 }
 
-async function amongOtherSessions({ db, prober, workspaceId }: Tracing, found: Break): Promise<Break> {
+async function amongOthers({ db, prober, workspaceId }: Tracing, found: Break): Promise<Break> {
   const { passing, failing, next } = found
   const others = pointsOfOthers(db, next?.workspaceId ?? workspaceId, passing, next?.createdAt ?? Date.now())
   const step = await findBreak(await prober.distinct([passing, ...others, failing]), prober.passes)
@@ -71,7 +71,7 @@ async function amongOtherSessions({ db, prober, workspaceId }: Tracing, found: B
 
 /** The user may have saved a file between two of the turn's calls. */
 async function withinTurn({ db, store, prober }: Tracing, found: Break, turn: CommitRecord): Promise<Break> {
-  const manifest = db.manifests.of(turn.id)
+  const manifest = db.manifests.of(turn.id).filter(({ late }) => !late)
   if (!manifest[0] || manifest.some(({ after }) => !after)) return found
   const own = { ...found.failing, snapshot: await snapshotWith(store, manifest[0].before, netChanges(manifest)) }
   return (await prober.passes(own)) ? { ...found, passing: own, by: null, next: turn } : { ...found, failing: own }
