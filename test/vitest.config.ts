@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os'
 import { join } from 'node:path'
 import { configDefaults, defineConfig } from 'vitest/config'
 
@@ -14,8 +15,9 @@ export default defineConfig({
   root: join(import.meta.dirname, '..'),
   test: {
     allowOnly: false,
-    // The default leaves a core free, which on two cores means one file at a time.
-    maxWorkers: '100%',
+    // Tests wait for children and timers, so it takes one more worker than cores to keep those busy.
+    maxWorkers: availableParallelism() + 1,
+    provide: { thorough: Boolean(process.env.PLEACH_THOROUGH) },
     // Loading the host anew for each file takes longer than most files' tests.
     isolate: false,
     restoreMocks: true,

@@ -1,4 +1,5 @@
 import { expect } from 'vitest'
+import { shareOf } from '../support/thorough.ts'
 import { crashSteps } from './killable-project.ts'
 import { readFiles, test } from './killable.ts'
 import { journaled, seed } from './scenarios.ts'
@@ -6,10 +7,10 @@ import { journaled, seed } from './scenarios.ts'
 test.for(Object.entries(journaled))(
   '%s is whole or absent after a kill at each step of the journal',
   { timeout: 10 * 60_000 },
-  async ([, prepare], { project }) => {
+  async ([name, prepare], { project }) => {
     await seed(project)
     await project.start()
-    for (const step of crashSteps) {
+    for (const step of shareOf(crashSteps, Object.keys(journaled).indexOf(name))) {
       const scenario = await prepare(project, step)
       await project.killAtStep(step, () => scenario.run())
       await project.start()

@@ -2,6 +2,7 @@ import { rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { describe, expect } from 'vitest'
+import { shareOf } from '../support/thorough.ts'
 import type { CrashStep } from './killable-project.ts'
 import { readFiles, test, type KillableProject } from './killable.ts'
 
@@ -55,8 +56,10 @@ const operations: Record<string, (project: KillableProject) => Promise<Prepared>
   },
 }
 
-describe.for(Object.entries(operations))('a killed %s', ([, prepare]) => {
-  test.for(['journaled', 'written'] as const)(
+describe.for(Object.entries(operations))('a killed %s', ([name, prepare]) => {
+  const turn = Object.keys(operations).indexOf(name)
+
+  test.for(shareOf(['journaled', 'written'] as const, turn))(
     'is finished around an edit that was made once it was %s',
     async (crashStep, { project }) => {
       await open(project)
@@ -72,7 +75,7 @@ describe.for(Object.entries(operations))('a killed %s', ([, prepare]) => {
     },
   )
 
-  test.for(['journaled', 'written'] as const)(
+  test.for(shareOf(['journaled', 'written'] as const, turn + 1))(
     'is taken back whole, and says so, if its own line was edited once it was %s',
     async (crashStep, { project }) => {
       const mine = 'mine\n2\n3\n4\n5\n'

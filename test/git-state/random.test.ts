@@ -2,6 +2,7 @@ import { expect } from 'vitest'
 import { forRandomStories, type Dice } from '../backups/random.ts'
 import { redo, undo } from '../sessions/story.ts'
 import { test, type TestProject } from '../support/project.ts'
+import { isThorough } from '../support/thorough.ts'
 import { collectGarbage, judge, newestInit, setUpRepository, sh } from './judge.ts'
 
 /** Many of them fail in many states, as an agent's do. */
@@ -39,7 +40,7 @@ async function begin(project: TestProject, dice: Dice) {
 }
 
 test('git agrees that undo, redo and rewind bring back each state of random turns', ({ project }) =>
-  forRandomStories(4, async (dice) => {
+  forRandomStories(isThorough ? 4 : 2, async (dice) => {
     const { story, turn } = await begin(project, dice)
     const steps = []
     for (let count = 0; count < 5; count++) steps.push({ ...(await turn()), state: await judge(project) })
@@ -56,7 +57,7 @@ test('git agrees that undo, redo and rewind bring back each state of random turn
   }))
 
 test("a revert out of order loses none of the user's commits, tags and stashes, and can be undone", ({ project }) =>
-  forRandomStories(4, async (dice) => {
+  forRandomStories(isThorough ? 4 : 2, async (dice) => {
     const { story, turn } = await begin(project, dice)
     const turns = [await turn(), await turn(), await turn()]
     const own = 'echo mine >mine.txt; git add mine.txt'

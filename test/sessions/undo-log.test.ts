@@ -1,5 +1,6 @@
 import * as fc from 'fast-check'
 import { expect } from 'vitest'
+import { isThorough } from '../support/thorough.ts'
 import { fingerprint, merge, redo, spawn, test, undo } from './story.ts'
 
 const kinds = ['turn', 'turn', 'revert', 'rewind', 'rewind files', 'rewind conversation', 'merge'] as const
@@ -10,7 +11,7 @@ const action = fc.record({
 })
 const histories = await fc.sample(fc.array(action, { minLength: 12, maxLength: 12 }), {
   seed: 7,
-  numRuns: Number(process.env.PLEACH_HISTORIES ?? 8),
+  numRuns: Number(process.env.PLEACH_HISTORIES ?? (isThorough ? 8 : 3)),
 })
 
 const change = (pick: number) =>

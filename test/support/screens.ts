@@ -6,6 +6,7 @@ import { apiOver } from '../../electron/client/connection.ts'
 import { connectOverHttp } from '../../electron/client/http.ts'
 import { openHome } from '../../electron/system/home.ts'
 import type { Api } from '../../shared/contract/index.ts'
+import { shareOf } from './thorough.ts'
 import { expect, type TestDesktop } from './window.ts'
 
 declare global {
@@ -75,14 +76,18 @@ async function findViolations(page: Page, options: axe.RunOptions): Promise<axe.
   }, options)
 }
 
-/** In both themes: fails on anything that axe rates serious or critical, and with `PLEACH_PHOTOGRAPHS=1` saves a screenshot. */
+/**
+ * Fails on anything that axe rates serious or critical: in both themes, or in `npm test` in the one that the name
+ * picks. With `PLEACH_PHOTOGRAPHS=1` it saves a screenshot of each.
+ */
 export async function inspectScreen(desktop: TestDesktop, name: string): Promise<void> {
   const { page } = desktop
-  for (const colorScheme of ['light', 'dark'] as const) {
+  const themes = ['light', 'dark'] as const
+  for (const [index, colorScheme] of (photographs ? themes : shareOf(themes, name.length)).entries()) {
     await page.emulateMedia({ colorScheme, reducedMotion: 'reduce' })
     await expect(page.locator('.state.loading, .markdown.plain')).toHaveCount(0)
     // The themes differ only in colour, so the other rules need not run twice.
-    const options = colorScheme === 'dark' ? { runOnly: ['color-contrast', 'link-in-text-block'] } : {}
+    const options = index > 0 ? { runOnly: ['color-contrast', 'link-in-text-block'] } : {}
     const violations = await findViolations(page, options)
     if (photographs) await desktop.photograph(`${name}-${colorScheme}`)
     const serious = violations

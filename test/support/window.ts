@@ -209,6 +209,8 @@ export const test = testOnDisplay.extend<Fixtures & { sharedModel: ScriptedModel
   sharedDesktop: [
     async ({ display, sharedModel }, use) => {
       const desktop = new TestDesktop()
+      // Frames are drawn in software here. A window of a test's own keeps its motion.
+      desktop.appCommand.push('--force-prefers-reduced-motion')
       const PATH = join(desktop.root, 'bin') + delimiter + desktop.env.PATH
       Object.assign(desktop.env, sharedModel.env, display.env, { PATH })
       await desktop.write(join(desktop.root, 'home/.profile'), `PATH="${PATH}"\n`)
