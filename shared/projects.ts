@@ -54,8 +54,10 @@ export const ProjectSettings = z.object({
 export type ProjectSettings = z.infer<typeof ProjectSettings>
 
 /** What trust is given to: a command, an MCP server or a script in a project's files, and where it stands. */
-export const NamedText = z.object({ name: z.string(), text: z.string() })
-export type NamedText = z.infer<typeof NamedText>
+export interface NamedText {
+  readonly name: string
+  readonly text: string
+}
 
 export function isAmong(texts: readonly NamedText[], { name, text }: NamedText): boolean {
   return texts.some((each) => each.name === name && each.text === text)

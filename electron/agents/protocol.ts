@@ -1,5 +1,6 @@
 import type { Usage } from '../../shared/messages.ts'
 import type { Owner } from '../processes/owner.ts'
+import type { SecretWatch } from './consent/secret-watch.ts'
 import type { Job, ModelAccess, TurnEnd, TurnHost, TurnRequest } from './turn.ts'
 
 // The host and an agent's process call each other only through these, with plain JSON.
@@ -21,6 +22,8 @@ export interface Turn<Kind extends Job> extends TurnWork {
   readonly job: Kind
   readonly host: HostCalls
   readonly signal: AbortSignal
+  /** Adds the values of the workspace's secret files to `secrets`. */
+  readonly secretWatch: SecretWatch
 }
 
 export interface Question {
@@ -50,6 +53,7 @@ export interface ProviderCalls extends Pick<TurnHost, 'waiting'> {
 /** The supervisor owns the process groups that an agent starts, which may outlast their turn. */
 export interface HostCalls extends TurnHost, ProviderCalls, Required<Owner> {
   sawFile(path: string, digest: string): void
+  secretFilesAmong(root: string, paths: readonly string[]): Promise<string[]>
 }
 
 /** The calls that an agent waits for. The rest are reports, which get no answer. */
@@ -64,6 +68,7 @@ export const questions = new Set<string>([
   'spawnAgent',
   'dollarsLeft',
   'awaitProvider',
+  'secretFilesAmong',
 ])
 
 export interface AgentCalls {

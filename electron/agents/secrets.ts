@@ -1,7 +1,13 @@
+import { escapeRegExp } from 'es-toolkit'
+
 export const secretMask = '[key hidden by Pleach]'
 
+/** In one pass with the longest first, since a secret may be part of another, or of the mask. */
 export function maskSecrets(text: string, secrets: readonly string[]): string {
-  return secrets.reduce((masked, secret) => masked.replaceAll(secret, secretMask), text)
+  const found = secrets.filter((secret) => secret !== '' && text.includes(secret))
+  if (found.length === 0) return text
+  const longestFirst = [secretMask, ...found].toSorted((one, other) => other.length - one.length)
+  return text.replaceAll(new RegExp(longestFirst.map(escapeRegExp).join('|'), 'g'), secretMask)
 }
 
 /** Masks a stream, in which a key may be split between two chunks. */

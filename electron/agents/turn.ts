@@ -1,5 +1,6 @@
 import type { AgentInfo } from '../../shared/contract/agents.ts'
 import type { ContextMessage, Image, Part, Usage } from '../../shared/messages.ts'
+import type { NamedText } from '../../shared/projects.ts'
 import type { Route } from '../processes/route.ts'
 import type { Command } from '../processes/shell.ts'
 
@@ -35,8 +36,8 @@ export interface ModelJob {
   readonly canSpawn: boolean
   /** Whether it is told of the sandbox. Each command finds out for itself if it runs there. */
   readonly hasSandbox: boolean
-  /** Whether the project's `.mcp.json` may be used. */
-  readonly trusted: boolean
+  /** The texts that the user has trusted, among them servers of `.mcp.json`. Null in an untrusted project. */
+  readonly trusted: readonly NamedText[] | null
 }
 
 /** A program that speaks the Agent Client Protocol. */
@@ -56,7 +57,7 @@ export interface AcpJob {
   /** The conversation so far, for an agent that starts afresh or cannot resume. */
   readonly recap: string
   readonly mode: string | null
-  readonly trusted: boolean
+  readonly trusted: ModelJob['trusted']
 }
 
 export type Job = CommandJob | ModelJob | AcpJob

@@ -17,6 +17,7 @@ import { SeenFiles } from './seen-files.ts'
 import { Sessions } from './sessions.ts'
 import { Sql } from './sql.ts'
 import { Table } from './table.ts'
+import { TrustedTexts } from './trusted-texts.ts'
 import { VersionRows } from './versions.ts'
 import { WorkspaceRows } from './workspaces.ts'
 
@@ -26,6 +27,7 @@ export type Db = Pick<Sql, 'transaction' | 'touch' | 'faults' | 'close' | 'onCha
 function tablesOf(sql: Sql) {
   return {
     projects: new Projects(sql),
+    trustedTexts: new TrustedTexts(sql),
     workspaces: new WorkspaceRows(sql),
     saves: new Saves(sql, 'saves', 'saved worktree'),
     sessions: new Sessions(sql, 'sessions', 'session'),

@@ -61,6 +61,7 @@ export class Projects extends Queries {
   }
 
   setTrusted(id: string, trusted: boolean): void {
+    if (!trusted) this.sql.run('DELETE FROM trusted_texts WHERE project_id = ?', id)
     this.#set(id, 'trusted', Number(trusted))
   }
 

@@ -61,6 +61,10 @@ export class WorkspaceRows extends Queries {
     return this.sql.all<Row>(`${select} WHERE status != 'removed' AND origin ->> 'hidden'`).map(toWorkspace)
   }
 
+  folders(): Pick<WorkspaceRecord, 'projectId' | 'directory'>[] {
+    return this.sql.all("SELECT project_id AS projectId, directory FROM workspaces WHERE status != 'removed'")
+  }
+
   /** The start of a port range that no workspace has: `preferred`, if that is free. */
   freePort(preferred = firstPort): number {
     const taken = new Set([...this.list(), ...this.hidden()].map(({ port }) => port))

@@ -54,7 +54,7 @@ export async function ownPrograms(place: GitPlace, { hooks }: { hooks: boolean }
   const settings = await settingsIn(place.folder, place.env, place.ask)
   const found = await Promise.all([
     ...settings.map((setting) => ownCommand(place, setting)),
-    hooks ? ownHooks(place) : null,
+    hooks ? ownHooks(place, settings) : null,
   ])
   return found.filter((program) => program !== null)
 }
@@ -85,10 +85,11 @@ async function ownCommand(place: GitPlace, { name, value, file }: Setting): Prom
   return { setting: name, texts: [{ name: `git's ${name}`, text: value }, ...scripts.texts], paths: scripts.paths, off }
 }
 
-async function ownHooks(place: GitPlace): Promise<OwnProgram | null> {
-  const answer = await place.ask(['rev-parse', '--git-path', 'hooks'])
-  if (!answer) return null
-  const folder = resolve(place.folder, answer.toString().replace(/\n$/, ''))
+async function ownHooks(place: GitPlace, settings: readonly Setting[]): Promise<OwnProgram | null> {
+  const chosen = settings.findLast(({ name }) => name === 'core.hookspath')?.value
+  const ownConfig = settings.findLast(({ name }) => name === 'core.repositoryformatversion')?.file
+  const usual = ownConfig ? join(dirname(ownConfig), 'hooks') : '.git/hooks'
+  const folder = resolve(place.folder, chosen?.replace(/^~(?=\/)/, () => place.env.HOME ?? homedir()) ?? usual)
   // Husky keeps its launchers in `_`, and the hooks beside that.
   const folders = basename(folder) === '_' ? [folder, dirname(folder)] : [folder]
   const isProjectFile = projectFileTest(place.checkout)

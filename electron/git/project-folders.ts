@@ -18,9 +18,9 @@ export interface KnownProjects {
 
 const hosts = new Set<KnownProjects>()
 
-export function knowProjects(projects: KnownProjects, until: AbortSignal): void {
+export function knowProjects(projects: KnownProjects, until: Promise<unknown>): void {
   hosts.add(projects)
-  until.addEventListener('abort', () => hosts.delete(projects))
+  void Promise.allSettled([until]).then(() => hosts.delete(projects))
 }
 
 export function trustedIn(folder: string): readonly NamedText[] | null {

@@ -42,12 +42,14 @@ const locationVariables = new Set([
   'GIT_WORK_TREE',
 ])
 
+const hookEvents =
+  'reference-transaction post-index-change post-checkout post-merge pre-merge-commit prepare-commit-msg commit-msg'
 // Even `update-ref` and `read-tree` run hooks, and core.fsmonitor may name one more.
 // A hook that is set up in the configuration ignores core.hooksPath.
 const withoutHooks = [
   'core.hooksPath=/dev/null',
   'core.fsmonitor=false',
-  ...['reference-transaction', 'post-index-change', 'post-checkout'].map((event) => `hook.${event}.enabled=false`),
+  ...hookEvents.split(' ').map((event) => `hook.${event}.enabled=false`),
 ].flatMap((setting) => ['-c', setting])
 
 const ownFolders = new Set<string>()

@@ -4,6 +4,7 @@ import { Agents } from '../agents/supervisor/agents.ts'
 import { Checks } from '../checks/checks.ts'
 import { Outlook } from '../checks/outlook.ts'
 import type { Db } from '../db/database.ts'
+import { knowProjects } from '../git/project-folders.ts'
 import { withoutGitLocation } from '../git/run.ts'
 import { BranchFiles } from '../graph/branch-files.ts'
 import { BranchLocks } from '../graph/branch-locks.ts'
@@ -27,6 +28,7 @@ import { Trash } from '../workspaces/save/trash.ts'
 import { Workspaces } from '../workspaces/workspaces.ts'
 import { announceChanges } from './announce.ts'
 import { Lifetime } from './lifetime.ts'
+import { projectsForGit } from './trust.ts'
 
 export interface HostOptions {
   readonly env: NodeJS.ProcessEnv
@@ -66,6 +68,7 @@ export function compose(home: Home, db: Db, options: HostOptions) {
 
   const base = { db, home, events, settings, environment, background, leaving, sandboxSupport }
 
+  knowProjects(projectsForGit(db), lifetime.left)
   const snapshots = new Snapshots(base)
   const sandboxes = new Sandboxes({ ...base, snapshots })
   const agents = new Agents({ ...base, sandboxes })

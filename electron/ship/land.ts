@@ -5,6 +5,7 @@ import { refsOf } from '../git/base-branch.ts'
 import { naming } from '../git/in-the-way.ts'
 import { checkMove, findCheckoutOf, type BranchMove } from '../git/move-branch.ts'
 import { handOverSubmoduleCommits } from '../git/submodule-commits.ts'
+import { skippedFor } from '../git/withheld.ts'
 import { writeInCheckoutOf } from '../operations/effects/landing.ts'
 import { land } from '../operations/kinds/land.ts'
 import type { Operations } from '../operations/run.ts'
@@ -71,6 +72,8 @@ async function afterLanding(checkout: Checkout, move: BranchMove): Promise<strin
     const target = { ...checkout, directory }
     await gitIn(target, ['update-ref', 'ORIG_HEAD', move.from])
     const hook = ['hook', 'run', '--ignore-missing', 'post-merge', '--', '0']
+    const skipped = await skippedFor('post-merge', directory, checkout.env)
+    if (skipped) report.push(skipped)
     await gitAsUser(target, 'Its post-merge hook failed', hook).catch((error: unknown) => report.push(messageOf(error)))
   }
   return report.join(' ')

@@ -1,5 +1,6 @@
 import { PleachError } from '../../shared/errors.ts'
 import { resolveCommit } from '../git/refs.ts'
+import { withOuterPath } from '../git/project-folders.ts'
 import { findProgram } from '../system/find-program.ts'
 import type { Base } from './base.ts'
 import { gitAsUser, gitIn, requireBranch, setting, type Checkout } from './checkout.ts'
@@ -52,7 +53,7 @@ export async function openPullRequest(
   base: Base,
   { title, body }: { readonly title: string; readonly body: string },
 ): Promise<{ url: string; existed: boolean }> {
-  const gh = await findProgram('gh', checkout.env)
+  const gh = await findGh(checkout)
   if (gh === null) {
     throw new PleachError(
       'RefusedError',
@@ -65,7 +66,7 @@ export async function openPullRequest(
   // Without --head, gh finds where the branch was pushed, which may be a fork.
   const result = await execa(gh, ['pr', 'create', `--base=${base.name}`, `--title=${title}`, '--body-file=-'], {
     cwd: checkout.directory,
-    env: { ...checkout.env, GH_PROMPT_DISABLED: '1' },
+    env: { ...withOuterPath(checkout.env, checkout.directory), GH_PROMPT_DISABLED: '1' },
     extendEnv: false,
     input: body,
     timeout: ghMs,
@@ -78,4 +79,8 @@ export async function openPullRequest(
   if (earlier) return { url: earlier, existed: true }
   const cause = result.stderr.trim() || result.shortMessage || result.stdout
   throw new PleachError('GitError', `${checkout.branch} was pushed, but gh did not open a pull request:\n${cause}`)
+}
+
+export function findGh({ env, directory }: Checkout): Promise<string | null> {
+  return findProgram('gh', withOuterPath(env, directory))
 }

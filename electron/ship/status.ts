@@ -1,18 +1,19 @@
 import type { ShipStatus, Shown } from '../../shared/contract/ship.ts'
 import { PleachError } from '../../shared/errors.ts'
-import { findProgram } from '../system/find-program.ts'
 import { findBase, type Base } from './base.ts'
 import { requireBranch, type Checkout } from './checkout.ts'
 import { listConflicts, needsChoice } from './conflicts.ts'
-import { branchToPush, countUnpushed, findRemote } from './publish.ts'
+import { branchToPush, countUnpushed, findGh, findRemote } from './publish.ts'
 import { listUncommitted, mergingFrom } from './uncommitted.ts'
+import { withheldFromShipping } from './withheld.ts'
 
 export async function shipStatus(checkout: Checkout): Promise<ShipStatus> {
-  const [base, files, merged, gh] = await Promise.all([
+  const [base, files, merged, gh, withheld] = await Promise.all([
     findBase(checkout),
     listUncommitted(checkout),
     mergingFrom(checkout),
-    findProgram('gh', checkout.env),
+    findGh(checkout),
+    withheldFromShipping(checkout),
   ])
   const pushes = branchToPush(checkout, base)
   const remote = await findRemote(checkout, pushes)
@@ -34,6 +35,7 @@ export async function shipStatus(checkout: Checkout): Promise<ShipStatus> {
       .map(({ path, ours, theirs }) => ({ path, ours: !!ours, theirs: !!theirs })),
     staged: files.filter(({ staged }) => staged).map(({ path }) => path),
     canOpenPullRequest: gh !== null && remote !== null && base !== null,
+    untrusted: withheld?.text ?? null,
   }
 }
 

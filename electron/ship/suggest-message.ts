@@ -1,5 +1,9 @@
 import { posix } from 'node:path'
 import { PleachError } from '../../shared/errors.ts'
+import { isEnvFile, isExample } from '../agents/consent/env-files.ts'
+import { secretFilesAmong } from '../agents/consent/secret-files.ts'
+import { SecretWatch } from '../agents/consent/secret-watch.ts'
+import { maskSecrets } from '../agents/secrets.ts'
 import type { Agents } from '../agents/supervisor/agents.ts'
 import { secretsAmong } from '../git/crypt.ts'
 import { naming } from '../git/in-the-way.ts'
@@ -30,7 +34,10 @@ export async function suggestMessage(agents: Agents, checkout: Checkout, paths: 
   if (model === null) return plainMessage(files)
 
   const signal = AbortSignal.any([AbortSignal.timeout(answerMs), ...(checkout.signal ? [checkout.signal] : [])])
-  const { text } = await agents.complete({ model, system, prompt: await describe(checkout, files) }, signal)
+  const { directory, env } = checkout
+  const watch = new SecretWatch(directory, await agents.keys.secrets(env), (found) => secretFilesAmong(directory, found))
+  await watch.refresh()
+  const { text } = await agents.complete({ model, system, prompt: await describe(checkout, files, watch) }, signal)
   return text.trim().replace(/^```\w*\n([^]*?)\n?```$/, '$1') || plainMessage(files)
 }
 
@@ -39,7 +46,7 @@ function plainMessage(files: readonly Uncommitted[]): string {
   return `${verbs[only && !other ? only : 'modified']} ${naming(files.map(({ path }) => posix.basename(path)))}`
 }
 
-async function describe(checkout: Checkout, files: readonly Uncommitted[]): Promise<string> {
+async function describe(checkout: Checkout, files: readonly Uncommitted[], watch: SecretWatch): Promise<string> {
   const log = ['log', '-10', '--no-merges', '--no-show-signature', '--format=%s']
   const sections = [`Recent subjects:\n${checkout.head ? (await gitIn(checkout, log)).stdout : 'none'}`]
   const shown = files.slice(0, shownFiles)
@@ -48,15 +55,15 @@ async function describe(checkout: Checkout, files: readonly Uncommitted[]): Prom
     shown.map(({ path }) => path),
   )
   for (const { path, change } of shown) {
-    // Git would show them decrypted.
-    if (secrets.has(path)) {
+    // Git would show git-crypt's files decrypted. An env file is no less secret for being staged.
+    if (secrets.has(path) || (isEnvFile(path) && !isExample(path))) {
       sections.push(`${change}: ${path}`)
       continue
     }
     const sides = change === 'added' ? ['--no-index', '--', '/dev/null', path] : ['HEAD', '--', `:(literal)${path}`]
     const { stdout } = await gitIn(checkout, ['diff', '--no-color', '--no-ext-diff', ...sides], { expect: [0, 1] })
     // An equal share each, so that a lock file does not crowd out the rest.
-    sections.push(`${change}: ${path}\n${stdout.slice(0, shownCharacters / shown.length)}`)
+    sections.push(`${change}: ${path}\n${maskSecrets(stdout, watch.values).slice(0, shownCharacters / shown.length)}`)
   }
   if (files.length > shown.length) sections.push(`And ${files.length - shown.length} more files.`)
   return sections.join('\n\n')

@@ -9,6 +9,7 @@ import { gitAsUser, gitPath, type Checkout } from './checkout.ts'
 import { listConflicts, needsChoice } from './conflicts.ts'
 import { trialMerge } from './trial-merge.ts'
 import { isMerging, listUncommitted, saveTrackedFiles } from './uncommitted.ts'
+import { hooksChangedBy } from './withheld.ts'
 
 /** Merges the base into a checkout, as its only writer. Conflicts wait for a choice at the next commit. */
 export async function update(checkout: Checkout, base: Base): Promise<string> {
@@ -27,6 +28,9 @@ export async function update(checkout: Checkout, base: Base): Promise<string> {
     throw refuse(`commit or unstage ${naming(staged)} first.`)
   }
 
+  const newHooks = await hooksChangedBy(checkout, tree)
+  const options = { hooks: newHooks === null }
+
   // Git is not interrupted from here on, or it would leave the files half merged.
   checkout.signal?.throwIfAborted()
   const failure = `Git could not ${action}`
@@ -34,7 +38,7 @@ export async function update(checkout: Checkout, base: Base): Promise<string> {
   const standsIn = merged !== base.commit
   const how = standsIn ? ['--no-ff', '--no-commit'] : ['--ff', '--commit']
   try {
-    await gitAsUser(checkout, failure, ['merge', ...how, '--no-squash', '--no-autostash', message, merged])
+    await gitAsUser(checkout, failure, ['merge', ...how, '--no-squash', '--no-autostash', message, merged], options)
   } catch (error) {
     if (conflicts.length === 0 || !(await isMerging(checkout))) throw error
   }
@@ -44,8 +48,8 @@ export async function update(checkout: Checkout, base: Base): Promise<string> {
     for (const path of waiting) await nameSides(join(directory, path), merged, `${branch}`, base.name)
     return `${base.name} conflicts in ${naming(conflicts)}. Choose for each file and commit, or abort the update.`
   }
-  if (standsIn) await gitAsUser(checkout, failure, ['commit', '--quiet', message])
-  return `Brought ${base.name} into ${branch}.`
+  if (standsIn) await gitAsUser(checkout, failure, ['commit', '--quiet', message], options)
+  return `Brought ${base.name} into ${branch}.${newHooks ? ` ${newHooks}` : ''}`
 }
 
 /** Git labels its markers with HEAD and a commit's id. */

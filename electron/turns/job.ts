@@ -17,7 +17,8 @@ export function dollarsLeft(db: Db, { limits }: Settings, sessionId: string): nu
 export function jobFor(db: Db, settings: Settings, turn: CommitOf<'turn'>, { runner, input, approve }: Message): Job {
   if (runner.command) return { type: 'command', command: runner.command }
   const branch = db.branches.get(turn.branchId)
-  const { trusted } = db.projects.get(db.sessions.projectIdOf(branch))
+  const project = db.projects.get(db.sessions.projectIdOf(branch))
+  const trusted = project.trusted ? db.trustedTexts.of(project.id) : null
   if (!runner.model) {
     const { agent, prompt } = runner
     return {

@@ -1,5 +1,6 @@
-import type { ReactNode } from 'react'
+import { useEffect, type ReactNode } from 'react'
 import { api } from '../host/api.ts'
+import { onOutsideChanges } from '../host/outside-changes.ts'
 import { MissingFolder } from '../projects/MissingFolder.tsx'
 import { useProject } from '../state/projects.ts'
 import { useSettings } from '../state/settings.ts'
@@ -13,7 +14,13 @@ import { openDialog } from '../dialogs/current.ts'
 export function Banners({ projectId, workspaceId }: { projectId: string; workspaceId: string }): ReactNode {
   const problem = useSettings((state) => state.problem)
   const project = useProject(projectId)
-  const { value } = useLoad(projectId, () => api.projects.settings({ projectId }), ['project.changed'])
+  const { value, reload } = useLoad(projectId, () => api.projects.settings({ projectId }), [
+    'project.changed',
+    'worktree.ready',
+    // A turn, a merge or a revert may have changed what the files name.
+    'operations.changed',
+  ])
+  useEffect(() => onOutsideChanges(reload), [reload])
   const review = (
     <Button small onClick={() => openDialog({ type: 'settings', page: 'project', projectId })}>
       Review
@@ -24,8 +31,12 @@ export function Banners({ projectId, workspaceId }: { projectId: string; workspa
       {problem && <Notice tone="danger">{problem}</Notice>}
       {project && <MissingFolder project={project} />}
       {value?.problem && <Notice tone="danger">{value.problem}</Notice>}
-      {project?.trusted === false && Boolean(value?.awaitingTrust.length) && (
-        <Notice action={review}>This project’s files name commands that run only once you trust it.</Notice>
+      {project && Boolean(value?.waiting.length) && (
+        <Notice action={review}>
+          {project.trusted
+            ? 'This project’s files name new or changed commands, which run only once you trust them.'
+            : 'This project’s files name commands that run only once you trust it.'}
+        </Notice>
       )}
       <WorkspaceBanner workspaceId={workspaceId} />
     </div>

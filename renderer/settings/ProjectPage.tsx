@@ -11,6 +11,7 @@ import { Empty, Loaded } from '../ui/states.tsx'
 import { useLoad } from '../ui/use-load.ts'
 import { AllowedList } from './AllowedList.tsx'
 import { InputRow, Row, Section, SwitchRow } from './rows.tsx'
+import { TrustSection } from './TrustSection.tsx'
 
 const commands = [
   { key: 'startCommand', label: 'Start command', hint: 'Sets up each new worktree.' },
@@ -42,24 +43,10 @@ function ProjectForm({ project }: { project: Project }): ReactNode {
 
   return (
     <Loaded load={load}>
-      {({ settings, inForce, awaitingTrust, problem }) => (
+      {({ settings, inForce, waiting, problem }) => (
         <>
           {problem && <Notice tone="danger">{problem}</Notice>}
-          <Section title="Trust">
-            <SwitchRow
-              label="Trust this project"
-              hint="Lets commands and MCP servers named in its files run."
-              checked={project.trusted}
-              save={(trusted) => api.projects.trust({ projectId, trusted })}
-            />
-            {awaitingTrust.length > 0 && (
-              <div className="settings-row">
-                <pre className="output grow" tabIndex={0}>
-                  {awaitingTrust.join('\n')}
-                </pre>
-              </div>
-            )}
-          </Section>
+          <TrustSection project={project} waiting={waiting} />
           <Section title="Commands">
             {commands.map(({ key, label, hint }) => (
               <InputRow

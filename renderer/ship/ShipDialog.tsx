@@ -80,6 +80,7 @@ export default function ShipDialog({ workspaceId }: { workspaceId: string }): Re
                 and keep it as on disk.
               </Notice>
             )}
+            {status.untrusted && <Notice tone="warning">{status.untrusted}</Notice>}
             <Committing workspaceId={workspaceId} status={status} steps={steps} />
             <BranchSteps workspaceId={workspaceId} status={status} steps={steps} />
           </>

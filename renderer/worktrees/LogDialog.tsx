@@ -82,7 +82,7 @@ export function LogDialog({ workspaceId }: { workspaceId: string }): ReactNode {
         </Notice>
       )}
       {setup === 'untrusted' && (
-        <Notice tone="warning">The project’s start command waits until you trust the project.</Notice>
+        <Notice tone="warning">The project’s start command waits until you trust it.</Notice>
       )}
       <div className="worktree-log">
         <Loaded load={log}>

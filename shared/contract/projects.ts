@@ -10,6 +10,15 @@ export const Opened = z.object({
 })
 export type Opened = z.infer<typeof Opened>
 
+export const AwaitingTrust = z.object({
+  id: z.string().describe('A digest of the name and the text'),
+  name: z.string().describe('The file or setting that holds it'),
+  text: z.string(),
+  before: z.string().nullable().describe('What was last trusted under that name'),
+  worktree: z.string().nullable().describe("Null if the project's checkout has it"),
+})
+export type AwaitingTrust = z.infer<typeof AwaitingTrust>
+
 export const projects = {
   list: call(
     'The open projects and their workspaces',
@@ -32,7 +41,9 @@ export const projects = {
   close: call('Take a project off the list; nothing is deleted', ofProject, done),
   trust: call(
     "Allow or forbid commands from a project's own files",
-    ofProject.extend({ trusted: z.boolean() }),
+    ofProject.extend({
+ trusted: z.boolean(),
+ shown: z.array(z.string()).optional().describe('The ids in `waiting` to trust; by default all that wait now') }),
     Project,
   ),
   settings: call(
@@ -41,7 +52,8 @@ export const projects = {
     z.object({
       settings: ProjectSettings,
       inForce: ProjectSettings.describe('With the commands of a trusted `.pleach.json`'),
-      awaitingTrust: z.array(z.string()),
+      awaitingTrust: z.array(z.string()).describe('The texts of `waiting`'),
+      waiting: z.array(AwaitingTrust),
       problem: z.string().nullable().describe("What is wrong with the project's own files"),
     }),
   ),

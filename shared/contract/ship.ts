@@ -34,6 +34,8 @@ export const ShipStatus = z.object({
   /** While merging, the commit holds these whether they are chosen or not. */
   staged: z.array(z.string()),
   canOpenPullRequest: z.boolean(),
+  /** Says which of the project's own hooks and filters wait for trust. */
+  untrusted: z.string().nullable(),
 })
 export type ShipStatus = z.infer<typeof ShipStatus>
 

@@ -68,6 +68,12 @@ testInOwnHost('a message is suggested with no model, and a model sees only the c
   expect(await project.api.ship.suggestMessage(chosen)).not.toBe('Add new.md')
   expect(JSON.stringify(model.requests)).toContain('+chosen words')
   expect(JSON.stringify(model.requests)).not.toContain('private words')
+
+  await project.write('.env', 'TOKEN=made-up-token\nOTHER=unmasked\n')
+  await project.write('new.md', 'Sign in with made-up-token\n')
+  await project.api.ship.suggestMessage({ ...chosen, files: ['.env', 'new.md'] })
+  expect(JSON.stringify(model.requests)).toContain('Sign in with [key hidden')
+  expect(JSON.stringify(model.requests)).not.toMatch(/made-up-token|unmasked/)
 })
 
 test("a first commit can be made, but not from a worktree whose history is Pleach's own", async ({ project }) => {

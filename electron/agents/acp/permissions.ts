@@ -4,7 +4,8 @@ import { z } from 'zod'
 import { canonical, isWithin } from '../../system/paths.ts'
 import { isPlainEdit } from '../approval-rules.ts'
 import { workspacePath } from '../builtin/tools/paths.ts'
-import type { ApprovalRequest } from '../turn.ts'
+import type { Turn } from '../protocol.ts'
+import type { AcpJob, ApprovalRequest } from '../turn.ts'
 import { editKinds, outputOf, pathsOf } from './updates.ts'
 
 const ShellInput = z.object({ command: z.string() })
@@ -29,6 +30,16 @@ export async function toApprovalRequest(
   if (editKinds.includes(call.kind ?? 'other') && covered) return { ...about, tool: 'edit', kind: 'edit', detail }
   // A rule made of the kind alone would allow every later call of that kind, whatever it did.
   return { ...about, tool: title, kind: 'other', detail }
+}
+
+/** The secret files that a call would read. Any other kind of call than these two is asked about anyway. */
+export async function secretsAskedFor(
+  call: acp.ToolCallUpdate,
+  { kind, detail }: ApprovalRequest,
+  { cwd, secretWatch }: Pick<Turn<AcpJob>, 'cwd' | 'secretWatch'>,
+): Promise<string[]> {
+  if (kind === 'shell') return secretWatch.namedIn(detail, cwd)
+  return kind === 'edit' ? secretWatch.among(pathsOf(call).map((path) => resolve(cwd, path))) : []
 }
 
 /** Pleach keeps the "always" rules, so the agent is told "once" and asks again next time. */

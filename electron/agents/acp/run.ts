@@ -12,7 +12,7 @@ import type { AcpJob, TurnEnd } from '../turn.ts'
 import { routingFor } from '../watched.ts'
 import { withAgent, type Connected } from './connection.ts'
 import { mcpServersFor } from './mcp-servers.ts'
-import { toApprovalRequest, toOutcome } from './permissions.ts'
+import { secretsAskedFor, toApprovalRequest, toOutcome } from './permissions.ts'
 import { chooseMode, modesOf, openSession, type Modes } from './session.ts'
 import { UpdateReader, writtenBy } from './updates.ts'
 
@@ -43,7 +43,7 @@ export async function runAcpTurn(given: Turn<AcpJob>): Promise<TurnEnd> {
     .onNotification(acp.methods.client.session.update, ({ params }) => onUpdate(turn, params))
     .onRequest(acp.methods.client.session.requestPermission, ({ params }) => onPermission(turn, params))
   signal.addEventListener('abort', () => setTimeout(() => giveUp.abort(), turn.session ? cancelMs : 0).unref())
-  await host.beginWrite('turn', [])
+  await Promise.all([host.beginWrite('turn', []), given.secretWatch.refresh()])
   const routing = await routingFor(host, 'turn', { line: job.agent.command.join(' '), env, sandboxed: false })
   const launch = { agent: job.agent, cwd, env, owner: host, routing }
   const stopReason = await withAgent(launch, client, giveUp.signal, (connected) => converse(turn, connected))
@@ -58,7 +58,7 @@ async function converse(turn: AcpTurn, connected: Connected): Promise<acp.StopRe
   const { agent, greeting } = connected
   const capabilities = greeting.agentCapabilities
 
-  const mcp = job.trusted ? await mcpServersFor(turn, capabilities?.mcpCapabilities) : { servers: [], problems: [] }
+  const mcp = job.trusted ? await mcpServersFor(turn, job.trusted, capabilities?.mcpCapabilities) : { servers: [], problems: [] }
   for (const problem of mcp.problems) reply.notice(problem)
   const session = await openSession(connected, { cwd, mcpServers: mcp.servers }, job.resume?.sessionId ?? null)
   if (job.resume && !session.resumed) reply.notice(`${name} could not resume its session, so it was given a recap.`)
@@ -128,7 +128,11 @@ async function onPermission(
   const call = turn.reply.call(asked.toolCall)
   const request = await toApprovalRequest(call, turn)
   try {
-    const refusal = await turn.host.approve({ ...request, detail: maskSecrets(request.detail, turn.secrets) })
+    const files = await secretsAskedFor(call, request, turn)
+    const secret = { ...request, kind: 'secret', detail: files.join(', '), sandboxed: false } as const
+    const refusal =
+      (files.length > 0 ? await turn.host.approve(secret) : null) ??
+      (await turn.host.approve({ ...request, detail: maskSecrets(request.detail, turn.secretWatch.keys) }))
     if (refusal !== null) turn.reply.call({ toolCallId: call.toolCallId }, refusal)
     return { outcome: toOutcome(asked.options, refusal === null) }
   } catch (error) {

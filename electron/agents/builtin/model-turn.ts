@@ -25,7 +25,7 @@ export async function runModelTurn(given: Turn<ModelJob>): Promise<TurnEnd> {
     const limit = Math.min(longestOutput, job.model.contextWindow)
     const turn: BuiltInTurn = { ...given, tools, limit, reply: new ReplyParts(host, job.messages), merges: new Set() }
     const offered = tools.map((tool) => pick(tool, ['name', 'description', 'inputSchema']))
-    const instructions = { system: systemPrompt(turn), tools: offered }
+    const instructions = { system: await systemPrompt(turn), tools: offered }
     host.instructions(instructions)
     for (const text of problems) turn.reply.add({ type: 'notice', step: 0, text })
     return await takeSteps(turn, instructions, await readMentions(turn))

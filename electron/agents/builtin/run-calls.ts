@@ -33,11 +33,11 @@ export async function runCalls(turn: BuiltInTurn): Promise<void> {
 async function runCall(turn: BuiltInTurn, index: number, part: ToolPart, tool: Tool | undefined): Promise<void> {
   const { reply, signal } = turn
   const call = callFor(turn, index, part)
-  const finish = (status: ToolPart['status'], result: string): void => {
+  const finish = async (status: ToolPart['status'], result: string): Promise<void> => {
+    // Only a command's colours go: in a result, such as a file's text, escapes are content.
+    const streamed = await turn.secretWatch.mask(stripVTControlCharacters(call.output.text()))
     const rest = new Output(turn, turn.limit)
     rest.write(result)
-    // Only a command's colours go: in a result, such as a file's text, escapes are content.
-    const streamed = stripVTControlCharacters(call.output.text())
     const gap = streamed && result && !streamed.endsWith('\n') ? '\n' : ''
     reply.update(index, { status, output: streamed + gap + rest.text() })
   }
@@ -48,16 +48,16 @@ async function runCall(turn: BuiltInTurn, index: number, part: ToolPart, tool: T
     const { data, error } = tool.input.safeParse(part.input)
     if (error) throw new Error(`The arguments do not fit ${tool.name}. Correct them:\n${z.prettifyError(error)}`)
     if (tool.parallel) reply.update(index, { status: 'running' })
-    finish('done', await tool.run(data, call))
+    await finish('done', await tool.run(data, call))
   } catch (error) {
     const message = signal.aborted ? 'The user stopped the turn before this call finished.' : messageOf(error)
-    finish(error instanceof Denied ? 'denied' : 'failed', message)
+    await finish(error instanceof Denied ? 'denied' : 'failed', message)
     if (error instanceof BackupFailed) throw error
   }
 }
 
 function callFor(turn: BuiltInTurn, index: number, { callId, name, title }: ToolPart): Call {
-  const { host, reply, secrets } = turn
+  const { host, reply, secretWatch } = turn
   const backupFailed = (error: unknown): never => {
     throw new BackupFailed(messageOf(error))
   }
@@ -72,12 +72,12 @@ function callFor(turn: BuiltInTurn, index: number, { callId, name, title }: Tool
         kind,
         title,
         ...where,
-        detail: maskSecrets(detail, secrets),
+        detail: maskSecrets(detail, secretWatch.keys),
       })
       if (refusal !== null) throw new Denied(refusal)
     },
     async writing(paths, write) {
-      await host.beginWrite(callId, paths).catch(backupFailed)
+      await Promise.all([host.beginWrite(callId, paths).catch(backupFailed), secretWatch.refresh()])
       try {
         reply.update(index, { status: 'running' })
         return await write()

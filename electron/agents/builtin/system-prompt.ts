@@ -1,8 +1,9 @@
 import { readFileSync, statSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { isWithin } from '../../system/paths.ts'
-import type { TurnWork } from '../protocol.ts'
+import type { Turn } from '../protocol.ts'
 import { maskSecrets } from '../secrets.ts'
+import type { ModelJob } from '../turn.ts'
 import { shellProgram } from '../../processes/shell.ts'
 import { decode } from '../../system/encoding.ts'
 import { realPathOf, workspacePath } from './tools/paths.ts'
@@ -21,12 +22,13 @@ const conduct = `You are the coding agent in Pleach, working on the user's proje
 - End with a short account of what you did, in Markdown.`
 
 /** The same for every step and turn of a day, so that providers can cache it. */
-export function systemPrompt({ root, cwd, secrets, job }: TurnWork): string {
+export async function systemPrompt({ root, cwd, secrets, secretWatch, job }: Turn<ModelJob>): Promise<string> {
   const date = new Date().toISOString().slice(0, 10)
   const place = `Workspace: ${root}\nWorking folder: ${cwd}\nSystem: ${process.platform}, ${shellProgram}\nDate: ${date}`
   const guides = foldersDownTo(root, cwd).flatMap((folder) => instructionsIn(folder, root))
+  if (guides.length > 0) await secretWatch.refresh()
   return maskSecrets(
-    [conduct, ...(job.type === 'model' && job.hasSandbox ? [aboutSandbox] : []), place, ...guides].join('\n\n'),
+    [conduct, ...(job.hasSandbox ? [aboutSandbox] : []), place, ...guides].join('\n\n'),
     secrets,
   ).toWellFormed()
 }

@@ -20,7 +20,7 @@ export async function runCommandJob(turn: Turn<CommandJob>): Promise<TurnEnd> {
     input: { command: title },
   } as const
   host.part(0, { ...call, status: 'pending', output: '' })
-  await host.beginWrite(call.callId, [])
+  await Promise.all([host.beginWrite(call.callId, []), turn.secretWatch.refresh()])
   host.part(0, { ...call, status: 'running', output: '' })
   const routing = await routingFor(host, call.callId, { line: title, env, sandboxed: job.sandboxed ?? false })
   const output = new Output(turn, longestOutput, (text) => host.append(0, text))
@@ -34,7 +34,7 @@ export async function runCommandJob(turn: Turn<CommandJob>): Promise<TurnEnd> {
     onOutput: output.write,
   })
   if (leftRunning) output.continueInFile()
-  host.part(0, { ...call, status: status === 0 ? 'done' : 'failed', output: stripVTControlCharacters(output.text()) })
+  host.part(0, { ...call, status: status === 0 ? 'done' : 'failed', output: await turn.secretWatch.mask(stripVTControlCharacters(output.text())) })
   const note = output.streamNote()
   if (note !== null) host.part(1, { type: 'notice', step: 0, text: note })
   if (status === 0) return { type: 'done' }

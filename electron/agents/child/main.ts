@@ -1,5 +1,6 @@
 import { connect } from '../../processes/channel.ts'
 import { endProcessTree } from '../../processes/groups.ts'
+import { SecretWatch } from '../consent/secret-watch.ts'
 import type { AgentCalls, HostCalls, Work, WorkEnd } from '../protocol.ts'
 import { liveGroups, withHost } from './host-link.ts'
 
@@ -34,8 +35,10 @@ process.once('disconnect', () => {
 
 async function perform(work: Work, host: HostCalls, signal: AbortSignal): Promise<WorkEnd> {
   if (!('job' in work)) return (await code.completion()).complete(work, host, signal)
-  const { job } = work
-  if (job.type === 'command') return (await code.command()).runCommandJob({ ...work, job, host, signal })
-  if (job.type === 'model') return (await code.model()).runModelTurn({ ...work, job, host, signal })
-  return (await code.acp()).runAcpTurn({ ...work, job, host, signal })
+  const { job, root } = work
+  const secretWatch = new SecretWatch(root, work.secrets, (paths) => host.secretFilesAmong(root, paths))
+  const turn = { ...work, host, signal, secretWatch, secrets: secretWatch.values }
+  if (job.type === 'command') return (await code.command()).runCommandJob({ ...turn, job })
+  if (job.type === 'model') return (await code.model()).runModelTurn({ ...turn, job })
+  return (await code.acp()).runAcpTurn({ ...turn, job })
 }

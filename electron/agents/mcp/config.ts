@@ -3,8 +3,10 @@ import { join } from 'node:path'
 import { cloneDeepWith } from 'es-toolkit'
 import { z } from 'zod'
 import { messageOf } from '../../../shared/errors.ts'
+import { isAmong, type NamedText } from '../../../shared/projects.ts'
 import { parseFile } from '../../settings/parse.ts'
 import { failedWith } from '../../system/error-codes.ts'
+import { quoteWord } from '../../system/shell-words.ts'
 import type { TurnRequest } from '../turn.ts'
 
 const fileName = '.mcp.json'
@@ -44,24 +46,39 @@ interface McpConfig {
   readonly problems: string[]
 }
 
-/** The servers of a workspace's `.mcp.json`, with `${NAME}` and `${NAME:-default}` filled in from `env`. */
-export function readMcpConfig({ root, env }: McpPlace): Promise<McpConfig> {
-  return readServers(root, (text) =>
+/** The trusted servers of a workspace's `.mcp.json`, with `${NAME}` and `${NAME:-default}` filled in from `env`. */
+export async function readMcpConfig({ root, env }: McpPlace, trusted: readonly NamedText[] | 'all'): Promise<McpConfig> {
+  const fill = (text: string): string =>
     text.replace(/\$\{(\w+)(?::-([^}]*))?\}/g, (_match, name: string, fallback: string | undefined) => {
       const value = env[name] || (fallback ?? env[name])
       if (value === undefined) throw new Error(`${fileName} uses the variable ${name}, which is not set.`)
       return value
-    }),
-  )
+    })
+  // The file is read once, so what starts is what was compared.
+  return readServers(root, ({ name, ...server }) => {
+    if (trusted !== 'all' && !isAmong(trusted, textOf({ name, ...server })))
+      throw new Error('it is new or has changed. Review it in the project\'s settings, or with "pleach trust".')
+    return { ...cloneDeepWith(server, (value) => (typeof value === 'string' ? fill(value) : undefined)), name }
+  })
 }
 
-/** What trusting a project would start or contact. Variables are not filled in: they may hold secrets. */
-export async function describeMcpServers(root: string): Promise<string[]> {
-  const { servers } = await readServers(root, (text) => text)
-  return servers.map((server) => (server.type === 'stdio' ? [server.command, ...server.args].join(' ') : server.url))
+/** What trusting a workspace's servers would start or contact. Variables are not filled in: they may hold secrets. */
+export async function mcpTexts(root: string): Promise<NamedText[]> {
+  return (await readServers(root, (server) => server)).servers.map(textOf)
 }
 
-async function readServers(root: string, fill: (text: string) => string): Promise<McpConfig> {
+/** Every word is quoted, so no two servers read alike. */
+function textOf(server: McpServer): NamedText {
+  const pairs = (kind: string, record: Record<string, string>): string[] =>
+    Object.entries(record).map(([name, value]) => `  with ${kind} ${quoteWord(name)} = ${quoteWord(value)}`)
+  const lines =
+    server.type === 'stdio'
+      ? [[server.command, ...server.args].map(quoteWord).join(' '), ...pairs('the variable', server.env).toSorted()]
+      : [`${quoteWord(server.url)} (${server.type})`, ...pairs('the header', server.headers).toSorted()]
+  return { name: `${server.name} in ${fileName}`, text: lines.join('\n') }
+}
+
+async function readServers(root: string, prepare: (server: McpServer) => McpServer): Promise<McpConfig> {
   const file = await readFile(join(root, fileName)).then(
     (bytes) => parseFile(fileName, bytes, File),
     (error) => (failedWith(error, 'ENOENT') ? null : { problem: `Cannot read ${fileName}: ${messageOf(error)}` }),
@@ -75,10 +92,7 @@ async function readServers(root: string, fill: (text: string) => string): Promis
       const { data, error } = ('url' in entry ? HttpServer : StdioServer).safeParse(entry)
       if (error)
         throw new Error(`correct its "${error.issues[0]?.path.join('.')}" in ${fileName}: ${error.issues[0]?.message}.`)
-      config.servers.push({
-        ...cloneDeepWith(data, (value) => (typeof value === 'string' ? fill(value) : undefined)),
-        name,
-      })
+      config.servers.push(prepare({ ...data, name }))
     } catch (error) {
       config.problems.push(`MCP server "${name}" is left out: ${messageOf(error)}`)
     }

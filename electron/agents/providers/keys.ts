@@ -3,14 +3,13 @@ import type { AsyncEntry } from '@napi-rs/keyring'
 import { messageOf, PleachError } from '../../../shared/errors.ts'
 import { Provider } from '../../../shared/settings.ts'
 import { providers, type Environment } from './catalog.ts'
+import { shortestKey } from './key-variables.ts'
 
 export interface Key {
   readonly value: string
   readonly source: 'environment' | 'keychain' | 'memory'
 }
 
-/** Shorter keys are placeholders for local servers, and masking them would garble ordinary words. */
-const shortestSecret = 12
 const keychainPatienceMs = 1000
 
 /** Providers' keys: the caller's environment first, then the system keychain, or this host's memory without one. */
@@ -58,7 +57,7 @@ export class Keys {
     await Promise.race([this.keychainProblem(), sleep(keychainPatienceMs, null, { ref: false })])
     const stored = [...this.#stored.values()].map(({ value }) => value)
     const given = Object.values(providers).flatMap(({ keyVariables }) => keyVariables.map((name) => env[name] ?? ''))
-    return [...stored, ...given].map((key) => key.trim()).filter((key) => key.length >= shortestSecret)
+    return [...stored, ...given].map((key) => key.trim()).filter((key) => key.length >= shortestKey)
   }
 
   async #readKeychain(): Promise<void> {

@@ -3,7 +3,9 @@ import { messageOf } from '../../../shared/errors.ts'
 import { connect } from '../../processes/channel.ts'
 import { launch, type Launch } from '../../processes/launch.ts'
 import { entryPoint } from '../../system/entry-points.ts'
+import { secretFilesAmong } from '../consent/secret-files.ts'
 import { questions, type AgentCalls, type HostCalls, type Work, type WorkEnd } from '../protocol.ts'
+import { withoutProviderKeys } from '../providers/key-variables.ts'
 import type { ShellGroups } from './shell-groups.ts'
 
 const stopGraceMs = 8000
@@ -21,11 +23,11 @@ export class AgentProcess {
   constructor(place: Pick<Launch, 'cwd' | 'owner'>, groups: ShellGroups, onGroupEnded: () => void) {
     // An agent mostly waits, and there may be many, so V8 need not reserve room for fast allocation.
     const command = [process.execPath, '--max-semi-space-size=2', entryPoint('agent')]
-    this.#launched = launch({ ...place, command, env: process.env }, ['ignore', 'ignore', 'pipe', 'ipc'])
+    this.#launched = launch({ ...place, command, env: withoutProviderKeys(process.env) }, ['ignore', 'ignore', 'pipe', 'ipc'])
     const { child, exited, end, lastErrors } = this.#launched
     const groupCalls = groups.callsOf(this, onGroupEnded)
     this.#agent = connect(child, {}, (method) => {
-      return (...args) => this.#answer({ ...this.#calls, ...groupCalls }, method as keyof HostCalls, args)
+      return (...args) => this.#answer({ ...this.#calls, ...groupCalls, secretFilesAmong }, method as keyof HostCalls, args)
     })
     this.gone = exited.then(async ({ how }) => {
       this.#failure ??=

@@ -55,20 +55,6 @@ export function addWorktreeCommands(program: Command, cli: Invocation): void {
       const text = `Reset ${input.directory}. \`pleach undo ${operationId}\` brings its work back.`
       cli.answer({ operationId }, lines(text))
     })
-
-  program
-    .command('trust')
-    .description("let the project's own files name commands and MCP servers to run")
-    .option('--revoke', 'forbid it again')
-    .option('--dry-run', 'only list what waits for trust')
-    .action(async ({ revoke, dryRun }: { revoke?: boolean; dryRun?: boolean }) => {
-      const { project } = await cli.open()
-      const { awaitingTrust, problem } = await api.projects.settings({ projectId: project.id })
-      const now = dryRun ? project : await api.projects.trust({ projectId: project.id, trusted: !revoke })
-      const state = `${now.name} is ${now.trusted ? '' : 'not '}trusted.`
-      const commands = awaitingTrust.map((command) => `  ${command}`)
-      cli.answer({ ...now, commands: awaitingTrust, problem }, lines(state, commands, messageLines(problem ?? '')))
-    })
 }
 
 async function targetOf(

@@ -32,6 +32,10 @@ CREATE TABLE checks (
   data TEXT NOT NULL
 ) STRICT;
 CREATE INDEX checks_by_project ON checks (project_id, id, status);
+-- Format 5 did not record which texts were trusted, so its projects ask once more.
+CREATE TABLE trusted_texts (
+  project_id TEXT NOT NULL REFERENCES projects (id) ON DELETE CASCADE, name TEXT NOT NULL, text TEXT NOT NULL,
+  UNIQUE (project_id, name, text)) STRICT;
 -- Git's HEAD when the files were so; null without git.
 ALTER TABLE versions ADD COLUMN head TEXT;
 ALTER TABLE workspaces RENAME COLUMN kind TO old_kind;

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs'
 import { compact } from 'es-toolkit'
 import { PleachError } from '../../../shared/errors.ts'
-import { describeMcpServers, readMcpConfig } from '../../agents/mcp/config.ts'
+import { readMcpConfig } from '../../agents/mcp/config.ts'
 import { listRefs } from '../../git/refs.ts'
 import { relocateProject } from '../../graph/relocate.ts'
 import { openDirectory } from '../../workspaces/projects/open.ts'
@@ -12,6 +12,7 @@ import { readCommands } from '../../workspaces/projects/settings.ts'
 import { syncWithGit } from '../../workspaces/projects/sync.ts'
 import { retrySetup } from '../../workspaces/setup/setup.ts'
 import { handle } from '../implementer.ts'
+import { showWaiting, trustProject, waitingForTrust } from '../trust.ts'
 
 export const projects = handle('projects', {
   list({ db, workspaces, background }) {
@@ -35,26 +36,29 @@ export const projects = handle('projects', {
     await Promise.all(db.branches.ofProject(projectId).map(({ id }) => locks.stop(id)))
     await Promise.all(db.workspaces.list(projectId).map(({ id }) => workspaces.get(id).services.stop('run')))
   },
-  async trust({ db, workspaces, environment }, { projectId, trusted }) {
-    db.projects.setTrusted(projectId, trusted)
+  async trust({ db, workspaces, environment }, { projectId, trusted, shown }) {
+    if (trusted) await trustProject(db, projectId, await environment(), shown)
+    else db.projects.setTrusted(projectId, false)
     for (const { id, status, setup } of trusted ? db.workspaces.list(projectId) : []) {
       if (status === 'ready' && setup === 'untrusted') await retrySetup(db, workspaces.get(id), await environment())
     }
     return db.projects.get(projectId)
   },
   async settings({ db, environment }, { projectId }) {
-    const { directory, trusted } = db.projects.get(projectId)
+    const { directory } = db.projects.get(projectId)
     // The user's own, without the file's: a form that saves them back must not make the file's commands the user's.
     const settings = db.projects.settingsOf(projectId)
-    const servers = trusted ? [] : await describeMcpServers(directory)
-    const { problems } = await readMcpConfig({ root: directory, env: await environment() })
+    const env = await environment()
+    const waiting = showWaiting(db, projectId, await waitingForTrust(db, projectId, env))
+    const trust = { waiting, awaitingTrust: waiting.map(({ text }) => text) }
+    const { problems } = await readMcpConfig({ root: directory, env }, 'all')
     const withMcp = (problem: string | null): string | null => compact([problem, ...problems]).join('\n') || null
     try {
-      const { inForce, withheld, problem } = await readCommands(db, projectId)
-      return { settings, inForce, awaitingTrust: [...Object.values(withheld), ...servers], problem: withMcp(problem) }
+      const { inForce, problem } = await readCommands(db, projectId)
+      return { settings, inForce, ...trust, problem: withMcp(problem) }
     } catch (error) {
       if (!(error instanceof PleachError)) throw error
-      return { settings, inForce: settings, awaitingTrust: servers, problem: withMcp(error.message) }
+      return { settings, inForce: settings, ...trust, problem: withMcp(error.message) }
     }
   },
   saveSettings({ db, approvals }, { projectId, settings }) {

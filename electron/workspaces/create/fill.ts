@@ -7,6 +7,7 @@ import { keysIn, shareKeys } from '../../git/crypt.ts'
 import { readConfig } from '../../git/refs.ts'
 import { git, type GitOptions } from '../../git/run.ts'
 import { hasSubmodules, updateSubmodules } from '../../git/submodules.ts'
+import { skippedFor } from '../../git/withheld.ts'
 import { checkout } from '../../snapshots/checkout.ts'
 import type { SnapshotId } from '../../snapshots/manifest.ts'
 import { unlessAborted } from '../../system/abort.ts'
@@ -74,7 +75,7 @@ export function warnOfSubmodules(error: unknown): string {
   return `Some submodules are missing. Run "git submodule update --init --recursive". ${messageOf(error)}`
 }
 
-/** Runs `post-checkout` as `git worktree add` would. Answers with a warning if it fails. */
+/** Runs `post-checkout` as `git worktree add` would. Answers with a warning if it fails, or waits for trust. */
 export async function runCheckoutHook(
   directory: string,
   head: string,
@@ -84,7 +85,7 @@ export async function runCheckoutHook(
   const args = ['hook', 'run', '--ignore-missing', 'post-checkout', '--', '0'.repeat(head.length), head, '1']
   try {
     await git(directory, args, { hooks: true, env, signal, timeoutMs: hookTimeoutMs })
-    return null
+    return await skippedFor('post-checkout', directory, env)
   } catch (error) {
     return `The post-checkout hook failed; the files are there all the same. ${messageOf(error)}`
   }

@@ -8,7 +8,7 @@ import { gigabyte } from '../../../shared/settings.ts'
 import type { WorkspaceRecord } from '../../db/workspaces.ts'
 import { inParallel } from '../../git/checkout.ts'
 import { readConfig, resolveCommit } from '../../git/refs.ts'
-import { git, gitOn } from '../../git/run.ts'
+import { git, gitOn, ownProgramsIn } from '../../git/run.ts'
 import { findEntry } from '../../git/worktree-list.ts'
 import { deleteFolder, move, namesIn } from '../../system/folders.ts'
 import { newId } from '../../system/ids.ts'
@@ -173,6 +173,8 @@ async function conditionsOf(repository: string): Promise<string | null> {
   const config = await readConfig(repository, '^(core|filter|lfs|index|attr|extensions|includeif)\\.')
   const varies = /^(core\.(sparsecheckout|ignorestat)|extensions\.worktreeconfig|includeif\.onbranch:.*)$/
   if (config.some(([name, value]) => varies.test(name) && value !== 'false')) return null
+  // Whether such a filter runs depends on trust, which is given to a workspace's files.
+  if ((await ownProgramsIn(repository, {})).some(({ setting }) => setting.startsWith('filter.'))) return null
   const named = config.findLast(([name]) => name === 'core.attributesfile')?.[1].replace(/^~/, homedir())
   const global = named ?? join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'git', 'attributes')
   const attributes = [global, join(repository, 'info', 'attributes')].map(

@@ -1,10 +1,10 @@
-import { pickBy } from 'es-toolkit'
+import { omitBy, pickBy } from 'es-toolkit'
 import { existsSync } from 'node:fs'
 import { readFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { z } from 'zod'
 import { PleachError } from '../../../shared/errors.ts'
-import type { ProjectSettings } from '../../../shared/projects.ts'
+import { isAmong, type NamedText, type ProjectSettings } from '../../../shared/projects.ts'
 import type { Db } from '../../db/database.ts'
 import { parseFile } from '../../settings/parse.ts'
 
@@ -22,7 +22,7 @@ interface Commands {
   readonly problem: string | null
 }
 
-/** The user's settings for a project, with the commands that they leave empty taken from a trusted `.pleach.json`. */
+/** The user's settings for a project, with the commands that they leave empty taken from `.pleach.json`, where trusted. */
 export async function effectiveSettings(db: Db, projectId: string): Promise<ProjectSettings> {
   return db.projects.get(projectId).trusted
     ? (await readCommands(db, projectId)).inForce
@@ -30,7 +30,7 @@ export async function effectiveSettings(db: Db, projectId: string): Promise<Proj
 }
 
 export async function readCommands(db: Db, projectId: string): Promise<Commands> {
-  const { directory, trusted } = db.projects.get(projectId)
+  const { directory } = db.projects.get(projectId)
   const settings = db.projects.settingsOf(projectId)
   const path = join(directory, '.pleach.json')
   if (!existsSync(path)) return { inForce: settings, withheld: {}, problem: null }
@@ -40,7 +40,15 @@ export async function readCommands(db: Db, projectId: string): Promise<Commands>
   const whole = parseFile(path, bytes, ProjectFile)
   const problem = 'problem' in whole ? `${whole.problem} It is ignored.` : null
   const added = pickBy(known.value, (command, name) => Boolean(command) && !settings[name])
-  return trusted
-    ? { inForce: { ...settings, ...added }, withheld: {}, problem }
-    : { inForce: settings, withheld: added, problem }
+  const trusted = db.trustedTexts.of(projectId)
+  const isTrusted = (command: string | undefined, name: string): boolean => isAmong(trusted, textOf(name, command))
+  return { inForce: { ...settings, ...pickBy(added, isTrusted) }, withheld: omitBy(added, isTrusted), problem }
+}
+
+export function commandTexts(commands: ProjectFile): NamedText[] {
+  return Object.entries(commands).map(([name, command]) => textOf(name, command))
+}
+
+function textOf(name: string, command = ''): NamedText {
+  return { name: `${name} in .pleach.json`, text: command }
 }

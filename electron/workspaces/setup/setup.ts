@@ -23,7 +23,7 @@ export function runStartCommands(db: Db, workspace: Workspace, env: Variables, s
       const commands = [inForce.startCommand, workspace.origin?.startCommand ?? ''].filter((command) => command.trim())
       if (problem) workspace.appendToLog('setup', `${problem}\n`)
       if (withheld.startCommand)
-        workspace.appendToLog('setup', `Not run until you trust this project: ${withheld.startCommand}\n`)
+        workspace.appendToLog('setup', `Not run until you trust it: ${withheld.startCommand}\n`)
       for (const command of commands) {
         task.step(`Running ${command}`)
         record('running')

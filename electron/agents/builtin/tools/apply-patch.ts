@@ -2,6 +2,7 @@ import { z } from 'zod'
 import { changeFiles, type StagedEdits } from './staged-edits.ts'
 import { joinLines, lineEndAt, splitLines, type Line } from './lines.ts'
 import { fileHeader, parsePatch, type FilePatch, type Hunk } from './parse-patch.ts'
+import { approveReading } from './secret-guard.ts'
 import { defineTool } from './tool.ts'
 
 export const applyPatch = defineTool({
@@ -26,6 +27,7 @@ export const applyPatch = defineTool({
       .join(', '),
   async run({ patch }, call) {
     const files = parsePatch(patch)
+    await approveReading(call, files.flatMap(({ type, path }) => (type === 'update' ? path : [])))
     await changeFiles(call, patch, (edits) => {
       for (const file of files) stageFile(edits, file)
     })

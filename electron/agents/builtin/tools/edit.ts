@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { changeFiles } from './staged-edits.ts'
 import { findAll, keepLineEnds, lineEndAt, occursTwice } from './lines.ts'
+import { approveReading } from './secret-guard.ts'
 import { defineTool, optional } from './tool.ts'
 
 export const edit = defineTool({
@@ -16,6 +17,8 @@ export const edit = defineTool({
   title: ({ path }) => path,
   async run({ path, old, new: replacement, all }, call) {
     if (old === replacement) throw new Error('`old` and `new` are the same, so there is nothing to change.')
+    // Whether `old` is found tells what the file holds.
+    await approveReading(call, [path])
     let count = 0
     await changeFiles(call, `${old.replaceAll(/^/gm, '-')}\n${replacement.replaceAll(/^/gm, '+')}`, (edits) => {
       const { text } = edits.readExisting(path)

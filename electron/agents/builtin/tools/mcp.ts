@@ -3,11 +3,13 @@ import * as mcp from '@modelcontextprotocol/client'
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio'
 import { z } from 'zod'
 import { messageOf } from '../../../../shared/errors.ts'
+import type { NamedText } from '../../../../shared/projects.ts'
 import { endMembers, treeOf } from '../../../processes/groups.ts'
 import { invocationOf, tailOf } from '../../../processes/launch.ts'
 import { version } from '../../../system/version.ts'
 import type { Tool } from './tool.ts'
 import { readMcpConfig, type McpPlace, type McpServer } from '../../mcp/config.ts'
+import { withoutProviderKeys } from '../../providers/key-variables.ts'
 import { textOf } from '../../mcp/content.ts'
 
 const connectMs = 30_000
@@ -23,9 +25,9 @@ export interface Toolbox {
   readonly close: () => Promise<void>
 }
 
-/** Connects to the servers of a trusted workspace. One that fails is a problem to show, and the turn goes on. */
-export async function connectMcp(place: McpPlace, signal: AbortSignal): Promise<Toolbox> {
-  const { servers, problems } = await readMcpConfig(place)
+/** Connects to a workspace's trusted servers. One that fails is a problem to show, and the turn goes on. */
+export async function connectMcp(place: McpPlace, trusted: readonly NamedText[], signal: AbortSignal): Promise<Toolbox> {
+  const { servers, problems } = await readMcpConfig(place, trusted)
   const boxes = await Promise.all(servers.map((server) => connectServer(server, place, signal)))
   return {
     tools: boxes.flatMap((box) => box.tools),
@@ -60,7 +62,7 @@ function transportOf(server: McpServer, { root, env }: McpPlace): mcp.Transport 
   if (server.type === 'stdio') {
     // The client starts the program itself, once more to learn its protocol, and both stay in the agent's group.
     const command = [server.command, ...server.args]
-    const { program, ...rest } = invocationOf({ command, cwd: root, env: { ...env, ...server.env } })
+    const { program, ...rest } = invocationOf({ command, cwd: root, env: { ...withoutProviderKeys(env), ...server.env } })
     return new StdioClientTransport({ command: program, ...rest, stderr: 'pipe' })
   }
   const Remote = server.type === 'sse' ? mcp.SSEClientTransport : mcp.StreamableHTTPClientTransport
@@ -83,6 +85,7 @@ function toTool(client: mcp.Client, serverName: string, tool: mcp.Tool): Tool<Re
           throw new Error(`MCP server "${serverName}" failed: ${messageOf(cause)}`, { cause })
         }),
       )
+      await call.secretWatch.refresh()
       const text = content.length > 0 ? content.map(textOf).join('\n') : (JSON.stringify(structuredContent) ?? '')
       if (isError) throw new Error(text)
       return text

@@ -4,6 +4,7 @@ import { maskSecrets } from '../../secrets.ts'
 import { decode } from '../../../system/encoding.ts'
 import { linesOf } from './lines.ts'
 import { readablePath } from './paths.ts'
+import { approveReading } from './secret-guard.ts'
 import { noteSeen } from './seen.ts'
 import { defineTool, optional } from './tool.ts'
 
@@ -31,6 +32,7 @@ export const read = defineTool({
     }
     if (!stats.isFile()) throw new Error(`${path} is a special file, which cannot be read.`)
     if (stats.size > largestFile) throw new Error(`${path} is too large to read. Use grep or the shell.`)
+    await approveReading(call, [path])
     const bytes = readFileSync(real)
     // Noted before decoding, since learning that a file is binary is all that reading it again could do.
     noteSeen(call, real, bytes)

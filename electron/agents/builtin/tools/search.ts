@@ -5,6 +5,7 @@ import picomatch from 'picomatch'
 import { z } from 'zod'
 import { isWithin } from '../../../system/paths.ts'
 import { readablePath } from './paths.ts'
+import { approveReading } from './secret-guard.ts'
 import { defineTool, optional, type Call } from './tool.ts'
 
 const mostResults = 300
@@ -25,7 +26,7 @@ export const glob = defineTool({
 
 export const grep = defineTool({
   name: 'grep',
-  description: 'Search files for a regular expression, in ripgrep syntax. Skips what git ignores.',
+  description: 'Search files for a regular expression, in ripgrep syntax. Skips what git ignores, and secret .env files.',
   input: z.strictObject({
     pattern: z.string().min(1),
     path: optional(z.string(), 'The file or folder to search'),
@@ -36,7 +37,10 @@ export const grep = defineTool({
   title: ({ pattern }) => pattern,
   async run({ pattern, path = '.', glob: only, ignoreCase }, call) {
     const folder = searchPath(call, path)
-    const keep = only ? filterFor(only, folder, call) : () => true
+    await approveReading(call, [path])
+    const isWanted = only ? filterFor(only, folder, call) : () => true
+    // Ripgrep skips a secret file only if git ignores it.
+    const keep = (file: string): boolean => isWanted(file) && (file === folder || !call.secretWatch.isSecret(file))
     const format = ['--line-number', '--with-filename', '--null', '--max-columns=500']
     const args = [...format, ...(ignoreCase ? ['--ignore-case'] : []), '--regexp', pattern, '--', folder]
     return (await ripgrep(call, args, keep)) || `Nothing matches ${pattern}.`

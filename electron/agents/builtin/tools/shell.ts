@@ -1,8 +1,10 @@
 import { z } from 'zod'
 import { runCommand } from '../../../processes/run-command.ts'
+import { withoutProviderKeys } from '../../providers/key-variables.ts'
 import { remarksOn, routingFor } from '../../watched.ts'
 import { gitEscapeIn } from './git-guard.ts'
 import { refusalNote } from './sandbox-notes.ts'
+import { approveNaming } from './secret-guard.ts'
 import { defineTool, optional } from './tool.ts'
 
 /** Nobody can answer a prompt or close an editor. */
@@ -30,10 +32,11 @@ export const shell = defineTool({
     if (escape) {
       throw new Error(`Not run: \`${escape}\` points git away from this workspace. Run git in ${root} without it.`)
     }
+    await approveNaming(call, command)
     await call.approve('shell', command, { sandboxed, outside })
     const seconds = Math.min(timeout, call.shellSeconds)
     return call.writing([], async () => {
-      const env = { ...call.env, ...unattended }
+      const env = { ...withoutProviderKeys(call.env), ...unattended }
       const routing = await routingFor(host, callId, { line: command, env, sandboxed })
       const timeUp = AbortSignal.timeout(Math.ceil(seconds * 1000))
       const signal = AbortSignal.any([call.signal, timeUp])

@@ -38,8 +38,8 @@ export class StagedEdits {
     const real = writablePath(this.#call, path)
     const present = this.#entry(real, path)
     const file = this.read(path) ?? emptyFile
-    if (text.includes(secretMask) && this.#call.secrets.some((secret) => file.text.includes(secret))) {
-      throw new Error(`${path} holds a key that you were shown as ${secretMask}. Use edit, and leave that line alone.`)
+    if (text.split(secretMask).length > file.text.split(secretMask).length) {
+      throw new Error(`${secretMask} stands for a secret, and must not get into ${path}. Use edit, and leave that line alone.`)
     }
     const mode = present?.type === 'file' ? present.mode : null
     this.#set(real, path, { type: 'file', bytes: encode(file, text, path), mode })

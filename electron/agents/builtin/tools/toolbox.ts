@@ -17,6 +17,6 @@ export async function openToolbox({ job, root, env, signal }: Turn<ModelJob>): P
   // Most projects have no servers, and then the MCP client need not be loaded.
   if (!job.trusted || !existsSync(join(root, '.mcp.json'))) return { tools, problems: [], close: async () => {} }
   const { connectMcp } = await import('./mcp.ts')
-  const served = await connectMcp({ root, env }, signal)
+  const served = await connectMcp({ root, env }, job.trusted, signal)
   return { ...served, tools: [...tools, ...served.tools] }
 }
