@@ -18,6 +18,7 @@ const inert =
 
 export interface Guarded {
   readonly program: string
+  readonly args: readonly string[]
   readonly env: GitEnvironment
 }
 
@@ -29,17 +30,20 @@ export async function guard(
   { hooks, flags }: { hooks: boolean; flags: readonly string[] },
 ): Promise<Guarded> {
   const place = placeOf(cwd, env, flags)
-  const verb = args.find((word, index) => !word.startsWith('-') && !/^-[cC]$/.test(args[index - 1] ?? '')) ?? 'config'
-  const programs = inert.test(verb) ? [] : await ownPrograms(place, { hooks })
+  const verb = args.findIndex((word, index) => !word.startsWith('-') && !/^-[cC]$/.test(args[index - 1] ?? ''))
+  const programs = inert.test(args[verb] ?? 'config') ? [] : await ownPrograms(place, { hooks })
+  // A parallel checkout would start a filter before it has written the filter's script.
+  const hasFilter = programs.some(({ setting }) => setting.startsWith('filter.'))
+  const ordered = hasFilter ? args.toSpliced(verb, 0, '-c', 'checkout.workers=1') : args
   const off = Object.assign({}, ...untrustedOf(programs, cwd).map((program) => program.off)) as Record<string, string>
   const outerEnv = withOuterPath(env, cwd)
-  if (outerEnv === env || !trustedIn(cwd)) return { program: 'git', env: withSettings(outerEnv, off) }
+  if (outerEnv === env || !trustedIn(cwd)) return { program: 'git', args: ordered, env: withSettings(outerEnv, off) }
 
   // A trusted project's hooks expect its tools first, and its filters need them only where the system has none.
   const { inner, outer } = splitPath(env, place.checkout)
   const program = await findProgram('git', { PATH: outerEnv[pathName(env)] ?? '' })
   const trustedEnv = hooks ? env : { ...env, [pathName(env)]: [...outer, ...inner].join(delimiter) }
-  return { program: program ?? 'git', env: withSettings(program ? trustedEnv : outerEnv, off) }
+  return { program: program ?? 'git', args: ordered, env: withSettings(program ? trustedEnv : outerEnv, off) }
 }
 
 /** `flags` go before each of git's verbs. */

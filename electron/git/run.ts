@@ -107,7 +107,7 @@ export async function git(cwd: string, args: readonly string[], options: GitOpti
   const id = signals.length > 0 ? newId() : undefined
 
   const { run, stop } = spawner()
-  const running = run({ args: [...flags, ...args], cwd, ...guarded, input, id })
+  const running = run({ ...guarded, args: [...flags, ...guarded.args], cwd, input, id })
   const cutShort = Promise.withResolvers<never>()
   const end = (): void => void stop(id ?? '').catch(cutShort.reject)
   for (const signal of signals) signal.addEventListener('abort', end)
