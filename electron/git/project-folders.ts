@@ -33,11 +33,11 @@ export function checkoutAround(folder: string): string | null {
   return existsSync(join(folder, '.git')) ? folder : checkoutAround(dirname(folder))
 }
 
-/** Tells whether a path is among some project's files, which a pull or an agent may write. Git's own data is not. */
+/** Tells whether a path is among some project's files, which a pull or an agent may write. Its own `.git` is not. */
 export function projectFileTest(checkout: string | null): (path: string) => boolean {
   const folders = [...(checkout ? [checkout] : []), ...[...hosts].flatMap((host) => host.folders())]
   const isAmong = (path: string): boolean =>
-    folders.some((folder) => isWithin(folder, path) && !/[/\\]\.git([/\\]|$)/.test(path.slice(folder.length)))
+    folders.some((folder) => isWithin(folder, path) && !isWithin(join(folder, '.git'), path))
   return (path) => isAmong(path) || isAmong(unless(isOutOfReach, () => realpathSync.native(path)) ?? path)
 }
 

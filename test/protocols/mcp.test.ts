@@ -148,7 +148,7 @@ test('a broken server is named in the turn, and the others work', async ({ proje
 test('.mcp.json is read as other tools write it, and what cannot be read is named', async ({ project }) => {
   const read = async (content: string | Buffer) => {
     await project.write('.mcp.json', content)
-    return readMcpConfig({ root: project.directory, env: {} })
+    return readMcpConfig({ root: project.directory, env: {} }, 'all')
   }
   const mcpServers = {
     local: { command: 'serve', args: [8080], env: { DEBUG: true } },
