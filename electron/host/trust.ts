@@ -46,12 +46,22 @@ export function showWaiting(db: Db, projectId: string, waiting: readonly Waiting
   const trusted = db.trustedTexts.of(projectId)
   return waiting.map(({ name, text, ...rest }) => {
     const before = trusted.findLast((each) => each.name === name)
-    return { ...rest, name: visibleText(name), text: visibleText(text), before: before ? visibleText(before.text) : null }
+    return {
+      ...rest,
+      name: visibleText(name),
+      text: visibleText(text),
+      before: before ? visibleText(before.text) : null,
+    }
   })
 }
 
 /** An id is a digest of its text, so what changed after it was shown goes on waiting. Without `shown`, all is trusted. */
-export async function trustProject(db: Db, projectId: string, env: Variables, shown?: readonly string[]): Promise<void> {
+export async function trustProject(
+  db: Db,
+  projectId: string,
+  env: Variables,
+  shown?: readonly string[],
+): Promise<void> {
   const waiting = await waitingForTrust(db, projectId, env)
   db.transaction(() => {
     for (const text of waiting) if (shown?.includes(text.id) ?? true) db.trustedTexts.add(projectId, text)

@@ -35,7 +35,9 @@ export async function suggestMessage(agents: Agents, checkout: Checkout, paths: 
 
   const signal = AbortSignal.any([AbortSignal.timeout(answerMs), ...(checkout.signal ? [checkout.signal] : [])])
   const { directory, env } = checkout
-  const watch = new SecretWatch(directory, await agents.keys.secrets(env), (found) => secretFilesAmong(directory, found))
+  const watch = new SecretWatch(directory, await agents.keys.secrets(env), (found) =>
+    secretFilesAmong(directory, found),
+  )
   await watch.refresh()
   const { text } = await agents.complete({ model, system, prompt: await describe(checkout, files, watch) }, signal)
   return text.trim().replace(/^```\w*\n([^]*?)\n?```$/, '$1') || plainMessage(files)

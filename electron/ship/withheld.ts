@@ -11,7 +11,10 @@ import { gitIn, type Checkout } from './checkout.ts'
  * An untrusted project ships without its hooks. One that the user trusts relies on them, and a commit without its
  * filter could hold what the filter encrypts, so those wait.
  */
-export async function withheldFromShipping({ directory, env }: Checkout): Promise<{ text: string; blocks: boolean } | null> {
+export async function withheldFromShipping({
+  directory,
+  env,
+}: Checkout): Promise<{ text: string; blocks: boolean } | null> {
   const withheld = await withheldIn(directory, env)
   if (withheld.length === 0) return null
   const named = describeWithheld(withheld, directory)

@@ -81,9 +81,7 @@ export function LogDialog({ workspaceId }: { workspaceId: string }): ReactNode {
           {setup === 'failed' ? message.replace(/(Mend it, then retry\.)[^]*/, '$1') : message}
         </Notice>
       )}
-      {setup === 'untrusted' && (
-        <Notice tone="warning">The project’s start command waits until you trust it.</Notice>
-      )}
+      {setup === 'untrusted' && <Notice tone="warning">The project’s start command waits until you trust it.</Notice>}
       <div className="worktree-log">
         <Loaded load={log}>
           {(texts) =>

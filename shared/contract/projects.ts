@@ -42,8 +42,9 @@ export const projects = {
   trust: call(
     "Allow or forbid commands from a project's own files",
     ofProject.extend({
- trusted: z.boolean(),
- shown: z.array(z.string()).optional().describe('The ids in `waiting` to trust; by default all that wait now') }),
+      trusted: z.boolean(),
+      shown: z.array(z.string()).optional().describe('The ids in `waiting` to trust; by default all that wait now'),
+    }),
     Project,
   ),
   settings: call(

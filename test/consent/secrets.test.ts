@@ -24,13 +24,24 @@ NODE_ENV=development
 APP_NAME=my-little-shop
 API=https://api.example.com/v1`
   const mask = (text: string) => maskSecrets(text, secretsIn([file], ['SHARED_KEY=change-me-please']))
-  const hidden = ['made up "token"', 'made-up-old-key', 'made-up-9', 'DB_PASSWORD=postgres', 'bWFkZS11cC1saW5l', 'a1b2c3d4']
+  const hidden = [
+    'made up "token"',
+    'made-up-old-key',
+    'made-up-9',
+    'DB_PASSWORD=postgres',
+    'bWFkZS11cC1saW5l',
+    'a1b2c3d4',
+  ]
   expect(hidden.map(mask)).toEqual(hidden.map(() => secretMask))
   const code = 'true 3000 development postgres my-little-shop https://api.example.com/v1 change-me-please'
   expect(mask(code)).toBe(code)
 })
 
-test('every way to read a secret file asks, and its values are masked wherever they turn up', async ({ project, agent, model }) => {
+test('every way to read a secret file asks, and its values are masked wherever they turn up', async ({
+  project,
+  agent,
+  model,
+}) => {
   await project.write('.gitignore', '.env\n')
   await project.write('.env.test', 'TOKEN=tracked-value\n')
   await project.write('config.js', 'const key = "made-up-password"\n')

@@ -19,7 +19,8 @@ async function ran(project: TestProject): Promise<string> {
 const logging = (project: TestProject, word: string) => `echo ${word} >>${join(project.beside, 'ran')}`
 
 test('trust is for the text that was shown, and one that changes asks again', async ({ project, agent }) => {
-  const start = (word: string) => project.write('.pleach.json', JSON.stringify({ startCommand: logging(project, word) }))
+  const start = (word: string) =>
+    project.write('.pleach.json', JSON.stringify({ startCommand: logging(project, word) }))
   const server = { command: 'sh', args: ['-c', logging(project, 'server$A')] }
   const serve = (env: object) => project.write('.mcp.json', JSON.stringify({ mcpServers: { s: { ...server, env } } }))
   await Promise.all([start('shown'), serve({})])
@@ -37,7 +38,9 @@ test('trust is for the text that was shown, and one that changes asks again', as
   expect(JSON.stringify((await project.api.commits.get({ id })).parts)).toContain('new or has changed')
   expect(await ran(project)).toBe('')
   const { stdout } = await pleach(project, 'trust', '--dry-run')
-  expect(stdout).toMatch(/s in \.mcp\.json\n {2}- sh -c .*\n {2}\+ sh -c .*\n {2}\+ +with the variable A = '\\u202e-changed'/)
+  expect(stdout).toMatch(
+    /s in \.mcp\.json\n {2}- sh -c .*\n {2}\+ sh -c .*\n {2}\+ +with the variable A = '\\u202e-changed'/,
+  )
 
   await pleachJson(project, 'trust', (await waiting(project))[0]!.id)
   await expect.poll(() => project.read('../ran')).toBe('swapped\n')
@@ -47,7 +50,8 @@ test('trust is for the text that was shown, and one that changes asks again', as
 })
 
 test("hooks in a project's files wait for trust, and again when they or their scripts change", async ({ project }) => {
-  for (const hook of ['post-checkout', 'post-merge']) await writeScript(project, `.husky/${hook}`, logging(project, hook))
+  for (const hook of ['post-checkout', 'post-merge'])
+    await writeScript(project, `.husky/${hook}`, logging(project, hook))
   await writeScript(project, '.husky/pre-commit', 'sh lint.sh')
   await project.write('lint.sh', logging(project, 'lint'))
   await project.repo()
@@ -69,7 +73,9 @@ test("hooks in a project's files wait for trust, and again when they or their sc
 
   await tree.write('lint.sh', logging(project, 'planted'))
   await expect(commit('three')).rejects.toMatchObject({ code: 'UntrustedProjectError' })
-  expect(await waiting(project)).toMatchObject([{ name: 'lint.sh', worktree: 'work', before: logging(project, 'lint') }])
+  expect(await waiting(project)).toMatchObject([
+    { name: 'lint.sh', worktree: 'work', before: logging(project, 'lint') },
+  ])
   await tree.git('restore', '.')
 
   await main.commit('Pulled', { '.husky/post-merge': `#!/bin/sh\n${logging(project, 'pulled')}\n` })
@@ -78,7 +84,9 @@ test("hooks in a project's files wait for trust, and again when they or their sc
   expect(await ran(project)).toBe('')
 })
 
-test("git runs no filter, driver, monitor or git from a project's files until they are trusted", async ({ project }) => {
+test("git runs no filter, driver, monitor or git from a project's files until they are trusted", async ({
+  project,
+}) => {
   await project.write('.gitattributes', 'z.dat filter=a=b diff=own\n')
   await project.write('z.dat', 'data\n')
   await project.write('tools/pass.sh', `${logging(project, '$1')}; cat $2`)

@@ -58,7 +58,9 @@ async function converse(turn: AcpTurn, connected: Connected): Promise<acp.StopRe
   const { agent, greeting } = connected
   const capabilities = greeting.agentCapabilities
 
-  const mcp = job.trusted ? await mcpServersFor(turn, job.trusted, capabilities?.mcpCapabilities) : { servers: [], problems: [] }
+  const mcp = job.trusted
+    ? await mcpServersFor(turn, job.trusted, capabilities?.mcpCapabilities)
+    : { servers: [], problems: [] }
   for (const problem of mcp.problems) reply.notice(problem)
   const session = await openSession(connected, { cwd, mcpServers: mcp.servers }, job.resume?.sessionId ?? null)
   if (job.resume && !session.resumed) reply.notice(`${name} could not resume its session, so it was given a recap.`)

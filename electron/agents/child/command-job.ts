@@ -34,7 +34,11 @@ export async function runCommandJob(turn: Turn<CommandJob>): Promise<TurnEnd> {
     onOutput: output.write,
   })
   if (leftRunning) output.continueInFile()
-  host.part(0, { ...call, status: status === 0 ? 'done' : 'failed', output: await turn.secretWatch.mask(stripVTControlCharacters(output.text())) })
+  host.part(0, {
+    ...call,
+    status: status === 0 ? 'done' : 'failed',
+    output: await turn.secretWatch.mask(stripVTControlCharacters(output.text())),
+  })
   const note = output.streamNote()
   if (note !== null) host.part(1, { type: 'notice', step: 0, text: note })
   if (status === 0) return { type: 'done' }

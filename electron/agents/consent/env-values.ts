@@ -8,7 +8,8 @@ const largestFile = 1_000_000
 /** A line that is commented out often holds a key that still works. */
 const assignment =
   /^[ \t]*(?:#+[ \t]*)?(?:export[ \t]+)?(([\w.-]+)(?:[ \t]*=|:[ \t])[ \t]*(?:"((?:[^"\\]|\\[^])*)"|'([^']*)'|`([^`]*)`|(.*?)(?=[ \t]+#|[ \t]*$)))/gm
-const secretName = /secret|token|pass|pwd|credential|private|salt|signature|cookie|webhook|(^|_)(auth|pin|dsn)$|key(?!board|word)/i
+const secretName =
+  /secret|token|pass|pwd|credential|private|salt|signature|cookie|webhook|(^|_)(auth|pin|dsn)$|key(?!board|word)/i
 const settingName =
   /(^|_)(env|mode|name|title|level|host|hostname|domain|port|region|zone|locale|model|version|driver|path|dir|file|bucket|user|username|email|timeout|ttl|length|limit|enabled)$/i
 const trivial = /^(true|false|yes|no|on|off|null|none|\d{0,3}|\$\{?\w+\}?|\$\(.*\))$/i
@@ -35,7 +36,9 @@ export function secretsIn(texts: readonly string[], shared: readonly string[]): 
     // A short or common value is masked only beside its name, or it would be all over the code.
     if (isNamedSecret) return isDistinct(value) ? piecesOf(value) : [written]
     const looksRandom = /\d/.test(value) && /^[a-z\d]{8,}$/i.test(value)
-    return !settingName.test(name) && !harmless.test(value) && (value.length >= 12 || looksRandom) ? piecesOf(value) : []
+    return !settingName.test(name) && !harmless.test(value) && (value.length >= 12 || looksRandom)
+      ? piecesOf(value)
+      : []
   })
   return [...new Set(secrets)]
 }

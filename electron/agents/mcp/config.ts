@@ -47,7 +47,10 @@ interface McpConfig {
 }
 
 /** The trusted servers of a workspace's `.mcp.json`, with `${NAME}` and `${NAME:-default}` filled in from `env`. */
-export async function readMcpConfig({ root, env }: McpPlace, trusted: readonly NamedText[] | 'all'): Promise<McpConfig> {
+export async function readMcpConfig(
+  { root, env }: McpPlace,
+  trusted: readonly NamedText[] | 'all',
+): Promise<McpConfig> {
   const fill = (text: string): string =>
     text.replace(/\$\{(\w+)(?::-([^}]*))?\}/g, (_match, name: string, fallback: string | undefined) => {
       const value = env[name] || (fallback ?? env[name])

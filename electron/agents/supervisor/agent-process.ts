@@ -23,11 +23,17 @@ export class AgentProcess {
   constructor(place: Pick<Launch, 'cwd' | 'owner'>, groups: ShellGroups, onGroupEnded: () => void) {
     // An agent mostly waits, and there may be many, so V8 need not reserve room for fast allocation.
     const command = [process.execPath, '--max-semi-space-size=2', entryPoint('agent')]
-    this.#launched = launch({ ...place, command, env: withoutProviderKeys(process.env) }, ['ignore', 'ignore', 'pipe', 'ipc'])
+    this.#launched = launch({ ...place, command, env: withoutProviderKeys(process.env) }, [
+      'ignore',
+      'ignore',
+      'pipe',
+      'ipc',
+    ])
     const { child, exited, end, lastErrors } = this.#launched
     const groupCalls = groups.callsOf(this, onGroupEnded)
     this.#agent = connect(child, {}, (method) => {
-      return (...args) => this.#answer({ ...this.#calls, ...groupCalls, secretFilesAmong }, method as keyof HostCalls, args)
+      return (...args) =>
+        this.#answer({ ...this.#calls, ...groupCalls, secretFilesAmong }, method as keyof HostCalls, args)
     })
     this.gone = exited.then(async ({ how }) => {
       this.#failure ??=

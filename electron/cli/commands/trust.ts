@@ -19,7 +19,10 @@ export function addTrustCommand(program: Command, cli: Invocation): void {
       const unknown = ids.find((id) => !listed.some((each) => each.id === id))
       if (unknown && !revoke) {
         cli.status = exitStatus.failed
-        return cli.fail('NotFoundError', `Nothing waits as ${unknown}: it has changed, or is trusted. Run "pleach trust --dry-run".`)
+        return cli.fail(
+          'NotFoundError',
+          `Nothing waits as ${unknown}: it has changed, or is trusted. Run "pleach trust --dry-run".`,
+        )
       }
       const asks = !dryRun && ids.length === 0 && listed.length > 0 && !cli.json && process.stdin.isTTY
       if (asks) cli.note(lines(listed.flatMap(describe)))

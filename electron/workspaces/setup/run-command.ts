@@ -12,7 +12,10 @@ export async function startRun(db: Db, workspace: Workspace, env: Variables): Pr
   if (!command.trim()) {
     const withheld = (await readCommands(db, project.id)).withheld.runCommand
     throw withheld
-      ? new PleachError('UntrustedProjectError', `${project.name} wants to run "${withheld}". Trust that command first.`)
+      ? new PleachError(
+          'UntrustedProjectError',
+          `${project.name} wants to run "${withheld}". Trust that command first.`,
+        )
       : new PleachError('NothingToDoError', `${project.name} has no run command. Name one in its settings.`)
   }
   requireReady(workspace)

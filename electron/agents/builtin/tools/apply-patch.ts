@@ -27,7 +27,10 @@ export const applyPatch = defineTool({
       .join(', '),
   async run({ patch }, call) {
     const files = parsePatch(patch)
-    await approveReading(call, files.flatMap(({ type, path }) => (type === 'update' ? path : [])))
+    await approveReading(
+      call,
+      files.flatMap(({ type, path }) => (type === 'update' ? path : [])),
+    )
     await changeFiles(call, patch, (edits) => {
       for (const file of files) stageFile(edits, file)
     })

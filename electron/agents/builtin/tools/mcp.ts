@@ -26,7 +26,11 @@ export interface Toolbox {
 }
 
 /** Connects to a workspace's trusted servers. One that fails is a problem to show, and the turn goes on. */
-export async function connectMcp(place: McpPlace, trusted: readonly NamedText[], signal: AbortSignal): Promise<Toolbox> {
+export async function connectMcp(
+  place: McpPlace,
+  trusted: readonly NamedText[],
+  signal: AbortSignal,
+): Promise<Toolbox> {
   const { servers, problems } = await readMcpConfig(place, trusted)
   const boxes = await Promise.all(servers.map((server) => connectServer(server, place, signal)))
   return {
@@ -62,7 +66,11 @@ function transportOf(server: McpServer, { root, env }: McpPlace): mcp.Transport 
   if (server.type === 'stdio') {
     // The client starts the program itself, once more to learn its protocol, and both stay in the agent's group.
     const command = [server.command, ...server.args]
-    const { program, ...rest } = invocationOf({ command, cwd: root, env: { ...withoutProviderKeys(env), ...server.env } })
+    const { program, ...rest } = invocationOf({
+      command,
+      cwd: root,
+      env: { ...withoutProviderKeys(env), ...server.env },
+    })
     return new StdioClientTransport({ command: program, ...rest, stderr: 'pipe' })
   }
   const Remote = server.type === 'sse' ? mcp.SSEClientTransport : mcp.StreamableHTTPClientTransport

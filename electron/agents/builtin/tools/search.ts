@@ -26,7 +26,8 @@ export const glob = defineTool({
 
 export const grep = defineTool({
   name: 'grep',
-  description: 'Search files for a regular expression, in ripgrep syntax. Skips what git ignores, and secret .env files.',
+  description:
+    'Search files for a regular expression, in ripgrep syntax. Skips what git ignores, and secret .env files.',
   input: z.strictObject({
     pattern: z.string().min(1),
     path: optional(z.string(), 'The file or folder to search'),

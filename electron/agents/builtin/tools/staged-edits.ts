@@ -39,7 +39,9 @@ export class StagedEdits {
     const present = this.#entry(real, path)
     const file = this.read(path) ?? emptyFile
     if (text.split(secretMask).length > file.text.split(secretMask).length) {
-      throw new Error(`${secretMask} stands for a secret, and must not get into ${path}. Use edit, and leave that line alone.`)
+      throw new Error(
+        `${secretMask} stands for a secret, and must not get into ${path}. Use edit, and leave that line alone.`,
+      )
     }
     const mode = present?.type === 'file' ? present.mode : null
     this.#set(real, path, { type: 'file', bytes: encode(file, text, path), mode })
