@@ -1,5 +1,5 @@
 import { knownCommits, sharedCommits } from '../git/common-history.ts'
-import { git } from '../git/run.ts'
+import { deleted, differencesBetween } from '../git/state/index-entries.ts'
 import { snapshotWith } from '../snapshots/apply.ts'
 import { absent, modeOf, type PathChange, type SnapshotId, type Transition } from '../snapshots/manifest.ts'
 import { ancestorsOf, pathFromBytes } from '../snapshots/paths.ts'
@@ -34,15 +34,13 @@ function headsOf(versions: Versions, ids: readonly string[]): Set<string> {
 }
 
 async function committedBetween(checkout: string, from: string, to: string): Promise<[Committed, Committed][]> {
-  const { bytes } = await git(checkout, ['diff-tree', '-r', '-z', '--no-renames', from, to])
-  return Array.from(bytes.toString('latin1').matchAll(/:(\d+) (\d+) (\w+) (\w+) \w\0([^\0]+)\0/g), (fields) => {
-    const path = pathFromBytes(Buffer.from(fields[5] ?? '', 'latin1'))
-    const side = (at: number): Committed => ({
-      path,
-      mode: Number.parseInt(fields[at] ?? '', 8),
-      blob: fields[at + 2] ?? '',
-    })
-    return [side(1), side(2)]
+  return Array.from(await differencesBetween(checkout, from, to), ([name, [before, after]]) => {
+    const path = pathFromBytes(Buffer.from(name, 'latin1'))
+    const side = (entry: string): Committed => {
+      const [mode = '0', blob = ''] = entry === deleted ? [] : entry.split(' ')
+      return { path, mode: Number.parseInt(mode, 8), blob }
+    }
+    return [side(before), side(after)]
   })
 }
 

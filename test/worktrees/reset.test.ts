@@ -117,15 +117,23 @@ test('submodules are reset and cleaned, and their work comes back', async ({ pro
   expect(await project.git('-C', lib, 'log', '-1', '--format=%s')).toBe('in the submodule')
 })
 
-test('a merge that is under way ends with the reset, and goes on after its undo', async ({ project }) => {
-  await project.repo()
-  const { directory } = await create(project)
-  await commitIn(project, directory, { 'a.txt': 'ours\n' }, 'ours')
-  await commitIn(project, project.directory, { 'a.txt': 'theirs\n' }, 'theirs')
-  await expect(project.git('-C', directory, 'merge', 'main')).rejects.toThrow('Command failed')
-  const status = await project.git('-C', directory, 'status')
-  await reset(project, directory)
-  expect(await project.git('-C', directory, 'status')).toContain('working tree clean')
-  await undo(project)
-  expect(await project.git('-C', directory, 'status')).toBe(status)
-})
+test.for(['merge', 'rebase'])(
+  'a %s that is under way ends with the reset, and goes on after its undo, with its autostash',
+  async (verb, { project }) => {
+    await project.write('b.txt', 'b\n')
+    await project.repo()
+    const { directory } = await create(project)
+    await commitIn(project, directory, { 'a.txt': 'ours\n' }, 'ours')
+    await commitIn(project, project.directory, { 'a.txt': 'theirs\n' }, 'theirs')
+    await project.write(join(directory, 'b.txt'), 'mine\n')
+    await expect(project.git('-C', directory, verb, '--autostash', 'main')).rejects.toThrow('Command failed')
+    const status = await project.git('-C', directory, 'status')
+    await reset(project, directory)
+    expect(await project.git('-C', directory, 'status')).toContain('working tree clean')
+    await project.git('gc', '--prune=now')
+    await undo(project)
+    expect(await project.git('-C', directory, 'status')).toBe(status)
+    await project.git('-C', directory, verb, '--abort')
+    expect(await project.read(join(directory, 'b.txt'))).toBe('mine\n')
+  },
+)

@@ -5,7 +5,7 @@ import { branchOf, readConfig } from '../refs.ts'
 import { git } from '../run.ts'
 import type { GitState } from './changes.ts'
 import { readStaged } from './index-entries.ts'
-import { readUnderWay, underWayFiles, underWayFolders, underWayRefs } from './under-way.ts'
+import { readUnderWay, underWayNames, underWayRefs } from './under-way.ts'
 
 /** Git's own folder for a checkout, and the one that its worktrees share, as gitrepository-layout has them. */
 export function foldersOf(checkout: string): { own: string; shared: string } {
@@ -91,10 +91,9 @@ function watchedPaths(checkout: string): string[] {
   const found = globSync(['refs/{heads,tags}/**', 'worktrees/*'], { cwd: shared, withFileTypes: true })
   const folders = found.filter((entry) => entry.isDirectory()).map((entry) => join(entry.parentPath, entry.name))
   const isWorktree = (folder: string): boolean => dirname(folder) === join(shared, 'worktrees')
-  const ownNames = ['index', ...underWayRefs, ...underWayFiles, ...underWayFolders]
   return [
     ...[own, shared, ...folders.filter(isWorktree)].flatMap((it) => [join(it, 'HEAD'), join(it, 'reftable')]),
-    ...ownNames.map((name) => join(own, name)),
+    ...['index', ...underWayNames].map((name) => join(own, name)),
     ...['config', 'packed-refs', 'refs', 'logs/refs', 'worktrees'].map((name) => join(shared, name)),
     ...folders.filter((folder) => !isWorktree(folder)),
   ]

@@ -4,8 +4,9 @@ import { git } from '../run.ts'
 
 /** A reftable holds these, so only git can read and write them. */
 export const underWayRefs = ['CHERRY_PICK_HEAD', 'REVERT_HEAD', 'REBASE_HEAD', 'MERGE_AUTOSTASH']
-export const underWayFolders = ['rebase-merge', 'rebase-apply', 'sequencer']
-export const underWayFiles = ['MERGE_HEAD', 'MERGE_MODE', 'MERGE_MSG']
+const underWayFolders = ['rebase-merge', 'rebase-apply', 'sequencer']
+const underWayFiles = ['MERGE_HEAD', 'MERGE_MODE', 'MERGE_MSG']
+export const underWayNames = [...underWayRefs, ...underWayFiles, ...underWayFolders]
 /** Git may leave the others behind when the work has ended. */
 const proof = /^(MERGE_HEAD|CHERRY_PICK_HEAD|REVERT_HEAD)$|\//
 
@@ -15,6 +16,12 @@ type Contents = Record<string, string>
 export function readUnderWay(folder: string, refs: Contents): string | null {
   const contents = { ...refs, ...readFiles(folder) }
   return Object.keys(contents).some((name) => proof.test(name)) ? JSON.stringify(contents) : null
+}
+
+/** The commits that hold what `--autostash` put away. Git's clean-up spares none of them. */
+export function autostashesIn(folder: string): string[] {
+  const files = globSync(['MERGE_AUTOSTASH', 'rebase-*/autostash'], { cwd: folder })
+  return files.map((name) => readFileSync(join(folder, name), 'utf8').trim())
 }
 
 function readFiles(folder: string): Contents {

@@ -4,10 +4,11 @@ import { copyFile, rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import type { Db } from '../../db/database.ts'
 import type { GitPosition, Save } from '../../db/saves.ts'
-import { branchOf, commitTree, headOf, readConfig, synced, tipOf } from '../../git/refs.ts'
+import { branchOf, commitTree, headOf, readConfig, resolveCommit, synced, tipOf } from '../../git/refs.ts'
 import { git, gitOn } from '../../git/run.ts'
 import { withSpareIndex } from '../../git/spare-index.ts'
 import { handOverSubmoduleCommits } from '../../git/submodule-commits.ts'
+import { autostashesIn } from '../../git/state/under-way.ts'
 import { listSubmodules } from '../../git/submodules.ts'
 import type { SnapshotId } from '../../snapshots/manifest.ts'
 import { newId } from '../../system/ids.ts'
@@ -36,7 +37,8 @@ export async function saveWorktree(lease: Lease, target: Examined, kind: Save['k
   let keeper = null
   if (listed || ownBranch) {
     const tree = index?.tree ?? (await gitOn(repository, [...synced, 'mktree'])).stdout.trim()
-    const parents = uniq(compact([head, ownBranch?.tip]))
+    const stashed = await Promise.all((entry ? autostashesIn(entry) : []).map((it) => resolveCommit(repository, it)))
+    const parents = uniq(compact([head, ownBranch?.tip, ...stashed]))
     keeper = await commitTree(repository, tree, parents, `Save the worktree ${workspace.name}`)
     await gitOn(repository, [...synced, 'update-ref', refOf(id), keeper])
   }

@@ -3,22 +3,11 @@ import { copyFile, mkdir } from 'node:fs/promises'
 import { join } from 'node:path'
 import { headOf } from '../../git/refs.ts'
 import { git } from '../../git/run.ts'
+import { underWayNames } from '../../git/state/under-way.ts'
 import { listSubmodules } from '../../git/submodules.ts'
 import { below, move } from '../../system/folders.ts'
 import { newId } from '../../system/ids.ts'
 import { statsOf } from '../../system/stats.ts'
-
-const unfinishedWork = [
-  'MERGE_HEAD',
-  'MERGE_MODE',
-  'MERGE_MSG',
-  'CHERRY_PICK_HEAD',
-  'REVERT_HEAD',
-  'REBASE_HEAD',
-  'rebase-apply',
-  'rebase-merge',
-  'sequencer',
-]
 
 /** Moves to `trash` the paths that `list` finds in a checkout, and in each of its submodules. */
 export async function setAsideAll(
@@ -51,7 +40,7 @@ export async function setAsideGitState(entry: string, trash: string): Promise<vo
     await copyFile(join(entry, 'index'), join(entry, 'pleach-index'))
     await move(join(entry, 'pleach-index'), join(trash, 'index'))
   }
-  for (const name of unfinishedWork.filter(isNew)) await move(join(entry, name), join(trash, name))
+  for (const name of underWayNames.filter(isNew)) await move(join(entry, name), join(trash, name))
 }
 
 /** The paths that a git command lists, in Latin-1, which carries any byte of a name through a string. */
