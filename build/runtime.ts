@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process'
 import { existsSync, rmSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { dirname, join, resolve } from 'node:path'
-import { electronPath, findElectron, sandboxFlags } from '../electron/cli/electron-runtime.ts'
+import { electronPath, findElectron, sandboxFlags } from '../electron/system/electron-runtime.ts'
 import { messageOf } from '../shared/errors.ts'
 
 const fallback = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'electron-runtime', '41.1.0', 'electron')

@@ -17,6 +17,7 @@ export const windowCommands = {
   'toggle-sidebar': { title: 'Toggle Sidebar', accelerator: 'CmdOrCtrl+B' },
   'toggle-details': { title: 'Toggle Details', accelerator: 'CmdOrCtrl+Shift+B' },
   'toggle-terminal': { title: 'Toggle Terminal', accelerator: 'CmdOrCtrl+J' },
+  'toggle-preview': { title: 'Toggle Preview', accelerator: 'CmdOrCtrl+Shift+P' },
   'focus-composer': { title: 'Write a Message', accelerator: 'CmdOrCtrl+L' },
   spawn: { title: 'Spawn a Sub-agent…', accelerator: 'CmdOrCtrl+Shift+A' },
   merge: { title: 'Merge Branches…', accelerator: 'CmdOrCtrl+Shift+M' },
@@ -34,6 +35,10 @@ export type DesktopMessage =
   | { readonly type: 'command'; readonly command: WindowCommand }
   | { readonly type: 'open-directory'; readonly directory: string }
   | { readonly type: 'open-session'; readonly sessionId: string; readonly branchId: string }
+  | { readonly type: 'preview-refused'; readonly wanted: 'window' | 'download'; readonly url: string }
+
+/** With a workspace's id, it names the cookies and storage of that workspace's preview, which last until Pleach quits. */
+export const previewPartition = 'preview-'
 
 /** The page posts this to itself with a `MessagePort`, and the preload script hands the port to the host. */
 export const connectMessage = 'pleach:connect'

@@ -2,7 +2,7 @@ import { appendFileSync, mkdirSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { messageOf } from '../../shared/errors.ts'
 import { newId } from '../system/ids.ts'
-import type { TurnWork } from './protocol.ts'
+import type { HostCalls, TurnWork } from './protocol.ts'
 import { StreamMask } from './secrets.ts'
 
 /** In characters: what a tool call's result may hold, what is streamed while it runs, and what its file keeps. */
@@ -17,6 +17,7 @@ export const runaway = `The reply was stopped after ${longestReply.toLocaleStrin
 /** A tool's output with keys masked. Past `limit` it keeps the start and the end, and puts the whole in a file. */
 export class Output {
   readonly #file: string
+  readonly #host: HostCalls | undefined
   readonly #mask: StreamMask
   readonly #limit: number
   #stream: ((text: string) => void) | undefined
@@ -26,8 +27,9 @@ export class Output {
   #saving = false
   #saveFailure: string | null = null
 
-  constructor(work: Pick<TurnWork, 'outputs' | 'secrets'>, limit: number, stream?: (text: string) => void) {
+  constructor(work: Pick<TurnWork, 'outputs' | 'secrets'> & { host?: HostCalls }, limit: number, stream?: (text: string) => void) {
     this.#file = join(work.outputs, `${newId()}.txt`)
+    this.#host = work.host
     this.#mask = new StreamMask(work.secrets)
     this.#limit = limit
     this.#stream = stream
@@ -35,9 +37,10 @@ export class Output {
 
   readonly write = (chunk: string): void => this.#add(this.#mask.push(chunk))
 
-  /** Sends all further output to the file alone, and answers with its path. */
-  continueInFile(): string {
+  /** Sends all further output to the file alone, which becomes a background process's log. Answers with its path. */
+  continueInFile({ sandboxed = false } = {}): string {
     this.#startSaving()
+    this.#host?.outputContinues({ file: this.#file, sandboxed })
     return this.#file
   }
 

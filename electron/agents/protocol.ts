@@ -54,6 +54,15 @@ export interface ProviderCalls extends Pick<TurnHost, 'waiting'> {
 export interface HostCalls extends TurnHost, ProviderCalls, Required<Owner> {
   sawFile(path: string, digest: string): void
   secretFilesAmong(root: string, paths: readonly string[]): Promise<string[]>
+  /** Follows `groupLeft`. */
+  outputContinues(output: LeftOutput): void
+}
+
+/** Where the output of what a command left running goes. */
+export interface LeftOutput {
+  readonly file: string
+  /** The addresses that it prints are then those of the sandbox's own network. */
+  readonly sandboxed: boolean
 }
 
 /** The calls that an agent waits for. The rest are reports, which get no answer. */

@@ -15,6 +15,8 @@ export async function openLink(url: string): Promise<void> {
 export function guardPages(): void {
   app.on('session-created', guardSession)
   app.on('web-contents-created', (_event, contents) => {
+    // A preview's page may go elsewhere, and previews.ts guards it.
+    if (contents.getType() === 'webview') return
     contents.on('will-navigate', (event) => {
       if (URL.parse(event.url)?.href !== new URL(pageUrl).href) event.preventDefault()
     })

@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import { app, dialog, Menu } from 'electron'
 import { messageOf } from '../../shared/errors.ts'
 import { openHome, type Home } from '../system/home.ts'
+import { visitSwitch } from '../system/page-visit.ts'
 import { version } from '../system/version.ts'
 import { answerPage } from './desktop-calls.ts'
 import { guardPages } from './guard.ts'
@@ -11,6 +12,7 @@ import { installMenu } from './menu.ts'
 import { registerPageScheme, servePage } from './page.ts'
 import { quitGracefully } from './quit.ts'
 import { directoryFromArguments } from './start-directory.ts'
+import { visit } from './visit.ts'
 import { showWindow, tellWindow } from './window.ts'
 
 async function open(directory: string | null): Promise<void> {
@@ -59,9 +61,12 @@ function start(): void {
   void run(home, directory)
 }
 
+const visitFolder = app.commandLine.getSwitchValue(visitSwitch)
 try {
-  start()
+  if (visitFolder) visit(visitFolder)
+  else start()
 } catch (error) {
-  dialog.showErrorBox('Pleach cannot start', messageOf(error))
+  if (visitFolder) console.error(messageOf(error))
+  else dialog.showErrorBox('Pleach cannot start', messageOf(error))
   app.exit(1)
 }

@@ -64,7 +64,7 @@ export function installMenu(home: Home): void {
         separator,
         ...commands('show-chat', 'show-graph', 'show-both'),
         separator,
-        ...commands('toggle-sidebar', 'toggle-details', 'toggle-terminal'),
+        ...commands('toggle-sidebar', 'toggle-details', 'toggle-terminal', 'toggle-preview'),
         separator,
         { role: 'resetZoom' },
         { role: 'zoomIn' },

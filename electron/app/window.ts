@@ -6,6 +6,7 @@ import type { DesktopMessage } from '../../shared/desktop.ts'
 import { messageChannel } from './channels.ts'
 import { showContextMenu } from './context-menu.ts'
 import { pageUrl } from './page.ts'
+import { allowPreviews } from './previews.ts'
 import { lastPlacement, savePlacement } from './window-bounds.ts'
 
 /** A page that dies again this soon after its reload would only go on dying. */
@@ -40,12 +41,14 @@ function createWindow(): BrowserWindow {
       sandbox: true,
       contextIsolation: true,
       nodeIntegration: false,
+      webviewTag: true,
       spellcheck: process.platform === 'darwin',
     },
   })
   if (maximized) window.maximize()
   window.on('close', () => savePlacement(window))
   window.webContents.on('context-menu', (_event, target) => showContextMenu(window, target))
+  allowPreviews(window)
   reloadAfterCrashes(window)
   // A reload or a quit during the load rejects too, so this is no reason for a dialog.
   window.loadURL(pageUrl).catch(console.error)

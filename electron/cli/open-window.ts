@@ -4,8 +4,9 @@ import { closeSync, mkdirSync, openSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { PleachError } from '../../shared/errors.ts'
+import { findElectron, sandboxFlags } from '../system/electron-runtime.ts'
 import { openHome } from '../system/home.ts'
-import { findElectron, sandboxFlags } from './electron-runtime.ts'
+
 
 /** A missing library or a refused sandbox ends Electron well within this time. */
 const earlyFailureMs = 1500

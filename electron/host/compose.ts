@@ -25,6 +25,7 @@ import { Turns } from '../turns/turns.ts'
 import { WorktreeMaker } from '../workspaces/create/maker.ts'
 import { Spares } from '../workspaces/create/spares.ts'
 import { Trash } from '../workspaces/save/trash.ts'
+import { Servers } from '../workspaces/servers.ts'
 import { Workspaces } from '../workspaces/workspaces.ts'
 import { announceChanges } from './announce.ts'
 import { Lifetime } from './lifetime.ts'
@@ -90,6 +91,7 @@ export function compose(home: Home, db: Db, options: HostOptions) {
   const forTurns = { ...base, agents, sandboxes, locks, files, operations, approvals, forecasts, checks, outlook }
   const turns = new Turns(forTurns)
   announceChanges(db, events, approvals)
-  const ofHost = { settingsFile, lifetime, log, options }
+  const servers = new Servers(db, workspaces, agents.processes)
+  const ofHost = { servers, settingsFile, lifetime, log, options }
   return { ...forTurns, ...ofHost, snapshots, workspaces, trash, spares, maker, journal, turns }
 }

@@ -15,6 +15,8 @@ export interface Launch {
   readonly cwd: string
   readonly env: Readonly<Record<string, string | undefined>>
   readonly owner: Owner
+  /** Starts Pleach's own executable as the app, not as Node. */
+  readonly asApp?: boolean
 }
 
 export interface Exit {
@@ -34,7 +36,7 @@ export interface Launched {
 }
 
 /** What really runs. Every launch passes through here, so this is the place for any policy on what a process may do. */
-export function invocationOf({ command, cwd, env }: Omit<Launch, 'owner'>): {
+export function invocationOf({ command, cwd, env, asApp }: Omit<Launch, 'owner'>): {
   program: string
   args: string[]
   cwd: string
@@ -43,7 +45,7 @@ export function invocationOf({ command, cwd, env }: Omit<Launch, 'owner'>): {
   const [program = '', ...args] = argvOf(command)
   const { ELECTRON_RUN_AS_NODE: _, ...inherited } = withoutGitLocation(env)
   // Pleach's own executable stands in for Node. Any other Electron app must not be turned into it.
-  const asNode = program === process.execPath && 'electron' in process.versions && { ELECTRON_RUN_AS_NODE: '1' }
+  const asNode = !asApp && program === process.execPath && 'electron' in process.versions && { ELECTRON_RUN_AS_NODE: '1' }
   return { program, args, cwd, env: { ...inherited, ...asNode, PWD: cwd } }
 }
 

@@ -3,6 +3,7 @@ import type { Session } from '../../shared/sessions.ts'
 import { focusComposer, openSpawn } from './chat.ts'
 import { openMerge } from './merge.ts'
 import { redoOperation, undoOperation } from './operations.ts'
+import { togglePreview } from './preview.ts'
 import { pickFolder } from './projects.ts'
 import { openDiff } from '../dialogs/diff.ts'
 import { exportSession, newScratchSession, newSessionIn } from './sessions.ts'
@@ -48,6 +49,7 @@ const commands: Record<WindowCommand, Command> = {
   'toggle-sidebar': { anywhere: () => togglePane('sidebar') },
   'toggle-details': { inSession: () => togglePane('details') },
   'toggle-terminal': { inSession: () => togglePane('terminal') },
+  'toggle-preview': { inSession: togglePreview },
   'focus-composer': { inSession: ({ branchId }) => focusComposer(branchId) },
   spawn: { inSession: ({ branchId }) => openSpawn({ branchId }) },
   merge: { inSession: () => openMerge({}) },

@@ -1,6 +1,7 @@
 import {
   Bot,
   Brain,
+  Camera,
   Circle,
   CircleCheck,
   CircleDot,
@@ -19,6 +20,7 @@ import { Markdown } from '../ui/Markdown.tsx'
 import { Badge, Notice } from '../ui/marks.tsx'
 import { Output } from '../ui/Output.tsx'
 import { Spinner } from '../ui/states.tsx'
+import { Screenshot } from './Screenshot.tsx'
 import { Step } from './Step.tsx'
 
 const tools = new Map<string, { label: string; icon: LucideIcon }>([
@@ -29,6 +31,7 @@ const tools = new Map<string, { label: string; icon: LucideIcon }>([
   ['glob', { label: 'Find', icon: Search }],
   ['grep', { label: 'Search', icon: Search }],
   ['shell', { label: 'Run', icon: SquareTerminal }],
+  ['screenshot', { label: 'Screenshot', icon: Camera }],
   ['spawn_agent', { label: 'Spawn', icon: Bot }],
   ['merge_branches', { label: 'Merge', icon: GitMerge }],
 ])
@@ -90,7 +93,7 @@ export const PartView = memo(function PartView({ part, streaming, bare }: PartVi
   if (part.type === 'text') return part.text.trim() && <Markdown text={part.text} streaming={streaming} />
   if (part.type === 'notice') return <Notice>{part.text}</Notice>
   if (part.type === 'tool')
-    return bare ? part.output.trim() && <Output label="Output" text={part.output} /> : <ToolCall part={part} />
+    return bare ? part.output.trim() && <Output label="Output" text={part.output} /> : <><ToolCall part={part} />{part.image && <Screenshot image={part.image} title={part.title} />}</>
   if (part.type === 'reasoning') {
     return (
       part.text.trim() && (

@@ -1,6 +1,7 @@
-import { Ellipsis, GitPullRequestArrow, PanelLeft, PanelRight, SquareTerminal } from 'lucide-react'
+import { Ellipsis, GitPullRequestArrow, Globe, PanelLeft, PanelRight, SquareTerminal } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { Session } from '../../shared/sessions.ts'
+import { togglePreview } from '../actions/preview.ts'
 import { sessionMenu } from '../actions/sessions.ts'
 import { CheckLink } from '../checks/marks.tsx'
 import { BranchSwitcher } from '../sessions/BranchSwitcher.tsx'
@@ -8,6 +9,7 @@ import { openShip } from '../dialogs/ship.ts'
 import { Button, IconButton } from '../ui/Button.tsx'
 import { Menu } from '../ui/Menu.tsx'
 import { Segmented } from '../ui/Segmented.tsx'
+import { useRunning } from '../state/servers.ts'
 import { togglePane, useLayout } from '../state/layout.ts'
 import { useSession } from '../state/session.ts'
 
@@ -18,8 +20,9 @@ const views = [
 ] as const
 
 export function SessionHeader({ session, workspaceId }: { session: Session; workspaceId: string }): ReactNode {
-  const { view, sidebar, details, terminal } = useLayout()
   const branchId = useSession((state) => state.branchId) ?? session.mainBranchId
+  const { view, sidebar, details, terminal, preview } = useLayout()
+  const port = useRunning(workspaceId)?.servers[0]?.port
   return (
     <header className="bar session-header">
       <IconButton icon={PanelLeft} label="Sidebar" aria-pressed={sidebar} onClick={() => togglePane('sidebar')} />
@@ -37,6 +40,13 @@ export function SessionHeader({ session, workspaceId }: { session: Session; work
       <Button variant="ghost" icon={GitPullRequestArrow} onClick={() => openShip(workspaceId)}>
         Ship
       </Button>
+      {port ? (
+        <Button variant="ghost" icon={Globe} aria-label={`Preview :${port}`} title="Preview" aria-pressed={preview} onClick={togglePreview}>
+          :{port}
+        </Button>
+      ) : (
+        <IconButton icon={Globe} label="Preview" aria-pressed={preview} onClick={togglePreview} />
+      )}
       <IconButton
         icon={SquareTerminal}
         label="Terminal"

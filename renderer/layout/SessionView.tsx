@@ -1,3 +1,4 @@
+import { compact } from 'es-toolkit'
 import { lazy, memo, useState, type ReactNode } from 'react'
 import { Panel, Separator } from 'react-resizable-panels'
 import { Chat } from '../chat/Chat.tsx'
@@ -11,6 +12,7 @@ import { SessionHeader } from './SessionHeader.tsx'
 import { useLayout } from '../state/layout.ts'
 
 const GraphPane = lazy(async () => ({ default: (await import('../graph/GraphPane.tsx')).GraphPane }))
+const PreviewPane = lazy(async () => ({ default: (await import('../preview/PreviewPane.tsx')).PreviewPane }))
 const TerminalPane = lazy(async () => ({ default: (await import('../terminal/TerminalPane.tsx')).TerminalPane }))
 
 /** In a narrower centre, the graph goes below the chat. */
@@ -19,7 +21,7 @@ const sideBySideWidth = 640
 export function SessionView(): ReactNode {
   const session = useSession((state) => state.session)
   const workspaceId = useSession(currentWorkspaceId)
-  const { details, terminal } = useLayout()
+  const { details, terminal, preview } = useLayout()
   const [narrow, setNarrow] = useState(false)
   useSeenOnShow(session?.id)
   if (!session || !workspaceId) return null
@@ -27,7 +29,7 @@ export function SessionView(): ReactNode {
     <>
       <SessionHeader session={session} workspaceId={workspaceId} />
       <Banners projectId={session.projectId} workspaceId={workspaceId} />
-      <Panes id="session" panelIds={details ? ['centre', 'details'] : ['centre']}>
+      <Panes id="session" panelIds={compact(['centre', preview && 'preview', details && 'details'])}>
         <Panel id="centre" minSize={340} onResize={({ inPixels }) => setNarrow(inPixels < sideBySideWidth)}>
           <Panes id="centre" orientation="vertical" panelIds={terminal ? ['work', 'terminal'] : ['work']}>
             <Panel id="work" minSize={240}>
@@ -45,6 +47,16 @@ export function SessionView(): ReactNode {
             )}
           </Panes>
         </Panel>
+        {preview && (
+          <>
+            <Separator className="separator" aria-label="Resize the preview" />
+            <Panel id="preview" className="pane" defaultSize={details ? '32%' : '58%'} minSize={200}>
+              <ErrorBoundary>
+                <PreviewPane workspaceId={workspaceId} />
+              </ErrorBoundary>
+            </Panel>
+          </>
+        )}
         {details && (
           <>
             <Separator className="separator" aria-label="Resize the details" />

@@ -5,6 +5,7 @@ import type { Commit } from '../../shared/sessions.ts'
 import { followEvents, onEvent } from '../host/events.ts'
 import { onOutsideChanges, suspectOutsideChanges } from '../host/outside-changes.ts'
 import { loadInbox } from '../state/inbox.ts'
+import { offerBrowser } from '../actions/preview.ts'
 import { openDirectory, refreshWorktrees } from '../actions/projects.ts'
 import { loadProjects, useProjects } from '../state/projects.ts'
 import { openSession, useLastPlace, useSession } from '../state/session.ts'
@@ -51,6 +52,7 @@ function hasEnded({ kind, status }: Commit): boolean {
 async function obey(message: DesktopMessage): Promise<void> {
   if (message.type === 'command') await runCommand(message.command)
   else if (message.type === 'open-directory') await openDirectory(message.directory)
+  else if (message.type === 'preview-refused') offerBrowser(message)
   else await openSession(message.sessionId, message.branchId)
 }
 

@@ -8,11 +8,12 @@ interface Layout {
   sidebar: boolean
   details: boolean
   terminal: boolean
+  preview: boolean
   tab: DetailsTab
 }
 
 export const useLayout = create<Layout>()(
-  persist((): Layout => ({ view: 'chat', sidebar: true, details: false, terminal: false, tab: 'changes' }), {
+  persist((): Layout => ({ view: 'chat', sidebar: true, details: false, terminal: false, preview: false, tab: 'changes' }), {
     name: 'layout',
   }),
 )

@@ -4,6 +4,7 @@ import {
   Folder,
   FolderSearch,
   GitBranch,
+  Globe,
   Play,
   Plus,
   RotateCcw,
@@ -17,6 +18,7 @@ import type { Workspace, WorktreeProgress } from '../../shared/projects.ts'
 import { api } from '../host/api.ts'
 import { openDialog } from '../dialogs/current.ts'
 import { SideRow } from '../ui/SideRow.tsx'
+import { showPreview } from '../actions/preview.ts'
 import { openDirectory } from '../actions/projects.ts'
 import { useProgress } from '../state/projects.ts'
 import { newSession } from '../actions/sessions.ts'
@@ -24,7 +26,8 @@ import { attempt } from '../ui/errors.ts'
 import { Badge, type Tone } from '../ui/marks.tsx'
 import type { MenuEntry } from '../ui/Menu.tsx'
 import { Spinner } from '../ui/states.tsx'
-import { openSession } from '../state/session.ts'
+import { useRunning } from '../state/servers.ts'
+import { openSession, useSession } from '../state/session.ts'
 import { useOwningBranch, useReadableName } from './owners.ts'
 import { cancelWork, workWords } from './progress.ts'
 
@@ -34,8 +37,9 @@ export function hasFailed({ status, setup, runCommandFailed }: Workspace): boole
 
 /** Null for a workspace that is ready and quiet. */
 function statusOf(
-  { status, setup, runCommandActive, runCommandFailed, port, message }: Workspace,
+  { status, setup, runCommandActive, runCommandFailed, message }: Workspace,
   progress: WorktreeProgress | undefined,
+  port: number | undefined,
 ): { text: string; tone: Tone } | null {
   if (progress) return { text: workWords[progress.action].doing.toLowerCase(), tone: 'neutral' }
   if (status === 'creating' || status === 'removing') return { text: status, tone: 'neutral' }
@@ -43,7 +47,7 @@ function statusOf(
   if (runCommandFailed) return { text: 'crashed', tone: 'danger' }
   if (setup === 'stopped') return { text: 'not set up', tone: 'warning' }
   if (setup === 'untrusted') return { text: 'untrusted', tone: 'warning' }
-  if (runCommandActive) return { text: `:${port}`, tone: 'accent' }
+  if (port || runCommandActive) return { text: port ? `:${port}` : 'running', tone: 'accent' }
   return message ? { text: 'warning', tone: 'warning' } : null
 }
 
@@ -52,6 +56,10 @@ function workspaceMenu(workspace: Workspace, progress: WorktreeProgress | undefi
   const disabled = status !== 'ready'
   const isWorktree = kind === 'worktree'
   const isBeingCleared = progress !== undefined && progress.action !== 'create' && progress.action !== 'setup'
+  async function preview(): Promise<void> {
+    if (useSession.getState().session?.projectId !== workspace.projectId) await openDirectory(directory)
+    showPreview(workspaceId)
+  }
   return [
     progress !== undefined && {
       label: `Cancel ${workWords[progress.action].noun}`,
@@ -67,6 +75,7 @@ function workspaceMenu(workspace: Workspace, progress: WorktreeProgress | undefi
     workspace.runCommandActive
       ? { label: 'Stop run command', icon: Square, run: () => api.worktrees.stopRun({ workspaceId }) }
       : { label: 'Start run command', icon: Play, disabled, run: () => api.worktrees.startRun({ workspaceId }) },
+    { label: 'Show preview', icon: Globe, disabled, run: preview },
     { label: 'Show log', icon: ScrollText, run: () => openDialog({ type: 'worktree-log', workspaceId }) },
     isWorktree && 'separator',
     isWorktree && {
@@ -90,7 +99,7 @@ export function WorkspaceRow({ workspace }: { workspace: Workspace }): ReactNode
   const owner = useOwningBranch(workspaceId)
   const name = useReadableName(workspace)
   const progress = useProgress(workspaceId)
-  const status = statusOf(workspace, progress)
+  const status = statusOf(workspace, progress, useRunning(workspaceId)?.servers[0]?.port)
   const place = owner?.kind ?? (branch ? `${kind} · ${branch}` : kind)
   const Icon = status?.tone === 'danger' ? CircleAlert : kind === 'local' ? Folder : GitBranch
   function open(): void {

@@ -6,6 +6,7 @@ import { host, settings, storage } from './host.ts'
 import { models, processes } from './models.ts'
 import { operations } from './operations.ts'
 import { projects } from './projects.ts'
+import { servers } from './servers.ts'
 import { branches, inbox, sessions } from './sessions.ts'
 import { ship } from './ship.ts'
 import { terminals } from './terminals.ts'
@@ -25,6 +26,7 @@ export const contract = {
   processes,
   projects,
   review,
+  servers,
   sessions,
   settings,
   ship,

@@ -61,5 +61,6 @@ export type BackgroundProcess = z.infer<typeof BackgroundProcess>
 
 export const processes = {
   list: call('What shell commands left running', nothing, z.array(BackgroundProcess)),
+  log: call("The end of a background process's output", z.object({ id: z.string() }), z.string()),
   stop: call('End a background process and its children', z.object({ id: z.string() }), done),
 }

@@ -162,6 +162,37 @@ test.for([
   expect(seen[1]?.body).toContain(sent)
 })
 
+/** A turn whose reply was `count` screenshots, each with its number as its bytes. */
+async function withScreenshots(project: TestProject, turn: Promise<{ id: string }>, count: number): Promise<void> {
+  const { id } = await turn
+  const call = { type: 'tool', name: 'screenshot', title: '/', input: {}, status: 'done', output: 'Seen.' } as const
+  for (let step = 0; step < count; step++) {
+    const image = { mediaType: 'image/jpeg', base64: btoa(`shot ${step}`) }
+    project.context.db.messages.savePart(id, step, { ...call, step, callId: `call_${step}`, image })
+  }
+}
+
+test.for([
+  ['anthropic/claude-sonnet-4-5', /"tool_result".*"Seen."},{"type":"image","source":{[^}]*"data":"SHOT"/],
+  ['openai/gpt-5', /"function_call_output".*"Seen."},{"type":"input_image","image_url":"data:image\/jpeg;base64,SHOT"/],
+  ['google/gemini-2.5-pro', /"functionResponse".*"Seen."}}},{"inlineData":{"mimeType":"image\/jpeg","data":"SHOT"/],
+  ['compatible/m', /"role":"tool"[^}]*"Seen."},{"role":"user".*"image_url":{"url":"data:image\/jpeg;base64,SHOT"/],
+] as const)("%s gets a tool's image in its own form", async ([id, form], { project, agent }) => {
+  const seen = await serve(project, id, hello)
+  await withScreenshots(project, agent.prompt('Hi'), 1)
+  await agent.prompt('Hi')
+  expect(seen[1]?.body.replace(btoa('shot 0'), 'SHOT')).toMatch(form)
+})
+
+test('only recent screenshots are sent, and none to a model that refuses them', async ({ project, agent }) => {
+  const refusal = { response: { status: 400, error: { message: 'This model does not support image input.' } } }
+  const seen = await serve(project, 'compatible/m', hello, refusal, hello)
+  await withScreenshots(project, agent.prompt('Hi'), 23)
+  expect((await agent.prompt('Hi')).status).toBe('done')
+  expect(seen.map(({ body }) => body.split('data:image').length - 1)).toEqual([0, 13, 0])
+  expect(seen[2]?.body).toContain('this model takes none')
+})
+
 test("one agent's rate limit holds back another, and a stop ends the wait", async ({ project, agent }) => {
   const seen = await serve(
     project,

@@ -1,7 +1,7 @@
 import { join } from 'node:path'
 import { execa } from 'execa'
 import { electronOrFallback } from '../../build/runtime.ts'
-import { sandboxFlags } from '../../electron/cli/electron-runtime.ts'
+import { sandboxFlags } from '../../electron/system/electron-runtime.ts'
 import { startDisplay } from '../support/display.ts'
 import type { Setting } from './contender.ts'
 import type { Options } from './options.ts'

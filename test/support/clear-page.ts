@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import type { Page } from 'playwright'
 
-const firstLayout = { view: 'chat', sidebar: true, details: false, terminal: false, tab: 'changes' }
+const firstLayout = { view: 'chat', sidebar: true, details: false, terminal: false, preview: false, tab: 'changes' }
 
 /** What these hold is named by its project or session, so it means nothing to the next. */
 const harmlessKeys = new Set(['layout', 'place', 'folds', 'tour'])

@@ -4,6 +4,7 @@ import { isPlainObject } from 'es-toolkit'
 import { messageOf } from '../../../shared/errors.ts'
 import { parseModelId } from '../providers/catalog.ts'
 import { explain, systemCodeOf, type Failure, type Refusal } from '../providers/failures.ts'
+import { toolImagesOf } from './model-messages.ts'
 import { GivenUp, streamAnswer, type ModelAnswer, type ModelCall } from './stream-answer.ts'
 
 const retries: Record<Failure['kind'], number> = { busy: 8, passing: 3, unreachable: 1, overflow: 0, final: 0 }
@@ -22,7 +23,13 @@ export async function callModel(call: ModelCall): Promise<ModelAnswer | Failure>
     } catch (error) {
       signal.throwIfAborted()
       if (error instanceof GivenUp) return { kind: 'final', message: error.message }
-      const failure = explain(refusalOf(error), provider, model, name)
+      const refusal = refusalOf(error)
+      // No list says which models take images, and a screenshot in the history would fail every later turn too.
+      if (call.client.toolImages !== 'nowhere' && refusesImages(refusal) && toolImagesOf(call.history).length > 0) {
+        call.client.toolImages = 'nowhere'
+        continue
+      }
+      const failure = explain(refusal, provider, model, name)
       if (failure.kind === 'overflow' && failure.window !== null) host.learnWindow(failure.window)
       const attempt = failed.filter((kind) => kind === failure.kind).length
       failed.push(failure.kind)
@@ -69,6 +76,10 @@ async function attendedAnswer(call: ModelCall): Promise<ModelAnswer> {
     tell(null)
     timers.forEach(clearTimeout)
   }
+}
+
+function refusesImages({ status, message, body = '' }: Refusal): boolean {
+  return status !== undefined && status !== 429 && /image|vision\b|multi-?modal|must be a string/i.test(message + body)
 }
 
 function refusalOf(error: unknown): Refusal {

@@ -7,6 +7,8 @@ export type ProviderOptions = Record<string, Record<string, JSONValue>>
 export interface Client {
   readonly model: LanguageModel
   readonly providerOptions: ProviderOptions
+  /** Where a tool's image goes; by default in its result. It becomes `nowhere` once the model has refused one. */
+  toolImages?: 'after-results' | 'nowhere'
 }
 
 // Each is loaded on first use, to spare the time and memory of the others.
@@ -55,7 +57,8 @@ export async function clientFor({ id, baseUrl, apiKey }: ModelAccess, cacheKey: 
     }
     default: {
       const server = (await compatible()).createOpenAICompatible({ ...connection, name: provider, includeUsage: true })
-      return { model: server(name), providerOptions: {} }
+      // In Chat Completions a tool's result is text, and only a user's message can hold an image.
+      return { model: server(name), providerOptions: {}, toolImages: 'after-results' }
     }
   }
 }

@@ -1,7 +1,7 @@
 import type { AssistantContent, ModelMessage, ToolResultPart } from 'ai'
 import { isPlainObject, sumBy } from 'es-toolkit'
-import type { ContextMessage, Part, ToolPart } from '../../../shared/messages.ts'
-import type { ProviderOptions } from './clients.ts'
+import type { ContextMessage, Image, Part, ToolPart } from '../../../shared/messages.ts'
+import type { Client, ProviderOptions } from './clients.ts'
 
 type ReplyContent = Exclude<AssistantContent, string>
 
@@ -9,18 +9,27 @@ type ReplyContent = Exclude<AssistantContent, string>
 export const cacheMark: ProviderOptions = { anthropic: { cacheControl: { type: 'ephemeral' } } }
 
 /** The history in the SDK's form: each step is one reply, followed by exactly one result for each of its calls. */
-export function toModelMessages(history: readonly ContextMessage[]): ModelMessage[] {
+export function toModelMessages(history: readonly ContextMessage[], toolImages?: Client['toolImages']): ModelMessage[] {
+  const shown = new Set(toolImages === 'nowhere' ? [] : toolImagesOf(history))
+  const ofStep = (parts: readonly Part[]): ModelMessage[] => stepMessages(parts, shown, toolImages)
   const messages = history.flatMap((message): ModelMessage[] => {
     if (message.role === 'assistant') {
-      return [...Map.groupBy(message.parts, (part) => part.step).values()].flatMap(stepMessages)
+      return [...Map.groupBy(message.parts, (part) => part.step).values()].flatMap(ofStep)
     }
-    const images = message.images.map(({ mediaType, base64 }) => ({ type: 'file' as const, mediaType, data: base64 }))
+    const images = message.images.map(filePart)
     const text = message.text.trim() === '' ? [] : [{ type: 'text' as const, text: message.text.toWellFormed() }]
     return images.length + text.length > 0 ? [{ role: 'user', content: [...images, ...text] }] : []
   })
   const last = messages.at(-1)
   if (last) last.providerOptions = cacheMark
   return messages
+}
+
+/** Providers limit the images in a request. Old ones go ten at a time, so that the cached start seldom changes. */
+export function toolImagesOf(history: readonly ContextMessage[]): Image[] {
+  const parts = history.flatMap((message) => (message.role === 'assistant' ? message.parts : []))
+  const images = parts.flatMap((part) => (part.type === 'tool' && part.image) || [])
+  return images.slice(Math.max(0, Math.floor(images.length / 10) - 1) * 10)
 }
 
 /** A rough count, for what the provider has not counted yet. */
@@ -30,20 +39,33 @@ export function estimateTokens(history: readonly ContextMessage[]): number {
     if (part.type === 'tool') return JSON.stringify(part.input ?? {}).length + part.output.length
     return part.type === 'text' ? part.text.length : 0
   }
-  return sumBy(history, (message) =>
+  const ofToolImages = toolImagesOf(history).length * tokensPerImage
+  return ofToolImages + sumBy(history, (message) =>
     message.role === 'user'
       ? Math.ceil(message.text.length / 4) + message.images.length * tokensPerImage
       : Math.ceil(sumBy(message.parts, lengthOf) / 4),
   )
 }
 
-function stepMessages(parts: readonly Part[]): ModelMessage[] {
+function filePart({ mediaType, base64 }: Image): { type: 'file'; mediaType: string; data: { type: 'data'; data: string } } {
+  return { type: 'file', mediaType, data: { type: 'data', data: base64 } }
+}
+
+function stepMessages(parts: readonly Part[], shown: ReadonlySet<Image>, place: Client['toolImages']): ModelMessage[] {
   const content = parts.flatMap(replyContent)
   // Providers refuse reasoning that leads to nothing, which is what a stop in mid-thought leaves.
   while (content.at(-1)?.type === 'reasoning') content.pop()
   if (content.length === 0) return []
-  const results = parts.filter((part) => part.type === 'tool').map(resultOf)
-  return [{ role: 'assistant', content }, ...(results.length > 0 ? [{ role: 'tool' as const, content: results }] : [])]
+  const calls = parts.filter((part) => part.type === 'tool')
+  const messages: ModelMessage[] = [{ role: 'assistant', content }]
+  if (calls.length > 0) messages.push({ role: 'tool', content: calls.map((call) => resultOf(call, shown, place)) })
+  const following = calls.flatMap(({ name, title, image }) =>
+    place === 'after-results' && image && shown.has(image)
+      ? [{ type: 'text' as const, text: `[Pleach] The image from ${name} ${title}:`.toWellFormed() }, filePart(image)]
+      : [],
+  )
+  if (following.length > 0) messages.push({ role: 'user', content: following })
+  return messages
 }
 
 function replyContent(part: Part): ReplyContent {
@@ -56,13 +78,16 @@ function replyContent(part: Part): ReplyContent {
   ]
 }
 
-function resultOf(part: ToolPart): ToolResultPart {
-  const type = part.status === 'done' ? 'text' : 'error-text'
-  return {
-    type: 'tool-result',
-    ...identityOf(part),
-    output: { type, value: part.output.toWellFormed() || '(no output)' },
-  }
+function resultOf(part: ToolPart, shown: ReadonlySet<Image>, place: Client['toolImages']): ToolResultPart {
+  const { image, status } = part
+  const why = place === 'nowhere' ? 'this model takes none' : 'there are many newer ones'
+  const note = image && !shown.has(image) ? `\n[The image is left out, since ${why}.]` : ''
+  const text = (part.output.toWellFormed() || '(no output)') + note
+  const output: ToolResultPart['output'] =
+    image && shown.has(image) && !place
+      ? { type: 'content', value: [{ type: 'text', text }, filePart(image)] }
+      : { type: status === 'done' ? 'text' : 'error-text', value: text }
+  return { type: 'tool-result', ...identityOf(part), output }
 }
 
 /** The call may come from another provider or agent, whose ids and names this one would refuse. */

@@ -76,6 +76,7 @@ function callFor(turn: BuiltInTurn, index: number, { callId, name, title }: Tool
       })
       if (refusal !== null) throw new Denied(refusal)
     },
+    show: (image) => reply.update(index, { image }),
     async writing(paths, write) {
       await Promise.all([host.beginWrite(callId, paths).catch(backupFailed), secretWatch.refresh()])
       try {

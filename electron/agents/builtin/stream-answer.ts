@@ -38,10 +38,11 @@ export async function streamAnswer(call: ModelCall, onEvent: () => void): Promis
     name,
     tool({ description, inputSchema: jsonSchema(inputSchema), strict: false }),
   ])
+  const { toolImages, ...client } = call.client
   const { stream } = await streamCall({
-    ...call.client,
+    ...client,
     instructions: { role: 'system', content: instructions.system, providerOptions: cacheMark },
-    messages: toModelMessages(call.history),
+    messages: toModelMessages(call.history, toolImages),
     tools: Object.fromEntries(tools),
     abortSignal: call.signal,
   })

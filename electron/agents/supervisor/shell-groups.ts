@@ -1,3 +1,4 @@
+import { closeSync, existsSync, fstatSync, openSync, readSync } from 'node:fs'
 import type { BackgroundProcess } from '../../../shared/contract/models.ts'
 import { PleachError } from '../../../shared/errors.ts'
 import type { Db } from '../../db/database.ts'
@@ -5,13 +6,17 @@ import { newId } from '../../system/ids.ts'
 import { isWithin } from '../../system/paths.ts'
 import { endProcessTree } from '../../processes/groups.ts'
 import type { Owner } from '../../processes/owner.ts'
+import type { HostCalls, LeftOutput } from '../protocol.ts'
 
 interface Group extends BackgroundProcess {
   readonly pid: number
   /** The agent's process that reads the group's output. */
   readonly owner: object
   inBackground: boolean
+  output?: LeftOutput
 }
+
+const longestLog = 100_000
 
 /** The process groups of shell commands: those running now, and what finished commands left behind. */
 export class ShellGroups {
@@ -25,7 +30,7 @@ export class ShellGroups {
   }
 
   /** Takes the reports of one agent's process. */
-  callsOf(owner: object, onEnded: () => void): Required<Owner> {
+  callsOf(owner: object, onEnded: () => void): Required<Owner> & Pick<HostCalls, 'outputContinues'> {
     return {
       groupStarted: (pid, command, directory) => {
         this.#db.groups.record(pid)
@@ -38,6 +43,12 @@ export class ShellGroups {
         group.inBackground = true
         // Its children are recognised after a crash by when they began.
         this.#db.groups.record(pid)
+        this.#onChange()
+      },
+      // An agent's process runs one command at a time, so this is about the last that it started and left.
+      outputContinues: (output) => {
+        const group = [...this.#groups.values()].findLast((it) => it.owner === owner && it.inBackground)
+        if (group) group.output ??= output
         this.#onChange()
       },
       groupEnded: (pid) => {
@@ -58,10 +69,20 @@ export class ShellGroups {
   }
 
   async stop(id: string): Promise<void> {
-    if (!this.list().some((group) => group.id === id)) {
-      throw new PleachError('NotFoundError', `No background process has the id ${id}. It may have ended already.`)
+    const group = this.#inBackground(id)
+    await this.#stopAll((it) => it === group)
+  }
+
+  outputOf(id: string, part: 'start' | 'end'): { text: string; sandboxed: boolean } {
+    const { file = '', sandboxed = true } = this.#inBackground(id).output ?? {}
+    if (!existsSync(file)) return { text: '', sandboxed }
+    const [descriptor, bytes] = [openSync(file, 'r'), Buffer.alloc(longestLog)]
+    try {
+      const position = part === 'start' ? 0 : Math.max(0, fstatSync(descriptor).size - longestLog)
+      return { text: bytes.toString('utf8', 0, readSync(descriptor, bytes, { position })), sandboxed }
+    } finally {
+      closeSync(descriptor)
     }
-    await this.#stopAll((group) => group.id === id)
   }
 
   stopIn(directory: string): Promise<void> {
@@ -70,6 +91,12 @@ export class ShellGroups {
 
   stopOwnedBy(owner: object, since = 0): Promise<void> {
     return this.#stopAll((group) => group.owner === owner && group.startedAt >= since)
+  }
+
+  #inBackground(id: string): Group {
+    const group = this.#groups.values().find((it) => it.id === id && it.inBackground)
+    if (group) return group
+    throw new PleachError('NotFoundError', `No background process has the id ${id}. It may have ended already.`)
   }
 
   async #stopAll(matches: (group: Group) => boolean): Promise<void> {

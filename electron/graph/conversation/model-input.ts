@@ -92,7 +92,8 @@ export function withResult(part: Part): Part {
 /** A rough count for text that no provider has counted: four characters a token, and a flat rate for an image. */
 export function estimateTokens(message: ContextMessage | string): number {
   if (typeof message === 'string') return Math.ceil(message.length / 4)
-  return estimateTokens(asProse(message)) + (message.role === 'user' ? message.images.length * 1500 : 0)
+  const images = message.role === 'user' ? message.images : message.parts.filter((part) => 'image' in part)
+  return estimateTokens(asProse(message)) + images.length * 1500
 }
 
 /** A message as plain text, with each tool call's input and output cut to `toolLength`. */

@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import type { Image } from '../../../../shared/messages.ts'
 import type { Output } from '../../output.ts'
 import type { Turn } from '../../protocol.ts'
 import type { ReplyParts } from '../../reply-parts.ts'
@@ -24,6 +25,8 @@ export interface Call extends BuiltInTurn {
     detail: string,
     where?: Pick<ApprovalRequest, 'sandboxed' | 'outside'>,
   ): Promise<void>
+  /** Adds an image to the result, for the model and the chat. */
+  show(image: Image): void
   /** Runs `write` between two snapshots, with the workspace to itself. */
   writing<Result>(paths: readonly string[], write: () => Result | Promise<Result>): Promise<Result>
 }

@@ -6,6 +6,7 @@ import type { ModelJob } from '../../turn.ts'
 import { applyPatch } from './apply-patch.ts'
 import { edit } from './edit.ts'
 import { read } from './read.ts'
+import { screenshot } from './screenshot.ts'
 import { glob, grep } from './search.ts'
 import { shell } from './shell.ts'
 import { mergeBranches, spawnAgent } from './sub-agents.ts'
@@ -13,7 +14,7 @@ import { write } from './write.ts'
 
 /** The built-in tools, and those of a trusted project's MCP servers. */
 export async function openToolbox({ job, root, env, signal }: Turn<ModelJob>): Promise<Toolbox> {
-  const tools = [read, write, edit, applyPatch, glob, grep, shell, ...(job.canSpawn ? [spawnAgent, mergeBranches] : [])]
+  const tools = [read, write, edit, applyPatch, glob, grep, shell, screenshot, ...(job.canSpawn ? [spawnAgent, mergeBranches] : [])]
   // Most projects have no servers, and then the MCP client need not be loaded.
   if (!job.trusted || !existsSync(join(root, '.mcp.json'))) return { tools, problems: [], close: async () => {} }
   const { connectMcp } = await import('./mcp.ts')
