@@ -5,6 +5,7 @@ import { app, BrowserWindow, Menu, type WebContents } from 'electron'
 import { messageOf } from '../../shared/errors.ts'
 import { visitFiles, type VisitReport, type VisitRequest } from '../system/page-visit.ts'
 import { confineContents, confineSession, foreignPreferences, isWebAddress } from './foreign-pages.ts'
+import { followConsole } from './page-console.ts'
 
 const loopbackNames = ['localhost', '127.0.0.1', '[::1]']
 const loadMs = 30_000
@@ -96,10 +97,7 @@ function watch(contents: WebContents, { ports }: VisitRequest): { messages: () =
   })
   contents.setWebRTCIPHandlingPolicy('disable_non_proxied_udp')
   contents.setAudioMuted(true)
-  contents.on('console-message', ({ level, message, sourceId, lineNumber }) => {
-    if (message.includes('Electron Security Warning')) return
-    note(`[${level}] ${message}${level === 'error' && sourceId ? ` (${sourceId}:${lineNumber})` : ''}`)
-  })
+  followConsole(contents, note)
 
   return {
     messages: () => [

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util'
 import { PleachError } from '../../shared/errors.ts'
+import { portsEach } from '../../shared/ports.ts'
 import type { Workspace } from '../../shared/projects.ts'
 import { newId } from '../system/ids.ts'
 import { Queries } from './table.ts'
@@ -27,7 +28,7 @@ const select = `SELECT id, project_id AS projectId, kind, name, directory, branc
 
 // Below the ports that operating systems hand to outgoing connections.
 const firstPort = 20_000
-export const portsEach = 10
+export { portsEach }
 
 const runStates = { idle: 0, active: 1, failed: 2 }
 

@@ -18,6 +18,16 @@ export const useLayout = create<Layout>()(
   }),
 )
 
+/** In a narrower window, the chat has room for only one pane beside it. */
+const threePanesWidth = 1200
+
+function makeRoom(): void {
+  const { preview, details } = useLayout.getState()
+  if (preview && details && innerWidth < threePanesWidth) useLayout.setState({ preview: false })
+}
+useLayout.subscribe(makeRoom)
+window.addEventListener('resize', makeRoom)
+
 /** Opens the right pane on one of its tabs. */
 export function showDetails(tab: DetailsTab): void {
   useLayout.setState({ details: true, tab })

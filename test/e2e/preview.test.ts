@@ -62,7 +62,6 @@ test('two branches run side by side, apart from Pleach and from each other', asy
 
   await page.getByRole('button', { name: 'Preview' }).click()
   const own = page.getByRole('region', { name: 'Preview of project' })
-  await inspectScreen(desktop, 'preview-empty')
   await own.getByRole('button', { name: 'Start run command' }).click()
   await expect(page.getByRole('button', { name: `Preview :${printed}` })).toBeVisible()
   await expect.poll(() => inPage(printed, 'document.body.innerText')).toBe('Plain shop')
@@ -94,18 +93,19 @@ test('two branches run side by side, apart from Pleach and from each other', asy
   await expect(toastOf(page, 'saves no downloads')).toBeVisible()
   expect(await desktop.app.evaluate(({ BrowserWindow }) => BrowserWindow.getAllWindows().length)).toBe(1)
 
-  // A dialog's button that lies over a page takes the click.
-  await desktop.clickMenu('toggle-details')
   await resize(desktop, 900, 600)
-  await inspectScreen(desktop, 'preview-narrow')
+  // The part of a dialog that lies over a page takes the click.
+  const { x, y } = (await own.locator('webview').boundingBox())!
   await desktop.clickMenu('shortcuts')
-  await inspectScreen(desktop, 'preview-under-dialog')
-  await page.getByRole('dialog').getByRole('button', { name: 'Close' }).click()
-  await desktop.clickMenu('toggle-details')
+  await expect(page.getByRole('dialog')).toBeVisible()
+  expect(await page.evaluate((at) => document.elementFromPoint(...at)?.closest('[role=dialog]') != null, [x + 9, y + 9] as const)).toBe(true)
+  await page.keyboard.press('Escape')
 
   await other.getByRole('button', { name: 'Stop' }).click()
   await expect(other).toContainText('No server is running')
   expect(await api.servers.list({})).toMatchObject([{ workspaceId, servers: [{ port: printed }] }])
+  await desktop.clickMenu('toggle-details')
+  await expect(own).toBeHidden()
 })
 
 test('the agent sees its page with no window or display, and the page reaches nothing else', async ({ desktop, model }) => {
@@ -129,6 +129,7 @@ test('the agent sees its page with no window or display, and the page reaches no
       peer.createDataChannel('a')
       peer.setLocalDescription()
       alert('Hello')
+      console.log('Left:', { pens: 0 }, [1, 2])
       throw new Error('No stock')
     </script>`,
   )
@@ -148,7 +149,7 @@ test('the agent sees its page with no window or display, and the page reaches no
   const { id } = await desktop.pleach('run', '--approve', 'all', steps)
   const [, seen, ...refused] = (await desktop.pleach('show', id)).parts.filter(({ type }: { type: string }) => type === 'tool')
   expect(seen.output).toMatch(/\/cart, titled "Shop".*Text:\nCart/s)
-  for (const line of ['[error] Uncaught Error: No stock', '[404] GET', `[blocked] http://127.0.0.1:${service}/redirected`])
+  for (const line of ['[log] Left: {pens: 0} [1, 2]', '[error] Uncaught Error: No stock', '[404] GET', `[blocked] http://127.0.0.1:${service}/redirected`])
     expect(seen.output).toContain(line)
   expect(refused).toMatchObject(
     ["is not this workspace's", 'Only this workspace', 'did not load'].map((text) => ({

@@ -23,7 +23,7 @@ export const screenshot = defineTool({
     wait: optional(z.number().min(0).max(20), 'Seconds to wait after the page has loaded'),
   }),
   parallel: true,
-  title: ({ path, port }) => `${port ? `:${port}` : ''}${path || '/'}`,
+  title: ({ path, port }) => `${path || '/'}${port ? ` on port ${port}` : ''}`,
   async run({ path = '/', port: wanted, width = 1280, height = 800, scroll = 0, wait = 0 }, call) {
     const ports = portsFrom(Number(call.env.PLEACH_PORT))
     const way = `Start the server on one of this workspace's ports, ${ports[0]} ($PLEACH_PORT) to ${ports.at(-1)}.`
