@@ -2,7 +2,7 @@ import { appendFileSync, mkdirSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { messageOf } from '../../shared/errors.ts'
 import { newId } from '../system/ids.ts'
-import type { HostCalls, TurnWork } from './protocol.ts'
+import type { HostCalls, LeftOutput, TurnWork } from './protocol.ts'
 import { StreamMask } from './secrets.ts'
 
 /** In characters: what a tool call's result may hold, what is streamed while it runs, and what its file keeps. */
@@ -27,7 +27,11 @@ export class Output {
   #saving = false
   #saveFailure: string | null = null
 
-  constructor(work: Pick<TurnWork, 'outputs' | 'secrets'> & { host?: HostCalls }, limit: number, stream?: (text: string) => void) {
+  constructor(
+    work: Pick<TurnWork, 'outputs' | 'secrets'> & { host?: HostCalls },
+    limit: number,
+    stream?: (text: string) => void,
+  ) {
     this.#file = join(work.outputs, `${newId()}.txt`)
     this.#host = work.host
     this.#mask = new StreamMask(work.secrets)
@@ -38,7 +42,7 @@ export class Output {
   readonly write = (chunk: string): void => this.#add(this.#mask.push(chunk))
 
   /** Sends all further output to the file alone, which becomes a background process's log. Answers with its path. */
-  continueInFile({ sandboxed = false } = {}): string {
+  continueInFile({ sandboxed }: Pick<LeftOutput, 'sandboxed'>): string {
     this.#startSaving()
     this.#host?.outputContinues({ file: this.#file, sandboxed })
     return this.#file

@@ -32,5 +32,7 @@ export function followConsole({ debugger: tools }: WebContents, note: (line: str
   })
   // They are answered only once there is a page.
   for (const domain of ['Runtime', 'Log'])
-    tools.sendCommand(`${domain}.enable`).catch((error: unknown) => note(`The console cannot be read: ${String(error)}`))
+    tools
+      .sendCommand(`${domain}.enable`)
+      .catch((error: unknown) => note(`The console cannot be read: ${String(error)}`))
 }

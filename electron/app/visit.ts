@@ -73,7 +73,8 @@ function watch(contents: WebContents, { ports }: VisitRequest): { messages: () =
 
   confineContents(contents)
   confineSession(session, (address, { id, resourceType }) => {
-    const isOwn = isWebAddress(address) && loopbackNames.includes(address.hostname) && ports.includes(Number(address.port))
+    const isOwn =
+      isWebAddress(address) && loopbackNames.includes(address.hostname) && ports.includes(Number(address.port))
     if (!isOwn) note(`[blocked] ${address.href} is not one of this workspace's ports`)
     else if (resourceType !== 'webSocket') open.add(id)
     return isOwn
@@ -112,7 +113,9 @@ function watch(contents: WebContents, { ports }: VisitRequest): { messages: () =
 }
 
 function within<Value>(milliseconds: number, what: string, work: Promise<Value>): Promise<Value> {
-  const late = sleep(milliseconds).then(() => Promise.reject(new Error(`${what} within ${milliseconds / 1000} seconds`)))
+  const late = sleep(milliseconds).then(() =>
+    Promise.reject(new Error(`${what} within ${milliseconds / 1000} seconds`)),
+  )
   return Promise.race([work, late])
 }
 

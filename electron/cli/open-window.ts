@@ -7,7 +7,6 @@ import { PleachError } from '../../shared/errors.ts'
 import { findElectron, sandboxFlags } from '../system/electron-runtime.ts'
 import { openHome } from '../system/home.ts'
 
-
 /** A missing library or a refused sandbox ends Electron well within this time. */
 const earlyFailureMs = 1500
 

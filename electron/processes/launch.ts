@@ -45,7 +45,9 @@ export function invocationOf({ command, cwd, env, asApp }: Omit<Launch, 'owner'>
   const [program = '', ...args] = argvOf(command)
   const { ELECTRON_RUN_AS_NODE: _, ...inherited } = withoutGitLocation(env)
   // Pleach's own executable stands in for Node. Any other Electron app must not be turned into it.
-  const asNode = !asApp && program === process.execPath && 'electron' in process.versions && { ELECTRON_RUN_AS_NODE: '1' }
+  const asNode = !asApp &&
+    program === process.execPath &&
+    'electron' in process.versions && { ELECTRON_RUN_AS_NODE: '1' }
   return { program, args, cwd, env: { ...inherited, ...asNode, PWD: cwd } }
 }
 

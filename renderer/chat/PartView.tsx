@@ -93,7 +93,14 @@ export const PartView = memo(function PartView({ part, streaming, bare }: PartVi
   if (part.type === 'text') return part.text.trim() && <Markdown text={part.text} streaming={streaming} />
   if (part.type === 'notice') return <Notice>{part.text}</Notice>
   if (part.type === 'tool')
-    return bare ? part.output.trim() && <Output label="Output" text={part.output} /> : <><ToolCall part={part} />{part.image && <Screenshot image={part.image} title={part.title} />}</>
+    return bare ? (
+      part.output.trim() && <Output label="Output" text={part.output} />
+    ) : (
+      <>
+        <ToolCall part={part} />
+        {part.image && <Screenshot image={part.image} title={part.title} />}
+      </>
+    )
   if (part.type === 'reasoning') {
     return (
       part.text.trim() && (

@@ -41,7 +41,14 @@ export function SessionHeader({ session, workspaceId }: { session: Session; work
         Ship
       </Button>
       {port ? (
-        <Button variant="ghost" icon={Globe} aria-label={`Preview :${port}`} title="Preview" aria-pressed={preview} onClick={togglePreview}>
+        <Button
+          variant="ghost"
+          icon={Globe}
+          aria-label={`Preview :${port}`}
+          title="Preview"
+          aria-pressed={preview}
+          onClick={togglePreview}
+        >
           :{port}
         </Button>
       ) : (

@@ -29,10 +29,18 @@ function Page({ workspaceId, server, ref }: PageProps): ReactNode {
   return <webview ref={ref as Ref<HTMLWebViewElement>} partition={previewPartition + workspaceId} src={first} />
 }
 
-function NoServer({ workspace: { id, port, status, runCommandActive, runCommandFailed } }: { workspace: Workspace }): ReactNode {
+function NoServer({
+  workspace: { id, port, status, runCommandActive, runCommandFailed },
+}: {
+  workspace: Workspace
+}): ReactNode {
   if (runCommandActive) return <Loading label={`Waiting for a server on port ${port}…`} />
   const start = (
-    <Button icon={Play} disabled={status !== 'ready'} onClick={() => attempt(api.worktrees.startRun({ workspaceId: id }))}>
+    <Button
+      icon={Play}
+      disabled={status !== 'ready'}
+      onClick={() => attempt(api.worktrees.startRun({ workspaceId: id }))}
+    >
       Start run command
     </Button>
   )
@@ -63,7 +71,9 @@ export function Preview({ workspace, actions }: { workspace: Workspace; actions:
       <div className="preview-title row small">
         <Globe className="muted" />
         <h2 className="grow truncate">{name}</h2>
-        {ports.length > 1 && <Segmented label="Port" value={String(server?.port)} options={ports} onChange={setChosen} />}
+        {ports.length > 1 && (
+          <Segmented label="Port" value={String(server?.port)} options={ports} onChange={setChosen} />
+        )}
         {actions}
       </div>
       {server && (

@@ -13,9 +13,12 @@ interface Layout {
 }
 
 export const useLayout = create<Layout>()(
-  persist((): Layout => ({ view: 'chat', sidebar: true, details: false, terminal: false, preview: false, tab: 'changes' }), {
-    name: 'layout',
-  }),
+  persist(
+    (): Layout => ({ view: 'chat', sidebar: true, details: false, terminal: false, preview: false, tab: 'changes' }),
+    {
+      name: 'layout',
+    },
+  ),
 )
 
 /** In a narrower window, the chat has room for only one pane beside it. */

@@ -27,7 +27,8 @@ async function refresh(): Promise<void> {
 
 onEvent(({ type, properties }) => {
   const concerns = (id: string): boolean => useAllRunning.getState().some(({ workspaceId }) => workspaceId === id)
-  const hasRun = type === 'workspace.changed' && (properties.workspace.runCommandActive || concerns(properties.workspace.id))
+  const hasRun =
+    type === 'workspace.changed' && (properties.workspace.runCommandActive || concerns(properties.workspace.id))
   if (hasRun || type === 'connected' || type === 'processes.changed') attempt(refresh())
 })
 

@@ -49,7 +49,10 @@ test('two branches run side by side, apart from Pleach and from each other', asy
   const { branches } = await api.sessions.get({ sessionId: session.id })
   // The run command ignores its port, and is found by the address that it prints.
   const printed = port + 30
-  await api.projects.saveSettings({ projectId: session.projectId, settings: { runCommand: `node server.mjs ${printed}` } })
+  await api.projects.saveSettings({
+    projectId: session.projectId,
+    settings: { runCommand: `node server.mjs ${printed}` },
+  })
   const inPage = (at: number, code: string): Promise<unknown> =>
     desktop.app.evaluate(
       ({ webContents }, [start, source]) =>
@@ -82,10 +85,17 @@ test('two branches run side by side, apart from Pleach and from each other', asy
   // In a browser, two ports of one host share their cookies.
   expect(await inPage(printed, 'document.cookie = "who=plain"; document.cookie')).toBe('who=plain')
   await expect.poll(() => inPage(port + 10, 'document.cookie')).toBe('')
-  const targets = ['/', readAddress(openHome(desktop.env))!.url, `file://${desktop.directory}/index.html`, 'pleach://app/']
+  const targets = [
+    '/',
+    readAddress(openHome(desktop.env))!.url,
+    `file://${desktop.directory}/index.html`,
+    'pleach://app/',
+  ]
   const reach = `Promise.all(${JSON.stringify(targets)}.map((url) => fetch(url, { mode: 'no-cors' }).then(() => true, () => false)))`
   expect(await inPage(printed, reach)).toEqual([true, false, false, false])
-  expect(await inPage(printed, '[typeof desktop, typeof require, typeof process].join()')).toBe('undefined,undefined,undefined')
+  expect(await inPage(printed, '[typeof desktop, typeof require, typeof process].join()')).toBe(
+    'undefined,undefined,undefined',
+  )
   expect(await inPage(printed, 'Notification.requestPermission()')).toBe('denied')
   await inPage(printed, `void open('http://localhost:${port + 10}/elsewhere')`)
   await expect(toastOf(page, 'wants to open a window')).toContainText('/elsewhere')
@@ -98,7 +108,12 @@ test('two branches run side by side, apart from Pleach and from each other', asy
   const { x, y } = (await own.locator('webview').boundingBox())!
   await desktop.clickMenu('shortcuts')
   await expect(page.getByRole('dialog')).toBeVisible()
-  expect(await page.evaluate((at) => document.elementFromPoint(...at)?.closest('[role=dialog]') != null, [x + 9, y + 9] as const)).toBe(true)
+  expect(
+    await page.evaluate((at) => document.elementFromPoint(...at)?.closest('[role=dialog]') != null, [
+      x + 9,
+      y + 9,
+    ] as const),
+  ).toBe(true)
   await page.keyboard.press('Escape')
 
   await other.getByRole('button', { name: 'Stop' }).click()
@@ -108,7 +123,10 @@ test('two branches run side by side, apart from Pleach and from each other', asy
   await expect(own).toBeHidden()
 })
 
-test('the agent sees its page with no window or display, and the page reaches nothing else', async ({ desktop, model }) => {
+test('the agent sees its page with no window or display, and the page reaches nothing else', async ({
+  desktop,
+  model,
+}) => {
   let contacts = 0
   const tcp = createServer((socket) => void (contacts++, socket.destroy())).listen(0, '127.0.0.1')
   const udp = createSocket('udp4', () => contacts++).bind(0, '127.0.0.1')
@@ -147,9 +165,16 @@ test('the agent sees its page with no window or display, and the page reaches no
     ],
   )
   const { id } = await desktop.pleach('run', '--approve', 'all', steps)
-  const [, seen, ...refused] = (await desktop.pleach('show', id)).parts.filter(({ type }: { type: string }) => type === 'tool')
+  const [, seen, ...refused] = (await desktop.pleach('show', id)).parts.filter(
+    ({ type }: { type: string }) => type === 'tool',
+  )
   expect(seen.output).toMatch(/\/cart, titled "Shop".*Text:\nCart/s)
-  for (const line of ['[log] Left: {pens: 0} [1, 2]', '[error] Uncaught Error: No stock', '[404] GET', `[blocked] http://127.0.0.1:${service}/redirected`])
+  for (const line of [
+    '[log] Left: {pens: 0} [1, 2]',
+    '[error] Uncaught Error: No stock',
+    '[404] GET',
+    `[blocked] http://127.0.0.1:${service}/redirected`,
+  ])
     expect(seen.output).toContain(line)
   expect(refused).toMatchObject(
     ["is not this workspace's", 'Only this workspace', 'did not load'].map((text) => ({
@@ -164,9 +189,10 @@ test('the agent sees its page with no window or display, and the page reaches no
   await desktop.pleach('stop')
   Object.assign(desktop.env, { DISPLAY })
   const page = await openProject(desktop)
-  await send(page, '!node server.mjs &')
+  // An address that is printed in the sandbox is not this machine's.
+  const command = `echo http://localhost:${service}/; node server.mjs &`
+  await send(page, script(['shell', { command }], ['screenshot', { path: '/again' }]))
   await expect(page.getByRole('button', { name: `Preview :${port}` })).toBeVisible()
-  await send(page, script(['screenshot', { path: '/again' }]))
   const image = page.getByRole('img', { name: 'Screenshot of /again' })
   const corner = await image.evaluate(async (element: HTMLImageElement) => {
     await element.decode()
@@ -176,5 +202,6 @@ test('the agent sees its page with no window or display, and the page reaches no
     return [element.naturalWidth, element.naturalHeight, ...colour]
   })
   expect(corner).toEqual([1280, 800, 0, 2, 2, 4])
+  expect([await hostOf(desktop).servers.list({}), contacts]).toMatchObject([[{ servers: [{ port }] }], 0])
   await inspectScreen(desktop, 'screenshot-in-chat')
 })

@@ -119,7 +119,9 @@ function pairsEveryCall(messages: readonly ChatMessage[]): boolean {
 }
 
 function stepFor({ messages, tools = [] }: ChatRequest, answers: ReadonlyMap<string, string>): ScriptStep {
-  const promptAt = messages.findLastIndex((it) => it.role === 'user' && !textOf(it).startsWith('[Pleach] The image from'))
+  const promptAt = messages.findLastIndex(
+    (it) => it.role === 'user' && !textOf(it).startsWith('[Pleach] The image from'),
+  )
   const line = textOf(messages[promptAt])
     .split('\n')
     .map((each) => answers.get(each) ?? each)

@@ -40,14 +40,21 @@ export function estimateTokens(history: readonly ContextMessage[]): number {
     return part.type === 'text' ? part.text.length : 0
   }
   const ofToolImages = toolImagesOf(history).length * tokensPerImage
-  return ofToolImages + sumBy(history, (message) =>
-    message.role === 'user'
-      ? Math.ceil(message.text.length / 4) + message.images.length * tokensPerImage
-      : Math.ceil(sumBy(message.parts, lengthOf) / 4),
+  return (
+    ofToolImages +
+    sumBy(history, (message) =>
+      message.role === 'user'
+        ? Math.ceil(message.text.length / 4) + message.images.length * tokensPerImage
+        : Math.ceil(sumBy(message.parts, lengthOf) / 4),
+    )
   )
 }
 
-function filePart({ mediaType, base64 }: Image): { type: 'file'; mediaType: string; data: { type: 'data'; data: string } } {
+function filePart({ mediaType, base64 }: Image): {
+  type: 'file'
+  mediaType: string
+  data: { type: 'data'; data: string }
+} {
   return { type: 'file', mediaType, data: { type: 'data', data: base64 } }
 }
 

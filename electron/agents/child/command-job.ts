@@ -33,7 +33,7 @@ export async function runCommandJob(turn: Turn<CommandJob>): Promise<TurnEnd> {
     signal,
     onOutput: output.write,
   })
-  if (leftRunning) output.continueInFile()
+  if (leftRunning) output.continueInFile({ sandboxed: job.sandboxed ?? false })
   host.part(0, {
     ...call,
     status: status === 0 ? 'done' : 'failed',

@@ -53,7 +53,7 @@ export const shell = defineTool({
       const overdue = `was stopped at its limit of ${seconds} seconds. Run long work in the background`
       const result = [
         failed && `The command ${timeUp.aborted ? overdue : exit.how}.`,
-        exit.leftRunning && `It left processes running, whose output goes to ${output.continueInFile()}.`,
+        exit.leftRunning && `It left processes running, whose output goes to ${output.continueInFile({ sandboxed })}.`,
         sandboxed ? refusalNote(remarks, failed ? ending : '', call.env.HOME) : remarks.join(' '),
       ]
         .filter(Boolean)

@@ -14,7 +14,17 @@ import { write } from './write.ts'
 
 /** The built-in tools, and those of a trusted project's MCP servers. */
 export async function openToolbox({ job, root, env, signal }: Turn<ModelJob>): Promise<Toolbox> {
-  const tools = [read, write, edit, applyPatch, glob, grep, shell, screenshot, ...(job.canSpawn ? [spawnAgent, mergeBranches] : [])]
+  const tools = [
+    read,
+    write,
+    edit,
+    applyPatch,
+    glob,
+    grep,
+    shell,
+    screenshot,
+    ...(job.canSpawn ? [spawnAgent, mergeBranches] : []),
+  ]
   // Most projects have no servers, and then the MCP client need not be loaded.
   if (!job.trusted || !existsSync(join(root, '.mcp.json'))) return { tools, problems: [], close: async () => {} }
   const { connectMcp } = await import('./mcp.ts')
