@@ -6,7 +6,7 @@ set -euo pipefail
 
 readonly electron=$1
 shift
-readonly packages='xvfb, libgtk-3-0, libnss3, libasound2t64 | libasound2, libgbm1, libxss1, libxtst6, fonts-inter, fonts-dejavu-core'
+readonly packages='bubblewrap, xvfb, libgtk-3-0, libnss3, libasound2t64 | libasound2, libgbm1, libxss1, libxtst6, fonts-inter, fonts-dejavu-core'
 
 missing=$(ldd "$electron" | awk '/not found/ { printf " %s", $1 }')
 for program in "$@"; do

@@ -1,3 +1,3 @@
 import { readyElectron } from './runtime.ts'
 
-console.log(`Real-window tests use ${readyElectron(['Xvfb'])}`)
+console.log(`Real-window tests use ${readyElectron(['Xvfb', 'bwrap'])}`)

@@ -39,14 +39,16 @@ export class LateWrites {
     }
     const end = new AbortController()
     const ended = record(ledger, end.signal).then(finish)
-    this.#open = { end, ended }
-    await ended
+    const open = (this.#open = { end, ended })
+    await ended.finally(() => this.#open === open && (this.#open = undefined))
   }
 
-  /** Puts on record what has been written so far. A failure was reported where the writes were taken. */
-  async settle(): Promise<void> {
-    this.#open?.end.abort()
-    await Promise.allSettled([this.#open?.ended])
+  /** Puts on record what has been written so far. True if anything had. A failure was reported where the writes were taken. */
+  async settle(): Promise<boolean> {
+    const open = this.#open
+    open?.end.abort()
+    await Promise.allSettled([open?.ended])
+    return open !== undefined
   }
 }
 

@@ -30,8 +30,6 @@ function alternatesOf({ common }: NonNullable<Layout['git']>): string[] {
 
 /** What the launcher itself runs from. */
 function ownFiles(): string[] {
-  if (entryPoint('launcher').includes('.asar'))
-    return [dirname(process.execPath), dirname(entryPoint('launcher').split('.asar')[0]!)]
   let project = dirname(entryPoint('launcher'))
   while (!existsSync(join(project, 'package.json')) && project !== dirname(project)) project = dirname(project)
   const packages = createRequire(import.meta.url)

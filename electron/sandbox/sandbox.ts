@@ -141,8 +141,8 @@ export class Sandbox {
   }
 
   /** Puts on record what processes have written since the last call. */
-  settle(): Promise<void> {
-    return this.#late.settle()
+  async settle(): Promise<void> {
+    await this.#late.settle()
   }
 
   /** The commands of these owners that have left processes running. */
@@ -152,12 +152,12 @@ export class Sandbox {
     )
   }
 
-  /** Ends them, daemons included, and has their last writes recorded. True if there were any. */
+  /** Ends them, daemons included, and has their last writes recorded. True if there were any of either. */
   async stopLeftovers(ownerIds: readonly string[]): Promise<boolean> {
     const own = (await this.#processes()).filter(({ tag }) => ownerIds.includes(this.#calls.get(tag)?.ownerId ?? ''))
     await Promise.all(own.map(({ pid }) => endProcessTree(pid)))
-    await Promise.all([this.settle(), this.#processes()])
-    return own.length > 0
+    const [wrote] = await Promise.all([this.#late.settle(), this.#processes()])
+    return wrote || own.length > 0
   }
 
   /** Ends all that runs in it, and removes its temporary folder. */

@@ -11,6 +11,7 @@ import { idle, mergePreviews, storeGrowth } from './growth.ts'
 import { readOptions, type Options } from './options.ts'
 import { firstTurns, turns, worktrees } from './peer.ts'
 import { formatRow, heading, type Row } from './report.ts'
+import { sandbox } from './sandbox.ts'
 import { startUp } from './start-up.ts'
 import { longSession, streaming } from './window.ts'
 
@@ -24,6 +25,7 @@ const parts: Record<string, (setting: Setting, options: Options) => AsyncGenerat
   start: startUp,
   streaming,
   idle,
+  sandbox,
 }
 
 /** Runs this script again with only a loopback network, none of the user's variables, and no way to leave a process behind. */

@@ -38,30 +38,30 @@ function textOf(bytes: Buffer): string {
   return pathFromBytes(end < 0 ? bytes : bytes.subarray(0, end))
 }
 
-function absolute(thread: number, folder: number, path: string): string {
+function absolute(thread: number, folder: number, path: string, known?: Map<number, string>): string {
   if (path.startsWith('/')) return path
-  const start = readLink(folder === workingFolder ? `/proc/${thread}/cwd` : `/proc/${thread}/fd/${folder}`)
+  const isOwn = folder === workingFolder
+  const start = (isOwn && known?.get(thread)) || readLink(isOwn ? `/proc/${thread}/cwd` : `/proc/${thread}/fd/${folder}`)
+  if (isOwn) known?.set(thread, start)
   // A descriptor may stand for a pipe or a socket.
-  return posixJoin(start.startsWith('/') ? start : `/proc/${start}`, path)
+  const whole = start.startsWith('/') ? start : `/proc/${start}`
+  return path === '' ? whole : `${whole}/${path.replace(/^\.\/(?=.)/, '')}`
 }
 
-function posixJoin(start: string, path: string): string {
-  return path === '' ? start : `${start}/${path}`
-}
-
-function pathIn({ thread, args }: Waiting, [folder, text]: SystemCall['path']): string {
+function pathIn({ thread, args }: Waiting, [folder, text]: SystemCall['path'], { shortcuts }: View): string {
   const readText = (address: bigint): string => {
     // Most paths are short, and a read costs by the page.
     const start = read(thread, address, 256)
     return textOf(start.includes(0) ? start : read(thread, address, memory.length))
   }
   const start = folder === null ? workingFolder : Number(BigInt.asIntN(32, args[folder]!))
-  return absolute(thread, start, text === null ? '' : readText(args[text]!))
+  return absolute(thread, start, text === null ? '' : readText(args[text]!), shortcuts.workingFolders)
 }
 
 export function attemptOf(waiting: Waiting, call: SystemCall, view: View): Attempt {
   const { thread, args } = waiting
   const { act } = call
+  view.shortcuts.expire()
   const number = (index: number | undefined, otherwise = 0): number =>
     index === undefined ? otherwise : Number(BigInt.asUintN(31, args[index]!))
   // `openat2` has neither among its arguments.
@@ -77,8 +77,11 @@ export function attemptOf(waiting: Waiting, call: SystemCall, view: View): Attem
       : act === 'link'
         ? (flags & followSource) !== 0
         : act === 'truncate' || act === 'chmod' || act === 'exec'
-  const { path, stats } = view.find(pathIn(waiting, call.path), thread, follow)
-  const target = call.target && view.find(pathIn(waiting, call.target), thread, false)
+  const { path, stats } = view.find(pathIn(waiting, call.path, view), thread, follow)
+  const target = call.target && view.find(pathIn(waiting, call.target, view), thread, false)
+  if (act === 'mkdir' && !stats) view.shortcuts.madeFolder(path)
+  // These change where paths lead, and do so only after this look.
+  else if (act === 'rename' || act === 'make' || act === 'link') view.shortcuts.forget()
   return { act, thread, path, stats, target, flags, mode: number(call.mode) }
 }
 

@@ -69,7 +69,8 @@ export function installFilter({ confined }: { confined: boolean }): number {
     code.setUint32(8 * index + 4, value, true)
   }
   const header = BigUint64Array.of(BigInt(instructions.length), koffi().address(code.buffer))
-  const [setFilter, newListener, waitKillable, noNewPrivileges] = [1, 8, 32, 38]
+  // The first flag keeps older kernels from slowing every filtered process with a guard against speculation.
+  const [setFilter, newListener, waitKillable, noNewPrivileges] = [1, 4 | 8, 32, 38]
   const install = (): number => {
     // Before Linux 5.19, a signal may make a process repeat a call that the monitor has already made for it.
     const listener = seccomp(setFilter, newListener | waitKillable, header)

@@ -52,8 +52,8 @@ export class Ledger {
 
   note({ act, thread, path, stats, target }: Attempt): void {
     const isMove = act === 'rename' && stats?.isDirectory() === true
-    if (act !== 'link') this.#touch(path, stats, thread, isMove)
-    else this.#settled.delete(path.slice(this.#root.length + 1))
+    // The source of a link counts too, since it can be written through its new name.
+    this.#touch(path, stats, thread, isMove)
     if (target) this.#touch(target.path, target.stats, thread, isMove)
   }
 

@@ -16,9 +16,12 @@ export type Answer = 'proceed' | { readonly result: number } | { readonly file: 
 
 const requests = { receive: 0xc050_2100, send: 0xc018_2101, addFile: 0x4018_2103, setFlags: 0x4008_2104 }
 const [readable, hungUp] = [0x1, 0x10]
-/** A program that writes once mostly writes again, and waiting here spares each of its calls a turn of the event loop. */
-const linger = BigInt64Array.of(0n, 200_000n)
-const longestRun = 256
+const hostChannel = 3
+/** How long the event loop's timers may be kept waiting. */
+const longestRunMs = 20
+/** Beyond the kernel's next tick, since a nearer timer is costly to set. */
+const linger = BigInt64Array.of(0n, 8_000_000n)
+const timeLeft = new BigInt64Array(2)
 
 const received = new BigUint64Array(10)
 const receivedWords = new Int32Array(received.buffer)
@@ -26,6 +29,7 @@ const reply = new DataView(new ArrayBuffer(24))
 const replyBytes = new Uint8Array(reply.buffer)
 
 export class Listener {
+  static readonly #open = new Set<Listener>()
   readonly #fd: number
   readonly #poll: { close(): void }
   readonly #onCall: (call: Waiting) => void
@@ -39,7 +43,8 @@ export class Listener {
     this.#onEnd = onEnd
     // From Linux 6.6 the two ends can wake each other on one processor, which is several times faster.
     ioctlWithFlags(fd, requests.setFlags, 1)
-    this.#poll = koffi().node.poll(fd, { readable: true }, () => this.#serve())
+    this.#poll = koffi().node.poll(fd, { readable: true }, () => Listener.#serveAll())
+    Listener.#open.add(this)
   }
 
   answer({ id }: Waiting, answer: Answer): void {
@@ -61,18 +66,31 @@ export class Listener {
     if (!this.#closed) ioctl(this.#fd, requests.send, replyBytes)
   }
 
-  #serve(): void {
-    const watched = Int32Array.of(this.#fd, readable)
-    for (let served = 0; served < longestRun && ppoll(watched, 1, linger.slice(), null) > 0; served++) {
-      if ((watched[1]! >> 16) & hungUp) return this.#close()
-      received.fill(0n)
-      if (ioctl(this.#fd, requests.receive, received) < 0) continue
-      this.#onCall({ id: received[0]!, thread: receivedWords[2]!, number: receivedWords[4]!, args: received.slice(4) })
+  /** A program that writes once mostly writes again. Waiting here, not in the event loop, is what lets it wake us quickly. */
+  static #serveAll(): void {
+    const listeners = [...Listener.#open]
+    const watched = Int32Array.from([...listeners.map((each) => each.#fd), hostChannel].flatMap((fd) => [fd, readable]))
+    for (const until = performance.now() + longestRunMs; performance.now() < until;) {
+      timeLeft.set(linger)
+      if (ppoll(watched, watched.length / 2, timeLeft, null) <= 0) return
+      for (const [index, listener] of listeners.entries()) {
+        const events = watched[2 * index + 1]! >> 16
+        if (events & hungUp) return listener.#close()
+        if (events & readable) listener.#receive()
+      }
+      if (watched.at(-1)! >> 16) return
     }
+  }
+
+  #receive(): void {
+    // It fails only for a process that was killed since the poll.
+    if (ioctl(this.#fd, requests.receive, received.fill(0n)) < 0) return
+    this.#onCall({ id: received[0]!, thread: receivedWords[2]!, number: receivedWords[4]!, args: received.slice(4) })
   }
 
   #close(): void {
     this.#closed = true
+    Listener.#open.delete(this)
     this.#poll.close()
     closeSync(this.#fd)
     this.#onEnd()

@@ -16,6 +16,7 @@ export function observe(waiting: Waiting, view: View, ledger: Ledger): string | 
   const call = systemCalls.get(waiting.number)
   try {
     if (!call) ledger.doubt = 'missed'
+    else if (call.act === 'chdir') view.shortcuts.workingFolders.clear()
     else if (call.act === 'connect') {
       const address = addressOf(waiting)
       const isService =

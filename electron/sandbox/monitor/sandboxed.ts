@@ -89,8 +89,9 @@ export class Sandboxed {
     const { thread } = waiting
     const call = systemCalls.get(waiting.number)!
     const { act } = call
-    if (act === 'exec') {
-      if (getsid(thread) === thread) this.pids.set(innerIdOf(thread), thread)
+    if (act === 'exec' || act === 'chdir') {
+      this.#view.shortcuts.workingFolders.clear()
+      if (act === 'exec' && getsid(thread) === thread) this.pids.set(innerIdOf(thread), thread)
       return 'proceed'
     }
     if (act === 'connect' || act === 'bind')

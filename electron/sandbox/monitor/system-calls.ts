@@ -8,7 +8,7 @@ export type Act =
   | 'rename'
   | 'link'
   | 'chmod'
-  | 'exec'
+  | 'exec' | 'chdir'
   | 'connect'
   | 'bind'
 
@@ -50,6 +50,8 @@ const watched: Record<string, SystemCall> = {
   fchmodat: { act: 'chmod', x64: 268, arm64: 53, path: [0, 1], mode: 2 },
   fchmodat2: { act: 'chmod', x64: 452, arm64: 452, path: [0, 1], mode: 2 },
   execve: { act: 'exec', x64: 59, arm64: 221, path: [null, 0] },
+  chdir: { act: 'chdir', x64: 80, arm64: 49, path: [null, 0] },
+  fchdir: { act: 'chdir', x64: 81, arm64: 50, path: [0, null] },
   connect: { act: 'connect', x64: 42, arm64: 203, path: [null, 1] },
   bind: { act: 'bind', x64: 49, arm64: 200, path: [null, 1] },
 }

@@ -3,6 +3,7 @@ import { constants } from 'node:os'
 import { posix } from 'node:path'
 import { pathFromBytes, pathToBytes } from '../../snapshots/paths.ts'
 import { checked, close, openat2, readlinkat } from '../../system/linux.ts'
+import { Shortcuts } from './shortcuts.ts'
 
 /** A path through no link, and what is there now. */
 export interface Found {
@@ -21,6 +22,7 @@ const here = -100
 
 /** The disk as the processes of one mount namespace see it. */
 export class View {
+  readonly shortcuts = new Shortcuts()
   readonly #root: number
 
   constructor(pid: number) {
@@ -30,10 +32,13 @@ export class View {
   /** Where an absolute path leads for `thread`. A link at its very end is followed only with `follow`. */
   find(path: string, thread: number, follow: boolean): Found {
     if (!/\/\.{0,2}(\/|$)/.test(path)) {
-      const stats = this.#stat(path)
+      const stats = this.shortcuts.isUnused(path) ? undefined : this.#stat(path)
       if (stats !== 'link on the way' && !(follow && stats?.isSymbolicLink())) return { path, stats }
     }
-    return this.#walk(path, thread, follow)
+    const found = this.#walk(path, thread, follow)
+    // It has been used now, under another name.
+    this.shortcuts.isUnused(found.path)
+    return found
   }
 
   close(): void {
