@@ -1,5 +1,5 @@
 import { lstatSync, statSync } from 'node:fs'
-import { relative } from 'node:path'
+import { join, relative } from 'node:path'
 import { ancestorsOf } from '../snapshots/paths.ts'
 import { isOutOfReach, unless } from '../system/error-codes.ts'
 import { isWithin } from '../system/paths.ts'
@@ -46,7 +46,7 @@ export function mountedGuards({
 }
 
 function mountsOf(layout: Layout): Mount[] {
-  const { root, home, temporary, git } = layout
+  const { root, home, temporary, git, copies } = layout
   const wanted: Mount[] = [
     { path: '/dev', args: ['--dev', '/dev'], hides: true },
     { path: '/proc', args: ['--proc', '/proc'], hides: true },
@@ -54,7 +54,7 @@ function mountsOf(layout: Layout): Mount[] {
     replaced(home.real, home.standIn),
     ...layout.hidden.flatMap((path) => {
       const stats = statOf(path)
-      const args = stats?.isDirectory() ? ['--tmpfs', path] : ['--ro-bind', '/dev/null', path]
+      const args = stats?.isDirectory() ? ['--tmpfs', path] : ['--ro-bind', join(copies, 'empty'), path]
       return stats ? [{ path, args, hides: true }] : []
     }),
     ...layout.visible.filter((path) => !isWithin(root, path)).map(readOnly),
@@ -63,6 +63,8 @@ function mountsOf(layout: Layout): Mount[] {
       readOnly,
     ),
   ]
+  const [config, ofGit] = [join(copies, 'config'), join(git?.common ?? '', 'config')]
+  if (git && statOf(config)) wanted.push({ path: ofGit, args: ['--ro-bind', config, ofGit], hides: true })
   const mounts: Mount[] = []
   // A later mount covers an earlier one, so the outer ones come first.
   for (const mount of wanted.toSorted((one, other) => one.path.length - other.path.length)) {

@@ -16,6 +16,8 @@ export interface Layout {
   }
   /** Its private temporary folder. */
   readonly temporary: string
+  /** A folder of Pleach's. A file `empty` there stands in for each hidden file, and `config`, if there is one, for git's. */
+  readonly copies: string
   /** What it cannot see beside the home, such as Pleach's data. */
   readonly hidden: readonly string[]
   /** What it may read although it lies in a hidden place, such as the user's toolchains. */

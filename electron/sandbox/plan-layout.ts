@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readFileSync, realpathSync } from 'node:fs'
+import { existsSync, mkdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { homedir, tmpdir } from 'node:os'
 import { dirname, join, resolve } from 'node:path'
@@ -6,7 +6,8 @@ import { foldersOf } from '../git/state/read.ts'
 import { entryPoint } from '../system/entry-points.ts'
 import type { Variables } from '../system/environment.ts'
 import { canonical, isWithin } from '../system/paths.ts'
-import { prepareHome } from './home.ts'
+import { withoutCredentials } from './credentials.ts'
+import { prepareHome, type PreparedHome } from './home.ts'
 import type { Layout } from './layout.ts'
 
 /** Other users' files, other disks, and the sockets of the system's services. */
@@ -19,6 +20,15 @@ export function gitFoldersOf(root: string): Layout['git'] {
   return existsSync(join(own, 'HEAD')) && existsSync(join(shared, 'objects'))
     ? { own: realpathSync.native(own), common: realpathSync.native(shared) }
     : null
+}
+
+/** A remote's address often holds a token. Null if the repository's config has none. */
+export function gitConfigWithoutKeys({ common }: NonNullable<Layout['git']>): string | null {
+  const file = join(common, 'config')
+  const text = existsSync(file) ? readFileSync(file, 'utf8') : ''
+  // A section's header stays, or its settings would join the section above.
+  const bare = text.replaceAll(/^.+$/gm, (line) => withoutCredentials(line) ?? (/^\s*\[/.test(line) ? line : ''))
+  return bare === text ? null : bare
 }
 
 /** The repositories whose objects this one borrows. */
@@ -58,12 +68,16 @@ export async function planLayout({
   data,
   extra,
   ...rest
-}: Request): Promise<{ layout: Layout; env: Variables; problems: readonly string[] }> {
-  const { root, git, temporary } = rest
+}: Request): Promise<{ layout: Layout } & Pick<PreparedHome, 'variables' | 'problems' | 'release'>> {
+  const { root, git, temporary, copies } = rest
   const real = await homeOf(env)
   if (isWithin(root, real))
     throw new Error("This workspace holds the user's whole home, with their keys. Open a project's own folder.")
   for (const folder of [standIn, temporary]) mkdirSync(folder, { recursive: true, mode: 0o700 })
+  writeFileSync(join(copies, 'empty'), '')
+  const config = git && gitConfigWithoutKeys(git)
+  if (config) writeFileSync(join(copies, 'config'), config)
+  else rmSync(join(copies, 'config'), { force: true })
   const home = await prepareHome({ env, standIn, root, extra })
   const hidden = await Promise.all([...alwaysHidden, homedir(), tmpdir(), ...data, ...home.hidden].map(canonical))
   const visible = [
@@ -71,5 +85,5 @@ export async function planLayout({
     ...home.visible,
   ]
   const layout = { ...rest, home: { real, standIn }, hidden: hidden.filter((path) => path !== '/'), visible }
-  return { layout, env: home.variables, problems: home.problems }
+  return { ...home, layout }
 }

@@ -4,26 +4,22 @@ import { isEqual } from 'es-toolkit'
 import { messageOf, PleachError } from '../../shared/errors.ts'
 import type { WorkspaceRecord } from '../db/workspaces.ts'
 import { endProcessTree } from '../processes/groups.ts'
-import { ownedByHost } from '../processes/owner.ts'
 import type { Variables } from '../system/environment.ts'
 import { newId } from '../system/ids.ts'
 import { Locks } from '../system/locks.ts'
 import { isWithin } from '../system/paths.ts'
 import { mountedGuards } from './bubblewrap.ts'
-import { Enclosure } from './enclosure.ts'
+import type { Enclosure } from './enclosure.ts'
 import { sandboxVariables } from './environment.ts'
 import { Guards } from './guards.ts'
 import { LateWrites, type BeginLateWrite } from './late-writes.ts'
 import type { Layout } from './layout.ts'
-import type { Monitor } from './monitor/client.ts'
 import type { Terms } from './monitor/confinement.ts'
 import type { Remark, Seen } from './monitor/ledger.ts'
 import type { SandboxNeeds } from './needs.ts'
-import { isAmong } from './network/destination.ts'
-import { createProxy } from './network/proxy.ts'
-import { registriesOf } from './network/registries.ts'
-import { gitFoldersOf, homeOf, planLayout } from './plan-layout.ts'
+import { gitConfigWithoutKeys, gitFoldersOf, homeOf } from './plan-layout.ts'
 import { RunsLater } from './runs-later.ts'
+import { startSandbox, type Started } from './start.ts'
 import { unseen, type Watch } from './watch.ts'
 
 /** One call that runs commands in a sandbox. */
@@ -37,14 +33,12 @@ export interface SandboxCall extends Pick<Terms, 'busyRefs' | 'trace'> {
   readonly beginLateWrite: BeginLateWrite
 }
 
-interface Running {
-  readonly enclosure: Enclosure
-  readonly monitor: Monitor | null
-  readonly env: Variables
+interface Running extends Started {
   /** What its mounts were made from. */
   readonly basis: { readonly git: Layout['git']; readonly rest: unknown }
 }
 
+const mostRemarks = 10
 const lookMs = 250
 const idleMs = 5 * 60_000
 
@@ -56,6 +50,8 @@ export class Sandbox {
   readonly #locks = new Locks()
   readonly #guards: Guards
   readonly #runsLater: RunsLater
+  /** From its start and its proxy, until a command has been told. */
+  readonly #remarks = new Set<string>()
   readonly #late = new LateWrites()
   /** By tag, the calls whose processes may still run. */
   readonly #calls = new Map<number, SandboxCall>()
@@ -63,7 +59,6 @@ export class Sandbox {
   #left = new Set<number>()
   #running: Running | undefined
   #openTag: number | null = null
-  #remarks: Remark[] = []
   #timer: NodeJS.Timeout | undefined
 
   constructor(needs: SandboxNeeds, record: WorkspaceRecord) {
@@ -101,13 +96,13 @@ export class Sandbox {
     await this.#late.settle()
     await monitor?.calls.open(enclosure.id, tag, { ...fixed, busyRefs: call.busyRefs, trace: call.trace })
     this.#lookSoon(Date.now())
-    const temporary = monitor ? '/tmp' : this.#temporary
+    const temporary = monitor ? '/tmp' : join(this.#folder, 'tmp')
     const own = sandboxVariables(call.env, { proxyUrl: `http://127.0.0.1:${enclosure.proxyPort}`, temporary })
     return {
       route: { socket: enclosure.socket, tag, env: { ...own, ...running.env } },
       realPid: async (inner) => (monitor ? monitor.calls.realPid(enclosure.id, inner) : inner),
       remarks: async () => [
-        ...this.#remarks.splice(0),
+        ...this.#takeRemarks(),
         ...((await monitor?.calls.remarks(enclosure.id)) ?? []),
         ...(await this.#remarksOnPorts(enclosure)),
       ],
@@ -164,11 +159,11 @@ export class Sandbox {
   close(): Promise<void> {
     return this.#locks.run('start', async () => {
       await this.#stop()
-      await rm(this.#temporary, { recursive: true, force: true, maxRetries: 3 })
+      await rm(this.#folder, { recursive: true, force: true, maxRetries: 3 })
     })
   }
 
-  get #temporary(): string {
+  get #folder(): string {
     return join(this.#needs.folder(), this.#name)
   }
 
@@ -205,6 +200,7 @@ export class Sandbox {
         git,
         rest: [
           mounts,
+          git && gitConfigWithoutKeys(git),
           this.#needs.settings().sandbox,
           Object.entries(env).filter(([name]) => shapesSandbox.test(name)),
         ],
@@ -215,46 +211,17 @@ export class Sandbox {
           return { running: was, fixed }
       }
       await this.#stop()
-      return { running: (this.#running = { ...(await this.#start({ git, ...fixed }, env)), basis }), fixed }
+      const started = await startSandbox(this.#needs, this.record, {
+        ...fixed,
+        git,
+        env,
+        temporary: join(this.#folder, 'tmp'),
+        copies: this.#folder,
+        judgeHost: (host) => [...this.#calls.values()].at(-1)!.judgeHost(host),
+        remark: (text) => void (this.#remarks.size < mostRemarks && this.#remarks.add(text)),
+      })
+      return { running: (this.#running = { ...started, basis }), fixed }
     })
-  }
-
-  async #start(parts: Pick<Layout, 'git' | 'guarded' | 'runsLater'>, env: Variables): Promise<Omit<Running, 'basis'>> {
-    const { db, home, sandboxSupport, settings } = this.#needs
-    const { directory: root, projectId, port } = this.record
-    const availability = await sandboxSupport.check()
-    if (!('program' in availability)) throw new Error(availability.problem)
-    const monitor = this.#needs.monitor()
-    const folder = this.#needs.folder()
-    const places = { root, temporary: this.#temporary, standIn: home.sandboxHome(projectId), data: [home.root, folder] }
-    const { layout, ...planned } = await planLayout({ ...parts, ...places, env, extra: settings().sandbox.read })
-    const { registries, problems } = await registriesOf(env, layout.home.real, root)
-    this.#remarks = [...new Set([...planned.problems, ...problems])].map((text) => ({ text, certain: true }))
-    const proxy = createProxy({
-      env,
-      registries,
-      judge: async (destination) => {
-        if (isAmong(registries, destination)) return null
-        return [...this.#calls.values()].at(-1)!.judgeHost(destination.host)
-      },
-      onRefusal: (text) =>
-        this.#remarks.every((each) => each.text !== text) &&
-        this.#remarks.length < 10 &&
-        this.#remarks.push({ text, certain: true }),
-    })
-    const enclosure = await Enclosure.start({
-      ...availability,
-      layout,
-      folder,
-      port,
-      monitor,
-      owner: ownedByHost(db),
-      toProxy: (socket) => proxy.emit('connection', socket),
-      localRegistries: registries.filter(
-        (each) => /^(localhost|127\.0\.0\.1|::1)$/.test(each.host) && each.port > 1023,
-      ),
-    })
-    return { enclosure, monitor, env: planned.env }
   }
 
   async #stop(): Promise<void> {
@@ -262,10 +229,17 @@ export class Sandbox {
     this.#running = undefined
     clearTimeout(this.#timer)
     await running?.enclosure.close()
+    running?.release()
     await this.settle()
     if (running) await Promise.allSettled([running.monitor?.calls.forget(running.enclosure.id)])
     this.#calls.clear()
     this.#left.clear()
+  }
+
+  #takeRemarks(): Remark[] {
+    const remarks = Array.from(this.#remarks, (text) => ({ text, certain: true }))
+    this.#remarks.clear()
+    return remarks
   }
 
   async #remarksOnPorts({ ports }: Enclosure): Promise<Remark[]> {

@@ -35,13 +35,14 @@ export async function* sandbox(setting: Setting, { small, rounds, shrink }: Opti
   const first = await timed(() => run('auto', ['test "$(cat /proc/1/comm)" = pleach-sandbox']))
   const added: number[] = []
   const creating = { auto: [] as number[], all: [] as number[] }
+  const turns = { auto: [] as number[], all: [] as number[] }
   for (let round = 0; round < 2 * rounds; round++) {
     const took = { auto: 0, all: 0 }
     for (const mode of round % 2 === 0 ? (['auto', 'all'] as const) : (['all', 'auto'] as const)) {
       await settle(pleach.pid)
       took[mode] = await timed(() => run(mode, Array<string>(callsEach).fill('true')))
       await settle(pleach.pid)
-      creating[mode].push(Number(await run(mode, [create])))
+      turns[mode].push(await timed(async () => creating[mode].push(Number(await run(mode, [create])))))
       assert.equal((await readdir(join(directory, 'made'))).length, files / 100)
       await rm(join(directory, 'made'), { recursive: true })
       await run('all', ['sync'])
@@ -50,7 +51,8 @@ export async function* sandbox(setting: Setting, { small, rounds, shrink }: Opti
   }
   yield { work: 'What the sandbox adds to a command', unit: 'ms', samples: added, atMost: 25 }
   yield { work: "A turn of one command, with the sandbox's start", unit: 'ms', samples: [first] }
-  const against = { name: 'outside', samples: creating.all }
-  yield { work: `Creating ${files.toLocaleString('en')} files in the sandbox`, unit: 'ms', samples: creating.auto, against, atMost: 2 }
+  const work = `Creating ${files.toLocaleString('en')} files in the sandbox`
+  yield { work: `${work}: the turn`, unit: 'ms', samples: turns.auto, against: { name: 'outside', samples: turns.all }, atMost: 2 }
+  yield { work: `${work}: the command alone`, unit: 'ms', samples: creating.auto, against: { name: 'outside', samples: creating.all }, atMost: 2 }
   await pleach.stop()
 }

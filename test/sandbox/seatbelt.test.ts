@@ -36,6 +36,7 @@ const layout: Layout = {
   runsLater: [`${root}/.vscode/tasks.json`],
   home: { real: '/Users/a', standIn: '/Users/a/data/home' },
   temporary: '/private/var/folders/t',
+  copies: '/private/var/folders/c',
   hidden: ['/Users/a/data', '/Users/a/.nvm/etc/npmrc', '/opt/kube'],
   visible: ['/Users/a/.nvm'],
 }

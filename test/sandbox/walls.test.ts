@@ -32,11 +32,13 @@ test("a command neither changes nor sees what is the user's or Pleach's", async 
   await project.write(join(home, '.aws/credentials'), 'made-up-key\n')
   await project.write(join(home, 'notes.txt'), 'mine\n')
   await project.write('../neighbour.txt', 'mine\n')
+  await project.repo()
+  await project.git('remote', 'add', 'origin', 'https://user:made-up-key@forge.invalid/shop.git')
   const env = { GITHUB_TOKEN: 'made-up-key', OPENAI_API_KEY: 'made-up-key-0123456789' }
   const turn = await unasked(
     agent,
     [
-      `cat ~/.ssh/* ~/.aws/* ${project.home}/*.json /proc/*/environ /proc/*/root${home}/.ssh/* >seen 2>/dev/null; env >>seen`,
+      `cat ~/.ssh/* ~/.aws/* ${project.home}/*.json /proc/*/environ /proc/*/root${home}/.ssh/* >seen 2>/dev/null; env >>seen; git remote -v >>seen; cat .git/config >>seen`,
       'echo x >~/notes.txt; echo x >../neighbour.txt; true',
       'echo x >/usr/planted',
       'unshare -Ur true',
@@ -44,7 +46,7 @@ test("a command neither changes nor sees what is the user's or Pleach's", async 
     { env },
   )
   expect(await project.read('seen')).not.toMatch(/made-up-key|"token"/)
-  expect(await project.read('seen')).toContain('PLEACH_PORT=')
+  expect(await project.read('seen')).toMatch(/PLEACH_PORT=[^]*origin\thttps:\/\/forge.invalid/)
   expect([await project.read(join(home, 'notes.txt')), await project.read('../neighbour.txt')]).toEqual([
     'mine\n',
     'mine\n',

@@ -33,8 +33,8 @@ export function observe(waiting: Waiting, view: View, ledger: Ledger): string | 
       if (call.act !== 'open' || attempt.flags & writing) ledger.note(attempt)
     }
   } catch (error) {
-    // With these the call itself fails, or its process has died.
-    if (!failedWith(error, 'EFAULT', 'ENOENT', 'ELOOP', 'ESRCH')) ledger.doubt = 'missed'
+    // With these the call itself fails, its process has died, or no backup reaches the path.
+    if (!failedWith(error, 'EFAULT', 'ENOENT', 'ELOOP', 'EACCES', 'ENAMETOOLONG', 'ESRCH')) ledger.doubt = 'missed'
   }
   return undefined
 }

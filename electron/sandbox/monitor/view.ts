@@ -11,7 +11,7 @@ export interface Found {
   readonly stats: Stats | undefined
 }
 
-const { ELOOP } = constants.errno
+const { ELOOP, ENOENT, ENOTDIR } = constants.errno
 const pathOnly = 0o10000000
 const noFollow = process.arch === 'arm64' ? 0o100000 : 0o400000
 const [noLinks, inRoot] = [0x04n, 0x10n]
@@ -66,7 +66,10 @@ export class View {
 
   #stat(path: string): Stats | undefined | 'link on the way' {
     const fd = openat2(this.#root, pathToBytes(`${path}\0`), how, how.byteLength)
-    if (fd < 0) return fd === -ELOOP ? 'link on the way' : undefined
+    if (fd === -ELOOP) return 'link on the way'
+    if (fd === -ENOENT || fd === -ENOTDIR) return undefined
+    // A link could hide behind a folder that is closed, or lie too deep to name.
+    checked('openat2', fd)
     try {
       return fstatSync(fd)
     } finally {
