@@ -48,7 +48,12 @@ const config: Configuration = {
   // The older AppImage tools need FUSE 2, and always turn Chromium's sandbox off.
   toolsets: { appimage: '1.0.3' },
   // Beside electron-builder's own list, which lacks two of the libraries that Electron links.
-  deb: { fpm: ['git (>= 1:2.38)', 'bubblewrap', 'libasound2t64 | libasound2', 'libgbm1'].flatMap((name) => ['--depends', name]) },
+  deb: {
+    fpm: ['git (>= 1:2.38)', 'bubblewrap', 'libasound2t64 | libasound2', 'libgbm1'].flatMap((name) => [
+      '--depends',
+      name,
+    ]),
+  },
   mac: { target: 'dmg', category: 'public.app-category.developer-tools' },
   win: { target: 'nsis' },
   // The desktop name is how a dock matches the window to its launcher.

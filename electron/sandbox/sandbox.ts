@@ -218,7 +218,7 @@ export class Sandbox {
         temporary: join(this.#folder, 'tmp'),
         copies: this.#folder,
         judgeHost: (host) => [...this.#calls.values()].at(-1)!.judgeHost(host),
-        remark: (text) => void (this.#remarks.size < mostRemarks && this.#remarks.add(text)),
+        remark: (text) => this.#remarks.size < mostRemarks && this.#remarks.add(text),
       })
       return { running: (this.#running = { ...started, basis }), fixed }
     })

@@ -28,14 +28,23 @@ export interface Started {
 }
 
 /** Puts a workspace's sandbox together from the user's settings, and starts it. */
-export async function startSandbox(needs: SandboxNeeds, record: WorkspaceRecord, { env, judgeHost, remark, ...parts }: Start): Promise<Started> {
+export async function startSandbox(
+  needs: SandboxNeeds,
+  record: WorkspaceRecord,
+  { env, judgeHost, remark, ...parts }: Start,
+): Promise<Started> {
   const { db, home, sandboxSupport, settings } = needs
   const { directory: root, projectId, port } = record
   const availability = await sandboxSupport.check()
   if (!('program' in availability)) throw new Error(availability.problem)
   const [monitor, folder] = [needs.monitor(), needs.folder()]
   const places = { root, standIn: home.sandboxHome(projectId), data: [home.root, folder] }
-  const { layout, variables, release, ...planned } = await planLayout({ ...parts, ...places, env, extra: settings().sandbox.read })
+  const { layout, variables, release, ...planned } = await planLayout({
+    ...parts,
+    ...places,
+    env,
+    extra: settings().sandbox.read,
+  })
   try {
     const { registries, problems } = await registriesOf(env, layout.home.real, root)
     for (const problem of [...planned.problems, ...problems]) remark(problem)
@@ -54,7 +63,9 @@ export async function startSandbox(needs: SandboxNeeds, record: WorkspaceRecord,
       owner: ownedByHost(db),
       toProxy: (socket) => proxy.emit('connection', socket),
       // No ordinary user can listen on a lower port.
-      localRegistries: registries.filter((each) => /^(localhost|127\.0\.0\.1|::1)$/.test(each.host) && each.port > 1023),
+      localRegistries: registries.filter(
+        (each) => /^(localhost|127\.0\.0\.1|::1)$/.test(each.host) && each.port > 1023,
+      ),
     })
     return { enclosure, monitor, env: variables, release }
   } catch (error) {

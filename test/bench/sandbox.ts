@@ -21,7 +21,9 @@ export async function* sandbox(setting: Setting, { small, rounds, shrink }: Opti
   const directory = await generateRepository(setting.scratch, small)
   const run = async (approve: ApproveMode, lines: string[]): Promise<string> => {
     const { branch } = await api.sessions.locate({ directory, fresh: true })
-    const steps = lines.map((line) => ['shell', { command: approve === 'all' ? `${unwatched} ${line}` : line }] as const)
+    const steps = lines.map(
+      (line) => ['shell', { command: approve === 'all' ? `${unwatched} ${line}` : line }] as const,
+    )
     const { id } = await finished(api, api.turns.send({ branchId: branch.id, approve, prompt: script(steps) }))
     const calls = (await api.commits.get({ id })).parts.filter((part) => part.type === 'tool')
     assert(calls.length === lines.length && calls.every(({ status }) => status === 'done'), 'A command failed.')
@@ -52,7 +54,19 @@ export async function* sandbox(setting: Setting, { small, rounds, shrink }: Opti
   yield { work: 'What the sandbox adds to a command', unit: 'ms', samples: added, atMost: 25 }
   yield { work: "A turn of one command, with the sandbox's start", unit: 'ms', samples: [first] }
   const work = `Creating ${files.toLocaleString('en')} files in the sandbox`
-  yield { work: `${work}: the turn`, unit: 'ms', samples: turns.auto, against: { name: 'outside', samples: turns.all }, atMost: 2 }
-  yield { work: `${work}: the command alone`, unit: 'ms', samples: creating.auto, against: { name: 'outside', samples: creating.all }, atMost: 2 }
+  yield {
+    work: `${work}: the turn`,
+    unit: 'ms',
+    samples: turns.auto,
+    against: { name: 'outside', samples: turns.all },
+    atMost: 2,
+  }
+  yield {
+    work: `${work}: the command alone`,
+    unit: 'ms',
+    samples: creating.auto,
+    against: { name: 'outside', samples: creating.all },
+    atMost: 2,
+  }
   await pleach.stop()
 }

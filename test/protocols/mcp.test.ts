@@ -79,7 +79,8 @@ test("what a server writes is the turn's, and is reverted", async ({ project }) 
   expect(about.author).toBe('Note Taker')
   await expect.poll(() => isRunning(about.pid)).toBe(false)
 
-  await project.api.operations.revert({ id: turn.id })
+  // No monitor watches a server.
+  await project.api.operations.revert({ id: turn.id, unsure: 'take' })
   expect(await project.exists('note.txt')).toBe(false)
 })
 

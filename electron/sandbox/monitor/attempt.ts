@@ -41,7 +41,8 @@ function textOf(bytes: Buffer): string {
 function absolute(thread: number, folder: number, path: string, known?: Map<number, string>): string {
   if (path.startsWith('/')) return path
   const isOwn = folder === workingFolder
-  const start = (isOwn && known?.get(thread)) || readLink(isOwn ? `/proc/${thread}/cwd` : `/proc/${thread}/fd/${folder}`)
+  const start =
+    (isOwn && known?.get(thread)) || readLink(isOwn ? `/proc/${thread}/cwd` : `/proc/${thread}/fd/${folder}`)
   if (isOwn) known?.set(thread, start)
   // A descriptor may stand for a pipe or a socket.
   const whole = start.startsWith('/') ? start : `/proc/${start}`

@@ -32,7 +32,8 @@ const calls = {
   /** Starts the launcher of observed commands. As their ancestor, this process may read their memory. */
   async listenAt(socket: string): Promise<void> {
     launcher = new Worker(entryPoint('observer'), {
-      workerData: socket, trackUnmanagedFds: false,
+      workerData: socket,
+      trackUnmanagedFds: false,
       resourceLimits: { maxYoungGenerationSizeMb: 2 },
     })
     const [fd] = (await once(launcher, 'message')) as [number]

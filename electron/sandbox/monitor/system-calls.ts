@@ -8,7 +8,8 @@ export type Act =
   | 'rename'
   | 'link'
   | 'chmod'
-  | 'exec' | 'chdir'
+  | 'exec'
+  | 'chdir'
   | 'connect'
   | 'bind'
 
