@@ -2,7 +2,7 @@ import { chmod, rm } from 'node:fs/promises'
 import { delimiter, join } from 'node:path'
 import { script } from '../support/model.ts'
 import { inspectScreen, openProject, send } from '../support/screens.ts'
-import { expect, testInOwnWindow } from '../support/window.ts'
+import { expect, test, testInOwnWindow } from '../support/window.ts'
 
 const shell = (command: string) => ['shell', { command }] as const
 
@@ -56,5 +56,34 @@ testInOwnWindow.runIf(process.platform === 'linux')(
     await keyboard.press('Escape')
     await expect(page.getByRole('button', { name: 'Approvals: Auto' })).toBeVisible()
     await expect(hint).toBeHidden()
+  },
+)
+
+test.runIf(process.platform === 'linux')(
+  'by default commands run unasked, and only what goes beyond the sandbox asks',
+  async ({ desktop }) => {
+    await desktop.write('.gitignore', '.env\n')
+    await desktop.write('.env', 'PAYMENTS_SECRET=made-up-password\n')
+    const page = await openProject(desktop)
+    const outside = ['shell', { command: 'touch ../beside', outside: 'It writes beside the project.' }] as const
+    await send(
+      page,
+      script(shell('cat /proc/1/comm >inside'), shell('curl -fsS https://docs.invalid/'), shell('cat .env'), outside),
+    )
+    const card = page.getByRole('region', { name: 'Approval' })
+    for (const [name, text] of [
+      ['host', /docs\.invalid/],
+      ['secret', /\.env/],
+    ] as const) {
+      await expect(card).toContainText(text)
+      await inspectScreen(desktop, name)
+      await card.getByRole('button', { name: 'Deny' }).click()
+    }
+    expect(await desktop.read('inside')).toBe('pleach-sandbox\n')
+    await expect(card).toContainText('It writes beside the project.')
+    await inspectScreen(desktop, 'outside')
+    await card.getByRole('button', { name: /^Allow/ }).click()
+    await expect.poll(() => desktop.exists('../beside')).toBe(true)
+    await expect(page.getByText('Outside the sandbox')).toBeVisible()
   },
 )
