@@ -48,12 +48,13 @@ export function CheckLink({ compact, ...target }: CheckTarget & { compact?: bool
     <Button
       small={!compact}
       variant="ghost"
-      className={compact ? 'icon' : 'check-link'}
+      className={compact ? 'check-compact' : 'check-link'}
       aria-label={words}
       title={command}
       onClick={() => attempt(showCheck(target))}
     >
-      {status ? <CheckIcon status={status} /> : <FlaskConical />}
+      {(compact || !status) && <FlaskConical />}
+      {status && <CheckIcon status={status} />}
       {!compact && words}
     </Button>
   )

@@ -38,10 +38,10 @@ async function awaitColours(code: Locator): Promise<void> {
   await expect(code.locator('span[style]', { hasText: /return|export/ }).first()).toBeVisible()
 }
 
-async function setCheckCommand(desktop: TestDesktop): Promise<void> {
+async function setCheckCommand(desktop: TestDesktop, checkCommand = 'node check.js'): Promise<void> {
   const api = hostOf(desktop)
   const { project } = await api.projects.open({ directory: desktop.directory })
-  await api.projects.saveSettings({ projectId: project.id, settings: { checkCommand: 'node check.js' } })
+  await api.projects.saveSettings({ projectId: project.id, settings: { checkCommand } })
 }
 
 test('the first screen', async ({ desktop }) => {
@@ -93,7 +93,7 @@ test('a revert, clean and with a conflict', async ({ desktop, model }) => {
 test('sub-agents, the graph, a merge and a review', async ({ desktop, model }) => {
   const page = await openShop(desktop, model)
   const dialog = page.getByRole('dialog')
-  await setCheckCommand(desktop)
+  await setCheckCommand(desktop, 'git diff --check')
   await resize(desktop, 1080, 780)
   await expect(page.getByText('Will conflict with main')).toBeVisible()
   await takePicture(desktop, 'sub-agents')
@@ -121,6 +121,38 @@ test('sub-agents, the graph, a merge and a review', async ({ desktop, model }) =
   await dialog.getByRole('textbox', { name: 'Comment' }).fill('What if the quantity is negative?')
   await awaitColours(dialog.locator('[data-line]'))
   await takePicture(desktop, 'review', dialog)
+})
+
+test('the forecast and bisect', async ({ desktop, model }) => {
+  await desktop.write('cart.js', 'exports.total = (prices) => prices.reduce((sum, price) => sum + price, 0)\n')
+  const check = "for (const name of require('fs').readdirSync('pages')) require(`./pages/${name}`)"
+  await desktop.write(
+    'check.js',
+    `try {\n  ${check}\n} catch (error) {\n  console.log(String(error))\n  process.exit(1)\n}\n`,
+  )
+  await desktop.write('pages/home.js', "require('../cart.js')\n")
+  await desktop.repo()
+  const { page, api, mainId: branchId } = await openScene(desktop)
+  await setCheckCommand(desktop)
+  await resize(desktop, 900, 620)
+  const tasks = { rename: 'Rename total to sum', receipt: 'Add a receipt page' }
+  model.answer(tasks.rename, ['edit', { path: 'cart.js', old: 'total', new: 'sum' }], 'It is `sum` now.')
+  const receipt = { path: 'pages/receipt.js', content: "const cart = require('../cart.js')\ncart.total([1, 2])\n" }
+  model.answer(tasks.receipt, ['write', receipt], 'The receipt shows the total.')
+  for (const [label, prompt] of Object.entries(tasks))
+    await api.turns.wait(await api.turns.spawn({ branchId, label, prompt, approve: 'all' }))
+  await expect(page.getByText('each pass, and fail together')).toHaveCount(2)
+  await takePicture(desktop, 'forecast', page.locator('.sub-agents'))
+
+  await api.operations.merge({ into: branchId, branches: ['receipt'] })
+  model.answer('Add a README', ['write', { path: 'README.md', content: '# Shop\n' }], 'Added.')
+  for (const prompt of [tasks.rename, 'Add a README'])
+    await api.turns.wait(await api.turns.send({ branchId, prompt, approve: 'all' }))
+  await resize(desktop, 900, 440)
+  await page.getByRole('button', { name: 'Run the check' }).click()
+  await page.getByRole('button', { name: 'Which turn broke this?' }).click()
+  await expect(page.getByLabel('Its prompt')).toHaveText(tasks.rename)
+  await takePicture(desktop, 'bisect', page.getByRole('dialog'))
 })
 
 test('Best of N', async ({ desktop, model }) => {
