@@ -25,6 +25,8 @@ export interface WorktreeNeeds {
   /** Aborts when the host leaves. */
   readonly leaving: AbortSignal
   settings(): Settings
+  /** Ends all that runs in a folder, and its sandbox with that one's temporary files. */
+  stopProcessesIn(directory: string): Promise<void>
 }
 
 interface Use {
@@ -68,7 +70,7 @@ export class CheckWorktrees {
   }
 
   async lend<Result>(use: Use, job: (lent: Lent) => Promise<Result>): Promise<Result> {
-    const { agents } = this.#needs
+    const { agents, stopProcessesIn } = this.#needs
     const { supplies, confined, bare, signal, onOutput } = use
     const { projectId } = supplies.parent
     const workspace = (!bare && this.#takeWarm(projectId, confined)) || (await this.#create(projectId))
@@ -84,7 +86,7 @@ export class CheckWorktrees {
         run: (command, subfolder = '') => agents.runCheck({ ...check, command, cwd: join(directory, subfolder) }),
       })
     } finally {
-      await agents.processes.stopIn(directory)
+      await stopProcessesIn(directory)
       if (isSound && !bare) this.#keepWarm(workspace, confined)
       else await this.#remove(workspace)
     }

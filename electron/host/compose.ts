@@ -85,7 +85,7 @@ export function compose(home: Home, db: Db, options: HostOptions) {
   const forecasts = new Forecasts({ ...base, files, onRound: (sessionId): void => outlook.renew(sessionId) })
   const journal = new Journal({ ...base, workspaces, trash, locks })
   const operations = new Operations({ ...base, locks, files, workspaces, maker, journal, forecasts })
-  const checks = new Checks({ ...base, agents, files, workspaces })
+  const checks = new Checks({ ...forWorkspaces, agents, files, workspaces })
   const outlook: Outlook = new Outlook({ ...base, checks, files, locks, operations })
   const approvals = new Approvals(db, sandboxSupport)
   const forTurns = { ...base, agents, sandboxes, locks, files, operations, approvals, forecasts, checks, outlook }
