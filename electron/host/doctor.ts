@@ -38,7 +38,7 @@ export async function examine(context: HostContext, callers: Environment | undef
   const examinations: [string, () => Finding | Promise<Finding>][] = [
     ['runtime', examineRuntime],
     ['git', () => examineGit(home.root)],
-    ['sandbox', async () => examineSandbox(await context.sandboxSupport.check())],
+    ['sandbox', async () => examineSandbox(await context.sandboxSupport.check(), context.sandboxes.unobserved)],
     ['settings', () => (problem ? failed(problem) : ok(settingsFile.path))],
     ['logs', () => ok(home.logs)],
     ['keychain', () => examineKeychain(agents.keys)],
@@ -79,7 +79,11 @@ async function examineGit(folder: string): Promise<Finding> {
   return major > 2 || (major === 2 && minor >= 38) ? ok(found) : failed(`${found} is too old. Install 2.38 or later.`)
 }
 
-function examineSandbox(found: Availability): Finding {
+function examineSandbox(found: Availability, unobserved: string | null): Finding {
+  if (unobserved)
+    return warning(
+      `The monitor cannot start (${unobserved}), so a revert asks about every command's changes. It cannot run under another monitor, such as that of a second Pleach.`,
+    )
   return 'program' in found
     ? ok(found.program)
     : warning(`${found.problem} Without a sandbox, commands ask first unless they only read. ${found.remedy}`)

@@ -1,10 +1,11 @@
-import { existsSync, mkdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
+import { existsSync, lstatSync, mkdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { homedir, tmpdir } from 'node:os'
 import { dirname, join, resolve } from 'node:path'
 import { foldersOf } from '../git/state/read.ts'
 import { entryPoint } from '../system/entry-points.ts'
 import type { Variables } from '../system/environment.ts'
+import { isOutOfReach, unless } from '../system/error-codes.ts'
 import { canonical, isWithin } from '../system/paths.ts'
 import { withoutCredentials } from './credentials.ts'
 import { prepareHome, type PreparedHome } from './home.ts'
@@ -36,6 +37,14 @@ function alternatesOf({ common }: NonNullable<Layout['git']>): string[] {
   const file = join(common, 'objects', 'info', 'alternates')
   const lines = existsSync(file) ? readFileSync(file, 'utf8').split('\n') : []
   return lines.filter((line) => /^[^#]/.test(line)).map((line) => resolve(common, 'objects', line))
+}
+
+/** The files of this machine's services. A read-only mount does not keep a command from connecting to one. */
+function boundSockets(): string[] {
+  const table = process.platform === 'linux' ? readFileSync('/proc/net/unix', 'utf8') : ''
+  return [...new Set(table.match(/(?<= )\/.*$/gm))].filter(
+    (path) => !/^\/(run|tmp|dev)\//.test(path) && unless(isOutOfReach, () => lstatSync(path))?.isSocket(),
+  )
 }
 
 /** What the launcher itself runs from. */
@@ -79,7 +88,11 @@ export async function planLayout({
   if (config) writeFileSync(join(copies, 'config'), config)
   else rmSync(join(copies, 'config'), { force: true })
   const home = await prepareHome({ env, standIn, root, extra })
-  const hidden = await Promise.all([...alwaysHidden, homedir(), tmpdir(), ...data, ...home.hidden].map(canonical))
+  // One in the workspace is left to the monitor, since a mount there could leave a file behind.
+  const sockets = boundSockets().filter((path) => !isWithin(root, path))
+  const hidden = await Promise.all(
+    [...alwaysHidden, homedir(), tmpdir(), ...data, ...home.hidden, ...sockets].map(canonical),
+  )
   const visible = [
     ...(await Promise.all([...ownFiles(), ...(git ? alternatesOf(git) : [])].map(canonical))),
     ...home.visible,

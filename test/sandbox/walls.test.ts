@@ -81,6 +81,7 @@ test('nothing can be planted that would run outside', async ({ project, agent })
     'ln -s "$PWD" /tmp/way; echo x >/tmp/way/.mcp.json',
     'ln -s "$PWD/.mcp.json" /tmp/dangling; echo x >/tmp/dangling',
     'echo x >/proc/self/cwd/.mcp.json',
+    'echo x >/proc/thread-self/../../task/$$/cwd/.mcp.json',
     'exec 5<.; echo x >/dev/fd/5/tools/../.mcp.json',
     'mkdir /tmp/c; ln -s /tmp/c .claude',
     'git init -q inner',

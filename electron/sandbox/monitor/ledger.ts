@@ -51,7 +51,7 @@ export class Ledger {
   }
 
   note({ act, thread, path, stats, target }: Attempt): void {
-    const isMove = act === 'rename' && stats?.isDirectory() === true
+    const isMove = act === 'rename' && [stats, target?.stats].some((each) => each?.isDirectory())
     // The source of a link counts too, since it can be written through its new name.
     this.#touch(path, stats, thread, isMove)
     if (target) this.#touch(target.path, target.stats, thread, isMove)

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from 'node:fs'
+import { readdirSync } from 'node:fs'
 import { constants } from 'node:os'
 import { LRUCache } from 'lru-cache'
 import { isInToolFolder } from '../../snapshots/scanner/rebuildable.ts'
@@ -12,7 +12,7 @@ import { Ledger, type Seen } from './ledger.ts'
 import { Listener, type Answer, type Waiting } from './listener.ts'
 import { systemCalls } from './system-calls.ts'
 import { processesTagged, tagOf } from './tags.ts'
-import { View } from './view.ts'
+import { innerIdsOf, View } from './view.ts'
 
 /** The monitor's side of one sandbox. */
 export class Sandboxed {
@@ -91,7 +91,7 @@ export class Sandboxed {
     const { act } = call
     if (act === 'exec' || act === 'chdir') {
       this.#view.shortcuts.workingFolders.clear()
-      if (act === 'exec' && getsid(thread) === thread) this.pids.set(innerIdOf(thread), thread)
+      if (act === 'exec' && getsid(thread) === thread) this.pids.set(innerIdsOf(thread).process, thread)
       return 'proceed'
     }
     if (act === 'connect' || act === 'bind')
@@ -113,8 +113,4 @@ export class Sandboxed {
     const root = this.#root
     return [path, target?.path ?? ''].some((each) => isWithin(root, each) && !isInToolFolder(each.slice(root.length)))
   }
-}
-
-function innerIdOf(pid: number): number {
-  return Number(/^NSpid:.*\t(\d+)$/m.exec(readFileSync(`/proc/${pid}/status`, 'latin1'))?.[1])
 }

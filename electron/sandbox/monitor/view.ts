@@ -1,4 +1,4 @@
-import { fstatSync, openSync, type Stats } from 'node:fs'
+import { fstatSync, openSync, readFileSync, type Stats } from 'node:fs'
 import { constants } from 'node:os'
 import { posix } from 'node:path'
 import { pathFromBytes, pathToBytes } from '../../snapshots/paths.ts'
@@ -50,18 +50,16 @@ export class View {
     let [at, links] = ['/', 0]
     for (let name; (name = ahead.shift()) !== undefined;) {
       const next = posix.join(at, name)
-      const own = /^\/proc\/(?:self|thread-self)(\/(?:cwd|root|fd\/\d+))?/.exec(next)
-      // What a process calls `self` does not exist for the monitor.
-      const isLink = own ? own[1] !== undefined : (this.#stat(next) as Stats | undefined)?.isSymbolicLink()
+      const isLink = (this.#stat(next) as Stats | undefined)?.isSymbolicLink()
       if (!isLink || (ahead.length === 0 && !follow)) at = next
       else {
         if (++links > mostLinks) checked('open', -ELOOP)
-        const target = own ? readLink(`/proc/${thread}${own[1]}`) : readLink(`.${next}`, this.#root)
+        const target = /^\/proc\/(thread-)?self$/.test(next) ? selfOf(thread, name) : readLink(`.${next}`, this.#root)
         if (target.startsWith('/')) at = '/'
         ahead.unshift(...target.split('/').filter(Boolean))
       }
     }
-    return { path: at, stats: at.startsWith('/proc/') ? undefined : (this.#stat(at) as Stats | undefined) }
+    return { path: at, stats: this.#stat(at) as Stats | undefined }
   }
 
   #stat(path: string): Stats | undefined | 'link on the way' {
@@ -76,6 +74,21 @@ export class View {
       close(fd)
     }
   }
+}
+
+/** A process's and a thread's ids in their own namespace. */
+export function innerIdsOf(thread: number): { process: number; thread: number } {
+  const status = readFileSync(`/proc/${thread}/status`, 'latin1')
+  return {
+    process: Number(/^NStgid:.*\t(\d+)$/m.exec(status)?.[1]),
+    thread: Number(/^NSpid:.*\t(\d+)$/m.exec(status)?.[1]),
+  }
+}
+
+/** Where `/proc/self` or `/proc/thread-self` leads for another thread. */
+function selfOf(thread: number, name: string): string {
+  const ids = innerIdsOf(thread)
+  return name === 'self' ? String(ids.process) : `${ids.process}/task/${ids.thread}`
 }
 
 export function readLink(path: string, folder = here): string {
