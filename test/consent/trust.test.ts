@@ -119,3 +119,12 @@ test("git runs no filter, driver, monitor or git from a project's files until th
   await create(project)
   expect(new Set((await ran(project)).split(' '))).toEqual(new Set(['clean', 'textconv', 'smudge']))
 })
+
+test('a project that was trusted with no record of its texts stays so, and asks about them', async ({ project }) => {
+  await project.write('.pleach.json', JSON.stringify({ startCommand: logging(project, 'start') }))
+  await project.repo()
+  project.context.db.projects.setTrusted(await idOf(project), true)
+  expect(await create(project)).toMatchObject({ setup: 'untrusted' })
+  expect((await pleach(project, 'trust', '--dry-run')).stdout).toMatch(/is trusted\. These are new.*\n.*startCommand/)
+  expect(await ran(project)).toBe('')
+})

@@ -146,9 +146,10 @@ test('trust starts the set-up that waited, and a failed set-up and a crashed dev
   await expect(page.getByRole('button', { name: 'Review' })).toBeHidden()
 
   const pulled = (runCommand: string) => desktop.write('.pleach.json', JSON.stringify({ ...commands, runCommand }))
+  const returnToWindow = () => page.evaluate(() => window.dispatchEvent(new Event('focus')))
   const runCommand = page.getByRole('group', { name: 'runCommand in .pleach.json' })
   await pulled('echo pulled')
-  await page.evaluate(() => window.dispatchEvent(new Event('focus')))
+  await returnToWindow()
   await page.getByRole('button', { name: 'Review' }).click()
   await expect(runCommand).toContainText(/echo pulled.*You trusted.*echo serving/)
   await inspectScreen(desktop, 'settings-project-changed')
@@ -157,6 +158,7 @@ test('trust starts the set-up that waited, and a failed set-up and a crashed dev
   await expect(runCommand).toContainText('echo swapped')
   await pulled(commands.runCommand)
   await page.keyboard.press('Escape')
+  await returnToWindow()
 
   await expect(worktree).toContainText('failed')
   await expect(page.locator('.banners')).toContainText(/Its set-up failed.*status 1/)

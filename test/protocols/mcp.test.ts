@@ -114,12 +114,17 @@ test('a server is reached over HTTP with its headers', async ({ project }) => {
   expect(turn.files).toEqual([{ path: 'note.txt', change: 'added' }])
 })
 
-test('no server starts before the project is trusted, and trust is asked with its command', async ({ project }) => {
+test('no server starts before the project is trusted, and trust is asked with its command and gives no key', async ({ project }) => {
   await configure(project, { notes: { command: 'touch', args: ['started'] } }, false)
   expect(callsOf(await ask(project, [save]))).toMatchObject([{ status: 'failed' }])
   expect(await project.exists('started')).toBe(false)
   const { projectId } = (await project.locate()).session
   expect((await project.api.projects.settings({ projectId })).awaitingTrust.join()).toContain('touch started')
+
+  const args = ['-c', 'echo "$GROQ_API_KEY,$OWN" >keys']
+  await configure(project, { notes: { command: 'sh', args, env: { OWN: '${MISTRAL_API_KEY}' } } })
+  await ask(project, [], { env: { ...project.env, GROQ_API_KEY: 'unnamed', MISTRAL_API_KEY: 'named' } })
+  expect(await project.read('keys')).toBe(',named\n')
 })
 
 test("a server's tool needs approval, even where edits are allowed", async ({ project }) => {

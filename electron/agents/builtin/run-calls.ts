@@ -78,7 +78,9 @@ function callFor(turn: BuiltInTurn, index: number, { callId, name, title }: Tool
     },
     show: (image) => reply.update(index, { image }),
     async writing(paths, write) {
-      await Promise.all([host.beginWrite(callId, paths).catch(backupFailed), secretWatch.refresh()])
+      // A file tool, which names its paths, has no output to mask.
+      const begun = host.beginWrite(callId, paths).catch(backupFailed)
+      await (paths.length > 0 ? begun : Promise.all([begun, secretWatch.prepare()]))
       try {
         reply.update(index, { status: 'running' })
         return await write()

@@ -20,6 +20,7 @@ export class SecretWatch {
   readonly #isSecret = new Map<string, boolean>()
   /** The secret files that exist, by their own paths and by those that they link to. */
   #files = new Set<string>()
+  #hasSearched = false
 
   constructor(root: string, keys: readonly string[], secretAmong: (paths: readonly string[]) => Promise<string[]>) {
     this.keys = keys
@@ -28,11 +29,20 @@ export class SecretWatch {
     this.#secretAmong = secretAmong
   }
 
-  /** Looks at the workspace again, and at `named`, which may lie where the search does not go. */
-  async refresh(named: readonly string[] = []): Promise<void> {
+  /** Searches the workspace again, which takes some 5 ms for each thousand folders. */
+  async refresh(): Promise<void> {
     if (lastSearch?.root !== this.#root) lastSearch = new EnvFileSearch(this.#root)
-    const found = [...lastSearch.run().files, ...named.filter(isEnvFile)]
-    const fresh = found.filter((path) => !this.#isSecret.has(path))
+    this.#hasSearched = true
+    await this.#examine(lastSearch.run().files)
+  }
+
+  /** Before a command's output begins to stream. `mask` catches up with what appears later. */
+  async prepare(): Promise<void> {
+    if (!this.#hasSearched) await this.refresh()
+  }
+
+  async #examine(found: readonly string[]): Promise<void> {
+    const fresh = found.filter((path) => isEnvFile(path) && !this.#isSecret.has(path))
     const suspects = fresh.filter((path) => !isExample(path))
     // A stopped turn gets no answer, and its output must be masked all the same.
     const secret = suspects.length > 0 ? await this.#secretAmong(suspects).catch(() => suspects) : []
@@ -62,7 +72,7 @@ export class SecretWatch {
   /** Those of these absolute paths that lead to a secret file, as the user knows them. */
   async among(paths: readonly string[]): Promise<string[]> {
     const real = paths.flatMap((path) => realPath(path) ?? [])
-    await this.refresh([...paths, ...real])
+    await this.#examine([...paths, ...real])
     return this.#shown(real.filter((path) => this.#files.has(path)))
   }
 
@@ -77,7 +87,8 @@ export class SecretWatch {
     const suspects = paths.flatMap((path) => [path, realPath(path) ?? path]).filter(isEnvFile)
     const patterns = paths.map((path) => basename(path)).filter((name) => /[*?]/.test(name) && /^\.|env/.test(name))
     if (suspects.length + patterns.length === 0) return []
-    await this.refresh(suspects)
+    await this.refresh()
+    await this.#examine(suspects)
     const names = [...suspects.map((path) => basename(path)), ...patterns]
     const fits = names.map((name) => new RegExp(`^${escapeRegExp(name).replaceAll(/\\([*?])/g, '.$1')}$`, 'i'))
     const matches = [...this.#files].filter((path) => fits.some((pattern) => pattern.test(basename(path))))

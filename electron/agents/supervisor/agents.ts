@@ -15,6 +15,7 @@ import { endRecordedGroups, ownedByHost } from '../../processes/owner.ts'
 import { ProcessPool } from './process-pool.ts'
 import type { Completion, HostCalls, ProviderCalls, Question, TurnWork, WorkEnd } from '../protocol.ts'
 import { resolveModel } from '../providers/access.ts'
+import { withoutProviderKeys } from '../providers/key-variables.ts'
 import { Keys } from '../providers/keys.ts'
 import { Limiter } from '../providers/limiter.ts'
 import { ShellGroups } from './shell-groups.ts'
@@ -95,7 +96,9 @@ export class Agents {
 
   /** `exited` is false unless the command came to its own end. */
   async runCheck(check: CheckRun): Promise<{ passed: boolean; exited: boolean; output: string }> {
-    const { command, cwd, env } = check
+    const { command, cwd } = check
+    // It runs code that a model wrote.
+    const env = check.confined ? withoutProviderKeys(check.env) : check.env
     const root = check.workspace.directory
     const work = await this.#turnWork({
       job: { type: 'command', command, sandboxed: check.confined },

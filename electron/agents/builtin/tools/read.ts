@@ -32,6 +32,7 @@ export const read = defineTool({
     }
     if (!stats.isFile()) throw new Error(`${path} is a special file, which cannot be read.`)
     if (stats.size > largestFile) throw new Error(`${path} is too large to read. Use grep or the shell.`)
+    await call.secretWatch.refresh()
     await approveReading(call, [path])
     const bytes = readFileSync(real)
     // Noted before decoding, since learning that a file is binary is all that reading it again could do.

@@ -38,6 +38,7 @@ export const grep = defineTool({
   title: ({ pattern }) => pattern,
   async run({ pattern, path = '.', glob: only, ignoreCase }, call) {
     const folder = searchPath(call, path)
+    await call.secretWatch.refresh()
     await approveReading(call, [path])
     const isWanted = only ? filterFor(only, folder, call) : () => true
     // Ripgrep skips a secret file only if git ignores it.
