@@ -32,6 +32,8 @@ export function bundleOptions(scripts: Readonly<Record<string, string>>): Rolldo
     // Bundles load several times faster than trees of modules, so only packages that hold binaries stay outside.
     external: ['better-sqlite3', '@lydell/node-pty', '@napi-rs/keyring', '@vscode/ripgrep', 'koffi'],
     plugins: [grammar, lazyBuiltIns],
+    // The grammar's runtime has an `eval` for a feature that this grammar does not use.
+    checks: { eval: false },
     output: {
       entryFileNames: '[name].js',
       chunkFileNames: '[name]-[hash].js',

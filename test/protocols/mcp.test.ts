@@ -114,7 +114,9 @@ test('a server is reached over HTTP with its headers', async ({ project }) => {
   expect(turn.files).toEqual([{ path: 'note.txt', change: 'added' }])
 })
 
-test('no server starts before the project is trusted, and trust is asked with its command and gives no key', async ({ project }) => {
+test('no server starts before the project is trusted, and trust is asked with its command and gives no key', async ({
+  project,
+}) => {
   await configure(project, { notes: { command: 'touch', args: ['started'] } }, false)
   expect(callsOf(await ask(project, [save]))).toMatchObject([{ status: 'failed' }])
   expect(await project.exists('started')).toBe(false)

@@ -47,39 +47,44 @@ async function putBubblewrap(project: TestProject, folder: string, line: string)
   return path
 }
 
-onLinux('without a sandbox a command asks, all say why, and a mend needs no restart', async ({ project }) => {
-  const model = await startScriptedModel()
-  onTestFinished(() => model.close())
-  Object.assign(project.env, model.env)
-  const broken = await putBubblewrap(project, 'host-bin', 'echo "bwrap: it is broken" >&2; exit 1')
-  project.env.PATH = join(project.root, 'host-bin') + delimiter + project.env.PATH
-  await project.restart()
-  const why = expect.stringContaining('it is broken')
+onLinux(
+  'without a sandbox a command that writes asks, all say why, and a mend needs no restart',
+  async ({ project }) => {
+    const model = await startScriptedModel()
+    onTestFinished(() => model.close())
+    Object.assign(project.env, model.env)
+    const broken = await putBubblewrap(project, 'host-bin', 'echo "bwrap: it is broken" >&2; exit 1')
+    project.env.PATH = join(project.root, 'host-bin') + delimiter + project.env.PATH
+    await project.restart()
+    const why = expect.stringContaining('it is broken')
 
-  expect(await pleachJson(project, 'doctor')).toMatchObject({
-    exitCode: 0,
-    value: expect.arrayContaining([{ name: 'sandbox', status: 'warning', text: why }]),
-  })
-  const touch = script(['shell', { command: 'touch made' }])
-  expect((await pleachJson(project, 'run', touch)).value).toMatchObject({ status: 'failed', error: why, files: [] })
+    expect(await pleachJson(project, 'doctor')).toMatchObject({
+      exitCode: 0,
+      value: expect.arrayContaining([{ name: 'sandbox', status: 'warning', text: why }]),
+    })
+    const reading = await project.run(script(['shell', { command: 'ls -a' }]), { approve: undefined, unattended: true })
+    expect(reading.status).toBe('done')
+    const touch = script(['shell', { command: 'touch made' }])
+    expect((await pleachJson(project, 'run', touch)).value).toMatchObject({ status: 'failed', error: why, files: [] })
 
-  const turn = project.run(touch, { approve: undefined })
-  const approvals = async () => (await project.api.inbox.list()).flatMap((item) => item.approval ?? [])
-  await vi.waitFor(async () => expect(await approvals()).toMatchObject([{ noSandbox: { problem: why } }]), 30_000)
-  await project.api.inbox.answer({ id: (await approvals())[0]!.id, decision: 'deny', reason: 'Name it kept.' })
-  expect((await turn).files).toEqual([])
-  expect(JSON.stringify(model.requests.at(-1))).toContain('Name it kept.')
+    const turn = project.run(touch, { approve: undefined })
+    const approvals = async () => (await project.api.inbox.list()).flatMap((item) => item.approval ?? [])
+    await vi.waitFor(async () => expect(await approvals()).toMatchObject([{ noSandbox: { problem: why } }]), 30_000)
+    await project.api.inbox.answer({ id: (await approvals())[0]!.id, decision: 'deny', reason: 'Name it kept.' })
+    expect((await turn).files).toEqual([])
+    expect(JSON.stringify(model.requests.at(-1))).toContain('Name it kept.')
 
-  await rm(broken)
-  expect(await project.api.host.sandbox()).toEqual({ noSandbox: null })
+    await rm(broken)
+    expect(await project.api.host.sandbox()).toEqual({ noSandbox: null })
 
-  // A start that failed counts for a while, although the probe passes.
-  project.context.sandboxSupport.failed('The monitor did not start.')
-  expect(await project.api.host.sandbox()).toMatchObject({ noSandbox: { problem: 'The monitor did not start.' } })
-  vi.setSystemTime(Date.now() + 61_000)
-  onTestFinished(() => void vi.useRealTimers())
-  expect(await project.api.host.sandbox()).toEqual({ noSandbox: null })
-})
+    // A start that failed counts for a while, although the probe passes.
+    project.context.sandboxSupport.failed('The monitor did not start.')
+    expect(await project.api.host.sandbox()).toMatchObject({ noSandbox: { problem: 'The monitor did not start.' } })
+    vi.setSystemTime(Date.now() + 61_000)
+    onTestFinished(() => void vi.useRealTimers())
+    expect(await project.api.host.sandbox()).toEqual({ noSandbox: null })
+  },
+)
 
 onLinux("no bubblewrap of a project's is ever run", async ({ project }) => {
   const mark = `: > "${join(project.root, 'ran')}"`
