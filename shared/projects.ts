@@ -41,6 +41,17 @@ export const WorktreeProgress = z.object({
 })
 export type WorktreeProgress = z.infer<typeof WorktreeProgress>
 
+/** An install that a change of lock files calls for. */
+export const InstallOffer = z.object({
+  lockFiles: z.array(z.string()),
+  command: z.string(),
+  failure: z.string().nullable().describe('How the last try failed'),
+})
+export type InstallOffer = z.infer<typeof InstallOffer>
+
+export const ProjectCommands = z.object({ startCommand: z.string(), runCommand: z.string(), checkCommand: z.string() })
+export type ProjectCommands = z.infer<typeof ProjectCommands>
+
 export const ProjectSettings = z.object({
   startCommand: z.string().default(''),
   runCommand: z.string().default(''),

@@ -66,6 +66,7 @@ export const Settings = z.strictObject({
       trashGigabytes: amount.default(10),
       spares: z.int().nonnegative().default(2),
       spareGigabytes: amount.default(2),
+      dependencyGigabytes: amount.default(20),
       stepsPerTurn: count.default(200),
       dollarsPerSession: amount.nullable().default(null),
       checks: count.default(2),

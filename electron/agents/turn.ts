@@ -1,6 +1,6 @@
 import type { AgentInfo } from '../../shared/contract/agents.ts'
 import type { ContextMessage, Image, Part, Usage } from '../../shared/messages.ts'
-import type { NamedText } from '../../shared/projects.ts'
+import type { InstallOffer, NamedText, ProjectCommands, Workspace } from '../../shared/projects.ts'
 import type { Route } from '../processes/route.ts'
 import type { Command } from '../processes/shell.ts'
 
@@ -62,7 +62,19 @@ export interface AcpJob {
 
 export type Job = CommandJob | ModelJob | AcpJob
 
+/** What a model is told of its workspace. */
+export interface Surroundings extends Pick<Workspace, 'kind' | 'branch'> {
+  readonly ports: readonly [first: number, last: number]
+  /** Those in force, or else those that the project's files suggest. */
+  readonly commands: ProjectCommands
+  /** The folders of dependencies that it was given. */
+  readonly copies: readonly string[]
+  readonly install: InstallOffer | null
+  readonly warnings: string | null
+}
+
 export interface TurnRequest {
+  readonly surroundings?: Surroundings
   readonly job: Job
   /** The same for every turn of one branch, so that what the agent has read outlives a turn. */
   readonly conversationId: string

@@ -39,9 +39,9 @@ export async function suppliesFor(
   const parent = db.workspaces.get(from.workspaceId)
   const { repository, commit } = await startingPoint(db, home.worktrees(projectId), { projectId, from })
   const { id, uncaptured } = await storeCheckedFiles(await files.store(branch), version.snapshot)
-  const { source, paths } = await findIncluded(db, { projectId, repository }, parent.directory)
+  const { source, paths, ignored } = await findIncluded(db, { projectId, repository }, parent.directory)
   const replaced = new Set(brought.map(({ path }) => path))
-  const included = { source, paths: [...paths, ...uncaptured].filter((path) => !replaced.has(path)) }
+  const included = { source, ignored, paths: [...paths, ...uncaptured].filter((path) => !replaced.has(path)) }
   const { startCommand } = (await readCommands(db, projectId)).inForce
 
   const digest = createHash('sha256').update(JSON.stringify([startCommand, brought]))

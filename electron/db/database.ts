@@ -2,6 +2,7 @@ import type { ReviewDraft } from '../../shared/review-drafts.ts'
 import { Branches } from './branches.ts'
 import { CheckRows } from './checks.ts'
 import { Commits } from './commits.ts'
+import type { CopyRecord, LockNotes } from './dependencies.ts'
 import { Drafts } from './drafts.ts'
 import { FileWrites } from './file-writes.ts'
 import { GitRecords } from './git-changes.ts'
@@ -30,6 +31,8 @@ function tablesOf(sql: Sql) {
     trustedTexts: new TrustedTexts(sql),
     workspaces: new WorkspaceRows(sql),
     saves: new Saves(sql, 'saves', 'saved worktree'),
+    copies: new Table<CopyRecord>(sql, 'dependency_copies', 'copy of dependencies'),
+    lockNotes: new Table<LockNotes>(sql, 'lock_notes', 'note on lock files'),
     sessions: new Sessions(sql, 'sessions', 'session'),
     branches: new Branches(sql, 'branches', 'branch'),
     commits: new Commits(sql, 'commits', 'context commit'),

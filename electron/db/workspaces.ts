@@ -19,6 +19,8 @@ export interface Origin {
   readonly base?: string
   /** Checks run in it, and no list or event shows it. */
   readonly hidden?: true
+  /** The workspace that it branched off. */
+  readonly parentId?: string
 }
 
 type Row = Omit<WorkspaceRecord, 'runCommandActive' | 'runCommandFailed'> & { readonly run: number }
@@ -67,8 +69,8 @@ export class WorkspaceRows extends Queries {
   }
 
   /** The start of a port range that no workspace has: `preferred`, if that is free. */
-  freePort(preferred = firstPort): number {
-    const taken = new Set([...this.list(), ...this.hidden()].map(({ port }) => port))
+  freePort(preferred = firstPort, busy: readonly number[] = []): number {
+    const taken = new Set([...busy, ...[...this.list(), ...this.hidden()].map(({ port }) => port)])
     let port = taken.has(preferred) ? firstPort : preferred
     while (taken.has(port)) port += portsEach
     return port

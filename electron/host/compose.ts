@@ -24,6 +24,7 @@ import { Approvals } from '../turns/approvals.ts'
 import { Turns } from '../turns/turns.ts'
 import { WorktreeMaker } from '../workspaces/create/maker.ts'
 import { Spares } from '../workspaces/create/spares.ts'
+import { Dependencies } from '../workspaces/dependencies/dependencies.ts'
 import { Trash } from '../workspaces/save/trash.ts'
 import { Servers } from '../workspaces/servers.ts'
 import { Workspaces } from '../workspaces/workspaces.ts'
@@ -75,7 +76,8 @@ export function compose(home: Home, db: Db, options: HostOptions) {
   const agents = new Agents({ ...base, sandboxes })
   const stopProcessesIn = (folder: string): Promise<void> =>
     agents.processes.stopIn(folder).then(() => sandboxes.closeIn(folder))
-  const forWorkspaces = { ...base, snapshots, sandboxes, stopProcessesIn }
+  const dependencies = new Dependencies(base)
+  const forWorkspaces = { ...base, snapshots, sandboxes, dependencies, stopProcessesIn }
   const workspaces = new Workspaces(forWorkspaces)
   const trash = new Trash(forWorkspaces)
   const spares = new Spares(forWorkspaces)
@@ -83,7 +85,7 @@ export function compose(home: Home, db: Db, options: HostOptions) {
   const locks = new BranchLocks(db)
   const files = new BranchFiles(db, workspaces, snapshots)
   const forecasts = new Forecasts({ ...base, files, onRound: (sessionId): void => outlook.renew(sessionId) })
-  const journal = new Journal({ ...base, workspaces, trash, locks })
+  const journal = new Journal({ ...base, workspaces, dependencies, trash, locks })
   const operations = new Operations({ ...base, locks, files, workspaces, maker, journal, forecasts })
   const checks = new Checks({ ...forWorkspaces, agents, files, workspaces })
   const outlook: Outlook = new Outlook({ ...base, checks, files, locks, operations })
@@ -93,5 +95,5 @@ export function compose(home: Home, db: Db, options: HostOptions) {
   announceChanges(db, events, approvals)
   const servers = new Servers(db, workspaces, agents.processes)
   const ofHost = { servers, settingsFile, lifetime, log, options }
-  return { ...forTurns, ...ofHost, snapshots, workspaces, trash, spares, maker, journal, turns }
+  return { ...forTurns, ...ofHost, snapshots, workspaces, trash, spares, dependencies, maker, journal, turns }
 }

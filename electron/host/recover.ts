@@ -26,4 +26,5 @@ export async function recover(context: HostContext): Promise<void> {
     if (titled && !defaults && db.branches.get(mainBranchId).headId) db.sessions.update(id, { defaults: { approve } })
   heartbeat.start(() => turns.count > 0, background, leaving)
   background('Emptying old trash', trash.emptyOld())
+  background('Clearing away dependencies', context.dependencies.shelf.sweep())
 }

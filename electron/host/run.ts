@@ -64,7 +64,8 @@ export async function runHost(home: Home, db: Db, options: HostOptions): Promise
 async function shutDown(context: HostContext): Promise<void> {
   const steps: Record<string, () => unknown> = {
     'Stopping turns': () => context.locks.stopAll(),
-    'Closing workspaces': () => Promise.all([context.workspaces.close(), context.spares.close()]),
+    'Closing workspaces': () =>
+      Promise.all([context.workspaces.close(), context.spares.close(), context.dependencies.close()]),
     'Ending agents': () => context.agents.close(),
     'Closing sandboxes': () => context.sandboxes.close(),
     // Whatever outlasts this is cut off as by a crash, which the next start recovers from.

@@ -13,6 +13,7 @@ import { newId } from '../system/ids.ts'
 import { Locks } from '../system/locks.ts'
 import { present } from '../system/present.ts'
 import type { WorktreeMaker } from '../workspaces/create/maker.ts'
+import { installOffer, noteLocks } from '../workspaces/dependencies/lock-notes.ts'
 import { canRestore } from '../workspaces/save/restore.ts'
 import { whenSetUp } from '../workspaces/setup/setup.ts'
 import type { Workspace } from '../workspaces/workspace.ts'
@@ -102,12 +103,14 @@ export class Operations {
         type: 'add',
         operation: operationFor(db, planned.commit, options.askedFrom ?? workspace.id),
       }
+      const paths = planned.effect.changes.map(({ path }) => path)
+      const changesLocks = noteLocks(db, workspace.record, paths)
       await journal.carryOut({ id, projectId, title, effects: [planned.effect], log }, { lease })
       forecasts.follow(planned.commit)
-      return {
-        commit: planned.commit,
-        outcome: appliedOutcome(db, { ...planned.outcome, stops }, id, move?.operationId ?? id),
-      }
+      const outcome = appliedOutcome(db, { ...planned.outcome, stops }, id, move?.operationId ?? id)
+      const offer = changesLocks && installOffer(db, workspace.record)
+      const advice = offer ? ` To install what ${offer.lockFiles.join(' and ')} now lists: ${offer.command}` : ''
+      return { commit: planned.commit, outcome: { ...outcome, text: outcome.text + advice } }
     })
   }
 

@@ -9,6 +9,7 @@ import { folderBytes } from '../system/folders.ts'
 import type { Home } from '../system/home.ts'
 import { present } from '../system/present.ts'
 import type { Spares } from '../workspaces/create/spares.ts'
+import type { Dependencies } from '../workspaces/dependencies/dependencies.ts'
 import type { Trash } from '../workspaces/save/trash.ts'
 import type { Workspaces } from '../workspaces/workspaces.ts'
 import { cleanStore, dayMs } from './clean-store.ts'
@@ -34,6 +35,7 @@ export interface StorageNeeds {
   readonly snapshots: Snapshots
   readonly workspaces: Workspaces
   readonly trash: Trash
+  readonly dependencies: Dependencies
   /** Aborts when the host leaves. */
   readonly leaving: AbortSignal
   settings(): Settings
@@ -54,12 +56,13 @@ export function projectsWithBackups(db: Db, home: Home): NamedProject[] {
 }
 
 export async function storageUsage(
-  { db, home, snapshots, trash }: StorageNeeds,
+  { db, home, snapshots, trash, dependencies }: StorageNeeds,
   spares: Spares,
 ): Promise<{
   projects: { projectId: string; name: string; bytes: number }[]
   trashBytes: number
   spareBytes: number
+  dependencyBytes: number
   sandboxBytes: number
 }> {
   const projects = []
@@ -70,6 +73,7 @@ export async function storageUsage(
     projects,
     trashBytes: await trash.bytes(),
     spareBytes: await spares.bytes(),
+    dependencyBytes: dependencies.shelf.bytes(),
     sandboxBytes: await folderBytes(home.sandboxHomes),
   }
 }
@@ -93,10 +97,17 @@ export function scheduleCleanUp(needs: StorageNeeds, background: Background, isB
  * when it is cancelled stays done.
  */
 export async function cleanUp(needs: StorageNeeds, cancel?: AbortSignal, warmSince = Infinity): Promise<Cleaned> {
-  const { db, home, events, trash, leaving } = needs
+  const { db, home, events, trash, dependencies, leaving } = needs
   const signal = AbortSignal.any(present(leaving, cancel))
   const steps: [text: string, run: () => Promise<Cleaned>][] = [
-    ['Emptying old trash', async () => ({ expired: 0, freedBytes: await trash.emptyOld(signal), notes: [] })],
+    [
+      'Emptying old trash',
+      async () => ({
+        expired: 0,
+        freedBytes: (await trash.emptyOld(signal)) + (await dependencies.shelf.sweep()),
+        notes: [],
+      }),
+    ],
   ]
   if (existsSync(home.sandboxHomes)) {
     const empty = async (): Promise<Cleaned> => ({

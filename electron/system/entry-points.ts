@@ -4,6 +4,7 @@ import { fileURLToPath } from 'node:url'
 export const entryPoints = {
   agent: 'agents/child/main.ts',
   scanner: 'snapshots/scanner/main.ts',
+  copier: 'workspaces/dependencies/copier/main.ts',
   spawner: 'git/spawner/main.ts',
   monitor: 'sandbox/monitor/main.ts',
   observer: 'sandbox/launcher/observer.ts',

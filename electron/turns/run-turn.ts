@@ -23,6 +23,7 @@ import type { Message } from './message.ts'
 import type { TurnNeeds, Uses } from './needs.ts'
 import { ReplyStream } from './reply-stream.ts'
 import { titleOf } from './runner.ts'
+import { surroundingsOf } from './surroundings.ts'
 import { Watches } from './watches.ts'
 
 type RunNeeds = Omit<TurnNeeds, 'files' | 'checks' | 'outlook' | 'environment' | 'leaving'>
@@ -58,18 +59,19 @@ export async function runTurn(
   try {
     stop.signal.throwIfAborted()
     const workspace = await operations.ensureWorkspace(held, { env: runner.env, signal: stop.signal })
-    const { directory: root, port } = workspace.record
+    const { directory: root } = workspace.record
     const cwd = await workingFolder(db, root, opened, input.subfolder)
     const commit = settleIn(db, opened, workspace.record, message)
     backup = new TurnBackup(db, commit, workspace, await workspace.tracker(), () => locks.stop(held.branchId))
     git = new GitRecord(needs, workspace, commit.id)
     const job = jobFor(db, settings(), commit, message)
-    const env = { ...runner.env, ...git.env, PLEACH_PORT: String(port), PLEACH_TURN: message.id }
+    const surroundings = job.type === 'model' ? await surroundingsOf(db, workspace.record) : undefined
+    const env = { ...workspace.variables(runner.env), ...git.env, PLEACH_TURN: message.id }
     const signal = AbortSignal.any([stop.signal, over.signal])
     watches = new Watches(needs, { commit, message, workspace, env, signal })
     const host = hostFor(needs, order, { commit, reply, backup, git, watches, signal }, { root, cwd, env })
     stop.signal.throwIfAborted()
-    end = await agents.runTurn({ job, conversationId: held.branchId, root, cwd, env }, host, stop.signal)
+    end = await agents.runTurn({ job, conversationId: held.branchId, root, cwd, env, surroundings }, host, stop.signal)
   } catch (error) {
     end = stop.signal.aborted ? { type: 'interrupted' } : { type: 'failed', message: messageOf(error) }
   }

@@ -6,6 +6,7 @@ import type { Background } from '../system/background.ts'
 import type { Environment } from '../system/environment.ts'
 import type { Events } from '../system/events.ts'
 import type { Home } from '../system/home.ts'
+import type { Dependencies } from './dependencies/dependencies.ts'
 
 /** What workspaces, their maker, the spares and the trash use of the host. */
 export interface WorkspaceNeeds {
@@ -13,6 +14,7 @@ export interface WorkspaceNeeds {
   readonly home: Home
   readonly snapshots: Snapshots
   readonly sandboxes: Sandboxes
+  readonly dependencies: Dependencies
   readonly events: Events
   readonly environment: Environment
   readonly background: Background

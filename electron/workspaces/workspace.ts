@@ -12,11 +12,15 @@ import type { Sandbox } from '../sandbox/sandbox.ts'
 import type { Store } from '../snapshots/store.ts'
 import type { Tracker } from '../snapshots/tracker.ts'
 import { unlessAborted } from '../system/abort.ts'
+import type { Variables } from '../system/environment.ts'
 import { Locks } from '../system/locks.ts'
 import type { Terminal } from '../terminals/terminal.ts'
+import type { Supplying } from './dependencies/dependencies.ts'
+import { variablesIn } from './dependencies/variables.ts'
 import type { WorkspaceNeeds } from './needs.ts'
 import { Services } from './services.ts'
-import { Tasks } from './tasks.ts'
+import { claimFreePorts } from './setup/ports.ts'
+import { type Task, Tasks } from './tasks.ts'
 
 /** The right to write in a workspace. One exists at a time; a function that takes one needs it held. */
 export interface Lease {
@@ -44,6 +48,7 @@ export class Workspace {
   readonly #locks = new Locks()
   readonly #git = new GitStateCache()
   #stopWriter: (() => Promise<unknown>) | undefined
+  #ports: Promise<void> | undefined
   #verified: Promise<unknown> = Promise.resolve()
 
   constructor(needs: WorkspaceNeeds, id: string) {
@@ -83,8 +88,32 @@ export class Workspace {
 
   /** How a command or a terminal starts here. */
   launchWith(env: Launch['env']): Omit<Launch, 'command'> {
-    const { directory, port } = this.record
-    return { cwd: directory, env: { ...env, PLEACH_PORT: String(port) }, owner: ownedByHost(this.#needs.db) }
+    return { cwd: this.record.directory, env: this.variables(env), owner: ownedByHost(this.#needs.db) }
+  }
+
+  /** A caller's variables, as all that runs here gets them: with its port, its own code and its own dependencies. */
+  variables(env: Launch['env']): Variables {
+    return variablesIn(this.#needs.db, this.record, env)
+  }
+
+  /** Makes sure that its ports are free. It looks once, since later it could not tell its own servers from others. */
+  claimPorts({ again = false } = {}): Promise<void> {
+    if (again) this.#ports = undefined
+    return (this.#ports ??= claimFreePorts(this.#needs.db, this.id).catch((error: unknown) => {
+      this.#ports = undefined
+      throw error
+    }))
+  }
+
+  /** Copies the dependencies that it lacks from a parent. Answers with warnings. */
+  copyDependencies(from: Supplying, task: Task): Promise<string[]> {
+    return this.#needs.dependencies.supply(this.record, from, task)
+  }
+
+  /** Makes its dependencies equal `parent`'s again. Only for a worktree in which nobody works: it overwrites them. */
+  refreshDependencies(parent: Workspace, env: Variables, signal?: AbortSignal): Promise<string[]> {
+    const from = { parent: parent.record.directory, env, replaces: true }
+    return this.tasks.run('setup', signal, (task) => this.copyDependencies(from, task))
   }
 
   /** Records how its creation or reset ended, and tells those who wait for that. */
@@ -211,6 +240,7 @@ export class Workspace {
     )
     const { status, setup } = this.record
     if (status !== 'ready' || setup === 'running') await unlessAborted(this.services.ended('setup'), signal)
+    await this.claimPorts()
     return this.record
   }
 

@@ -2,6 +2,7 @@ import { useEffect, type ReactNode } from 'react'
 import { api } from '../host/api.ts'
 import { onOutsideChanges } from '../host/outside-changes.ts'
 import { MissingFolder } from '../projects/MissingFolder.tsx'
+import { ProposedCommands } from '../projects/ProposedCommands.tsx'
 import { useProject } from '../state/projects.ts'
 import { useSettings } from '../state/settings.ts'
 import { Button } from '../ui/Button.tsx'
@@ -38,6 +39,7 @@ export function Banners({ projectId, workspaceId }: { projectId: string; workspa
             : 'This project’s files name commands that run only once you trust it.'}
         </Notice>
       )}
+      {value && <ProposedCommands projectId={projectId} known={value} />}
       <WorkspaceBanner workspaceId={workspaceId} />
     </div>
   )

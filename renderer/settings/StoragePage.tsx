@@ -35,6 +35,12 @@ const table: LimitTable = {
       wholeFrom: 0,
     },
     { path: ['limits', 'spareGigabytes'], label: 'Size of the spares', unit: 'GB' },
+    {
+      path: ['limits', 'dependencyGigabytes'],
+      label: 'Size of copied dependencies',
+      hint: 'A worktree that would go over it gets no copy.',
+      unit: 'GB',
+    },
   ],
 }
 
@@ -66,7 +72,7 @@ function CleanUpControl(): ReactNode {
 }
 
 export function StoragePage({ settings }: { settings: Settings }): ReactNode {
-  const { storeGigabytes, trashGigabytes, spareGigabytes } = settings.limits
+  const { storeGigabytes, trashGigabytes, spareGigabytes, dependencyGigabytes } = settings.limits
   // Turns and removals go on while the page is open.
   const usage = useLoad('usage', () => api.storage.usage(), ['operations.changed'])
   const { reload } = usage
@@ -75,13 +81,14 @@ export function StoragePage({ settings }: { settings: Settings }): ReactNode {
     <>
       <Section title="In use" aside={<CleanUpControl />}>
         <Loaded load={usage}>
-          {({ projects, trashBytes, spareBytes, sandboxBytes }) => (
+          {({ projects, trashBytes, spareBytes, dependencyBytes, sandboxBytes }) => (
             <>
               {projects.map(({ projectId, name, bytes }) => (
                 <Usage key={projectId} label={`Backups of ${name}`} bytes={bytes} gigabytes={storeGigabytes} />
               ))}
               <Usage label="Trash" bytes={trashBytes} gigabytes={trashGigabytes} />
               <Usage label="Spares" bytes={spareBytes} gigabytes={spareGigabytes} />
+              <Usage label="Copied dependencies" bytes={dependencyBytes} gigabytes={dependencyGigabytes} />
               <Row label="Sandbox caches">
                 <span className="settings-usage muted small">
                   {sandboxBytes > 0 ? formatBytes(sandboxBytes) : 'Empty'}

@@ -4,6 +4,7 @@ import { useProgress, useProjects, useWorkspace } from '../state/projects.ts'
 import { useSession } from '../state/session.ts'
 import { Button } from '../ui/Button.tsx'
 import { Notice } from '../ui/marks.tsx'
+import { InstallNotice } from './InstallNotice.tsx'
 import { ProgressNotice } from './ProgressNotice.tsx'
 
 /** What the open session's workspace is busy with, or what is wrong with it. */
@@ -38,11 +39,18 @@ export function WorkspaceBanner({ workspaceId }: { workspaceId: string }): React
   const lines = message?.split('\n') ?? []
   // Warnings from its creation come before the outcome of its set-up.
   const cause = lines.find((line) => line.startsWith('Its set-up')) ?? lines[0]
+  const uncopied = lines.find((line) => line.includes(' was not copied: '))
   return (
     <>
       {(status === 'failed' || setup === 'failed' || setup === 'stopped') && (
         <Notice tone={setup === 'stopped' ? 'warning' : 'danger'} action={showLog}>
           {cause ?? 'This worktree’s set-up did not end.'}
+        </Notice>
+      )}
+      {status === 'ready' && <InstallNotice workspaceId={workspaceId} showLog={showLog} />}
+      {uncopied && setup !== 'failed' && (
+        <Notice tone="warning" action={showLog}>
+          {uncopied}
         </Notice>
       )}
       {runCommandFailed && (

@@ -49,6 +49,7 @@ export const storage = {
       projects: z.array(z.object({ projectId: z.string(), name: z.string(), bytes: z.number() })),
       trashBytes: z.number(),
       spareBytes: z.number(),
+      dependencyBytes: z.number().describe("The worktrees' copies of dependencies, and their spares"),
       sandboxBytes: z.number(),
     }),
   ),

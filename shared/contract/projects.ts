@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { Project, ProjectSettings, Workspace, WorktreeProgress } from '../projects.ts'
+import { Project, ProjectCommands, ProjectSettings, Workspace, WorktreeProgress } from '../projects.ts'
 import { call, done, nothing, ofProject } from './call.ts'
 
 export const Opened = z.object({
@@ -59,5 +59,6 @@ export const projects = {
     }),
   ),
   saveSettings: call("Replace a project's settings", ofProject.extend({ settings: ProjectSettings }), done),
+  proposeCommands: call("The commands that a project's own files suggest; empty for none", ofProject, ProjectCommands),
   refs: call('The branches and tags that a worktree can start from', ofProject, z.array(z.string())),
 }

@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import { FileChange } from '../files.ts'
-import { Workspace } from '../projects.ts'
+import { InstallOffer, Workspace } from '../projects.ts'
 import { call, callerEnvironment, done, ofProject, ofWorkspace } from './call.ts'
 
 const target = z.object({
@@ -51,6 +51,13 @@ export const worktrees = {
     ofWorkspace.extend({ startCommand: z.string().optional().describe("Replaces the worktree's own start command") }),
     done,
   ),
+  installOffer: call('The install that changed lock files call for, if any', ofWorkspace, InstallOffer.nullable()),
+  install: call(
+    'Start the install that is on offer; its output goes to the set-up log',
+    ofWorkspace.extend({ command: z.string().describe('As it was offered'), env: callerEnvironment }),
+    done,
+  ),
+  declineInstall: call('Withdraw the offer to install', ofWorkspace, done),
   startRun: call("Start the project's run command in a workspace", ofWorkspace, done),
   stopRun: call('Stop the run command', ofWorkspace, done),
   log: call(

@@ -145,14 +145,14 @@ test('a failing checkout hook and large files without git-lfs are warnings', asy
 })
 
 test('only the ignored files that are listed come along, .env* by default', async ({ project }) => {
-  await project.write('.gitignore', '.env*\nnode_modules/\nlocal/\n*.key\n')
+  await project.write('.gitignore', '.env*\nbuilt/\nlocal/\n*.key\n')
   await project.write('api/a.txt', 'a\n')
   await project.repo()
   const files = [
     '.env',
     'api/.env.local',
     'only/.env',
-    'node_modules/x/.env',
+    'built/x/.env',
     'local/in/wanted.json',
     'local/other.json',
     'a.key',

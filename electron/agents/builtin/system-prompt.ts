@@ -1,15 +1,17 @@
 import { readFileSync, statSync } from 'node:fs'
 import { dirname, join } from 'node:path'
+import { compact } from 'es-toolkit'
 import { isWithin } from '../../system/paths.ts'
 import type { Turn } from '../protocol.ts'
 import { maskSecrets } from '../secrets.ts'
-import type { ModelJob } from '../turn.ts'
+import type { ModelJob, Surroundings } from '../turn.ts'
 import { shellProgram } from '../../processes/shell.ts'
 import { decode } from '../../system/encoding.ts'
 import { realPathOf, workspacePath } from './tools/paths.ts'
 import { aboutSandbox } from './tools/sandbox-notes.ts'
 
 const longestInstructions = 40_000
+const mostCopiesNamed = 10
 
 const conduct = `You are the coding agent in Pleach, working on the user's project through tools.
 
@@ -22,15 +24,45 @@ const conduct = `You are the coding agent in Pleach, working on the user's proje
 - End with a short account of what you did, in Markdown.`
 
 /** The same for every step and turn of a day, so that providers can cache it. */
-export async function systemPrompt({ root, cwd, secrets, secretWatch, job }: Turn<ModelJob>): Promise<string> {
+export async function systemPrompt({
+  root,
+  cwd,
+  surroundings,
+  secrets,
+  secretWatch,
+  job,
+}: Turn<ModelJob>): Promise<string> {
   const date = new Date().toISOString().slice(0, 10)
   const place = `Workspace: ${root}\nWorking folder: ${cwd}\nSystem: ${process.platform}, ${shellProgram}\nDate: ${date}`
   const guides = foldersDownTo(root, cwd).flatMap((folder) => instructionsIn(folder, root))
   if (guides.length > 0) await secretWatch.refresh()
   return maskSecrets(
-    [conduct, ...(job.hasSandbox ? [aboutSandbox] : []), place, ...guides].join('\n\n'),
+    [
+      conduct,
+      ...(job.hasSandbox ? [aboutSandbox] : []),
+      place,
+      ...(surroundings ? [describe(surroundings)] : []),
+      ...guides,
+    ].join('\n\n'),
     secrets,
   ).toWellFormed()
+}
+
+function describe({ kind, branch, ports, commands, copies, install, warnings }: Surroundings): string {
+  const on = branch ? `, on the git branch ${branch}` : ''
+  const named = copies.slice(0, mostCopiesNamed).join(', ') + (copies.length > mostCopiesNamed ? ' and more' : '')
+  return compact([
+    kind === 'local'
+      ? `This is the project's own checkout${on}. The user may be working in it too.`
+      : `This is a worktree${on}. Stay in it: the project's checkout and its other worktrees are not yours to change.`,
+    named && `It has its own copy of ${named}, so there is no need to install first.`,
+    install && `${install.lockFiles.join(' and ')} changed after the last install. To catch up: ${install.command}`,
+    commands.startCommand && `Set-up command: ${commands.startCommand}`,
+    commands.runCommand && `Run command: ${commands.runCommand}`,
+    commands.checkCommand && `Check command: ${commands.checkCommand}`,
+    `Ports ${ports[0]} to ${ports[1]} are this workspace's, and $PLEACH_PORT is the first. Start servers on those only.`,
+    warnings && `Warnings about this workspace:\n${warnings}`,
+  ]).join('\n')
 }
 
 function foldersDownTo(root: string, folder: string): string[] {

@@ -36,6 +36,8 @@ CREATE INDEX checks_by_project ON checks (project_id, id, status);
 CREATE TABLE trusted_texts (
   project_id TEXT NOT NULL REFERENCES projects (id) ON DELETE CASCADE, name TEXT NOT NULL, text TEXT NOT NULL,
   UNIQUE (project_id, name, text)) STRICT;
+CREATE TABLE dependency_copies (id TEXT PRIMARY KEY, data TEXT NOT NULL) STRICT;
+CREATE TABLE lock_notes (id TEXT PRIMARY KEY REFERENCES workspaces, data TEXT NOT NULL) STRICT;
 -- Git's HEAD when the files were so; null without git.
 ALTER TABLE versions ADD COLUMN head TEXT;
 ALTER TABLE workspaces RENAME COLUMN kind TO old_kind;

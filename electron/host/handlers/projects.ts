@@ -10,6 +10,7 @@ import { createSample } from '../../workspaces/projects/sample.ts'
 import { createScratch } from '../../workspaces/projects/scratch.ts'
 import { readCommands } from '../../workspaces/projects/settings.ts'
 import { syncWithGit } from '../../workspaces/projects/sync.ts'
+import { proposeCommands } from '../../workspaces/setup/propose.ts'
 import { retrySetup } from '../../workspaces/setup/setup.ts'
 import { handle } from '../implementer.ts'
 import { showWaiting, trustProject, waitingForTrust } from '../trust.ts'
@@ -65,6 +66,7 @@ export const projects = handle('projects', {
     db.projects.saveSettings(projectId, settings)
     approvals.allowMoot()
   },
+  proposeCommands: ({ db }, { projectId }) => proposeCommands(db.projects.get(projectId).directory),
   refs({ db }, { projectId }) {
     const repository = db.projects.repositoryOf(projectId)
     return repository ? listRefs(repository) : []

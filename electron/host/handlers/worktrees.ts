@@ -1,6 +1,8 @@
 import { removeOrReset } from '../../operations/kinds/worktree.ts'
+import { installOffer } from '../../workspaces/dependencies/lock-notes.ts'
 import { syncWithGit } from '../../workspaces/projects/sync.ts'
 import { inspectWorktree } from '../../workspaces/save/inspect.ts'
+import { startInstall } from '../../workspaces/setup/install.ts'
 import { startRun } from '../../workspaces/setup/run-command.ts'
 import { expectSetUp, retrySetup, whenSetUp } from '../../workspaces/setup/setup.ts'
 import { handle } from '../implementer.ts'
@@ -24,6 +26,10 @@ export const worktrees = handle('worktrees', {
   cancel: ({ workspaces }, { workspaceId }) => workspaces.get(workspaceId).tasks.cancel(),
   retrySetup: async ({ db, workspaces, environment }, { workspaceId, startCommand }) =>
     retrySetup(db, workspaces.get(workspaceId), await environment(), startCommand),
+  installOffer: ({ db }, { workspaceId }) => installOffer(db, db.workspaces.get(workspaceId)),
+  install: async ({ db, workspaces, environment }, { workspaceId, command, env }) =>
+    startInstall(db, workspaces.get(workspaceId), command, await environment(env)),
+  declineInstall: ({ db }, { workspaceId }) => db.lockNotes.delete(db.workspaces.get(workspaceId).id),
   startRun: async ({ db, workspaces, environment }, { workspaceId }) =>
     startRun(db, workspaces.get(workspaceId), await environment()),
   stopRun: ({ workspaces }, { workspaceId }) => workspaces.get(workspaceId).services.stop('run'),

@@ -5,6 +5,7 @@ import type { BranchLocks } from '../../graph/branch-locks.ts'
 import type { Background } from '../../system/background.ts'
 import type { Environment, Variables } from '../../system/environment.ts'
 import type { Home } from '../../system/home.ts'
+import type { Dependencies } from '../../workspaces/dependencies/dependencies.ts'
 import type { Trash } from '../../workspaces/save/trash.ts'
 import type { Lease } from '../../workspaces/workspace.ts'
 import type { Workspaces } from '../../workspaces/workspaces.ts'
@@ -14,6 +15,7 @@ export interface EffectNeeds {
   readonly home: Home
   readonly workspaces: Workspaces
   readonly trash: Trash
+  readonly dependencies: Dependencies
   readonly locks: BranchLocks
   readonly environment: Environment
   readonly background: Background

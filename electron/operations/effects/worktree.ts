@@ -14,7 +14,7 @@ import { prepareReset, resetSaved } from '../../workspaces/save/reset.ts'
 import { cannotRestore, canRestore, isFolderTaken, restoreSaved } from '../../workspaces/save/restore.ts'
 import { saveFirst } from '../../workspaces/save/save-first.ts'
 import { forgetSave, saveWorktree } from '../../workspaces/save/save.ts'
-import { startSetup } from '../../workspaces/setup/setup.ts'
+import { replenish, startSetup } from '../../workspaces/setup/setup.ts'
 import type { Task } from '../../workspaces/tasks.ts'
 import type { Lease, Workspace } from '../../workspaces/workspace.ts'
 import { crashPoint } from './crash-point.ts'
@@ -96,6 +96,7 @@ function remove(needs: EffectNeeds, workspace: Workspace, { effect, signal, note
         }
       })
       crashPoint('journaled')
+      await needs.dependencies.takeBack(workspace.record)
       await removeSaved(trash, lease, save).finally(() => {
         if (workspace.record.status !== 'removed') db.saves.update(save.id, { spent: true })
       })
@@ -119,7 +120,10 @@ async function reset(needs: EffectNeeds, workspace: Workspace, step: WorktreeSte
         tell(db, workspace, `${news} What earlier turns changed is gone, unless that commit has it.`)
       })
       crashPoint('journaled')
+      await needs.dependencies.takeBack(workspace.record)
       await resetSaved(needs, lease, save, { commit, env })
+      // Its files are the base's now, whatever it branched off.
+      workspace.updateOrigin({ parentId: undefined })
       crashPoint('written')
       startSetup(db, workspace, env)
     },
@@ -211,6 +215,7 @@ function restore(needs: EffectNeeds, workspace: Workspace, step: WorktreeStep): 
         const news = 'The user undid or redid a reset of this worktree'
         tell(db, workspace, `${news}, so its files and its HEAD are as they were before that.`)
       })
+      if (replaced) await needs.dependencies.takeBack(workspace.record)
       await refill()
       return false
     }
@@ -221,5 +226,6 @@ function restore(needs: EffectNeeds, workspace: Workspace, step: WorktreeStep): 
     // A save that did not come back whole may hold the only copy of something.
     if (!hadLaterWork && !workspace.record.message && !(await trash.hasLateArrivals(save)))
       await forgetSave(needs, workspace, save)
+    await replenish(db, workspace, env)
   })
 }

@@ -42,6 +42,7 @@ export async function fillWorktree(
   const { directory } = workspace.record
   const { signal } = task
   task.step('Checking out files')
+  await workspace.claimPorts()
   await aloneIn(repository, () => shareKeys(repository, directory))
   const isDone =
     (await spares.take(workspace.record, repository, commit)) === commit &&
@@ -56,7 +57,11 @@ export async function fillWorktree(
   warnings.push(await runCheckoutHook(directory, commit, env, signal))
   task.step('Copying files')
   if (from) await checkout(await workspace.tracker(), from.snapshot)
-  await copyIncluded(await unlessAborted(filling.included, signal), directory, signal)
+  const included = await unlessAborted(filling.included, signal)
+  warnings.push(
+    ...(await workspace.copyDependencies({ parent: included.source, ignored: included.ignored, env }, task)),
+  )
+  await copyIncluded(included, directory, signal)
   signal.throwIfAborted()
   return warnings.filter((warning) => warning !== null)
 }

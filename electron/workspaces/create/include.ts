@@ -14,9 +14,11 @@ import { statsOf } from '../../system/stats.ts'
 export interface Included {
   readonly source: string
   readonly paths: readonly string[]
+  /** All that git ignores there. */
+  readonly ignored: readonly string[]
 }
 
-// A folder called .env is usually a Python environment, which does not survive a copy.
+// A folder called .env is usually a Python environment, which needs more than a plain copy.
 const defaultPatterns = '.env*\n!.env*/'
 
 /** The ignored files of `source` (by default the project's checkout) that `.worktreeinclude` lists. */
@@ -27,7 +29,7 @@ export async function findIncluded(
 ): Promise<Included> {
   const paths: string[] = []
   // A bare repository has no files of its own.
-  if (source === db.projects.repositoryOf(projectId) || !existsSync(source)) return { source, paths }
+  if (source === db.projects.repositoryOf(projectId) || !existsSync(source)) return { source, paths, ignored: [] }
   const list = join(source, '.worktreeinclude')
   const patterns = existsSync(list) ? await readPatterns(list) : defaultPatterns
   const wanted = ignore({ ignorecase: false }).add(patterns)
@@ -44,8 +46,9 @@ export async function findIncluded(
       await visit(path + entry.name + (entry.isDirectory() ? '/' : ''))
     }
   }
-  for (const path of await listIgnored(source, repository)) await visit(path)
-  return { source, paths }
+  const ignored = await listIgnored(source, repository)
+  for (const path of ignored) await visit(path)
+  return { source, paths, ignored }
 }
 
 async function readPatterns(path: string): Promise<string> {
@@ -55,7 +58,7 @@ async function readPatterns(path: string): Promise<string> {
 }
 
 /** Ignored files, and ignored folders with a closing slash. A folder without git is read through `standIn`. */
-async function listIgnored(folder: string, standIn: string): Promise<string[]> {
+export async function listIgnored(folder: string, standIn: string): Promise<string[]> {
   const env = existsSync(join(folder, '.git'))
     ? {}
     : { GIT_DIR: standIn, GIT_WORK_TREE: folder, GIT_INDEX_FILE: join(standIn, `no-index-${newId()}`) }

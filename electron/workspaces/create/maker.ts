@@ -9,6 +9,7 @@ import type { Variables } from '../../system/environment.ts'
 import { deleteFolder } from '../../system/folders.ts'
 import { aloneIn } from '../../system/locks.ts'
 import type { WorkspaceNeeds } from '../needs.ts'
+import { needlessInstall } from '../setup/install.ts'
 import { runStartCommands } from '../setup/setup.ts'
 import type { Workspace } from '../workspace.ts'
 import type { Workspaces } from '../workspaces.ts'
@@ -42,7 +43,7 @@ export class WorktreeMaker {
 
   /** Answers once git has registered the worktree. `worktree.ready` or `worktree.failed` follows. */
   async create(request: WorktreeRequest): Promise<Workspace> {
-    const { db, home, workspaces, spares, environment } = this.#needs
+    const { db, home, workspaces, spares, dependencies, environment } = this.#needs
     const { projectId, from } = request
     const parent = home.worktrees(projectId)
     const { repository, commit, base } = await startingPoint(db, parent, request)
@@ -63,7 +64,7 @@ export class WorktreeMaker {
       const { name, directory, branch } = await pickName(repository, parent, request)
       const gone = db.workspaces.at(directory)
       if (gone) db.workspaces.update(gone.id, { status: 'removed' })
-      const origin = { repository, branch, startCommand: request.startCommand ?? '', base }
+      const origin = { repository, branch, startCommand: request.startCommand ?? '', base, parentId: from?.workspaceId }
       const record = { projectId, kind: 'worktree', name, directory, branch, status: 'creating' } as const
       const workspace = workspaces.get(db.workspaces.add(record, origin).id)
       vouchFor(directory)
@@ -76,11 +77,13 @@ export class WorktreeMaker {
       }
       workspace.services.start('setup', `Creating the worktree ${name}`, async (signal) => {
         if (!(await this.#fillOrFail(workspace, filling, signal))) return
-        if (!request.skipsStart) await runStartCommands(db, workspace, env, signal)
+        const needless = needlessInstall(db, workspace, (await included).source)
+        if (!request.skipsStart) await runStartCommands(db, workspace, env, signal, needless)
         if (signal.aborted) return
         // Scanned ahead, so that its first turn or its removal need not wait.
         await workspace.tracker()
         spares.stock(projectId)
+        dependencies.stock(workspace.id)
       })
       return workspace
     })

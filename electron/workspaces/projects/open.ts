@@ -37,7 +37,9 @@ export async function openDirectory(db: Db, workspaces: Workspaces, named: strin
   const location = await locate(directory)
   // A home folder kept in git for its dotfiles does not make one project of everything in it.
   const inGit = location && !(location.root && (await isTooWide(location.root)))
-  const workspace = inGit ? await workspaceInGit(db, workspaces, location) : workspaceInFolder(db, directory)
+  const { id } = inGit ? await workspaceInGit(db, workspaces, location) : workspaceInFolder(db, directory)
+  await workspaces.get(id).claimPorts()
+  const workspace = db.workspaces.get(id)
 
   db.projects.setOpen(workspace.projectId, true)
   const subfolder = isWithin(workspace.directory, directory) ? relative(workspace.directory, directory) : ''

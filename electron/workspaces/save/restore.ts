@@ -60,6 +60,7 @@ export async function restoreSaved(
   if (status === 'removed') workspace.update({ status: 'creating', port: db.workspaces.freePort(port) })
   if (workspace.origin) vouchFor(directory)
   try {
+    await workspace.claimPorts({ again: true })
     await trash.settled()
     if (from === 'begin') {
       await (replaced ? clear(trash, lease, save, replaced, env) : register(workspace, save))

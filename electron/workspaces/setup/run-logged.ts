@@ -15,6 +15,7 @@ export async function runLogged(
   { command, env, signal }: { command: string; env: Variables; signal: AbortSignal },
 ): Promise<string | null> {
   if (signal.aborted) return 'was stopped'
+  await workspace.claimPorts()
   workspace.appendToLog(source, `$ ${command}\n`)
   const onOutput = (text: string): void => workspace.appendToLog(source, text)
   const { status, how } = await runCommand({ ...workspace.launchWith(env), command, signal, onOutput })

@@ -10,7 +10,13 @@ import { requireReady, runLogged } from './run-logged.ts'
 const outcomeNote = /^Its set-up (failed|was stopped)/m
 
 /** Runs the project's start command, then the worktree's own. The outcome is in the workspace's `setup`. */
-export function runStartCommands(db: Db, workspace: Workspace, env: Variables, signal: AbortSignal): Promise<void> {
+export function runStartCommands(
+  db: Db,
+  workspace: Workspace,
+  env: Variables,
+  signal: AbortSignal,
+  needless?: string,
+): Promise<void> {
   // Warnings from its creation stay; an earlier attempt's outcome goes.
   const warnings = workspace.record.message?.split(outcomeNote)[0]?.trim() || null
   const record = (setup: WorkspaceRecord['setup'], note?: string): void =>
@@ -25,6 +31,10 @@ export function runStartCommands(db: Db, workspace: Workspace, env: Variables, s
       if (withheld.startCommand)
         workspace.appendToLog('setup', `Not run until you trust it: ${withheld.startCommand}\n`)
       for (const command of commands) {
+        if (command === needless) {
+          workspace.appendToLog('setup', `Not run, since the copied dependencies are up to date: ${command}\n`)
+          continue
+        }
         task.step(`Running ${command}`)
         record('running')
         const failure = await runLogged(workspace, 'setup', { command, env, signal: task.signal })
@@ -39,11 +49,30 @@ export function runStartCommands(db: Db, workspace: Workspace, env: Variables, s
   })
 }
 
-/** Runs the start commands in the background, unless they are running already. */
-export function startSetup(db: Db, workspace: Workspace, env: Variables): void {
-  workspace.services.start('setup', `Setting up ${workspace.record.name}`, (signal) =>
-    runStartCommands(db, workspace, env, signal),
+/** Gives a worktree that Pleach made the dependencies that it lacks, as after a reset. What goes wrong joins its message. */
+export async function replenish(db: Db, workspace: Workspace, env: Variables, signal?: AbortSignal): Promise<void> {
+  const { origin, record } = workspace
+  if (!origin || record.status !== 'ready') return
+  const earlier = origin.parentId ? db.workspaces.get(origin.parentId) : null
+  const parent = (earlier?.status === 'ready' ? earlier : db.projects.get(record.projectId)).directory
+  const warnings = await workspace.tasks.run('setup', signal, (task) =>
+    workspace.copyDependencies({ parent, env }, task).catch((error: unknown) => {
+      const cause = task.signal.aborted ? 'that was cancelled. Retry its set-up.' : messageOf(error)
+      return [`A dependency was not copied: ${cause}`]
+    }),
   )
+  const others = workspace.record.message?.split('\n').filter((line) => !line.includes(' was not copied: ')) ?? []
+  workspace.update({ message: [...warnings, ...others].join('\n') || null })
+}
+
+/** Copies missing dependencies and runs the start commands, in the background, unless that is under way already. */
+export function startSetup(db: Db, workspace: Workspace, env: Variables): void {
+  workspace.services.start('setup', `Setting up ${workspace.record.name}`, async (signal) => {
+    // From here on, turns wait for it.
+    workspace.update({ setup: 'running' })
+    await replenish(db, workspace, env, signal)
+    await runStartCommands(db, workspace, env, signal)
+  })
 }
 
 export async function retrySetup(db: Db, workspace: Workspace, env: Variables, startCommand?: string): Promise<void> {

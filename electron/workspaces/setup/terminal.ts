@@ -8,6 +8,7 @@ import type { Workspace } from '../workspace.ts'
 export async function openTerminal(workspace: Workspace, env: Variables, size: Size): Promise<Terminal> {
   // Loaded on demand, which keeps it out of the host's start-up.
   const { Terminal } = await import('../../terminals/terminal.ts')
+  await workspace.claimPorts()
   if (workspace.terminal?.running) {
     workspace.terminal.resize(size)
     return workspace.terminal
