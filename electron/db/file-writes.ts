@@ -3,7 +3,7 @@ import { ofProject, Queries } from './table.ts'
 
 /** One write of one file, by a tool call or an operation. A null blob is no file. */
 export interface FileWrite extends Pick<CommitRecord, 'kind' | 'branchId' | 'workspaceId' | 'createdAt'> {
-  /** Rises with each write. A commit's sequence does not say that, since turns overlap. */
+  /** Rises with each call or operation, whose writes share it. A commit's sequence does not, since turns overlap. */
   readonly order: number
   readonly path: string
   readonly before: string | null
@@ -18,10 +18,12 @@ export interface FileWrite extends Pick<CommitRecord, 'kind' | 'branchId' | 'wor
 export class FileWrites extends Queries {
   /** Oldest first. */
   of(projectId: string, path: string): FileWrite[] {
-    const query = `SELECT file_writes.id AS "order", before, after, commit_id AS commitId, entry, sequence,
+    const query = `SELECT
+        (SELECT min(id) FROM file_writes WHERE commit_id = own.commit_id AND entry = own.entry) AS "order",
+        before, after, commit_id AS commitId, entry, sequence,
         data ->> 'kind' AS kind, data ->> 'branchId' AS branchId, data ->> 'workspaceId' AS workspaceId,
         data ->> 'createdAt' AS createdAt
-      FROM file_writes CROSS JOIN commits ON commits.id = commit_id
+      FROM file_writes AS own CROSS JOIN commits ON commits.id = commit_id
       WHERE path = ? AND ${ofProject} AND NOT data ->> 'expired' ORDER BY 1`
     const rows = this.sql.all<Omit<FileWrite, 'path'>>(query, JSON.stringify(path), projectId)
     return rows.map((row) => ({ ...row, path }))

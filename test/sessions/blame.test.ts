@@ -94,8 +94,8 @@ test('a line keeps its turn through renames, merges, forks and sessions', async 
   const { branch } = await project.locate({ fresh: true })
   const at = { branchId: branch.id }
   expect(await authors(project, 'c.txt', turns, at)).toBe('one:base three:moved nine:sub')
-  for (const line of ['touch x', 'touch y', 'sed -i "s/$/\\r/" c.txt']) await project.exec(line, at)
-  expect(await authors(project, 'c.txt', turns, at)).toBe('one:base three:moved nine:sub')
+  for (const line of ['touch x', 'touch y', 'sed -i "s/$/\\r/" c.txt', 'mv c.txt d.txt']) await project.exec(line, at)
+  expect(await authors(project, 'd.txt', turns, at)).toBe('one:base three:moved nine:sub')
 
   const { projectId, files } = await api.review.diff({ scope: { type: 'commit', id: moved.id } })
   const blob = files.find(({ path }) => path === 'a.txt')!.before!.blob!
