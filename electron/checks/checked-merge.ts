@@ -1,11 +1,12 @@
-import { excerptOf, type CheckResult, type CheckState } from '../../shared/checks.ts'
+import { excerptOf, type CheckState } from '../../shared/checks.ts'
 import type { MergeInput, MergeOutcome } from '../../shared/contract/operations.ts'
 import type { BranchLocks, HeldBranch } from '../graph/branch-locks.ts'
 import { merge, sourcesOf } from '../operations/kinds/merge.ts'
-import { failsAlike } from './alike.ts'
-import type { Ask, Checks, Held } from './checks.ts'
+import { present } from '../system/present.ts'
+import type { Checks } from './checks.ts'
 import { chooseCommand, projectCheck, untrustedCheck } from './command.ts'
-import { mergedSubject, trialMerge, type Subject, type SubjectNeeds } from './subject.ts'
+import { judgeMerge, type Verdict } from './judge-merge.ts'
+import { mergedSubject, trialMerge, type SubjectNeeds } from './subject.ts'
 
 type MergeNeeds = SubjectNeeds & { readonly checks: Checks; readonly locks: BranchLocks }
 
@@ -24,55 +25,46 @@ class FilesChanged extends Error {}
 /** Merges, if the project's check allows it. What is written is what was checked. */
 export async function checkedMerge(needs: MergeNeeds, input: MergeInput, manner: Manner): Promise<MergeOutcome> {
   const { db, checks, files, locks } = needs
-  const { signal, unasked } = manner
+  const { held, signal, unasked = false } = manner
   const into = db.branches.get(input.into)
   const projectId = db.sessions.projectIdOf(into)
-  const preview = (): Promise<MergeOutcome> => merge(needs, { ...input, dryRun: true }, { signal })
-  const refuse = async (why: string, check?: CheckState): Promise<MergeOutcome> => {
-    return { ...(await preview()), status: 'check-failed', text: why, check }
-  }
-  const { command, withheld } = unasked
+  const { command, withheld = '' } = unasked
     ? await projectCheck(db, projectId)
-    : { command: await chooseCommand(db, projectId), withheld: undefined }
+    : { command: await chooseCommand(db, projectId) }
   if (!command && !withheld) return merge(needs, input, manner)
 
+  const preview = (): Promise<MergeOutcome> => merge(needs, { ...input, dryRun: true }, { signal })
+  const refuse = async (text: string, check?: CheckState): Promise<MergeOutcome> => {
+    return { ...(await preview()), status: 'check-failed', text, check }
+  }
   // What would be refused after the check is refused before it.
-  const busy = [...sourcesOf(db, input), ...(manner.held ? [] : [into])]
+  const busy = [...sourcesOf(db, input), ...(held ? [] : [into])]
   for (const { id } of input.dryRun ? [] : busy) await locks.requireIdle(id, input.stopRunning)
   const shown = input.plan === undefined ? null : await preview()
   if (shown?.status === 'stale') return shown
+
   for (let round = 0; round < mostRounds; round++) {
     const { merged, target, writes } = await trialMerge(needs, input, signal)
-    let check: CheckResult | undefined
-    let checkedId: string | undefined
-    let note = ''
+    let verdict: Verdict | undefined
     if (merged && (writes || !unasked)) {
-      if (!command) return refuse(`Nothing was written. ${untrustedCheck(withheld ?? '').message}`)
-      const ask = { command, env: input.env, signal }
-      const run = (subject: Subject): Promise<CheckResult | Held> =>
-        checks[unasked ? 'runUnasked' : 'run'](subject, ask)
-      const result = await run(merged)
-      if (result.status === 'held') return refuse(notRun(result), result)
-      const before = result.passed || !result.conclusive ? null : await run(target)
-      const isAlike = before?.status === 'failed' && failsAlike(before, result)
-      if (!result.passed && !(isAlike && unasked))
-        return refuse(whyNot(ask, into.label, result, before, isAlike), result)
-      note = result.passed ? ' The check passes.' : ` The check fails, just as it did on ${into.label} before.`
-      check = result
-      checkedId = result.id
+      if (!command) return refuse(`Nothing was written. ${untrustedCheck(withheld).message}`)
+      verdict = await whileHolding(needs, manner, (stopped) =>
+        judgeMerge(checks, { merged, target, unasked }, { command, env: input.env, signal: stopped }),
+      )
+      if (!verdict.allows) return refuse(verdict.text, verdict.check)
     }
     try {
       const outcome = await merge(needs, input, {
         ...manner,
         // The files may have changed during the check. From here on the workspace is held.
         async confirm(before, changes) {
-          if (!checkedId && changes.length === 0) return
+          if (!verdict && changes.length === 0) return
           const subject = await mergedSubject(await files.store(into), [into], before, changes)
-          if (!command || (await checks.idOf(subject, command)) !== checkedId) throw new FilesChanged()
+          if (!command || (await checks.idOf(subject, command)) !== verdict?.check.id) throw new FilesChanged()
         },
       })
-      const isDone = outcome.status === 'applied' || outcome.status === 'preview'
-      return isDone ? { ...outcome, text: outcome.text + note, check } : outcome
+      if (!verdict || (outcome.status !== 'applied' && outcome.status !== 'preview')) return outcome
+      return { ...outcome, text: `${outcome.text} ${verdict.text}`, check: verdict.check }
     } catch (error) {
       if (!(error instanceof FilesChanged)) throw error
     }
@@ -80,23 +72,24 @@ export async function checkedMerge(needs: MergeNeeds, input: MergeInput, manner:
   return refuse(`The files changed during each of ${mostRounds} checks, so nothing was written. Merge once they rest.`)
 }
 
-function notRun({ output }: Held): string {
-  return `The check did not run, so nothing was written. ${output} The user can check and merge it in the graph, or with \`pleach merge --check\`.`
-}
-
-function whyNot(
-  { command }: Ask,
-  target: string,
-  result: CheckResult,
-  before: CheckState | null,
-  isAlike: boolean,
-): string {
-  const check = `\`${command.line}\``
-  if (!result.conclusive) return `${check} came to no result on the merged files, so nothing was written.`
-  const failure = `The merged files fail ${check}, so nothing was written.`
-  if (before?.status === 'passed') return `${failure} Without the merge, ${target} passes.`
-  if (before?.status !== 'failed') return failure
-  return `${failure} Without the merge, ${target} fails too, ${isAlike ? 'in the same way' : 'but not in the same way'}.`
+/** A check is too long to wait for. So a branch that is held for one says why, and its Stop ends the wait. */
+async function whileHolding<Result>(
+  { db, locks }: MergeNeeds,
+  { held, signal }: Manner,
+  job: (stopped?: AbortSignal) => Promise<Result>,
+): Promise<Result> {
+  if (!held) return job(signal)
+  const stop = new AbortController()
+  db.branches.update(held.branchId, { statusText: 'Checking the merged files' })
+  const checking = job(AbortSignal.any(present(signal, stop.signal))).finally(() => {
+    leave()
+    db.branches.update(held.branchId, { statusText: null })
+  })
+  const leave = locks.occupy(held.branchId, async () => {
+    stop.abort()
+    await Promise.allSettled([checking])
+  })
+  return checking
 }
 
 /** For those who get only a text. */

@@ -31,10 +31,14 @@ interface Errand {
 /** Null for an errand that may go on, but not begin. */
 type Work = ((ask: Pick<Ask, 'env' | 'signal' | 'inBackground'>, errand: Errand) => Promise<unknown>) | null
 
+function isFinished(branch: BranchRecord): boolean {
+  return isOpen(branch) && ['done', 'idle'].includes(branch.status) && branch.files.length > 0
+}
+
 /** The checks that start by themselves: of each finished branch, and of the merges that may follow. */
 export class Outlook {
   readonly #needs: OutlookNeeds
-  /** By session, and by a name that changes with the files. */
+  /** Of each session that has a finished branch, by a name that changes with the files. */
   readonly #errands = new Map<string, Map<string, Errand>>()
   /** Of whoever last sent a message in a session, since the project's tools may be on no other PATH. */
   readonly #environments = new Map<string, Variables>()
@@ -72,8 +76,6 @@ export class Outlook {
     const needs = this.#needs
     const { db, checks, files, locks, events } = needs
     const wanted = new Map<string, Work>()
-    const isFinished = (branch: BranchRecord): boolean =>
-      isOpen(branch) && ['done', 'idle'].includes(branch.status) && branch.files.length > 0
     const finished = db.branches.of(sessionId).filter(isFinished)
     const projectId = finished[0] && db.sessions.projectIdOf(finished[0])
     const command = projectId && db.projects.isOpen(projectId) && (await checkInForce(db, projectId)).command
@@ -124,7 +126,7 @@ export class Outlook {
         }),
       )
     }
-    if (errands.size > 0) this.#errands.set(sessionId, errands)
+    if (db.branches.of(sessionId).some(isFinished)) this.#errands.set(sessionId, errands)
     else for (const known of [this.#errands, this.#environments]) known.delete(sessionId)
   }
 }

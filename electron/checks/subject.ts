@@ -6,8 +6,6 @@ import type { Db } from '../db/database.ts'
 import type { Version } from '../db/versions.ts'
 import type { BranchFiles } from '../graph/branch-files.ts'
 import { requireBackups } from '../graph/manifests.ts'
-import { View } from '../graph/marks.ts'
-import { reachableFrom } from '../merge/bases.ts'
 import { resolvePlan } from '../merge/plan.ts'
 import { proposeMerge, sourcesOf } from '../operations/kinds/merge.ts'
 import type { Operations } from '../operations/run.ts'
@@ -83,21 +81,4 @@ export async function mergeSubject(needs: SubjectNeeds, input: MergeInput, signa
   const { merged, conflicts } = await trialMerge(needs, input, signal)
   if (!merged) throw new PleachError('RefusedError', `Resolve the conflicts first: ${conflicts.join(', ')}.`)
   return merged
-}
-
-/** Whether an agent that was not allowed everything has written in these files, or in the dependencies that go with them. */
-export function holdsAgentsWork(db: Db, { branch, version, sources = [] }: Subject): boolean {
-  const ancestry = new Map(db.versions.of(branch.sessionId).map((each) => [each.id, each]))
-  const branches = [branch, ...sources]
-  // The file ancestry lacks a turn that is running, or that was when a sub-agent took its files.
-  const heads = db.commits.find(version.id) ? [version.id] : branches.map(({ headId }) => headId)
-  const held = heads.flatMap((id) => [...new View(db, id).held])
-  const line = reachableFrom(ancestry, [...version.parents, ...held])
-  const main = db.branches.get(db.sessions.get(branch.sessionId).mainBranchId)
-  return db.commits.byConfinedAgents(db.sessions.projectIdOf(branch)).some((turn) => {
-    if (turn.sessionId === branch.sessionId) return line.has(turn.id)
-    // Another session's turn is in no line of this one, and yet in its folder.
-    const folders = [main, ...branches].map(({ workspaceId }) => workspaceId)
-    return turn.createdAt > main.createdAt && folders.includes(turn.workspaceId)
-  })
 }

@@ -16,7 +16,17 @@ import type { Message } from './message.ts'
 import type { Uses } from './needs.ts'
 
 type MergeNeeds = Uses<
-  'db' | 'files' | 'checks' | 'agents' | 'locks' | 'operations' | 'environment' | 'background' | 'leaving' | 'settings'
+  | 'db'
+  | 'files'
+  | 'checks'
+  | 'forecasts'
+  | 'agents'
+  | 'locks'
+  | 'operations'
+  | 'environment'
+  | 'background'
+  | 'leaving'
+  | 'settings'
 >
 
 // A slower reply reaches the merge's card when it comes.
@@ -115,6 +125,7 @@ export async function mergeWhenClean(
       return { id, status: 'conflict', text }
     })
     .catch((error: unknown) => ({ id: null, status: 'failed' as const, text: messageOf(error) }))
+  if (result.status === 'check-failed') needs.forecasts.renewSoon(db.branches.get(into).sessionId)
   // The check's output is too long for a card, which leads to it.
   const why = result.status === 'check-failed' ? result.text.split('\n', 1)[0] : result.text
   if (result.status !== 'applied' && !needs.leaving.aborted)

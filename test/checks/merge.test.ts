@@ -105,3 +105,17 @@ pure.for([
 ] as const)('comparing failures: %s', ([, earlier, later, isAlike]) => {
   expect(failsAlike({ output: earlier, conclusive: true }, { output: later, conclusive: true })).toBe(isAlike)
 })
+
+test('stopping its target ends the check of an unpreviewed merge', async ({ project }) => {
+  const { branchId } = await setCheck(project, 'sleep 600')
+  const spawned = spawn(project, 'slow', 'touch a', { merge: true })
+  await expect.poll(async () => (await branchesOf(project))[0]?.statusText, patiently).toBe('Checking the merged files')
+  await project.api.turns.stop({ branchId })
+  expect((await spawned).merge).toMatchObject({ status: 'failed', text: expect.stringContaining('stopped') })
+  expect(await project.exists('a')).toBe(false)
+  // The sub-agent's own check goes on until nobody could want it.
+  const underWay = () => project.context.checks.unstored.filter(({ endedAt }) => !endedAt)
+  await expect.poll(underWay, patiently).toHaveLength(1)
+  await project.api.projects.close({ projectId: (await project.locate()).session.projectId })
+  await expect.poll(underWay, patiently).toEqual([])
+})

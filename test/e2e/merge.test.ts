@@ -193,7 +193,7 @@ test('a check that hangs can be stopped, and its process ends', async ({ desktop
   const page = await openWithSubAgents(desktop, { red: writes('red.txt', 'red\n') })
   await setCheckCommand(page, `echo $$ > "${desktop.directory}/../pid"; sleep 600`)
   const preview = await dragToMerge(page, 'red', 'main', 'Clean')
-  await preview.getByRole('button', { name: 'Run check' }).click()
+  // A finished sub-agent is checked by itself, and the merge has its files.
   await expect.poll(() => desktop.exists('../pid')).toBe(true)
   await preview.getByRole('button', { name: 'Stop check' }).click()
   await expect(preview.getByRole('button', { name: 'Check Not run' })).toBeVisible()
