@@ -129,9 +129,11 @@ export class Checks {
   async #stored(id: string, subject: Subject, { again }: Ask): Promise<CheckResult | null> {
     const { db } = this.#needs
     if (again || !db.checks.find(id)) return null
-    const { setup } = await suppliesFor(this.#needs, subject)
+    const { setup, installedAt } = await suppliesFor(this.#needs, subject)
     const record = db.checks.find(id)
     if (record?.setup !== setup || this.#runs.has(id)) return null
+    // What failed for want of a package may pass now.
+    if (record.status === 'failed' && record.endedAt < installedAt) return null
     if (this.#unsettled.delete(id)) this.#announce(record.projectId, id)
     return {
       ...omit(record, ['projectId', 'setup']),
@@ -184,9 +186,7 @@ export class Checks {
     }
     const supplies = await suppliesFor(this.#needs, subject)
     const use = { supplies, confined, env: await environment(ask.env), signal: stop.signal, onOutput }
-    const { passed, conclusive, output } = await this.worktrees.lend(use, (lent) =>
-      runOnce(lent, supplies.startCommand, ask.command),
-    )
+    const { passed, conclusive, output } = await this.worktrees.lend(use, (lent) => runOnce(lent, ask.command))
     stop.signal.throwIfAborted()
     const seconds = Math.round(performance.now() - began) / 1000
     const ended = { id, command, status: passed ? 'passed' : 'failed', output, seconds, endedAt: Date.now() } as const

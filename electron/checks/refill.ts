@@ -1,32 +1,40 @@
 import { PleachError } from '../../shared/errors.ts'
 import { absent, type PathChange, type SnapshotId } from '../snapshots/manifest.ts'
-import { ancestorsOf, onDisk } from '../snapshots/paths.ts'
+import { ancestorsOf, onDisk, parentOf } from '../snapshots/paths.ts'
 import { compare } from '../snapshots/store/compare.ts'
 import type { Tracker } from '../snapshots/tracker.ts'
 import { writeChanges } from '../snapshots/writer/write.ts'
 import { deleteFolder } from '../system/folders.ts'
-import { copyIncluded } from '../workspaces/create/include.ts'
 import type { Workspace } from '../workspaces/workspace.ts'
 import { borrowGit } from './borrow-git.ts'
 import type { Supplies } from './supplies.ts'
 
-/** Makes a check's worktree, new or used, hold these files and nothing that an earlier check left. */
-export async function refill(workspace: Workspace, supplies: Supplies, signal: AbortSignal): Promise<void> {
+/** Makes a check's worktree, new or used, hold these files and nothing that an earlier check left but its `copies` of dependencies. */
+export async function refill(
+  workspace: Workspace,
+  supplies: Supplies,
+  copies: readonly string[],
+  signal: AbortSignal,
+): Promise<void> {
   const { directory } = workspace.record
   await borrowGit(directory, supplies.repository, supplies.commit)
   const tracker = await workspace.tracker()
-  await deleteUncaptured(tracker, supplies.files)
+  await deleteUncaptured(tracker, supplies.files, ['.git', ...copies])
   signal.throwIfAborted()
   await write(tracker, await tracker.store.diff(await tracker.snapshot(), supplies.files))
   await write(tracker, asAdditions(supplies.brought))
-  await copyIncluded(supplies.included, directory, signal)
 }
 
 /** Build output and caches above all, which the writer never touches. */
-async function deleteUncaptured(tracker: Tracker, files: SnapshotId): Promise<void> {
+async function deleteUncaptured(tracker: Tracker, files: SnapshotId, spared: readonly string[]): Promise<void> {
+  const { store, root } = tracker
+  const hasPlace = async (path: string): Promise<boolean> =>
+    (await store.stateAt(files, path))?.kind === 'absent' &&
+    (parentOf(path) === '' || (await store.stateAt(files, parentOf(path)))?.kind === 'folder')
   await tracker.verify()
-  for (const { path, before } of await compare(tracker.store, await tracker.snapshot(), files))
-    if (before?.kind === 'uncaptured' && path !== '.git') await deleteFolder(onDisk(tracker.root, path))
+  for (const { path, before } of await compare(store, await tracker.snapshot(), files))
+    if (before?.kind === 'uncaptured' && !(spared.includes(path) && (await hasPlace(path))))
+      await deleteFolder(onDisk(root, path))
 }
 
 function asAdditions(changes: readonly PathChange[]): PathChange[] {

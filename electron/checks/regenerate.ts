@@ -65,7 +65,7 @@ export async function regenerateLockFile(
   // A start command would install from the lock file that is not there yet, and run the packages' scripts.
   const use = { supplies, confined, bare: true, env: await needs.environment(input.env), signal: scene.signal }
   return checks.worktrees.lend(use, async ({ directory, run }) => {
-    const { passed, output } = await run(command, folder)
+    const { passed, output } = await run(command, { subfolder: folder })
     if (!passed) return { command, output, blob: null }
     const bytes = await readFile(join(directory, path))
     if (/^<{7} /m.test(bytes.toString()))

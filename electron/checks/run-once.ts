@@ -11,22 +11,24 @@ type Verdict = Pick<CheckState, 'output' | 'conclusive'> & { readonly passed: bo
 const missingProgram =
   /^(\/\S+\/)?(ba)?sh: (line )?1: [^\s/]+: (command )?not found$[^]*status 127\.$|^'.+' is not recognized as an internal or external command/m
 
-/** Runs the start command and then the check, in a worktree that holds the files. */
-export async function runOnce(lent: Lent, startCommand: string, { line, subfolder }: CheckCommand): Promise<Verdict> {
-  const { directory } = lent
-  if (startCommand.trim()) {
-    const { passed, output } = await lent.run(startCommand)
-    const cause = `The start command \`${startCommand}\` failed, so the check did not run.`
-    if (!passed) return { passed, conclusive: false, output: `${withoutFolder(output, directory)}\n${cause}` }
+/** Runs the check in a worktree that holds the files, after what has to come first there. */
+export async function runOnce(lent: Lent, { line, subfolder }: CheckCommand): Promise<Verdict> {
+  const { directory, install, start } = lent
+  const lacks = [...lent.warnings]
+  const noResult = (...texts: string[]): Verdict => {
+    return { passed: false, conclusive: false, output: withoutFolder([...lacks, ...texts].join('\n'), directory) }
   }
+  // Without CI, pnpm gives up where it would have asked. The check may well pass without the install.
+  const installed = install ? await lent.run(install, { env: { CI: 'true' } }) : null
+  if (installed && !installed.passed) lacks.push(installed.output, `The install \`${install}\` failed.`)
+  const started = start ? await lent.run(start) : null
+  if (started && !started.passed)
+    return noResult(started.output, `The start command \`${start}\` failed, so the check did not run.`)
   if (!existsSync(join(directory, subfolder)))
-    return { passed: false, conclusive: false, output: `These files have no folder ${subfolder} to run the check in.` }
-  const { passed, exited, output } = await lent.run(line, subfolder)
-  return {
-    passed,
-    conclusive: passed || (exited && !missingProgram.test(output)),
-    output: withoutFolder(output, directory),
-  }
+    return noResult(`These files have no folder ${subfolder} to run the check in.`)
+  const { passed, exited, output } = await lent.run(line, { subfolder })
+  if (!passed && (lacks.length > 0 || !exited || missingProgram.test(output))) return noResult(output)
+  return { passed, conclusive: true, output: withoutFolder(output, directory) }
 }
 
 /** Paths become relative, so that they lead to the reader's own files. */

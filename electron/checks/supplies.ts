@@ -5,10 +5,12 @@ import type { Db } from '../db/database.ts'
 import type { WorkspaceRecord } from '../db/workspaces.ts'
 import type { BranchFiles } from '../graph/branch-files.ts'
 import type { PathChange, SnapshotId } from '../snapshots/manifest.ts'
+import { nameOf } from '../snapshots/paths.ts'
 import type { Home } from '../system/home.ts'
 import { statsOf } from '../system/stats.ts'
 import { findIncluded, type Included } from '../workspaces/create/include.ts'
 import { startingPoint } from '../workspaces/create/starting-point.ts'
+import { installedAt, installers } from '../workspaces/dependencies/installers.ts'
 import { readCommands } from '../workspaces/projects/settings.ts'
 import { storeCheckedFiles } from './checked-files.ts'
 import type { Subject } from './subject.ts'
@@ -18,8 +20,11 @@ export interface Supplies {
   readonly files: SnapshotId
   readonly repository: string
   readonly commit: string
-  readonly parent: WorkspaceRecord
-  /** What is copied from the parent. */
+  /** The workspace whose dependencies are copied, and when it last installed any. */
+  readonly donor: WorkspaceRecord
+  readonly installedAt: number
+  /** An install runs scripts that the project's files name. */
+  readonly mayInstall: boolean
   readonly included: Included
   readonly brought: readonly PathChange[]
   readonly startCommand: string
@@ -32,7 +37,7 @@ const mostReadBytes = 100_000
 
 export async function suppliesFor(
   { db, home, files }: { readonly db: Db; readonly home: Home; readonly files: BranchFiles },
-  { branch, version, brought = [] }: Subject,
+  { branch, version, sources = [], brought = [] }: Subject,
 ): Promise<Supplies> {
   const projectId = db.sessions.projectIdOf(branch)
   const from = await files.parentage(branch, version)
@@ -42,7 +47,13 @@ export async function suppliesFor(
   const { source, paths, ignored } = await findIncluded(db, { projectId, repository }, parent.directory)
   const replaced = new Set(brought.map(({ path }) => path))
   const included = { source, ignored, paths: [...paths, ...uncaptured].filter((path) => !replaced.has(path)) }
-  const { startCommand } = (await readCommands(db, projectId)).inForce
+  const { startCommand, checkCommand } = (await readCommands(db, projectId)).inForce
+
+  const mayInstall = checkCommand !== '' || db.projects.get(projectId).trusted
+  // A source that changed a lock file has most likely installed what the merged files need.
+  const installer = sources.findLast((each) => each.files.some(({ path }) => installers.has(nameOf(path))))
+  const donor = installer ? await files.nearestWorkspace(installer) : parent
+  const installed = Math.max(...installers.keys().map((name) => installedAt(donor.directory, name)))
 
   const digest = createHash('sha256').update(JSON.stringify([startCommand, brought]))
   for (const path of included.paths) {
@@ -50,5 +61,15 @@ export async function suppliesFor(
     digest.update(`\0${path}\0${stats?.size}\0`)
     if (stats?.isFile() && stats.size <= mostReadBytes) digest.update(await readFile(join(source, path)))
   }
-  return { files: id, repository, commit, parent, included, brought, startCommand, setup: digest.digest('hex') }
+  const dependencies = { donor, installedAt: installed, mayInstall }
+  return {
+    ...dependencies,
+    files: id,
+    repository,
+    commit,
+    included,
+    brought,
+    startCommand,
+    setup: digest.digest('hex'),
+  }
 }

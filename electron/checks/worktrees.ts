@@ -6,12 +6,15 @@ import type { Db } from '../db/database.ts'
 import { vouchFor } from '../git/run.ts'
 import type { BranchFiles } from '../graph/branch-files.ts'
 import type { Background } from '../system/background.ts'
-import { definedVariables, type Variables } from '../system/environment.ts'
+import type { Variables } from '../system/environment.ts'
 import { deleteFolder, namesIn } from '../system/folders.ts'
 import type { Home } from '../system/home.ts'
 import { newId } from '../system/ids.ts'
+import { copyIncluded } from '../workspaces/create/include.ts'
+import type { Dependencies } from '../workspaces/dependencies/dependencies.ts'
 import type { Workspace } from '../workspaces/workspace.ts'
 import type { Workspaces } from '../workspaces/workspaces.ts'
+import { provision, type Provision } from './provision.ts'
 import { refill } from './refill.ts'
 import type { Supplies } from './supplies.ts'
 
@@ -21,6 +24,7 @@ export interface WorktreeNeeds {
   readonly agents: Agents
   readonly files: BranchFiles
   readonly workspaces: Workspaces
+  readonly dependencies: Dependencies
   readonly background: Background
   /** Aborts when the host leaves. */
   readonly leaving: AbortSignal
@@ -42,9 +46,9 @@ interface Use {
 type Ran = Awaited<ReturnType<Agents['runCheck']>>
 
 /** A filled worktree, for as long as it is lent. */
-export interface Lent {
+export interface Lent extends Provision {
   readonly directory: string
-  run(command: string, subfolder?: string): Promise<Ran>
+  run(command: string, options?: { subfolder?: string; env?: Variables }): Promise<Ran>
 }
 
 interface Warm {
@@ -70,21 +74,28 @@ export class CheckWorktrees {
   }
 
   async lend<Result>(use: Use, job: (lent: Lent) => Promise<Result>): Promise<Result> {
-    const { agents, stopProcessesIn } = this.#needs
+    const { agents, dependencies, stopProcessesIn } = this.#needs
     const { supplies, confined, bare, signal, onOutput } = use
-    const { projectId } = supplies.parent
+    const { projectId } = supplies.donor
     const workspace = (!bare && this.#takeWarm(projectId, confined)) || (await this.#create(projectId))
-    const { directory } = workspace.record
+    const { id, directory } = workspace.record
     let isSound = false
     try {
-      await refill(workspace, supplies, signal)
+      const copies = dependencies.copiesIn(id).map(({ path }) => path)
+      await workspace.claimPorts({ again: true })
+      await refill(workspace, supplies, copies, signal)
+      const provided = bare ? { warnings: [] } : await provision(this.#needs, workspace, supplies, use)
+      await copyIncluded(supplies.included, directory, signal)
       isSound = true
-      const env = definedVariables(workspace.launchWith(use.env).env)
-      const check = { workspace: workspace.record, confined, env, signal, onOutput }
-      return await job({
-        directory,
-        run: (command, subfolder = '') => agents.runCheck({ ...check, command, cwd: join(directory, subfolder) }),
-      })
+      const check = { workspace: workspace.record, confined, signal, onOutput }
+      const run: Lent['run'] = (command, { subfolder = '', env } = {}) =>
+        agents.runCheck({
+          ...check,
+          command,
+          cwd: join(directory, subfolder),
+          env: workspace.variables({ ...use.env, ...env }),
+        })
+      return await job({ ...provided, directory, run })
     } finally {
       await stopProcessesIn(directory)
       if (isSound && !bare) this.#keepWarm(workspace, confined)
@@ -134,8 +145,10 @@ export class CheckWorktrees {
   }
 
   async #remove(workspace: Workspace): Promise<void> {
-    const { directory } = workspace.update({ status: 'removed' })
+    const { dependencies, leaving } = this.#needs
     await Promise.all([workspace.close(), workspace.stopTracking()])
+    if (!leaving.aborted) await dependencies.takeBack(workspace.record)
+    const { directory } = workspace.update({ status: 'removed' })
     await deleteFolder(directory)
   }
 }

@@ -26,7 +26,6 @@ export interface WorktreeRequest {
   readonly branch?: string
   readonly base?: string
   readonly startCommand?: string
-  readonly skipsStart?: boolean
   readonly env?: Variables
   readonly from?: Parentage
 }
@@ -78,7 +77,7 @@ export class WorktreeMaker {
       workspace.services.start('setup', `Creating the worktree ${name}`, async (signal) => {
         if (!(await this.#fillOrFail(workspace, filling, signal))) return
         const needless = needlessInstall(db, workspace, (await included).source)
-        if (!request.skipsStart) await runStartCommands(db, workspace, env, signal, needless)
+        await runStartCommands(db, workspace, env, signal, needless)
         if (signal.aborted) return
         // Scanned ahead, so that its first turn or its removal need not wait.
         await workspace.tracker()
