@@ -44,15 +44,15 @@ export function SessionHeader({ session, workspaceId }: { session: Session; work
         <Button
           variant="ghost"
           icon={Globe}
-          aria-label={`Preview :${port}`}
-          title="Preview"
+          aria-label={`Dev server :${port}`}
+          title="Dev server"
           aria-pressed={preview}
           onClick={togglePreview}
         >
           :{port}
         </Button>
       ) : (
-        <IconButton icon={Globe} label="Preview" aria-pressed={preview} onClick={togglePreview} />
+        <IconButton icon={Globe} label="Dev server" aria-pressed={preview} onClick={togglePreview} />
       )}
       <IconButton
         icon={SquareTerminal}

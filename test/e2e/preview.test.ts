@@ -63,10 +63,10 @@ test('two branches run side by side, apart from Pleach and from each other', asy
       [`http://localhost:${at}`, code] as const,
     )
 
-  await page.getByRole('button', { name: 'Preview' }).click()
+  await page.getByRole('button', { name: 'Dev server' }).click()
   const own = page.getByRole('region', { name: 'Preview of project' })
   await own.getByRole('button', { name: 'Start run command' }).click()
-  await expect(page.getByRole('button', { name: `Preview :${printed}` })).toBeVisible()
+  await expect(page.getByRole('button', { name: `Dev server :${printed}` })).toBeVisible()
   await expect.poll(() => inPage(printed, 'document.body.innerText')).toBe('Plain shop')
   await own.getByRole('button', { name: 'Console (1)' }).click()
   await expect(own.getByRole('group', { name: 'Console' })).toHaveText('No stock')
@@ -192,7 +192,7 @@ test('the agent sees its page with no window or display, and the page reaches no
   // An address that is printed in the sandbox is not this machine's.
   const command = `echo http://localhost:${service}/; node server.mjs &`
   await send(page, script(['shell', { command }], ['screenshot', { path: '/again' }]))
-  await expect(page.getByRole('button', { name: `Preview :${port}` })).toBeVisible()
+  await expect(page.getByRole('button', { name: `Dev server :${port}` })).toBeVisible()
   const image = page.getByRole('img', { name: 'Screenshot of /again' })
   const corner = await image.evaluate(async (element: HTMLImageElement) => {
     await element.decode()
