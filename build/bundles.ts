@@ -15,9 +15,13 @@ const grammar: Rolldown.Plugin = {
 }
 
 /** Importing one of these runs all of its lazy getters. For `http` that loads `fetch`, which takes 50 ms at each start. */
+const lazy = /^node:(http|fs|util|process)$/
+
 const lazyBuiltIns: Rolldown.Plugin = {
   name: 'lazy-built-ins',
-  resolveId: { order: 'pre', filter: { id: /^node:(http|fs|util|process)$/ }, handler: (id) => `\0${id}.cjs` },
+  // electron-vite lists every built-in as external, and no plugin is asked about those.
+  options: (options) => ({ ...options, external: (options.external as string[]).filter((id) => !lazy.test(id)) }),
+  resolveId: { order: 'pre', filter: { id: lazy }, handler: (id) => `\0${id}.cjs` },
   load: {
     filter: { id: /^.node:\w+\.cjs$/ },
     handler: (id) => `module.exports = globalThis.process.getBuiltinModule('${id.slice(1, -'.cjs'.length)}')`,
