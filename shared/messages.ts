@@ -26,15 +26,17 @@ export const ToolPart = z.object({
 })
 export type ToolPart = z.infer<typeof ToolPart>
 
+export const PlanEntry = z.object({ text: z.string(), status: z.enum(['pending', 'in_progress', 'completed']) })
+export type PlanEntry = z.infer<typeof PlanEntry>
+
 export const Part = z.discriminatedUnion('type', [
   z.object({ ...partBase, type: z.literal('text'), text: z.string() }),
   z.object({ ...partBase, type: z.literal('reasoning'), text: z.string() }),
   ToolPart,
-  z.object({
-    ...partBase,
-    type: z.literal('plan'),
-    entries: z.array(z.object({ text: z.string(), status: z.enum(['pending', 'in_progress', 'completed']) })),
-  }),
+  /** The to-do list. */
+  z.object({ ...partBase, type: z.literal('plan'), entries: z.array(PlanEntry) }),
+  /** What Pleach told the model before its step, such as a sub-agent's report. */
+  z.object({ ...partBase, type: z.literal('news'), text: z.string() }),
   /** For people only; the model never sees it. */
   z.object({ ...partBase, type: z.literal('notice'), text: z.string() }),
 ])

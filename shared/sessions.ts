@@ -17,7 +17,13 @@ export const Session = z.object({
 })
 export type Session = z.infer<typeof Session>
 
-export const QueuedMessage = z.object({ id: z.string(), text: z.string(), imageCount: z.number() })
+export const QueuedMessage = z.object({
+  id: z.string(),
+  text: z.string(),
+  imageCount: z.number(),
+  /** True if it goes to the running turn's next step, false if it waits for the end. Missing where it can only wait. */
+  steers: z.boolean().optional(),
+})
 export type QueuedMessage = z.infer<typeof QueuedMessage>
 
 export const Branch = z.object({
@@ -45,6 +51,8 @@ export const Branch = z.object({
   model: z.string().nullable(),
   agent: z.string().nullable(),
   approve: ApproveMode.nullable(),
+  /** Plan mode: its agent only reads, until the user accepts a plan. */
+  planning: z.boolean().optional(),
   /** An Agent Client Protocol agent's mode, and those that it offers. */
   mode: z.string().nullable(),
   modes: z.array(z.object({ id: z.string(), name: z.string() })),
@@ -91,6 +99,8 @@ const GitLines = z.array(z.string()).describe("The changes to git's own state, a
 export const Commit = Node.extend({
   /** What the user typed; a command's starts with `!`. Empty when the turn carries on after a merge or a compaction. */
   prompt: z.string(),
+  /** Its message was sent during the turn before, which gave way to it. */
+  steers: z.boolean().optional(),
   images: z.array(Image),
   parts: z.array(Part),
   /** The final reply, a command's output, or what an operation did. */
@@ -201,7 +211,9 @@ export const Approval = z.object({
   commitId: z.string(),
   callId: z.string(),
   tool: z.string(),
-  kind: z.enum(['edit', 'shell', 'secret', 'host', 'other']),
+  kind: z.enum(['edit', 'shell', 'secret', 'host', 'other', 'question', 'plan']),
+  /** The answers that a `question` offers. Its `detail` is the question, and that of a `plan` the plan. */
+  choices: z.array(z.string()).optional(),
   /** For a `host`, the command that wants it. */
   title: z.string(),
   /** The whole command, patch or arguments; the file of a `secret`; the name of a `host`. */

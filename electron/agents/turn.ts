@@ -32,8 +32,12 @@ export interface ModelJob {
   /** The whole history, ending with this turn's prompt. */
   readonly messages: readonly ContextMessage[]
   readonly maxSteps: number
-  /** Whether `spawn_agent` and `merge_branches` are offered. */
+  /** Whether the tools for sub-agents are offered. */
   readonly canSpawn: boolean
+  /** Whether it may only read. The host enforces that; this chooses the tools and the instructions. */
+  readonly planning: boolean
+  /** Who reads its reply: the user, a script that can answer nothing, or the model that leads it. */
+  readonly audience: 'user' | 'script' | 'model'
   /** Whether it is told of the sandbox. Each command finds out for itself if it runs there. */
   readonly hasSandbox: boolean
   /** The texts that the user has trusted, among them servers of `.mcp.json`. Null in an untrusted project. */
@@ -112,8 +116,44 @@ export interface Instructions {
   readonly tools: readonly { readonly name: string; readonly description: string; readonly inputSchema: object }[]
 }
 
+export interface UserQuestion {
+  readonly callId: string
+  readonly kind: 'question' | 'plan'
+  readonly text: string
+  readonly choices: readonly string[]
+}
+
+/** A side for every region of a conflict, or a text for each. */
+export interface ConflictChoice {
+  readonly path: string
+  readonly side?: 'ours' | 'theirs'
+  readonly regions?: readonly string[]
+}
+
+export interface MergeRequest {
+  readonly branches: readonly string[]
+  readonly choices: readonly ConflictChoice[]
+}
+
+interface Task {
+  readonly prompt: string
+  /** Without it the call answers with the report, unless a steering message comes first. */
+  readonly background?: boolean
+}
+
+/** What a model can do with its own sub-agents, which it names by branch or label. The texts are for the model. */
+export interface TeamCalls {
+  spawnAgent(request: Task & { readonly label: string; readonly model?: string }): Promise<string>
+  messageAgent(request: Task & { readonly branch: string }): Promise<string>
+  agentDiff(branch: string, path: string | null): Promise<string>
+  checkAgent(branch: string): Promise<string>
+  discardAgent(branch: string): Promise<string>
+  /** Waits while a report is owed and there is nothing to hear. False if nothing is to come, so the turn can end. */
+  awaitReports(): Promise<boolean>
+}
+
 /** What a running turn tells and asks the host. A plain object: its functions are copied from it. */
-export interface TurnHost {
+export interface TurnHost extends TeamCalls {
   /** Sets part number `index` of the reply; a new part takes the next number. */
   part(index: number, part: Part): void
   /** Adds streamed text to a text or reasoning part, or to a tool's output. */
@@ -144,8 +184,10 @@ export interface TurnHost {
   remarks(callId: string): Promise<readonly { readonly text: string; readonly certain: boolean }[]>
   /** A write that is left open ends with its turn. */
   endWrite(callId: string): Promise<void>
-  /** Resolves with the sub-agent's report once it has ended. */
-  spawnAgent(request: { readonly prompt: string; readonly label: string; readonly model?: string }): Promise<string>
+  /** The news for this step, which the host has stored as the parts from `firstIndex` on. Null if the turn must give way. */
+  beginStep(at: { step: number; firstIndex: number; planning: boolean }): Promise<Part[] | null>
+  /** Resolves with the user's answer, or with why there is none, as the model is to hear it. */
+  ask(question: UserQuestion): Promise<string>
 }
 
 export type TurnEnd =
@@ -154,5 +196,7 @@ export type TurnEnd =
   | { readonly type: 'interrupted' }
   /** The context is nearly full, or the provider said that it overflowed. The host compacts and starts a new turn. */
   | { readonly type: 'context-full'; readonly message: string }
+  /** A message steers the turn, or plan mode has changed. The host starts a new turn. */
+  | { readonly type: 'give-way' }
   /** The model called `merge_branches` and it was approved. The host merges and starts a new turn. */
-  | { readonly type: 'merge'; readonly branches: readonly string[] }
+  | ({ readonly type: 'merge' } & MergeRequest)

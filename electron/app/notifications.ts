@@ -28,9 +28,10 @@ export class Notifications {
     const news = items.filter(({ id }) => !this.#known.has(id))
     this.remember(items)
     if (BrowserWindow.getFocusedWindow()) return
-    for (const { id, kind, sessionId, sessionTitle, branchId, branchLabel, text } of news) {
+    for (const { id, kind, sessionId, sessionTitle, branchId, branchLabel, text, approval } of news) {
+      const heading = approval?.kind === 'question' ? 'Has a question' : headings[kind]
       const name = branchLabel ? `${branchLabel} · ${sessionTitle}` : sessionTitle
-      const notification = new Notification({ title: `${headings[kind]}: ${name}`, body: text.slice(0, 200) })
+      const notification = new Notification({ title: `${heading}: ${name}`, body: text.slice(0, 200) })
       notification.on('click', () => tellWindow({ type: 'open-session', sessionId, branchId }))
       notification.show()
       this.#shown.set(id, notification)

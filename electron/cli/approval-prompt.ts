@@ -36,9 +36,8 @@ export class ApprovalPrompt {
   async #ask(approval: Approval, signal: AbortSignal): Promise<void> {
     if (signal.aborted) return
     this.#beforeAsking()
-    const { id, rule } = approval
-    const always = rule === null ? '' : `, a = always allow "${oneLine(rule)}"`
-    const question = visibleText(`${describe(approval)}\n[y = yes${always}, N = no, or type why not] `)
+    const { id, kind, rule, choices = [] } = approval
+    const question = visibleText(`${describe(approval)}\n[${waysToAnswer(approval)}] `)
     // Without `terminal`, the line is edited by the terminal itself, so Ctrl-C stays a signal.
     const reader = createInterface({ input: process.stdin, output: process.stderr, terminal: false })
     const endOfInput = new Promise<string>((resolve) => reader.on('close', () => resolve('')))
@@ -47,6 +46,11 @@ export class ApprovalPrompt {
         ? ''
         : await Promise.race([reader.question(question, { signal }), endOfInput])
       const word = typed.trim().toLowerCase()
+      if (kind === 'question' && word) {
+        const picked = /^\d+$/.test(word) && !choices.includes(word) ? choices[Number(word) - 1] : undefined
+        await this.#cli.api.inbox.reply({ id, text: picked ?? typed })
+        return
+      }
       const isAlways = rule !== null && ['a', 'always'].includes(word)
       const decision = isAlways ? 'always' : ['y', 'yes'].includes(word) ? 'allow' : 'deny'
       const hasReason = decision === 'deny' && !['n', 'no', 'a', 'always'].includes(word)
@@ -57,9 +61,19 @@ export class ApprovalPrompt {
   }
 }
 
+function waysToAnswer({ kind, rule, choices = [] }: Approval): string {
+  if (kind === 'plan') return 'y = accept, N = no, or type what to change'
+  if (kind === 'question')
+    return `${choices.length > 0 ? 'a number, or ' : ''}your answer; Enter leaves it to the agent`
+  return `y = yes${rule === null ? '' : `, a = always allow "${oneLine(rule)}"`}, N = no, or type why not`
+}
+
 /** The call comes last, so that a long reason cannot push it off the screen. */
 function describe(approval: Approval): string {
-  const { tool, title, detail, outside, noSandbox } = approval
+  const { kind, tool, title, detail, outside, noSandbox, choices = [] } = approval
+  if (kind === 'plan') return `${detail}\n${title}`
+  if (kind === 'question')
+    return [detail, ...choices.map((choice, index) => `  ${index + 1}. ${oneLine(choice)}`)].join('\n')
   const wish = wishOf(approval)
   const lines = wish
     ? [`The agent ${oneLine(wish.wants)}.`, outside && `Its reason: ${oneLine(outside)}`, wish.consequence, wish.call]

@@ -47,7 +47,9 @@ export async function followTurn(cli: Invocation, turn: Turn): Promise<TurnResul
 
   try {
     const started = await starting
-    if (printer && waitsForAnother(started)) cli.note('Waiting for the turn that is running.')
+    const steers = started.branch.queue.some((queued) => queued.id === started.id && queued.steers)
+    if (printer && waitsForAnother(started))
+      cli.note(`Waiting for ${steers ? 'the next step of ' : ''}the turn that is running.`)
     const commits = new Set([started.id])
     const ended = new Set<string>()
     let hasSkipped = false
@@ -85,7 +87,7 @@ export async function followTurn(cli: Invocation, turn: Turn): Promise<TurnResul
   }
 }
 
-/** Adds to `commits` the turns that carry this one on, after a merge or a compaction. */
+/** Adds to `commits` the turns that carry this one on, after a merge, a compaction or a steering message. */
 async function watch(
   events: AsyncIterable<PleachEvent>,
   started: Started,
@@ -97,9 +99,9 @@ async function watch(
   for await (const event of events) {
     const { type, properties } = event
     if (type === 'commit.changed') {
-      const { id, branchId, kind, status, prompt: typed, parts } = properties.commit
+      const { id, branchId, kind, status, prompt: typed, steers, parts } = properties.commit
       if (branchId === started.branch.id && kind === 'turn' && status === 'running') {
-        running = id === started.id || (running && typed === '')
+        running = id === started.id || (running && (typed === '' || steers === true))
         if (running) commits.add(id)
       }
       if (commits.has(id)) parts.forEach((part, index) => printer?.show(`${id} ${index}`, part))
@@ -108,10 +110,12 @@ async function watch(
     } else if (type === 'part.appended' && commits.has(properties.commitId)) {
       printer?.append(`${properties.commitId} ${properties.index}`, properties.offset, properties.text)
     } else if (type === 'branch.changed') {
-      const { id, kind, parentBranchId, createdAt, statusText } = properties.branch
+      const { id, kind, parentBranchId, createdAt, status, statusText } = properties.branch
       if (id === started.branch.id && running) printer?.status(statusText)
       const isOurs = parentBranchId === started.branch.id ? running : subAgents.has(parentBranchId ?? '')
-      if (kind === 'sub-agent' && isOurs && createdAt >= performance.timeOrigin) subAgents.add(id)
+      // An older sub-agent starts again when the model sends it a follow-up.
+      const isStarting = createdAt >= performance.timeOrigin || status === 'queued'
+      if (kind === 'sub-agent' && isOurs && isStarting) subAgents.add(id)
     } else if (type === 'inbox.changed') {
       const waiting = properties.items.flatMap((item) => item.approval ?? [])
       prompt?.update(waiting.filter(({ commitId, branchId }) => commits.has(commitId) || subAgents.has(branchId)))

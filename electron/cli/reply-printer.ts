@@ -1,7 +1,9 @@
 import type { Part } from '../../shared/messages.ts'
-import { plainText } from '../system/plain-text.ts'
+import { oneLine, plainText } from '../system/plain-text.ts'
 import { lines, messageLines } from './format.ts'
 import type { Invocation } from './invocation.ts'
+
+const ticks = { pending: ' ', in_progress: '>', completed: 'x' }
 
 /** Prints a turn as it grows, each piece once: replies and a command's output as the result, the rest as notes. */
 export class ReplyPrinter {
@@ -20,6 +22,9 @@ export class ReplyPrinter {
   show(key: string, part: Part): void {
     if (part.type === 'text') this.#print(key, part.text)
     else if (part.type === 'notice') this.#note(key, ...messageLines(part.text))
+    else if (part.type === 'news') this.#note(key, ...messageLines(part.text).slice(0, 1))
+    else if (part.type === 'plan')
+      this.#note(key, ...part.entries.map(({ text, status }) => `  [${ticks[status]}] ${oneLine(text)}`))
     else if (part.type === 'tool' && this.#isCommand) this.#print(key, part.output)
     else if (part.type === 'tool' && part.status !== 'pending') {
       this.#note(key, `> ${part.name} ${part.title}`)

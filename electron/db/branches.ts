@@ -33,6 +33,7 @@ export interface BranchRecord {
   readonly model: string | null
   readonly agent: string | null
   readonly approve: ApproveMode | null
+  readonly planning?: boolean
   readonly mode: string | null
   readonly modes: { id: string; name: string }[]
   readonly groupId: string | null
@@ -50,7 +51,9 @@ export interface BranchRecord {
   readonly depth: number
   /** The Agent Client Protocol session that it goes on with, and the last commit which that session saw. */
   readonly acp: { readonly agent: string; readonly sessionId: string; readonly commitId: string } | null
-  /** What has happened outside its commits, for the model to hear with the next turn. */
+  /** The branch whose model is owed its report. */
+  readonly reportsTo?: string | null
+  /** What has happened outside its commits, for the model to hear at its next step. */
   readonly news: readonly string[]
 }
 
@@ -114,6 +117,10 @@ export class Branches extends Table<BranchRecord> {
   active(sessionId?: string): BranchRecord[] {
     const active = "(data ->> 'status' IN ('queued', 'running', 'waiting') OR json_array_length(data, '$.queue') > 0)"
     return sessionId ? this.#select(`session_id = ? AND ${active}`, sessionId) : this.#select(active)
+  }
+
+  owingReports(): BranchRecord[] {
+    return this.#select("data ->> 'reportsTo' NOT NULL")
   }
 
   addNews(branchId: string, text: string): void {

@@ -56,6 +56,8 @@ interface KindFields {
   root: object
   turn: {
     readonly prompt: string
+    /** Its message was sent during the turn before, which gave way to it. */
+    readonly steers?: boolean
     readonly agent: string
     /** What the model heard before the prompt. */
     readonly news: readonly string[]

@@ -38,6 +38,8 @@ export interface StandingEffect {
   readonly branchId: string
   readonly from: Standing
   readonly to: Standing
+  /** The parent's model did it, and need not be told. */
+  readonly byModel?: boolean
 }
 
 /** Moves the git branch `base`, with the files where it is checked out, unless it is no longer at `from`. */

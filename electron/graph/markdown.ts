@@ -2,6 +2,7 @@ import type { BlockContent, Heading, List, Nodes, Paragraph, RootContent } from 
 import { remark } from 'remark'
 import remarkGfm from 'remark-gfm'
 import type { Part } from '../../shared/messages.ts'
+import { proposedPlan } from '../../shared/proposed-plan.ts'
 import type { Branch, Commit, Session } from '../../shared/sessions.ts'
 import { oneLine, plainText } from '../system/plain-text.ts'
 
@@ -33,6 +34,8 @@ function commitBlocks(commit: Commit): RootContent[] {
 function partBlocks(part: Part): RootContent[] {
   if (part.type === 'reasoning') return []
   if (part.type === 'text') return reply(part.text)
+  const plan = proposedPlan(part)
+  if (plan) return [...reply(plan), ...(part.type === 'tool' ? paragraphs(part.output) : [])]
   if (part.type === 'tool') return [code(`${part.name}: ${part.title}\n${part.output}`)]
   if (part.type !== 'plan') return paragraphs(part.text)
   return [list(part.entries.map(({ text, status }) => ({ text, checked: status === 'completed' })))]

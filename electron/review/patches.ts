@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer'
 import type { Hunk } from '../../shared/files.ts'
 import { type BlobPair, diffBlobs, hunksIn } from '../merge/hunks.ts'
 import { writePlainTrees } from '../merge/plain-trees.ts'
-import { absent, type PathChange, type PathState } from '../snapshots/manifest.ts'
+import { absent, type PathState } from '../snapshots/manifest.ts'
 import type { Store } from '../snapshots/store.ts'
 import { gitInStore } from '../snapshots/store/run.ts'
 import { asText, withMark } from '../system/encoding.ts'
@@ -40,14 +40,5 @@ export function hunksOfAll(
     const { stdout } = await gitInStore(store.directory, args, { signal })
     const patches = new Map(`\n${stdout}`.split('\ndiff --git a/').map((patch) => [Number.parseInt(patch), patch]))
     return pairs.map((_, index) => hunksIn(patches.get(index) ?? ''))
-  })
-}
-
-/** The changes as git prints them. Git shows no folders, and of a mode only whether it is executable. */
-export function unifiedDiff(store: Store, changes: readonly PathChange[], signal?: AbortSignal): Promise<string> {
-  return store.gate.together(async () => {
-    const trees = await writePlainTrees(store, changes, ['before', 'after'])
-    const args = ['-c', 'core.quotePath=false', 'diff-tree', '--patch', '--find-renames', ...trees]
-    return (await gitInStore(store.directory, args, { signal })).stdout
   })
 }

@@ -5,14 +5,15 @@ import type { Approval } from '../../shared/sessions.ts'
 import type { ApproveMode } from '../../shared/settings.ts'
 import { coverageOf, type Coverage } from '../agents/approval-rules.ts'
 import { onlyReads, type Place } from '../agents/consent/only-reads.ts'
-import type { ApprovalRequest } from '../agents/turn.ts'
+import type { ApprovalRequest, UserQuestion } from '../agents/turn.ts'
 import type { CommitRecord } from '../db/commits.ts'
 import type { Db } from '../db/database.ts'
 import type { SandboxSupport } from '../sandbox/support.ts'
 import { newId } from '../system/ids.ts'
 import { coversHost, hostName, hostRuleFor } from '../sandbox/host-rules.ts'
-import type { Message } from './message.ts'
-import { declined, stopped, unanswerable } from './refusals.ts'
+import { isPlanning, type Message } from './message.ts'
+import { answered, declined, notWhilePlanning, overtaken, stopped, unanswerable, unheard } from './refusals.ts'
+import { isSteered } from './steering.ts'
 
 /** What the user has allowed beforehand. */
 export interface Leave {
@@ -31,13 +32,27 @@ export function runsUnasked(request: ApprovalRequest, leave: Leave, coverage?: C
   // No rule opens the way out: the model may have rewritten what an allowed command, such as `npm test`, runs.
   if (request.outside !== undefined) return false
   if (request.kind === 'edit') return mode !== 'ask'
-  const canBeReverted = request.sandboxed === true || (isBuiltIn && request.tool === 'merge_branches')
+  const canBeReverted =
+    request.sandboxed === true || (isBuiltIn && ['merge_branches', 'sub_agent'].includes(request.tool))
   return (mode === 'auto' && request.kind !== 'secret' && canBeReverted) || coverage?.isAllowedBy(rules) === true
+}
+
+async function mayWrite({ kind, detail, outside }: ApprovalRequest, place: Place | undefined): Promise<boolean> {
+  if (kind === 'shell') return outside !== undefined || !place || !(await onlyReads(detail, place))
+  return kind === 'edit' || kind === 'other'
+}
+
+/** Whether a tool call asks. What the host asks for the turn as a whole has no call. */
+function isCall({ callId }: Approval): boolean {
+  return callId !== ''
 }
 
 interface Answer {
   readonly allowed: boolean
+  /** Why not, or the answer to a question. */
   readonly reason?: string
+  /** A steering message came in its place. */
+  readonly isOvertaken?: boolean
 }
 
 interface Pending {
@@ -81,6 +96,65 @@ export class Approvals {
     signal: AbortSignal,
     place?: Place,
   ): Promise<string | null> {
+    const isBarred = async (): Promise<boolean> => isPlanning(this.#db, message) && (await mayWrite(request, place))
+    if (await isBarred()) return notWhilePlanning
+    const refusal = await this.#seekLeave(message, turn, request, signal, place)
+    // Plan mode may have begun while the user was asked.
+    return refusal ?? ((await isBarred()) ? notWhilePlanning : null)
+  }
+
+  /** Puts a model's question or plan to the user, and answers with what to tell it. No mode or rule answers these. */
+  async ask(message: Message, turn: CommitRecord, asked: UserQuestion, signal: AbortSignal): Promise<string> {
+    const { callId, kind, text, choices } = asked
+    const { sessionId, branchId, id: commitId } = turn
+    if (message.input.unattended) return unheard
+    if (signal.aborted) return stopped
+    const call =
+      kind === 'plan' ? { tool: 'propose_plan', title: 'Accept this plan?' } : { tool: 'ask_user', title: text }
+    const where = { id: newId(), sessionId, branchId, commitId, callId }
+    const approval = {
+      ...where,
+      ...call,
+      kind,
+      detail: text,
+      choices: [...choices],
+      rule: null,
+      outside: null,
+      noSandbox: null,
+    }
+    const { allowed, reason, isOvertaken } = await this.#ask(
+      { approval, question: approval.id, isMoot: () => false },
+      signal,
+    )
+    if (signal.aborted) return stopped
+    if (isOvertaken) return 'The user sent a message in place of an answer. It follows.'
+    if (kind === 'plan' && allowed) {
+      message.plan = false
+      this.#db.branches.update(branchId, { planning: false })
+    }
+    return answered(kind, allowed, reason)
+  }
+
+  reply(id: string, text: string): void {
+    const asked = [...this.#waiting].find(({ approval }) => approval.id === id && approval.kind === 'question')
+    if (!asked) throw new PleachError('NotFoundError', 'That question was already answered, or its turn has ended.')
+    asked.answer({ allowed: true, reason: text })
+  }
+
+  /** A steering message must not wait behind what its branch asks. */
+  giveWay(branchId: string): void {
+    for (const pending of this.#waiting)
+      if (pending.approval.branchId === branchId && isCall(pending.approval))
+        pending.answer({ allowed: false, isOvertaken: true })
+  }
+
+  async #seekLeave(
+    message: Message,
+    turn: CommitRecord,
+    request: ApprovalRequest,
+    signal: AbortSignal,
+    place?: Place,
+  ): Promise<string | null> {
     const { sessionId, branchId, id: commitId } = turn
     if (runsUnasked(request, this.#leaveFor(message, sessionId))) return null
     const coverage = await coverageOf(request, place?.root)
@@ -105,9 +179,10 @@ export class Approvals {
     const call = pick(request, ['callId', 'tool', 'kind', 'title', 'detail'])
     const approval = { ...call, id: newId(), sessionId, branchId, commitId, rule, outside, noSandbox }
     const question = host === null ? approval.id : `${sessionId} ${host}`
-    const { allowed, reason } = await this.#ask({ approval, question, isMoot }, signal)
+    const { allowed, reason, isOvertaken } = await this.#ask({ approval, question, isMoot }, signal)
     if (allowed) return null
     if (signal.aborted) return stopped
+    if (isOvertaken) return overtaken
 
     const refusal = declined(request, reason)
     if (host) this.#deniedHosts.set(message, new Map(this.#deniedHosts.get(message)).set(host, refusal))
@@ -136,6 +211,7 @@ export class Approvals {
   async #ask(asked: Omit<Pending, 'answer' | 'createdAt'>, signal: AbortSignal): Promise<Answer> {
     const db = this.#db
     const { branchId } = asked.approval
+    if (isSteered(db, branchId) && isCall(asked.approval)) return { allowed: false, isOvertaken: true }
     const { promise, resolve } = Promise.withResolvers<Answer>()
     const pending = { ...asked, createdAt: Date.now(), answer: resolve }
     const giveUp = (): void => resolve({ allowed: false })

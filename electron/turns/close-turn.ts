@@ -50,7 +50,7 @@ export function closeTurn(db: Db, opened: CommitOf<'turn'>, { files, ...ending }
 function finalText(commit: CommitOf<'turn'>, parts: readonly Part[]): string {
   if (commit.agent === 'command') return parts.map((part) => (part.type === 'tool' ? part.output : '')).join('')
   const texts = parts.filter((part) => part.type === 'text').filter((part) => part.text.trim())
-  const afterLastCall = parts.slice(parts.findLastIndex((part) => part.type === 'tool') + 1)
+  const afterLastCall = parts.slice(parts.findLastIndex(({ type }) => type === 'tool' || type === 'news') + 1)
   const closing = texts.filter((part) => afterLastCall.includes(part))
   return (closing.length > 0 ? closing : texts.slice(-1)).map((part) => part.text).join('\n\n')
 }

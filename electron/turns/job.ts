@@ -5,7 +5,7 @@ import type { Job } from '../agents/turn.ts'
 import type { CommitOf } from '../db/commits.ts'
 import type { Db } from '../db/database.ts'
 import { briefAcpAgent, messagesAt } from '../graph/conversation/messages.ts'
-import type { Message } from './message.ts'
+import { isPlanning, type Message } from './message.ts'
 
 /** What all of a session's branches together may still spend; null without a cap. */
 export function dollarsLeft(db: Db, { limits }: Settings, sessionId: string): number | null {
@@ -14,7 +14,8 @@ export function dollarsLeft(db: Db, { limits }: Settings, sessionId: string): nu
 }
 
 /** All that the agent's process is given for a turn. */
-export function jobFor(db: Db, settings: Settings, turn: CommitOf<'turn'>, { runner, input, approve }: Message): Job {
+export function jobFor(db: Db, settings: Settings, turn: CommitOf<'turn'>, message: Message): Job {
+  const { runner, input, approve, lead } = message
   if (runner.command) return { type: 'command', command: runner.command }
   const branch = db.branches.get(turn.branchId)
   const project = db.projects.get(db.sessions.projectIdOf(branch))
@@ -42,6 +43,8 @@ export function jobFor(db: Db, settings: Settings, turn: CommitOf<'turn'>, { run
     maxSteps: limits.stepsPerTurn,
     hasSandbox: approve === 'auto' && process.platform !== 'win32',
     canSpawn: branch.depth < subAgents.depth,
+    planning: isPlanning(db, message),
+    audience: lead ? 'model' : input.unattended ? 'script' : 'user',
     trusted,
   }
 }

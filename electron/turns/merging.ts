@@ -12,7 +12,6 @@ import { choicesOf } from '../graph/sessions.ts'
 import { merge, sourcesOf } from '../operations/kinds/merge.ts'
 import type { Variables } from '../system/environment.ts'
 import { addUsageTo } from './close-turn.ts'
-import type { Message } from './message.ts'
 import type { Uses } from './needs.ts'
 
 type MergeNeeds = Uses<
@@ -72,38 +71,19 @@ async function describe(needs: MergeNeeds, commitId: string, input: MergeInput):
 }
 
 /** A merge that nobody previews must not bring what the user has thrown out. */
-function unasked(db: Db, into: string, names: readonly string[], env: Variables): MergeInput {
+export function unasked(db: Db, into: string, names: readonly string[], env: Variables): MergeInput {
   const input = { into, branches: [...names], dryRun: false, stopRunning: false, env }
   const discarded = sourcesOf(db, input).find(({ status }) => status === 'discarded')
   if (discarded)
-    throw new PleachError('RefusedError', `The user discarded ${discarded.label}, and only they can merge it.`)
+    throw new PleachError('RefusedError', `${discarded.label} is discarded, and only the user can merge it.`)
   return input
 }
 
 /** For those who get only a text, and would not learn otherwise what was left out. */
-function withLeftOut({ text, skipped }: MergeOutcome): string {
+export function withLeftOut({ text, skipped }: MergeOutcome): string {
   const named = skipped.slice(0, mostExplained).map(({ path, reason }) => `${path}: ${reason}`)
   const others = skipped.slice(mostExplained).map(({ path }) => path)
   return [text, ...named, ...(others.length > 0 ? [`Also left alone: ${listNames(others)}`] : [])].join('\n')
-}
-
-/** Merges as the model asked, and answers with what to tell it. */
-export async function mergeForModel(
-  needs: MergeNeeds,
-  held: HeldBranch,
-  { runner, stop }: Message,
-  names: readonly string[],
-): Promise<string> {
-  try {
-    const input = unasked(needs.db, held.branchId, names, runner.env)
-    const outcome = await mergeAndDescribe(needs, input, { held, signal: stop.signal, unasked: true })
-    if (outcome.status === 'applied') return `${withLeftOut(outcome)}\nGo on with the user's request.`
-    if (outcome.status === 'check-failed') return withCheckOutput(outcome)
-    const conflicts = outcome.conflicts.map(({ path, description }) => `- ${path}: ${description}`).join('\n')
-    return `The merge conflicts, so nothing was written. The user can resolve it in the graph.\n${conflicts}\nWithout conflict: ${listFiles(outcome.files)}`
-  } catch (error) {
-    return `The merge failed and nothing was written: ${messageOf(error)}`
-  }
 }
 
 /** Merges a sub-agent once its parent is free. A conflict or a failing check leaves it for review, and says why on its card. */

@@ -37,6 +37,13 @@ export async function recoverTurns(db: Db, workspaces: Workspaces, heartbeat: He
   // What leaves the queue unsent is returned to the draft.
   for (const { id } of db.branches.active())
     db.branches.update(id, { status: 'interrupted', statusText: null, queue: [] })
+  for (const { id, label, name, reportsTo } of db.branches.owingReports()) {
+    const news = `Pleach stopped before sub-agent "${label}" had reported. Its branch, ${name}, has what it did so far.`
+    db.transaction(() => {
+      if (reportsTo && db.branches.find(reportsTo)) db.branches.addNews(reportsTo, news)
+      db.branches.update(id, { reportsTo: null }, { quiet: true })
+    })
+  }
 }
 
 /** Files are stamped by a clock that ticks only every few milliseconds. */

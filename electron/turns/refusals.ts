@@ -1,8 +1,27 @@
 import type { NoSandbox } from '../../shared/sandbox.ts'
 import type { ApproveMode } from '../../shared/settings.ts'
-import type { ApprovalRequest } from '../agents/turn.ts'
+import type { ApprovalRequest, UserQuestion } from '../agents/turn.ts'
 
 export const stopped = 'The turn was stopped before the user answered.'
+
+export const overtaken =
+  'Not done: the user sent a message in place of an answer. Read it, and ask again if that still fits.'
+
+export const notWhilePlanning =
+  'Not run: plan mode is on, and this could change something. Use the tools that read, or a plain command that only reads.'
+
+export const unheard =
+  'Nobody can be asked, since this turn runs unattended. Take the most sensible course, and say in your reply what you assumed.'
+
+/** What the model is told of the answer to its question or plan. */
+export function answered(kind: UserQuestion['kind'], allowed: boolean, words: string | undefined): string {
+  if (kind === 'question')
+    return words ? `The user answered: ${words}` : 'The user left it to you. Decide, and say what you assumed.'
+  if (allowed) return 'The user accepted the plan.'
+  return words
+    ? `The user did not accept the plan, and said: ${words}`
+    : 'The user did not accept the plan. End your reply by asking what they would like instead.'
+}
 
 /** What the model is told of a Deny. */
 export function declined({ kind, detail }: ApprovalRequest, reason: string | undefined): string {
@@ -25,7 +44,7 @@ export function unanswerable(request: ApprovalRequest, mode: ApproveMode, noSand
   if (kind === 'secret') return refusal(`reading ${detail}, which holds secrets,`, onTerminal)
   if (outside !== undefined) return refusal('leaving the sandbox', onTerminal)
   if (kind === 'edit') return refusal(tool, again('edits'))
-  if (tool === 'merge_branches') return refusal(tool, again('auto'))
+  if (tool === 'merge_branches' || tool === 'sub_agent') return refusal(tool, again('auto'))
   if (noSandbox)
     return refusal(tool, `No sandbox can start. ${noSandbox.problem} ${noSandbox.remedy} Until then: ${again('all')}`)
   if (kind === 'shell' && mode !== 'auto')

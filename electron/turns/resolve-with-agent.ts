@@ -47,7 +47,16 @@ export async function resolveWithAgent(
   try {
     signal?.throwIfAborted()
     const { model, env } = input
-    const { id } = await turns.send({ branchId, prompt, approve, images: [], unattended: false, model, env })
+    const { id } = await turns.send({
+      branchId,
+      prompt,
+      approve,
+      images: [],
+      unattended: false,
+      plan: false,
+      model,
+      env,
+    })
     const { status, error, text, files: changed } = await unlessAborted(turns.wait(id), signal)
     if (status !== 'done')
       throw new PleachError('AgentError', `The agent did not resolve the conflicts. ${error ?? 'It was stopped.'}`)

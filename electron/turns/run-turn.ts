@@ -3,6 +3,7 @@ import { mkdir } from 'node:fs/promises'
 import { join } from 'node:path'
 import { uniqBy } from 'es-toolkit'
 import { messageOf, PleachError } from '../../shared/errors.ts'
+import type { Image } from '../../shared/messages.ts'
 import type { Place } from '../agents/consent/only-reads.ts'
 import type { TurnEnd, TurnHost } from '../agents/turn.ts'
 import { newCommit, type CommitOf } from '../db/commits.ts'
@@ -16,6 +17,7 @@ import { unseen } from '../sandbox/watch.ts'
 import { isWithin } from '../system/paths.ts'
 import { setupFailure } from '../workspaces/setup/setup.ts'
 import { TurnBackup } from './backup.ts'
+import { betweenSteps } from './between-steps.ts'
 import { addUsageTo, closeTurn, type TurnFiles } from './close-turn.ts'
 import { GitRecord } from './git-record.ts'
 import { dollarsLeft, jobFor } from './job.ts'
@@ -24,6 +26,7 @@ import type { TurnNeeds, Uses } from './needs.ts'
 import { ReplyStream } from './reply-stream.ts'
 import { titleOf } from './runner.ts'
 import { surroundingsOf } from './surroundings.ts'
+import type { Team } from './team/team.ts'
 import { Watches } from './watches.ts'
 
 type RunNeeds = Omit<TurnNeeds, 'files' | 'checks' | 'outlook' | 'environment' | 'leaving'>
@@ -34,7 +37,12 @@ export interface TurnOrder {
   readonly id: string
   readonly message: Message
   readonly narration: string
-  readonly spawnAgent: TurnHost['spawnAgent']
+  readonly images: readonly Image[]
+  /** Set where the prompt came during the turn before, with what the model hears ahead of it. */
+  readonly steering?: { readonly news: readonly string[] }
+  /** Stops the turn. */
+  readonly signal: AbortSignal
+  readonly team: Team
   /** The failure to report when the agent ends this way, or null where the host will carry on. */
   refuse(end: TurnEnd): string | null
 }
@@ -46,8 +54,8 @@ export async function runTurn(
   order: TurnOrder,
 ): Promise<{ commit: Turn; end: TurnEnd }> {
   const { db, agents, locks, operations, settings } = needs
-  const { message } = order
-  const { stop, input, runner } = message
+  const { message, signal: stopped } = order
+  const { input, runner } = message
   const opened = openTurn(db, order)
   const reply = new ReplyStream(needs, opened)
   let backup: TurnBackup | undefined
@@ -57,8 +65,8 @@ export async function runTurn(
   // Approvals and locks that a dead agent was waiting for must not outlive it.
   const over = new AbortController()
   try {
-    stop.signal.throwIfAborted()
-    const workspace = await operations.ensureWorkspace(held, { env: runner.env, signal: stop.signal })
+    stopped.throwIfAborted()
+    const workspace = await operations.ensureWorkspace(held, { env: runner.env, signal: stopped })
     const { directory: root } = workspace.record
     const cwd = await workingFolder(db, root, opened, input.subfolder)
     const commit = settleIn(db, opened, workspace.record, message)
@@ -67,13 +75,13 @@ export async function runTurn(
     const job = jobFor(db, settings(), commit, message)
     const surroundings = job.type === 'model' ? await surroundingsOf(db, workspace.record) : undefined
     const env = { ...workspace.variables(runner.env), ...git.env, PLEACH_TURN: message.id }
-    const signal = AbortSignal.any([stop.signal, over.signal])
+    const signal = AbortSignal.any([stopped, over.signal])
     watches = new Watches(needs, { commit, message, workspace, env, signal })
     const host = hostFor(needs, order, { commit, reply, backup, git, watches, signal }, { root, cwd, env })
-    stop.signal.throwIfAborted()
-    end = await agents.runTurn({ job, conversationId: held.branchId, root, cwd, env, surroundings }, host, stop.signal)
+    stopped.throwIfAborted()
+    end = await agents.runTurn({ job, conversationId: held.branchId, root, cwd, env, surroundings }, host, stopped)
   } catch (error) {
-    end = stop.signal.aborted ? { type: 'interrupted' } : { type: 'failed', message: messageOf(error) }
+    end = stopped.aborted ? { type: 'interrupted' } : { type: 'failed', message: messageOf(error) }
   }
   over.abort()
   reply.close()
@@ -102,7 +110,7 @@ export async function runTurn(
   return { commit, end }
 }
 
-function openTurn(db: Db, { id, message: { runner, input, approve }, narration }: TurnOrder): Turn {
+function openTurn(db: Db, { id, message: { runner, input, approve }, narration, images, steering }: TurnOrder): Turn {
   const branch = db.branches.get(input.branchId)
   const commit = newCommit(branch, {
     id,
@@ -111,7 +119,8 @@ function openTurn(db: Db, { id, message: { runner, input, approve }, narration }
     title: titleOf(runner.prompt),
     prompt: narration ? '' : runner.prompt,
     narration,
-    news: branch.news,
+    news: [...branch.news, ...(steering?.news ?? [])],
+    ...(steering && { steers: true }),
     agent: runner.agent,
     model: runner.model?.id ?? null,
     previewRevert: false,
@@ -121,7 +130,7 @@ function openTurn(db: Db, { id, message: { runner, input, approve }, narration }
   })
   db.transaction(() => {
     db.commits.put(commit)
-    if (!narration) db.messages.saveImages(id, input.images)
+    db.messages.saveImages(id, images)
     db.drafts.delete(id)
     const queue = branch.queue.filter((queued) => queued.id !== id)
     const running = { status: 'running', statusText: null, mergedInto: null } as const
@@ -174,13 +183,14 @@ type Running = {
 
 function hostFor(
   { db, approvals, forecasts, settings }: Uses<'db' | 'approvals' | 'forecasts' | 'settings'>,
-  { message, spawnAgent }: TurnOrder,
+  { message, team }: TurnOrder,
   { commit, reply, backup, git, watches, signal }: Running,
   place: Place,
 ): TurnHost {
   const { id, branchId, sessionId } = commit
   return {
     ...watches.calls,
+    ...team.callsFor(message, signal),
     part: (index, part) => reply.set(index, part),
     append: (index, text) => reply.append(index, text),
     instructions: (sent) =>
@@ -212,6 +222,7 @@ function hostFor(
       forecasts.renewSoon(sessionId)
     },
     dollarsLeft: async () => dollarsLeft(db, settings(), sessionId),
-    spawnAgent,
+    beginStep: betweenSteps({ db }, message, reply),
+    ask: (question) => approvals.ask(message, commit, question, signal),
   }
 }

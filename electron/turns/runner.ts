@@ -35,6 +35,10 @@ export async function chooseRunner(
   const agent = command ? 'command' : (input.agent ?? chosen.agent)
   if (!command && agent !== builtInAgent) {
     acpAgent(settings, agent)
+    if (input.plan ?? db.branches.get(input.branchId).planning) {
+      const message = `Pleach cannot keep ${agent} from writing, so plan mode is only for the agent "${builtInAgent}". Turn it off, and use ${agent}'s own mode.`
+      throw new PleachError('InvalidInputError', message)
+    }
     if (input.model) {
       const message = `${agent} chooses its own model, so it cannot be given ${input.model}. Leave the model out, or use the agent "${builtInAgent}".`
       throw new PleachError('InvalidInputError', message)

@@ -3,9 +3,6 @@ import { builtInAgent } from '../../shared/built-in-agent.ts'
 import type { SpawnInput, Started, TurnInput } from '../../shared/contract/turns.ts'
 import { PleachError } from '../../shared/errors.ts'
 import type { TurnResult } from '../../shared/sessions.ts'
-import type { TurnHost } from '../agents/turn.ts'
-import { reportOnCheck } from '../checks/report.ts'
-import { listFiles } from '../graph/file-lists.ts'
 import { choicesOf, touchSession } from '../graph/sessions.ts'
 import { toBranch } from '../graph/views.ts'
 import { newId } from '../system/ids.ts'
@@ -18,11 +15,11 @@ import type { Message } from './message.ts'
 import type { TurnNeeds } from './needs.ts'
 import { Places } from './places.ts'
 import { chooseRunner, titleOf, type Runner } from './runner.ts'
+import { join } from './steering.ts'
+import { Team } from './team/team.ts'
 
 /** Whether a sub-agent's merge comes before its result, after it, or not by itself. */
 type Merging = 'first' | 'later' | 'never'
-
-type SpawnRequest = Parameters<TurnHost['spawnAgent']>[0]
 
 const rememberedResults = 1000
 
@@ -34,16 +31,18 @@ export class Turns {
   readonly #results = new LRUCache<string, Promise<TurnResult | null>>({ max: rememberedResults })
   readonly #arrivals = new Locks()
   readonly #places = new Places()
+  readonly #team: Team
 
   constructor(needs: TurnNeeds) {
     this.#needs = needs
+    this.#team = new Team(needs, this)
   }
 
   get count(): number {
     return this.#messages.size
   }
 
-  async send(input: TurnInput): Promise<Started> {
+  async send(input: TurnInput, lead?: Message): Promise<Started> {
     const { db, files } = this.#needs
     const { workspaceId, label } = db.branches.get(input.branchId)
     if (this.#callersOf(input).some((caller) => db.branches.get(caller.input.branchId).workspaceId === workspaceId)) {
@@ -56,17 +55,25 @@ export class Turns {
     return this.#arrivals.run(input.branchId, async () => {
       const runner = await chooseRunner(this.#needs, input)
       await files.ensureRoot(input.branchId)
-      return this.#enqueue(input, runner, 'never')
+      return this.#enqueue(input, runner, 'never', lead)
     })
   }
 
-  async spawn(input: SpawnInput, origin: { byModel?: boolean; groupId?: string } = {}): Promise<Started> {
+  async spawn(input: SpawnInput, { lead, groupId }: { lead?: Message; groupId?: string } = {}): Promise<Started> {
     const runner = await chooseRunner(this.#needs, input)
-    const branch = await branchOffSubAgent(this.#needs, input, runner, origin.groupId ?? null)
+    const branch = await branchOffSubAgent(this.#needs, input, runner, groupId ?? null)
+    // A model's sub-agent plans for as long as its lead does.
+    if (lead && branch.planning) this.#needs.db.branches.update(branch.id, { planning: false })
     const merges = input.merge ?? this.#needs.settings().subAgents.mergeWhenClean
     // A model or a command waits for its sub-agent while it holds the branch that the merge needs.
-    const isHeld = origin.byModel || this.#callersOf(input).some((caller) => caller.input.branchId === input.branchId)
-    return this.#enqueue({ ...input, branchId: branch.id }, runner, merges ? (isHeld ? 'later' : 'first') : 'never')
+    const isHeld =
+      lead !== undefined || this.#callersOf(input).some((caller) => caller.input.branchId === input.branchId)
+    return this.#enqueue(
+      { ...input, branchId: branch.id },
+      runner,
+      merges ? (isHeld ? 'later' : 'first') : 'never',
+      lead,
+    )
   }
 
   async bestOf(input: TurnInput, attempts: readonly Pick<TurnInput, 'model' | 'agent'>[]): Promise<Started[]> {
@@ -94,6 +101,21 @@ export class Turns {
     const commit = db.commits.resolve(id)
     if (commit.status === 'running') await this.#messagesOf(commit.branchId)[0]?.ended.promise
     return toTurnResult(db, [db.commits.get(commit.id)])
+  }
+
+  /** Has a queued message reach the running turn at its next step. With `now`, the step that is running is stopped. */
+  steer(id: string, now: boolean): void {
+    const { db, approvals } = this.#needs
+    const message = this.#messages.get(id)
+    if (!message || message.started) throw new PleachError('NotFoundError', 'That message is no longer queued.')
+    const { id: branchId, queue } = db.branches.get(message.input.branchId)
+    if (!this.#canSteer(branchId, message.runner)) {
+      const refusal = 'Only a message for the built-in agent can steer, and only its turns. This one stays queued.'
+      throw new PleachError('RefusedError', refusal)
+    }
+    db.branches.update(branchId, { queue: queue.map((it) => (it.id === id ? { ...it, steers: true } : it)) })
+    approvals.giveWay(branchId)
+    if (now) this.#messagesOf(branchId)[0]?.cut?.abort('stopped')
   }
 
   /** Takes a message off its branch's queue. With `keep` it returns to the draft. */
@@ -129,6 +151,12 @@ export class Turns {
     approvals.allowMoot()
   }
 
+  /** It holds for the branch's running and queued turns too. */
+  setPlanning(branchId: string, planning: boolean): void {
+    this.#needs.db.branches.update(branchId, { planning })
+    for (const message of this.#messagesOf(branchId)) message.plan = undefined
+  }
+
   #messagesOf(branchId: string): Message[] {
     return [...this.#messages.values()].filter(({ input }) => input.branchId === branchId)
   }
@@ -139,16 +167,17 @@ export class Turns {
     return message ? [message, ...this.#callersOf(message.input)] : []
   }
 
-  #enqueue(input: TurnInput, runner: Runner, merging: Merging): Started {
-    const { db, locks, background, leaving, settings } = this.#needs
+  #enqueue(input: TurnInput, runner: Runner, merging: Merging, lead?: Message): Started {
+    const { db, approvals, locks, background, leaving, settings } = this.#needs
     if (leaving.aborted)
       throw new PleachError('BusyError', 'Pleach is shutting down. Send the message again once it has restarted.')
     const branch = db.branches.get(input.branchId)
     const id = newId()
     const title = titleOf(runner.prompt)
+    const steers = this.#canSteer(branch.id, runner) ? (input.steer ?? false) : undefined
     db.transaction(() => {
       db.drafts.put({ id, text: runner.prompt, branchId: branch.id, images: input.images })
-      const queue = [...branch.queue, { id, text: runner.prompt, imageCount: input.images.length }]
+      const queue = [...branch.queue, { id, text: runner.prompt, imageCount: input.images.length, steers }]
       db.branches.update(branch.id, { queue, ...(!locks.isBusy(branch.id) && { status: 'queued' }) })
       touchSession(db, branch.sessionId, title, settings())
       db.notices.delete(branch.id)
@@ -164,8 +193,11 @@ export class Turns {
     }
     const ended = Promise.withResolvers<void>()
     const stop = new AbortController()
-    const message: Message = { id, input, runner, ended, vacate, stop, started: false, approve: runner.approve }
+    const state = { started: false, approve: runner.approve, plan: input.plan }
+    const message: Message = { id, input, runner, lead, ended, vacate, stop, ...state }
     this.#messages.set(id, message)
+    stop.signal.addEventListener('abort', () => this.#team.stop(branch.id))
+    if (steers) approvals.giveWay(branch.id)
 
     const result = this.#answerInTurn(message).then(async (answered) => {
       this.#needs.outlook.renew(branch.sessionId, runner.env)
@@ -177,7 +209,9 @@ export class Turns {
     })
     background(`The turn "${title}"`, result)
     // Whoever waits for a message that is taken back hears of it at once, not when its place in the queue comes up.
-    const awaited = ended.promise.then(() => (message.started ? result : null))
+    const awaited = ended.promise.then(() =>
+      message.joined ? this.wait(message.joined.id) : message.started ? result : null,
+    )
     void Promise.allSettled([awaited])
     this.#results.set(id, awaited)
     return { id, branch: toBranch(db, db.branches.get(branch.id)) }
@@ -193,7 +227,8 @@ export class Turns {
         message.started = true
         const { parallel } = settings().subAgents
         const leave = await this.#places.take(db.branches.get(branchId), parallel, message.stop.signal)
-        const turns = await answer(this.#needs, held, message, this.#spawnForModel.bind(this, message)).finally(leave)
+        const company = { team: this.#team, takeSteering: () => this.#takeSteering(message) }
+        const turns = await answer(this.#needs, held, message, company).finally(leave)
         return endMessage(this.#needs, message, turns, ({ status, sessionId }) => {
           message.vacate()
           forecasts.renewSoon(sessionId)
@@ -208,23 +243,15 @@ export class Turns {
     }
   }
 
-  async #spawnForModel(parent: Message, { prompt, label, model }: SpawnRequest): Promise<string> {
-    // Only the circumstances pass on: how the parent itself was spawned says nothing of its sub-agents.
-    const { branchId, unattended, subfolder, env, caller } = parent.input
-    const { approve, runner, stop } = parent
-    const input = { branchId, unattended, subfolder, env, caller, approve, prompt, label, images: [] }
-    const chosen = { agent: runner.agent, model: model ?? runner.model?.id }
-    const { id, branch } = await this.spawn({ ...input, ...chosen }, { byModel: true })
-    const stopChild = (): void => this.#messages.get(id)?.stop.abort('stopped')
-    if (stop.signal.aborted) stopChild()
-    stop.signal.addEventListener('abort', stopChild)
-    const { status, text, error, files } = await this.wait(id)
-    if (this.#needs.db.branches.find(branch.id)?.status === 'discarded')
-      return `The user discarded the sub-agent "${branch.label}" before it had finished. Its work is not to be merged.`
-    const ending = `Sub-agent "${branch.label}" ended: ${status}. Its branch is ${branch.name}, and is not merged yet.`
-    const isWorthChecking = status === 'done' && this.#needs.db.branches.find(branch.id)?.files.length
-    const check =
-      isWorthChecking && (await reportOnCheck(this.#needs, branch.id, { env: runner.env, signal: stop.signal }))
-    return [ending, error, text, `Changed files: ${listFiles(files)}`, check].filter(Boolean).join('\n')
+  /** Only the built-in agent takes steps that Pleach can come between. */
+  #canSteer(branchId: string, runner: Runner): boolean {
+    return runner.model !== null && Boolean(this.#messagesOf(branchId)[0]?.runner.model)
+  }
+
+  #takeSteering(running: Message): Message | undefined {
+    const { queue } = this.#needs.db.branches.get(running.input.branchId)
+    const steering = running.runner.model ? this.#messages.get(queue.find(({ steers }) => steers)?.id ?? '') : undefined
+    if (steering) join(running, steering)
+    return steering
   }
 }

@@ -55,9 +55,9 @@ export function showLatest(): void {
   useEndRequests.setState((count) => count + 1, true)
 }
 
-export async function sendMessage(branchId: string, message: Message): Promise<void> {
+export async function sendMessage(branchId: string, message: Message, { steer = false } = {}): Promise<void> {
   showLatest()
   await keepWhileSending(branchId, message, () =>
-    api.turns.send({ branchId, prompt: message.text, images: message.images }),
+    api.turns.send({ branchId, prompt: message.text, images: message.images, steer }),
   )
 }

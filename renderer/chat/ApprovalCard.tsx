@@ -1,8 +1,7 @@
-import { ShieldQuestion } from 'lucide-react'
 import { useState, type ReactNode } from 'react'
 import type { Branch } from '../../shared/sessions.ts'
 import { ApprovalBody } from '../inbox/ApprovalBody.tsx'
-import { ApprovalQuestion } from '../inbox/ApprovalQuestion.tsx'
+import { ApprovalIcon, ApprovalQuestion } from '../inbox/ApprovalQuestion.tsx'
 import { useInbox } from '../state/inbox.ts'
 import { shortcutOf } from '../ui/accelerators.ts'
 import { useSession } from '../state/session.ts'
@@ -24,14 +23,14 @@ export function ApprovalCard({ branch }: { branch: Branch }): ReactNode {
   return (
     <section key={approval.id} className="dock-card approval-card" aria-label="Approval">
       <div className="row">
-        <ShieldQuestion />
+        <ApprovalIcon approval={approval} />
         <strong className="grow" role="alert">
           <ApprovalQuestion approval={approval} asker={asker?.label} />
         </strong>
         {approvals.length > 1 && <span className="muted small">1 of {approvals.length}</span>}
         <kbd title="Answer by keyboard">{shortcutOf('inbox')}</kbd>
       </div>
-      <ApprovalBody approval={approval} />
+      <ApprovalBody approval={approval} planOnShow={!asker} />
     </section>
   )
 }

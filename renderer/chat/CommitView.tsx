@@ -92,7 +92,7 @@ export function CommitView({ commit, reverted, actions }: CommitViewProps): Reac
           bare={agent === 'command'}
         />
       ))}
-      {running && <Working branchId={commit.branchId} since={commit.createdAt} />}
+      {running && <Working commit={commit} />}
       {failure}
       <Changes commit={commit} />
       {actions}

@@ -9,6 +9,9 @@ import {
   FilePlus,
   FileText,
   GitMerge,
+  ListChecks,
+  MessageCircleQuestion,
+  MessageSquareReply,
   Search,
   SquareTerminal,
   Wrench,
@@ -16,6 +19,7 @@ import {
 } from 'lucide-react'
 import { memo, type ReactNode } from 'react'
 import type { Part, ToolPart } from '../../shared/messages.ts'
+import { proposedPlan } from '../../shared/proposed-plan.ts'
 import { Markdown } from '../ui/Markdown.tsx'
 import { Badge, Notice } from '../ui/marks.tsx'
 import { Output } from '../ui/Output.tsx'
@@ -33,6 +37,9 @@ const tools = new Map<string, { label: string; icon: LucideIcon }>([
   ['shell', { label: 'Run', icon: SquareTerminal }],
   ['screenshot', { label: 'Screenshot', icon: Camera }],
   ['spawn_agent', { label: 'Spawn', icon: Bot }],
+  ['sub_agent', { label: 'Sub-agent', icon: Bot }],
+  ['todo', { label: 'To do', icon: ListChecks }],
+  ['ask_user', { label: 'Ask', icon: MessageCircleQuestion }],
   ['merge_branches', { label: 'Merge', icon: GitMerge }],
 ])
 
@@ -82,6 +89,25 @@ function ToolCall({ part: { name, title, input, status, output } }: { part: Tool
   )
 }
 
+/** What the model put to the user stays readable, with the answer. */
+function Exchange({ label, text, part }: { label: string; text: string; part: ToolPart }): ReactNode {
+  return (
+    <section className="card exchange" aria-label={label}>
+      <Markdown text={text} streaming={false} />
+      {part.output && <p className="muted small">{part.output}</p>}
+    </section>
+  )
+}
+
+function ToolPartView({ part }: { part: ToolPart }): ReactNode {
+  const plan = proposedPlan(part)
+  if (plan) return <Exchange label="Proposed plan" text={plan} part={part} />
+  if (part.name === 'ask_user' && part.status === 'done')
+    return <Exchange label="Question" text={part.title} part={part} />
+  // The list, or the question's card, is on show.
+  return ['todo', 'ask_user'].includes(part.name) && part.status !== 'failed' ? null : <ToolCall part={part} />
+}
+
 interface PartViewProps {
   part: Part
   streaming: boolean
@@ -97,10 +123,17 @@ export const PartView = memo(function PartView({ part, streaming, bare }: PartVi
       part.output.trim() && <Output label="Output" text={part.output} />
     ) : (
       <>
-        <ToolCall part={part} />
+        <ToolPartView part={part} />
         {part.image && <Screenshot image={part.image} title={part.title} />}
       </>
     )
+  if (part.type === 'news') {
+    return (
+      <Step icon={<MessageSquareReply />} label="Heard" detail={part.text.split(/\.\s/, 1)[0]}>
+        <Output label="What the agent was told" text={part.text} />
+      </Step>
+    )
+  }
   if (part.type === 'reasoning') {
     return (
       part.text.trim() && (
@@ -112,6 +145,7 @@ export const PartView = memo(function PartView({ part, streaming, bare }: PartVi
       )
     )
   }
+  if (part.entries.length === 0) return null
   return (
     <ul className="card plan" aria-label="Plan">
       {part.entries.map(({ text, status }, index) => {

@@ -1,4 +1,4 @@
-import { Shield, ShieldCheck, ShieldHalf, ShieldOff, SlidersHorizontal } from 'lucide-react'
+import { ListChecks, Shield, ShieldCheck, ShieldHalf, ShieldOff, SlidersHorizontal } from 'lucide-react'
 import type { ReactNode } from 'react'
 import { create } from 'zustand'
 import type { Branch } from '../../shared/sessions.ts'
@@ -46,6 +46,15 @@ export function BranchOptions({ branch }: { branch: Branch }): ReactNode {
     checked: mode === approve,
     run: () => api.branches.configure({ branchId, approve: mode }),
   }))
+  const planning = branch.planning ?? false
+  const planItem = {
+    label: 'Plan first',
+    icon: ListChecks,
+    hint: 'Only reads, until you accept',
+    checked: planning,
+    run: () => api.branches.configure({ branchId, planning: !planning }),
+  }
+  const shown = planning ? planItem : { label: approveLabels[approve], icon: approveIcons[approve] }
   const modeItems = modes.map(({ id, name }) => ({
     label: name,
     checked: id === branch.mode,
@@ -70,16 +79,16 @@ export function BranchOptions({ branch }: { branch: Branch }): ReactNode {
           </Button>
         </Menu>
       )}
-      <Menu items={approveItems}>
+      <Menu items={agent === builtInAgent || planning ? [...approveItems, 'separator', planItem] : approveItems}>
         <Button
           small
           variant="ghost"
           className="picker optional"
-          title={`Approvals: ${approveLabels[approve]}`}
-          icon={approveIcons[approve]}
-          aria-label={`Approvals: ${approveLabels[approve]}`}
+          title={`Approvals: ${shown.label}`}
+          icon={shown.icon}
+          aria-label={`Approvals: ${shown.label}`}
         >
-          <span className="truncate">{approveLabels[approve]}</span>
+          <span className="truncate">{shown.label}</span>
         </Button>
       </Menu>
       {approve === 'auto' && <NoSandboxHint />}

@@ -1,11 +1,13 @@
-import { ArrowUp, Bot, Columns3, ImagePlus, Plus, Square } from 'lucide-react'
+import { ArrowUp, Bot, Clock, Columns3, ImagePlus, Plus, Square } from 'lucide-react'
 import { useEffect, useRef, type KeyboardEvent, type ReactNode } from 'react'
+import { builtInAgent } from '../../shared/built-in-agent.ts'
 import type { Branch } from '../../shared/sessions.ts'
 import { focusComposer, openSpawn, sendMessage, stopBranch, useFocusRequest } from '../actions/chat.ts'
 import { shortcutOf } from '../ui/accelerators.ts'
 import { openDialog } from '../dialogs/current.ts'
 import { isActive } from '../ui/branch-marks.tsx'
 import { currentWorkspaceId, useSession } from '../state/session.ts'
+import { useSettings } from '../state/settings.ts'
 import { IconButton } from '../ui/Button.tsx'
 import { attempt } from '../ui/errors.ts'
 import { Menu } from '../ui/Menu.tsx'
@@ -30,6 +32,8 @@ export function Composer({ branch }: { branch: Branch }): ReactNode {
   const mentions = useMentions({ workspaceId, box, text, setText: (next) => changeDraft(branchId, { text: next }) })
   const focusRequest = useFocusRequest()
   const active = isActive(branch)
+  const isBuiltIn = useSettings(({ settings }) => (branch.agent ?? settings?.agent) === builtInAgent)
+  const steers = active && isBuiltIn && !isCommand(draft)
   const sendable = text.replace(/^!/, '').trim() !== '' || (images.length > 0 && !isCommand(draft))
 
   useStrayTyping(box)
@@ -39,17 +43,17 @@ export function Composer({ branch }: { branch: Branch }): ReactNode {
     useFocusRequest.setState(null, true)
   }, [focusRequest, branchId])
 
-  function send(): void {
+  function send({ steer }: { steer: boolean }): void {
     if (!sendable) return
     if (!isCommand(draft) && lacksModel(branch)) return useModelPrompt.setState(true, true)
     focusComposer(branchId)
-    attempt(sendMessage(branchId, draft))
+    attempt(sendMessage(branchId, draft, { steer }))
   }
 
   function onKeyDown(event: KeyboardEvent): void {
     if (event.nativeEvent.isComposing || mentions.takesKey(event) || event.key !== 'Enter' || event.shiftKey) return
     event.preventDefault()
-    send()
+    send({ steer: !event.altKey })
   }
 
   function attach(event: { preventDefault(): void }, files: FileList | null): void {
@@ -58,6 +62,9 @@ export function Composer({ branch }: { branch: Branch }): ReactNode {
     attempt(attachImages(branchId, [...files]))
   }
 
+  const invitation = branch.planning
+    ? 'Describe what to plan. Nothing changes until you accept.'
+    : 'Ask for a change, @ a file, or ! a command'
   const additions = [
     { label: 'Attach images…', icon: ImagePlus, run: () => fileInput.current?.click() },
     { label: 'Spawn a sub-agent…', icon: Bot, hint: shortcutOf('spawn'), run: () => openSpawn({ branchId }) },
@@ -80,7 +87,7 @@ export function Composer({ branch }: { branch: Branch }): ReactNode {
           aria-label="Message"
           data-focus-home
           dir="auto"
-          placeholder={active ? 'Queue a message, or press Esc to stop' : 'Ask for a change, @ a file, or ! a command'}
+          placeholder={active ? `${steers ? 'Steer the agent' : 'Queue a message'}, or press Esc to stop` : invitation}
           value={text}
           onChange={(event) => changeDraft(branchId, { text: event.target.value })}
           onKeyDown={onKeyDown}
@@ -118,13 +125,21 @@ export function Composer({ branch }: { branch: Branch }): ReactNode {
               onClick={() => attempt(stopBranch(branchId))}
             />
           )}
+          {steers && sendable && (
+            <IconButton
+              small
+              icon={Clock}
+              label="Queue for after this turn (Alt+Enter)"
+              onClick={() => send({ steer: false })}
+            />
+          )}
           <IconButton
             small
             variant="primary"
             icon={ArrowUp}
-            label={active ? 'Queue' : 'Send'}
+            label={active && !steers ? 'Queue' : 'Send'}
             disabled={!sendable}
-            onClick={send}
+            onClick={() => send({ steer: true })}
           />
         </div>
       </div>

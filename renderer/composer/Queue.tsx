@@ -1,4 +1,4 @@
-import { ArrowUp, Clock, CornerUpLeft, Pencil, X, type LucideIcon } from 'lucide-react'
+import { ArrowUp, Clock, CornerDownRight, CornerUpLeft, Pencil, X, type LucideIcon } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { UnsentMessage } from '../../shared/contract/sessions.ts'
 import type { Branch } from '../../shared/sessions.ts'
@@ -39,8 +39,21 @@ export function Queue({ branch }: { branch: Branch }): ReactNode {
   }
   return (
     <ul className="dock-card queue" aria-label="Queued messages">
-      {branch.queue.map(({ id, text, imageCount }) => (
-        <MessageRow key={id} icon={Clock} text={text} imageCount={imageCount}>
+      {branch.queue.map(({ id, text, imageCount, steers }) => (
+        <MessageRow key={id} icon={steers ? CornerDownRight : Clock} text={text} imageCount={imageCount}>
+          {steers !== undefined && (
+            <>
+              <span className="muted small">{steers ? 'At the next step' : 'After this turn'}</span>
+              <Button
+                small
+                variant="ghost"
+                title={steers ? 'Stop the step that is running' : 'Send it at the next step'}
+                onClick={() => attempt(api.turns.steer({ id, now: steers }))}
+              >
+                {steers ? 'Send now' : 'Steer'}
+              </Button>
+            </>
+          )}
           <IconButton small icon={Pencil} label="Edit queued message" onClick={() => attempt(edit(id))} />
           <IconButton small icon={X} label="Remove queued message" onClick={() => attempt(api.turns.unqueue({ id }))} />
         </MessageRow>

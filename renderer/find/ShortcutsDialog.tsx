@@ -11,7 +11,8 @@ const shortcuts = [
   ...commandNames
     .map((name) => [windowCommands[name].title.replace('…', ''), shortcutOf(name)])
     .filter(([, keys]) => keys),
-  ['Send, or Queue', 'Enter'],
+  ['Send, or Steer the Turn', 'Enter'],
+  ['Queue for After the Turn', keyLabel('Alt+Enter')],
   ['New Line', keyLabel('Shift+Enter')],
   ['Stop the Turn', 'Esc'],
   ['Mention a File', '@'],

@@ -1,26 +1,20 @@
-import { useState, type KeyboardEvent, type ReactNode } from 'react'
+import { useState, type ReactNode } from 'react'
 import type { Approval } from '../../shared/sessions.ts'
 import { api } from '../host/api.ts'
 import { Button } from '../ui/Button.tsx'
 import { attempt } from '../ui/errors.ts'
+import { AnswerField } from './AnswerField.tsx'
 
-export function ApprovalButtons({ approval: { id, rule } }: { approval: Approval }): ReactNode {
+export function ApprovalButtons({ approval: { id, kind, rule } }: { approval: Approval }): ReactNode {
   const [reason, setReason] = useState('')
+  const isPlan = kind === 'plan'
   const allow = (decision: 'allow' | 'always') => () => attempt(api.inbox.answer({ id, decision }))
   const deny = (): void => attempt(api.inbox.answer({ id, decision: 'deny', reason }))
-
-  function onKeyDown(event: KeyboardEvent): void {
-    if (event.nativeEvent.isComposing || (event.key !== 'Enter' && event.key !== 'Escape')) return
-    // Otherwise Esc would stop the turn, and Enter send a form around the card.
-    event.preventDefault()
-    if (event.key === 'Enter') deny()
-    else setReason('')
-  }
 
   return (
     <div className="row wrap approval-buttons">
       <Button small variant="primary" onClick={allow('allow')}>
-        Allow
+        {isPlan ? 'Accept and start' : 'Allow'}
       </Button>
       {rule && (
         <Button small title={`Allow ${rule} in this project without asking`} onClick={allow('always')}>
@@ -28,16 +22,14 @@ export function ApprovalButtons({ approval: { id, rule } }: { approval: Approval
         </Button>
       )}
       <Button small onClick={deny}>
-        Deny
+        {isPlan ? 'Keep planning' : 'Deny'}
       </Button>
-      <input
-        className="input small"
-        aria-label="Reason to deny"
-        placeholder="Or say why not, and press Enter"
-        dir="auto"
+      <AnswerField
+        label={isPlan ? 'What to change' : 'Reason to deny'}
+        placeholder={`Or say ${isPlan ? 'what to change' : 'why not'}, and press Enter`}
         value={reason}
-        onChange={(event) => setReason(event.target.value)}
-        onKeyDown={onKeyDown}
+        onChange={setReason}
+        onEnter={deny}
       />
     </div>
   )

@@ -1,4 +1,4 @@
-import { CircleAlert, CircleCheck, Inbox, ShieldQuestion, X } from 'lucide-react'
+import { CircleAlert, CircleCheck, Inbox, X } from 'lucide-react'
 import { useEffect, useEffectEvent, useRef, useState, type ReactNode } from 'react'
 import type { InboxItem } from '../../shared/sessions.ts'
 import { api } from '../host/api.ts'
@@ -13,11 +13,9 @@ import { attempt } from '../ui/errors.ts'
 import { plainOutput } from '../ui/plain-output.ts'
 import { Empty } from '../ui/states.tsx'
 import { ApprovalBody } from './ApprovalBody.tsx'
-import { ApprovalQuestion } from './ApprovalQuestion.tsx'
+import { ApprovalIcon, ApprovalQuestion } from './ApprovalQuestion.tsx'
 import './inbox.css'
 import { useInbox } from '../state/inbox.ts'
-
-const icons = { approval: ShieldQuestion, failed: CircleAlert, finished: CircleCheck }
 
 function open({ sessionId, branchId }: InboxItem): void {
   closeDialog()
@@ -32,6 +30,7 @@ function dismiss(items: InboxItem[]): void {
 function answerByKey(item: InboxItem, key: string): void {
   const { approval } = item
   if (!approval) return key === 'd' ? dismiss([item]) : undefined
+  if (approval.kind === 'question' && key !== 'd') return
   if (key === 'a') attempt(api.inbox.answer({ id: approval.id, decision: 'allow' }))
   if (key === 'w' && approval.rule) attempt(api.inbox.answer({ id: approval.id, decision: 'always' }))
   if (key === 'd') attempt(api.inbox.answer({ id: approval.id, decision: 'deny' }))
@@ -40,13 +39,17 @@ function answerByKey(item: InboxItem, key: string): void {
 function Item({ item, current, onFocus }: { item: InboxItem; current: boolean; onFocus: () => void }): ReactNode {
   const project = useProject(item.projectId)
   const title = useRef<HTMLButtonElement>(null)
-  const Icon = icons[item.kind]
+  const Icon = item.kind === 'failed' ? CircleAlert : CircleCheck
   useEffect(() => {
     if (current && !title.current?.closest('li')?.contains(document.activeElement)) title.current?.focus()
   }, [current])
   return (
     <li className={`inbox-item ${item.kind}`} onFocus={onFocus}>
-      <Icon role="img" aria-label={item.kind} />
+      {item.approval ? (
+        <ApprovalIcon approval={item.approval} role="img" aria-label={item.kind} />
+      ) : (
+        <Icon role="img" aria-label={item.kind} />
+      )}
       <div className="grow stack">
         <div className="row">
           <button ref={title} type="button" className="inbox-title truncate" onClick={() => open(item)}>
@@ -142,7 +145,7 @@ export function InboxDialog(): ReactNode {
         </ul>
       ) : (
         <Empty icon={Inbox} title="Nothing needs you">
-          Approvals, failures and finished work from every project appear here.
+          Approvals, questions, failures and finished work from every project appear here.
         </Empty>
       )}
     </Dialog>

@@ -99,6 +99,7 @@ export const branches = {
       agent: z.string().nullable().optional(),
       approve: ApproveMode.nullable().optional(),
       mode: z.string().nullable().optional(),
+      planning: z.boolean().optional().describe('Plan mode, for the built-in agent'),
     }),
     Branch,
   ),
@@ -127,12 +128,13 @@ export const branches = {
 export const inbox = {
   list: call('The approvals, failures and finished work of every project', nothing, z.array(InboxItem)),
   answer: call(
-    'Answer an approval',
+    'Answer an approval, or accept or decline a plan',
     byId.extend({
       decision: z.enum(['allow', 'always', 'deny']),
       reason: z.string().trim().max(10_000).optional().describe('With `deny`, what to tell the model'),
     }),
     done,
   ),
+  reply: call("Answer a model's question", byId.extend({ text: z.string().trim().min(1).max(100_000) }), done),
   dismiss: call('Mark failures and finished work as seen', z.object({ ids: z.array(z.string()) }), done),
 }

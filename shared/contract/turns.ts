@@ -17,6 +17,8 @@ export const TurnInput = ofBranch.extend({
   model: z.string().optional(),
   agent: z.string().optional(),
   approve: ApproveMode.optional(),
+  plan: z.boolean().optional().describe('Only read, until the user accepts a plan; by default as the branch is set'),
+  steer: z.boolean().optional().describe("Reach the running turn's model at its next step, and do not queue behind it"),
   unattended: z.boolean().default(false).describe('Nobody can be asked, so what needs approval is refused'),
   subfolder: z.string().optional().describe("Where commands run; by default the session's own"),
   env: callerEnvironment,
@@ -35,7 +37,7 @@ export const Started = z.object({ id: z.string().describe("The turn's id"), bran
 export type Started = z.infer<typeof Started>
 
 export const turns = {
-  send: call('Start a turn, or queue it behind the running one', TurnInput, Started),
+  send: call('Start a turn, queue it behind the running one, or steer that one', TurnInput, Started),
   spawn: call('Start a sub-agent', SpawnInput, Started),
   bestOf: call(
     'Send one prompt to several sub-agents',
@@ -52,6 +54,11 @@ export const turns = {
     "Stop a branch's turn and its sub-agents; answers with the queued messages' texts, which return to its draft",
     ofBranch,
     z.array(z.string()),
+  ),
+  steer: call(
+    "Have a queued message reach the running turn's model at its next step",
+    byId.extend({ now: z.boolean().default(false).describe('Stop the step that is running, such as a long command') }),
+    done,
   ),
   unqueue: call(
     'Take back a queued message',

@@ -112,6 +112,28 @@ test('on a terminal, approvals are asked, and only yes is yes', async ({ project
   expect([await project.exists('one'), await project.exists('two')]).toEqual([true, false])
 })
 
+test('on a terminal, a question and a plan are asked, and another terminal steers the turn', async ({ project }) => {
+  await useModel(project)
+  const terminal = onTerminal(
+    project,
+    'run',
+    '--plan',
+    script(
+      ['todo', { items: [{ text: 'Ask', status: 'in_progress' }] }],
+      ['ask_user', { question: 'Which?', choices: ['Red', 'Blue'] }],
+      ['propose_plan', { plan: 'Paint it.' }],
+    ),
+  )
+  await expect.poll(terminal.screen, patiently).toMatch(/\[>] Ask.*Which\?\s+1\. Red\s+2\. Blue\s+\[a number/s)
+  terminal.type('2\r')
+  await expect.poll(terminal.screen, patiently).toMatch(/Paint it\.\s+Accept this plan\?/)
+  const steered = await pleachJson(project, 'run', '--steer', script('As you wish.'))
+  expect(steered.value).toMatchObject({ status: 'done', text: 'As you wish.' })
+  expect(await terminal.exited).toBe(0)
+  expect(terminal.screen()).toContain('As you wish.')
+  expect((await pleach(project, 'context', (await project.locate()).branch.headId!)).stdout).toContain('answered: Blue')
+})
+
 test('an approval that is answered in the window is no longer asked, and Ctrl-C ends the next', async ({ project }) => {
   await useModel(project)
   const terminal = onTerminal(

@@ -135,3 +135,26 @@ test("a killed host's Agent Client Protocol agent does not live on", async ({ pr
   await project.api.operations.revert({ id })
   expect(await readFiles(project.directory)).toEqual({})
 })
+
+test('after a crash a steering message is unsent, and the model hears which sub-agent never reported', async ({
+  project,
+}) => {
+  const model = await startScriptedModel()
+  onTestFinished(() => model.close())
+  Object.assign(project.env, model.env)
+  await seed(project)
+  await project.start()
+  const slow = ['spawn_agent', { label: 'slow', prompt: script(['read', {}, 600_000]), background: true }] as const
+  await project.send(script(slow, ['shell', { command: hanging(project) }]))
+  await expect.poll(() => project.exists('../pids')).toBe(true)
+  const branchId = (await project.locate()).branch.id
+  await project.api.turns.send({ branchId, prompt: 'Mind the tabs.', steer: true, env: project.env })
+  await killAndRecover(project)
+
+  expect((await project.api.branches.draft({ branchId })).returned).toMatchObject([{ text: 'Mind the tabs.' }])
+  await project.api.turns.wait({ id: await project.send('Go on.') })
+  expect(model.requests.at(-1)!.messages.slice(-2).map(textOf)).toEqual([
+    expect.stringContaining('stopped before sub-agent "slow" had reported'),
+    'Go on.',
+  ])
+})

@@ -78,7 +78,7 @@ test('a host is asked about once: Allow holds for the session, Deny for the turn
   const sub = db.commits.get((await spawn(project, 'red', 'true')).id)
   const { sessionId } = main
   const newTurn = (unattended = false) =>
-    ({ approve: 'auto', runner: { agent: 'builtin' }, input: { unattended } }) as Message
+    ({ approve: 'auto', runner: { agent: 'builtin' }, input: { unattended, branchId: main.branchId } }) as Message
   const [turn, subTurn, stop] = [newTurn(), newTurn(), new AbortController()]
   const reach = (host: string, message = turn, commit = main, signal = new AbortController().signal) =>
     approvals.seek(message, commit, { ...command, kind: 'host', title: 'make', detail: host }, signal)

@@ -25,14 +25,14 @@ test('a model hears that its sub-agent was discarded, and cannot merge it', asyn
   await project.repo()
   const gate = gateIn(project, 'half')
   const task = script(['shell', { command: `touch half.txt; ${gate.command}` }])
-  const parent = project.run(
-    script(['spawn_agent', { label: 'red', prompt: task }], ['merge_branches', { branches: ['red'] }]),
-  )
+  const news = '[Pleach] The user discarded the sub-agent "red". Do not merge its branch.'
+  model.answer(news, ['merge_branches', { branches: ['red'] }])
+  const parent = project.run(script(['spawn_agent', { label: 'red', prompt: task }]))
   await expect.poll(gate.isReached).toBe(true)
   const red = (await branchesOf(project)).find(({ label }) => label === 'red')!
   await project.api.branches.discard({ branchId: red.id })
   await parent
-  expect(await modelInput(project)).toMatch(/discarded the sub-agent.*only they can merge it/)
+  expect(await modelInput(project)).toMatch(/discarded the sub-agent.*only the user can merge it/)
   expect(await project.exists('half.txt')).toBe(false)
   expect(model.rejected).toEqual([])
 })

@@ -1,5 +1,6 @@
 import { pick } from 'es-toolkit'
 import type { ContextMessage } from '../../../shared/messages.ts'
+import { replyMessages } from '../../../shared/reply-messages.ts'
 import { longestOutput } from '../output.ts'
 import type { Turn } from '../protocol.ts'
 import { ReplyParts } from '../reply-parts.ts'
@@ -10,6 +11,7 @@ import { mentionedPaths } from './mentions.ts'
 import { estimateTokens } from './model-messages.ts'
 import { runCalls } from './run-calls.ts'
 import { systemPrompt } from './system-prompt.ts'
+import { aboutPlanMode } from './tools/ask-user.ts'
 import type { BuiltInTurn } from './tools/tool.ts'
 import { openToolbox } from './tools/toolbox.ts'
 
@@ -23,9 +25,10 @@ export async function runModelTurn(given: Turn<ModelJob>): Promise<TurnEnd> {
   try {
     // At about four characters a token, one result takes at most a quarter of a small window.
     const limit = Math.min(longestOutput, job.model.contextWindow)
-    const turn: BuiltInTurn = { ...given, tools, limit, reply: new ReplyParts(host, job.messages), merges: new Set() }
+    const turn: BuiltInTurn = { ...given, tools, limit, reply: new ReplyParts(host, job.messages), merges: [] }
     const offered = tools.map((tool) => pick(tool, ['name', 'description', 'inputSchema']))
-    const instructions = { system: await systemPrompt(turn), tools: offered }
+    const planMode = job.planning ? `\n\n${aboutPlanMode(job.audience === 'user')}` : ''
+    const instructions = { system: (await systemPrompt(turn)) + planMode, tools: offered }
     host.instructions(instructions)
     for (const text of problems) turn.reply.add({ type: 'notice', step: 0, text })
     return await takeSteps(turn, instructions, await readMentions(turn))
@@ -48,7 +51,7 @@ async function takeSteps(turn: BuiltInTurn, instructions: Instructions, firstSte
   const { model } = job
   const window = model.contextWindow
   const client = await clientFor(model, turn.conversationId)
-  const historyNow = (): ContextMessage[] => [...job.messages, { role: 'assistant', parts: reply.parts }]
+  const historyNow = (): ContextMessage[] => [...job.messages, ...replyMessages(reply.parts)]
   const failed = (message: string): TurnEnd => ({ type: 'failed', message })
   // What the estimate of the history misses: at first the instructions, later whatever the provider's count shows.
   let uncounted = Math.ceil(JSON.stringify(instructions).length / 4)
@@ -57,6 +60,9 @@ async function takeSteps(turn: BuiltInTurn, instructions: Instructions, firstSte
     if (((await host.dollarsLeft()) ?? Infinity) <= 0) {
       return failed("Stopped at the session's spending limit. Raise limits.dollarsPerSession in Settings to go on.")
     }
+    const news = await host.beginStep({ step, firstIndex: reply.parts.length, planning: job.planning })
+    if (!news) return { type: 'give-way' }
+    reply.parts.push(...news)
     const history = historyNow()
     const hasReplies = step > firstStep || job.messages.some(({ role }) => role === 'assistant')
     if (hasReplies && estimateTokens(history) + uncounted > window * fullAt) {
@@ -80,12 +86,22 @@ async function takeSteps(turn: BuiltInTurn, instructions: Instructions, firstSte
       if (!reply.parts.some((part) => part.type === 'tool' || (part.type === 'text' && part.text.trim()))) {
         reply.add({ type: 'notice', step, text: 'The model answered with no text.' })
       }
-      if (end.reason !== 'length') return { type: 'done' }
+      if (end.reason !== 'length') {
+        if (await host.awaitReports()) continue
+        return { type: 'done' }
+      }
       const message = 'The reply was cut off at the length that the model can write. Ask it to go on.'
       return { type: tokens > window * fullAt ? 'context-full' : 'failed', message }
     }
     await runCalls(turn)
-    if (turn.merges.size > 0) return { type: 'merge', branches: [...turn.merges] }
+    if (turn.merges.length > 0) {
+      const { merges } = turn
+      return {
+        type: 'merge',
+        branches: merges.flatMap((it) => it.branches),
+        choices: merges.flatMap((it) => it.choices),
+      }
+    }
   }
   const way = 'Send a message to go on, or raise limits.stepsPerTurn in Settings.'
   return failed(`Stopped at the limit of ${job.maxSteps} steps a turn. ${way}`)

@@ -15,6 +15,8 @@ interface TurnOptions {
   readonly approve?: ApproveMode
   readonly label?: string
   readonly merge?: boolean
+  readonly plan?: boolean
+  readonly steer?: boolean
 }
 
 type Job = { readonly prompt: string } | { readonly command: string[] }
@@ -22,6 +24,7 @@ type Job = { readonly prompt: string } | { readonly command: string[] }
 export function addTurnCommands(program: Command, cli: Invocation): void {
   const run = withAgentOptions(program.command('run'))
     .description('have an agent take a turn')
+    .option('--steer', 'reach the running turn at its next step, and do not queue behind it')
     .argument('<PROMPT...>', 'the request, or - to read it from standard input')
     .action(async (words: string[]) => takeTurn(cli, run, await promptOf(run, words)))
 
@@ -52,6 +55,7 @@ function withAgentOptions(command: Command): Command {
     .option('--scratch', 'work in a new, empty project')
     .option('--model <MODEL>', 'provider/model')
     .option('--agent <AGENT>', 'an Agent Client Protocol agent, in place of the built-in one')
+    .option('--plan', 'only read, until you accept a plan')
     .addOption(new Option('--approve <MODE>', 'what runs without asking').choices(['ask', 'edits', 'auto', 'all']))
 }
 
@@ -63,7 +67,7 @@ async function promptOf(command: Command, words: string[]): Promise<Job> {
 
 async function takeTurn(cli: Invocation, command: Command, job: Job): Promise<void> {
   const { api, env } = cli
-  const { model, agent, approve, label, merge, ...where } = command.opts<TurnOptions>()
+  const { model, agent, approve, label, merge, plan, steer, ...where } = command.opts<TurnOptions>()
   if (cli.sessionId && (where.new || where.scratch)) command.error('--session names a session that exists.')
   if (model !== undefined && agent !== undefined && agent !== builtInAgent) {
     command.error(
@@ -80,7 +84,8 @@ async function takeTurn(cli: Invocation, command: Command, job: Job): Promise<vo
     projectId: session.projectId,
     isCommand: 'command' in job || job.prompt.startsWith('!'),
     attended,
-    start: () => (isSpawn ? api.turns.spawn({ ...input, label, merge }) : api.turns.send(input)),
+    start: () =>
+      isSpawn ? api.turns.spawn({ ...input, plan, label, merge }) : api.turns.send({ ...input, plan, steer }),
   })
 
   if (result.status !== 'done') cli.status = exitStatus.failed

@@ -1,6 +1,7 @@
 import { builtInAgent } from '../../../shared/built-in-agent.ts'
 import type { ModelInput } from '../../../shared/contract/commits.ts'
 import type { ContextMessage } from '../../../shared/messages.ts'
+import { told } from '../../../shared/reply-messages.ts'
 import type { AcpJob } from '../../agents/turn.ts'
 import type { BranchRecord } from '../../db/branches.ts'
 import type { CommitOf, CommitRecord } from '../../db/commits.ts'
@@ -11,7 +12,6 @@ import {
   buildModelInput,
   estimateTokens,
   messagesOf,
-  told,
   type ReadContent,
   type SourcedMessage,
 } from './model-input.ts'

@@ -1,4 +1,5 @@
 import type { ContextMessage, Image, Part } from '../../../shared/messages.ts'
+import { replyMessages, told } from '../../../shared/reply-messages.ts'
 import { jumpsOf, type CommitOf, type CommitRecord } from '../../db/commits.ts'
 import { listFiles } from '../file-lists.ts'
 
@@ -57,22 +58,14 @@ function messagesOfTurn(commit: CommitOf<'turn'>, read: ReadContent): ContextMes
     ]
   }
   const { parts, images } = read(commit.id)
-  const steps = Map.groupBy(parts.filter(isForModel).map(withResult), (part) => part.step)
   return [
     commit.narration ? told(commit.narration) : { role: 'user', text: commit.prompt, images },
-    ...[...steps.values()]
-      // Providers refuse a reply that was cut off while it held only reasoning.
-      .filter((step) => step.some((part) => part.type !== 'reasoning'))
-      .map((step) => ({ role: 'assistant' as const, parts: step })),
+    ...replyMessages(parts.filter(isForModel).map(withResult)),
   ]
 }
 
-export function told(text: string): ContextMessage {
-  return { role: 'user', text: `[Pleach] ${text}`, images: [] }
-}
-
 function isForModel(part: Part): boolean {
-  return part.type === 'tool' || part.type === 'reasoning' || (part.type === 'text' && part.text.trim() !== '')
+  return part.type === 'text' ? part.text.trim() !== '' : part.type !== 'plan' && part.type !== 'notice'
 }
 
 /** Gives a tool call that never ended a result, as every provider demands. */

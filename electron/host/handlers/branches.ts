@@ -24,6 +24,7 @@ export const branches = handle('branches', {
     const { model = old.model, agent = old.agent, approve = old.approve, mode = old.mode } = input
     // Modes belong to the agent that offered them.
     const modes = agent === old.agent ? { mode } : { mode: null, modes: [] }
+    if (input.planning !== undefined) turns.setPlanning(old.id, input.planning)
     const branch = db.branches.update(old.id, { model, agent, approve, ...modes })
     if (input.approve !== undefined) turns.followApproveMode(old.id)
     return toBranch(db, branch)

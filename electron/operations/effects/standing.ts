@@ -14,7 +14,7 @@ export const standingEffect: EffectType<StandingEffect> = {
     finish(() => {
       setStanding(db, branchId, to)
       const { kind, label, parentBranchId } = db.branches.get(branchId)
-      if (kind !== 'sub-agent' || !parentBranchId) return []
+      if (kind !== 'sub-agent' || !parentBranchId || effect.byModel) return []
       if (to === 'discarded' && from === 'open')
         db.branches.addNews(parentBranchId, `The user discarded the sub-agent "${label}". Do not merge its branch.`)
       if (from === 'discarded' && to === 'open')
@@ -23,7 +23,7 @@ export const standingEffect: EffectType<StandingEffect> = {
     })
   },
 
-  inverse: (effect) => ({ ...effect, from: effect.to, to: effect.from }),
+  inverse: (effect) => ({ ...effect, from: effect.to, to: effect.from, byModel: false }),
 
   isMoot(db, { branchId, from }) {
     const branch = db.branches.find(branchId)

@@ -13,9 +13,10 @@ import type { KindNeeds } from './needs.ts'
 type DiscardNeeds = KindNeeds & { readonly files: BranchFiles }
 
 /** Stops a branch, and saves and removes its worktree. It stays mergeable. */
-export function discard(needs: DiscardNeeds, branchId: string): Promise<string | null> {
+export function discard(needs: DiscardNeeds, branchId: string, { byModel = false } = {}): Promise<string | null> {
   const branch = needs.db.branches.get(branchId)
-  return perform(needs, branch, 'discard', `Discarded ${branch.label}`, discarding(needs.db, branch))
+  const title = `${byModel ? 'The agent discarded' : 'Discarded'} ${branch.label}`
+  return perform(needs, branch, 'discard', title, discarding(needs.db, branch, byModel))
 }
 
 /** Discards the other attempts of a Best of N. */
@@ -36,11 +37,11 @@ export function reopen(needs: DiscardNeeds, branchId: string): Promise<string | 
   return perform(needs, branch, 'reopen', `Restored ${branch.label}`, reopening(needs.db, branch))
 }
 
-function discarding(db: Db, branch: BranchRecord): PlainEffect[] {
+function discarding(db: Db, branch: BranchRecord, byModel = false): PlainEffect[] {
   const from = standingOf(branch)
   // The standing comes first, so that a parent which waits for the branch hears why it stopped.
   const effects: PlainEffect[] =
-    from === 'discarded' ? [] : [{ type: 'standing', branchId: branch.id, from, to: 'discarded' }]
+    from === 'discarded' ? [] : [{ type: 'standing', branchId: branch.id, from, to: 'discarded', byModel }]
   const workspace = workspaceOf(db, branch)
   return workspace ? [...effects, { type: 'worktree', workspaceId: workspace.id, to: 'removed' }] : effects
 }

@@ -1,33 +1,78 @@
 import { z } from 'zod'
 import { defineTool, optional } from './tool.ts'
 
+// A leading "!" would make the prompt a shell command that nobody approved.
+const task = z
+  .string()
+  .min(1)
+  .refine((text) => !text.trimStart().startsWith('!'), 'Describe the task in words; a prompt cannot start with "!".')
+const background = optional(z.boolean(), 'Go on at once; its report comes as a message')
+
 export const spawnAgent = defineTool({
   name: 'spawn_agent',
   description:
     'Give a task to a sub-agent, and get its report and branch name. It works in its own copy of the present files and sees none of this conversation, so say all that it needs. Calls made together run in parallel. Its changes reach your files only through merge_branches.',
   input: z.strictObject({
-    prompt: z.string().min(1),
+    prompt: task,
     label: z.string().min(1).max(100).describe('One or two words'),
     model: optional(z.string(), 'As provider/model; only if the user named one'),
+    background,
   }),
   parallel: true,
   title: ({ label }) => label,
-  async run(request, call) {
-    // A leading "!" would make the prompt a shell command that nobody approved.
-    if (request.prompt.trimStart().startsWith('!'))
-      throw new Error('Describe the task in words; a prompt cannot start with "!".')
-    return call.host.spawnAgent(request)
+  run: (request, call) => call.host.spawnAgent(request),
+})
+
+export const subAgent = defineTool({
+  name: 'sub_agent',
+  description:
+    "Read the diff of one of your sub-agents, run the project's check on its files, send it a follow-up message, or discard it.",
+  input: z.strictObject({
+    action: z.enum(['diff', 'check', 'message', 'discard']),
+    branch: z.string().min(1).describe('Its branch name or label'),
+    path: optional(z.string(), 'For diff: only this file or folder'),
+    prompt: optional(z.string(), 'For message'),
+    background,
+  }),
+  parallel: true,
+  title: ({ action, branch }) => `${action} ${branch}`,
+  async run({ action, branch, path, prompt, background: inBackground }, call) {
+    const { host } = call
+    if (action === 'diff') return host.agentDiff(branch, path ?? null)
+    if (action === 'check') return host.checkAgent(branch)
+    if (action === 'discard') {
+      await call.approve('other', branch)
+      return host.discardAgent(branch)
+    }
+    const { data, error } = task.safeParse(prompt)
+    if (error) throw new Error('A message needs a prompt in words, which cannot start with "!".')
+    return host.messageAgent({ branch, prompt: data, background: inBackground })
   },
 })
+
+const choice = z
+  .strictObject({
+    path: z.string().min(1),
+    side: optional(z.enum(['ours', 'theirs']), 'The side that wins'),
+    regions: optional(
+      z.array(z.string()),
+      'Or for each region in order, the text to replace it from <<<<<<< to >>>>>>>',
+    ),
+  })
+  .refine(({ side, regions }) => !side !== !regions?.length, 'Give either side or regions.')
 
 export const mergeBranches = defineTool({
   name: 'merge_branches',
   description: "Merge sub-agents' branches into your files. The next message tells you how it went.",
-  input: z.strictObject({ branches: z.array(z.string().min(1)).min(1).describe('Branch names, from their reports') }),
+  input: z.strictObject({
+    branches: z.array(z.string().min(1)).min(1).describe('Branch names, from their reports'),
+    resolve: optional(z.array(choice), 'Only after a conflict: one for each file'),
+  }),
   title: ({ branches }) => branches.join(', '),
-  async run({ branches }, call) {
-    await call.approve('other', branches.join('\n'))
-    for (const branch of branches) call.merges.add(branch)
+  async run({ branches, resolve = [] }, call) {
+    const resolved = resolve.map(({ path, side, regions = [] }) => `\n${path}: ${side ?? `\n${regions.join('\n…\n')}`}`)
+    await call.approve('other', [...branches, ...resolved].join('\n'))
+    call.merges.push({ branches, choices: resolve })
     return 'The merge is next; its outcome follows.'
   },
 })

@@ -3,15 +3,15 @@ import type { Image } from '../../../../shared/messages.ts'
 import type { Output } from '../../output.ts'
 import type { Turn } from '../../protocol.ts'
 import type { ReplyParts } from '../../reply-parts.ts'
-import type { ApprovalRequest, ModelJob } from '../../turn.ts'
+import type { ApprovalRequest, MergeRequest, ModelJob } from '../../turn.ts'
 
 export interface BuiltInTurn extends Turn<ModelJob> {
   readonly reply: ReplyParts
   readonly tools: readonly Tool[]
   /** How many characters a result may hold. */
   readonly limit: number
-  /** The branches whose merge has been approved. With any, the turn ends after this step, for the host to merge. */
-  readonly merges: Set<string>
+  /** The merges that have been approved. With any, the turn ends after this step, for the host to merge. */
+  readonly merges: MergeRequest[]
 }
 
 /** What one tool call may use. */

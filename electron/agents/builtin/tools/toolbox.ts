@@ -4,17 +4,21 @@ import type { Toolbox } from './mcp.ts'
 import type { Turn } from '../../protocol.ts'
 import type { ModelJob } from '../../turn.ts'
 import { applyPatch } from './apply-patch.ts'
+import { askUser, proposePlan } from './ask-user.ts'
 import { edit } from './edit.ts'
 import { read } from './read.ts'
 import { screenshot } from './screenshot.ts'
 import { glob, grep } from './search.ts'
 import { shell } from './shell.ts'
-import { mergeBranches, spawnAgent } from './sub-agents.ts'
+import { mergeBranches, spawnAgent, subAgent } from './sub-agents.ts'
+import { todo } from './todo.ts'
 import { write } from './write.ts'
+
+const writing = new Set([write, edit, applyPatch, mergeBranches])
 
 /** The built-in tools, and those of a trusted project's MCP servers. */
 export async function openToolbox({ job, root, env, signal }: Turn<ModelJob>): Promise<Toolbox> {
-  const tools = [
+  const offered = [
     read,
     write,
     edit,
@@ -23,8 +27,14 @@ export async function openToolbox({ job, root, env, signal }: Turn<ModelJob>): P
     grep,
     shell,
     screenshot,
-    ...(job.canSpawn ? [spawnAgent, mergeBranches] : []),
+    ...(job.canSpawn ? [spawnAgent, subAgent, mergeBranches] : []),
+    // A sub-agent's questions belong in its report.
+    ...(job.audience === 'model' ? [] : [todo, askUser]),
+    ...(job.planning && job.audience === 'user' ? [proposePlan] : []),
   ]
+  const tools = offered.filter((tool) => !(job.planning && writing.has(tool)))
+  // Nothing shows what a server's tools write, or the server itself as it starts.
+  if (job.planning) return { tools, problems: [], close: async () => {} }
   // Most projects have no servers, and then the MCP client need not be loaded.
   if (!job.trusted || !existsSync(join(root, '.mcp.json'))) return { tools, problems: [], close: async () => {} }
   const { connectMcp } = await import('./mcp.ts')
