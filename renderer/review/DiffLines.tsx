@@ -58,6 +58,10 @@ export function DiffLines({ diff, alwaysUnified, notes, onComment, onTrace, poin
     if (!target) return
     setCursor(index)
     pointed.setState({ chosen: target, hovered: undefined })
+    scrollTo(target)
+  }
+
+  function scrollTo(target: Row): void {
     virtualizer?.scrollSpanIntoView({
       align: 'nearest',
       onDone() {},
@@ -86,7 +90,13 @@ export function DiffLines({ diff, alwaysUnified, notes, onComment, onTrace, poin
     // Folding may hide the cursor's line, but never a changed one.
     const nearestChange = rows.findLastIndex(({ changed }, index) => changed && index <= (cursor ?? 0))
     const index = whole ? (nearestChange === -1 ? firstChange() : nearestChange) : (cursor ?? firstChange())
-    requestAnimationFrame(() => moveTo(index))
+    moveTo(index)
+    // Only then are the lines in their new places. A key may have moved the cursor on by that time.
+    requestAnimationFrame(() => latest.current.showCursor())
+  }
+
+  function showCursor(): void {
+    if (row) scrollTo(row)
   }
 
   function firstChange(): number {
@@ -121,8 +131,8 @@ export function DiffLines({ diff, alwaysUnified, notes, onComment, onTrace, poin
   }
 
   // New options draw every line again, so they reach this render's functions through a ref.
-  const latest = useRef({ point, choose, unfoldNotes })
-  useEffect(() => void (latest.current = { point, choose, unfoldNotes }))
+  const latest = useRef({ point, choose, unfoldNotes, showCursor })
+  useEffect(() => void (latest.current = { point, choose, unfoldNotes, showCursor }))
 
   const takesComments = onComment !== undefined
   const options = useMemo(
