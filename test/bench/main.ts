@@ -7,6 +7,7 @@ import { execa } from 'execa'
 import { electronFolder } from '../../build/runtime.ts'
 import { startScriptedModel } from '../support/model.ts'
 import type { Setting } from './contender.ts'
+import { firstTests } from './dependencies.ts'
 import { idle, mergePreviews, storeGrowth } from './growth.ts'
 import { readOptions, type Options } from './options.ts'
 import { firstTurns, turns, worktrees } from './peer.ts'
@@ -19,6 +20,7 @@ const parts: Record<string, (setting: Setting, options: Options) => AsyncGenerat
   turns,
   first: firstTurns,
   worktrees,
+  dependencies: firstTests,
   merge: mergePreviews,
   store: storeGrowth,
   session: longSession,
