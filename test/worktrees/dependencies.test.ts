@@ -25,7 +25,7 @@ async function spawn(
 
 test("a sub-agent has Node's dependencies to itself, and they lead to its own code", async ({ project }) => {
   const { directory: parent, beside } = project
-  await project.write('.gitignore', 'node_modules/\n')
+  await project.write('.gitignore', '/node_modules/\npackages/*/node_modules/*\n')
   await project.write('packages/lib/index.js', 'module.exports = "parent"\n')
   await project.repo()
   await project.write('../store/index.js', 'module.exports = 42\n')

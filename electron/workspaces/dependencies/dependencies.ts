@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs'
-import { mkdir } from 'node:fs/promises'
+import { mkdir, rmdir } from 'node:fs/promises'
 import { availableParallelism } from 'node:os'
 import { dirname, join } from 'node:path'
 import pLimit from 'p-limit'
@@ -11,7 +11,7 @@ import { parentOf } from '../../snapshots/paths.ts'
 import { unlessAborted } from '../../system/abort.ts'
 import type { Background } from '../../system/background.ts'
 import type { Variables } from '../../system/environment.ts'
-import { move } from '../../system/folders.ts'
+import { move, namesIn } from '../../system/folders.ts'
 import { canonical } from '../../system/paths.ts'
 import { listIgnored } from '../create/include.ts'
 import { Services } from '../services.ts'
@@ -177,7 +177,7 @@ export class Dependencies {
     const { path, source, isOutside = false } = dependency
     const target = join(directory, path)
     task.step(`Copying ${path}`)
-    const hasOwn = existsSync(target)
+    const hasOwn = (await namesIn(target)).length > 0
     const own = this.copiesIn(workspaceId).find((copy) => copy.path === path)
     if (own && !hasOwn) db.copies.delete(own.id)
     const earlier = hasOwn ? own : this.shelf.spares({ projectId, path })[0]
@@ -192,6 +192,7 @@ export class Dependencies {
         },
       )
       await mkdir(dirname(target), { recursive: true })
+      if (existsSync(target)) await rmdir(target)
       await move(place.folder, target)
       const isCopied = (it: CopyRecord): boolean =>
         it.workspaceId !== null && join(db.workspaces.get(it.workspaceId).directory, it.path) === source

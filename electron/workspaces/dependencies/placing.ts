@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs'
-import { copyFile, mkdir, readFile, rm, writeFile } from 'node:fs/promises'
+import { copyFile, mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises'
 import { basename, dirname, join } from 'node:path'
 import { git } from '../../git/run.ts'
 import { isAtOrUnder, parentOf } from '../../snapshots/paths.ts'
@@ -30,7 +30,9 @@ export async function welcomeIn(
     const target = join(directory, dependency.path)
     // A link among the worktree's files must not lead the copy outside. Its own caches suit it better than its parent's.
     const inTheWay = await statsOf(target)
-    const isFree = !inTheWay || (replaces && inTheWay.isDirectory() && !isCache(dependency))
+    // Under a rule such as `node_modules/*` the folder itself is no ignored one, and so came with the files.
+    const isEmpty = inTheWay?.isDirectory() && (await readdir(target)).length === 0
+    const isFree = !inTheWay || isEmpty || (replaces && inTheWay.isDirectory() && !isCache(dependency))
     const hasPlace = existsSync(dirname(target)) || /(^|\/)(\.\w+|vendor)$/.test(parentOf(dependency.path))
     if (isFree && hasPlace && (await canonical(target)) === target) placed.push(dependency)
   }
