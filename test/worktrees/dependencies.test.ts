@@ -84,7 +84,7 @@ test.for([
     await writeScript(project, join(venv, 'bin/shop'), '')
     await project.write(join(venv, 'bin/shop'), `#!${venv}/bin/python\nimport shop, sys\nprint(shop.who, sys.prefix)\n`)
 
-    const env = { VIRTUAL_ENV: venv, PATH: `${venv}/bin:${project.env.PATH}` }
+    const env = { VIRTUAL_ENV: `${parent}/${at}`, PATH: `${parent}/${at}/bin:${project.env.PATH}` }
     const show = 'shop; echo $VIRTUAL_ENV $PYTHONPATH; . .venv/bin/activate; echo $VIRTUAL_ENV; git status --short'
     const child = await spawn(project, `sed -i s/parent/child/ src/shop/__init__.py; ${show}`, { env })
     const grandchild = await spawn(project, `sed -i s/child/grandchild/ src/shop/__init__.py; ${show}`, {

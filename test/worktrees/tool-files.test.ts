@@ -7,6 +7,8 @@ const moves = [{ from: '/src/shop', to: "/data/O'B ien" }]
 
 test.for([
   ['a.pth', '/src/shop/src\n/src/shop-2\n/old/src/shop\n', "/data/O'B ien/src\n/src/shop-2\n/old/src/shop\n"],
+  ['a.pth', '/src/shop/../lib\n/src/x/../shop/a', "/src/shop/../lib\n/data/O'B ien/a"],
+  ['bin/a', 'L=/src/shop/../lib', 'L=/src/shop/../lib'],
   ['finder.py', "M = {'a': '/src/shop/a'}", String.raw`M = {'a': '/data/O\'B ien/a'}`],
   ['direct_url.json', '{"url": "file:///src/shop"}', `{"url": "file:///data/O'B%20ien"}`],
   ['bin/activate', 'export V=/src/shop/.venv', String.raw`export V='/data/O'\''B ien'/.venv`],

@@ -1,4 +1,4 @@
-import { dirname, isAbsolute, join, posix, relative, resolve, sep } from 'node:path'
+import { dirname, isAbsolute, join, normalize, posix, relative, resolve, sep } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { escapeRegExp } from 'es-toolkit'
 import { isWithin, realOrSame } from '../../system/paths.ts'
@@ -12,9 +12,11 @@ export interface Move {
 
 /** Where a path is now, by the move that fits it most closely; undefined if none does. */
 export function moved(path: string, moves: readonly Move[]): string | undefined {
-  const fitting = moves.filter(({ from }) => isWithin(from, path))
+  // Tools keep a path as it was typed, such as /src/shop/../env.
+  const direct = normalize(path)
+  const fitting = moves.map(({ from, to }) => ({ from: normalize(from), to })).filter(({ from }) => isWithin(from, direct))
   const [move] = fitting.toSorted((a, b) => b.from.length - a.from.length)
-  return move && move.to + path.slice(move.from.length)
+  return move && move.to + direct.slice(move.from.length)
 }
 
 /** What a link must say at its new place: it follows what moved, and still finds what did not. */
@@ -44,7 +46,7 @@ function replacePaths(text: string, moves: readonly Move[], spell: Spelling): st
   const places = new Map(moves.flatMap(({ from, to }) => forms(from).map((form) => [form, to] as const)))
   const longestFirst = [...places.keys()].toSorted((a, b) => b.length - a.length).map(escapeRegExp)
   // Whole paths only: /src/shop is no part of /src/shop-2 or of /old/src/shop.
-  const pattern = new RegExp(String.raw`(?<![\w.-])(?:${longestFirst.join('|')})(?=$|[/\\'"\s:;,)])`, 'gm')
+  const pattern = new RegExp(String.raw`(?<![\w.-])(?:${longestFirst.join('|')})(?![/\\]\.\.)(?=$|[/\\'"\s:;,)])`, 'gm')
   return text.replaceAll(pattern, (form, at: number) =>
     spell(places.get(form)!, text.slice(text.lastIndexOf('\n', at) + 1, at)),
   )
