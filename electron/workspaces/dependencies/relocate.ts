@@ -14,7 +14,9 @@ export interface Move {
 export function moved(path: string, moves: readonly Move[]): string | undefined {
   // Tools keep a path as it was typed, such as /src/shop/../env.
   const direct = normalize(path)
-  const fitting = moves.map(({ from, to }) => ({ from: normalize(from), to })).filter(({ from }) => isWithin(from, direct))
+  const fitting = moves
+    .map(({ from, to }) => ({ from: normalize(from), to }))
+    .filter(({ from }) => isWithin(from, direct))
   const [move] = fitting.toSorted((a, b) => b.from.length - a.from.length)
   return move && move.to + direct.slice(move.from.length)
 }
