@@ -46,7 +46,7 @@ function Proposal({ projectId }: { projectId: string }): ReactNode {
       <Button small onClick={() => attempt(accept())}>
         Use these
       </Button>
-      <IconButton small icon={X} label="Do not use these commands" onClick={close} />
+      <IconButton small icon={X} label="Dismiss the suggestion" onClick={close} />
     </>
   )
   return (
