@@ -20,6 +20,11 @@ export function wishOf({ kind, title, detail, outside }: Approval): Wish | null 
     const consequence = 'The file may hold secrets, and what the agent reads goes to its model’s provider.'
     return { wants: `wants to read ${detail}`, consequence, call }
   }
+  if (kind === 'price') {
+    const consequence =
+      'Your spending limit cannot stop it until you enter its prices in Settings. Allow holds for this session.'
+    return { wants: `wants to use ${detail}, whose price is not known`, consequence, call }
+  }
   if (outside === null) return null
   const consequence = 'It can then do whatever you can. Revert cannot take back what it does outside the workspace.'
   return { wants: 'wants to leave the sandbox', consequence, call: detail }

@@ -2,7 +2,7 @@ import { z } from 'zod'
 import { Conflict, FileChange, FileDiff, Uncovered } from './files.ts'
 import { Image, Part, Usage } from './messages.ts'
 import { NoSandbox } from './sandbox.ts'
-import { ApproveMode } from './settings.ts'
+import { ApproveMode, Effort } from './settings.ts'
 
 export const Session = z.object({
   id: z.string(),
@@ -49,6 +49,8 @@ export const Branch = z.object({
   statusText: z.string().nullable(),
   /** Null means the one in the settings. */
   model: z.string().nullable(),
+  /** Left to the model where it is missing or null, or is one that the model lacks. */
+  effort: Effort.nullish(),
   agent: z.string().nullable(),
   approve: ApproveMode.nullable(),
   /** Plan mode: its agent only reads, until the user accepts a plan. */
@@ -211,12 +213,12 @@ export const Approval = z.object({
   commitId: z.string(),
   callId: z.string(),
   tool: z.string(),
-  kind: z.enum(['edit', 'shell', 'secret', 'host', 'other', 'question', 'plan']),
+  kind: z.enum(['edit', 'shell', 'secret', 'host', 'price', 'other', 'question', 'plan']),
   /** The answers that a `question` offers. Its `detail` is the question, and that of a `plan` the plan. */
   choices: z.array(z.string()).optional(),
   /** For a `host`, the command that wants it. */
   title: z.string(),
-  /** The whole command, patch or arguments; the file of a `secret`; the name of a `host`. */
+  /** The whole command, patch or arguments; the file of a `secret`; the name of a `host`; the model of unknown `price`. */
   detail: z.string(),
   /** The model's reason for wanting to leave the sandbox. */
   outside: z.string().nullable(),

@@ -7,6 +7,10 @@ export type Provider = z.infer<typeof Provider>
 export const ApproveMode = z.enum(['ask', 'edits', 'auto', 'all'])
 export type ApproveMode = z.infer<typeof ApproveMode>
 
+/** How hard a model thinks, from least to most. Each model has some of these, or none. */
+export const Effort = z.enum(['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max'])
+export type Effort = z.infer<typeof Effort>
+
 /** The unit of the limits that end in `Gigabytes`. */
 export const gigabyte = 1e9
 
@@ -36,6 +40,7 @@ export const Settings = z.strictObject({
         inputPrice: z.number().nonnegative().optional(),
         cachedPrice: z.number().nonnegative().optional(),
         outputPrice: z.number().nonnegative().optional(),
+        efforts: z.array(Effort).optional(),
       }),
     )
     .default({}),

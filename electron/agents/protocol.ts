@@ -1,6 +1,7 @@
 import type { Usage } from '../../shared/messages.ts'
 import type { Owner } from '../processes/owner.ts'
 import type { SecretWatch } from './consent/secret-watch.ts'
+import type { Quirk } from './providers/quirks.ts'
 import type { Job, ModelAccess, TurnEnd, TurnHost, TurnRequest } from './turn.ts'
 
 // The host and an agent's process call each other only through these, with plain JSON.
@@ -48,6 +49,8 @@ export interface ProviderCalls extends Pick<TurnHost, 'waiting'> {
   pauseProvider(milliseconds: number, reason: string): void
   /** The provider said how many tokens the model really takes. */
   learnWindow(tokens: number): void
+  /** A request succeeded once it allowed for these. */
+  learnQuirks(quirks: readonly Quirk[]): void
 }
 
 /** The supervisor owns the process groups that an agent starts, which may outlast their turn. */

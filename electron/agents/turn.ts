@@ -2,7 +2,20 @@ import type { AgentInfo } from '../../shared/contract/agents.ts'
 import type { ContextMessage, Image, Part, Usage } from '../../shared/messages.ts'
 import type { InstallOffer, NamedText, ProjectCommands, Workspace } from '../../shared/projects.ts'
 import type { Route } from '../processes/route.ts'
+import type { Effort } from '../../shared/settings.ts'
 import type { Command } from '../processes/shell.ts'
+import type { Network } from './providers/network.ts'
+import type { Quirk } from './providers/quirks.ts'
+
+/** Dollars per million tokens, for a request whose input is `above` so many tokens. */
+export interface Prices {
+  readonly above: number
+  readonly input: number
+  /** Input that is read from the provider's cache, and input that is written to it. */
+  readonly cached: number
+  readonly written: number
+  readonly output: number
+}
 
 /** A model with all that a child process needs to call it. */
 export interface ModelAccess {
@@ -10,13 +23,18 @@ export interface ModelAccess {
   readonly id: string
   readonly baseUrl: string
   readonly apiKey: string | null
+  readonly network: Network
+  /** What earlier refusals have taught of it. */
+  readonly quirks: readonly Quirk[]
+  /** Null leaves it to the model. */
+  readonly effort: Effort | null
   readonly contextWindow: number
   /** How long it may send nothing before its call is given up. */
   readonly silentSeconds: number
   /** The wait after its first failure, which doubles with each. */
   readonly retryMs: number
-  /** Dollars per million tokens. */
-  readonly prices: { readonly input: number; readonly cached: number; readonly output: number } | null
+  /** From the shortest requests to the longest. */
+  readonly prices: readonly Prices[] | null
 }
 
 export interface CommandJob {
@@ -94,9 +112,9 @@ export interface ApprovalRequest {
   readonly tool: string
   /**
    * `edit` is covered by "allow edits". `detail` is the command for `shell`, the path of the file to read for `secret`,
-   * and the name to reach for `host`. For `other`, rules match `tool`.
+   * the name to reach for `host`, and the model for `price`. For `other`, rules match `tool`.
    */
-  readonly kind: 'edit' | 'shell' | 'secret' | 'host' | 'other'
+  readonly kind: 'edit' | 'shell' | 'secret' | 'host' | 'price' | 'other'
   readonly title: string
   readonly detail: string
   /** Whether the call will run inside the sandbox. */

@@ -1,7 +1,7 @@
 import type { FileChange } from '../../shared/files.ts'
 import type { Usage } from '../../shared/messages.ts'
 import type { QueuedMessage } from '../../shared/sessions.ts'
-import type { ApproveMode } from '../../shared/settings.ts'
+import type { ApproveMode, Effort } from '../../shared/settings.ts'
 import { noUsage } from '../../shared/usage.ts'
 import { newId } from '../system/ids.ts'
 import { ofProject, Table } from './table.ts'
@@ -31,6 +31,7 @@ export interface BranchRecord {
   readonly statusText: string | null
   readonly mergedInto: string | null
   readonly model: string | null
+  readonly effort?: Effort | null
   readonly agent: string | null
   readonly approve: ApproveMode | null
   readonly planning?: boolean

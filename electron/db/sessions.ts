@@ -15,6 +15,8 @@ export interface SessionRecord {
   readonly updatedAt: number
   /** The hosts that the user has allowed for all its branches. */
   readonly hosts?: readonly string[]
+  /** The models of unknown price that the user has allowed in spite of the spending cap. */
+  readonly unpriced?: readonly string[]
   /** The settings for new sessions, each as it was when this one first relied on it. */
   readonly defaults?: { readonly approve: ApproveMode; readonly agent?: string; readonly model?: string }
 }

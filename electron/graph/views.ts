@@ -12,7 +12,7 @@ export function toSession(db: Db, session: SessionRecord): Session {
   const active = db.branches.active(id)
   const needsYou = active.some(({ status }) => status === 'waiting') || db.notices.hasFailure(id)
   const activity = needsYou ? 'needs-you' : active.length > 0 ? 'running' : 'idle'
-  return { ...omit(session, ['subfolder', 'titled', 'hosts', 'defaults']), activity }
+  return { ...omit(session, ['subfolder', 'titled', 'hosts', 'unpriced', 'defaults']), activity }
 }
 
 export function toBranch(db: Db, branch: BranchRecord): Branch {

@@ -27,6 +27,8 @@ export interface Leave {
 /** Without `coverage` no rule counts, which spares most calls the parsing. */
 export function runsUnasked(request: ApprovalRequest, leave: Leave, coverage?: Coverage): boolean {
   const { mode, rules, hosts, isBuiltIn } = leave
+  // A mode says what the agent may do, not what it may cost.
+  if (request.kind === 'price') return false
   if (mode === 'all') return true
   if (request.kind === 'host') return coversHost(hosts, request.detail)
   // No rule opens the way out: the model may have rewritten what an allowed command, such as `npm test`, runs.
@@ -178,7 +180,8 @@ export class Approvals {
     const rule = host === null ? coverage.rule : hostRuleFor(host)
     const call = pick(request, ['callId', 'tool', 'kind', 'title', 'detail'])
     const approval = { ...call, id: newId(), sessionId, branchId, commitId, rule, outside, noSandbox }
-    const question = host === null ? approval.id : `${sessionId} ${host}`
+    const shared = request.kind === 'price' ? request.detail : host
+    const question = shared === null ? approval.id : `${sessionId} ${shared}`
     const { allowed, reason, isOvertaken } = await this.#ask({ approval, question, isMoot }, signal)
     if (allowed) return null
     if (signal.aborted) return stopped
@@ -231,10 +234,11 @@ export class Approvals {
     return answer
   }
 
-  #remember({ sessionId, kind, rule }: Approval, decision: 'allow' | 'always'): void {
+  #remember({ sessionId, kind, detail, rule }: Approval, decision: 'allow' | 'always'): void {
     const { projects, sessions } = this.#db
+    const { projectId, hosts = [], unpriced = [] } = sessions.get(sessionId)
+    if (kind === 'price') sessions.update(sessionId, { unpriced: uniq([...unpriced, detail]) })
     if (rule === null) return
-    const { projectId, hosts = [] } = sessions.get(sessionId)
     if (decision === 'always') {
       const [settings, list] = [projects.settingsOf(projectId), kind === 'host' ? 'hosts' : 'allow'] as const
       projects.saveSettings(projectId, { ...settings, [list]: uniq([...settings[list], rule]) })

@@ -28,6 +28,7 @@ export async function branchOffSubAgent(
     groupId,
     task: runner.prompt,
     model: runner.model?.id ?? parent.model,
+    effort: input.effort ?? parent.effort,
     agent: input.agent ?? parent.agent,
     approve: input.approve ?? parent.approve,
   })

@@ -9,6 +9,7 @@ import { choicesOf } from '../graph/sessions.ts'
 import { operationFor } from '../operations/log.ts'
 import { addUsageTo } from './close-turn.ts'
 import type { Uses } from './needs.ts'
+import { requireCountable } from './spending.ts'
 
 const system = `You condense the record of a coding agent's work so that the agent can go on without it.
 Keep the user's goals and constraints, decisions and their reasons, the files that matter, what was tried and failed, and what is left to do.
@@ -32,6 +33,7 @@ export async function compact(
     }
     const env = await needs.environment()
     const model = await agents.model(choicesOf(db, branch, settings(), env).model, env)
+    requireCountable(db, settings(), branch.sessionId, model)
     const stop = new AbortController()
     db.branches.update(branchId, { status: 'running' })
     const compacting = addCompaction(needs, held, model, stop.signal).finally(() => {
@@ -91,7 +93,8 @@ async function summarise(
   model: ModelAccess,
   signal: AbortSignal,
 ): Promise<string> {
-  const pieceLength = Math.floor(model.contextWindow * charactersPerWindowToken)
+  const { contextWindow } = await agents.asFound(model, signal)
+  const pieceLength = Math.floor(contextWindow * charactersPerWindowToken)
   let summary = ''
   for (let start = 0; start < record.length; start += pieceLength) {
     const piece = record.slice(start, start + pieceLength).toWellFormed()

@@ -13,6 +13,7 @@ import { merge, sourcesOf } from '../operations/kinds/merge.ts'
 import type { Variables } from '../system/environment.ts'
 import { addUsageTo } from './close-turn.ts'
 import type { Uses } from './needs.ts'
+import { requireCountable } from './spending.ts'
 
 type MergeNeeds = Uses<
   | 'db'
@@ -57,6 +58,7 @@ async function describe(needs: MergeNeeds, commitId: string, input: MergeInput):
   if (chosen.agent !== builtInAgent) return
   try {
     const model = await agents.model(input.model ?? chosen.model, env)
+    requireCountable(db, settings(), commit.sessionId, model)
     const prompt = `${commit.narration.slice(0, model.contextWindow).toWellFormed()}\n\nFiles that changed: ${listFiles(commit.files)}`
     const { text, usage } = await agents.complete({ model, system: replySystem, prompt }, leaving)
     if (!db.commits.find(commitId)) return

@@ -23,8 +23,13 @@ export function answered(kind: UserQuestion['kind'], allowed: boolean, words: st
     : 'The user did not accept the plan. End your reply by asking what they would like instead.'
 }
 
+export function uncounted(model: string): string {
+  return `The price of ${model} is not known, so the spending limit could not stop it. Enter its prices in Settings, or under "models" in settings.json; 0 stands for free.`
+}
+
 /** What the model is told of a Deny. */
 export function declined({ kind, detail }: ApprovalRequest, reason: string | undefined): string {
+  if (kind === 'price') return `You declined the model. ${uncounted(detail)}`
   const what = kind === 'host' ? `The user declined the connection to ${detail}` : 'The user declined this call'
   return reason
     ? `${what}, and said: ${reason}`
@@ -39,6 +44,7 @@ export function unanswerable(request: ApprovalRequest, mode: ApproveMode, noSand
   const again = (wider: ApproveMode): string => `Run again with --approve ${wider} to allow it.`
   const onTerminal = 'Run again on a terminal to be asked, or with --approve all, which confines nothing.'
 
+  if (kind === 'price') return refusal('a model of unknown price', uncounted(detail))
   if (kind === 'host')
     return refusal(`reaching ${detail}`, `Add it to the allowed hosts in the project's settings. ${onTerminal}`)
   if (kind === 'secret') return refusal(`reading ${detail}, which holds secrets,`, onTerminal)

@@ -25,6 +25,7 @@ import type { Message } from './message.ts'
 import type { TurnNeeds, Uses } from './needs.ts'
 import { ReplyStream } from './reply-stream.ts'
 import { titleOf } from './runner.ts'
+import { askAboutPrice } from './spending.ts'
 import { surroundingsOf } from './surroundings.ts'
 import type { Team } from './team/team.ts'
 import { Watches } from './watches.ts'
@@ -221,7 +222,10 @@ function hostFor(
       ])
       forecasts.renewSoon(sessionId)
     },
-    dollarsLeft: async () => dollarsLeft(db, settings(), sessionId),
+    async dollarsLeft() {
+      await askAboutPrice({ db, approvals, settings }, message, commit, signal)
+      return dollarsLeft(db, settings(), sessionId)
+    },
     beginStep: betweenSteps({ db }, message, reply),
     ask: (question) => approvals.ask(message, commit, question, signal),
   }

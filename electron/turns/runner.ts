@@ -1,8 +1,9 @@
 import { builtInAgent } from '../../shared/built-in-agent.ts'
 import type { TurnInput } from '../../shared/contract/turns.ts'
 import { PleachError } from '../../shared/errors.ts'
-import type { ApproveMode } from '../../shared/settings.ts'
+import type { ApproveMode, Effort, Settings } from '../../shared/settings.ts'
 import { acpAgent } from '../agents/acp/presets.ts'
+import { effortsOf } from '../agents/providers/reasoning.ts'
 import type { ModelAccess } from '../agents/turn.ts'
 import { choicesOf } from '../graph/sessions.ts'
 import type { Variables } from '../system/environment.ts'
@@ -26,7 +27,8 @@ export async function chooseRunner(
 ): Promise<Runner> {
   const { db, agents } = needs
   const [settings, env] = [needs.settings(), await needs.environment(input.env)]
-  const chosen = choicesOf(db, db.branches.get(input.branchId), settings, env)
+  const branch = db.branches.get(input.branchId)
+  const chosen = choicesOf(db, branch, settings, env)
   const prompt = input.command ? `!${input.command.map(quoteWord).join(' ')}` : input.prompt
   const command = input.command ?? (prompt.startsWith('!') ? prompt.slice(1).trim() : null)
   if (command === '' || (!prompt.trim() && input.images.length === 0)) {
@@ -43,9 +45,31 @@ export async function chooseRunner(
       const message = `${agent} chooses its own model, so it cannot be given ${input.model}. Leave the model out, or use the agent "${builtInAgent}".`
       throw new PleachError('InvalidInputError', message)
     }
+    if (input.effort)
+      throw new PleachError('InvalidInputError', `${agent} chooses its own reasoning effort. Leave the effort out.`)
   }
-  const model = agent === builtInAgent ? await agents.model(input.model ?? chosen.model, env) : null
+  const found = agent === builtInAgent ? await agents.model(input.model ?? chosen.model, env) : null
+  const model = found && { ...found, effort: await effortFor(found, settings, input.effort, branch.effort) }
   return { agent, command, model, env, prompt, approve: input.approve ?? chosen.approve }
+}
+
+/** The branch's effort may date from another model, and then lapses. One that comes with the message must fit. */
+async function effortFor(
+  model: ModelAccess,
+  settings: Settings,
+  asked: Effort | undefined,
+  kept: Effort | null | undefined,
+): Promise<Effort | null> {
+  const wanted = asked ?? kept
+  if (!wanted) return null
+  const offered = await effortsOf(model.id, settings, model)
+  if (offered.includes(wanted)) return wanted
+  if (!asked) return null
+  const way =
+    offered.length > 0
+      ? `Choose one of ${offered.join(', ')}.`
+      : 'Leave the effort out, or list those that it takes as its "efforts" under "models" in settings.json.'
+  throw new PleachError('InvalidInputError', `${model.id} has no reasoning effort "${asked}". ${way}`)
 }
 
 const titleLength = 80

@@ -81,6 +81,7 @@ export class Turns {
       ...input,
       // The model that all share is for the built-in agent.
       model: model ?? (agent && agent !== builtInAgent ? undefined : input.model),
+      effort: agent && agent !== builtInAgent ? undefined : input.effort,
       agent: agent ?? input.agent,
       label: `attempt ${index + 1}`,
       merge: false,

@@ -11,6 +11,7 @@ import { Button } from '../ui/Button.tsx'
 import { attemptAfterClosing } from '../ui/errors.ts'
 import { Menu } from '../ui/Menu.tsx'
 import { AgentPicker } from './AgentPicker.tsx'
+import { EffortPicker } from './EffortPicker.tsx'
 import { ModelPicker } from './ModelPicker.tsx'
 import { NoSandboxHint } from './NoSandboxHint.tsx'
 
@@ -31,11 +32,12 @@ export function BranchOptions({ branch }: { branch: Branch }): ReactNode {
   if (!settings) return null
   const { id: branchId, modes } = branch
   const agent = branch.agent ?? settings.agent
+  const model = branch.model ?? defaultModel
   const approve = branch.approve ?? settings.approve
 
-  async function chooseModel(model: string): Promise<void> {
-    await api.branches.configure({ branchId, model })
-    if (defaultModel === null) await saveSetting(['model'], model)
+  async function chooseModel(chosen: string): Promise<void> {
+    await api.branches.configure({ branchId, model: chosen })
+    if (defaultModel === null) await saveSetting(['model'], chosen)
     focusComposer(branchId)
   }
 
@@ -66,12 +68,13 @@ export function BranchOptions({ branch }: { branch: Branch }): ReactNode {
       <AgentPicker agent={agent} onChange={(id) => api.branches.configure({ branchId, agent: id })} />
       {agent === builtInAgent && (
         <ModelPicker
-          model={branch.model ?? defaultModel}
+          model={model}
           open={modelsOpen}
           onOpenChange={(open) => useModelPrompt.setState(open, true)}
-          onChange={(model) => attemptAfterClosing(() => chooseModel(model))}
+          onChange={(chosen) => attemptAfterClosing(() => chooseModel(chosen))}
         />
       )}
+      {agent === builtInAgent && model && <EffortPicker branch={branch} model={model} />}
       {agent !== builtInAgent && modes.length > 0 && (
         <Menu items={modeItems}>
           <Button small variant="ghost" className="picker" icon={SlidersHorizontal} aria-label={`Mode: ${modeName}`}>

@@ -8,7 +8,7 @@ const limits: LimitTable = {
     {
       path: ['limits', 'dollarsPerSession'],
       label: 'Spend in a session',
-      hint: 'Counted where the model’s price is known.',
+      hint: 'A model whose price is not known asks before it runs.',
       unit: 'USD',
     },
     { path: ['limits', 'shellSeconds'], label: 'Time for a shell command', unit: 's' },

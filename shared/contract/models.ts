@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { Provider } from '../settings.ts'
+import { Effort, Provider } from '../settings.ts'
 import { call, done, nothing } from './call.ts'
 
 const ofProvider = z.object({ provider: Provider })
@@ -31,10 +31,11 @@ export const models = {
     z.array(z.string()),
   ),
   facts: call(
-    "A model's context size in tokens, and its prices in dollars per million tokens where they are known",
+    "A model's context size in tokens, its reasoning efforts, and its prices in dollars per million tokens where they are known",
     z.object({ model: z.string().describe('`provider/model`') }),
     z.object({
       contextWindow: z.number(),
+      efforts: z.array(Effort),
       prices: z.object({ input: z.number(), cached: z.number(), output: z.number() }).nullable(),
     }),
   ),

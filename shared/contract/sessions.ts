@@ -3,7 +3,7 @@ import { CheckResult } from '../checks.ts'
 import { Image } from '../messages.ts'
 import { Project } from '../projects.ts'
 import { Branch, Clash, Commit, InboxItem, Node, Session } from '../sessions.ts'
-import { ApproveMode } from '../settings.ts'
+import { ApproveMode, Effort } from '../settings.ts'
 import { byId, call, done, nothing, ofBranch, ofSession, ofWorkspace } from './call.ts'
 import { CheckOptions } from './checks.ts'
 
@@ -93,9 +93,10 @@ export const branches = {
     z.object({ commits: z.array(Commit), more: z.boolean() }),
   ),
   configure: call(
-    "Set a branch's model, agent, approvals or mode",
+    "Set a branch's model, reasoning effort, agent, approvals or mode",
     ofBranch.extend({
       model: z.string().nullable().optional(),
+      effort: Effort.nullable().optional(),
       agent: z.string().nullable().optional(),
       approve: ApproveMode.nullable().optional(),
       mode: z.string().nullable().optional(),

@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { Image } from '../messages.ts'
 import { Branch, TurnResult } from '../sessions.ts'
-import { ApproveMode } from '../settings.ts'
+import { ApproveMode, Effort } from '../settings.ts'
 import { byId, call, callerEnvironment, done, ofBranch } from './call.ts'
 
 export const Caller = z.object({
@@ -15,6 +15,7 @@ export const TurnInput = ofBranch.extend({
   command: z.array(z.string()).min(1).optional().describe('A program and its arguments, in place of a prompt'),
   images: z.array(Image).max(20).default([]),
   model: z.string().optional(),
+  effort: Effort.optional().describe("One of the model's `efforts` in `models.facts`"),
   agent: z.string().optional(),
   approve: ApproveMode.optional(),
   plan: z.boolean().optional().describe('Only read, until the user accepts a plan; by default as the branch is set'),

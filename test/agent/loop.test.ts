@@ -126,8 +126,8 @@ test('mentioned files are read before the first model call', async ({ project, a
   await project.write('b c.txt', 'beta')
   await project.write('../outside.txt', 'theirs')
   await agent.prompt('Compare @a.txt, @"b c.txt" and @../outside.txt for me@a.txt and @nobody.')
-  const results = model.requests[0]?.messages.filter(({ role }) => role === 'tool')
-  expect(results?.map(textOf)).toEqual(['1\talpha\n', '1\tbeta\n'])
+  const [, ...files] = textOf(model.requests[0]?.messages.at(-1)).split('\n\n[Pleach] Reading the mentioned ')
+  expect(files).toEqual(['a.txt gave:\n1\talpha\n', 'b c.txt gave:\n1\tbeta\n'])
 })
 
 test('the step cap stops a run after its last results', async ({ project, agent, model }) => {

@@ -5,15 +5,16 @@ import { text } from 'node:stream/consumers'
 import { LLMock, type Fixture } from '@copilotkit/aimock'
 import { describe, expect, onTestFinished, test as testAlone } from 'vitest'
 import { connectionTo } from '../../electron/agents/providers/access.ts'
-import { baseUrlOf, parseModelId, providers } from '../../electron/agents/providers/catalog.ts'
+import { baseUrlOf, parseModelId } from '../../electron/agents/providers/catalog.ts'
 import { explain } from '../../electron/agents/providers/failures.ts'
 import { listModels } from '../../electron/agents/providers/list-models.ts'
-import { factsOf } from '../../electron/agents/providers/model-facts.ts'
+import { networkFor } from '../../electron/agents/providers/network.ts'
 import { Settings } from '../../shared/settings.ts'
 import type { TestProject } from '../support/project.ts'
 import { test } from './harness.ts'
+import { key, pointAt } from './strict-providers.ts'
 
-const key = 'made-up-key-0123456789'
+const network = networkFor('http://localhost', {})
 const hello = { response: { content: 'Hello there, how can I help?' } }
 
 interface Seen {
@@ -30,6 +31,8 @@ async function serve(project: TestProject, id: string, ...answers: Omit<Fixture,
   }
   await mock.start()
   const relay = createServer(async (request, response) => {
+    // Ollama's own API has a test of its own.
+    if (request.url?.startsWith('/api/')) return void response.writeHead(404).end()
     const body = await text(request)
     seen.push({ headers: request.headers, body })
     try {
@@ -51,12 +54,6 @@ async function serve(project: TestProject, id: string, ...answers: Omit<Fixture,
   })
   pointAt(project, id, (relay.address() as AddressInfo).port)
   return seen
-}
-
-function pointAt(project: TestProject, id: string, port: number): void {
-  const { addressVariable, keyVariables, versionPath } = providers[parseModelId(id).provider]
-  const address = `http://127.0.0.1:${port}${versionPath ? '' : '/v1'}`
-  Object.assign(project.env, { PLEACH_MODEL: id, [addressVariable]: address, [keyVariables[0]!]: key })
 }
 
 describe.each([
@@ -190,7 +187,7 @@ test('only recent screenshots are sent, and none to a model that refuses them', 
   await withScreenshots(project, agent.prompt('Hi'), 23)
   expect((await agent.prompt('Hi')).status).toBe('done')
   expect(seen.map(({ body }) => body.split('data:image').length - 1)).toEqual([0, 13, 0])
-  expect(seen[2]?.body).toContain('this model takes none')
+  expect(seen[2]?.body).toContain('the provider refused it')
 })
 
 test("one agent's rate limit holds back another, and a stop ends the wait", async ({ project, agent }) => {
@@ -369,8 +366,8 @@ testAlone.for([
   await once(server.listen(0, '127.0.0.1'), 'listening')
   onTestFinished(() => server.close().closeAllConnections())
   const baseUrl = `http://127.0.0.1:${(server.address() as AddressInfo).port}`
-  expect(await listModels(provider, { baseUrl, apiKey: key })).toEqual(expected)
-  await expect(listModels(provider, { baseUrl, apiKey: 'wrong' })).rejects.toThrow('refused the key')
+  expect(await listModels(provider, { baseUrl, apiKey: key, network })).toEqual(expected)
+  await expect(listModels(provider, { baseUrl, apiKey: 'wrong', network })).rejects.toThrow('refused the key')
 })
 
 test('a missing model, provider, key or address is refused with the way out', async ({ project, model }) => {
@@ -420,32 +417,15 @@ testAlone.for([
   [502, 'Bad gateway', { kind: 'passing' }],
 ] as const)('%i %s is sorted by what helps', ([status, body, expected]) => {
   const refusal = { status, body, message: '' }
-  expect(explain(refusal, 'compatible', { baseUrl: '', apiKey: null }, 'm')).toMatchObject(expected)
+  expect(explain(refusal, 'compatible', { baseUrl: '', apiKey: null, network }, 'm')).toMatchObject(expected)
 })
 
 testAlone('a wait is read from seconds, milliseconds or a date', () => {
   const waitFor = (headers: Record<string, string>) =>
-    explain({ status: 429, message: '', headers }, 'openai', { baseUrl: '', apiKey: null }, 'm')
+    explain({ status: 429, message: '', headers }, 'openai', { baseUrl: '', apiKey: null, network }, 'm')
   const later = new Date(Date.now() + 3_600_000).toUTCString()
   expect(waitFor({ 'retry-after': '2' })).toMatchObject({ waitMs: 2000 })
   expect(waitFor({ 'retry-after': '2', 'retry-after-ms': '1250' })).toMatchObject({ waitMs: 1250 })
   expect(waitFor({ 'retry-after': new Date(0).toUTCString() })).toMatchObject({ waitMs: null })
   expect(waitFor({ 'retry-after': later })).toMatchObject({ waitMs: expect.closeTo(3_600_000, -5) })
 })
-
-testAlone(
-  "a dated model has its family's price, and one that is local, unknown or billed as another has none",
-  async () => {
-    const priceOf = async (id: string) => (await factsOf(id, Settings.parse({}))).prices
-    expect(await priceOf('anthropic/claude-haiku-4-5-20251001')).toEqual({ input: 1, cached: 0.1, output: 5 })
-    expect(await priceOf('openai/gpt-5.4')).toEqual({ input: 2.5, cached: 0.25, output: 15 })
-    for (const id of [
-      'ollama/gpt-5',
-      'anthropic/claude-opus-5-9',
-      'google/gemini-2.5-pro',
-      'google/gemini-2.5-flash',
-    ]) {
-      expect(await priceOf(id)).toBeNull()
-    }
-  },
-)

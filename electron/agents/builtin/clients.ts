@@ -1,14 +1,27 @@
-import type { JSONValue, LanguageModel } from 'ai'
+import { simulateStreamingMiddleware, wrapLanguageModel, type JSONValue, type LanguageModel } from 'ai'
+import type { Effort } from '../../../shared/settings.ts'
 import { parseModelId } from '../providers/catalog.ts'
+import { fetchFor } from '../providers/network.ts'
+import { reasoningOf } from '../providers/reasoning.ts'
 import type { ModelAccess } from '../turn.ts'
+import { Concessions } from './concessions.ts'
 
 export type ProviderOptions = Record<string, Record<string, JSONValue>>
 
+/** One turn's dealings with a model. */
 export interface Client {
+  /** Requests with one key share a prompt cache. */
+  readonly cacheKey: string | null
+  readonly concessions: Concessions
+  /** Where a tool's image goes; by default in its result. */
+  readonly toolImages?: 'after-results'
+}
+
+interface RequestOptions {
   readonly model: LanguageModel
-  readonly providerOptions: ProviderOptions
-  /** Where a tool's image goes; by default in its result. It becomes `nowhere` once the model has refused one. */
-  toolImages?: 'after-results' | 'nowhere'
+  readonly providerOptions?: ProviderOptions
+  readonly reasoning?: Effort
+  readonly maxOutputTokens?: number
 }
 
 // Each is loaded on first use, to spare the time and memory of the others.
@@ -19,46 +32,62 @@ const compatible = () => import('@ai-sdk/openai-compatible')
 
 export async function preloadClient(modelId: string | null): Promise<void> {
   const loaders: Record<string, () => Promise<unknown>> = { anthropic, openai, google }
-  await (loaders[modelId?.split('/')[0] ?? ''] ?? compatible)()
+  await Promise.all([(loaders[modelId?.split('/')[0] ?? ''] ?? compatible)(), import('undici')])
 }
 
-/** Whether a Claude model ties its reasoning to the exact prompt before it: Fable from 5.1, Opus and Sonnet from 5.5. */
+export async function clientFor(model: ModelAccess, cacheKey: string | null): Promise<Client> {
+  // In Chat Completions a tool's result is text, and only a user's message can hold an image.
+  const isChat = ['ollama', 'compatible'].includes(parseModelId(model.id).provider)
+  return { cacheKey, concessions: new Concessions(model), ...(isChat && { toolImages: 'after-results' }) }
+}
+
+/** From version 5.1 on, every family of Claude ties its reasoning to the exact prompt before it. */
 function bindsReasoning(name: string): boolean {
-  const [, family, major = '0', minor = '0'] = /^claude-(fable|opus|sonnet)-(\d+)(?:-(\d)\b)?/.exec(name) ?? []
-  return Number(`${major}.${minor}`) >= (family === 'fable' ? 5.1 : 5.5)
+  const [, major = '0', minor = '0'] = /^claude-[a-z]+-(\d+)(?:-(\d)\b)?/.exec(name) ?? []
+  return Number(`${major}.${minor}`) >= 5.1
 }
 
-/** The provider's own client, set to show the model's reasoning. Requests with one `cacheKey` share a prompt cache. */
-export async function clientFor({ id, baseUrl, apiKey }: ModelAccess, cacheKey: string | null): Promise<Client> {
-  const { provider, name } = parseModelId(id)
-  const connection = { baseURL: baseUrl, apiKey: apiKey ?? undefined }
+/** The provider's own client, set to show the model's reasoning as far as the provider allows. */
+export async function requestOptions(model: ModelAccess, { cacheKey, concessions }: Client): Promise<RequestOptions> {
+  const { provider, name } = parseModelId(model.id)
+  const { quirks, effort, thinks } = concessions
+  const connection = { baseURL: model.baseUrl, apiKey: model.apiKey ?? undefined, fetch: await fetchFor(model) }
+  const style = thinks ? (await reasoningOf(provider, name)).style : null
+  const reasoning = effort ?? undefined
   switch (provider) {
     case 'anthropic': {
-      const { createAnthropic, anthropicModelCapabilities } = await anthropic()
-      const reasoning = anthropicModelCapabilities(name)?.endpoints.messages.capabilities.reasoning
-      const options: ProviderOptions[string] = {}
+      const options: ProviderOptions[string] = effort ? { effort } : {}
       // A fork, a compaction or a new day changes what came before, which would otherwise fail the request.
-      const binding = bindsReasoning(name) && { blockBinding: { prefixMismatchBehavior: 'drop_block' } }
-      if (reasoning?.adaptive === true) options.thinking = { type: 'adaptive', display: 'summarized', ...binding }
-      else if (reasoning?.budget === true) options.thinking = { type: 'enabled', budgetTokens: 8000 }
-      return { model: createAnthropic(connection)(name), providerOptions: { anthropic: options } }
-    }
-    case 'openai': {
-      // With nothing stored at OpenAI, reasoning comes back encrypted, and any fork of the history can carry it.
-      const options = { store: false, reasoningSummary: 'auto', ...(cacheKey && { promptCacheKey: cacheKey }) }
-      return { model: (await openai()).createOpenAI(connection).responses(name), providerOptions: { openai: options } }
-    }
-    case 'google': {
-      const thinks = /^gemini-(?!1\.|2\.0)/.test(name)
+      const binding = bindsReasoning(name) &&
+        !quirks.has('no-binding') && { blockBinding: { prefixMismatchBehavior: 'drop_block' } }
+      if (style === 'adaptive') options.thinking = { type: 'adaptive', display: 'summarized', ...binding }
+      if (style === 'budget') options.thinking = { type: 'enabled', budgetTokens: 8000 }
       return {
-        model: (await google()).createGoogleGenerativeAI(connection)(name),
-        providerOptions: thinks ? { google: { thinkingConfig: { includeThoughts: true } } } : {},
+        model: (await anthropic()).createAnthropic(connection)(name),
+        providerOptions: { anthropic: options },
+        maxOutputTokens: quirks.has('short-replies') ? 8000 : undefined,
       }
     }
+    case 'openai': {
+      const own = (await openai()).createOpenAI(connection).responses(name)
+      const middleware = quirks.has('no-stream') ? simulateStreamingMiddleware() : []
+      // With nothing stored at OpenAI, reasoning comes back encrypted, and any fork of the history can carry it.
+      const options = {
+        store: false,
+        reasoningSummary: style && !quirks.has('no-summary') ? 'auto' : null,
+        ...(cacheKey && !quirks.has('no-cache-key') && { promptCacheKey: cacheKey }),
+      }
+      return { model: wrapLanguageModel({ model: own, middleware }), reasoning, providerOptions: { openai: options } }
+    }
+    case 'google':
+      return {
+        model: (await google()).createGoogleGenerativeAI(connection)(name),
+        reasoning,
+        providerOptions: style ? { google: { thinkingConfig: { includeThoughts: true } } } : {},
+      }
     default: {
-      const server = (await compatible()).createOpenAICompatible({ ...connection, name: provider, includeUsage: true })
-      // In Chat Completions a tool's result is text, and only a user's message can hold an image.
-      return { model: server(name), providerOptions: {}, toolImages: 'after-results' }
+      const server = { ...connection, name: provider, includeUsage: !quirks.has('no-usage') }
+      return { model: (await compatible()).createOpenAICompatible(server)(name), reasoning }
     }
   }
 }

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs'
 import { resolve } from 'node:path'
+import type { ContextMessage, Part, ToolPart } from '../../../shared/messages.ts'
 import { isWithin } from '../../system/paths.ts'
 import type { TurnRequest } from '../turn.ts'
 
@@ -14,4 +15,21 @@ export function mentionedPaths(prompt: string, { root, cwd }: TurnRequest): stri
     return candidates.find((path) => isWithin(root, resolve(cwd, path)) && existsSync(resolve(cwd, path))) ?? []
   })
   return [...new Set(paths)].slice(0, mostMentions)
+}
+
+/** Marks the read of a mentioned file. The chat shows it as a call, but no model made it. */
+export const mention: NonNullable<Part['providerData']> = { pleach: { mention: true } }
+
+const isMention = (part: Part): part is ToolPart => part.type === 'tool' && part.providerData?.pleach?.mention === true
+
+/** Providers demand reasoning, a signature or their own form of id on a call, so these files go as the user's words. */
+export function withMentionsInPrompts(history: readonly ContextMessage[]): ContextMessage[] {
+  return history.map((message, index) => {
+    if (message.role === 'assistant') return { ...message, parts: message.parts.filter((part) => !isMention(part)) }
+    const next = history[index + 1]
+    const reads = next?.role === 'assistant' ? next.parts.filter(isMention) : []
+    const files = reads.map(({ title, output }) => `[Pleach] Reading the mentioned ${title} gave:\n${output}`)
+    const images = [...message.images, ...reads.flatMap(({ image }) => image ?? [])]
+    return { ...message, text: [message.text, ...files].join('\n\n'), images }
+  })
 }

@@ -10,7 +10,7 @@ export const cacheMark: ProviderOptions = { anthropic: { cacheControl: { type: '
 
 /** The history in the SDK's form: each step is one reply, followed by exactly one result for each of its calls. */
 export function toModelMessages(history: readonly ContextMessage[], toolImages?: Client['toolImages']): ModelMessage[] {
-  const shown = new Set(toolImages === 'nowhere' ? [] : toolImagesOf(history))
+  const shown = new Set(toolImagesOf(history))
   const ofStep = (parts: readonly Part[]): ModelMessage[] => stepMessages(parts, shown, toolImages)
   const messages = history.flatMap((message): ModelMessage[] => {
     if (message.role === 'assistant') {
@@ -26,7 +26,7 @@ export function toModelMessages(history: readonly ContextMessage[], toolImages?:
 }
 
 /** Providers limit the images in a request. Old ones go ten at a time, so that the cached start seldom changes. */
-export function toolImagesOf(history: readonly ContextMessage[]): Image[] {
+function toolImagesOf(history: readonly ContextMessage[]): Image[] {
   const parts = history.flatMap((message) => (message.role === 'assistant' ? message.parts : []))
   const images = parts.flatMap((part) => (part.type === 'tool' && part.image) || [])
   return images.slice(Math.max(0, Math.floor(images.length / 10) - 1) * 10)
@@ -87,8 +87,7 @@ function replyContent(part: Part): ReplyContent {
 
 function resultOf(part: ToolPart, shown: ReadonlySet<Image>, place: Client['toolImages']): ToolResultPart {
   const { image, status } = part
-  const why = place === 'nowhere' ? 'this model takes none' : 'there are many newer ones'
-  const note = image && !shown.has(image) ? `\n[The image is left out, since ${why}.]` : ''
+  const note = image && !shown.has(image) ? '\n[The image is left out, since there are many newer ones.]' : ''
   const text = (part.output.toWellFormed() || '(no output)') + note
   const output: ToolResultPart['output'] =
     image && shown.has(image) && !place

@@ -7,7 +7,7 @@ import { ReplyParts } from '../reply-parts.ts'
 import type { Instructions, ModelJob, TurnEnd } from '../turn.ts'
 import { callModel } from './call-model.ts'
 import { clientFor } from './clients.ts'
-import { mentionedPaths } from './mentions.ts'
+import { mention, mentionedPaths } from './mentions.ts'
 import { estimateTokens } from './model-messages.ts'
 import { runCalls } from './run-calls.ts'
 import { systemPrompt } from './system-prompt.ts'
@@ -41,7 +41,8 @@ export async function runModelTurn(given: Turn<ModelJob>): Promise<TurnEnd> {
 async function readMentions(turn: BuiltInTurn): Promise<number> {
   const prompt = turn.job.messages.at(-1)
   const paths = prompt?.role === 'user' ? mentionedPaths(prompt.text, turn) : []
-  for (const path of paths) turn.reply.update(turn.reply.addCall(0, '', 'read'), { input: { path } })
+  for (const path of paths)
+    turn.reply.update(turn.reply.addCall(0, '', 'read'), { input: { path }, providerData: mention })
   await runCalls(turn)
   return paths.length > 0 ? 1 : 0
 }

@@ -6,7 +6,8 @@ import { longestReply, runaway } from '../output.ts'
 import type { ProviderCalls } from '../protocol.ts'
 import type { ReplyParts } from '../reply-parts.ts'
 import type { Instructions, ModelAccess } from '../turn.ts'
-import type { Client } from './clients.ts'
+import { requestOptions, type Client } from './clients.ts'
+import { fitHistory, fitMessages, fitTools, writtenBy } from './fit-request.ts'
 import { cacheMark, toModelMessages } from './model-messages.ts'
 
 export interface ModelCall {
@@ -31,18 +32,24 @@ export class GivenUp extends Error {}
 
 const finishes: readonly FinishReason[] = ['stop', 'tool-calls', 'length', 'content-filter']
 
+/** Compatible servers have many words for a good end, such as `eos`. Gemini has one, so any other is a failure. */
+function isMishap(reason: string, { id }: ModelAccess): boolean {
+  return id.startsWith('google/') || /error|fail|abort|insufficient|length/i.test(reason)
+}
+
 /** Makes one request. Throws unless the provider said that the reply is complete. */
 export async function streamAnswer(call: ModelCall, onEvent: () => void): Promise<ModelAnswer> {
-  const { step, instructions, reply } = call
-  const tools = instructions.tools.map(({ name, description, inputSchema }) => [
+  const { step, model, client, instructions, reply } = call
+  const { concessions } = client
+  const history = fitHistory(call.history, model.id, concessions)
+  const tools = fitTools(instructions.tools, concessions).map(({ name, description, inputSchema }) => [
     name,
     tool({ description, inputSchema: jsonSchema(inputSchema), strict: false }),
   ])
-  const { toolImages, ...client } = call.client
   const { stream } = await streamCall({
-    ...client,
+    ...(await requestOptions(model, client)),
     instructions: { role: 'system', content: instructions.system, providerOptions: cacheMark },
-    messages: toModelMessages(call.history, toolImages),
+    messages: fitMessages(toModelMessages(history, client.toolImages), concessions),
     tools: Object.fromEntries(tools),
     abortSignal: call.signal,
   })
@@ -55,8 +62,9 @@ export async function streamAnswer(call: ModelCall, onEvent: () => void): Promis
     else places.set(key, index)
     return index
   }
+  const author = writtenBy(model.id)
   const keep = (index: number, data: Part['providerData']): void => {
-    if (data) reply.update(index, { providerData: toMerged(reply.parts[index]?.providerData ?? {}, data) })
+    if (data) reply.update(index, { providerData: toMerged(reply.parts[index]?.providerData ?? author, data) })
   }
 
   let length = 0
@@ -73,7 +81,7 @@ export async function streamAnswer(call: ModelCall, onEvent: () => void): Promis
       case 'reasoning-end': {
         const type = event.type.startsWith('text') ? 'text' : 'reasoning'
         const index = placeOf(`${type} ${event.id}`, event.type.endsWith('-end'), () =>
-          reply.add({ type, step, text: '' }),
+          reply.add({ type, step, text: '', ...(type === 'reasoning' && { providerData: author }) }),
         )
         if ('text' in event) reply.append(index, event.text)
         keep(index, event.providerMetadata)
@@ -94,20 +102,22 @@ export async function streamAnswer(call: ModelCall, onEvent: () => void): Promis
         throw event.error
       case 'model-call-end': {
         const { finishReason: reason, rawFinishReason: stated } = event
-        const complete = finishes.includes(reason) || (reason === 'other' && stated)
+        const complete = finishes.includes(reason) || (reason === 'other' && stated && !isMishap(stated, model))
         if (!complete) throw new Error(stated ?? 'the stream ended early')
-        return { reason, usage: priced(event.usage, call.model) }
+        return { reason, usage: priced(event.usage, model) }
       }
     }
   }
   throw new Error('the stream ended early')
 }
 
-function priced(usage: LanguageModelUsage, { id, prices }: ModelAccess): Usage {
+function priced(usage: LanguageModelUsage, { prices }: ModelAccess): Usage {
   const { inputTokens = 0, outputTokens = 0 } = usage
-  const { cacheReadTokens: cachedTokens = 0, cacheWriteTokens = 0 } = usage.inputTokenDetails
-  // Anthropic charges a quarter more for input that it writes to its five-minute cache.
-  const charged = inputTokens - cachedTokens + (id.startsWith('anthropic/') ? cacheWriteTokens / 4 : 0)
-  const dollars = prices && (charged * prices.input + cachedTokens * prices.cached + outputTokens * prices.output) / 1e6
-  return { inputTokens, cachedTokens, outputTokens, dollars }
+  const { cacheReadTokens: cachedTokens = 0, cacheWriteTokens: written = 0 } = usage.inputTokenDetails
+  const tokens = { inputTokens, cachedTokens, outputTokens }
+  const price = prices?.findLast(({ above }) => above < inputTokens) ?? prices?.[0]
+  if (!price) return { ...tokens, dollars: null }
+  const fresh = inputTokens - cachedTokens - written
+  const input = fresh * price.input + cachedTokens * price.cached + written * price.written
+  return { ...tokens, dollars: (input + outputTokens * price.output) / 1e6 }
 }

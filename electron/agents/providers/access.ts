@@ -4,11 +4,12 @@ import type { ModelAccess } from '../turn.ts'
 import { baseUrlOf, parseModelId, providers, type Environment } from './catalog.ts'
 import type { Keys } from './keys.ts'
 import { factsOf } from './model-facts.ts'
+import { networkFor } from './network.ts'
 
-export type Connection = Pick<ModelAccess, 'baseUrl' | 'apiKey'>
+export type Connection = Pick<ModelAccess, 'baseUrl' | 'apiKey' | 'network'>
 
-/** Node's `fetch` would not wait longer for a first byte, and its failure would be tried again. */
-const silentSeconds = 295
+/** A model on the user's own hardware may read a long prompt for many minutes before its first byte. */
+const silentSecondsOf = (provider: Provider): number => (providers[provider].needsKey ? 600 : 1800)
 
 const noModel = (message: string): PleachError => new PleachError('NoModelError', message)
 
@@ -27,8 +28,11 @@ export async function resolveModel(
     const without = 'A shell command needs none: start the message with "!", or use `pleach exec`.'
     throw noModel(`No model is chosen. Pick one in Settings, pass --model or set PLEACH_MODEL. ${without}`)
   }
-  const connection = await connectionTo(parseModelId(id).provider, settings, keys, env)
-  return { id, silentSeconds, retryMs: 500, ...connection, ...(await factsOf(id, settings)) }
+  const { provider } = parseModelId(id)
+  const connection = await connectionTo(provider, settings, keys, env)
+  const facts = await factsOf(id, settings, connection.baseUrl)
+  const patience = { silentSeconds: silentSecondsOf(provider), retryMs: 500 }
+  return { id, effort: null, quirks: [], ...patience, ...connection, ...facts }
 }
 
 export async function connectionTo(
@@ -59,5 +63,10 @@ export async function connectionTo(
   if (apiKey !== null && /[^ -~]/.test(apiKey)) {
     throw noModel(`${name}: the key holds a line break or a stray character. Paste it again.`)
   }
-  return { baseUrl, apiKey }
+  const network = networkFor(baseUrl, env)
+  if (network.proxy !== null && !/^(https?|socks5?):$/.test(URL.parse(network.proxy)?.protocol ?? '')) {
+    const variables = 'HTTPS_PROXY, HTTP_PROXY or ALL_PROXY'
+    throw noModel(`${name}: the proxy in ${variables} is not an http, https or socks5 address. Correct it.`)
+  }
+  return { baseUrl, apiKey, network }
 }

@@ -12,13 +12,16 @@ export interface Refusal {
   readonly headers?: Readonly<Record<string, string>>
   /** The system's error code, such as `ECONNREFUSED`. */
   readonly code?: string
+  /** The message that came with that code. */
+  readonly cause?: string
 }
 
 export type Failure =
   /** Worth a wait that all agents share. */
   | { readonly kind: 'busy'; readonly message: string; readonly reason: string; readonly waitMs: number | null }
   | { readonly kind: 'overflow'; readonly message: string; readonly window: number | null }
-  | { readonly kind: 'passing' | 'unreachable' | 'final'; readonly message: string }
+  /** `rejected` is a request that the provider finds fault with, which a plainer one may cure. */
+  | { readonly kind: 'passing' | 'unreachable' | 'rejected' | 'final'; readonly message: string }
 
 const overflow =
   /prompt is too long|context[_ ](length|window|size|limit)|exceeds the maximum number of tokens|request_too_large/i
@@ -30,12 +33,13 @@ const dailyQuota = /"quotaId":\s*"[^"]*PerDay/
 const overMinuteLimit = /request too large for .*tokens per min/i
 const noTools = /does not support tools/
 const unknownModel = /model_not_found|model\b.{0,100}(not found|does not exist)|(unknown|invalid) model/i
-const noRoute = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(HOST|NET)UNREACH|UND_ERR_CONNECT_TIMEOUT)$|CERT|SSL|SIGNATURE/
+const noRoute = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(HOST|NET)UNREACH|UND_ERR_CONNECT_TIMEOUT)$|SSL/
+const badCertificate = /CERT|UNABLE_TO_VERIFY|UNABLE_TO_GET_ISSUER|INVALID_CA/
 
 /** Sorts a refusal by what to do about it, and words it with the way out. `model` is null for a listing. */
 export function explain(refusal: Refusal, provider: Provider, connection: Connection, model: string | null): Failure {
-  const { status, code = '', body = '' } = refusal
-  const { baseUrl, apiKey } = connection
+  const { status, code = '', cause = '', body = '' } = refusal
+  const { baseUrl, apiKey, network } = connection
   const { keyVariables, addressVariable } = providers[provider]
   const name = provider === 'compatible' ? 'The server' : providers[provider].name
   const all = `${refusal.message}\n${body}`
@@ -45,8 +49,21 @@ export function explain(refusal: Refusal, provider: Provider, connection: Connec
   const final = (what: string, way: string): Failure => ({ kind: 'final', message: worded(what, way) })
   const orAnother = 'or pick another model.'
 
+  const proxy = network.proxy && URL.parse(network.proxy)?.host
+  if (!status && badCertificate.test(code)) {
+    const way = /EXPIRED|NOT_YET|ALTNAME/.test(code)
+      ? "Check the address and this computer's clock."
+      : "If your network signs its own, add its authority to the system's certificates, or set NODE_EXTRA_CA_CERTS to a PEM file that holds it."
+    return { kind: 'final', message: `The certificate of ${baseUrl} is not trusted (${cause || code}). ${way}` }
+  }
+  const proxyStatus = status === 407 ? status : /^Proxy response \((\d+)/.exec(cause)?.[1]
+  if (proxy && proxyStatus) {
+    const way = 'Check its address, user name and password in HTTPS_PROXY, or add the host to NO_PROXY.'
+    return { kind: 'unreachable', message: `The proxy ${proxy} refused to reach ${baseUrl} (${proxyStatus}). ${way}` }
+  }
   if (!status && noRoute.test(code)) {
-    const way = `Check that it is running, and its address in Settings or ${addressVariable}.`
+    const orProxy = proxy ? ` Check the proxy ${proxy} too.` : ''
+    const way = `Check that it is running, and its address in Settings or ${addressVariable}.${orProxy}`
     return { kind: 'unreachable', message: `${name} cannot be reached at ${baseUrl} (${code}). ${way}` }
   }
   if (status === 401 || /API_KEY_INVALID|API key not valid/.test(all)) {
@@ -79,7 +96,9 @@ export function explain(refusal: Refusal, provider: Provider, connection: Connec
   if (status === 408 || status === 409 || status >= 500) {
     return { kind: 'passing', message: worded('failed to answer', 'Try again later.') }
   }
-  return final(`rejected the request to ${baseUrl}`, 'Check the address and the model.')
+  const way = model === null ? '' : ' If it is the conversation that is refused, compact it or rewind.'
+  const message = worded(`rejected the request to ${baseUrl}`, `Check the address and the model.${way}`)
+  return { kind: 'rejected', message }
 }
 
 /** `Retry-After` holds seconds or a date; OpenAI adds milliseconds, and Google puts its delay in the body. */
@@ -91,7 +110,8 @@ function requestedWait({ headers = {}, body = '' }: Refusal): number | null {
 }
 
 /** `fetch` reports "fetch failed", and keeps the system's code further down the chain of causes. */
-export function systemCodeOf(error: unknown): string | undefined {
-  if (!(error instanceof Error)) return undefined
-  return systemCodeOf(error.cause) ?? ('code' in error && typeof error.code === 'string' ? error.code : undefined)
+export function rootCauseOf(error: unknown): Pick<Refusal, 'code' | 'cause'> | null {
+  if (!(error instanceof Error)) return null
+  const own = 'code' in error && typeof error.code === 'string' ? { code: error.code, cause: error.message } : null
+  return rootCauseOf(error.cause) ?? own
 }

@@ -3,7 +3,8 @@ import { z } from 'zod'
 import { messageOf, PleachError } from '../../../shared/errors.ts'
 import type { Provider } from '../../../shared/settings.ts'
 import type { Connection } from './access.ts'
-import { explain, systemCodeOf, type Refusal } from './failures.ts'
+import { explain, rootCauseOf, type Refusal } from './failures.ts'
+import { fetchFor } from './network.ts'
 
 // Ollama answers with a null list when it has no models.
 const OpenAiListing = z
@@ -25,10 +26,11 @@ export async function listModels(provider: Provider, connection: Connection): Pr
   const failure = (refusal: Refusal): PleachError =>
     new PleachError('ProviderError', explain(refusal, provider, connection, null).message)
   const request = { headers: headersFor(provider, connection.apiKey), signal: AbortSignal.timeout(15_000) }
+  const fetch = await fetchFor(connection)
   const { status, body } = await fetch(`${connection.baseUrl}/models${query}`, request)
     .then(async (response) => ({ status: response.status, body: await response.text() }))
     .catch((error: unknown) => {
-      throw failure({ message: messageOf(error), code: systemCodeOf(error) })
+      throw failure({ message: messageOf(error), ...rootCauseOf(error) })
     })
   // A wrong address often answers with a web page.
   const [, json] = attempt((): unknown => JSON.parse(body))

@@ -16,6 +16,7 @@ import { ProcessPool } from './process-pool.ts'
 import type { Completion, HostCalls, ProviderCalls, Question, TurnWork, WorkEnd } from '../protocol.ts'
 import { resolveModel } from '../providers/access.ts'
 import { withoutProviderKeys } from '../providers/key-variables.ts'
+import { Findings } from '../providers/findings.ts'
 import { Keys } from '../providers/keys.ts'
 import { Limiter } from '../providers/limiter.ts'
 import { ShellGroups } from './shell-groups.ts'
@@ -54,7 +55,7 @@ export class Agents {
   readonly #needs: AgentsNeeds
   readonly #pool: ProcessPool
   readonly #limiter = new Limiter()
-  readonly #learntWindows = new Map<string, number>()
+  readonly #findings = new Findings()
 
   constructor(needs: AgentsNeeds) {
     const { db, home, events, background } = (this.#needs = needs)
@@ -69,20 +70,26 @@ export class Agents {
   }
 
   async runTurn(request: TurnRequest, host: TurnHost, signal: AbortSignal): Promise<TurnEnd> {
-    const { job, conversationId } = request
+    const { conversationId, job: given } = request
+    const waiting: TurnHost['waiting'] = (reason) => host.waiting(reason)
+    const job = given.type === 'model' ? { ...given, model: await this.asFound(given.model, signal, waiting) } : given
     const over = new AbortController()
     const calls: Partial<HostCalls> = {
       ...host,
-      ...(job.type === 'model' && this.#providerCalls(job.model, (reason) => host.waiting(reason), over.signal)),
+      ...(job.type === 'model' && this.#providerCalls(job.model, waiting, over.signal)),
       sawFile: (path, digest) => this.#needs.db.seenFiles.save(conversationId, path, digest),
     }
-    return (await this.#pool.run(await this.#turnWork(request), calls, signal).finally(() => over.abort())) as TurnEnd
+    const work = await this.#turnWork({ ...request, job })
+    return (await this.#pool.run(work, calls, signal).finally(() => over.abort())) as TurnEnd
   }
 
   async model(id: string | null, env: Variables): Promise<ModelAccess> {
-    const model = await resolveModel(this.#needs.settings(), this.keys, id, env)
-    const learnt = this.#learntWindows.get(`${model.baseUrl} ${model.id}`) ?? Infinity
-    return { ...model, contextWindow: Math.min(model.contextWindow, learnt) }
+    return this.#findings.applyTo(await resolveModel(this.#needs.settings(), this.keys, id, env))
+  }
+
+  /** The model as its server has it now. Ollama is asked, which may first have to load it. */
+  asFound(model: ModelAccess, signal: AbortSignal, waiting: TurnHost['waiting'] = () => {}): Promise<ModelAccess> {
+    return this.#findings.renew(model, this.#needs.settings(), signal, waiting)
   }
 
   /** One model call without tools. A prompt that overflows the model's context loses its middle. */
@@ -164,7 +171,8 @@ export class Agents {
       waiting,
       awaitProvider: () => this.#limiter.wait(model.baseUrl, waiting, signal),
       pauseProvider: (milliseconds, reason) => this.#limiter.pause(model.baseUrl, milliseconds, reason),
-      learnWindow: (tokens) => void this.#learntWindows.set(`${model.baseUrl} ${model.id}`, tokens),
+      learnWindow: (tokens) => this.#findings.learn(model, { window: tokens }),
+      learnQuirks: (quirks) => this.#findings.learn(model, { quirks }),
     }
   }
 }

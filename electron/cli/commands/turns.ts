@@ -1,7 +1,7 @@
 import { text as readText } from 'node:stream/consumers'
 import { Option, type Command } from 'commander'
 import { builtInAgent } from '../../../shared/built-in-agent.ts'
-import type { ApproveMode } from '../../../shared/settings.ts'
+import type { ApproveMode, Effort } from '../../../shared/settings.ts'
 import { followTurn } from '../follow-turn.ts'
 import { changedFileLines } from '../changed-files.ts'
 import { gitLines, lines, messageLines, reasonLines, shortId } from '../format.ts'
@@ -11,6 +11,7 @@ interface TurnOptions {
   readonly new?: boolean
   readonly scratch?: boolean
   readonly model?: string
+  readonly effort?: Effort
   readonly agent?: string
   readonly approve?: ApproveMode
   readonly label?: string
@@ -18,6 +19,8 @@ interface TurnOptions {
   readonly plan?: boolean
   readonly steer?: boolean
 }
+
+const efforts: Effort[] = ['none', 'minimal', 'low', 'medium', 'high', 'xhigh', 'max']
 
 type Job = { readonly prompt: string } | { readonly command: string[] }
 
@@ -54,6 +57,7 @@ function withAgentOptions(command: Command): Command {
     .option('--new', 'start a new session')
     .option('--scratch', 'work in a new, empty project')
     .option('--model <MODEL>', 'provider/model')
+    .addOption(new Option('--effort <LEVEL>', 'how hard the model thinks, where it has the choice').choices(efforts))
     .option('--agent <AGENT>', 'an Agent Client Protocol agent, in place of the built-in one')
     .option('--plan', 'only read, until you accept a plan')
     .addOption(new Option('--approve <MODE>', 'what runs without asking').choices(['ask', 'edits', 'auto', 'all']))
@@ -67,7 +71,7 @@ async function promptOf(command: Command, words: string[]): Promise<Job> {
 
 async function takeTurn(cli: Invocation, command: Command, job: Job): Promise<void> {
   const { api, env } = cli
-  const { model, agent, approve, label, merge, plan, steer, ...where } = command.opts<TurnOptions>()
+  const { model, effort, agent, approve, label, merge, plan, steer, ...where } = command.opts<TurnOptions>()
   if (cli.sessionId && (where.new || where.scratch)) command.error('--session names a session that exists.')
   if (model !== undefined && agent !== undefined && agent !== builtInAgent) {
     command.error(
@@ -78,7 +82,8 @@ async function takeTurn(cli: Invocation, command: Command, job: Job): Promise<vo
 
   const attended = Boolean(process.stdin.isTTY && process.stderr.isTTY)
   const caller = { turnId: env.PLEACH_TURN, waits: true }
-  const input = { ...job, branchId: branch.id, model, agent, approve, subfolder, env, caller, unattended: !attended }
+  const choices = { model, effort, agent, approve }
+  const input = { ...job, branchId: branch.id, ...choices, subfolder, env, caller, unattended: !attended }
   const isSpawn = command.name() === 'spawn'
   const result = await followTurn(cli, {
     projectId: session.projectId,

@@ -25,7 +25,8 @@ export const branches = handle('branches', {
     // Modes belong to the agent that offered them.
     const modes = agent === old.agent ? { mode } : { mode: null, modes: [] }
     if (input.planning !== undefined) turns.setPlanning(old.id, input.planning)
-    const branch = db.branches.update(old.id, { model, agent, approve, ...modes })
+    const { effort = old.effort } = input
+    const branch = db.branches.update(old.id, { model, effort, agent, approve, ...modes })
     if (input.approve !== undefined) turns.followApproveMode(old.id)
     return toBranch(db, branch)
   },

@@ -1,8 +1,9 @@
 import { Provider } from '../../../shared/settings.ts'
 import { connectionTo, defaultModel } from '../../agents/providers/access.ts'
-import { baseUrlOf, providers } from '../../agents/providers/catalog.ts'
+import { baseUrlOf, parseModelId, providers } from '../../agents/providers/catalog.ts'
 import { listModels } from '../../agents/providers/list-models.ts'
 import { factsOf } from '../../agents/providers/model-facts.ts'
+import { effortsOf } from '../../agents/providers/reasoning.ts'
 import { handle } from '../implementer.ts'
 
 export const models = handle('models', {
@@ -25,7 +26,13 @@ export const models = handle('models', {
   },
   list: async ({ agents, settings, environment }, { provider }) =>
     listModels(provider, await connectionTo(provider, settings(), agents.keys, await environment())),
-  facts: ({ settings }, { model }) => factsOf(model, settings()),
+  async facts({ agents, settings, environment }, { model }) {
+    const { provider } = parseModelId(model)
+    const env = await environment()
+    const { contextWindow, prices } = await factsOf(model, settings(), baseUrlOf(provider, settings(), env))
+    const connection = provider === 'ollama' ? await connectionTo(provider, settings(), agents.keys, env) : null
+    return { contextWindow, prices: prices?.[0] ?? null, efforts: await effortsOf(model, settings(), connection) }
+  },
   // A key that the keychain refuses is still in force for this run.
   setKey: ({ agents, events }, { provider, key }) =>
     agents.keys.set(provider, key).finally(() => events.emit('settings.changed', null, {})),

@@ -1,0 +1,57 @@
+import { readFile } from 'node:fs/promises'
+import { createSecureContext, getCACertificates } from 'node:tls'
+import type { Environment } from './catalog.ts'
+
+/** The way to a provider, as the caller's environment gives it. The process's own may be another. */
+export interface Network {
+  readonly proxy: string | null
+  readonly noProxy: string
+  /** Files of certificates to trust, beside Node's and the system's. */
+  readonly certificateFiles: readonly string[]
+}
+
+const thisMachine = /^(localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1?\])$/
+
+export function networkFor(address: string, env: Environment): Network {
+  const { protocol, hostname } = new URL(address)
+  const secure = protocol === 'https:'
+  const valueOf = (name: string): string => (env[name] || env[name.toUpperCase()] || '').trim()
+  const proxy = [secure ? 'https_proxy' : '', 'http_proxy', 'all_proxy'].map(valueOf).find(Boolean)
+  return {
+    // To a proxy, `localhost` is the proxy's own machine.
+    proxy: !proxy || thisMachine.test(hostname) ? null : proxy.includes('://') ? proxy : `http://${proxy}`,
+    noProxy: valueOf('no_proxy'),
+    certificateFiles: secure ? [env.NODE_EXTRA_CA_CERTS, env.SSL_CERT_FILE].flatMap((file) => file || []) : [],
+  }
+}
+
+/** Each keeps its connections open for the next request. */
+const clients = new Map<string, typeof fetch>()
+
+/** A `fetch` that uses that network, and waits for as long as its caller does. Node's own gives up after 300 s. */
+export async function fetchFor({ baseUrl, network }: { baseUrl: string; network: Network }): Promise<typeof fetch> {
+  // A variable that names a file which is gone is no failure until a certificate is refused, and that names it.
+  const files = await Promise.allSettled(network.certificateFiles.map((file) => readFile(file, 'utf8')))
+  const own = files.flatMap((file) => (file.status === 'fulfilled' ? file.value : []))
+  const key = JSON.stringify([baseUrl, network, own])
+  if (!clients.has(key)) {
+    const undici = await import('undici')
+    const proxy = network.proxy ?? ''
+    const tls = [baseUrl, proxy].some((address) => address.startsWith('https:'))
+      ? { secureContext: createSecureContext({ ca: [...getCACertificates(), ...getCACertificates('system'), ...own] }) }
+      : {}
+    const dispatcher = new undici.EnvHttpProxyAgent({
+      httpProxy: proxy,
+      httpsProxy: proxy,
+      noProxy: network.noProxy,
+      connect: tls,
+      requestTls: tls,
+      proxyTls: tls,
+      headersTimeout: 0,
+      bodyTimeout: 0,
+    })
+    const routed: typeof undici.fetch = (address, request) => undici.fetch(address, { ...request, dispatcher })
+    clients.set(key, routed as unknown as typeof fetch)
+  }
+  return clients.get(key)!
+}
