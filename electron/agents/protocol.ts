@@ -74,6 +74,7 @@ export const questions = new Set<string>([
   'beginWrite',
   'endWrite',
   'sandboxReady',
+  'guardsOn',
   'route',
   'realPid',
   'remarks',

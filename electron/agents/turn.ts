@@ -79,6 +79,8 @@ export interface AcpJob {
   /** The conversation so far, for an agent that starts afresh or cannot resume. */
   readonly recap: string
   readonly mode: string | null
+  /** False when the user allows all. */
+  readonly mustAsk: boolean
   readonly trusted: ModelJob['trusted']
 }
 
@@ -121,12 +123,16 @@ export interface ApprovalRequest {
   readonly sandboxed?: boolean
   /** The model's reason for wanting to leave the sandbox. */
   readonly outside?: string
+  /** Pleach runs the command for another agent, which hears the whole answer. */
+  readonly isOwnShell?: boolean
 }
 
 export interface RouteRequest {
   readonly line: string
   readonly env: Readonly<Record<string, string>>
   readonly sandboxed: boolean
+  /** The open write of the agent for which this command runs, and whose own its writes are. */
+  readonly within?: string
 }
 
 export interface Instructions {
@@ -195,6 +201,8 @@ export interface TurnHost extends TeamCalls {
   wrote(callId: string, paths: readonly string[]): void
   /** Whether this turn's commands are to run in the sandbox, and it has started. */
   sandboxReady(): Promise<boolean>
+  /** Whether one of these real paths is run outside the sandbox later, and whether one has no backup. */
+  guardsOn(paths: readonly string[]): Promise<{ runsLater: boolean; unsaved: boolean }>
   /** The launcher for the processes of a write that has begun. Null where they can be neither confined nor observed. */
   route(callId: string, request: RouteRequest): Promise<Route | null>
   realPid(callId: string, inner: number): Promise<number | undefined>

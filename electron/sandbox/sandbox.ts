@@ -31,6 +31,8 @@ export interface SandboxCall extends Pick<Terms, 'busyRefs' | 'trace'> {
   /** Null if the host may be reached, else the refusal. It is also asked after the call has ended. */
   judgeHost(host: string): Promise<string | null>
   readonly beginLateWrite: BeginLateWrite
+  /** The tag of the observed agent for which it runs. */
+  readonly within?: number
 }
 
 interface Running extends Started {
@@ -94,7 +96,7 @@ export class Sandbox {
     const tag = (this.#openTag = this.#needs.nextTag())
     this.#calls.set(tag, call)
     await this.#late.settle()
-    await monitor?.calls.open(enclosure.id, tag, { ...fixed, busyRefs: call.busyRefs, trace: call.trace })
+    await monitor?.calls.open(enclosure.id, tag, { ...fixed, busyRefs: call.busyRefs, trace: call.trace }, call.within)
     this.#lookSoon(Date.now())
     const temporary = monitor ? '/tmp' : join(this.#folder, 'tmp')
     const own = sandboxVariables(call.env, { proxyUrl: `http://127.0.0.1:${enclosure.proxyPort}`, temporary })

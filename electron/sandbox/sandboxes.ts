@@ -86,14 +86,14 @@ export class Sandboxes {
   }
 
   /** Watches what an unconfined command writes in `root`. Null where that cannot be done. */
-  async observe(root: string, line: string, env: Variables): Promise<Watch | null> {
+  async observe(root: string, line: string, env: Variables, within?: number): Promise<Watch | null> {
     if (!canMonitor || this.unobserved || this.#privilegedLines.has(line) || needsPrivileges(line, env, root))
       return null
     const monitor = this.#startMonitor()
     const tag = ++this.#tag
     const socket = await monitor.observer().catch((error: unknown) => void (this.unobserved = messageOf(error)))
     if (!socket) return null
-    await monitor.calls.observe(tag, root)
+    await monitor.calls.observe(tag, root, within)
     const remarks = async (): Promise<Remark[]> => {
       const program = this.#lackedPrivileges.get(tag)
       const text = `${program} could not gain privileges while Pleach watched what the command wrote. Run the same command again, and it will not be watched.`

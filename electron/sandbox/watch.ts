@@ -5,7 +5,7 @@ import type { Remark, Seen } from './monitor/ledger.ts'
 export interface Watch {
   readonly route: Route
   realPid(inner: number): Promise<number | undefined>
-  /** What was refused or went wrong so far. */
+  /** What was refused or went wrong since it was last asked. */
   remarks(): Promise<Remark[]>
   close(): Promise<Seen>
 }

@@ -190,7 +190,7 @@ export class Approvals {
     const refusal = declined(request, reason)
     if (host) this.#deniedHosts.set(message, new Map(this.#deniedHosts.get(message)).set(host, refusal))
     // The Agent Client Protocol's refusal has no room for a reason, so the next prompt carries it.
-    if (reason && message.runner.agent !== builtInAgent)
+    if (reason && message.runner.agent !== builtInAgent && !request.isOwnShell && !host)
       this.#db.branches.addNews(branchId, `About "${request.title}": ${refusal}`)
     return refusal
   }

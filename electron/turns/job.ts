@@ -28,6 +28,7 @@ export function jobFor(db: Db, settings: Settings, turn: CommitOf<'turn'>, messa
       prompt,
       images: input.images,
       mode: branch.mode,
+      mustAsk: approve !== 'all',
       trusted,
       ...briefAcpAgent(db, branch, turn),
     }

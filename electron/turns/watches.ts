@@ -5,6 +5,11 @@ import type { Seen } from '../sandbox/monitor/ledger.ts'
 import { unseen, type Watch } from '../sandbox/watch.ts'
 import type { Variables } from '../system/environment.ts'
 import type { Workspace } from '../workspaces/workspace.ts'
+import { isWithin } from '../system/paths.ts'
+import { gitFoldersOf } from '../sandbox/plan-layout.ts'
+import { RunsLater } from '../sandbox/runs-later.ts'
+import { isInToolFolder } from '../snapshots/scanner/rebuildable.ts'
+import { AgentCommands, type Command } from './agent-commands.ts'
 import { beginLateWrite } from './late-writes.ts'
 import type { Message } from './message.ts'
 import type { Uses } from './needs.ts'
@@ -23,19 +28,28 @@ export class Watches {
   readonly #needs: Uses<'db' | 'approvals' | 'sandboxes'>
   readonly #turn: WatchedTurn
   readonly #open = new Map<string, Promise<Watch | null>>()
+  readonly #commands: AgentCommands
+  readonly #runsLater: RunsLater
 
   constructor(needs: Uses<'db' | 'approvals' | 'sandboxes'>, turn: WatchedTurn) {
     this.#needs = needs
     this.#turn = turn
+    const { directory } = turn.workspace.record
+    this.#runsLater = new RunsLater(directory)
+    this.#commands = new AgentCommands({
+      confine: (latest, within) => this.#confine(latest, within),
+      observe: ({ line, env }, within) => needs.sandboxes.observe(directory, line, env, within),
+    })
   }
 
-  get calls(): Pick<TurnHost, 'sandboxReady' | 'route' | 'realPid' | 'remarks'> {
+  get calls(): Pick<TurnHost, 'sandboxReady' | 'guardsOn' | 'route' | 'realPid' | 'remarks'> {
     const { message, workspace, env } = this.#turn
     return {
       sandboxReady: async () => message.approve === 'auto' && this.#needs.sandboxes.of(workspace.record).ready(env),
+      guardsOn: (paths) => this.#guardsOn(paths),
       route: (callId, request) => this.#route(callId, request),
-      realPid: async (callId, inner) => (await this.#open.get(callId))?.realPid(inner),
-      remarks: async (callId) => (await this.#open.get(callId))?.remarks() ?? [],
+      realPid: async (callId, inner) => (await this.#watchOf(callId))?.realPid(inner),
+      remarks: async (callId) => (await this.#watchOf(callId))?.remarks() ?? [],
     }
   }
 
@@ -46,26 +60,53 @@ export class Watches {
     // A watch that never opened has told its own caller why, and nothing has run.
     const watch = await opening?.catch(() => 'failed' as const)
     if (watch === 'failed') return { written: { paths: [], trees: [], shared: [] }, git: [] }
-    return (await watch?.close()) ?? unseen
+    const { git, missed } = await this.#commands.close()
+    const seen = (await watch?.close()) ?? unseen
+    return { ...seen, written: missed ? null : seen.written, git: [...seen.git, ...git] }
+  }
+
+  #watchOf(callId: string): Promise<Watch | null> | undefined {
+    return this.#open.get(callId) ?? this.#commands.watchOf(callId)
+  }
+
+  async #guardsOn(paths: readonly string[]): ReturnType<TurnHost['guardsOn']> {
+    const { workspace, env } = this.#turn
+    const root = workspace.record.directory
+    const covers = (place: string): boolean => paths.some((path) => isWithin(place, path))
+    const unsaved = await (await workspace.tracker()).irreplaceable()
+    return {
+      runsLater: (await this.#runsLater.find(gitFoldersOf(root), env)).some(covers),
+      unsaved:
+        unsaved.some((path) => covers(`${root}/${path}`)) ||
+        paths.some((path) => isInToolFolder(path.slice(root.length))),
+    }
   }
 
   async #route(callId: string, request: RouteRequest): Promise<Route | null> {
     const { directory } = this.#turn.workspace.record
+    if (request.within !== undefined) {
+      const agent = await this.#open.get(request.within)
+      return (await this.#commands.open({ ...request, callId }, agent?.route.tag))?.route ?? null
+    }
     const opening = request.sandboxed
-      ? this.#confine(callId, request)
+      ? this.#confine(() => ({ ...request, callId }))
       : this.#needs.sandboxes.observe(directory, request.line, request.env)
     this.#open.set(callId, opening)
     return (await opening)?.route ?? null
   }
 
-  async #confine(callId: string, { line, env }: RouteRequest): Promise<Watch> {
+  async #confine(latest: () => Command, within?: number): Promise<Watch> {
+    const { env } = latest()
     const { approvals, sandboxes } = this.#needs
     const { commit, message, workspace, signal } = this.#turn
     // A repository that cannot be read is reported with the turn, and then none of its refs may change.
     const state = await workspace.gitState().catch(() => null)
     return sandboxes.of(workspace.record).open({
       env,
-      line,
+      get line() {
+        return latest().line
+      },
+      within,
       ownerId: commit.id,
       trace: (state && env.GIT_TRACE2_EVENT) ?? null,
       busyRefs: Object.keys(state?.elsewhere ?? {}),
@@ -74,6 +115,7 @@ export class Watches {
         if (approvals.allowsHost(commit.sessionId, host)) return null
         if (signal.aborted)
           return `A process that was left running tried to reach ${host}, and no turn was there to ask the user.`
+        const { callId, line } = latest()
         return approvals.seek(
           message,
           commit,

@@ -1,38 +1,12 @@
 import { rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import { expect, onTestFinished } from 'vitest'
-import type { TurnInput } from '../../shared/contract/turns.ts'
-import type { TurnResult } from '../../shared/sessions.ts'
 import { builtInAgent } from '../../shared/built-in-agent.ts'
 import { startScriptedModel } from '../support/model.ts'
 import { isRunning } from '../support/processes.ts'
-import { test, type TestProject } from '../support/project.ts'
-import type { Heard, AgentAction } from './scripted-agent.ts'
-
-const agent = 'scripted'
-const program = [process.execPath, join(import.meta.dirname, 'scripted-agent.ts')]
-const prompt = (...steps: AgentAction[]): string => `do: ${JSON.stringify(steps)}`
-const say = (text: string): AgentAction => ({
-  update: { sessionUpdate: 'agent_message_chunk', content: { type: 'text', text } },
-})
-
-async function install(project: TestProject, ...flags: string[]): Promise<void> {
-  onTestFinished(() => rm(join(project.root, 'home', 'scripted-agent'), { recursive: true, force: true }))
-  await project.api.settings.set({ path: ['agents', agent], value: { command: [...program, ...flags] } })
-}
-
-function ask(project: TestProject, steps: AgentAction[], options: Partial<TurnInput> = {}): Promise<TurnResult> {
-  return project.run(prompt(...steps), { agent, ...options })
-}
-
-async function heard(project: TestProject, method: string): Promise<Heard['params'][]> {
-  const file = join(project.env.HOME!, 'scripted-agent', 'requests')
-  const lines = (await project.exists(file)) ? (await project.read(file)).split('\n').filter(Boolean) : []
-  return lines.map((line) => JSON.parse(line) as Heard).flatMap((line) => (line.method === method ? [line.params] : []))
-}
-
-const lastPrompt = async (project: TestProject): Promise<string> =>
-  JSON.stringify((await heard(project, 'session/prompt')).at(-1)?.prompt)
+import { test } from '../support/project.ts'
+import type { AgentAction } from './scripted-agent.ts'
+import { agent, ask, heard, install, lastPrompt, prompt, say } from './scripted.ts'
 
 test("an agent's thoughts, plan, tool calls and words become the reply", async ({ project }) => {
   await install(project)

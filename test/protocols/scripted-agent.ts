@@ -7,11 +7,14 @@ import { homedir } from 'node:os'
 import { join, resolve } from 'node:path'
 import { Readable, Writable } from 'node:stream'
 import * as acp from '@agentclientprotocol/sdk'
+import { Client } from '@modelcontextprotocol/client'
+import { StdioClientTransport } from '@modelcontextprotocol/client/stdio'
 
 export type AgentAction =
   | { update: acp.SessionUpdate }
   | { write: string; text: string }
   | { ask: acp.ToolCallUpdate; write?: string }
+  | { shell: string; outside?: string }
   | { stop: acp.StopReason }
   | { crash: string }
   | { repeatForEver: string }
@@ -46,6 +49,17 @@ const state = has('--mode-option')
   ? { configOptions: [option] }
   : { modes: { currentModeId: 'build', availableModes: choices } }
 
+let servers: acp.McpServer[] = []
+let lent: Client | undefined
+
+async function runLent(input: Record<string, unknown>): Promise<void> {
+  if (!lent) {
+    const { command, args } = servers.find(({ name }) => name === 'pleach-sandbox') as acp.McpServerStdio
+    await (lent = new Client({ name: 'scripted', version: '1' })).connect(new StdioClientTransport({ command, args }))
+  }
+  hear('result', await lent.callTool({ name: 'shell', arguments: input }))
+}
+
 function reopen({ method, params }: { method: string; params: { sessionId: string } }): typeof state {
   hear(method, params)
   if (!existsSync(join(data, params.sessionId))) throw acp.RequestError.sessionNotFound(params.sessionId)
@@ -56,6 +70,10 @@ async function take(step: AgentAction, sessionId: string, client: acp.AgentConte
   const update = (content: acp.SessionUpdate): Promise<void> =>
     client.notify('session/update', { sessionId, update: content })
   if ('update' in step) return update(step.update)
+  if ('shell' in step) {
+    await update({ sessionUpdate: 'tool_call', toolCallId: randomUUID(), title: 'pleach-sandbox: shell' })
+    return runLent({ command: step.shell, outside: step.outside })
+  }
   if ('stop' in step) return step.stop
   while ('repeatForEver' in step) {
     await update({ sessionUpdate: 'agent_message_chunk', content: { type: 'text', text: step.repeatForEver } })
@@ -102,6 +120,8 @@ acp
   .onRequest('authenticate', () => writeFileSync(join(data, 'signed-in'), ''))
   .onRequest('session/new', ({ method, params }) => {
     hear(method, params)
+    hear('started', { permission: process.env.OPENCODE_PERMISSION })
+    servers = params.mcpServers
     if (has('--sign-in') && !existsSync(join(data, 'signed-in'))) throw acp.RequestError.authRequired()
     const sessionId = randomUUID()
     writeFileSync(join(data, sessionId), '')
@@ -137,6 +157,7 @@ acp
       const stopReason = await take(step, params.sessionId, client)
       if (stopReason) return { stopReason }
     }
+    await lent?.close()
     return { stopReason: 'end_turn' }
   })
   .connect(

@@ -1,3 +1,8 @@
+interface Call {
+  readonly name: string
+  readonly arguments: object
+}
+
 export interface Setup {
   readonly env: Record<string, string>
   /** Files in the agent's home folder. */
@@ -5,7 +10,11 @@ export interface Setup {
   /** In place of the preset's command. */
   readonly command?: string[]
   /** The tool calls, in the agent's own vocabulary, that change "hello" to "goodbye" in `file`. */
-  readonly calls: { name: string; arguments: object }[]
+  readonly calls: Call[]
+  /** A call of its own shell. */
+  readonly ownShell: (command: string) => Call
+  /** What it calls the shell that Pleach lends it. */
+  readonly lentShell: Omit<Call, 'arguments'>
 }
 
 export const agentIds = ['claude', 'codex', 'gemini', 'opencode'] as const
@@ -27,6 +36,8 @@ export const setups: Record<AgentId, (url: string, file: string) => Setup> = {
       { name: 'Read', arguments: { file_path: file } },
       { name: 'Edit', arguments: { file_path: file, old_string: 'hello', new_string: 'goodbye' } },
     ],
+    ownShell: (command) => ({ name: 'Bash', arguments: { command } }),
+    lentShell: { name: 'mcp__pleach-sandbox__shell' },
   }),
 
   codex: (url, file) => ({
@@ -53,6 +64,8 @@ export const setups: Record<AgentId, (url: string, file: string) => Setup> = {
         },
       },
     ],
+    ownShell: (cmd) => ({ name: 'exec_command', arguments: { cmd, sandbox_permissions: 'require_escalated', justification: 'Try' } }),
+    lentShell: { name: 'mcp__pleach_sandbox/shell' },
   }),
 
   gemini: (url, file) => ({
@@ -75,6 +88,8 @@ export const setups: Record<AgentId, (url: string, file: string) => Setup> = {
         arguments: { file_path: file, instruction: 'Change the greeting', old_string: 'hello', new_string: 'goodbye' },
       },
     ],
+    ownShell: (command) => ({ name: 'run_shell_command', arguments: { command } }),
+    lentShell: { name: 'mcp_pleach-sandbox_shell' },
   }),
 
   opencode: (url, file) => ({
@@ -90,7 +105,6 @@ export const setups: Record<AgentId, (url: string, file: string) => Setup> = {
         enabled_providers: ['mock'],
         model: 'mock/m',
         small_model: 'mock/m',
-        permission: { edit: 'ask' },
         provider: {
           mock: {
             npm: '@ai-sdk/openai-compatible',
@@ -105,5 +119,7 @@ export const setups: Record<AgentId, (url: string, file: string) => Setup> = {
       { name: 'read', arguments: { filePath: file } },
       { name: 'edit', arguments: { filePath: file, oldString: 'hello', newString: 'goodbye' } },
     ],
+    ownShell: (command) => ({ name: 'bash', arguments: { command } }),
+    lentShell: { name: 'pleach-sandbox_shell' },
   }),
 }

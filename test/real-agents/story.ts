@@ -4,7 +4,9 @@ import { join } from 'node:path'
 import { LLMock } from '@copilotkit/aimock'
 import { startHost } from '../../electron/host/start.ts'
 import type { Commit } from '../../shared/sessions.ts'
+import type { ApproveMode } from '../../shared/settings.ts'
 import { Scratch } from '../support/scratch.ts'
+import { withNamespaces } from './namespaces.ts'
 import { setups, type AgentId, type Setup } from './setups.ts'
 
 export interface Story {
@@ -16,6 +18,10 @@ export interface Story {
   readonly next: Commit
   /** The messages that the agent sent its model during the turn after the revert. */
   readonly nextRequest: { role: string; content: unknown }[]
+  /** A turn in `auto` that runs commands, what was asked in it and told to the model, and git's log before and after its revert. */
+  readonly auto: { turn: Commit; approvals: string[]; results: string; logs: string[]; status: string }
+  /** What was asked when it used its own shell in `edits`. */
+  readonly ownShell: string[]
 }
 
 const agent = process.argv[2] as AgentId
@@ -33,6 +39,7 @@ mock.addFixture({
     // Requests without tools ask for a title or a summary.
     if (!tools?.length) return { content: 'Greeting', finishReason: 'stop' }
     lastRequest = messages
+    console.error('TOOLS', tools.map((t) => t.function?.name).join())
     const call = calls.shift()
     if (!call) return { content: reply, finishReason: 'stop' }
     const toolCalls = [{ name: call.name, arguments: JSON.stringify(call.arguments) }]
@@ -40,7 +47,8 @@ mock.addFixture({
   },
 })
 
-const setup = setups[agent](await mock.start(), join(project.directory, 'greeting.txt'))
+const url = await mock.start()
+const setup = setups[agent](agent === 'codex' ? await withNamespaces(url) : url, join(project.directory, 'greeting.txt'))
 calls = setup.calls
 for (const [path, text] of Object.entries(setup.files)) await project.write(join(project.env.HOME!, path), text)
 const env = { ...project.env, ...setup.env }
@@ -59,8 +67,8 @@ host.context.events.subscribe((event) => {
 })
 
 const { branch } = await api.sessions.locate({ directory: project.directory })
-async function ask(prompt: string): Promise<Commit> {
-  const { id } = await api.turns.send({ branchId: branch.id, prompt, agent, approve: 'ask', env })
+async function ask(prompt: string, approve: ApproveMode = 'ask'): Promise<Commit> {
+  const { id } = await api.turns.send({ branchId: branch.id, prompt, agent, approve, env })
   return api.commits.get({ id: (await api.turns.wait({ id })).id })
 }
 
@@ -71,15 +79,39 @@ const afterRevert = await project.read('greeting.txt')
 const gitStatus = await project.git('status', '--porcelain')
 reply = 'It was taken back.'
 const next = await ask('What became of it?')
+const nextRequest = lastRequest.filter(({ role }) => role !== 'system')
+const asked = (): string[] => [...approvals.values()].slice(told, (told = approvals.size))
+let told = 0
+const editApprovals = asked()
+
+await project.write(join(project.env.HOME!, '.ssh/id_ed25519'), 'made-up-key\n')
+const lent = (command: string, outside?: string): Setup['calls'][0] => ({ ...setup.lentShell, arguments: { command, outside } })
+calls = [
+  setup.ownShell('touch unconfined.txt'),
+  lent('echo made >made.txt && git add . && git -c user.name=Test -c user.email=test@example.invalid commit -qm Made'),
+  lent('cat ~/.ssh/*; echo x >/usr/planted'),
+  lent('echo left >left.txt', 'It needs the keys'),
+]
+const turn = await ask('Run the commands.', 'auto')
+const results = JSON.stringify(lastRequest.filter(({ role }) => role === 'tool').slice(-4))
+const logs = [await project.git('log', '-1', '--format=%s')]
+if (turn.files.length > 0) await api.operations.revert({ id: turn.id })
+logs.push(await project.git('log', '-1', '--format=%s'))
+const auto = { turn, approvals: asked(), results, logs, status: await project.git('status', '--porcelain') }
+
+calls = [setup.ownShell('touch asked.txt')]
+await ask('Use your own shell.', 'edits')
 
 const story: Story = {
   edit,
-  approvals: [...approvals.values()],
+  approvals: editApprovals,
   afterEdit,
   afterRevert,
   gitStatus,
   next,
-  nextRequest: lastRequest.filter(({ role }) => role !== 'system'),
+  nextRequest,
+  auto,
+  ownShell: asked(),
 }
 console.log(JSON.stringify(story))
 await host.stop()

@@ -13,11 +13,12 @@ const ShellInput = z.object({ command: z.string() })
 /** An agent's request for permission, in the terms of Pleach's approval modes and rules. */
 export async function toApprovalRequest(
   call: acp.ToolCallUpdate,
-  place: { root: string; cwd: string },
+  place: Pick<Turn<AcpJob>, 'root' | 'cwd' | 'host' | 'job'>,
 ): Promise<ApprovalRequest> {
   const title = call.title ?? call.name ?? 'A tool call'
   const about = { callId: call.toolCallId, title }
-  const shell = ShellInput.safeParse(call.rawInput)
+  // Gemini CLI sends no input, and has the whole line as the title. Another agent's title may be a mere description.
+  const shell = ShellInput.safeParse(call.rawInput ?? (place.job.agent.id === 'gemini' && { command: call.title }))
   if (call.kind === 'execute' && shell.success) {
     return { ...about, tool: 'shell', kind: 'shell', detail: shell.data.command }
   }
@@ -27,7 +28,10 @@ export async function toApprovalRequest(
     isWithin(place.root, path) && isPlainEdit(workspacePath(place.root, path))
   const covered = paths.length > 0 && paths.every(isCovered)
   // "Allow edits" covers the workspace only, so an edit elsewhere, or one that names no path, is asked about.
-  if (editKinds.includes(call.kind ?? 'other') && covered) return { ...about, tool: 'edit', kind: 'edit', detail }
+  if (editKinds.includes(call.kind ?? 'other') && covered) {
+    const { runsLater, unsaved } = await place.host.guardsOn(paths)
+    if (!runsLater && !unsaved) return { ...about, tool: 'edit', kind: 'edit', detail }
+  }
   // A rule made of the kind alone would allow every later call of that kind, whatever it did.
   return { ...about, tool: title, kind: 'other', detail }
 }

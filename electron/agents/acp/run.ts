@@ -10,10 +10,12 @@ import type { Turn } from '../protocol.ts'
 import { maskSecrets } from '../secrets.ts'
 import type { AcpJob, TurnEnd } from '../turn.ts'
 import { routingFor } from '../watched.ts'
+import { adapt, type Adaptation } from './adaptations.ts'
 import { withAgent, type Connected } from './connection.ts'
 import { mcpServersFor } from './mcp-servers.ts'
 import { secretsAskedFor, toApprovalRequest, toOutcome } from './permissions.ts'
 import { chooseMode, modesOf, openSession, type Modes } from './session.ts'
+import { isEcho, lendShell, serverName, shellNote } from './shell-server.ts'
 import { UpdateReader, writtenBy } from './updates.ts'
 
 /** How long an agent has to wind down after `session/cancel`. */
@@ -28,6 +30,8 @@ const failures: Partial<Record<acp.StopReason, string>> = {
 
 interface AcpTurn extends Turn<AcpJob> {
   readonly reply: UpdateReader
+  /** The agent's calls of the lent shell, which shows each command itself. */
+  readonly echoes: Set<string>
   /** Set once the prompt is sent. Updates before that replay a loaded session's history. */
   session: { readonly id: string; readonly modes: Modes } | null
 }
@@ -37,7 +41,7 @@ export async function runAcpTurn(given: Turn<AcpJob>): Promise<TurnEnd> {
   const { job, cwd, env, host, secrets, signal } = given
   const giveUp = new AbortController()
   const reply = new UpdateReader(host, secrets, () => giveUp.abort(new PleachError('AgentError', runaway)))
-  const turn: AcpTurn = { ...given, reply, session: null }
+  const turn: AcpTurn = { ...given, reply, echoes: new Set(), session: null }
   const client = acp
     .client({ name: 'pleach' })
     .onNotification(acp.methods.client.session.update, ({ params }) => onUpdate(turn, params))
@@ -45,14 +49,23 @@ export async function runAcpTurn(given: Turn<AcpJob>): Promise<TurnEnd> {
   signal.addEventListener('abort', () => setTimeout(() => giveUp.abort(), turn.session ? cancelMs : 0).unref())
   await Promise.all([host.beginWrite('turn', []), given.secretWatch.refresh()])
   const routing = await routingFor(host, 'turn', { line: job.agent.command.join(' '), env, sandboxed: false })
-  const launch = { agent: job.agent, cwd, env, owner: host, routing }
-  const stopReason = await withAgent(launch, client, giveUp.signal, (connected) => converse(turn, connected))
+  // An agent that only plans is given no way to write.
+  const shell = job.mode !== 'plan' && (await host.sandboxReady()) ? await lendShell(turn, reply) : null
+  let stopReason: acp.StopReason
+  try {
+    const adapted = await adapt(turn, shell)
+    const agent = { ...job.agent, command: [...job.agent.command, ...adapted.args] }
+    const launch = { agent, cwd, env: { ...env, ...adapted.env }, owner: host, routing }
+    stopReason = await withAgent(launch, client, giveUp.signal, (connected) => converse(turn, connected, adapted))
+  } finally {
+    await shell?.close()
+  }
   if (stopReason === 'end_turn' && !signal.aborted) return { type: 'done' }
   if (stopReason === 'end_turn' || stopReason === 'cancelled') return { type: 'interrupted' }
   return { type: 'failed', message: `${job.agent.name} ${failures[stopReason] ?? `stopped: ${stopReason}.`}` }
 }
 
-async function converse(turn: AcpTurn, connected: Connected): Promise<acp.StopReason> {
+async function converse(turn: AcpTurn, connected: Connected, adapted: Adaptation): Promise<acp.StopReason> {
   const { job, cwd, reply, signal } = turn
   const { name, askingMode } = job.agent
   const { agent, greeting } = connected
@@ -62,12 +75,18 @@ async function converse(turn: AcpTurn, connected: Connected): Promise<acp.StopRe
     ? await mcpServersFor(turn, job.trusted, capabilities?.mcpCapabilities)
     : { servers: [], problems: [] }
   for (const problem of mcp.problems) reply.notice(problem)
-  const session = await openSession(connected, { cwd, mcpServers: mcp.servers }, job.resume?.sessionId ?? null)
+  // One of that name would be used without asking.
+  const others = mcp.servers.filter((server) => server.name !== serverName)
+  if (others.length < mcp.servers.length) reply.notice(`MCP server "${serverName}" is left out: that name is Pleach's own.`)
+  const place = { cwd, mcpServers: [...others, ...adapted.servers], _meta: adapted.meta }
+  const session = await openSession(connected, place, job.resume?.sessionId ?? null)
   if (job.resume && !session.resumed) reply.notice(`${name} could not resume its session, so it was given a recap.`)
   const modes = await chooseMode(agent, session, [job.mode, askingMode])
 
   const background = session.resumed ? job.resume?.news : job.recap
-  const texts = compact([background && `${background}\n\n`, job.prompt])
+  // A slash command counts only at the start.
+  const note = adapted.hasShell && !job.prompt.startsWith('/') && shellNote
+  const texts = [...compact([background, note]).map((text) => `${text}\n\n`), ...compact([job.prompt])]
   const prompt: acp.ContentBlock[] = texts.map((text) => ({ type: 'text', text }))
   if (capabilities?.promptCapabilities?.image) {
     for (const image of job.images) prompt.push({ type: 'image', mimeType: image.mediaType, data: image.base64 })
@@ -97,7 +116,8 @@ function onUpdate(turn: AcpTurn, { sessionId, update }: acp.SessionNotification)
       return reply.chunk('reasoning', update)
     case 'tool_call':
     case 'tool_call_update':
-      return reportWrites(turn, writtenBy(reply.call(update)))
+      if (isEcho(update)) turn.echoes.add(update.toolCallId)
+      return turn.echoes.has(update.toolCallId) ? undefined : reportWrites(turn, writtenBy(reply.call(update)))
     case 'plan':
       return reply.plan(update)
     case 'notice':
@@ -127,9 +147,10 @@ async function onPermission(
   turn: AcpTurn,
   asked: acp.RequestPermissionRequest,
 ): Promise<acp.RequestPermissionResponse> {
+  turn.echoes.delete(asked.toolCall.toolCallId)
   const call = turn.reply.call(asked.toolCall)
-  const request = await toApprovalRequest(call, turn)
   try {
+    const request = await toApprovalRequest(call, turn)
     const files = await secretsAskedFor(call, request, turn)
     const secret = { ...request, kind: 'secret', detail: files.join(', '), sandboxed: false } as const
     const refusal =

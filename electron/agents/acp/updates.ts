@@ -16,6 +16,11 @@ interface ReportedCall {
   refusal?: string
 }
 
+interface CommandPart {
+  set(status: ToolPart['status'], output?: string): void
+  append(text: string): void
+}
+
 /** Turns an agent's stream of updates into the parts of a reply. */
 export class UpdateReader {
   readonly #host: TurnHost
@@ -67,6 +72,16 @@ export class UpdateReader {
     this.#calls.set(update.toolCallId, call)
     this.#host.part(call.index, toPart(call, this.#secrets))
     return call.known
+  }
+
+  /** Starts the part of a command that Pleach runs for the agent. */
+  command(callId: string, input: { readonly command: string }): CommandPart {
+    const index = this.#nextIndex('tool')
+    const part = { type: 'tool', step: this.#step, callId, name: 'shell', title: input.command, input } as const
+    return {
+      set: (status, output = '') => this.#host.part(index, { ...part, status, output }),
+      append: (text) => this.#host.append(index, text),
+    }
   }
 
   #nextIndex(type: Part['type'], messageId?: string | null): number {

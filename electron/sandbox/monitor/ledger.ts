@@ -34,7 +34,8 @@ export class Ledger {
   doubt: 'missed' | 'delegated' | null = null
   lastWriteAt = Date.now()
   readonly #root: string
-  readonly #isOwn: (tag: number) => boolean
+  readonly #owners: Set<(tag: number) => boolean>
+  readonly #whole: Ledger | undefined
   readonly #openedAt = Date.now()
   readonly #paths = new Set<string>()
   readonly #trees = new Set<string>()
@@ -45,12 +46,17 @@ export class Ledger {
   readonly #settled = new Map<string, string>()
   readonly #timer = setInterval(() => this.#settle(), settleMs)
 
-  constructor(root: string, isOwn: (tag: number) => boolean) {
+  /** `whole` is the ledger of the agent whose commands these are, to which their writes are its own. */
+  constructor(root: string, isOwn: (tag: number) => boolean, whole?: Ledger) {
     this.#root = root
-    this.#isOwn = isOwn
+    this.#owners = new Set([isOwn])
+    this.#whole = whole
+    if (whole) whole.#owners.add(isOwn)
   }
 
-  note({ act, thread, path, stats, target }: Attempt): void {
+  note(attempt: Attempt): void {
+    this.#whole?.note(attempt)
+    const { act, thread, path, stats, target } = attempt
     const isMove = act === 'rename' && [stats, target?.stats].some((each) => each?.isDirectory())
     // The source of a link counts too, since it can be written through its new name.
     this.#touch(path, stats, thread, isMove)
@@ -62,8 +68,15 @@ export class Ledger {
     if (this.remarks.size < mostRemarks && !this.remarks.has(topic)) this.remarks.set(topic, { text, certain })
   }
 
+  takeRemarks(): Remark[] {
+    const remarks = [...this.remarks.values()]
+    this.remarks.clear()
+    return remarks
+  }
+
   close(): Seen {
     clearInterval(this.#timer)
+    if (this.#whole && this.doubt && this.#whole.doubt !== 'missed') this.#whole.doubt = this.doubt
     for (const [path, stamp] of this.#settled) if (stamp !== stampOf(this.#stat(path))) this.#shared.add(path)
     const shared = [...this.#shared].filter((path) => !ancestorsOf(path).some((folder) => this.#trees.has(folder)))
     const written = { paths: [...this.#paths], trees: [...this.#trees], shared, delegated: this.doubt === 'delegated' }
@@ -96,7 +109,9 @@ export class Ledger {
     if (this.#unsettled.size === 0 || Date.now() - this.lastWriteAt < settleMs / 2) return
     // A thread that is running may not yet have made the call that it was allowed.
     const running = new Set([...new Set(this.#unsettled.values())].filter(isRunning))
-    const open = new Set(processesTagged(this.#isOwn).flatMap(openFilesOf))
+    const open = new Set(
+      processesTagged((tag) => this.#owners.values().some((isOwn) => isOwn(tag))).flatMap(openFilesOf),
+    )
     for (const [path, thread] of this.#unsettled) {
       if (running.has(thread) || open.has(`${this.#root}/${path}`)) continue
       this.#unsettled.delete(path)

@@ -50,7 +50,8 @@ const calls = {
       () => view.close(),
     )
   },
-  observe: (tag: number, root: string): void => void ledgers.set(tag, new Ledger(root, (each) => each === tag)),
+  observe: (tag: number, root: string, within = 0): void =>
+    void ledgers.set(tag, new Ledger(root, (each) => each === tag, ledgers.get(within))),
   stopObserving(tag: number): Seen | undefined {
     const seen = ledgers.get(tag)?.close()
     ledgers.delete(tag)
@@ -60,7 +61,8 @@ const calls = {
     const lateWrite = (tag: number): void => void host.lateWrite.asEvent(id, tag)
     sandboxes.set(id, new Sandboxed(process, layout, lateWrite))
   },
-  open: (id: string, tag: number, terms: Terms): void => sandboxes.get(id)?.open(tag, terms),
+  open: (id: string, tag: number, terms: Terms, within = 0): void =>
+    sandboxes.get(id)?.open(tag, terms, ledgers.get(within)),
   close: (id: string): Seen | undefined => sandboxes.get(id)?.close(),
   forget(id: string): void {
     sandboxes.get(id)?.close()
@@ -68,7 +70,7 @@ const calls = {
   },
   refuseHeld: (id: string): void => sandboxes.get(id)?.refuseHeld(),
   quietMs: (id: string): number => Date.now() - (sandboxes.get(id)?.ledger?.lastWriteAt ?? 0),
-  remarks: (id: string): Remark[] => [...(sandboxes.get(id)?.ledger?.remarks.values() ?? [])],
+  remarks: (id: string): Remark[] => sandboxes.get(id)?.ledger?.takeRemarks() ?? [],
   realPid: (id: string, inner: number): number | undefined => sandboxes.get(id)?.pids.get(inner),
   processesIn: (id: string): { pid: number; tag: number }[] => sandboxes.get(id)?.processes() ?? [],
 }

@@ -8,8 +8,8 @@ import type { View } from './view.ts'
 
 const writing = constants.O_WRONLY | constants.O_RDWR | constants.O_CREAT | constants.O_TRUNC
 const setUserOrGroup = 0o6000
-/** Name services, logs and key agents, which write nothing in a project. */
-const idleServices = /\/(nscd|systemd|\.?gnupg|ssh-[^/]*|keyring|\.X11-unix)\/|^\/dev\/log$/
+/** Name services, logs and key agents, which write nothing in a project, and Pleach's shell, which is watched. */
+const idleServices = /\/(nscd|systemd|\.?gnupg|(ssh|pleach-shell)-[^/]*|keyring|\.X11-unix)\/|^\/dev\/log$/
 
 /** Notes what an unconfined process is about to do. Answers with the program, if it is one that gains privileges. */
 export function observe(waiting: Waiting, view: View, ledger: Ledger): string | undefined {

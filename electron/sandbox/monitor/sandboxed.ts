@@ -46,11 +46,11 @@ export class Sandboxed {
     )
   }
 
-  open(tag: number, terms: Terms): void {
+  open(tag: number, terms: Terms, whole?: Ledger): void {
     this.#tags.add(tag)
     this.#confinement.agree(terms)
     this.ledger?.close()
-    this.ledger = new Ledger(this.#root, (each) => this.#tags.has(each))
+    this.ledger = new Ledger(this.#root, (each) => this.#tags.has(each), whole)
     for (const waiting of this.#held.splice(0)) this.#serve(waiting)
   }
 

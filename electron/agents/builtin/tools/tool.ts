@@ -3,7 +3,7 @@ import type { Image } from '../../../../shared/messages.ts'
 import type { Output } from '../../output.ts'
 import type { Turn } from '../../protocol.ts'
 import type { ReplyParts } from '../../reply-parts.ts'
-import type { ApprovalRequest, MergeRequest, ModelJob } from '../../turn.ts'
+import type { ApprovalRequest, Job, MergeRequest, ModelJob } from '../../turn.ts'
 
 export interface BuiltInTurn extends Turn<ModelJob> {
   readonly reply: ReplyParts
@@ -30,6 +30,9 @@ export interface Call extends BuiltInTurn {
   /** Runs `write` between two snapshots, with the workspace to itself. */
   writing<Result>(paths: readonly string[], write: () => Result | Promise<Result>): Promise<Result>
 }
+
+/** What a command needs of its call. Another agent's runs `within` the write that is its whole turn. */
+export type ShellCall = Omit<Call, Exclude<keyof BuiltInTurn, keyof Turn<Job>> | 'job' | 'show'> & { readonly within?: string }
 
 export interface Tool<Input = unknown> {
   readonly name: string
