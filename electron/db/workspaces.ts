@@ -21,6 +21,8 @@ export interface Origin {
   readonly hidden?: true
   /** The workspace that it branched off. */
   readonly parentId?: string
+  /** The files that it began with held an agent's work. */
+  readonly fromAgent?: boolean
 }
 
 type Row = Omit<WorkspaceRecord, 'runCommandActive' | 'runCommandFailed'> & { readonly run: number }

@@ -50,8 +50,8 @@ export function splitPath(env: GitEnvironment, checkout: string | null): { inner
 }
 
 /** `env` with a PATH on which no project's programs are found. */
-export function withOuterPath<Env extends GitEnvironment>(env: Env, cwd: string): Env {
-  const { inner, outer } = splitPath(env, checkoutAround(cwd))
+export function withOuterPath<Env extends GitEnvironment>(env: Env, cwd: string, root = checkoutAround(cwd)): Env {
+  const { inner, outer } = splitPath(env, root)
   // An empty PATH would mean the working folder.
   return inner.length === 0 ? env : { ...env, [pathName(env)]: outer.join(delimiter) || '/dev/null' }
 }

@@ -2,6 +2,7 @@ import type { PlanOptions } from '../../shared/contract/operations.ts'
 import { PleachError } from '../../shared/errors.ts'
 import type { Choice } from '../../shared/files.ts'
 import type { Outcome } from '../../shared/sessions.ts'
+import { holdsAgentsWork } from '../checks/subject.ts'
 import type { Db } from '../db/database.ts'
 import type { Asker, OperationRecord } from '../db/operations.ts'
 import { type BranchFiles, workspaceOf } from '../graph/branch-files.ts'
@@ -182,12 +183,18 @@ export class Operations {
     if (earlier && workspaceOf(db, branch)) return earlier
 
     const isNamed = branch.kind === 'sub-agent' || branch.kind === 'fork'
+    const version = db.versions.get(branch.versionId)
+    const head = branch.headId ? db.commits.get(branch.headId) : null
+    // The turn that waits for this worktree has written nothing yet.
+    const headId =
+      head?.status === 'running' && head.branchId === branchId ? (head.parentIds[0] ?? null) : branch.headId
     const workspace = await maker.create({
       projectId: db.sessions.projectIdOf(branch),
       name: branch.kind === 'main' ? undefined : branch.label,
       // Git may still have the branch of its earlier worktree.
       branch: isNamed ? `${branch.name}${earlier ? `_${newId().slice(0, 4)}` : ''}` : undefined,
-      from: await files.parentage(branch, db.versions.get(branch.versionId)),
+      from: await files.parentage(branch, version),
+      fromAgent: holdsAgentsWork(db, { branch: { ...branch, headId }, version }),
       env,
     })
     db.transaction(() => {

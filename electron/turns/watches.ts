@@ -23,19 +23,20 @@ interface WatchedTurn {
   readonly signal: AbortSignal
 }
 
+/** Each remembers what git's config said. */
+const finders = new WeakMap<Workspace, RunsLater>()
+
 /** Gives each call of one turn its way to run commands: in the sandbox, or outside and observed. */
 export class Watches {
   readonly #needs: Uses<'db' | 'approvals' | 'sandboxes'>
   readonly #turn: WatchedTurn
   readonly #open = new Map<string, Promise<Watch | null>>()
   readonly #commands: AgentCommands
-  readonly #runsLater: RunsLater
 
   constructor(needs: Uses<'db' | 'approvals' | 'sandboxes'>, turn: WatchedTurn) {
     this.#needs = needs
     this.#turn = turn
     const { directory } = turn.workspace.record
-    this.#runsLater = new RunsLater(directory)
     this.#commands = new AgentCommands({
       confine: (latest, within) => this.#confine(latest, within),
       observe: ({ line, env }, within) => needs.sandboxes.observe(directory, line, env, within),
@@ -73,9 +74,11 @@ export class Watches {
     const { workspace, env } = this.#turn
     const root = workspace.record.directory
     const covers = (place: string): boolean => paths.some((path) => isWithin(place, path))
+    const finder = finders.get(workspace) ?? new RunsLater(root)
+    finders.set(workspace, finder)
     const unsaved = await (await workspace.tracker()).irreplaceable()
     return {
-      runsLater: (await this.#runsLater.find(gitFoldersOf(root), env)).some(covers),
+      runsLater: (await finder.find(gitFoldersOf(root), env)).some(covers),
       unsaved:
         unsaved.some((path) => covers(`${root}/${path}`)) ||
         paths.some((path) => isInToolFolder(path.slice(root.length))),

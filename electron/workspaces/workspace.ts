@@ -9,6 +9,7 @@ import { GitStateCache } from '../git/state/read.ts'
 import type { Launch } from '../processes/launch.ts'
 import { ownedByHost } from '../processes/owner.ts'
 import type { Sandbox } from '../sandbox/sandbox.ts'
+import type { Watch } from '../sandbox/watch.ts'
 import type { Store } from '../snapshots/store.ts'
 import type { Tracker } from '../snapshots/tracker.ts'
 import { unlessAborted } from '../system/abort.ts'
@@ -179,6 +180,27 @@ export class Workspace {
   /** Ends them, and has their last writes recorded. True if there were any. Its caller holds the lease. */
   async stopLeftovers(commitIds: readonly string[]): Promise<boolean> {
     return (await this.#sandbox?.stopLeftovers(commitIds)) ?? false
+  }
+
+  /** Whether an agent that was not allowed everything wrote the files that it began with, or has written here since. */
+  get holdsAgentsWork(): boolean {
+    const turns = (): { workspaceId: string | null }[] => this.#needs.db.commits.byConfinedAgents(this.record.projectId)
+    return this.origin?.fromAgent === true || turns().some(({ workspaceId }) => workspaceId === this.id)
+  }
+
+  canConfine(env: Variables): Promise<boolean> {
+    return this.#needs.sandboxes.of(this.record).ready(this.variables(env))
+  }
+
+  /** Gives `job` its sandbox, as the one writer. */
+  async confine<Result>(
+    line: string,
+    env: Variables,
+    signal: AbortSignal,
+    job: (watch: Watch) => Promise<Result>,
+  ): Promise<Result> {
+    const lease = await this.acquire(signal)
+    return this.#needs.sandboxes.confine(this.record, line, this.variables(env), job).finally(lease.release)
   }
 
   get #sandbox(): Sandbox | undefined {

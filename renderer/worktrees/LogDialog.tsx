@@ -1,5 +1,6 @@
 import { Play, RotateCw, ScrollText, Square } from 'lucide-react'
 import { useState, type ReactNode } from 'react'
+import { retryLeavesSandbox } from '../../shared/sandbox.ts'
 import { api } from '../host/api.ts'
 import { closeDialog } from '../dialogs/current.ts'
 import { useWorkspace } from '../state/projects.ts'
@@ -50,7 +51,7 @@ export function LogDialog({ workspaceId }: { workspaceId: string }): ReactNode {
         />
       )}
       <Button icon={RotateCw} disabled={!canRetry} onClick={retrySetup}>
-        Retry
+        {message?.includes(retryLeavesSandbox) ? 'Retry outside the sandbox' : 'Retry'}
       </Button>
     </>
   )
@@ -78,7 +79,7 @@ export function LogDialog({ workspaceId }: { workspaceId: string }): ReactNode {
       {message && (
         <Notice tone={status === 'failed' || setup === 'failed' ? 'danger' : 'warning'}>
           {/* A failed command's last lines follow its first, and the log below has them all. */}
-          {setup === 'failed' ? message.replace(/(Mend it, then retry\.)[^]*/, '$1') : message}
+          {setup === 'failed' ? message.replace(/([Mm]end it, then retry\.)[^]*/, '$1') : message}
         </Notice>
       )}
       {setup === 'untrusted' && <Notice tone="warning">The project’s start command waits until you trust it.</Notice>}

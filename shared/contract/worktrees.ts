@@ -47,7 +47,7 @@ export const worktrees = {
     z.boolean(),
   ),
   retrySetup: call(
-    "Run a worktree's start commands again",
+    "Run a worktree's start commands again, outside the sandbox",
     ofWorkspace.extend({ startCommand: z.string().optional().describe("Replaces the worktree's own start command") }),
     done,
   ),

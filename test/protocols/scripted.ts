@@ -30,4 +30,3 @@ export async function heard(project: TestProject, method: string): Promise<Heard
 
 export const lastPrompt = async (project: TestProject): Promise<string> =>
   JSON.stringify((await heard(project, 'session/prompt')).at(-1)?.prompt)
-

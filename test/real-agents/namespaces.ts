@@ -8,7 +8,6 @@ export async function withNamespaces(mockUrl: string): Promise<string> {
   const server = createServer(async (request, response) => {
     const headers = { 'content-type': 'application/json' }
     const body = await text(request)
-    console.error('RAW', JSON.stringify(JSON.parse(body).tools?.map((t) => [t.type, t.name, /pleach.sandbox/.test(JSON.stringify(t))])), JSON.parse(body).input.filter((i) => /pleach.sandbox/.test(JSON.stringify(i))).map((i) => i.type).join())
     const answer = await fetch(mockUrl + request.url, { method: 'POST', headers, body })
     response.writeHead(answer.status, { 'content-type': answer.headers.get('content-type') ?? '' })
     response.end((await answer.text()).replaceAll(/"name":"(\w+)\//g, '"namespace":"$1","name":"'))

@@ -64,7 +64,10 @@ export const setups: Record<AgentId, (url: string, file: string) => Setup> = {
         },
       },
     ],
-    ownShell: (cmd) => ({ name: 'exec_command', arguments: { cmd, sandbox_permissions: 'require_escalated', justification: 'Try' } }),
+    ownShell: (cmd) => ({
+      name: 'exec_command',
+      arguments: { cmd, sandbox_permissions: 'require_escalated', justification: 'Try' },
+    }),
     lentShell: { name: 'mcp__pleach_sandbox/shell' },
   }),
 

@@ -39,7 +39,6 @@ mock.addFixture({
     // Requests without tools ask for a title or a summary.
     if (!tools?.length) return { content: 'Greeting', finishReason: 'stop' }
     lastRequest = messages
-    console.error('TOOLS', tools.map((t) => t.function?.name).join())
     const call = calls.shift()
     if (!call) return { content: reply, finishReason: 'stop' }
     const toolCalls = [{ name: call.name, arguments: JSON.stringify(call.arguments) }]
@@ -48,7 +47,10 @@ mock.addFixture({
 })
 
 const url = await mock.start()
-const setup = setups[agent](agent === 'codex' ? await withNamespaces(url) : url, join(project.directory, 'greeting.txt'))
+const setup = setups[agent](
+  agent === 'codex' ? await withNamespaces(url) : url,
+  join(project.directory, 'greeting.txt'),
+)
 calls = setup.calls
 for (const [path, text] of Object.entries(setup.files)) await project.write(join(project.env.HOME!, path), text)
 const env = { ...project.env, ...setup.env }
@@ -85,7 +87,10 @@ let told = 0
 const editApprovals = asked()
 
 await project.write(join(project.env.HOME!, '.ssh/id_ed25519'), 'made-up-key\n')
-const lent = (command: string, outside?: string): Setup['calls'][0] => ({ ...setup.lentShell, arguments: { command, outside } })
+const lent = (command: string, outside?: string): Setup['calls'][0] => ({
+  ...setup.lentShell,
+  arguments: { command, outside },
+})
 calls = [
   setup.ownShell('touch unconfined.txt'),
   lent('echo made >made.txt && git add . && git -c user.name=Test -c user.email=test@example.invalid commit -qm Made'),

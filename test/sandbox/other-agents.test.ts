@@ -10,7 +10,11 @@ import { identity } from './inside.ts'
 const auto = { approve: 'auto' } as const
 
 /** Answers the next question, once `meanwhile` has run, and gives what was asked. */
-async function answer(project: TestProject, decision: 'allow' | 'deny', meanwhile?: () => Promise<void>): Promise<object> {
+async function answer(
+  project: TestProject,
+  decision: 'allow' | 'deny',
+  meanwhile?: () => Promise<void>,
+): Promise<object> {
   await expect.poll(() => project.api.inbox.list(), { timeout: 30_000 }).toMatchObject([{ kind: 'approval' }])
   const [{ id, approval }] = (await project.api.inbox.list()) as [{ id: string; approval: object }]
   await meanwhile?.()
@@ -18,7 +22,9 @@ async function answer(project: TestProject, decision: 'allow' | 'deny', meanwhil
   return approval
 }
 
-test("another agent's commands are confined, leave only by the user's leave, and revert with its edits", async ({ project }) => {
+test("another agent's commands are confined, leave only by the user's leave, and revert with its edits", async ({
+  project,
+}) => {
   await install(project)
   await project.write(join(project.env.HOME!, '.gitconfig'), identity)
   await project.write(join(project.env.HOME!, 'sign-in.json'), 'made-up-login\n')
@@ -88,16 +94,27 @@ test('its own shell asks in auto, and so does an edit that runs later or has no 
   expect(answers).toEqual(['allow_once', ...Array<string>(5).fill('reject_once')])
 })
 
-test("opencode is made to ask, Gemini CLI's title is its command, and only auto lends the shell", async ({ project }) => {
+test("opencode is made to ask, Gemini CLI's title is its command, and only auto lends the shell", async ({
+  project,
+}) => {
   await install(project)
-  for (const id of ['opencode', 'gemini']) await project.api.settings.set({ path: ['agents', id], value: { command: program } })
+  for (const id of ['opencode', 'gemini'])
+    await project.api.settings.set({ path: ['agents', id], value: { command: program } })
   const env = { OPENCODE_PERMISSION: '{"websearch":"deny"}' }
   await ask(project, [], { agent: 'opencode', approve: 'edits', env })
-  const turn = ask(project, [{ ask: { toolCallId: '1', kind: 'execute', title: 'npm test' } }], { agent: 'gemini', approve: 'ask' })
+  const turn = ask(project, [{ ask: { toolCallId: '1', kind: 'execute', title: 'npm test' } }], {
+    agent: 'gemini',
+    approve: 'ask',
+  })
   expect(await answer(project, 'allow')).toMatchObject({ kind: 'shell', detail: 'npm test', rule: 'npm test' })
   await turn
 
   const [opencode] = await heard(project, 'started')
-  expect(JSON.parse(opencode!.permission as string)).toEqual({ websearch: 'deny', bash: 'ask', edit: 'ask', webfetch: 'ask' })
+  expect(JSON.parse(opencode!.permission as string)).toEqual({
+    websearch: 'deny',
+    bash: 'ask',
+    edit: 'ask',
+    webfetch: 'ask',
+  })
   expect(await heard(project, 'session/new')).toMatchObject([{ mcpServers: [] }, { mcpServers: [] }])
 })

@@ -3,6 +3,7 @@ import { Readable, Writable } from 'node:stream'
 import { setTimeout as delay } from 'node:timers/promises'
 import * as acp from '@agentclientprotocol/sdk'
 import { messageOf, PleachError } from '../../../shared/errors.ts'
+import { withOuterPath } from '../../git/project-folders.ts'
 import type { Variables } from '../../system/environment.ts'
 import { findProgram } from '../../system/find-program.ts'
 import { version } from '../../system/version.ts'
@@ -17,6 +18,8 @@ const authRequired = acp.RequestError.authRequired().code
 
 export interface AgentLaunch extends Pick<Launch, 'cwd' | 'owner'> {
   readonly routing?: Routing
+  /** The workspace, for a turn. */
+  readonly root?: string
   readonly agent: AcpAgent
   readonly env: Variables
 }
@@ -83,9 +86,10 @@ async function start(spec: AgentLaunch): Promise<Launched & Streams> {
   return { ...launched, stdin, stdout }
 }
 
-async function commandOf({ agent, env, cwd }: AgentLaunch): Promise<string[]> {
+async function commandOf({ agent, env, cwd, root }: AgentLaunch): Promise<string[]> {
   const [program = '', ...args] = agent.command
-  const found = await findProgram(program, env, cwd)
+  // A command in the sandbox can write a folder such as .venv/bin.
+  const found = await findProgram(program, withOuterPath(env, cwd, root), cwd)
   if (found !== null) return [found, ...args]
   const { name, installCommand: install } = agent
   const wayOut = install ? `Install it with: ${install}` : 'Check its command under "agents" in the settings.'

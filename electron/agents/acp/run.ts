@@ -3,6 +3,7 @@ import * as acp from '@agentclientprotocol/sdk'
 import { attempt, compact } from 'es-toolkit'
 import { PleachError } from '../../../shared/errors.ts'
 import { noUsage } from '../../../shared/usage.ts'
+import { withOuterPath } from '../../git/project-folders.ts'
 import { unlessAborted } from '../../system/abort.ts'
 import { realPathOf, workspacePath } from '../builtin/tools/paths.ts'
 import { runaway } from '../output.ts'
@@ -38,7 +39,7 @@ interface AcpTurn extends Turn<AcpJob> {
 
 /** Runs one prompt in an agent's process. Such an agent does not wait to be asked, so backups bracket all of it. */
 export async function runAcpTurn(given: Turn<AcpJob>): Promise<TurnEnd> {
-  const { job, cwd, env, host, secrets, signal } = given
+  const { job, root, cwd, env, host, secrets, signal } = given
   const giveUp = new AbortController()
   const reply = new UpdateReader(host, secrets, () => giveUp.abort(new PleachError('AgentError', runaway)))
   const turn: AcpTurn = { ...given, reply, echoes: new Set(), session: null }
@@ -55,7 +56,9 @@ export async function runAcpTurn(given: Turn<AcpJob>): Promise<TurnEnd> {
   try {
     const adapted = await adapt(turn, shell)
     const agent = { ...job.agent, command: [...job.agent.command, ...adapted.args] }
-    const launch = { agent, cwd, env: { ...env, ...adapted.env }, owner: host, routing }
+    // Its commands keep the whole PATH. Its own `node`, `git` or `rg` must not be one that they wrote.
+    const own = shell ? withOuterPath(env, cwd, root) : env
+    const launch = { agent, root, cwd, env: { ...own, ...adapted.env }, owner: host, routing }
     stopReason = await withAgent(launch, client, giveUp.signal, (connected) => converse(turn, connected, adapted))
   } finally {
     await shell?.close()
@@ -77,7 +80,8 @@ async function converse(turn: AcpTurn, connected: Connected, adapted: Adaptation
   for (const problem of mcp.problems) reply.notice(problem)
   // One of that name would be used without asking.
   const others = mcp.servers.filter((server) => server.name !== serverName)
-  if (others.length < mcp.servers.length) reply.notice(`MCP server "${serverName}" is left out: that name is Pleach's own.`)
+  if (others.length < mcp.servers.length)
+    reply.notice(`MCP server "${serverName}" is left out: that name is Pleach's own.`)
   const place = { cwd, mcpServers: [...others, ...adapted.servers], _meta: adapted.meta }
   const session = await openSession(connected, place, job.resume?.sessionId ?? null)
   if (job.resume && !session.resumed) reply.notice(`${name} could not resume its session, so it was given a recap.`)

@@ -1,8 +1,9 @@
-import { readFileSync, statSync } from 'node:fs'
+import { statSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { compact } from 'es-toolkit'
 import { isWithin } from '../../system/paths.ts'
 import type { Turn } from '../protocol.ts'
+import { readReal } from '../../system/real-files.ts'
 import { maskSecrets } from '../secrets.ts'
 import type { ModelJob, Surroundings } from '../turn.ts'
 import { shellProgram } from '../../processes/shell.ts'
@@ -70,12 +71,15 @@ function foldersDownTo(root: string, folder: string): string[] {
 }
 
 function instructionsIn(folder: string, root: string): string[] {
-  const file = ['AGENTS.md', 'CLAUDE.md']
+  const found = ['AGENTS.md', 'CLAUDE.md']
     .map((name) => join(folder, name))
     // A link in a cloned repository must not send a file from elsewhere to the provider.
-    .find((path) => statSync(path, { throwIfNoEntry: false })?.isFile() && isWithin(root, realPathOf(path)))
-  if (file === undefined) return []
-  const { text } = decode(readFileSync(file), file)
+    .filter((path) => statSync(path, { throwIfNoEntry: false })?.isFile())
+    .map((path) => ({ file: path, real: realPathOf(path) }))
+    .find(({ real }) => isWithin(root, real))
+  if (found === undefined) return []
+  const { file, real } = found
+  const { text } = decode(readReal(real), file)
   const rest = text.length > longestInstructions ? '\n[Cut for length; read the file for the rest.]' : ''
   return [
     `The project's instructions, from ${workspacePath(root, file)}:\n\n${text.slice(0, longestInstructions)}${rest}`,

@@ -41,7 +41,10 @@ export const projects = handle('projects', {
     if (trusted) await trustProject(db, projectId, await environment(), shown)
     else db.projects.setTrusted(projectId, false)
     for (const { id, status, setup } of trusted ? db.workspaces.list(projectId) : []) {
-      if (status === 'ready' && setup === 'untrusted') await retrySetup(db, workspaces.get(id), await environment())
+      const workspace = workspaces.get(id)
+      // Trust is for the command's text, not for what an agent has made it run.
+      if (status === 'ready' && setup === 'untrusted')
+        await retrySetup(db, workspace, await environment(), { confined: workspace.holdsAgentsWork })
     }
     return db.projects.get(projectId)
   },

@@ -25,7 +25,7 @@ export const worktrees = handle('worktrees', {
   },
   cancel: ({ workspaces }, { workspaceId }) => workspaces.get(workspaceId).tasks.cancel(),
   retrySetup: async ({ db, workspaces, environment }, { workspaceId, startCommand }) =>
-    retrySetup(db, workspaces.get(workspaceId), await environment(), startCommand),
+    retrySetup(db, workspaces.get(workspaceId), await environment(), { startCommand }),
   installOffer: ({ db }, { workspaceId }) => installOffer(db, db.workspaces.get(workspaceId)),
   install: async ({ db, workspaces, environment }, { workspaceId, command, env }) =>
     startInstall(db, workspaces.get(workspaceId), command, await environment(env)),

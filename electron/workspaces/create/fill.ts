@@ -14,6 +14,7 @@ import { unlessAborted } from '../../system/abort.ts'
 import { aloneIn } from '../../system/locks.ts'
 import type { Task } from '../tasks.ts'
 import type { Workspace } from '../workspace.ts'
+import { runHookConfined } from './confined-hook.ts'
 import { copyIncluded, type Included } from './include.ts'
 import { submodulesAsIn } from './inherited-submodules.ts'
 import type { Spares } from './spares.ts'
@@ -54,7 +55,9 @@ export async function fillWorktree(
   const submodules = updateSubmodules(repository, directory, { env, pick, signal })
   await submodules.catch((error: unknown) => warnings.push(warnOfSubmodules(error)))
   task.step('Running the post-checkout hook')
-  warnings.push(await runCheckoutHook(directory, commit, env, signal))
+  const limit = AbortSignal.any([signal, AbortSignal.timeout(hookTimeoutMs)])
+  if (workspace.origin?.fromAgent) warnings.push(await runHookConfined(workspace, hookArguments(commit), env, limit))
+  else warnings.push(await runCheckoutHook(directory, commit, env, signal))
   task.step('Copying files')
   if (from) await checkout(await workspace.tracker(), from.snapshot)
   const included = await unlessAborted(filling.included, signal)
@@ -80,6 +83,10 @@ export function warnOfSubmodules(error: unknown): string {
   return `Some submodules are missing. Run "git submodule update --init --recursive". ${messageOf(error)}`
 }
 
+function hookArguments(head: string): string[] {
+  return ['hook', 'run', '--ignore-missing', 'post-checkout', '--', '0'.repeat(head.length), head, '1']
+}
+
 /** Runs `post-checkout` as `git worktree add` would. Answers with a warning if it fails, or waits for trust. */
 export async function runCheckoutHook(
   directory: string,
@@ -87,9 +94,8 @@ export async function runCheckoutHook(
   env: Record<string, string>,
   signal?: AbortSignal,
 ): Promise<string | null> {
-  const args = ['hook', 'run', '--ignore-missing', 'post-checkout', '--', '0'.repeat(head.length), head, '1']
   try {
-    await git(directory, args, { hooks: true, env, signal, timeoutMs: hookTimeoutMs })
+    await git(directory, hookArguments(head), { hooks: true, env, signal, timeoutMs: hookTimeoutMs })
     return await skippedFor('post-checkout', directory, env)
   } catch (error) {
     return `The post-checkout hook failed; the files are there all the same. ${messageOf(error)}`

@@ -28,6 +28,8 @@ export interface WorktreeRequest {
   readonly startCommand?: string
   readonly env?: Variables
   readonly from?: Parentage
+  /** Those files hold an agent's work, so its hook and start commands are confined. */
+  readonly fromAgent?: boolean
 }
 
 type MakerNeeds = WorkspaceNeeds & { readonly workspaces: Workspaces; readonly spares: Spares }
@@ -43,7 +45,7 @@ export class WorktreeMaker {
   /** Answers once git has registered the worktree. `worktree.ready` or `worktree.failed` follows. */
   async create(request: WorktreeRequest): Promise<Workspace> {
     const { db, home, workspaces, spares, dependencies, environment } = this.#needs
-    const { projectId, from } = request
+    const { projectId, from, fromAgent } = request
     const parent = home.worktrees(projectId)
     const { repository, commit, base } = await startingPoint(db, parent, request)
     const env = await environment(request.env)
@@ -63,7 +65,14 @@ export class WorktreeMaker {
       const { name, directory, branch } = await pickName(repository, parent, request)
       const gone = db.workspaces.at(directory)
       if (gone) db.workspaces.update(gone.id, { status: 'removed' })
-      const origin = { repository, branch, startCommand: request.startCommand ?? '', base, parentId: from?.workspaceId }
+      const origin = {
+        repository,
+        branch,
+        startCommand: request.startCommand ?? '',
+        base,
+        parentId: from?.workspaceId,
+        fromAgent,
+      }
       const record = { projectId, kind: 'worktree', name, directory, branch, status: 'creating' } as const
       const workspace = workspaces.get(db.workspaces.add(record, origin).id)
       vouchFor(directory)
@@ -77,7 +86,7 @@ export class WorktreeMaker {
       workspace.services.start('setup', `Creating the worktree ${name}`, async (signal) => {
         if (!(await this.#fillOrFail(workspace, filling, signal))) return
         const needless = needlessInstall(db, workspace, (await included).source)
-        await runStartCommands(db, workspace, env, signal, needless)
+        await runStartCommands(db, workspace, env, signal, { needless, confined: fromAgent })
         if (signal.aborted) return
         // Scanned ahead, so that its first turn or its removal need not wait.
         await workspace.tracker()

@@ -1,10 +1,12 @@
 import { messageOf, PleachError } from '../../../shared/errors.ts'
+import { retryLeavesSandbox } from '../../../shared/sandbox.ts'
 import type { Db } from '../../db/database.ts'
 import type { WorkspaceRecord } from '../../db/workspaces.ts'
 import { unlessAborted } from '../../system/abort.ts'
 import type { Variables } from '../../system/environment.ts'
 import { readCommands } from '../projects/settings.ts'
 import type { Workspace } from '../workspace.ts'
+import { noSandbox } from './confined.ts'
 import { requireReady, runLogged } from './run-logged.ts'
 
 const outcomeNote = /^Its set-up (failed|was stopped)/m
@@ -15,7 +17,7 @@ export function runStartCommands(
   workspace: Workspace,
   env: Variables,
   signal: AbortSignal,
-  needless?: string,
+  { needless, confined }: { needless?: string; confined?: boolean },
 ): Promise<void> {
   // Warnings from its creation stay; an earlier attempt's outcome goes.
   const warnings = workspace.record.message?.split(outcomeNote)[0]?.trim() || null
@@ -35,11 +37,15 @@ export function runStartCommands(
           workspace.appendToLog('setup', `Not run, since the copied dependencies are up to date: ${command}\n`)
           continue
         }
+        if (confined && !(await workspace.canConfine(env)))
+          return record('stopped', `Its set-up was stopped before "${command}": ${noSandbox} ${retryLeavesSandbox}`)
         task.step(`Running ${command}`)
         record('running')
-        const failure = await runLogged(workspace, 'setup', { command, env, signal: task.signal })
+        const failure = await runLogged(workspace, 'setup', { command, env, signal: task.signal, confined })
         if (failure)
-          throw new Error(`"${command}" ${failure}. Mend it, then retry.\n${workspace.log.setup.slice(-1000)}`)
+          throw new Error(
+            `"${command}" ${failure}. ${confined ? `${retryLeavesSandbox} Or mend` : 'Mend'} it, then retry.\n${workspace.log.setup.slice(-1000)}`,
+          )
       }
       record(withheld.startCommand ? 'untrusted' : commands.length > 0 ? 'done' : 'none')
     } catch (error) {
@@ -66,16 +72,21 @@ export async function replenish(db: Db, workspace: Workspace, env: Variables, si
 }
 
 /** Copies missing dependencies and runs the start commands, in the background, unless that is under way already. */
-export function startSetup(db: Db, workspace: Workspace, env: Variables): void {
+export function startSetup(db: Db, workspace: Workspace, env: Variables, { confined = false } = {}): void {
   workspace.services.start('setup', `Setting up ${workspace.record.name}`, async (signal) => {
     // From here on, turns wait for it.
     workspace.update({ setup: 'running' })
     await replenish(db, workspace, env, signal)
-    await runStartCommands(db, workspace, env, signal)
+    await runStartCommands(db, workspace, env, signal, { confined })
   })
 }
 
-export async function retrySetup(db: Db, workspace: Workspace, env: Variables, startCommand?: string): Promise<void> {
+export async function retrySetup(
+  db: Db,
+  workspace: Workspace,
+  env: Variables,
+  { startCommand, confined }: { startCommand?: string; confined?: boolean },
+): Promise<void> {
   requireReady(workspace)
   // The last attempt outlasts its outcome by a moment, and would be taken for this one.
   if (workspace.record.setup !== 'running') await workspace.services.ended('setup')
@@ -88,7 +99,7 @@ export async function retrySetup(db: Db, workspace: Workspace, env: Variables, s
     }
     workspace.updateOrigin({ startCommand })
   }
-  startSetup(db, workspace, env)
+  startSetup(db, workspace, env, { confined })
 }
 
 /** Answers once its files are there and its start commands have ended. `cancel` cancels that work. */

@@ -1,7 +1,8 @@
-import { readdirSync, readFileSync, statSync } from 'node:fs'
+import { readdirSync, statSync } from 'node:fs'
 import { z } from 'zod'
 import { maskSecrets } from '../../secrets.ts'
 import { decode } from '../../../system/encoding.ts'
+import { readReal } from '../../../system/real-files.ts'
 import { linesOf } from './lines.ts'
 import { readablePath } from './paths.ts'
 import { approveReading } from './secret-guard.ts'
@@ -34,7 +35,7 @@ export const read = defineTool({
     if (stats.size > largestFile) throw new Error(`${path} is too large to read. Use grep or the shell.`)
     await call.secretWatch.refresh()
     await approveReading(call, [path])
-    const bytes = readFileSync(real)
+    const bytes = readReal(real)
     // Noted before decoding, since learning that a file is binary is all that reading it again could do.
     noteSeen(call, real, bytes)
     const text = maskSecrets(decode(bytes, path).text, call.secrets)

@@ -1,8 +1,9 @@
-import { lstatSync, readFileSync, readlinkSync } from 'node:fs'
+import { lstatSync, readlinkSync } from 'node:fs'
 import { basename } from 'node:path'
 import { isPlainEdit } from '../../approval-rules.ts'
 import { secretMask } from '../../secrets.ts'
 import { decode, emptyFile, encode, type TextFile } from '../../../system/encoding.ts'
+import { readReal } from '../../../system/real-files.ts'
 import { workspacePath, writablePath } from './paths.ts'
 import { changedSinceSeen, noteSeen } from './seen.ts'
 import type { Call } from './tool.ts'
@@ -83,7 +84,7 @@ export class StagedEdits {
     if (stats.size > this.#call.fileBytes) {
       throw new Error(`${path} is too large to be backed up, so a change to it could not be reverted. Ask the user.`)
     }
-    const bytes = readFileSync(real)
+    const bytes = readReal(real)
     if (changedSinceSeen(this.#call, real, bytes)) {
       throw new Error(`${path} has changed since you last read it. Read it again, then make your change to that.`)
     }
@@ -100,8 +101,9 @@ export async function changeFiles(call: Call, detail: string, edit: (edits: Stag
     return { changes, paths: changes.map(({ path }) => workspacePath(call.root, path)) }
   }
   // Staged first so that nobody is asked about an impossible change, and again because files change during the wait.
-  const { paths } = plan()
-  await call.approve(paths.every(isPlainEdit) ? 'edit' : 'other', detail)
+  const { paths, changes: planned } = plan()
+  const isPlain = paths.every(isPlainEdit) && !(await call.host.guardsOn(planned.map(({ path }) => path))).runsLater
+  await call.approve(isPlain ? 'edit' : 'other', detail)
   await call.writing(paths, () => {
     const { changes, paths: pathsNow } = plan()
     if (pathsNow.join('\0') !== paths.join('\0')) throw new Error('A link changed while this call waited. Try again.')

@@ -32,7 +32,9 @@ export interface Call extends BuiltInTurn {
 }
 
 /** What a command needs of its call. Another agent's runs `within` the write that is its whole turn. */
-export type ShellCall = Omit<Call, Exclude<keyof BuiltInTurn, keyof Turn<Job>> | 'job' | 'show'> & { readonly within?: string }
+export type ShellCall = Omit<Call, Exclude<keyof BuiltInTurn, keyof Turn<Job>> | 'job' | 'show'> & {
+  readonly within?: string
+}
 
 export interface Tool<Input = unknown> {
   readonly name: string

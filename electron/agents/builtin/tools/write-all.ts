@@ -1,8 +1,9 @@
 import {
-  chmodSync,
+  constants,
+  fchmodSync,
+  fstatSync,
   lstatSync,
   mkdirSync,
-  readFileSync,
   rmdirSync,
   symlinkSync,
   unlinkSync,
@@ -11,6 +12,7 @@ import {
 import { dirname } from 'node:path'
 import { attempt, compact } from 'es-toolkit'
 import { messageOf } from '../../../../shared/errors.ts'
+import { pinned, readReal, withReal } from '../../../system/real-files.ts'
 
 export type Entry =
   /** A mode of null leaves a new file's to the umask. */
@@ -44,16 +46,20 @@ export function writeAll(changes: readonly FileChange[]): void {
 function put(path: string, entry: Entry | null): void {
   const stats = lstatSync(path, { throwIfNoEntry: false })
   const inPlace = entry?.type === 'file' && stats?.isFile() === true
-  if (stats && !inPlace) unlinkSync(path)
+  if (stats && !inPlace) pinned(path, unlinkSync)
   if (entry === null) return
-  if (entry.type === 'link') return symlinkSync(entry.target, path)
-  if (!inPlace || !readFileSync(path).equals(entry.bytes)) writeFileSync(path, entry.bytes)
-  if (entry.mode !== null && (lstatSync(path).mode & 0o7777) !== entry.mode) chmodSync(path, entry.mode)
+  if (entry.type === 'link') return pinned(path, (name) => symlinkSync(entry.target, name))
+  const { bytes, mode } = entry
+  const isSame = inPlace && readReal(path).equals(bytes)
+  withReal(path, isSame ? constants.O_RDONLY : constants.O_WRONLY | constants.O_CREAT | constants.O_TRUNC, (file) => {
+    if (!isSame) writeFileSync(file, bytes)
+    if (mode !== null && (fstatSync(file).mode & 0o7777) !== mode) fchmodSync(file, mode)
+  })
 }
 
 function makeFolder(folder: string, undo: (() => void)[]): void {
   if (lstatSync(folder, { throwIfNoEntry: false })?.isDirectory()) return
   makeFolder(dirname(folder), undo)
-  mkdirSync(folder)
-  undo.push(() => rmdirSync(folder))
+  pinned(folder, mkdirSync)
+  undo.push(() => pinned(folder, rmdirSync))
 }
