@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs'
-import { truncate } from 'node:fs/promises'
+import { symlink, truncate } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import { expect } from 'vitest'
 import type { AgentAction } from '../protocols/scripted-agent.ts'
@@ -83,15 +83,25 @@ test('its own shell asks in auto, and so does an edit that runs later or has no 
   await project.git('config', 'core.hooksPath', 'tools/hooks')
   await project.write('data.bin', '')
   await truncate(join(project.directory, 'data.bin'), 2 ** 30)
-  const paths = ['plain.txt', 'data.bin', 'node_modules/a/index.js', 'tools/hooks/pre-commit', '.opencode/tools/a.ts']
+  await symlink(join(project.root, 'not-yet'), join(project.directory, 'link'))
+  const saved = [{ path: join(project.context.home.outputs, 'long.txt') }]
+  const paths = [
+    'plain.txt',
+    'link',
+    'data.bin',
+    'node_modules/a/index.js',
+    'tools/hooks/pre-commit',
+    '.opencode/tools/a.ts',
+  ]
   const title = 'mcp__pleach-sandbox__shell'
   const steps: AgentAction[] = [
+    { ask: { toolCallId: 'saved', kind: 'read', locations: saved } },
     ...paths.map((path): AgentAction => ({ ask: { toolCallId: path, kind: 'edit', locations: [{ path }] } })),
     { ask: { toolCallId: 'own', title, kind: 'execute', rawInput: { command: 'make' } } },
   ]
   await ask(project, steps, { ...auto, unattended: true })
   const answers = (await heard(project, 'answer')).map(({ optionId }) => optionId)
-  expect(answers).toEqual(['allow_once', ...Array<string>(5).fill('reject_once')])
+  expect(answers).toEqual(['allow_once', 'allow_once', ...Array<string>(6).fill('reject_once')])
 })
 
 test("opencode is made to ask, Gemini CLI's title is its command, and only auto lends the shell", async ({

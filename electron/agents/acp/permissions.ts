@@ -1,9 +1,10 @@
 import { resolve } from 'node:path'
 import type * as acp from '@agentclientprotocol/sdk'
+import { attempt } from 'es-toolkit'
 import { z } from 'zod'
-import { canonical, isWithin } from '../../system/paths.ts'
+import { isWithin } from '../../system/paths.ts'
 import { isPlainEdit } from '../approval-rules.ts'
-import { workspacePath } from '../builtin/tools/paths.ts'
+import { realPathOf, workspacePath } from '../builtin/tools/paths.ts'
 import type { Turn } from '../protocol.ts'
 import type { AcpJob, ApprovalRequest } from '../turn.ts'
 import { editKinds, outputOf, pathsOf } from './updates.ts'
@@ -23,7 +24,7 @@ export async function toApprovalRequest(
     return { ...about, tool: 'shell', kind: 'shell', detail: shell.data.command }
   }
   const detail = outputOf(call) || JSON.stringify(call.rawInput ?? {}, null, 2)
-  const paths = await Promise.all(pathsOf(call).map((path) => canonical(resolve(place.cwd, path))))
+  const paths = realPathsOf(call, place.cwd)
   const isCovered = (path: string): boolean =>
     isWithin(place.root, path) && isPlainEdit(workspacePath(place.root, path))
   const covered = paths.length > 0 && paths.every(isCovered)
@@ -34,6 +35,20 @@ export async function toApprovalRequest(
   }
   // A rule made of the kind alone would allow every later call of that kind, whatever it did.
   return { ...about, tool: title, kind: 'other', detail }
+}
+
+/** Whether a call only reads what Pleach saved of a command's output, which lies outside the workspace. */
+export function readsSavedOutput(
+  call: acp.ToolCallUpdate,
+  { cwd, outputs }: Pick<Turn<AcpJob>, 'cwd' | 'outputs'>,
+): boolean {
+  const paths = realPathsOf(call, cwd)
+  return call.kind === 'read' && paths.length > 0 && paths.every((path) => isWithin(realPathOf(outputs), path))
+}
+
+/** A link is followed even where its target does not exist yet. None if one of them cannot be followed. */
+function realPathsOf(call: acp.ToolCallUpdate, cwd: string): string[] {
+  return attempt(() => pathsOf(call).map((path) => realPathOf(resolve(cwd, path))))[1] ?? []
 }
 
 /** The secret files that a call would read. Any other kind of call than these two is asked about anyway. */

@@ -14,7 +14,7 @@ import { routingFor } from '../watched.ts'
 import { adapt, type Adaptation } from './adaptations.ts'
 import { withAgent, type Connected } from './connection.ts'
 import { mcpServersFor } from './mcp-servers.ts'
-import { secretsAskedFor, toApprovalRequest, toOutcome } from './permissions.ts'
+import { readsSavedOutput, secretsAskedFor, toApprovalRequest, toOutcome } from './permissions.ts'
 import { chooseMode, modesOf, openSession, type Modes } from './session.ts'
 import { isEcho, lendShell, serverName, shellNote } from './shell-server.ts'
 import { UpdateReader, writtenBy } from './updates.ts'
@@ -153,6 +153,7 @@ async function onPermission(
 ): Promise<acp.RequestPermissionResponse> {
   turn.echoes.delete(asked.toolCall.toolCallId)
   const call = turn.reply.call(asked.toolCall)
+  if (readsSavedOutput(call, turn)) return { outcome: toOutcome(asked.options, true) }
   try {
     const request = await toApprovalRequest(call, turn)
     const files = await secretsAskedFor(call, request, turn)
