@@ -75,6 +75,19 @@ test.for([
   expect(await agent.prompt('Two')).toMatchObject(done)
 })
 
+test.for<[string, string, (body: Json) => unknown]>([
+  ['openai/gpt-5', "Unknown parameter: 'prompt_cache_key'.", (body) => body.prompt_cache_key],
+  ['anthropic/claude-sonnet-6', 'adaptive thinking is not supported on this model', (body) => body.thinking],
+  [
+    'anthropic/claude-sonnet-6',
+    'max_tokens: 128000 > 64000, which is the maximum allowed number of output tokens for claude-sonnet-6',
+    (body) => body.max_tokens > 64_000,
+  ],
+])('%s goes on after "%s"', async ([id, refusal, isRefused], { project, agent }) => {
+  const server = await new StrictServer((body) => Boolean(isRefused(body)) && refusal).serve(project, id)
+  expect([await agent.prompt('Hi'), server.refused]).toMatchObject([done, [refusal]])
+})
+
 test('one conversation goes from Gemini and Claude through Groq, DeepSeek and Mistral', async ({ project, agent }) => {
   await project.write('a.txt', 'alpha')
   for (const id of ['google/gemini-3.5-flash', 'anthropic/claude-sonnet-4-5']) {
@@ -150,6 +163,12 @@ test("an MCP tool's schema that is refused costs neither the turn nor the tool",
   const offered = server.taken[0].tools.filter(({ name }: Json) => name.startsWith('mcp__'))
   expect(offered.map((tool: Json) => Object.keys(tool.input_schema.properties))).toEqual([['id', 'url'], [], ['id']])
   expect([offered[1].description, server.refused.length]).toEqual([expect.stringContaining('filter[name]'), 1])
+
+  tools.push(...Array.from({ length: 128 }, (_, index) => ({ ...tools[2]!, name: `more${index}` })))
+  const tooMany = "Invalid 'tools': array too long. Expected an array with maximum length 128."
+  await new StrictServer((body) => body.tools.length > 128 && tooMany).serve(project, 'openai/gpt-5')
+  const crowded = await agent.prompt('Hi')
+  expect([crowded, noticesOf(crowded)]).toMatchObject([done, [expect.stringContaining('only 128 tools')]])
 })
 
 test('a refusal in unknown words gets one plain request, and then names the way out', async ({ project, agent }) => {

@@ -134,6 +134,15 @@ test('on a terminal, a question and a plan are asked, and another terminal steer
   expect((await pleach(project, 'context', (await project.locate()).branch.headId!)).stdout).toContain('answered: Blue')
 })
 
+test('under a spending cap, the terminal asks about a model of unknown price', async ({ project }) => {
+  await useModel(project)
+  await project.api.settings.set({ path: ['limits', 'dollarsPerSession'], value: 5 })
+  const terminal = onTerminal(project, 'run', 'Hello')
+  await expect.poll(terminal.screen, patiently).toMatch(/scripted, whose price is not known.*\[y = yes, N/s)
+  terminal.type('y\r')
+  expect(await terminal.exited).toBe(0)
+})
+
 test('an approval that is answered in the window is no longer asked, and Ctrl-C ends the next', async ({ project }) => {
   await useModel(project)
   const terminal = onTerminal(
