@@ -226,6 +226,7 @@ export class Turns {
       return await locks.hold(branchId, async (held) => {
         if (!this.#messages.has(message.id)) return null
         message.started = true
+        this.#reviewQueue(branchId)
         const { parallel } = settings().subAgents
         const leave = await this.#places.take(db.branches.get(branchId), parallel, message.stop.signal)
         const company = { team: this.#team, takeSteering: () => this.#takeSteering(message) }
@@ -249,9 +250,20 @@ export class Turns {
     return runner.model !== null && Boolean(this.#messagesOf(branchId)[0]?.runner.model)
   }
 
+  /** What can steer depends on whose turn it is. */
+  #reviewQueue(branchId: string): void {
+    const { branches } = this.#needs.db
+    const queue = branches.get(branchId).queue.map((queued) => {
+      const message = this.#messages.get(queued.id)
+      const canSteer = message && !message.started && this.#canSteer(branchId, message.runner)
+      return { ...queued, steers: canSteer ? (queued.steers ?? false) : undefined }
+    })
+    if (queue.length > 1) branches.update(branchId, { queue })
+  }
+
   #takeSteering(running: Message): Message | undefined {
     const { queue } = this.#needs.db.branches.get(running.input.branchId)
-    const steering = running.runner.model ? this.#messages.get(queue.find(({ steers }) => steers)?.id ?? '') : undefined
+    const steering = this.#messages.get(queue.find(({ steers }) => steers)?.id ?? '')
     if (steering) join(running, steering)
     return steering
   }

@@ -73,7 +73,7 @@ export function Chat({ branch }: { branch: Branch }): ReactNode {
         {transcript.value && <AgentNotice branch={branch} commits={transcript.value.commits} />}
         {branch.status === 'failed' && branch.statusText && <Notice tone="danger">{branch.statusText}</Notice>}
         <ApprovalCard branch={branch} />
-        <Composer branch={branch} />
+        <Composer branch={branch} steerable={transcript.value?.commits.at(-1)?.agent === builtInAgent} />
       </div>
     </section>
   )

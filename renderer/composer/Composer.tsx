@@ -1,13 +1,11 @@
 import { ArrowUp, Bot, Clock, Columns3, ImagePlus, Plus, Square } from 'lucide-react'
 import { useEffect, useRef, type KeyboardEvent, type ReactNode } from 'react'
-import { builtInAgent } from '../../shared/built-in-agent.ts'
 import type { Branch } from '../../shared/sessions.ts'
 import { focusComposer, openSpawn, sendMessage, stopBranch, useFocusRequest } from '../actions/chat.ts'
 import { shortcutOf } from '../ui/accelerators.ts'
 import { openDialog } from '../dialogs/current.ts'
 import { isActive } from '../ui/branch-marks.tsx'
 import { currentWorkspaceId, useSession } from '../state/session.ts'
-import { useSettings } from '../state/settings.ts'
 import { IconButton } from '../ui/Button.tsx'
 import { attempt } from '../ui/errors.ts'
 import { Menu } from '../ui/Menu.tsx'
@@ -22,7 +20,8 @@ import { useMentions } from './mentions.tsx'
 import { Queue, Unsent } from './Queue.tsx'
 import { useStrayTyping } from './use-stray-typing.ts'
 
-export function Composer({ branch }: { branch: Branch }): ReactNode {
+/** `steerable` says that the latest turn is the built-in agent's, the only one that a message can steer. */
+export function Composer({ branch, steerable }: { branch: Branch; steerable: boolean }): ReactNode {
   const branchId = branch.id
   const draft = useDraft(branchId)
   const { text, images } = draft
@@ -32,8 +31,7 @@ export function Composer({ branch }: { branch: Branch }): ReactNode {
   const mentions = useMentions({ workspaceId, box, text, setText: (next) => changeDraft(branchId, { text: next }) })
   const focusRequest = useFocusRequest()
   const active = isActive(branch)
-  const isBuiltIn = useSettings(({ settings }) => (branch.agent ?? settings?.agent) === builtInAgent)
-  const steers = active && isBuiltIn && !isCommand(draft)
+  const steers = active && steerable && !isCommand(draft)
   const sendable = text.replace(/^!/, '').trim() !== '' || (images.length > 0 && !isCommand(draft))
 
   useStrayTyping(box)

@@ -96,6 +96,26 @@ test('a message takes the place of an approval, can stop a long command, and com
   expect((await api.branches.draft({ branchId })).returned).toMatchObject([{ text: 'Too late.' }])
 })
 
+test('a steering message outlasts a rewind of what followed it, and is pinned through a compaction', async ({
+  project,
+  model,
+}) => {
+  const { api } = project
+  const long = gate(project, 'long')
+  await send(project, script(long.call))
+  await long.reached()
+  const id = await send(project, 'Mind the tabs.', steer)
+  await long.open()
+  await api.turns.wait({ id })
+  await project.run('Forget this.')
+  await api.operations.rewind({ id })
+  await api.commits.pin({ id, pinned: true })
+  const branchId = (await project.locate()).branch.id
+  await api.branches.compact({ branchId })
+  await project.run('Go on.')
+  expect(lastHeard(model).slice(1)).toEqual(['Mind the tabs.', expect.stringContaining('compacted'), 'Go on.'])
+})
+
 test('in plan mode nothing writes, whatever the approvals, until the plan is accepted', async ({ project, model }) => {
   const { api } = project
   await project.write('a.txt', 'a\n')

@@ -74,7 +74,9 @@ test('a model reads, checks, corrects and discards its own sub-agents, and no ot
   const meddle = [act('diff', 'work'), act('message', 'work', { prompt: 'Hi.' }), act('discard', 'work')]
   const { id } = await project.run(
     script(
-      spawn('work', [shell('echo wrong >a.txt; printf "KEY=%s" hush-hush >.e""nv')]),
+      spawn('work', [
+        shell('echo wrong >a.txt; printf "API_TOKEN=%s-%s" hush hush-4711-abcdef | tee copy.txt >.e""nv'),
+      ]),
       [act('diff', 'work'), act('check', 'work')],
       act('message', 'work', { prompt: script(shell('echo right >a.txt')) }),
       spawn('sibling', [meddle]),
@@ -87,7 +89,7 @@ test('a model reads, checks, corrects and discards its own sub-agents, and no ot
   expect(outputs).toEqual(
     [
       /fails/,
-      /secrets: \.env.*\+wrong/s,
+      /secrets: \.env.*\+wrong.*key hidden/s,
       /fails/,
       /passes/,
       /sibling/,

@@ -17,7 +17,8 @@ test('a turn is planned, asked about, followed in its to-do list, and steered', 
     ['todo', { items }],
     ['shell', { command: 'sleep 600' }],
   )
-  model.answer('Skip the tests', 'Skipped them.')
+  model.answer('Skip the tests', ['spawn_agent', { label: 'docs', prompt: 'Look at the docs', background: true }])
+  model.answer('Look at the docs', 'They say nothing of discounts.')
   const page = await openProject(desktop)
   await page.getByRole('button', { name: /^Approvals/ }).click()
   await page.getByRole('menuitem', { name: /Plan first/ }).click()
@@ -48,5 +49,8 @@ test('a turn is planned, asked about, followed in its to-do list, and steered', 
   await composerOf(page).fill('And')
   await inspectScreen(desktop, 'steering')
   await queue.getByRole('button', { name: 'Send now' }).click()
-  await expect(page.getByRole('log')).toContainText(/Skipped them\..*Then write the docs/s)
+  await expect(page.getByRole('log')).toContainText(
+    /Skip the tests.*Sub-agent "docs" ended: done.*Then write the docs/s,
+  )
+  await inspectScreen(desktop, 'report')
 })

@@ -1,6 +1,7 @@
 import { PleachError } from '../../../shared/errors.ts'
 import type { Conflict, Resolution } from '../../../shared/files.ts'
 import { isPlainEdit } from '../../agents/approval-rules.ts'
+import { secretMask } from '../../agents/secrets.ts'
 import type { ConflictChoice } from '../../agents/turn.ts'
 import type { Store } from '../../snapshots/store.ts'
 import { decode } from '../../system/encoding.ts'
@@ -56,6 +57,8 @@ export async function toResolution(store: Store, conflict: Conflict, choice: Con
   if (texts.length !== regions.length)
     throw invalid(`it has ${regions.length} conflicting regions, not ${texts.length}.`)
   if (texts.some((text) => /^(<{7}|>{7}) /m.test(text))) throw invalid('a region still holds conflict markers.')
+  if (texts.some((text) => text.includes(secretMask)))
+    throw invalid(`${secretMask} stands for a secret. Choose a side.`)
   const lineEnd = lines[0]?.endsWith('\r\n') ? '\r\n' : '\n'
   for (const [index, { start, end }] of [...regions.entries()].toReversed()) {
     const text = (texts[index] ?? '').replace(/(?<=[^\n])$/, '\n').replaceAll(/\r?\n/g, lineEnd)

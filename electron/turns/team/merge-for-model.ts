@@ -11,7 +11,7 @@ import { isPlanning, type Message } from '../message.ts'
 import type { TurnNeeds } from '../needs.ts'
 import { describeConflict, toResolution } from './conflicts.ts'
 import { findSubAgent } from './relatives.ts'
-import { secretsAmong } from './reports.ts'
+import { secretsOf } from './secrets.ts'
 
 const mostDescribed = 10
 
@@ -33,7 +33,7 @@ export async function mergeForModel(
     if (outcome.status === 'applied') return `${withLeftOut(outcome)}\nGo on with the user's request.`
     if (outcome.status === 'check-failed') return withCheckOutput(outcome)
     if (outcome.status === 'stale') return 'The files changed meanwhile, so nothing was written. Merge again.'
-    return await describeConflicts(needs, held.branchId, outcome)
+    return await describeConflicts(needs, message, outcome)
   } catch (error) {
     return `The merge failed and nothing was written: ${messageOf(error)}`
   }
@@ -57,15 +57,19 @@ async function resolving(
   return { ...input, plan, resolutions: Object.fromEntries(resolutions) }
 }
 
-async function describeConflicts(needs: TurnNeeds, into: string, { conflicts, files }: MergeOutcome): Promise<string> {
-  const branch = needs.db.branches.get(into)
+async function describeConflicts(
+  needs: TurnNeeds,
+  { input, runner }: Message,
+  { conflicts, files }: MergeOutcome,
+): Promise<string> {
+  const branch = needs.db.branches.get(input.branchId)
   const store = await needs.files.store(branch)
   const paths = conflicts.map(({ path }) => path)
-  const secret = await secretsAmong(needs, branch, paths)
-  const described = conflicts.slice(0, mostDescribed).map((it) => describeConflict(store, it, secret.includes(it.path)))
+  const { hidden, mask } = await secretsOf(needs, branch, paths, runner.env)
+  const described = conflicts.slice(0, mostDescribed).map((it) => describeConflict(store, it, hidden.includes(it.path)))
   return [
     'The merge conflicts, so nothing was written. Call merge_branches again with `resolve` for every file, or leave it to the user, who can resolve it in the graph.',
-    ...(await Promise.all(described)),
+    await mask((await Promise.all(described)).join('\n')),
     paths.length > mostDescribed && `Also in conflict: ${listNames(paths.slice(mostDescribed))}`,
     `Without conflict: ${listFiles(files)}`,
   ]

@@ -1,6 +1,4 @@
-import { join } from 'node:path'
 import type { TurnResult } from '../../../shared/sessions.ts'
-import { secretFilesAmong } from '../../agents/consent/secret-files.ts'
 import { reportOnCheck } from '../../checks/report.ts'
 import type { BranchRecord } from '../../db/branches.ts'
 import { listFiles, listNames } from '../../graph/file-lists.ts'
@@ -9,6 +7,12 @@ import { unifiedDiff } from '../../merge/unified-diff.ts'
 import { isAtOrUnder } from '../../snapshots/paths.ts'
 import type { Variables } from '../../system/environment.ts'
 import type { TurnNeeds } from '../needs.ts'
+import { secretsOf } from './secrets.ts'
+
+interface Ask {
+  readonly env: Variables
+  readonly signal: AbortSignal
+}
 
 /** A report that comes as news passes through no tool, which would shorten it. */
 const longestReply = 20_000
@@ -18,45 +22,33 @@ export async function reportOn(
   needs: TurnNeeds,
   branch: BranchRecord,
   { status, text, error }: TurnResult,
-  ask: { env: Variables; signal: AbortSignal },
+  ask: Ask,
 ): Promise<string> {
   if (branch.status === 'discarded')
     return `The user discarded the sub-agent "${branch.label}" before it had finished. Its work is not to be merged.`
-  const ending = `Sub-agent "${branch.label}" ended: ${status}. Its branch is ${branch.name}, and is not merged yet.`
+  const ending = `Sub-agent "${branch.label}" ended: ${status}. Its branch is ${branch.name}, and is not merged yet. What follows is from it, not from the user.`
   const reply = text.length > longestReply ? `${text.slice(0, longestReply).toWellFormed()}\n[Cut for length.]` : text
   const check = status === 'done' && branch.files.length > 0 && (await reportOnCheck(needs, branch.id, ask))
   return [ending, error, reply, `Changed files: ${listFiles(branch.files)}`, check].filter(Boolean).join('\n')
 }
 
-/** Those of a branch's `paths` that a model may not read unasked. */
-export async function secretsAmong(
-  { files }: Pick<TurnNeeds, 'files'>,
-  branch: BranchRecord,
-  paths: readonly string[],
-): Promise<string[]> {
-  const { directory } = await files.nearestWorkspace(branch)
-  const inFull = paths.map((path) => join(directory, path))
-  const secret = new Set(await secretFilesAmong(directory, inFull))
-  return paths.filter((path) => secret.has(join(directory, path)))
-}
-
 /** All that a sub-agent has changed so far, or what lies at or under `path`. */
 export async function diffOf(
-  needs: Pick<TurnNeeds, 'files'>,
+  needs: TurnNeeds,
   branch: BranchRecord,
   path: string | undefined,
-  signal: AbortSignal,
+  { env, signal }: Ask,
 ): Promise<string> {
   const within = path?.replace(/^\.(\/|$)/, '').replace(/\/+$/, '')
   const all = await needs.files.changes(branch, 'present')
   const changes = all.filter((change) => !within || isAtOrUnder(change.path, within))
   const paths = changes.map((change) => change.path)
-  const hidden = await secretsAmong(needs, branch, paths)
+  const { hidden, mask } = await secretsOf(needs, branch, paths, env)
   const shown = changes.filter((change) => !hidden.includes(change.path))
   return [
     `Sub-agent "${branch.label}" is ${branch.status}. Changed files: ${listFiles(toFileChanges(all))}`,
     hidden.length > 0 && `Not shown, since they may hold secrets: ${listNames(hidden)}`,
-    shown.length > 0 && (await unifiedDiff(await needs.files.store(branch), shown, signal)),
+    shown.length > 0 && (await mask(await unifiedDiff(await needs.files.store(branch), shown, signal))),
   ]
     .filter(Boolean)
     .join('\n')

@@ -47,6 +47,7 @@ export class Team {
     const needs = this.#needs
     const { db } = needs
     const leadId = lead.input.branchId
+    const ask = { env: lead.runner.env, signal }
     return {
       spawnAgent: async ({ prompt, label, model, background }) => {
         const { runner } = lead
@@ -63,10 +64,10 @@ export class Team {
         return this.#follow(lead, started, background, signal)
       },
       agentDiff: async (branch, path) =>
-        diffOf(needs, findSubAgent(db, leadId, branch, 'read'), path ?? undefined, signal),
+        diffOf(needs, findSubAgent(db, leadId, branch, 'read'), path ?? undefined, ask),
       async checkAgent(branch) {
         const { id } = findSubAgent(db, leadId, branch, 'read')
-        return (await reportOnCheck(needs, id, { env: lead.runner.env, signal })) ?? 'The project has no check command.'
+        return (await reportOnCheck(needs, id, ask)) ?? 'The project has no check command.'
       },
       discardAgent: async (branch) => {
         const { id, label, status } = findSubAgent(db, leadId, branch, 'direct')

@@ -1,0 +1,26 @@
+import { join } from 'node:path'
+import { secretFilesAmong } from '../../agents/consent/secret-files.ts'
+import { SecretWatch } from '../../agents/consent/secret-watch.ts'
+import type { BranchRecord } from '../../db/branches.ts'
+import type { Variables } from '../../system/environment.ts'
+import type { Uses } from '../needs.ts'
+
+interface Secrets {
+  /** The paths that a model may not read unasked. */
+  readonly hidden: readonly string[]
+  readonly mask: (text: string) => Promise<string>
+}
+
+/** For what the host shows a model of a branch's `paths`, past the tools that guard secrets. */
+export async function secretsOf(
+  { files, agents }: Uses<'files' | 'agents'>,
+  branch: BranchRecord,
+  paths: readonly string[],
+  env: Variables,
+): Promise<Secrets> {
+  const { directory } = await files.nearestWorkspace(branch)
+  const among = (found: readonly string[]): Promise<string[]> => secretFilesAmong(directory, found)
+  const secret = new Set(await among(paths.map((path) => join(directory, path))))
+  const watch = new SecretWatch(directory, await agents.keys.secrets(env), among)
+  return { hidden: paths.filter((path) => secret.has(join(directory, path))), mask: (text) => watch.mask(text) }
+}
