@@ -46,6 +46,22 @@ export const Settings = z.strictObject({
     .default({}),
   /** Agent Client Protocol agents, beside or in place of the presets. */
   agents: z.record(z.string(), z.strictObject({ command: z.array(z.string()).min(1) })).default({}),
+  /** Beside or in place of the built-in ones. Null turns one off. */
+  languageServers: z
+    .record(
+      z.string(),
+      z
+        .strictObject({
+          command: z.array(z.string()).min(1),
+          extensions: z.array(z.string().regex(/^\.[^./]+$/, 'this is not an extension like .rb')).min(1),
+          /** Its `initializationOptions`. */
+          options: z.record(z.string(), z.unknown()).optional(),
+          /** Whether it may run in a trusted project where no sandbox can start. */
+          unconfined: z.boolean().optional(),
+        })
+        .nullable(),
+    )
+    .default({}),
   sandbox: z
     .strictObject({
       /** Hidden files and folders that commands in the sandbox may read. */
@@ -75,6 +91,8 @@ export const Settings = z.strictObject({
       stepsPerTurn: count.default(200),
       dollarsPerSession: amount.nullable().default(null),
       checks: count.default(2),
+      languageServers: z.int().nonnegative().default(4),
+      diagnosticsSeconds: amount.max(600).default(3),
       shellSeconds: amount.default(600),
     })
     .prefault({}),

@@ -2,6 +2,7 @@ import type { Usage } from '../../shared/messages.ts'
 import type { Owner } from '../processes/owner.ts'
 import type { SecretWatch } from './consent/secret-watch.ts'
 import type { Quirk } from './providers/quirks.ts'
+import type { LanguageCalls } from './lsp/calls.ts'
 import type { Job, ModelAccess, TurnEnd, TurnHost, TurnRequest } from './turn.ts'
 
 // The host and an agent's process call each other only through these, with plain JSON.
@@ -16,6 +17,8 @@ export interface TurnWork extends TurnRequest {
   readonly shellSeconds: number
   /** The size of the largest file that is backed up. */
   readonly fileBytes: number
+  /** Of the files that a language server may take. */
+  readonly sourceExtensions: readonly string[]
 }
 
 /** A turn as the agent's process has it. */
@@ -54,7 +57,7 @@ export interface ProviderCalls extends Pick<TurnHost, 'waiting'> {
 }
 
 /** The supervisor owns the process groups that an agent starts, which may outlast their turn. */
-export interface HostCalls extends TurnHost, ProviderCalls, Required<Owner> {
+export interface HostCalls extends TurnHost, LanguageCalls, ProviderCalls, Required<Owner> {
   sawFile(path: string, digest: string): void
   secretFilesAmong(root: string, paths: readonly string[]): Promise<string[]>
   /** Follows `groupLeft`. */
@@ -89,6 +92,8 @@ export const questions = new Set<string>([
   'dollarsLeft',
   'awaitProvider',
   'secretFilesAmong',
+  'errorsCausedBy',
+  'lookUp',
 ])
 
 export interface AgentCalls {

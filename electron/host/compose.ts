@@ -1,5 +1,6 @@
 import { messageOf } from '../../shared/errors.ts'
 import type { Settings } from '../../shared/settings.ts'
+import { LanguageServers } from '../agents/lsp/servers.ts'
 import { Agents } from '../agents/supervisor/agents.ts'
 import { Checks } from '../checks/checks.ts'
 import { Outlook } from '../checks/outlook.ts'
@@ -74,8 +75,11 @@ export function compose(home: Home, db: Db, options: HostOptions) {
   const snapshots = new Snapshots(base)
   const sandboxes = new Sandboxes({ ...base, snapshots })
   const agents = new Agents({ ...base, sandboxes })
+  const languageServers = new LanguageServers({ ...base, snapshots, sandboxes })
   const stopProcessesIn = (folder: string): Promise<void> =>
-    agents.processes.stopIn(folder).then(() => sandboxes.closeIn(folder))
+    Promise.all([agents.processes.stopIn(folder), languageServers.closeIn(folder)]).then(() =>
+      sandboxes.closeIn(folder),
+    )
   const dependencies = new Dependencies(base)
   const forWorkspaces = { ...base, snapshots, sandboxes, dependencies, stopProcessesIn }
   const workspaces = new Workspaces(forWorkspaces)
@@ -90,7 +94,19 @@ export function compose(home: Home, db: Db, options: HostOptions) {
   const checks = new Checks({ ...forWorkspaces, agents, files, workspaces })
   const outlook: Outlook = new Outlook({ ...base, checks, files, locks, operations })
   const approvals = new Approvals(db, sandboxSupport)
-  const forTurns = { ...base, agents, sandboxes, locks, files, operations, approvals, forecasts, checks, outlook }
+  const forTurns = {
+    ...base,
+    agents,
+    languageServers,
+    sandboxes,
+    locks,
+    files,
+    operations,
+    approvals,
+    forecasts,
+    checks,
+    outlook,
+  }
   const turns = new Turns(forTurns)
   announceChanges(db, events, approvals)
   const servers = new Servers(db, workspaces, agents.processes)

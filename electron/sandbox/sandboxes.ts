@@ -12,8 +12,10 @@ import { coversHost } from './host-rules.ts'
 import { Monitor } from './monitor/client.ts'
 import type { Remark } from './monitor/ledger.ts'
 import { firstTag } from './monitor/tags.ts'
-import type { SandboxesNeeds } from './needs.ts'
+import type { SandboxesNeeds, SandboxNeeds } from './needs.ts'
+import { homeOf } from './plan-layout.ts'
 import { needsPrivileges } from './privileges.ts'
+import { startReadOnly, type ReadOnlySandbox } from './read-only.ts'
 import { Sandbox } from './sandbox.ts'
 import { unseen, type Watch } from './watch.ts'
 
@@ -25,6 +27,7 @@ export class Sandboxes {
   unobserved: string | null = null
   readonly #needs: SandboxesNeeds
   readonly #byWorkspace = new Map<string, Sandbox>()
+  readonly #readOnly = new Map<string, ReadOnlySandbox>()
   readonly #lackedPrivileges = new Map<number, string>()
   readonly #privilegedLines = new LRUCache<string, true>({ max: 200 })
   #monitor: Monitor | undefined
@@ -36,17 +39,24 @@ export class Sandboxes {
   }
 
   of(record: WorkspaceRecord): Sandbox {
-    const shared = {
-      monitor: () => (canMonitor ? this.#startMonitor() : null),
-      folder: () => this.#ownFolder(),
-      nextTag: () => ++this.#tag,
-    }
     const known = this.#byWorkspace.get(record.id)
     if (known?.record.directory === record.directory && known.record.port === record.port) return known
     if (known) this.#needs.background('Closing the sandbox of a workspace that has moved', known.close())
-    const sandbox = new Sandbox({ ...this.#needs, ...shared }, record)
+    const sandbox = new Sandbox(this.#shared, record)
     this.#byWorkspace.set(record.id, sandbox)
     return sandbox
+  }
+
+  /** Whether one can start for the workspace. It starts none. */
+  async canConfine({ directory }: WorkspaceRecord, env: Variables): Promise<boolean> {
+    return 'program' in (await this.#needs.sandboxSupport.check()) && !isWithin(directory, await homeOf(env))
+  }
+
+  /** The caller closes it. */
+  async startReadOnly(record: WorkspaceRecord, env: Variables): Promise<ReadOnlySandbox> {
+    const sandbox = await startReadOnly(this.#shared, record, env)
+    this.#readOnly.set(sandbox.id, sandbox)
+    return { ...sandbox, close: () => sandbox.close().finally(() => this.#readOnly.delete(sandbox.id)) }
   }
 
   /** A workspace's, if it has been used. */
@@ -124,14 +134,26 @@ export class Sandboxes {
     monitor?.leave()
   }
 
+  get #shared(): SandboxNeeds {
+    return {
+      ...this.#needs,
+      monitor: () => (canMonitor ? this.#startMonitor() : null),
+      folder: () => this.#ownFolder(),
+      nextTag: () => ++this.#tag,
+    }
+  }
+
   #ownFolder(): string {
     return (this.#folder ??= realpathSync.native(mkdtempSync(join(tmpdir(), 'pleach-'))))
   }
 
   #startMonitor(): Monitor {
     if (this.#monitor) return this.#monitor
-    const monitor = (this.#monitor = new Monitor(this.#ownFolder(), {
-      lateWrite: (id, tag) => this.#byWorkspace.forEach((sandbox) => sandbox.takeLateWrite(id, tag)),
+    const monitor: Monitor = (this.#monitor = new Monitor(this.#ownFolder(), {
+      lateWrite: (id, tag) => {
+        if (this.#readOnly.has(id)) void monitor.calls.refuseHeld.asEvent(id)
+        else this.#byWorkspace.forEach((sandbox) => sandbox.takeLateWrite(id, tag))
+      },
       lackedPrivileges: (tag, program) => void this.#lackedPrivileges.set(tag, program),
     }))
     void monitor.gone.then(() => {
@@ -142,7 +164,9 @@ export class Sandboxes {
       )
       this.#needs.background(
         "Watching commands' writes",
-        this.closeIn('/').then(() => Promise.reject(failure)),
+        Promise.all([this.closeIn('/'), ...this.#readOnly.values().map(({ close }) => close())]).then(() =>
+          Promise.reject(failure),
+        ),
       )
     })
     return monitor

@@ -1,4 +1,5 @@
 import type { Settings } from '../../shared/settings.ts'
+import type { LanguageServers } from '../agents/lsp/servers.ts'
 import type { Agents } from '../agents/supervisor/agents.ts'
 import type { Checks } from '../checks/checks.ts'
 import type { Outlook } from '../checks/outlook.ts'
@@ -20,6 +21,7 @@ export interface TurnNeeds {
   readonly home: Home
   readonly events: Events
   readonly agents: Agents
+  readonly languageServers: LanguageServers
   readonly locks: BranchLocks
   readonly files: BranchFiles
   readonly operations: Operations

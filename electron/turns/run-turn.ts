@@ -80,6 +80,8 @@ export async function runTurn(
     watches = new Watches(needs, { commit, message, workspace, env, signal })
     const host = hostFor(needs, order, { commit, reply, backup, git, watches, signal }, { root, cwd, env })
     stopped.throwIfAborted()
+    if (job.type === 'model')
+      Object.assign(host, needs.languageServers.callsFor(workspace.record, workspace.variables(runner.env)))
     end = await agents.runTurn({ job, conversationId: held.branchId, root, cwd, env, surroundings }, host, stopped)
   } catch (error) {
     end = stopped.aborted ? { type: 'interrupted' } : { type: 'failed', message: messageOf(error) }

@@ -18,6 +18,15 @@ const limits: LimitTable = {
     { path: ['subAgents', 'depth'], label: 'Depth of nesting', wholeFrom: 1 },
   ],
   Checks: [{ path: ['limits', 'checks'], label: 'Checks at once', hint: 'The rest wait in a queue.', wholeFrom: 1 }],
+  'Language servers': [
+    {
+      path: ['limits', 'languageServers'],
+      label: 'Servers at once',
+      hint: 'They tell an agent which errors its edit caused. 0 turns them off.',
+      wholeFrom: 0,
+    },
+    { path: ['limits', 'diagnosticsSeconds'], label: 'Wait for an edit’s errors', unit: 's' },
+  ],
   'What Revert covers': [
     {
       path: ['limits', 'fileMegabytes'],

@@ -59,7 +59,11 @@ test("a write keeps an existing file's BOM and line ends, and makes folders for 
   agent,
 }) => {
   await project.write('a.txt', '\ufeffone\r\n')
-  await agent.steps(['write', { path: 'a.txt', content: '1\n2\n' }], ['write', { path: 'x/y/b.txt', content: 'b\n' }])
+  await agent.steps(
+    ['read', { path: 'a.txt' }],
+    ['write', { path: 'a.txt', content: '1\n2\n' }],
+    ['write', { path: 'x/y/b.txt', content: 'b\n' }],
+  )
   expect([await project.read('a.txt'), await project.read('x/y/b.txt')]).toEqual(['\ufeff1\r\n2\r\n', 'b\n'])
 })
 

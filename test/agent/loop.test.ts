@@ -104,7 +104,18 @@ test('at the deepest level the sub-agent tools are not offered', async ({ projec
   await project.api.settings.set({ path: ['subAgents', 'depth'], value: 1 })
   await agent.call('spawn_agent', { prompt: 'Hello', label: 'x' })
   const names = model.requests[1]?.tools?.map((tool) => tool.function.name)
-  expect(names).toEqual(['read', 'write', 'edit', 'apply_patch', 'glob', 'grep', 'shell', 'screenshot'])
+  expect(names).toEqual([
+    'read',
+    'write',
+    'edit',
+    'apply_patch',
+    'glob',
+    'grep',
+    'lookup',
+    'shell',
+    'screenshot',
+    'web_fetch',
+  ])
 })
 
 test('AGENTS.md, or else CLAUDE.md, is read from each folder down to the working one', async ({

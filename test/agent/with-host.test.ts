@@ -6,7 +6,9 @@ test('a write into an ignored folder goes back', async ({ project }) => {
   await project.write('.gitignore', 'dist/\n')
   await project.write('dist/app.js', 'old\n')
   await project.repo()
-  const { id } = await project.run(script(['write', { path: 'dist/app.js', content: 'new\n' }]))
+  const { id } = await project.run(
+    script(['read', { path: 'dist/app.js' }], ['write', { path: 'dist/app.js', content: 'new\n' }]),
+  )
   expect(await project.read('dist/app.js')).toBe('new\n')
   await project.api.operations.revert({ id })
   expect(await project.read('dist/app.js')).toBe('old\n')
@@ -36,7 +38,7 @@ test('a patch applies and goes back', async ({ project }) => {
 
 test("a hand edit between two calls is not the turn's", async ({ project }) => {
   await project.write('a.txt', 'a\n')
-  const prompt = script(['write', { path: 'a.txt', content: 'x\n' }], ['shell', { command: 'echo b >b.txt' }])
+  const prompt = script(['edit', { path: 'a.txt', old: 'a', new: 'x' }], ['shell', { command: 'echo b >b.txt' }])
   const running = project.run(prompt, { approve: 'edits' })
   await expect.poll(async () => (await project.api.inbox.list()).length).toBe(1)
   await project.write('mine.txt', 'mine\n')

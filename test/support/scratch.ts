@@ -19,6 +19,8 @@ export class Scratch {
     HOME: join(this.root, 'home'),
     USERPROFILE: join(this.root, 'home'),
     PLEACH_HOME: this.home,
+    // Those on the developer's PATH would start in every test that edits code.
+    PLEACH_LANGUAGE_SERVERS: 'off',
     GIT_CONFIG_NOSYSTEM: '1',
     GIT_CEILING_DIRECTORIES: this.root,
   }

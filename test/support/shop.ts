@@ -66,7 +66,11 @@ const stories = {
   [prompts.docs]: [
     {
       toolCalls: [
-        call('write', { path: 'README.md', content: '# Shop\n\nTotals are rounded once, after the discount.\n' }),
+        call('edit', {
+          path: 'README.md',
+          old: '# Shop\n',
+          new: '# Shop\n\nTotals are rounded once, after the discount.\n',
+        }),
       ],
     },
     { content: 'The README now says that totals are rounded once, after the discount.' },

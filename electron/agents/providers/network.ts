@@ -1,5 +1,5 @@
 import { readFile } from 'node:fs/promises'
-import { createSecureContext, getCACertificates } from 'node:tls'
+import { createSecureContext, getCACertificates, type SecureContext } from 'node:tls'
 import type { Environment } from './catalog.ts'
 
 /** The way to a provider, as the caller's environment gives it. The process's own may be another. */
@@ -25,21 +25,27 @@ export function networkFor(address: string, env: Environment): Network {
   }
 }
 
+export async function ownCertificates({ certificateFiles }: Network): Promise<string[]> {
+  // A variable that names a file which is gone is no failure until a certificate is refused, and that names it.
+  const files = await Promise.allSettled(certificateFiles.map((file) => readFile(file, 'utf8')))
+  return files.flatMap((file) => (file.status === 'fulfilled' ? file.value : []))
+}
+
+export function trusting(own: readonly string[]): SecureContext {
+  return createSecureContext({ ca: [...getCACertificates(), ...getCACertificates('system'), ...own] })
+}
+
 /** Each keeps its connections open for the next request. */
 const clients = new Map<string, typeof fetch>()
 
 /** A `fetch` that uses that network, and waits for as long as its caller does. Node's own gives up after 300 s. */
 export async function fetchFor({ baseUrl, network }: { baseUrl: string; network: Network }): Promise<typeof fetch> {
-  // A variable that names a file which is gone is no failure until a certificate is refused, and that names it.
-  const files = await Promise.allSettled(network.certificateFiles.map((file) => readFile(file, 'utf8')))
-  const own = files.flatMap((file) => (file.status === 'fulfilled' ? file.value : []))
+  const own = await ownCertificates(network)
   const key = JSON.stringify([baseUrl, network, own])
   if (!clients.has(key)) {
     const undici = await import('undici')
     const proxy = network.proxy ?? ''
-    const tls = [baseUrl, proxy].some((address) => address.startsWith('https:'))
-      ? { secureContext: createSecureContext({ ca: [...getCACertificates(), ...getCACertificates('system'), ...own] }) }
-      : {}
+    const tls = [baseUrl, proxy].some((address) => address.startsWith('https:')) ? { secureContext: trusting(own) } : {}
     const dispatcher = new undici.EnvHttpProxyAgent({
       httpProxy: proxy,
       httpsProxy: proxy,

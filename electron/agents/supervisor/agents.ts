@@ -12,6 +12,8 @@ import type { Variables } from '../../system/environment.ts'
 import type { Events } from '../../system/events.ts'
 import type { Home } from '../../system/home.ts'
 import { endRecordedGroups, ownedByHost } from '../../processes/owner.ts'
+import type { LanguageCalls } from '../lsp/calls.ts'
+import { languagesOf } from '../lsp/languages.ts'
 import { ProcessPool } from './process-pool.ts'
 import type { Completion, HostCalls, ProviderCalls, Question, TurnWork, WorkEnd } from '../protocol.ts'
 import { resolveModel } from '../providers/access.ts'
@@ -69,7 +71,7 @@ export class Agents {
     this.#pool.warm(this.#needs.settings().model)
   }
 
-  async runTurn(request: TurnRequest, host: TurnHost, signal: AbortSignal): Promise<TurnEnd> {
+  async runTurn(request: TurnRequest, host: TurnHost & Partial<LanguageCalls>, signal: AbortSignal): Promise<TurnEnd> {
     const { conversationId, job: given } = request
     const waiting: TurnHost['waiting'] = (reason) => host.waiting(reason)
     const job = given.type === 'model' ? { ...given, model: await this.asFound(given.model, signal, waiting) } : given
@@ -163,6 +165,7 @@ export class Agents {
       outputs: this.#needs.home.outputs,
       shellSeconds: Math.min(limits.shellSeconds, longestTimerSeconds),
       fileBytes: limits.fileMegabytes * 1024 * 1024,
+      sourceExtensions: languagesOf(this.#needs.settings(), request.env).flatMap(({ extensions }) => extensions),
     }
   }
 

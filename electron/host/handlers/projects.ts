@@ -32,10 +32,11 @@ export const projects = handle('projects', {
   createScratch: async ({ db, home, workspaces }) => openDirectory(db, workspaces, await createScratch(db, home)),
   relocate: async ({ db, workspaces, locks }, { projectId, directory }) =>
     relocateProject(db, workspaces, locks, await planMove(db, projectId, directory)),
-  async close({ db, locks, workspaces }, { projectId }) {
+  async close({ db, locks, workspaces, languageServers }, { projectId }) {
     db.projects.setOpen(db.projects.get(projectId).id, false)
     await Promise.all(db.branches.ofProject(projectId).map(({ id }) => locks.stop(id)))
     await Promise.all(db.workspaces.list(projectId).map(({ id }) => workspaces.get(id).services.stop('run')))
+    await Promise.all(db.workspaces.list(projectId).map(({ directory }) => languageServers.closeIn(directory)))
   },
   async trust({ db, workspaces, environment }, { projectId, trusted, shown }) {
     if (trusted) await trustProject(db, projectId, await environment(), shown)

@@ -72,7 +72,12 @@ function answerTo(
   }
 }
 
-async function routeTo(options: ProxyOptions, scheme: 'http' | 'https', destination: Destination): Promise<Route> {
+/** Judges a destination, and opens the way to it. */
+export async function routeTo(
+  options: ProxyOptions,
+  scheme: 'http' | 'https',
+  destination: Destination,
+): Promise<Route> {
   const { host, port } = destination
   const refuse = (reason: string): never => {
     options.onRefusal?.(reason)
@@ -126,7 +131,7 @@ async function tunnel(options: ProxyOptions, authority: string, client: Duplex, 
   pipeline(remote, client, () => {})
 }
 
-function tunnelThrough(upstream: Upstream, authority: string): Promise<Socket> {
+export function tunnelThrough(upstream: Upstream, authority: string): Promise<Socket> {
   return new Promise((resolve, reject) => {
     const request = upstream('CONNECT', authority, { host: authority, connection: 'keep-alive' })
     request.on('error', reject).end()

@@ -1,7 +1,7 @@
 import { patternsIn, statOf } from '../disk.ts'
 import { childOf, onDisk } from '../paths.ts'
 import type { Folder } from './entries.ts'
-import { IgnoreRules } from './ignore-rules.ts'
+import { IgnoreRules } from '../../system/ignore-rules.ts'
 import type { Pass } from './pass.ts'
 import { Repository } from './repository.ts'
 

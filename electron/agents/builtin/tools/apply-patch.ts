@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { changeFiles, type StagedEdits } from './staged-edits.ts'
 import { joinLines, lineEndAt, splitLines, type Line } from './lines.ts'
+import { Miss } from './nearest.ts'
 import { fileHeader, parsePatch, type FilePatch, type Hunk } from './parse-patch.ts'
 import { approveReading } from './secret-guard.ts'
 import { defineTool } from './tool.ts'
@@ -31,11 +32,11 @@ export const applyPatch = defineTool({
       call,
       files.flatMap(({ type, path }) => (type === 'update' ? path : [])),
     )
-    await changeFiles(call, patch, (edits) => {
+    const errors = await changeFiles(call, patch, (edits) => {
       for (const file of files) stageFile(edits, file)
     })
     const verbs = { add: 'Added', delete: 'Deleted', update: 'Updated' }
-    return files.map((file) => `${verbs[file.type]} ${file.path}.`).join('\n')
+    return files.map((file) => `${verbs[file.type]} ${file.path}.`).join('\n') + errors
   },
 })
 
@@ -82,8 +83,10 @@ function locate(lines: readonly Line[], hunk: Hunk, from: number, path: string):
         if (wanted.every((line, index) => tidy(line) === tidy(lines[at + index]?.text ?? ''))) return at
       }
     }
-    throw new Error(
-      `These lines are not in ${path} after line ${start}:\n${wanted.join('\n')}\nNo file was changed. Read the file, and give hunks in its order.`,
+    throw new Miss(
+      `These lines are not in ${path} after line ${start}:\n${wanted.join('\n')}\nNo file was changed. Give hunks in the file's order.`,
+      joinLines(lines),
+      wanted.join('\n'),
     )
   }
   const anchored = hunk.anchors.reduce((start, anchor) => find([anchor], start) + 1, from)

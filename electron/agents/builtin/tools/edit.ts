@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { changeFiles } from './staged-edits.ts'
 import { findAll, keepLineEnds, lineEndAt, occursTwice } from './lines.ts'
+import { Miss } from './nearest.ts'
 import { approveReading } from './secret-guard.ts'
 import { defineTool, optional } from './tool.ts'
 
@@ -20,22 +21,26 @@ export const edit = defineTool({
     // Whether `old` is found tells what the file holds.
     await approveReading(call, [path])
     let count = 0
-    await changeFiles(call, `${old.replaceAll(/^/gm, '-')}\n${replacement.replaceAll(/^/gm, '+')}`, (edits) => {
-      const { text } = edits.readExisting(path)
-      const matches = findAll(text, old)
-      count = matches.length
-      if (count === 0)
-        throw new Error(`\`old\` is not in ${path}. Read the file, and copy the text without line numbers.`)
-      if (!all && occursTwice(text, old))
-        throw new Error(`\`old\` occurs more than once in ${path}. Add nearby lines, or set \`all\`.`)
-      let edited = ''
-      let copied = 0
-      for (const { start, end } of matches) {
-        edited += text.slice(copied, start) + keepLineEnds(text.slice(start, end), replacement, lineEndAt(text, start))
-        copied = end
-      }
-      edits.write(path, edited + text.slice(copied))
-    })
-    return count === 1 ? `Edited ${path}.` : `Edited ${path} in ${count} places.`
+    const errors = await changeFiles(
+      call,
+      `${old.replaceAll(/^/gm, '-')}\n${replacement.replaceAll(/^/gm, '+')}`,
+      (edits) => {
+        const { text } = edits.readExisting(path)
+        const matches = findAll(text, old)
+        count = matches.length
+        if (count === 0) throw new Miss(`\`old\` is not in ${path}.`, text, old)
+        if (!all && occursTwice(text, old))
+          throw new Error(`\`old\` occurs more than once in ${path}. Add nearby lines, or set \`all\`.`)
+        let edited = ''
+        let copied = 0
+        for (const { start, end } of matches) {
+          edited +=
+            text.slice(copied, start) + keepLineEnds(text.slice(start, end), replacement, lineEndAt(text, start))
+          copied = end
+        }
+        edits.write(path, edited + text.slice(copied))
+      },
+    )
+    return `Edited ${path}${count === 1 ? '' : ` in ${count} places`}.${errors}`
   },
 })

@@ -67,3 +67,14 @@ export function findAll(text: string, wanted: string): { start: number; end: num
   }
   return matches
 }
+
+const excerptLength = 500
+
+/** A short line whole, and of a long one the part around `index`, with its place for `read`. */
+export function excerpt(line: string, index: number): string {
+  if (line.length <= excerptLength) return line
+  const start = Math.max(0, Math.min(index - excerptLength / 4, line.length - excerptLength))
+  const end = start + excerptLength
+  const shown = `${start > 0 ? '…' : ''}${line.slice(start, end).toWellFormed()}${end < line.length ? '…' : ''}`
+  return `${shown} [columns ${start + 1} to ${end} of ${line.length}]`
+}

@@ -1,10 +1,14 @@
-import { existsSync, statSync } from 'node:fs'
+import { existsSync, readFileSync, statSync } from 'node:fs'
 import { join, relative, sep } from 'node:path'
 import { rgPath } from '@vscode/ripgrep'
 import picomatch from 'picomatch'
 import { z } from 'zod'
+import { IgnoreRules } from '../../../system/ignore-rules.ts'
 import { isWithin } from '../../../system/paths.ts'
-import { readablePath } from './paths.ts'
+import { isEnvFile } from '../../consent/env-files.ts'
+import { maskSecrets } from '../../secrets.ts'
+import { excerpt } from './lines.ts'
+import { readablePath, workspacePath } from './paths.ts'
 import { approveReading } from './secret-guard.ts'
 import { defineTool, optional, type Call } from './tool.ts'
 
@@ -13,21 +17,21 @@ const mostResults = 300
 export const glob = defineTool({
   name: 'glob',
   description:
-    'List the files whose path matches a pattern, such as `src/**/*.ts` or `*.json`. Skips what git ignores.',
+    'List the files whose path matches a pattern, such as `src/**/*.ts` or `*.json`. Skips what git ignores, unless `path` is an ignored folder.',
   input: z.strictObject({ pattern: z.string().min(1), path: optional(z.string(), 'The folder to look in') }),
   parallel: true,
   title: ({ pattern }) => pattern,
   async run({ pattern, path = '.' }, call) {
     const folder = searchPath(call, path)
     const keep = filterFor(pattern, folder, call)
-    return (await ripgrep(call, ['--files', '--', folder], keep)) || `No file matches ${pattern}.`
+    return (await ripgrep(call, ['--files'], folder, keep)) || `No file matches ${pattern}.`
   },
 })
 
 export const grep = defineTool({
   name: 'grep',
   description:
-    'Search files for a regular expression, in ripgrep syntax. Skips what git ignores, and secret .env files.',
+    'Search files for a regular expression, in ripgrep syntax. Skips secret .env files, and what git ignores unless `path` is an ignored folder.',
   input: z.strictObject({
     pattern: z.string().min(1),
     path: optional(z.string(), 'The file or folder to search'),
@@ -41,11 +45,14 @@ export const grep = defineTool({
     await call.secretWatch.refresh()
     await approveReading(call, [path])
     const isWanted = only ? filterFor(only, folder, call) : () => true
-    // Ripgrep skips a secret file only if git ignores it.
-    const keep = (file: string): boolean => isWanted(file) && (file === folder || !call.secretWatch.isSecret(file))
-    const format = ['--line-number', '--with-filename', '--null', '--max-columns=500']
-    const args = [...format, ...(ignoreCase ? ['--ignore-case'] : []), '--regexp', pattern, '--', folder]
-    return (await ripgrep(call, args, keep)) || `Nothing matches ${pattern}.`
+    const keep = async (file: string): Promise<boolean> => {
+      // The search for secret files leaves out dependencies, which this one may enter.
+      if (isEnvFile(file)) await call.secretWatch.among([file])
+      return isWanted(file) && (file === folder || !call.secretWatch.isSecret(file))
+    }
+    const format = ['--line-number', '--with-filename', '--null', '--column']
+    const args = [...format, ...(ignoreCase ? ['--ignore-case'] : []), '--regexp', pattern]
+    return (await ripgrep(call, args, folder, keep)) || `Nothing matches ${pattern}.`
   },
 })
 
@@ -68,13 +75,42 @@ function filterFor(pattern: string, folder: string, { cwd }: Call): (file: strin
     [relative(folder, file), relative(cwd, file), file].some((path) => matches(path)) === (wanted === pattern)
 }
 
-async function ripgrep(call: Call, args: readonly string[], keep: (file: string) => boolean): Promise<string> {
+/** Whether git ignores any new file in the folder, by a rule above it or by its own `*`. */
+function isIgnored(root: string, folder: string): boolean {
+  if (folder === root || !isWithin(root, folder) || !statSync(folder).isDirectory()) return false
+  const names = workspacePath(root, folder).split('/')
+  let rules = new IgnoreRules(false)
+  for (let depth = 0; depth <= names.length; depth++) {
+    const above = names.slice(0, depth).join('/')
+    const file = join(root, above, '.gitignore')
+    if (statSync(file, { throwIfNoEntry: false })?.isFile()) rules = rules.with(above, readFileSync(file, 'utf8'))
+  }
+  return rules.match([...names, 'any-name'].join('/'), false)
+}
+
+/** Takes ripgrep's `LINE:COLUMN:TEXT`. It masks first, since a line that is cut could keep half a secret. */
+function describeMatch(match: string, secrets: readonly string[]): string {
+  const [place = '', line, column] = /^(\d+):(\d+):/.exec(match) ?? []
+  if (!line) return match
+  const text = match.slice(place.length)
+  // The column counts bytes, and each byte that was no UTF-8 has become a replacement character.
+  const index = Buffer.from(text.replaceAll('\uFFFD', '?')).toString('utf8', 0, Number(column) - 1).length
+  return `${line}:${excerpt(maskSecrets(text, secrets), maskSecrets(text.slice(0, index), secrets).length)}`
+}
+
+async function ripgrep(
+  call: Call,
+  args: readonly string[],
+  folder: string,
+  keep: (file: string) => boolean | Promise<boolean>,
+): Promise<string> {
   const { cwd, root, signal } = call
   // In a repository that flag would also apply the .gitignore files above it, such as a home folder's `*`.
   const withoutGit = existsSync(join(root, '.git')) ? [] : ['--no-require-git']
-  const options = ['--no-config', '--hidden', ...withoutGit, '--glob=!.git', '--no-messages']
+  const ignoring = isIgnored(root, folder) ? ['--no-ignore'] : withoutGit
+  const options = ['--no-config', '--hidden', ...ignoring, '--glob=!.git', '--no-messages']
   const { execa } = await import('execa')
-  const search = execa(rgPath, [...options, ...args], {
+  const search = execa(rgPath, [...options, ...args, '--', folder], {
     cwd,
     cancelSignal: signal,
     buffer: { stdout: false },
@@ -84,8 +120,11 @@ async function ripgrep(call: Call, args: readonly string[], keep: (file: string)
   for await (const line of search) {
     const [file = '', match] = line.split('\0')
     if (found.length > mostResults) search.kill()
-    else if (keep(file))
-      found.push((isWithin(root, file) ? relative(cwd, file) : file) + (match === undefined ? '' : `:${match}`))
+    else if (await keep(file))
+      found.push(
+        (isWithin(root, file) ? relative(cwd, file) : file) +
+          (match === undefined ? '' : `:${describeMatch(match, call.secrets)}`),
+      )
   }
   const { stderr, exitCode, shortMessage } = await search
   signal.throwIfAborted()

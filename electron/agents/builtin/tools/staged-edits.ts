@@ -4,6 +4,8 @@ import { isPlainEdit } from '../../approval-rules.ts'
 import { secretMask } from '../../secrets.ts'
 import { decode, emptyFile, encode, type TextFile } from '../../../system/encoding.ts'
 import { readReal } from '../../../system/real-files.ts'
+import { errorsCausedBy } from './code-errors.ts'
+import { Miss } from './nearest.ts'
 import { workspacePath, writablePath } from './paths.ts'
 import { changedSinceSeen, noteSeen } from './seen.ts'
 import type { Call } from './tool.ts'
@@ -92,8 +94,8 @@ export class StagedEdits {
   }
 }
 
-/** Asks for, backs up and writes the changes that `edit` stages: all of them or none. */
-export async function changeFiles(call: Call, detail: string, edit: (edits: StagedEdits) => void): Promise<void> {
+/** Asks for, backs up and writes the changes that `edit` stages: all of them or none. Answers with the errors that they cause. */
+export async function changeFiles(call: Call, detail: string, edit: (edits: StagedEdits) => void): Promise<string> {
   const plan = (): { changes: FileChange[]; paths: string[] } => {
     const edits = new StagedEdits(call)
     edit(edits)
@@ -101,13 +103,19 @@ export async function changeFiles(call: Call, detail: string, edit: (edits: Stag
     return { changes, paths: changes.map(({ path }) => workspacePath(call.root, path)) }
   }
   // Staged first so that nobody is asked about an impossible change, and again because files change during the wait.
-  const { paths, changes: planned } = plan()
+  const { paths, changes: planned } = await Promise.try(plan).catch(async (error: unknown) => {
+    if (!(error instanceof Miss)) throw error
+    await call.secretWatch.refresh()
+    throw new Error(error.explain(call.secrets))
+  })
   const isPlain = paths.every(isPlainEdit) && !(await call.host.guardsOn(planned.map(({ path }) => path))).runsLater
   await call.approve(isPlain ? 'edit' : 'other', detail)
-  await call.writing(paths, () => {
+  const written = await call.writing(paths, () => {
     const { changes, paths: pathsNow } = plan()
     if (pathsNow.join('\0') !== paths.join('\0')) throw new Error('A link changed while this call waited. Try again.')
     writeAll(changes)
     for (const { path, after } of changes) if (after?.type === 'file') noteSeen(call, path, after.bytes)
+    return changes
   })
+  return errorsCausedBy(call, written)
 }

@@ -6,6 +6,8 @@ import type { ModelJob } from '../../turn.ts'
 import { applyPatch } from './apply-patch.ts'
 import { askUser, proposePlan } from './ask-user.ts'
 import { edit } from './edit.ts'
+import { webFetch } from './fetch.ts'
+import { lookup } from './lookup.ts'
 import { read } from './read.ts'
 import { screenshot } from './screenshot.ts'
 import { glob, grep } from './search.ts'
@@ -25,8 +27,10 @@ export async function openToolbox({ job, root, env, signal }: Turn<ModelJob>): P
     applyPatch,
     glob,
     grep,
+    lookup,
     shell,
     screenshot,
+    webFetch,
     ...(job.canSpawn ? [spawnAgent, subAgent, mergeBranches] : []),
     // A sub-agent's questions belong in its report.
     ...(job.audience === 'model' ? [] : [todo, askUser]),
