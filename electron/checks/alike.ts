@@ -18,9 +18,9 @@ const outsideComparisons: readonly Rule[] = [
   [/^\(node:\d+\)/g, '(node)'],
   [/\[ *\d+%\]$/g, ''],
   // More tests may pass. Those that fail are still counted.
-  [/\b\d+ (passed|passing|total)\b(?!.*\bfailed: )/g, 'N $1'],
-  [/(N passed) \(\d+\)/g, '$1'],
-  [/^([#ℹ] (tests|suites|pass)|collected|Ran|running|(not )?ok|1\.\.) ?\d+/g, '$1 N'],
+  [/\s*[,|]? ?\b\d+ (passed|passing|total)\b/g, ''],
+  [/^(Test.*) \(\d+\)$/g, '$1'],
+  [/^([#ℹ] (tests|suites|pass)|collected|Ran|running|(not )?ok|1\.\.) ?\d+( (item|test)s?\b)?/g, '$1 N'],
 ]
 
 const comparison = /expect|actual|receiv|assert|\b(got|want|left|right)\b|[^=] [!=]==? |^([-+E] )/i
@@ -29,19 +29,25 @@ const success =
   /^(✓|✔|√|ok\b|PASS\b|--- PASS|=== RUN|# Subtest: |(---|\.\.\.|duration_ms: N|type: 'test')$|\S+\.py \.+$)|( \.\.\. ok| PASSED)$/
 const cut = /^\[\d+ of \d+ characters are cut here\./m
 
+/** Vitest ends with its times, and with hints that depend on them. */
+const timings = /^ {3}Duration {2}.*(\n+ {3}.*)*/gm
+
 function steadyLines(output: string): string[] {
   const apply = (line: string, rules: readonly Rule[]): string =>
     rules.reduce((text, [pattern, stand]) => text.replaceAll(pattern, stand), line)
-  return output.split(/[\r\n]+/).flatMap((raw) => {
-    const line = apply(raw.trim(), always)
-    const steady = comparison.test(line) ? line : apply(line, outsideComparisons)
-    return (
-      steady
-        .replaceAll(/([=_⎯-])\1{3,}/g, '$1')
-        .replaceAll(/\s+/g, ' ')
-        .trim() || []
-    )
-  })
+  return output
+    .replaceAll(timings, '')
+    .split(/[\r\n]+/)
+    .flatMap((raw) => {
+      const line = apply(raw.trim(), always)
+      const steady = comparison.test(line) ? line : apply(line, outsideComparisons)
+      return (
+        steady
+          .replaceAll(/([=_⎯-])\1{3,}/g, '$1')
+          .replaceAll(/\s+/g, ' ')
+          .trim() || []
+      )
+    })
 }
 
 /**

@@ -93,6 +93,18 @@ pure.for([
     'a.py . [50%]\nb.py F [100%]\n==== 1 failed, 3 passed in 12.3s ====',
     true,
   ],
+  [
+    'a first pass in pytest',
+    'collected 1 item\n== 1 failed in 1s ==',
+    'collected 2 items\n== 1 failed, 1 passed in 2s ==',
+    true,
+  ],
+  [
+    'and in Vitest',
+    'Tests  1 failed (1)\n   Duration  3ms (import 21%, tests 7%)',
+    'Tests  1 failed | 1 passed (2)\n   Duration  5ms (tests 11%, import 9%)\n\n    Isolate  2 workers spawned',
+    true,
+  ],
   ['a new failure', 'FAIL a', 'FAIL a\nFAIL b', false],
   ['the same line again', 'FAIL a', 'FAIL a\nFAIL a', false],
   ['more failures counted', '1 failed, 3 passed', '2 failed, 2 passed', false],
