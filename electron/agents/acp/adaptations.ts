@@ -46,6 +46,8 @@ function codex(env: Variables, shell: LentShell): Variables {
   const server = {
     ...programOf(shell),
     required: true,
+    // Newer models would have to search for it.
+    omit_tools_from: ['deferred'],
     tool_timeout_sec: daySeconds,
     default_tools_approval_mode: 'approve',
   }
