@@ -5,8 +5,7 @@ import { copyFile, mkdir, readdir, readFile, readlink, symlink } from 'node:fs/p
 import { dirname, join } from 'node:path'
 import { PleachError } from '../../../shared/errors.ts'
 import type { Db } from '../../db/database.ts'
-import { git } from '../../git/run.ts'
-import { newId } from '../../system/ids.ts'
+import { listIgnored } from '../../git/list-ignored.ts'
 import { canonical } from '../../system/paths.ts'
 import { statsOf } from '../../system/stats.ts'
 
@@ -55,15 +54,6 @@ async function readPatterns(path: string): Promise<string> {
   const bytes = await readFile(path)
   if (isUtf8(bytes) && !bytes.includes(0)) return new TextDecoder().decode(bytes).replaceAll(/\r\n?/g, '\n')
   throw new PleachError('SettingsError', `${path} is not UTF-8 text. Save it as UTF-8.`)
-}
-
-/** Ignored files, and ignored folders with a closing slash. A folder without git is read through `standIn`. */
-export async function listIgnored(folder: string, standIn: string): Promise<string[]> {
-  const env = existsSync(join(folder, '.git'))
-    ? {}
-    : { GIT_DIR: standIn, GIT_WORK_TREE: folder, GIT_INDEX_FILE: join(standIn, `no-index-${newId()}`) }
-  const flags = ['--others', '--ignored', '--exclude-standard', '--directory', '-z']
-  return (await git(folder, ['ls-files', ...flags], { env })).stdout.split('\0').filter(Boolean)
 }
 
 /** A file that has gone since it was found is left out. */

@@ -1,0 +1,13 @@
+import { existsSync } from 'node:fs'
+import { join } from 'node:path'
+import { newId } from '../system/ids.ts'
+import { git } from './run.ts'
+
+/** Ignored files, and ignored folders with a closing slash. A folder without git is read through `standIn`. */
+export async function listIgnored(folder: string, standIn: string): Promise<string[]> {
+  const env = existsSync(join(folder, '.git'))
+    ? {}
+    : { GIT_DIR: standIn, GIT_WORK_TREE: folder, GIT_INDEX_FILE: join(standIn, `no-index-${newId()}`) }
+  const flags = ['--others', '--ignored', '--exclude-standard', '--directory', '-z']
+  return (await git(folder, ['ls-files', ...flags], { env })).stdout.split('\0').filter(Boolean)
+}
