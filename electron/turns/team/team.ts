@@ -51,7 +51,8 @@ export class Team {
     return {
       spawnAgent: async ({ prompt, label, model, background }) => {
         const { runner } = lead
-        const chosen = { agent: runner.agent, model: model ?? runner.model?.id }
+        const effort = model ? undefined : (runner.model?.effort ?? undefined)
+        const chosen = { agent: runner.agent, model: model ?? runner.model?.id, effort }
         const started = await this.#turns.spawn({ ...this.#inputFrom(lead, prompt), ...chosen, label }, { lead })
         return this.#follow(lead, started, background, signal)
       },
