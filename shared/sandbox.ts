@@ -5,4 +5,4 @@ export const NoSandbox = z.object({ problem: z.string(), remedy: z.string() })
 export type NoSandbox = z.infer<typeof NoSandbox>
 
 /** In the message of a worktree whose set-up was for the sandbox, and did not end well. */
-export const retryLeavesSandbox = 'Retry runs it outside the sandbox.'
+export const retryLeavesSandbox = "Retry, in the worktree's log, runs it outside the sandbox."

@@ -40,7 +40,7 @@ export function LogDialog({ workspaceId }: { workspaceId: string }): ReactNode {
         <input
           className="input grow"
           aria-label="Start command"
-          placeholder="This worktree’s own start command"
+          placeholder="Its own start command"
           spellCheck={false}
           readOnly={!canRetry}
           value={startCommand ?? ownCommand}

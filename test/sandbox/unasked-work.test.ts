@@ -45,7 +45,7 @@ test("a worktree of an agent's files runs its hook and start command in the sand
   expect(await project.exists(join(workspace.record.directory, 'ran-start'))).toBe(true)
   expect(workspace.record).toMatchObject({
     setup: 'failed',
-    message: expect.stringMatching(/hook failed.*in the sandbox. ran the hook[^]*Retry runs it outside/),
+    message: expect.stringMatching(/hook failed.*in the sandbox. ran the hook[^]*Retry.* runs it outside/),
   })
   expect(workspace.log.setup).toMatch(/From the sandbox: .*planted-start is in a stand-in/)
 
