@@ -1,7 +1,9 @@
-import { existsSync, readdirSync, statSync } from 'node:fs'
+import { existsSync, readdirSync, readFileSync, statSync, type Stats } from 'node:fs'
 import { basename, dirname, join, resolve } from 'node:path'
 import { git } from '../git/run.ts'
+import { isInToolFolder } from '../snapshots/scanner/rebuildable.ts'
 import type { Variables } from '../system/environment.ts'
+import { isOutOfReach, unless } from '../system/error-codes.ts'
 import { canonical, isWithin } from '../system/paths.ts'
 import type { Layout } from './layout.ts'
 import { runLaterNames } from './run-later-names.ts'
@@ -20,6 +22,7 @@ export class RunsLater {
     const root = this.#root
     const named = [
       ...runLaterNames.map((name) => join(root, name)),
+      ...namedByServers(root),
       ...(folders ? await this.#namedByGit(folders, env) : []),
     ]
     const real = await Promise.all(named.filter((path) => existsSync(path)).map(canonical))
@@ -56,4 +59,20 @@ export class RunsLater {
     )
     return (this.#ofGit = { stamp, paths }).paths
   }
+}
+
+/** The scripts that the project's MCP servers start with, as in `node tools/server.js`. Their data files are not. */
+function namedByServers(root: string): string[] {
+  const statOf = (path: string): Stats | undefined => unless(isOutOfReach, () => statSync(path))
+  const file = join(root, '.mcp.json')
+  const text = statOf(file)?.isFile() ? readFileSync(file, 'utf8') : ''
+  const words = text.replaceAll(/\$\{(workspaceFolder|CLAUDE_PROJECT_DIR)[^}]*\}/g, '.').match(/[^"\s\0]+/g) ?? []
+  const folders = [root, ...words.map((word) => resolve(root, word)).filter((path) => statOf(path)?.isDirectory())]
+  return [...new Set(folders)]
+    .flatMap((folder) => words.map((word) => resolve(folder, word)))
+    .filter((path) => {
+      const stats = statOf(path)
+      return stats?.isFile() && (/\.([cm]?[jt]s|py|rb|sh|php|jar)$/.test(path) || (stats.mode & 0o100) !== 0)
+    })
+    .filter((path) => !isInToolFolder(path.slice(root.length)))
 }

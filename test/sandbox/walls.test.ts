@@ -96,6 +96,13 @@ test('nothing can be planted that would run outside', async ({ project, agent })
     expect(await project.exists(path)).toBe(false)
 })
 
+test("the script of a project's MCP server changes only with leave", async ({ project, agent }) => {
+  await project.write('.mcp.json', '{"mcpServers":{"notes":{"command":"node","args":["tools/server.js","notes.db"]}}}')
+  for (const path of ['tools/server.js', 'notes.db']) await project.write(path, '')
+  const turn = await unasked(agent, ['echo x >tools/server.js', 'echo x >notes.db'])
+  expect(turn.calls.map(({ status }) => status)).toEqual(['failed', 'done'])
+})
+
 test('what has no backup cannot be destroyed, unless a tool or the sandbox made it', async ({ project, agent }) => {
   await project.write(project.context.home.settings, '{"limits":{"fileMegabytes":1,"ignoredFiles":3}}')
   await project.write('.gitignore', 'data/\nnode_modules/\n')
