@@ -103,6 +103,8 @@ export const Commit = Node.extend({
   prompt: z.string(),
   /** Its message was sent during the turn before, which gave way to it. */
   steers: z.boolean().optional(),
+  /** What the model was given for the prompt's slash command. */
+  expansion: z.string().optional(),
   images: z.array(Image),
   parts: z.array(Part),
   /** The final reply, a command's output, or what an operation did. */

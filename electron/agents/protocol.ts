@@ -82,6 +82,7 @@ export const questions = new Set<string>([
   'realPid',
   'remarks',
   'beginStep',
+  'guidesFor',
   'ask',
   'spawnAgent',
   'messageAgent',

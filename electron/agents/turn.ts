@@ -1,11 +1,13 @@
 import type { AgentInfo } from '../../shared/contract/agents.ts'
 import type { ContextMessage, Image, Part, Usage } from '../../shared/messages.ts'
 import type { InstallOffer, NamedText, ProjectCommands, Workspace } from '../../shared/projects.ts'
+import type { Role } from '../db/branches.ts'
 import type { Route } from '../processes/route.ts'
 import type { Effort } from '../../shared/settings.ts'
 import type { Command } from '../processes/shell.ts'
 import type { Network } from './providers/network.ts'
 import type { Quirk } from './providers/quirks.ts'
+import type { Guide, TurnSetup } from './setup/types.ts'
 
 /** Dollars per million tokens, for a request whose input is `above` so many tokens. */
 export interface Prices {
@@ -99,6 +101,7 @@ export interface Surroundings extends Pick<Workspace, 'kind' | 'branch'> {
 
 export interface TurnRequest {
   readonly surroundings?: Surroundings
+  readonly setup?: TurnSetup
   readonly job: Job
   /** The same for every turn of one branch, so that what the agent has read outlives a turn. */
   readonly conversationId: string
@@ -167,7 +170,7 @@ interface Task {
 
 /** What a model can do with its own sub-agents, which it names by branch or label. The texts are for the model. */
 export interface TeamCalls {
-  spawnAgent(request: Task & { readonly label: string; readonly model?: string }): Promise<string>
+  spawnAgent(request: Task & { readonly label: string; readonly model?: string; readonly role?: Role }): Promise<string>
   messageAgent(request: Task & { readonly branch: string }): Promise<string>
   agentDiff(branch: string, path: string | null): Promise<string>
   checkAgent(branch: string): Promise<string>
@@ -212,6 +215,8 @@ export interface TurnHost extends TeamCalls {
   endWrite(callId: string): Promise<void>
   /** The news for this step, which the host has stored as the parts from `firstIndex` on. Null if the turn must give way. */
   beginStep(at: { step: number; firstIndex: number; planning: boolean }): Promise<Part[] | null>
+  /** The instructions that apply to these real paths, and that this turn has not been given. */
+  guidesFor(paths: readonly string[]): Promise<Guide[]>
   /** Resolves with the user's answer, or with why there is none, as the model is to hear it. */
   ask(question: UserQuestion): Promise<string>
 }

@@ -8,6 +8,7 @@ import { addCheckCommands } from './commands/checks.ts'
 import { addGraphCommands } from './commands/graph.ts'
 import { addHostCommands } from './commands/host.ts'
 import { addOperationCommands } from './commands/operations.ts'
+import { addSetupCommand } from './commands/setup.ts'
 import { addTrustCommand } from './commands/trust.ts'
 import { addTurnCommands } from './commands/turns.ts'
 import { addWorktreeCommands } from './commands/worktrees.ts'
@@ -52,6 +53,7 @@ function describe(program: Command, cli: Invocation): Command {
   addCheckCommands(program, cli)
   addWorktreeCommands(program, cli)
   addTrustCommand(program, cli)
+  addSetupCommand(program, cli)
   addHostCommands(program, cli)
 
   return program.argument('[DIR]', 'the folder to open').action(async (named: string | undefined) => {

@@ -6,6 +6,18 @@ import { noUsage } from '../../shared/usage.ts'
 import { newId } from '../system/ids.ts'
 import { ofProject, Table } from './table.ts'
 
+/** A sub-agent's definition. */
+export interface Role {
+  readonly name: string
+  readonly description: string
+  readonly instructions: string
+  /** As `provider/model`. */
+  readonly model: string | null
+  /** By Claude Code's names. Null allows all that `withheld` does not name. */
+  readonly tools: readonly string[] | null
+  readonly withheld: readonly string[]
+}
+
 /** A branch as it is stored. The contract's `Branch` explains the fields that the two share. */
 export interface BranchRecord {
   readonly id: string
@@ -35,6 +47,8 @@ export interface BranchRecord {
   readonly agent: string | null
   readonly approve: ApproveMode | null
   readonly planning?: boolean
+  /** The definition that it was started with, as it was then. */
+  readonly role?: Role
   readonly mode: string | null
   readonly modes: { id: string; name: string }[]
   readonly groupId: string | null

@@ -56,6 +56,8 @@ interface KindFields {
   root: object
   turn: {
     readonly prompt: string
+    /** What the model was given in its place, for a slash command. */
+    readonly expansion?: string
     /** Its message was sent during the turn before, which gave way to it. */
     readonly steers?: boolean
     readonly agent: string

@@ -36,6 +36,7 @@ export function branchOff(db: Db, parent: BranchRecord, start: Start): BranchRec
     ...pick(parent, ['sessionId', 'model', 'effort', 'agent', 'approve', 'planning']),
     name: gitBranchName(kind === 'fork' ? 'fork' : 'sub', baseId, label),
     parentBranchId: parent.id,
+    ...(kind === 'fork' && { role: parent.role }),
     headId: baseId,
     startVersionId: versionId,
     depth: parent.depth + (kind === 'sub-agent' ? 1 : 0),

@@ -19,7 +19,7 @@ export function toBranch(db: Db, branch: BranchRecord): Branch {
   const { defaults } = db.sessions.get(branch.sessionId)
   const isGone = branch.workspaceId && db.workspaces.get(branch.workspaceId).status === 'removed'
   return {
-    ...omit(branch, ['versionId', 'startVersionId', 'depth', 'acp', 'news', 'reportsTo']),
+    ...omit(branch, ['versionId', 'startVersionId', 'depth', 'acp', 'news', 'reportsTo', 'role']),
     model: branch.model ?? defaults?.model ?? null,
     agent: branch.agent ?? defaults?.agent ?? null,
     approve: branch.approve ?? defaults?.approve ?? null,
@@ -47,6 +47,7 @@ export function toCommit(db: Db, commit: CommitRecord, view = viewsOf(db)(commit
     ...pick(commit, ['text', 'error', 'files', 'git', 'uncovered', 'usage', 'model', 'pinned', 'expired']),
     prompt: commit.kind === 'turn' || commit.kind === 'rewind' ? commit.prompt : '',
     ...(commit.kind === 'turn' && commit.steers && { steers: true }),
+    ...(commit.kind === 'turn' && commit.expansion && { expansion: commit.expansion }),
     targetId: commit.kind === 'revert' || commit.kind === 'rewind' ? commit.targetId : null,
     merged: commit.kind === 'merge' ? commit.merged : [],
     previewRevert: commit.kind === 'turn' && commit.previewRevert,

@@ -5,6 +5,8 @@ import type { AwaitingTrust } from '../../shared/contract/projects.ts'
 import { PleachError } from '../../shared/errors.ts'
 import { isAmong, type NamedText } from '../../shared/projects.ts'
 import { mcpTexts } from '../agents/mcp/config.ts'
+import { setupPlace } from '../agents/setup/place.ts'
+import { surveySetup } from '../agents/setup/survey.ts'
 import type { Db } from '../db/database.ts'
 import type { KnownProjects } from '../git/project-folders.ts'
 import { ownProgramsIn } from '../git/run.ts'
@@ -28,10 +30,12 @@ export async function waitingForTrust(db: Db, projectId: string, env: Variables)
   )
   const found = commands.map((text): Omit<Waiting, 'id'> => ({ ...text, worktree: null }))
   const hasGit = db.projects.repositoryOf(projectId) !== null
-  for (const { kind, name, directory, status } of db.workspaces.list(projectId)) {
+  for (const workspace of db.workspaces.list(projectId)) {
+    const { kind, name, directory, status } = workspace
     if (status !== 'ready' || !existsSync(directory)) continue
     const programs = hasGit ? await ownProgramsIn(directory, env) : []
-    const texts = [...(await mcpTexts(directory)), ...programs.flatMap((program) => program.texts)]
+    const setup = await surveySetup(setupPlace(db, workspace, { env }), { nested: kind === 'local' })
+    const texts = [...(await mcpTexts(directory)), ...setup.waiting, ...programs.flatMap((program) => program.texts)]
     found.push(...texts.map((text) => ({ ...text, worktree: kind === 'local' ? null : name })))
   }
   const trusted = db.trustedTexts.of(projectId)

@@ -2,6 +2,7 @@ import { statSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { isAbsolute, join, relative } from 'node:path'
 import { messageOf } from '../../shared/errors.ts'
+import { projectFolders, skillFolders, userFolders } from '../settings/agent-folders.ts'
 import type { Variables } from '../system/environment.ts'
 import { canonical, isWithin } from '../system/paths.ts'
 import { expandHome, type GitCopy, gitCopy } from './home/git-copy.ts'
@@ -18,6 +19,8 @@ export interface HomeOptions {
   readonly standIn: string
   /** The workspace. */
   readonly root: string
+  /** The project's checkout, if the workspace is a worktree of it. */
+  readonly checkout?: string
   /** The setting `sandbox.read`. */
   readonly extra: readonly string[]
 }
@@ -40,7 +43,7 @@ const privateFolders =
   '/tmp /var/tmp /private/tmp /private/var/folders /run /home /root /Users /mnt /media /Volumes'.split(' ')
 
 /** Works out what a sandbox may see of the user's files, and gives the stand-in their settings without credentials. */
-export async function prepareHome({ env, standIn, root, extra }: HomeOptions): Promise<PreparedHome> {
+export async function prepareHome({ env, standIn, root, checkout, extra }: HomeOptions): Promise<PreparedHome> {
   const home = await canonical(env.HOME || homedir())
   const problems: string[] = []
   const fromGit = gitCopy(env, home, root).catch((error: unknown): GitCopy => {
@@ -72,7 +75,14 @@ export async function prepareHome({ env, standIn, root, extra }: HomeOptions): P
 
   const around = { env, home, root, isHidden }
   const asked = extra.map((path) => expandHome(path, home))
-  const found = [...toolchainPaths(around), ...interpreterPaths(around)]
+  // A worktree lacks the project's ignored skills. One that is a link may have come from anyone.
+  const ofProject = checkout ? skillFolders(projectFolders(checkout)).filter((path) => realPathOf(path) === path) : []
+  const found = [
+    ...toolchainPaths(around),
+    ...interpreterPaths(around),
+    ...skillFolders(userFolders(env)),
+    ...ofProject,
+  ]
   const git = await fromGit
   const names = [...new Set([...found, ...tools.named, ...git.named, ...asked])].flatMap((path) => {
     const way = isAbsolute(path) ? wayTo(path) : null

@@ -87,7 +87,8 @@ export async function planLayout({
   const config = git && gitConfigWithoutKeys(git)
   if (config) writeFileSync(join(copies, 'config'), config)
   else rmSync(join(copies, 'config'), { force: true })
-  const home = await prepareHome({ env, standIn, root, extra })
+  const checkout = git && git.own !== git.common ? dirname(git.common) : undefined
+  const home = await prepareHome({ env, standIn, root, checkout, extra })
   // One in the workspace is left to the monitor, since a mount there could leave a file behind.
   const sockets = boundSockets().filter((path) => !isWithin(root, path))
   const hidden = await Promise.all(

@@ -51,14 +51,14 @@ export async function answer(
     turns.push(commit)
     justCompacted = end.type === 'context-full'
 
-    const { model, prompt } = message.runner
+    const { model, prompt, expansion } = message.runner
     let narration = ''
     if (end.type === 'merge') {
       narration = await mergeForModel(needs, held, message, end)
     } else if (end.type === 'context-full' && model) {
       const compaction = await addCompaction(needs, held, model, stop.signal)
       if (compaction.status !== 'done') return [...turns, compaction]
-      narration = `Go on with the user's latest request, which was:\n${prompt}`
+      narration = `Go on with the user's latest request, which was:\n${expansion ?? prompt}`
     } else if (end.type === 'give-way') {
       if (wasPlanning !== isPlanning(db, message))
         narration = wasPlanning ? `Plan mode is over, so you can make changes. ${goOn}` : `Plan mode is on. ${goOn}`

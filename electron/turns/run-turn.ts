@@ -5,6 +5,7 @@ import { uniqBy } from 'es-toolkit'
 import { messageOf, PleachError } from '../../shared/errors.ts'
 import type { Image } from '../../shared/messages.ts'
 import type { Place } from '../agents/consent/only-reads.ts'
+import { setupPlace } from '../agents/setup/place.ts'
 import type { TurnEnd, TurnHost } from '../agents/turn.ts'
 import { newCommit, type CommitOf } from '../db/commits.ts'
 import type { Db } from '../db/database.ts'
@@ -25,6 +26,7 @@ import type { Message } from './message.ts'
 import type { TurnNeeds, Uses } from './needs.ts'
 import { ReplyStream } from './reply-stream.ts'
 import { titleOf } from './runner.ts'
+import { loadSetup, type LoadedSetup } from './setup.ts'
 import { askAboutPrice } from './spending.ts'
 import { surroundingsOf } from './surroundings.ts'
 import type { Team } from './team/team.ts'
@@ -73,16 +75,22 @@ export async function runTurn(
     const commit = settleIn(db, opened, workspace.record, message)
     backup = new TurnBackup(db, commit, workspace, await workspace.tracker(), () => locks.stop(held.branchId))
     git = new GitRecord(needs, workspace, commit.id)
+    const place = setupPlace(db, workspace.record, { env: runner.env, cwd, branchId: held.branchId })
+    const setup = await loadSetup(db, commit, message, place)
     const job = jobFor(db, settings(), commit, message)
     const surroundings = job.type === 'model' ? await surroundingsOf(db, workspace.record) : undefined
     const env = { ...workspace.variables(runner.env), ...git.env, PLEACH_TURN: message.id }
     const signal = AbortSignal.any([stopped, over.signal])
     watches = new Watches(needs, { commit, message, workspace, env, signal })
-    const host = hostFor(needs, order, { commit, reply, backup, git, watches, signal }, { root, cwd, env })
+    const host = hostFor(needs, order, { commit, reply, backup, git, watches, setup, signal }, { root, cwd, env })
     stopped.throwIfAborted()
     if (job.type === 'model')
       Object.assign(host, needs.languageServers.callsFor(workspace.record, workspace.variables(runner.env)))
-    end = await agents.runTurn({ job, conversationId: held.branchId, root, cwd, env, surroundings }, host, stopped)
+    end = await agents.runTurn(
+      { job, conversationId: held.branchId, root, cwd, env, surroundings, setup: setup.given },
+      host,
+      stopped,
+    )
   } catch (error) {
     end = stopped.aborted ? { type: 'interrupted' } : { type: 'failed', message: messageOf(error) }
   }
@@ -181,13 +189,14 @@ type Running = {
   backup: TurnBackup
   git: GitRecord
   watches: Watches
+  setup: LoadedSetup
   signal: AbortSignal
 }
 
 function hostFor(
   { db, approvals, forecasts, settings }: Uses<'db' | 'approvals' | 'forecasts' | 'settings'>,
   { message, team }: TurnOrder,
-  { commit, reply, backup, git, watches, signal }: Running,
+  { commit, reply, backup, git, watches, setup, signal }: Running,
   place: Place,
 ): TurnHost {
   const { id, branchId, sessionId } = commit
@@ -204,7 +213,9 @@ function hostFor(
       const acp = { agent: commit.agent, sessionId: acpId, commitId: id }
       db.branches.update(branchId, { mode, modes: [...modes], acp })
     },
-    approve: (request) => approvals.seek(message, commit, request, signal, place),
+    approve: async (request) =>
+      (await setup.refusalOf(request)) ?? approvals.seek(message, commit, request, signal, place),
+    guidesFor: setup.guidesFor,
     async beginWrite(callId, paths) {
       await backup.begin(callId, paths, signal)
       await git.begin()

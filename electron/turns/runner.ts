@@ -19,6 +19,8 @@ export interface Runner {
   readonly env: Variables
   /** The message as the chat shows it. */
   readonly prompt: string
+  /** What its slash command stands for, once its turn has begun. */
+  readonly expansion?: string
 }
 
 export async function chooseRunner(

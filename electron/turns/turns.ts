@@ -3,6 +3,7 @@ import { builtInAgent } from '../../shared/built-in-agent.ts'
 import type { SpawnInput, Started, TurnInput } from '../../shared/contract/turns.ts'
 import { PleachError } from '../../shared/errors.ts'
 import type { TurnResult } from '../../shared/sessions.ts'
+import type { Role } from '../db/branches.ts'
 import { choicesOf, touchSession } from '../graph/sessions.ts'
 import { toBranch } from '../graph/views.ts'
 import { newId } from '../system/ids.ts'
@@ -59,9 +60,13 @@ export class Turns {
     })
   }
 
-  async spawn(input: SpawnInput, { lead, groupId }: { lead?: Message; groupId?: string } = {}): Promise<Started> {
+  async spawn(
+    input: SpawnInput,
+    { lead, groupId, role }: { lead?: Message; groupId?: string; role?: Role } = {},
+  ): Promise<Started> {
     const runner = await chooseRunner(this.#needs, input)
     const branch = await branchOffSubAgent(this.#needs, input, runner, groupId ?? null)
+    if (role) this.#needs.db.branches.update(branch.id, { role }, { quiet: true })
     // A model's sub-agent plans for as long as its lead does.
     if (lead && branch.planning) this.#needs.db.branches.update(branch.id, { planning: false })
     const merges = input.merge ?? this.#needs.settings().subAgents.mergeWhenClean

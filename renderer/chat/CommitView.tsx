@@ -1,9 +1,10 @@
-import { EyeOff } from 'lucide-react'
+import { EyeOff, SquareSlash } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { Commit } from '../../shared/sessions.ts'
 import { plural } from '../ui/format.ts'
 import { Notice } from '../ui/marks.tsx'
 import { AttachedImage } from '../ui/AttachedImage.tsx'
+import { Output } from '../ui/Output.tsx'
 import './commit.css'
 import { FileChips } from './FileChips.tsx'
 import { OperationCard } from './OperationCard.tsx'
@@ -84,6 +85,11 @@ export function CommitView({ commit, reverted, actions }: CommitViewProps): Reac
   return (
     <div className={reverted ? 'turn reverted' : 'turn'}>
       <Prompt commit={commit} />
+      {commit.expansion && (
+        <Step icon={<SquareSlash />} label="Expanded" detail={commit.prompt.trim().split(/\s/, 1)[0]}>
+          <Output label="What the agent was given" text={commit.expansion} />
+        </Step>
+      )}
       {parts.map((part, index) => (
         <PartView
           key={index}

@@ -1,11 +1,13 @@
 import { ArrowUp, Bot, Clock, Columns3, ImagePlus, Plus, Square } from 'lucide-react'
 import { useEffect, useRef, type KeyboardEvent, type ReactNode } from 'react'
+import { builtInAgent } from '../../shared/built-in-agent.ts'
 import type { Branch } from '../../shared/sessions.ts'
 import { focusComposer, openSpawn, sendMessage, stopBranch, useFocusRequest } from '../actions/chat.ts'
 import { shortcutOf } from '../ui/accelerators.ts'
 import { openDialog } from '../dialogs/current.ts'
 import { isActive } from '../ui/branch-marks.tsx'
 import { currentWorkspaceId, useSession } from '../state/session.ts'
+import { useSettings } from '../state/settings.ts'
 import { IconButton } from '../ui/Button.tsx'
 import { attempt } from '../ui/errors.ts'
 import { Menu } from '../ui/Menu.tsx'
@@ -16,7 +18,7 @@ import './composer.css'
 import { ContextMeter } from './ContextMeter.tsx'
 import { changeDraft, isCommand, useDraft } from '../state/drafts.ts'
 import { attachImages, imageTypes } from './images.ts'
-import { useMentions } from './mentions.tsx'
+import { useCompletion } from './completion.tsx'
 import { Queue, Unsent } from './Queue.tsx'
 import { useStrayTyping } from './use-stray-typing.ts'
 
@@ -28,10 +30,17 @@ export function Composer({ branch, steerable }: { branch: Branch; steerable: boo
   const workspaceId = useSession(currentWorkspaceId)
   const box = useRef<HTMLTextAreaElement>(null)
   const fileInput = useRef<HTMLInputElement>(null)
-  const mentions = useMentions({ workspaceId, box, text, setText: (next) => changeDraft(branchId, { text: next }) })
   const focusRequest = useFocusRequest()
   const active = isActive(branch)
   const steers = active && steerable && !isCommand(draft)
+  const isBuiltIn = useSettings(({ settings }) => (branch.agent ?? settings?.agent) === builtInAgent)
+  const completion = useCompletion({
+    workspaceId,
+    commandsOf: isBuiltIn ? branchId : null,
+    box,
+    text,
+    setText: (next) => changeDraft(branchId, { text: next }),
+  })
   const sendable = text.replace(/^!/, '').trim() !== '' || (images.length > 0 && !isCommand(draft))
 
   useStrayTyping(box)
@@ -49,7 +58,7 @@ export function Composer({ branch, steerable }: { branch: Branch; steerable: boo
   }
 
   function onKeyDown(event: KeyboardEvent): void {
-    if (event.nativeEvent.isComposing || mentions.takesKey(event) || event.key !== 'Enter' || event.shiftKey) return
+    if (event.nativeEvent.isComposing || completion.takesKey(event) || event.key !== 'Enter' || event.shiftKey) return
     event.preventDefault()
     send({ steer: !event.altKey })
   }
@@ -72,7 +81,7 @@ export function Composer({ branch, steerable }: { branch: Branch; steerable: boo
     <>
       <Queue branch={branch} />
       <Unsent branchId={branchId} />
-      {mentions.list}
+      {completion.list}
       <div
         className="composer"
         onDragOver={(event) => event.dataTransfer.types.includes('Files') && event.preventDefault()}
@@ -93,7 +102,7 @@ export function Composer({ branch, steerable }: { branch: Branch; steerable: boo
           onPaste={(event) =>
             event.clipboardData.types.includes('text/rtf') || attach(event, event.clipboardData.files)
           }
-          {...mentions.boxProps}
+          {...completion.boxProps}
         />
         <input
           ref={fileInput}

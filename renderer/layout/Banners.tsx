@@ -35,8 +35,8 @@ export function Banners({ projectId, workspaceId }: { projectId: string; workspa
       {project && Boolean(value?.waiting.length) && (
         <Notice action={review}>
           {project.trusted
-            ? 'This project’s files name new or changed commands, which run only once you trust them.'
-            : 'This project’s files name commands that run only once you trust it.'}
+            ? 'This project’s files name new or changed commands or outside files, which wait for your trust.'
+            : 'This project’s files name commands or outside files, which are used only once you trust it.'}
         </Notice>
       )}
       {value && <ProposedCommands projectId={projectId} known={value} />}

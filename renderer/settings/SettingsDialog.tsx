@@ -1,4 +1,4 @@
-import { Bot, Cpu, FolderCog, Gauge, HardDrive, KeyRound, SlidersHorizontal } from 'lucide-react'
+import { BookOpen, Bot, Cpu, FolderCog, Gauge, HardDrive, KeyRound, SlidersHorizontal } from 'lucide-react'
 import { Tabs } from 'radix-ui'
 import { useEffect, type ReactNode } from 'react'
 import { closeDialog, openDialog, type SettingsPage } from '../dialogs/current.ts'
@@ -12,6 +12,7 @@ import { ModelsPage } from './ModelsPage.tsx'
 import { ProjectPage } from './ProjectPage.tsx'
 import { ProvidersPage } from './ProvidersPage.tsx'
 import './settings.css'
+import { SetupPage } from './SetupPage.tsx'
 import { StoragePage } from './StoragePage.tsx'
 import { readSettingsFile, useSettings } from '../state/settings.ts'
 
@@ -25,6 +26,7 @@ export default function SettingsDialog({ page, projectId }: { page: SettingsPage
     { id: 'models', label: 'Models', icon: Cpu, content: <ModelsPage settings={settings} /> },
     { id: 'agents', label: 'Agents', icon: Bot, content: <AgentsPage settings={settings} /> },
     { id: 'project', label: 'Project', icon: FolderCog, content: <ProjectPage projectId={projectId} /> },
+    { id: 'setup', label: 'Your set-up', icon: BookOpen, content: <SetupPage projectId={projectId} /> },
     { id: 'limits', label: 'Limits', icon: Gauge, content: <LimitsPage settings={settings} /> },
     { id: 'storage', label: 'Storage', icon: HardDrive, content: <StoragePage settings={settings} /> },
   ] as const

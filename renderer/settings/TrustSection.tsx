@@ -39,7 +39,7 @@ export function TrustSection({ project, waiting }: { project: Project; waiting: 
     <Section title="Trust">
       <SwitchRow
         label="Trust this project"
-        hint="Lets the commands, MCP servers and git hooks in its files run. A change to one asks again."
+        hint="Lets the commands, MCP servers and git hooks in its files run, and its instructions import the outside files shown here. A change to one asks again."
         checked={project.trusted}
         save={trust}
       />

@@ -8,6 +8,7 @@ import { operations } from './operations.ts'
 import { projects } from './projects.ts'
 import { servers } from './servers.ts'
 import { branches, inbox, sessions } from './sessions.ts'
+import { setup } from './setup.ts'
 import { ship } from './ship.ts'
 import { terminals } from './terminals.ts'
 import { turns } from './turns.ts'
@@ -29,6 +30,7 @@ export const contract = {
   servers,
   sessions,
   settings,
+  setup,
   ship,
   storage,
   terminals,

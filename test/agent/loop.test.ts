@@ -118,18 +118,13 @@ test('at the deepest level the sub-agent tools are not offered', async ({ projec
   ])
 })
 
-test('AGENTS.md, or else CLAUDE.md, is read from each folder down to the working one', async ({
-  project,
-  agent,
-  model,
-}) => {
+test('AGENTS.md and CLAUDE.md are read from each folder down to the working one', async ({ project, agent, model }) => {
   await project.write('AGENTS.md', 'Use tabs.')
-  await project.write('CLAUDE.md', 'Shadowed.')
+  await project.write('CLAUDE.md', 'Use pnpm.')
   await project.write('app/CLAUDE.md', Buffer.from('\ufeffBe brief.', 'utf16le'))
   await agent.prompt('Hello', { subfolder: 'app' })
   const system = textOf(model.requests[0]?.messages[0])
-  expect(system).toMatch(/Use tabs\.[^]*Be brief\./)
-  expect(system).not.toContain('Shadowed')
+  expect(system).toMatch(/Use tabs\.[^]*Use pnpm\.[^]*Be brief\./)
 })
 
 test('mentioned files are read before the first model call', async ({ project, agent, model }) => {

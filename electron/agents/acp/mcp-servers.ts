@@ -19,9 +19,16 @@ export async function mcpServersFor(
     const { name } = server
     if (server.type === 'stdio') {
       // The protocol wants an absolute path.
-      const command = await findProgram(server.command, place.env, place.root)
+      const command = await findProgram(server.command, place.env, server.cwd || place.root)
       if (command === null) problems.push(`MCP server "${name}" is left out: "${server.command}" was not found.`)
-      else servers.push({ name, command, args: server.args, env: toPairs({ ...blanked, ...server.env }) })
+      else if (server.cwd && process.platform === 'win32')
+        problems.push(`MCP server "${name}" is left out: another agent cannot be told of its "cwd".`)
+      else
+        servers.push({
+          name,
+          ...startIn(server.cwd, command, server.args),
+          env: toPairs({ ...blanked, ...server.env }),
+        })
     } else if (capabilities?.[server.type]) {
       servers.push({ name, type: server.type, url: server.url, headers: toPairs(server.headers) })
     } else {
@@ -29,6 +36,11 @@ export async function mcpServersFor(
     }
   }
   return { servers, problems }
+}
+
+/** The protocol has no working folder for a server. */
+function startIn(cwd: string | null | undefined, command: string, args: string[]): { command: string; args: string[] } {
+  return cwd ? { command: '/bin/sh', args: ['-c', 'cd "$0" && exec "$@"', cwd, command, ...args] } : { command, args }
 }
 
 function toPairs(record: Record<string, string>): { name: string; value: string }[] {

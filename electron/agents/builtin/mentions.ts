@@ -28,7 +28,10 @@ export function withMentionsInPrompts(history: readonly ContextMessage[]): Conte
     if (message.role === 'assistant') return { ...message, parts: message.parts.filter((part) => !isMention(part)) }
     const next = history[index + 1]
     const reads = next?.role === 'assistant' ? next.parts.filter(isMention) : []
-    const files = reads.map(({ title, output }) => `[Pleach] Reading the mentioned ${title} gave:\n${output}`)
+    const files = reads.map(
+      ({ name, title, output }) =>
+        `[Pleach] ${name === 'shell' ? `Running \`${title}\`` : `Reading the mentioned ${title}`} gave:\n${output}`,
+    )
     const images = [...message.images, ...reads.flatMap(({ image }) => image ?? [])]
     return { ...message, text: [message.text, ...files].join('\n\n'), images }
   })

@@ -30,7 +30,7 @@ export async function runModelTurn(given: Turn<ModelJob>): Promise<TurnEnd> {
     const planMode = job.planning ? `\n\n${aboutPlanMode(job.audience === 'user')}` : ''
     const instructions = { system: (await systemPrompt(turn)) + planMode, tools: offered }
     host.instructions(instructions)
-    for (const text of problems) turn.reply.add({ type: 'notice', step: 0, text })
+    for (const text of [...problems, ...(turn.setup?.warnings ?? [])]) turn.reply.add({ type: 'notice', step: 0, text })
     return await takeSteps(turn, instructions, await readMentions(turn))
   } finally {
     await close()
@@ -43,8 +43,13 @@ async function readMentions(turn: BuiltInTurn): Promise<number> {
   const paths = prompt?.role === 'user' ? mentionedPaths(prompt.text, turn) : []
   for (const path of paths)
     turn.reply.update(turn.reply.addCall(0, '', 'read'), { input: { path }, providerData: mention })
+  // A slash command's shell lines run here only in the sandbox. Anywhere else they are left to the model.
+  const wanted = turn.setup?.commandLines ?? []
+  const lines = wanted.length > 0 && (await turn.host.sandboxReady()) ? wanted : []
+  for (const command of lines)
+    turn.reply.update(turn.reply.addCall(0, '', 'shell'), { input: { command }, providerData: mention })
   await runCalls(turn)
-  return paths.length > 0 ? 1 : 0
+  return paths.length + lines.length > 0 ? 1 : 0
 }
 
 async function takeSteps(turn: BuiltInTurn, instructions: Instructions, firstStep: number): Promise<TurnEnd> {

@@ -5,9 +5,9 @@ import { messageOf } from '../../../shared/errors.ts'
 import type { ToolPart } from '../../../shared/messages.ts'
 import { Output } from '../output.ts'
 import { maskSecrets } from '../secrets.ts'
+import { Denied } from '../setup/deny-paths.ts'
+import { guidesAfter, pathsNamedIn } from './nested-guides.ts'
 import type { BuiltInTurn, Call, Tool } from './tools/tool.ts'
-
-class Denied extends Error {}
 
 /** A failed snapshot ends the turn; it is not the model's to work around. */
 class BackupFailed extends Error {}
@@ -39,7 +39,10 @@ async function runCall(turn: BuiltInTurn, index: number, part: ToolPart, tool: T
     const rest = new Output(turn, turn.limit)
     rest.write(result)
     const gap = streamed && result && !streamed.endsWith('\n') ? '\n' : ''
-    reply.update(index, { status, output: streamed + gap + rest.text() })
+    reply.update(index, {
+      status,
+      output: streamed + gap + rest.text() + (status === 'denied' ? '' : await guidesAfter(call)),
+    })
   }
   try {
     if (!tool) throw new Error(`There is no tool "${part.name}". Use ${turn.tools.map(({ name }) => name).join(', ')}.`)
@@ -61,9 +64,11 @@ function callFor(turn: BuiltInTurn, index: number, { callId, name, title }: Tool
   const backupFailed = (error: unknown): never => {
     throw new BackupFailed(messageOf(error))
   }
+  const touched = new Set<string>()
   return {
     ...turn,
     callId,
+    touched,
     output: new Output(turn, turn.limit, (text) => reply.append(index, text)),
     async approve(kind, detail, where) {
       const refusal = await host.approve({
@@ -75,6 +80,7 @@ function callFor(turn: BuiltInTurn, index: number, { callId, name, title }: Tool
         detail: maskSecrets(detail, secretWatch.keys),
       })
       if (refusal !== null) throw new Denied(refusal)
+      if (kind === 'shell') for (const path of pathsNamedIn(detail, turn.cwd)) touched.add(path)
     },
     show: (image) => reply.update(index, { image }),
     async writing(paths, write) {

@@ -1,15 +1,18 @@
+import { statSync } from 'node:fs'
 import { readFile } from 'node:fs/promises'
-import { join } from 'node:path'
+import { basename, join, resolve, sep } from 'node:path'
 import { cloneDeepWith } from 'es-toolkit'
 import { z } from 'zod'
 import { messageOf } from '../../../shared/errors.ts'
 import { isAmong, type NamedText } from '../../../shared/projects.ts'
+import { homeOf } from '../../settings/agent-folders.ts'
 import { parseFile } from '../../settings/parse.ts'
 import { failedWith } from '../../system/error-codes.ts'
 import { quoteWord } from '../../system/shell-words.ts'
 import type { TurnRequest } from '../turn.ts'
 
 const fileName = '.mcp.json'
+const variable = /\$\{(?:(env|input|config|command):(?!-))?((?<=:)[\w.-]+|\w+|\/)(?::-([^}]*))?\}/g
 /** People write a port or a switch without quotes. */
 const word = z.union([z.string(), z.number(), z.boolean()], 'expected text').transform(String)
 const strings = z.record(z.string(), word).default({})
@@ -19,6 +22,7 @@ const StdioServer = z.object({
   command: z.string().min(1),
   args: z.array(word).default([]),
   env: strings,
+  cwd: z.string().nullish(),
 })
 const HttpServer = z.object({
   type: z
@@ -46,14 +50,25 @@ interface McpConfig {
   readonly problems: string[]
 }
 
-/** The trusted servers of a workspace's `.mcp.json`, with `${NAME}` and `${NAME:-default}` filled in from `env`. */
+/** The trusted servers of a workspace's `.mcp.json`, with `${NAME}`, `${NAME:-default}` and editors' variables filled in. */
 export async function readMcpConfig(
   { root, env }: McpPlace,
   trusted: readonly NamedText[] | 'all',
 ): Promise<McpConfig> {
+  const ofEditors = new Map([
+    ['workspaceFolder', root],
+    ['workspaceRoot', root],
+    ['CLAUDE_PROJECT_DIR', root],
+    ['workspaceFolderBasename', basename(root)],
+    ['userHome', homeOf(env)],
+    ['pathSeparator', sep],
+    ['/', sep],
+  ])
   const fill = (text: string): string =>
-    text.replace(/\$\{(\w+)(?::-([^}]*))?\}/g, (_match, name: string, fallback: string | undefined) => {
-      const value = env[name] || (fallback ?? env[name])
+    text.replace(variable, (match, prefix: string | undefined, name: string, fallback: string | undefined) => {
+      if (prefix && prefix !== 'env')
+        throw new Error(`${fileName} uses ${match}, which only an editor can fill in. Use a variable, as in \${NAME}.`)
+      const value = (!prefix && ofEditors.get(name)) || env[name] || (fallback ?? env[name])
       if (value === undefined) throw new Error(`${fileName} uses the variable ${name}, which is not set.`)
       return value
     })
@@ -61,7 +76,11 @@ export async function readMcpConfig(
   return readServers(root, ({ name, ...server }) => {
     if (trusted !== 'all' && !isAmong(trusted, textOf({ name, ...server })))
       throw new Error('it is new or has changed. Review it in the project\'s settings, or with "pleach trust".')
-    return { ...cloneDeepWith(server, (value) => (typeof value === 'string' ? fill(value) : undefined)), name }
+    const filled = { ...cloneDeepWith(server, (value) => (typeof value === 'string' ? fill(value) : undefined)), name }
+    if (filled.type !== 'stdio' || !filled.cwd) return filled
+    const cwd = resolve(root, filled.cwd)
+    if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) throw new Error(`its "cwd", ${cwd}, is no folder.`)
+    return { ...filled, cwd }
   })
 }
 
@@ -76,7 +95,11 @@ function textOf(server: McpServer): NamedText {
     Object.entries(record).map(([name, value]) => `  with ${kind} ${quoteWord(name)} = ${quoteWord(value)}`)
   const lines =
     server.type === 'stdio'
-      ? [[server.command, ...server.args].map(quoteWord).join(' '), ...pairs('the variable', server.env).toSorted()]
+      ? [
+          [server.command, ...server.args].map(quoteWord).join(' '),
+          ...(server.cwd ? [`  in the folder ${quoteWord(server.cwd)}`] : []),
+          ...pairs('the variable', server.env).toSorted(),
+        ]
       : [`${quoteWord(server.url)} (${server.type})`, ...pairs('the header', server.headers).toSorted()]
   return { name: `${server.name} in ${fileName}`, text: lines.join('\n') }
 }

@@ -59,7 +59,7 @@ function messagesOfTurn(commit: CommitOf<'turn'>, read: ReadContent): ContextMes
   }
   const { parts, images } = read(commit.id)
   return [
-    commit.narration ? told(commit.narration) : { role: 'user', text: commit.prompt, images },
+    commit.narration ? told(commit.narration) : { role: 'user', text: commit.expansion ?? commit.prompt, images },
     ...replyMessages(parts.filter(isForModel).map(withResult)),
   ]
 }

@@ -1,6 +1,7 @@
 import type { SpawnInput, Started, TurnInput } from '../../../shared/contract/turns.ts'
 import { messageOf, PleachError } from '../../../shared/errors.ts'
 import type { TurnResult } from '../../../shared/sessions.ts'
+import type { Role } from '../../db/branches.ts'
 import type { TeamCalls } from '../../agents/turn.ts'
 import { reportOnCheck } from '../../checks/report.ts'
 import { conversationOf } from '../../graph/lines.ts'
@@ -12,7 +13,7 @@ import { findSubAgent } from './relatives.ts'
 import { diffOf, reportOn } from './reports.ts'
 
 interface Messenger {
-  spawn(input: SpawnInput, origin: { lead: Message }): Promise<Started>
+  spawn(input: SpawnInput, origin: { lead: Message; role?: Role }): Promise<Started>
   send(input: TurnInput, lead: Message): Promise<Started>
   wait(id: string): Promise<TurnResult>
 }
@@ -49,11 +50,11 @@ export class Team {
     const leadId = lead.input.branchId
     const ask = { env: lead.runner.env, signal }
     return {
-      spawnAgent: async ({ prompt, label, model, background }) => {
+      spawnAgent: async ({ prompt, label, model, role, background }) => {
         const { runner } = lead
         const effort = model ? undefined : (runner.model?.effort ?? undefined)
         const chosen = { agent: runner.agent, model: model ?? runner.model?.id, effort }
-        const started = await this.#turns.spawn({ ...this.#inputFrom(lead, prompt), ...chosen, label }, { lead })
+        const started = await this.#turns.spawn({ ...this.#inputFrom(lead, prompt), ...chosen, label }, { lead, role })
         return this.#follow(lead, started, background, signal)
       },
       messageAgent: async ({ branch, prompt, background }) => {

@@ -68,7 +68,7 @@ function transportOf(server: McpServer, { root, env }: McpPlace): mcp.Transport 
     const command = [server.command, ...server.args]
     const { program, ...rest } = invocationOf({
       command,
-      cwd: root,
+      cwd: server.cwd || root,
       env: { ...withoutProviderKeys(env), ...server.env },
     })
     return new StdioClientTransport({ command: program, ...rest, stderr: 'pipe' })

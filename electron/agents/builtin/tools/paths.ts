@@ -3,8 +3,11 @@ import { basename, dirname, join, relative, resolve, sep } from 'node:path'
 import { isWithin } from '../../../system/paths.ts'
 import { isGitData } from '../../approval-rules.ts'
 import type { TurnWork } from '../../protocol.ts'
+import { Denied, namesOf, refusalBy, ruleAgainst } from '../../setup/deny-paths.ts'
 
 const mostLinks = 40
+
+type Access = TurnWork & { readonly touched?: Set<string> }
 
 /** Where a write to `path` would land: links are followed, even those whose target does not exist yet. */
 export function realPathOf(path: string, links = 0): string {
@@ -20,15 +23,18 @@ export function realPathOf(path: string, links = 0): string {
   return realPathOf(resolve(dirname(located), readlinkSync(located)), links + 1)
 }
 
-/** The real path of something to read: in the workspace, or saved tool output. */
-export function readablePath({ root, cwd, outputs }: TurnWork, path: string): string {
+/** The real path of something to read: in the workspace, in a skill's folder, or saved tool output. */
+export function readablePath(access: Access, path: string): string {
+  const { root, cwd, outputs, setup } = access
   const real = realPathOf(resolve(cwd, path))
-  if (isWithin(root, real) || isWithin(outputs, real)) return real
+  if ([root, outputs, ...(setup?.readable ?? [])].some((folder) => isWithin(folder, real)))
+    return admit(access, 'read', resolve(cwd, path), real)
   throw outside(path, real, root)
 }
 
 /** The real path of something to write. Deleting a link removes the link, so then it is not followed. */
-export function writablePath({ root, cwd }: TurnWork, path: string, { follow } = { follow: true }): string {
+export function writablePath(access: Access, path: string, { follow } = { follow: true }): string {
+  const { root, cwd } = access
   const named = resolve(cwd, path)
   const located = join(realPathOf(dirname(named)), basename(named))
   // Anything but a link is resolved even so, for the disk's own spelling where case does not count.
@@ -37,6 +43,19 @@ export function writablePath({ root, cwd }: TurnWork, path: string, { follow } =
   if (isGitData(workspacePath(root, real))) {
     throw new Error(`${path} is part of git's own data, which is not backed up. Use a git command.`)
   }
+  return admit(access, 'edit', named, real)
+}
+
+/** Whether a search must leave the file out. */
+export function isUnreadable({ setup }: Access, real: string): boolean {
+  return setup !== undefined && ruleAgainst(setup.deny, 'read', [real]) !== undefined
+}
+
+/** Every path of a file tool passes here. */
+function admit({ setup, touched }: Access, use: 'read' | 'edit', named: string, real: string): string {
+  const rule = setup && ruleAgainst(setup.deny, use, [named, real].flatMap(namesOf))
+  if (rule) throw new Denied(refusalBy(rule))
+  touched?.add(real)
   return real
 }
 

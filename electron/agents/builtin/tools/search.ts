@@ -8,7 +8,7 @@ import { isWithin } from '../../../system/paths.ts'
 import { isEnvFile } from '../../consent/env-files.ts'
 import { maskSecrets } from '../../secrets.ts'
 import { excerpt } from './lines.ts'
-import { readablePath, workspacePath } from './paths.ts'
+import { isUnreadable, readablePath, workspacePath } from './paths.ts'
 import { approveReading } from './secret-guard.ts'
 import { defineTool, optional, type Call } from './tool.ts'
 
@@ -120,7 +120,7 @@ async function ripgrep(
   for await (const line of search) {
     const [file = '', match] = line.split('\0')
     if (found.length > mostResults) search.kill()
-    else if (await keep(file))
+    else if (!isUnreadable(call, file) && (await keep(file)))
       found.push(
         (isWithin(root, file) ? relative(cwd, file) : file) +
           (match === undefined ? '' : `:${describeMatch(match, call.secrets)}`),

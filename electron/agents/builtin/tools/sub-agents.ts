@@ -16,11 +16,18 @@ export const spawnAgent = defineTool({
     prompt: task,
     label: z.string().min(1).max(100).describe('One or two words'),
     model: optional(z.string(), 'As provider/model; only if the user named one'),
+    role: optional(z.string(), 'Only one that your instructions list'),
     background,
   }),
   parallel: true,
   title: ({ label }) => label,
-  run: (request, call) => call.host.spawnAgent(request),
+  async run({ role: name, ...request }, { host, setup, job }) {
+    const role = setup?.roles.find((each) => each.name === name)
+    if (name && !role) throw new Error(`There is no role "${name}". Name one from your instructions, or leave it out.`)
+    // A project's file must not send the work to a provider that the user did not choose.
+    const isAllowed = role?.model?.split('/')[0] === job.model.id.split('/')[0]
+    return host.spawnAgent({ ...request, role, model: request.model || (isAllowed ? role?.model : null) || undefined })
+  },
 })
 
 export const subAgent = defineTool({

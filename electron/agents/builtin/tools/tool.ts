@@ -19,6 +19,8 @@ export interface Call extends BuiltInTurn {
   readonly callId: string
   /** Takes output as it comes; what the tool returns or throws is added to it. */
   readonly output: Output
+  /** The real paths that it has worked on, whose instructions follow its result. */
+  readonly touched: Set<string>
   /** Throws unless the user, the mode or a rule allows the call. */
   approve(
     kind: ApprovalRequest['kind'],
@@ -32,7 +34,7 @@ export interface Call extends BuiltInTurn {
 }
 
 /** What a command needs of its call. Another agent's runs `within` the write that is its whole turn. */
-export type ShellCall = Omit<Call, Exclude<keyof BuiltInTurn, keyof Turn<Job>> | 'job' | 'show'> & {
+export type ShellCall = Omit<Call, Exclude<keyof BuiltInTurn, keyof Turn<Job>> | 'job' | 'show' | 'touched'> & {
   readonly within?: string
 }
 

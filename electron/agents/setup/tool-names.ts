@@ -1,0 +1,56 @@
+import { fits } from './deny-paths.ts'
+import type { TurnSetup } from './types.ts'
+
+const team = ['spawn_agent', 'sub_agent', 'merge_branches']
+
+/** The built-in tools that do what each of Claude Code's does. */
+const counterparts = new Map([
+  ['Bash', ['shell']],
+  ['Read', ['read', 'lookup']],
+  ['Edit', ['edit', 'apply_patch']],
+  ['Write', ['write']],
+  ['Glob', ['glob']],
+  ['Grep', ['grep']],
+  ['LSP', ['lookup']],
+  ['WebFetch', ['web_fetch']],
+  ['Agent', team],
+  ['TodoWrite', ['todo']],
+  ['AskUserQuestion', ['ask_user']],
+])
+const olderNames = new Map([
+  ['Task', 'Agent'],
+  ['MultiEdit', 'Edit'],
+])
+/** To forbid a tool is to forbid the others that could do its work. */
+const standIns = new Map([
+  ['Read', ['grep']],
+  ['Edit', ['write', 'merge_branches']],
+  ['Write', ['apply_patch']],
+])
+
+/** `Tool` or `Tool(pattern)`. Null for any other text. */
+export function parseToolRule(text: string): { tool: string; pattern: string | null } | null {
+  const [, name, inner] = /^([\w*.-]+)\s*(?:\(([^]*)\))?$/.exec(text.trim()) ?? []
+  if (!name) return null
+  const pattern = inner === undefined || /^\s*\*?\s*$/.test(inner) ? null : inner.trim()
+  const tool = pattern !== null && /^(Write|NotebookEdit)$/.test(name) ? 'Edit' : (olderNames.get(name) ?? name)
+  return { tool, pattern }
+}
+
+export function isKnownTool(name: string): boolean {
+  return counterparts.has(name) || name === 'Skill' || name.startsWith('mcp__') || name.includes('*')
+}
+
+/** Whether `name`, which is Claude Code's or Pleach's own, means the tool. `mcp__server` means all of that server's. */
+function means(name: string, tool: string): boolean {
+  const patterns = name.startsWith('mcp__') ? [name, `${name}__*`] : (counterparts.get(name) ?? [name])
+  return patterns.some((pattern) => fits(pattern, tool))
+}
+
+/** Whether the deny rules and the agent's own definition leave it the tool. */
+export function isOffered({ deny, role }: TurnSetup, tool: string): boolean {
+  const isForbidden = deny.rules.some(
+    (rule) => rule.pattern === null && (means(rule.tool, tool) || standIns.get(rule.tool)?.includes(tool)),
+  )
+  return !isForbidden && (role?.tools?.some((entry) => means(parseToolRule(entry)?.tool ?? '', tool)) ?? true)
+}

@@ -1,0 +1,36 @@
+import { existsSync, readdirSync } from 'node:fs'
+import { homedir } from 'node:os'
+import { join, resolve } from 'node:path'
+import type { Variables } from '../system/environment.ts'
+import { isOutOfReach, unless } from '../system/error-codes.ts'
+
+export type AgentFolders = Readonly<Record<'claude' | 'codex' | 'agents', string>>
+
+export function homeOf(env: Variables): string {
+  return env.HOME || homedir()
+}
+
+/** Where Claude Code, Codex and the Agent Skills convention keep a user's own files. */
+export function userFolders(env: Variables): AgentFolders {
+  const home = homeOf(env)
+  return {
+    claude: resolve(home, env.CLAUDE_CONFIG_DIR || '.claude'),
+    codex: resolve(home, env.CODEX_HOME || '.codex'),
+    agents: join(home, '.agents'),
+  }
+}
+
+export function projectFolders(folder: string): AgentFolders {
+  return { claude: join(folder, '.claude'), codex: join(folder, '.codex'), agents: join(folder, '.agents') }
+}
+
+/** None, if it is no folder. */
+export function namesIn(folder: string): string[] {
+  return unless(isOutOfReach, () => readdirSync(folder)) ?? []
+}
+
+export function skillFolders(folders: AgentFolders): string[] {
+  return Object.values(folders)
+    .flatMap((folder) => namesIn(join(folder, 'skills')).map((name) => join(folder, 'skills', name)))
+    .filter((folder) => existsSync(join(folder, 'SKILL.md')))
+}
