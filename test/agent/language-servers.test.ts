@@ -72,10 +72,12 @@ test("without a sandbox, Python's server needs trust, and runs nothing of the pr
     expect.stringContaining('No language server'),
   ])
 
+  const removal = ['apply_patch', { patch: '*** Begin Patch\n*** Delete File: cart.py\n*** End Patch' }] as const
   await project.api.projects.trust({ projectId: (await project.locate()).session.projectId, trusted: true })
-  expect(outputsOf(await agent.prompt(script(lookup, edit('page.py', '(1)', '("1")')), { env }))).toEqual([
+  expect(outputsOf(await agent.prompt(script(lookup, edit('page.py', '(1)', '("1")'), removal), { env }))).toEqual([
     'cart.py:1:def total(n: int) -> int:',
     expect.stringMatching(/^Edited page.py.\n\nNew errors:\npage.py:2:7: Argument of type(?![^]*missing)/),
+    expect.stringContaining('page.py:1:6: Import "cart" could not be resolved'),
   ])
   expect(await project.exists('../ran')).toBe(false)
 })

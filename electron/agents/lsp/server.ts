@@ -72,6 +72,9 @@ export class Server {
       const errorsWith = async (side: 'before' | 'after'): Promise<Found[]> => {
         for (const { path, [side]: text } of files)
           await (text === null ? this.#hide(client, path) : this.#show(client, { path, text }))
+        // Told any sooner, a server would count the broken imports among the old errors.
+        const gone = files.filter(({ after }) => side === 'after' && after === null)
+        await client.filesChanged(gone.map(({ path }) => ({ path, type: FileEvent.deleted })))
         const errors = await client.errorsIn([...this.#open.keys()].toReversed())
         const lines = new Map(this.#open.keys().map((path) => [path, client.textOf(path).split(/\r\n?|\n/)]))
         return errors.map((error) => {
@@ -111,23 +114,22 @@ export class Server {
       const others = [...this.#open].filter(([path]) => !coming.includes(path))
       for (const [index, [path, stamp]] of others.entries())
         if (index < others.length + coming.length - mostOpen || stamp !== stampOf(path)) await this.#hide(client, path)
-      await this.#tellChanges(client).catch((error: unknown) => this.#ending.abort(error))
+      await this.#tellChanges(client, coming).catch((error: unknown) => this.#ending.abort(error))
       return job(client)
     })
   }
 
-  /** Whoever made them: a command, a revert, a merge or the user. */
-  async #tellChanges(client: Client): Promise<void> {
+  /** Whoever made them: a command, a revert, a merge or the user. The job tells of its own files' deletion. */
+  async #tellChanges(client: Client, own: readonly string[]): Promise<void> {
     const tracker = await this.#needs.snapshots.tracker(this.record)
     const now = await tracker.snapshot()
     const changes = await tracker.store.diff(this.#known, now)
     this.#known = now
-    await client.filesChanged(
-      changes.map(({ path, before, after }) => ({
-        path: join(this.record.directory, path),
-        type: FileEvent[before.kind === 'absent' ? 'created' : after.kind === 'absent' ? 'deleted' : 'changed'],
-      })),
-    )
+    const events = changes.map(({ path, before, after }) => ({
+      path: join(this.record.directory, path),
+      type: FileEvent[before.kind === 'absent' ? 'created' : after.kind === 'absent' ? 'deleted' : 'changed'],
+    }))
+    await client.filesChanged(events.filter(({ path, type }) => type !== FileEvent.deleted || !own.includes(path)))
   }
 
   #show(client: Client, { path, text }: SourceFile): Promise<void> {

@@ -1,18 +1,30 @@
+import { runInNewContext } from 'node:vm'
 import { attempt } from 'es-toolkit'
 import { convert } from 'html-to-text'
+import { messageOf } from '../../../shared/errors.ts'
 import { asText } from '../../system/encoding.ts'
 import type { Page } from './download.ts'
 
+const conversionMs = 10_000
 const clutter = ['nav', 'footer', 'svg', 'img', 'template', 'select', '[hidden]', '[role=navigation]']
 
 /** A page's words with its links, or any other text as it is. Null for what is not text. */
 export function readableText(page: Page): string | null {
   const text = /pdf/i.test(page.type) ? null : decodePage(page)
   if (text === null || !(page.type ? /html/i.test(page.type) : /^\s*<(!doctype )?html/i.test(text))) return text
-  const pathRewrite = (link: string): string => URL.parse(link, page.url)?.href ?? link
-  return convert(text, {
+  try {
+    // Parsing takes time by the square of a page's depth, and only a script's limit can interrupt it.
+    return runInNewContext('run()', { run: () => textOf(text, page.url) }, { timeout: conversionMs })
+  } catch (cause) {
+    throw new Error(`${page.url} could not be turned into text: ${messageOf(cause)}`, { cause })
+  }
+}
+
+function textOf(html: string, url: string): string {
+  const pathRewrite = (link: string): string => URL.parse(link, url)?.href ?? link
+  return convert(html, {
     wordwrap: false,
-    baseElements: { selectors: [/<main[\s>]/i.test(text) ? 'main' : 'body'] },
+    baseElements: { selectors: [/<main[\s>]/i.test(html) ? 'main' : 'body'] },
     limits: { maxDepth: 200 },
     selectors: [
       ...clutter.map((selector) => ({ selector, format: 'skip' })),
