@@ -89,7 +89,9 @@ export async function prepareHome({ env, standIn, root, checkout, extra }: HomeO
     const reason = way && objection(way)
     if (reason && asked.includes(path)) problems.push(`sandbox.read names ${path}, which stays hidden: ${reason}.`)
     if (!way || reason || isWithin(root, way.real)) return []
-    return [way.real, ...way.links.filter(({ link }) => isHidden(link)).map(({ name }) => name)].filter(isHidden)
+    return [way.real, ...way.links.filter(({ link }) => isHidden(link)).map(({ name }) => name)].filter(
+      (name) => isHidden(name) || ofProject.includes(name),
+    )
   })
   const visible = outermost(names)
 

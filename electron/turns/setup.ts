@@ -30,7 +30,7 @@ export async function loadSetup(
   place: SetupPlace,
 ): Promise<LoadedSetup> {
   const files = new SetupFiles(place)
-  const guides = new Guides(files)
+  const guides = new Guides(files, message.runner.model?.contextWindow)
   const { role = null } = db.branches.get(turn.branchId)
   if (!message.runner.command) readDenyRules(files)
   for (const rule of role?.withheld ?? []) addDenyRule(files, rule, `the definition of ${role?.name}`, place.root)

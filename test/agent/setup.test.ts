@@ -29,7 +29,8 @@ test("the user's, local, imported and nested instructions arrive once, and an ol
     '~/.codex/AGENTS.override.md': 'From Codex.',
     '~/.claude/CLAUDE.md': 'From Claude. @~/notes/mine.md',
     '~/notes/mine.md': 'My notes.',
-    'AGENTS.md': 'Shared.\n<!-- UNSEEN: comment -->\nSee @docs/style.md, not `@docs/code.md`.\n```\n@docs/code.md\n```',
+    'AGENTS.md':
+      '<!-- UNSEEN --> Shared.\n<!-- UNSEEN\n-->\nSee @docs/style.md, not `@docs/code.md`.\n```\n@docs/code.md\n```',
     'CLAUDE.md': '@AGENTS.md\nOnly here.',
     'CLAUDE.local.md': '\ufeffLocal.\r\n@docs/my\\ notes.md\r\n',
     'docs/style.md': 'Style. @../AGENTS.md',
@@ -119,6 +120,9 @@ test('a command is stored as it expanded and shown as it was typed, and its shel
     '.claude/commands/fix.md':
       '---\nallowed-tools: Bash(*)\n---\nMend $ARGUMENTS by @plan.txt on !`echo ran | tee ran.txt`',
     'plan.txt': 'The plan.',
+    '.claude/skills/lint/SKILL.md': 'Lint with !`sh ${CLAUDE_SKILL_DIR}/lint.sh`',
+    '.claude/skills/lint/lint.sh': 'echo linted',
+    '.gitignore': '.claude/skills\n',
     '~/.agents/skills/release/SKILL.md': '---\nname: release\ndescription: Use when: shipping\n---\nRun go.sh.',
     '~/.agents/skills/release/go.sh': 'echo released',
     '~/.claude/skills/wipe/SKILL.md': '---\ndescription: Wipes\ndisable-model-invocation: true\n---\nWipe.',
@@ -156,6 +160,9 @@ test('a command is stored as it expanded and shown as it was typed, and its shel
     expect.stringMatching(/^failed.*outside the workspace/),
     expect.stringMatching(/^failed.*outside the workspace/),
   ])
+
+  const { branchId } = await project.api.branches.fork({ commitId: turn.id })
+  expect((await agent.prompt('/lint', { branchId, approve: 'auto' })).calls).toMatchObject([{ output: 'linted\n' }])
 })
 
 test("deny rules hold in every mode and for a sub-agent, which keeps to its definition, and allow rules don't count", async ({
@@ -175,6 +182,7 @@ test("deny rules hold in every mode and for a sub-agent, which keeps to its defi
     '.gitignore': 'settings.local.json\n',
     'vault/key.txt': 'needle CLASSIFIED',
     'schema.sql': 'needle',
+    'rotate.sh': 'echo new >> vault/key.txt',
   })
   await symlink('vault/key.txt', join(project.directory, 'alias.txt'))
   await project.repo()
@@ -186,7 +194,7 @@ test("deny rules hold in every mode and for a sub-agent, which keeps to its defi
     ['shell', { command: 'true && git push' }],
     ['shell', { command: 'cat vault/key.txt' }],
   ] as const
-  const task = script([refused[0], refused[4], refused[2]])
+  const task = script(['shell', { command: 'sh rotate.sh' }], [refused[0], refused[4], refused[2]])
   const { calls, parts } = await agent.prompt(
     script(refused, ['grep', { pattern: 'needle' }], ['spawn_agent', { prompt: task, label: 'r', role: 'reviewer' }]),
     { approve: 'all' },
@@ -204,6 +212,9 @@ test("deny rules hold in every mode and for a sub-agent, which keeps to its defi
     expect.stringContaining('Bash(git push:*)'),
     expect.stringContaining('There is no tool "edit"'),
   ])
+  expect((await agent.call('sub_agent', { action: 'diff', branch: 'r' })).output).toMatch(/Not shown.*vault/)
+  await agent.call('sub_agent', { action: 'message', branch: 'r', prompt: 'Once more' })
+  expect(systemOf(model, -2)).toContain('Be harsh.')
   expect(JSON.stringify(model.requests)).not.toContain('CLASSIFIED')
 
   const asked = await agent.steps(refused[4], ['shell', { command: 'touch a' }])

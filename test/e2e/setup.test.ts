@@ -7,7 +7,7 @@ test('a slash command is completed and expanded, and a page shows the set-up', a
     'docs/style.md': 'Tabs.',
     'api/AGENTS.md': 'Mind the schema.',
     '../notes.md': 'Mine.',
-    '../home/.claude/skills/release/SKILL.md': '---\ndescription: Cuts a release and fixes its notes\n---\nRun it.',
+    '.agents/skills/release/SKILL.md': '---\ndescription: Cuts a release and fixes its notes\n---\nRun it.',
     '.claude/commands/fix.md': '---\ndescription: Mend a ticket\nargument-hint: [number]\nmodel: haiku\n---\nMend $1.',
     '.claude/settings.json': '{ "permissions": { "deny": ["Bash(git push *)"], "allow": ["Bash"] }, "hooks": {} }',
   }

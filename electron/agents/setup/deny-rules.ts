@@ -59,7 +59,11 @@ function readSettings(files: SetupFiles, path: string, anchor: string): void {
 export function addDenyRule(files: SetupFiles, name: string, path: string, anchor: string): void {
   const objection = (note: string): void => void files.leftOut('deny-rule', path, note, { name })
   const rule = parseToolRule(name)
-  if (!rule) return objection('A rule has the form Tool or Tool(pattern).')
+  if (!rule) {
+    const form = 'A rule has the form Tool or Tool(pattern).'
+    files.warnings.push(`The deny rule ${JSON.stringify(name)} in ${files.shown(path)} is not in force. ${form}`)
+    return objection(form)
+  }
   const { tool, pattern } = rule
   if (!isKnownTool(tool)) return objection(`Pleach has no tool like ${tool}.`)
   if (pattern !== null && tool === 'WebFetch' && !pattern.startsWith('domain:'))

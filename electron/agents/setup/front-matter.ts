@@ -1,5 +1,6 @@
 import { attempt } from 'es-toolkit'
 
+const longestBlock = 20_000
 const block = /^\s*---[ \t]*\n((?:.*\n)*?)[ \t]*(?:---|\.\.\.)[ \t]*(?:\n|$)/
 const entry = /^["']?([\w-]+)["']?[ \t]*:(.*(?:\n(?!["']?[\w-]+["']?[ \t]*:).*)*)/gm
 const listItem = /(?:\([^)]*\)|\{[^}]*\}|[^\s,"'[\]])+/g
@@ -43,7 +44,7 @@ export class Fields {
  * field is read alone, and one that does not parse counts as it is written.
  */
 export async function splitFrontMatter(text: string): Promise<{ fields: Fields; body: string }> {
-  const [whole, head = ''] = block.exec(text) ?? []
+  const [whole, head = ''] = block.exec(text.slice(0, longestBlock)) ?? []
   const entries = [...head.matchAll(entry)]
   if (!whole || (entries.length === 0 && head.trim())) return { fields: new Fields([]), body: text.trim() }
   const { parse } = await import('yaml')

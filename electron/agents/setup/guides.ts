@@ -17,8 +17,8 @@ const besideAgentsMd = ['CLAUDE.md', '.claude/CLAUDE.md', 'AGENTS.local.md', 'CL
 export const guideNames = ['AGENTS.override.md', 'AGENTS.md', ...besideAgentsMd]
 
 const code = /^[ \t]*(`{3,}|~{3,})[^]*?(?:^[ \t]*\1|$(?![^]))|(`{1,2})[^\n]*?\2/gm
-const codeOrComment = new RegExp(`${code.source}|^<!--[^]*?-->[ \\t]*$\\n?`, 'gm')
-const imported = /(?<=^|[\s(*_])@((?:\\ |\S)+)/g
+const codeOrComment = new RegExp(`${code.source}|^<!--[^]*?(?:-->[ \\t]*\\n?|$(?![^]))`, 'gm')
+const imported = /(?<=^|[\s(*_])@((?:\\ |\S){1,1000})/g
 
 /** The instructions of a set-up. Each is handed out once. */
 export class Guides {
@@ -27,9 +27,11 @@ export class Guides {
   readonly #given = new Set<string>()
   readonly #visited = new Set<string>()
   readonly #byPath: { file: SetupFile; applies: (path: string) => boolean }[] = []
-  #room = longestTogether
+  #room: number
 
-  constructor(files: SetupFiles) {
+  /** At about four characters a token, they take at most half of a small context. */
+  constructor(files: SetupFiles, contextWindow = Infinity) {
+    this.#room = Math.min(longestTogether, 2 * contextWindow)
     this.#files = files
   }
 
@@ -105,7 +107,9 @@ export class Guides {
 
   /** `importers` lead to the file, the nearest first. */
   async #take(file: SetupFile, importers: readonly SetupFile[] = []): Promise<Guide[]> {
-    const whole = file.text.replace(codeOrComment, (match) => (match.startsWith('<!--') ? '' : match)).trim()
+    const whole = file.text
+      .replace(codeOrComment, (match) => (match.startsWith('<!--') && match.includes('-->') ? '' : match))
+      .trim()
     // The same words in two folders, such as "@AGENTS.md", say different things.
     const words = `${dirname(file.path)}\0${whole}`
     if (whole === '' || this.#given.has(file.real) || this.#given.has(words)) return []

@@ -30,7 +30,7 @@ const standIns = new Map([
 
 /** `Tool` or `Tool(pattern)`. Null for any other text. */
 export function parseToolRule(text: string): { tool: string; pattern: string | null } | null {
-  const [, name, inner] = /^([\w*.-]+)\s*(?:\(([^]*)\))?$/.exec(text.trim()) ?? []
+  const [, name, inner] = /^([\w*.-]+)\s*(?:\((\P{Cc}*)\))?$/u.exec(text.trim()) ?? []
   if (!name) return null
   const pattern = inner === undefined || /^\s*\*?\s*$/.test(inner) ? null : inner.trim()
   const tool = pattern !== null && /^(Write|NotebookEdit)$/.test(name) ? 'Edit' : (olderNames.get(name) ?? name)

@@ -1,6 +1,10 @@
 import { join } from 'node:path'
 import { secretFilesAmong } from '../../agents/consent/secret-files.ts'
 import { SecretWatch } from '../../agents/consent/secret-watch.ts'
+import { ruleAgainst } from '../../agents/setup/deny-paths.ts'
+import { readDenyRules } from '../../agents/setup/deny-rules.ts'
+import { SetupFiles } from '../../agents/setup/files.ts'
+import { setupPlace } from '../../agents/setup/place.ts'
 import type { BranchRecord } from '../../db/branches.ts'
 import type { Variables } from '../../system/environment.ts'
 import type { Uses } from '../needs.ts'
@@ -13,14 +17,18 @@ interface Secrets {
 
 /** For what the host shows a model of a branch's `paths`, past the tools that guard secrets. */
 export async function secretsOf(
-  { files, agents }: Uses<'files' | 'agents'>,
+  { db, files, agents }: Uses<'db' | 'files' | 'agents'>,
   branch: BranchRecord,
   paths: readonly string[],
   env: Variables,
 ): Promise<Secrets> {
-  const { directory } = await files.nearestWorkspace(branch)
+  const workspace = await files.nearestWorkspace(branch)
+  const { directory } = workspace
+  const setup = new SetupFiles(setupPlace(db, workspace, { env, branchId: branch.id }))
+  readDenyRules(setup)
   const among = (found: readonly string[]): Promise<string[]> => secretFilesAmong(directory, found)
   const secret = new Set(await among(paths.map((path) => join(directory, path))))
   const watch = new SecretWatch(directory, await agents.keys.secrets(env), among)
-  return { hidden: paths.filter((path) => secret.has(join(directory, path))), mask: (text) => watch.mask(text) }
+  const isHidden = (path: string): boolean => secret.has(path) || ruleAgainst(setup.deny, 'read', [path]) !== undefined
+  return { hidden: paths.filter((path) => isHidden(join(directory, path))), mask: (text) => watch.mask(text) }
 }
