@@ -1,8 +1,8 @@
 import { statSync } from 'node:fs'
-import { homedir } from 'node:os'
 import { join, resolve } from 'node:path'
 import { LRUCache } from 'lru-cache'
 import { isOutOfReach, unless } from '../system/error-codes.ts'
+import { configHome, homeOf } from '../system/user-home.ts'
 import type { GitEnvironment } from './project-folders.ts'
 
 export interface Setting {
@@ -30,8 +30,8 @@ export async function settingsIn(checkout: string, env: GitEnvironment, ask: Ask
     listing.matchAll(/(?:file:([^\0]*)|[^\0]*)\0([^\n\0]*)\n?([^\0]*)\0/g),
     ([, file, name = '', value = '']) => ({ name, value, file: file ? resolve(checkout, file) : null }),
   )
-  const home = env.HOME ?? homedir()
-  const xdg = join(env.XDG_CONFIG_HOME ?? join(home, '.config'), 'git', 'config')
+  const home = homeOf(env)
+  const xdg = join(configHome(env), 'git', 'config')
   const usual = [join(checkout, '.git'), env.GIT_CONFIG_GLOBAL ?? join(home, '.gitconfig'), xdg]
   const files = [...new Set([...usual, ...settings.flatMap(({ file }) => file ?? [])])]
   // These bring in files that may not be there yet.

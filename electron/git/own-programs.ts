@@ -1,11 +1,11 @@
 import { isUtf8 } from 'node:buffer'
 import { hash } from 'node:crypto'
 import { readdirSync, readFileSync, realpathSync, statSync, type Stats } from 'node:fs'
-import { homedir } from 'node:os'
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path'
 import type { NamedText } from '../../shared/projects.ts'
 import { isOutOfReach, unless } from '../system/error-codes.ts'
 import { isWithin } from '../system/paths.ts'
+import { expandHome, expandShellPath, homeOf } from '../system/user-home.ts'
 import { settingsIn, type AskGit, type Setting } from './configuration.ts'
 import { projectFileTest, splitPath, type GitEnvironment } from './project-folders.ts'
 
@@ -89,7 +89,7 @@ async function ownHooks(place: GitPlace, settings: readonly Setting[]): Promise<
   const chosen = settings.findLast(({ name }) => name === 'core.hookspath')?.value
   const ownConfig = settings.findLast(({ name }) => name === 'core.repositoryformatversion')?.file
   const usual = ownConfig ? join(dirname(ownConfig), 'hooks') : '.git/hooks'
-  const folder = resolve(place.folder, chosen?.replace(/^~(?=\/)/, () => place.env.HOME ?? homedir()) ?? usual)
+  const folder = resolve(place.folder, expandHome(chosen ?? usual, homeOf(place.env)))
   // Husky keeps its launchers in `_`, and the hooks beside that.
   const folders = basename(folder) === '_' ? [folder, dirname(folder)] : [folder]
   const isProjectFile = projectFileTest(place.checkout)
@@ -139,11 +139,7 @@ async function scriptsAt(place: GitPlace, first: readonly string[]): Promise<{ t
 
 function wordsOf(command: string, env: GitEnvironment): string[] {
   const pieces = command.replace(/^!/, '').matchAll(/["']((?:~|\.{0,2})\/[^"'$\n]*)["']|[^\s"'`;&|<>()=]+/g)
-  return Array.from(pieces, ([bare, quoted]) =>
-    (quoted ?? bare)
-      .replace(/^(~|\$HOME|\$\{HOME\})(?=\/)/, () => env.HOME ?? homedir())
-      .replace(/^\$\{?PWD\}?(?=\/)/, '.'),
-  )
+  return Array.from(pieces, ([bare, quoted]) =>expandShellPath(quoted ?? bare, homeOf(env))  )
 }
 
 function statOf(path: string): Stats | undefined {

@@ -1,11 +1,11 @@
 import { statSync } from 'node:fs'
-import { homedir } from 'node:os'
 import { isAbsolute, join, relative } from 'node:path'
 import { messageOf } from '../../shared/errors.ts'
 import { projectFolders, skillFolders, userFolders } from '../settings/agent-folders.ts'
 import type { Variables } from '../system/environment.ts'
 import { canonical, isWithin } from '../system/paths.ts'
-import { expandHome, type GitCopy, gitCopy } from './home/git-copy.ts'
+import { expandHome, homeOf } from '../system/user-home.ts'
+import { type GitCopy, gitCopy } from './home/git-copy.ts'
 import { keyPlaces } from './home/key-places.ts'
 import { type Way, wayTo } from './home/links.ts'
 import { holdStandIn, put } from './home/stand-in.ts'
@@ -44,7 +44,7 @@ const privateFolders =
 
 /** Works out what a sandbox may see of the user's files, and gives the stand-in their settings without credentials. */
 export async function prepareHome({ env, standIn, root, checkout, extra }: HomeOptions): Promise<PreparedHome> {
-  const home = await canonical(env.HOME || homedir())
+  const home = await canonical(homeOf(env))
   const problems: string[] = []
   const fromGit = gitCopy(env, home, root).catch((error: unknown): GitCopy => {
     problems.push(`The sandbox goes without your git settings: ${messageOf(error)}`)

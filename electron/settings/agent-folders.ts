@@ -1,14 +1,10 @@
 import { existsSync, readdirSync } from 'node:fs'
-import { homedir } from 'node:os'
 import { join, resolve } from 'node:path'
 import type { Variables } from '../system/environment.ts'
 import { isOutOfReach, unless } from '../system/error-codes.ts'
+import { homeOf } from '../system/user-home.ts'
 
 export type AgentFolders = Readonly<Record<'claude' | 'codex' | 'agents', string>>
-
-export function homeOf(env: Variables): string {
-  return env.HOME || homedir()
-}
 
 /** Where Claude Code, Codex and the Agent Skills convention keep a user's own files. */
 export function userFolders(env: Variables): AgentFolders {

@@ -5,6 +5,7 @@ import { splitWords } from '../../../shared/split-words.ts'
 import { namesIn } from '../../settings/agent-folders.ts'
 import { hostName } from '../../sandbox/host-rules.ts'
 import { realOrSame } from '../../system/paths.ts'
+import { expandShellPath } from '../../system/user-home.ts'
 import { invocationsIn, programName, type Invocation } from '../consent/programs.ts'
 import type { ApprovalRequest } from '../turn.ts'
 import { fits, namesOf, ruleAgainst } from './deny-paths.ts'
@@ -33,9 +34,9 @@ export async function ruleAgainstRequest(deny: DenyRules, request: ApprovalReque
   const { named, changed } = wordsIn(line, invocations, deny.cwd)
   const folders = [deny.cwd]
   for (const { program, args } of invocations)
-    if (/^(cd|pushd)$/.test(program)) folders.push(resolve(folders.at(-1) ?? '', withHome(args.at(-1) ?? '~', deny)))
+    if (/^(cd|pushd)$/.test(program)) folders.push(resolve(folders.at(-1) ?? '', expandShellPath(args.at(-1) ?? '~', deny.home)))
   const pathsOf = (words: readonly string[]): string[] =>
-    uniq(words).flatMap((word) => folders.flatMap((folder) => matchesOf(resolve(folder, withHome(word, deny)))))
+    uniq(words).flatMap((word) => folders.flatMap((folder) => matchesOf(resolve(folder, expandShellPath(word, deny.home)))))
   // A bare `Read` or `Edit` takes tools away, and says nothing of commands.
   const ofPaths = { ...deny, rules: deny.rules.filter(({ pattern }) => pattern !== null) }
   return (
@@ -87,10 +88,6 @@ function wordsIn(
   }
   const isPath = (word: string): boolean => word !== '' && word.length < 1000 && !/^-|\0/.test(word)
   return { named: named.filter(isPath), changed: changed.filter(isPath) }
-}
-
-function withHome(word: string, { home }: DenyRules): string {
-  return word.replace(/^(~|\$HOME|\$\{HOME\})(?=\/|$)/, () => home).replace(/^\$(PWD|\{PWD\})(?=\/|$)/, '.')
 }
 
 /** What the shell makes of a path with `*` or `?`, or a little more. */

@@ -1,9 +1,10 @@
 import { dirname, join, relative, resolve, sep } from 'node:path'
 import { uniq } from 'es-toolkit'
 import picomatch from 'picomatch'
-import { homeOf, userFolders } from '../../settings/agent-folders.ts'
+import { userFolders } from '../../settings/agent-folders.ts'
 import { isInToolFolder } from '../../snapshots/scanner/rebuildable.ts'
 import { isWithin } from '../../system/paths.ts'
+import { expandHome, homeOf } from '../../system/user-home.ts'
 import { foldersDownTo, type SetupFile, type SetupFiles } from './files.ts'
 import { splitFrontMatter } from './front-matter.ts'
 import type { Guide } from './types.ts'
@@ -130,7 +131,7 @@ export class Guides {
   async #import(written: string, importers: readonly [SetupFile, ...SetupFile[]]): Promise<Guide[]> {
     const files = this.#files
     const [namer] = importers
-    const name = written.replaceAll('\\ ', ' ').replace(/^~(?=\/)/, () => homeOf(files.place.env))
+    const name = expandHome(written.replaceAll('\\ ', ' '), homeOf(files.place.env))
     const bare = name.replace(/#.*|[.,;:!?)*_'"]+$/, '')
     // A path that leaves a worktree was written for the checkout. One in a linked file may be meant from either end.
     const folders = [...files.everywhere(namer.path), namer.real].map((path) => dirname(path))

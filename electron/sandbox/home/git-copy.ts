@@ -2,8 +2,8 @@ import { join } from 'node:path'
 import { chunk } from 'es-toolkit'
 import { git, withoutGitLocation } from '../../git/run.ts'
 import type { Variables } from '../../system/environment.ts'
+import { configHome, expandHome } from '../../system/user-home.ts'
 import { gitConfigText, type GitSetting, holdsGitCredential, portableGitSettings } from '../git-settings.ts'
-import { configHome } from '../tools/catalog.ts'
 import { filesAmong } from '../tools/read.ts'
 
 const namesPath = /^(core\.(excludesfile|attributesfile|hookspath)|commit\.template|http\.(.*\.)?sslca(info|path))$/
@@ -14,10 +14,6 @@ export interface GitCopy {
   readonly secret: string[]
   /** The files that the settings name. */
   readonly named: string[]
-}
-
-export function expandHome(path: string, home: string): string {
-  return path.replace(/^~(?=\/|$)/, () => home)
 }
 
 /** The user's git settings as they apply in `root`, with their includes and without credentials. */

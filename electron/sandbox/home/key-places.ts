@@ -1,8 +1,8 @@
 import { delimiter, isAbsolute, join } from 'node:path'
 import type { Variables } from '../../system/environment.ts'
 import { isWithin } from '../../system/paths.ts'
+import { configHome } from '../../system/user-home.ts'
 import { isSecretName } from '../credentials.ts'
-import { configHome } from '../tools/catalog.ts'
 import { filesAmong, realPathOf } from '../tools/read.ts'
 
 const inHome = `

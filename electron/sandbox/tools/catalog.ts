@@ -1,5 +1,6 @@
 import { join } from 'node:path'
 import type { Variables } from '../../system/environment.ts'
+import { configHome } from '../../system/user-home.ts'
 import type { formats } from './formats.ts'
 
 export interface SettingsKind {
@@ -16,10 +17,6 @@ export interface SettingsKind {
 export type KindName =
   | ('npm' | 'pnpm' | 'pnpmYaml' | 'yarn' | 'yarnYaml' | 'bun' | 'pip' | 'uv' | 'poetry' | 'conda')
   | ('cargo' | 'go' | 'maven' | 'gem' | 'bundler' | 'nuget' | 'composer' | 'mise')
-
-export function configHome(env: Variables, home: string): string {
-  return env.XDG_CONFIG_HOME || join(home, '.config')
-}
 
 /** Where the package tools keep their settings, outside any project. `node` is the prefix of the user's Node.js. */
 export function settingsKinds(env: Variables, home: string, node?: string): Record<KindName, SettingsKind> {

@@ -1,7 +1,7 @@
-import { homedir } from 'node:os'
 import { dirname, join, resolve } from 'node:path'
 import { git } from '../../git/run.ts'
 import { newId } from '../../system/ids.ts'
+import { configHome } from '../../system/user-home.ts'
 import { patternsIn, statOf } from '../disk.ts'
 import { ancestorsOf, childOf, pathFromBytes } from '../paths.ts'
 import { linkPacks } from '../store/packs.ts'
@@ -59,7 +59,7 @@ export class Repository {
     ])
     const [format, ...relative] = places?.trimEnd().split('\n') ?? []
     const [packs, exclude, ...others] = relative.map((path) => resolve(directory, path))
-    const usual = join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'git', 'ignore')
+    const usual = join(configHome(process.env), 'git', 'ignore')
     const patternFiles = exclude ? [resolve(directory, excludesFile?.trimEnd() || usual), exclude] : []
     const gitFiles = exclude ? others : ['HEAD', 'index', 'config'].map((name) => join(directory, '.git', name))
     this.#sources = [join(directory, '.git'), ...patternFiles, ...gitFiles]

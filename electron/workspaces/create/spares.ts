@@ -13,6 +13,7 @@ import { findEntry } from '../../git/worktree-list.ts'
 import { deleteFolder, move, namesIn } from '../../system/folders.ts'
 import { newId } from '../../system/ids.ts'
 import { aloneIn } from '../../system/locks.ts'
+import { configHome, expandHome } from '../../system/user-home.ts'
 import type { WorkspaceNeeds } from '../needs.ts'
 import { Services } from '../services.ts'
 
@@ -175,8 +176,8 @@ async function conditionsOf(repository: string): Promise<string | null> {
   if (config.some(([name, value]) => varies.test(name) && value !== 'false')) return null
   // Whether such a filter runs depends on trust, which is given to a workspace's files.
   if ((await ownProgramsIn(repository, {})).some(({ setting }) => setting.startsWith('filter.'))) return null
-  const named = config.findLast(([name]) => name === 'core.attributesfile')?.[1].replace(/^~/, homedir())
-  const global = named ?? join(process.env.XDG_CONFIG_HOME || join(homedir(), '.config'), 'git', 'attributes')
+  const named = config.findLast(([name]) => name === 'core.attributesfile')?.[1]
+  const global = expandHome(named ?? join(configHome(process.env), 'git', 'attributes'), homedir())
   const attributes = [global, join(repository, 'info', 'attributes')].map(
     (path) => statSync(path, { throwIfNoEntry: false })?.ctimeMs,
   )

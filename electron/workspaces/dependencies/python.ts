@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs'
-import { homedir } from 'node:os'
 import { basename, delimiter, dirname, isAbsolute, join } from 'node:path'
 import { namesIn, patternsIn as textOf } from '../../snapshots/disk.ts'
 import type { Variables } from '../../system/environment.ts'
 import { isWithin, realOrSame } from '../../system/paths.ts'
 import { present } from '../../system/present.ts'
+import { homeOf } from '../../system/user-home.ts'
 
 export function isPythonEnvironment(folder: string): boolean {
   return existsSync(join(folder, 'pyvenv.cfg')) || existsSync(join(folder, 'conda-meta'))
@@ -57,7 +57,7 @@ export function outsideEnvironment(root: string, env: Variables): string | undef
     return has('pyproject.toml', 'setup.py', 'requirements.txt', 'Pipfile') || runsProject(active) ? active : undefined
   }
   if (has('.venv') || !has('poetry.lock', 'Pipfile')) return undefined
-  const home = env.HOME ?? homedir()
+  const home = homeOf(env)
   const caches = [env.XDG_CACHE_HOME ?? join(home, '.cache'), join(home, 'Library/Caches')]
   const shelves = [
     ...caches.map((cache) => join(cache, 'pypoetry/virtualenvs')),

@@ -1,6 +1,7 @@
 import { homedir } from 'node:os'
 import { resolve } from 'node:path'
 import { isWithin } from '../../../system/paths.ts'
+import { expandShellPath } from '../../../system/user-home.ts'
 import { invocationsIn } from '../../consent/programs.ts'
 import { realPathOf } from './paths.ts'
 
@@ -44,6 +45,6 @@ function escapeInOptions(args: readonly string[], root: string, cwd: string | nu
 }
 
 function enter(from: string | null, to: string): string | null {
-  const path = to.replace(/^(~|\$HOME|\$\{HOME\})(?=\/|$)/, () => homedir()).replace(/^\$(PWD|\{PWD\})(?=\/|$)/, '.')
+  const path = expandShellPath(to, homedir())
   return from === null || path === '-' || /[$`]/.test(path) ? null : realPathOf(resolve(from, path))
 }
