@@ -32,7 +32,6 @@ const select = `SELECT id, project_id AS projectId, kind, name, directory, branc
 
 // Below the ports that operating systems hand to outgoing connections.
 const firstPort = 20_000
-export { portsEach }
 
 const runStates = { idle: 0, active: 1, failed: 2 }
 

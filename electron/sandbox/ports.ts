@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs'
 import { createServer, type Server, type Socket } from 'node:net'
-import { portsEach } from '../db/workspaces.ts'
+import { portsFrom } from '../../shared/ports.ts'
 import { failedWith, isOutOfReach, unless } from '../system/error-codes.ts'
 
 /** Lets the user's browser reach what listens on a workspace's ports in its sandbox. A port is taken only that long. */
@@ -9,20 +9,20 @@ export class ForwardedPorts {
   readonly taken = new Set<number>()
   readonly #servers = new Map<number, Server>()
   readonly #pid: number
-  readonly #first: number
+  readonly #own: readonly number[]
   readonly #forward: (port: number, socket: Socket) => void
 
   /** `pid` is that of a process in the sandbox. */
   constructor(pid: number, first: number, forward: (port: number, socket: Socket) => void) {
     this.#pid = pid
-    this.#first = first
+    this.#own = portsFrom(first)
     this.#forward = forward
   }
 
   /** Answers with all the ports that are listened on in there. */
   async refresh(): Promise<number[]> {
     const listening = this.#listening()
-    const wanted = listening.filter((port) => port >= this.#first && port < this.#first + portsEach)
+    const wanted = listening.filter((port) => this.#own.includes(port))
     this.taken.clear()
     for (const port of this.#servers.keys()) if (!wanted.includes(port)) this.#drop(port)
     await Promise.all(wanted.filter((port) => !this.#servers.has(port)).map((port) => this.#listen(port)))

@@ -1,6 +1,6 @@
 import { dirname, join } from 'node:path'
 import { escapeRegExp } from 'es-toolkit'
-import { portsEach } from '../db/workspaces.ts'
+import { portsFrom } from '../../shared/ports.ts'
 import { isWithin } from '../system/paths.ts'
 import type { Layout } from './layout.ts'
 import { settingsKinds } from './tools/catalog.ts'
@@ -136,7 +136,7 @@ function writingGit({ common, own }: NonNullable<Layout['git']>): string[] {
 }
 
 function network({ temporary }: Layout, { proxyPort, port, socket }: Doors): string[] {
-  const own = Array.from({ length: portsEach }, (_, index) => port + index)
+  const own = portsFrom(port)
   return [
     '(allow system-socket (socket-domain AF_UNIX))',
     `(allow file-write-create ${literal(socket)})`,

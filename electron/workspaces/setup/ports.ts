@@ -1,7 +1,7 @@
 import { once } from 'node:events'
 import { createServer } from 'node:net'
+import { portsFrom } from '../../../shared/ports.ts'
 import type { Db } from '../../db/database.ts'
-import { portsEach } from '../../db/workspaces.ts'
 import { failedWith } from '../../system/error-codes.ts'
 
 /** Some systems let a server on one of these share its port with a server on another. */
@@ -28,7 +28,7 @@ export async function claimFreePorts(db: Db, workspaceId: string): Promise<void>
   const busy: number[] = []
   while (busy.length < mostRanges) {
     const { port } = db.workspaces.get(workspaceId)
-    const free = await Promise.all(Array.from({ length: portsEach }, (_, index) => isFree(port + index)))
+    const free = await Promise.all(portsFrom(port).map(isFree))
     if (free.every(Boolean)) return
     busy.push(port)
     db.workspaces.update(workspaceId, { port: db.workspaces.freePort(port, busy) })
