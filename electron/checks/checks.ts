@@ -8,6 +8,7 @@ import type { SandboxSupport } from '../sandbox/support.ts'
 import { unlessAborted } from '../system/abort.ts'
 import type { Environment, Variables } from '../system/environment.ts'
 import type { Events } from '../system/events.ts'
+import { dayMs } from '../system/time.ts'
 import { filesIdOf } from './checked-files.ts'
 import type { CheckCommand } from './command.ts'
 import { CheckQueue } from './queue.ts'
@@ -42,7 +43,6 @@ interface Run {
   state: CheckState
 }
 
-const dayMs = 24 * 60 * 60 * 1000
 const longestLiveOutput = 30_000
 
 export function checkId(projectId: string, filesId: string, { line, subfolder }: CheckCommand): string {

@@ -1,7 +1,6 @@
-import { statSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { LRUCache } from 'lru-cache'
-import { isOutOfReach, unless } from '../system/error-codes.ts'
+import { statsBehind } from '../system/stats.ts'
 import { configHome, homeOf } from '../system/user-home.ts'
 import type { GitEnvironment } from './project-folders.ts'
 
@@ -47,6 +46,6 @@ function stampOf(files: readonly string[]): string {
 }
 
 function changedAt(file: string): number {
-  const stats = unless(isOutOfReach, () => statSync(file, { throwIfNoEntry: false }))
+  const stats = statsBehind(file)
   return stats?.isFile() ? stats.ctimeMs : 0
 }

@@ -1,10 +1,10 @@
 import { isUtf8 } from 'node:buffer'
 import { hash } from 'node:crypto'
-import { readdirSync, readFileSync, realpathSync, statSync, type Stats } from 'node:fs'
+import { readFileSync, realpathSync } from 'node:fs'
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path'
 import type { NamedText } from '../../shared/projects.ts'
-import { isOutOfReach, unless } from '../system/error-codes.ts'
 import { isWithin } from '../system/paths.ts'
+import { statsBehind, namesInReach } from '../system/stats.ts'
 import { expandHome, expandShellPath, homeOf } from '../system/user-home.ts'
 import { settingsIn, type AskGit, type Setting } from './configuration.ts'
 import { projectFileTest, splitPath, type GitEnvironment } from './project-folders.ts'
@@ -70,7 +70,7 @@ async function ownCommand(place: GitPlace, { name, value, file }: Setting): Prom
     const path = resolve(folder, word)
     const isRun = index === 0 || interpreter.test(words[index - 1] ?? '')
     if (isRun && !word.includes('/')) {
-      const onPath = inner.map((entry) => resolve(folder, entry, word)).filter((each) => statOf(each)?.isFile())
+      const onPath = inner.map((entry) => resolve(folder, entry, word)).filter((each) => statsBehind(each)?.isFile())
       if (index === 0 || onPath.length > 0) return onPath
     }
     // It need not be there yet: a checkout writes the script, then runs it on the next file.
@@ -93,7 +93,7 @@ async function ownHooks(place: GitPlace, settings: readonly Setting[]): Promise<
   // Husky keeps its launchers in `_`, and the hooks beside that.
   const folders = basename(folder) === '_' ? [folder, dirname(folder)] : [folder]
   const isProjectFile = projectFileTest(place.checkout)
-  const hooks = (statOf(folder) ? folders : []).flatMap((each) =>
+  const hooks = (statsBehind(folder) ? folders : []).flatMap((each) =>
     namesIn(each).flatMap((name) => {
       const path = join(each, name)
       if (name.endsWith('.d') && hookName.test(name.slice(0, -2))) return namesIn(path).map((part) => join(path, part))
@@ -116,7 +116,7 @@ async function scriptsAt(place: GitPlace, first: readonly string[]): Promise<{ t
   const targets: string[] = []
   for (const path of paths) {
     const name = isWithin(folder, path) ? relative(folder, path).replaceAll(sep, '/') : path
-    const stats = statOf(path)
+    const stats = statsBehind(path)
     if (stats && !stats.isFile()) continue
     const bytes = stats ? readFileSync(path) : isAbsolute(name) ? null : await ask(['cat-file', 'blob', `HEAD:${name}`])
     if (!bytes) continue
@@ -129,7 +129,7 @@ async function scriptsAt(place: GitPlace, first: readonly string[]): Promise<{ t
       // What follows `$(dirname "$0")` starts with a slash, and lies beside the script.
       for (const each of [resolve(folder, word), join(dirname(path), word)]) {
         const isRun = word.startsWith('/') || scriptEnding.test(word) || interpreter.test(words[index - 1] ?? '')
-        const isScript = isRun ? statOf(each)?.isFile() : word.includes('/') && isExecutable(each)
+        const isScript = isRun ? statsBehind(each)?.isFile() : word.includes('/') && isExecutable(each)
         if (isScript && isProjectFile(each) && !each.includes(`${sep}node_modules${sep}`)) paths.add(each)
       }
     }
@@ -142,15 +142,11 @@ function wordsOf(command: string, env: GitEnvironment): string[] {
   return Array.from(pieces, ([bare, quoted]) =>expandShellPath(quoted ?? bare, homeOf(env))  )
 }
 
-function statOf(path: string): Stats | undefined {
-  return unless(isOutOfReach, () => statSync(path, { throwIfNoEntry: false }))
-}
-
 function isExecutable(path: string): boolean {
-  const stats = statOf(path)
+  const stats = statsBehind(path)
   return stats !== undefined && stats.isFile() && (stats.mode & 0o111) !== 0
 }
 
 function namesIn(folder: string): string[] {
-  return unless(isOutOfReach, () => readdirSync(folder).sort()) ?? []
+  return namesInReach(folder).sort()
 }

@@ -1,10 +1,9 @@
-import { existsSync, realpathSync } from 'node:fs'
+import { existsSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { delimiter, dirname, isAbsolute, join } from 'node:path'
 import { partition } from 'es-toolkit'
 import type { NamedText } from '../../shared/projects.ts'
-import { isOutOfReach, unless } from '../system/error-codes.ts'
-import { isWithin } from '../system/paths.ts'
+import { isWithin, realOrSame } from '../system/paths.ts'
 
 export type GitEnvironment = Readonly<Record<string, string | undefined>>
 
@@ -38,7 +37,7 @@ export function projectFileTest(checkout: string | null): (path: string) => bool
   const folders = [...(checkout ? [checkout] : []), ...[...hosts].flatMap((host) => host.folders())]
   const isAmong = (path: string): boolean =>
     folders.some((folder) => isWithin(folder, path) && !isWithin(join(folder, '.git'), path))
-  return (path) => isAmong(path) || isAmong(unless(isOutOfReach, () => realpathSync.native(path)) ?? path)
+  return (path) => isAmong(path) || isAmong(realOrSame(path))
 }
 
 /** The entries of the PATH that lead into a project, and the others. A relative one does, from git's working folder. */

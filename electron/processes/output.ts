@@ -3,10 +3,9 @@ import { closeSync } from 'node:fs'
 import { Socket } from 'node:net'
 import type { Readable } from 'node:stream'
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises'
-import { checked, pipe2 } from '../system/linux.ts'
+import { checked, closeOnExec, pipe2 } from '../system/linux.ts'
 import { launch, type Launch, type Launched } from './launch.ts'
 
-const closeOnExec = 0o2000000
 
 /** Starts a command with no input, and answers with the streams of its output. */
 export function launchWithOutput(spec: Launch): { launched: Launched; streams: Readable[] } {

@@ -1,8 +1,8 @@
-import { lstatSync, statSync } from 'node:fs'
 import { join, relative } from 'node:path'
+import { statOf } from '../snapshots/disk.ts'
 import { ancestorsOf } from '../snapshots/paths.ts'
-import { isOutOfReach, unless } from '../system/error-codes.ts'
 import { isWithin } from '../system/paths.ts'
+import { statsBehind } from '../system/stats.ts'
 import { clearMountPoint } from './home/stand-in.ts'
 import type { Layout } from './layout.ts'
 
@@ -18,8 +18,6 @@ interface Mount {
 /** Each costs a start a millisecond. The monitor guards the rest alone. */
 const mostGuardMounts = 100
 
-const statOf = (path: string): ReturnType<typeof statSync> =>
-  unless(isOutOfReach, () => lstatSync(path, { throwIfNoEntry: false }))
 
 const readOnly = (path: string): Mount => ({ path, args: ['--ro-bind-try', path, path], hides: false })
 const replaced = (path: string, standIn: string): Mount => ({
@@ -72,7 +70,7 @@ function mountsOf(layout: Layout): Mount[] {
     const isOwn = mount.standIn !== undefined || isWithin(root, mount.path)
     if (!isOwn && mount.hides === (outer?.hides ?? false)) continue
     mounts.push(mount)
-    const kind = unless(isOutOfReach, () => statSync(mount.path))?.isDirectory() ? 'folder' : 'file'
+    const kind = statsBehind(mount.path)?.isDirectory() ? 'folder' : 'file'
     if (outer?.standIn) clearMountPoint(outer.standIn, relative(outer.path, mount.path), kind)
   }
   return mounts

@@ -1,7 +1,6 @@
-import { lstatSync } from 'node:fs'
 import type { Written } from '../processes/writers.ts'
+import { statOf } from '../snapshots/disk.ts'
 import { onDisk } from '../snapshots/paths.ts'
-import { isOutOfReach, unless } from '../system/error-codes.ts'
 
 /** Decides which of the paths that have no backup a sandbox must leave alone: all but the files that it wrote itself. */
 export class Guards {
@@ -24,7 +23,7 @@ export class Guards {
     const isOwn = (path: string): boolean => {
       if (paths.has(path)) this.#own.set(path, endedAt)
       const writtenAt = this.#own.get(path)
-      const stats = writtenAt && unless(isOutOfReach, () => lstatSync(onDisk(this.#root, path)))
+      const stats = writtenAt && statOf(onDisk(this.#root, path))
       return Boolean(stats && stats.isFile() && stats.ctimeMs <= writtenAt)
     }
     return irreplaceable.filter((path) => !isOwn(path)).map((path) => `${this.#root}/${path}`)

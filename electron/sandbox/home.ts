@@ -11,6 +11,7 @@ import { type Way, wayTo } from './home/links.ts'
 import { holdStandIn, put } from './home/stand-in.ts'
 import { toolCopies } from './home/tool-copies.ts'
 import { interpreterPaths, managerVariables, pnpmHome, toolchainPaths } from './home/toolchains.ts'
+import { alwaysHidden } from './layout.ts'
 import { filesAmong, readToolSettings, realPathOf, type SettingsFile } from './tools/read.ts'
 
 export interface HomeOptions {
@@ -38,9 +39,8 @@ export interface PreparedHome {
   readonly release: () => void
 }
 
-/** Temporary files, the system's services, other users' files and other disks: no sandbox sees these. */
-const privateFolders =
-  '/tmp /var/tmp /private/tmp /private/var/folders /run /home /root /Users /mnt /media /Volumes'.split(' ')
+/** No sandbox sees these. */
+const privateFolders = ['/tmp', '/var/tmp', '/private/tmp', '/private/var/folders', ...alwaysHidden]
 
 /** Works out what a sandbox may see of the user's files, and gives the stand-in their settings without credentials. */
 export async function prepareHome({ env, standIn, root, checkout, extra }: HomeOptions): Promise<PreparedHome> {

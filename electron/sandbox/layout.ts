@@ -23,3 +23,6 @@ export interface Layout {
   /** What it may read although it lies in a hidden place, such as the user's toolchains. */
   readonly visible: readonly string[]
 }
+
+/** Other users' files, other disks, and the sockets of the system's services. */
+export const alwaysHidden = ['/home', '/root', '/Users', '/mnt', '/media', '/Volumes', '/run']

@@ -1,18 +1,16 @@
-import { existsSync, lstatSync, mkdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
+import { existsSync, mkdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { homedir, tmpdir } from 'node:os'
 import { dirname, join, resolve } from 'node:path'
 import { foldersOf } from '../git/state/read.ts'
+import { statOf } from '../snapshots/disk.ts'
 import { entryPoint } from '../system/entry-points.ts'
 import type { Variables } from '../system/environment.ts'
-import { isOutOfReach, unless } from '../system/error-codes.ts'
 import { canonical, isWithin } from '../system/paths.ts'
 import { withoutCredentials } from './credentials.ts'
 import { prepareHome, type PreparedHome } from './home.ts'
-import type { Layout } from './layout.ts'
+import { alwaysHidden, type Layout } from './layout.ts'
 
-/** Other users' files, other disks, and the sockets of the system's services. */
-const alwaysHidden = ['/home', '/root', '/Users', '/mnt', '/media', '/Volumes', '/run']
 
 export function gitFoldersOf(root: string): Layout['git'] {
   if (!existsSync(join(root, '.git'))) return null
@@ -43,7 +41,7 @@ function alternatesOf({ common }: NonNullable<Layout['git']>): string[] {
 function boundSockets(): string[] {
   const table = process.platform === 'linux' ? readFileSync('/proc/net/unix', 'utf8') : ''
   return [...new Set(table.match(/(?<= )\/.*$/gm))].filter(
-    (path) => !/^\/(run|tmp|dev)\//.test(path) && unless(isOutOfReach, () => lstatSync(path))?.isSocket(),
+    (path) => !/^\/(run|tmp|dev)\//.test(path) && statOf(path)?.isSocket(),
   )
 }
 

@@ -1,7 +1,7 @@
-import { existsSync, readdirSync } from 'node:fs'
+import { existsSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import type { Variables } from '../system/environment.ts'
-import { isOutOfReach, unless } from '../system/error-codes.ts'
+import { namesInReach } from '../system/stats.ts'
 import { homeOf } from '../system/user-home.ts'
 
 export type AgentFolders = Readonly<Record<'claude' | 'codex' | 'agents', string>>
@@ -20,13 +20,8 @@ export function projectFolders(folder: string): AgentFolders {
   return { claude: join(folder, '.claude'), codex: join(folder, '.codex'), agents: join(folder, '.agents') }
 }
 
-/** None, if it is no folder. */
-export function namesIn(folder: string): string[] {
-  return unless(isOutOfReach, () => readdirSync(folder)) ?? []
-}
-
 export function skillFolders(folders: AgentFolders): string[] {
   return Object.values(folders)
-    .flatMap((folder) => namesIn(join(folder, 'skills')).map((name) => join(folder, 'skills', name)))
+    .flatMap((folder) => namesInReach(join(folder, 'skills')).map((name) => join(folder, 'skills', name)))
     .filter((folder) => existsSync(join(folder, 'SKILL.md')))
 }

@@ -60,8 +60,8 @@ export function contentOf(path: string | Buffer, stats: Stats): Buffer | undefin
   )
 }
 
-/** A file of ignore patterns; git takes one that it cannot read as empty. */
-export function patternsIn(path: string | Buffer): string {
+/** Empty for a file that cannot be read, which is how git takes a file of ignore patterns. */
+export function textOf(path: string | Buffer): string {
   const bytes = statOf(path)?.isDirectory() ? undefined : unless(isOutOfReach, () => readFileSync(path))
   return bytes ? pathFromBytes(bytes) : ''
 }

@@ -2,10 +2,10 @@ import { existsSync } from 'node:fs'
 import { gigabyte } from '../../shared/settings.ts'
 import type { Save } from '../db/saves.ts'
 import { dropGitObjects } from '../graph/manifests.ts'
+import { dayMs } from '../system/time.ts'
 import { forgetSave } from '../workspaces/save/save.ts'
 import type { Cleaned, NamedProject, StorageNeeds } from './clean-up.ts'
 
-export const dayMs = 24 * 60 * 60 * 1000
 
 export function describeLosses(count: number): string {
   if (count === 0) return 'Nothing is lost.'

@@ -8,6 +8,9 @@ import type * as Koffi from 'koffi'
 type Bytes = ArrayBufferView | null
 const onArm = process.arch === 'arm64'
 
+/** `O_CLOEXEC`, which Node's constants lack. */
+export const closeOnExec = 0o2000000
+
 /** Loaded at its first use, since most processes never need it. */
 export const koffi = once((): typeof Koffi => createRequire(import.meta.url)('koffi') as typeof Koffi)
 

@@ -1,6 +1,6 @@
-import type { Stats } from 'node:fs'
+import { readdirSync, statSync, type Stats } from 'node:fs'
 import { lstat } from 'node:fs/promises'
-import { isMissing } from './error-codes.ts'
+import { isMissing, isOutOfReach, unless } from './error-codes.ts'
 
 /** What is at `path` itself, never behind a link; null if nothing is. */
 export async function statsOf(path: string | Buffer): Promise<Stats | null> {
@@ -10,4 +10,14 @@ export async function statsOf(path: string | Buffer): Promise<Stats | null> {
     if (isMissing(error)) return null
     throw error
   }
+}
+
+/** What `path` leads to, through links; undefined if that is out of reach. */
+export function statsBehind(path: string): Stats | undefined {
+  return unless(isOutOfReach, () => statSync(path, { throwIfNoEntry: false }))
+}
+
+/** None, if it is no folder or is out of reach. */
+export function namesInReach(folder: string): string[] {
+  return unless(isOutOfReach, () => readdirSync(folder)) ?? []
 }

@@ -1,7 +1,8 @@
-import { readFileSync, statSync } from 'node:fs'
+import { readFileSync } from 'node:fs'
 import { attempt } from 'es-toolkit'
 import { decode } from '../../system/encoding.ts'
 import { isOutOfReach, unless } from '../../system/error-codes.ts'
+import { statsBehind } from '../../system/stats.ts'
 
 const largestFile = 1_000_000
 
@@ -19,7 +20,7 @@ const harmless =
 
 /** The text of an env file; empty if it is none that a program could load. */
 export function readEnvFile(path: string): string {
-  const stats = unless(isOutOfReach, () => statSync(path))
+  const stats = statsBehind(path)
   if (!stats?.isFile() || stats.size > largestFile) return ''
   const bytes = unless(isOutOfReach, () => readFileSync(path)) ?? Buffer.of()
   return attempt(() => decode(bytes, path).text)[1] ?? bytes.toString()

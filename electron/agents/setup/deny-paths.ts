@@ -1,8 +1,7 @@
-import { statSync } from 'node:fs'
 import { join, parse, relative, sep } from 'node:path'
 import ignore, { type Ignore } from 'ignore'
-import { isOutOfReach, unless } from '../../system/error-codes.ts'
 import { isWithin, realOrSame } from '../../system/paths.ts'
+import { statsBehind } from '../../system/stats.ts'
 import type { DenyRule, DenyRules } from './types.ts'
 
 /** A refusal by the user, the mode or a rule, and no failure. */
@@ -46,7 +45,7 @@ export function ruleAgainst(deny: DenyRules, use: 'read' | 'edit', paths: readon
 
 /** A folder stands for any file in it too, so that `secrets/**` holds against a search of `secrets`. */
 export function namesOf(path: string): string[] {
-  return unless(isOutOfReach, () => statSync(path).isDirectory()) ? [path, join(path, '\u{fffd}')] : [path]
+  return statsBehind(path)?.isDirectory() ? [path, join(path, '\u{fffd}')] : [path]
 }
 
 const matchers = new WeakMap<DenyRule, (path: string) => boolean>()

@@ -2,9 +2,9 @@ import { existsSync } from 'node:fs'
 import { basename, dirname, join, resolve } from 'node:path'
 import { uniq } from 'es-toolkit'
 import { splitWords } from '../../../shared/split-words.ts'
-import { namesIn } from '../../settings/agent-folders.ts'
 import { hostName } from '../../sandbox/host-rules.ts'
 import { realOrSame } from '../../system/paths.ts'
+import { namesInReach } from '../../system/stats.ts'
 import { expandShellPath } from '../../system/user-home.ts'
 import { invocationsIn, programName, type Invocation } from '../consent/programs.ts'
 import type { ApprovalRequest } from '../turn.ts'
@@ -96,7 +96,7 @@ function matchesOf(path: string): string[] {
   const pattern = basename(path).replaceAll('?', '*')
   const isMatch = (name: string): boolean => fits(pattern, name) && name.startsWith('.') === pattern.startsWith('.')
   return matchesOf(dirname(path))
-    .flatMap((folder) => namesIn(folder).flatMap((name) => (isMatch(name) ? join(folder, name) : [])))
+    .flatMap((folder) => namesInReach(folder).flatMap((name) => (isMatch(name) ? join(folder, name) : [])))
     .slice(0, mostMatches)
 }
 

@@ -5,11 +5,10 @@ import type { SetupItem } from '../../../shared/setup-items.ts'
 import { messageOf } from '../../../shared/errors.ts'
 import { isAmong, type NamedText } from '../../../shared/projects.ts'
 import { git } from '../../git/run.ts'
-import { namesIn } from '../../settings/agent-folders.ts'
 import { asText } from '../../system/encoding.ts'
-import { isOutOfReach, unless } from '../../system/error-codes.ts'
 import { isWithin, realOrSame } from '../../system/paths.ts'
 import { readReal } from '../../system/real-files.ts'
+import { statsBehind, namesInReach } from '../../system/stats.ts'
 import { homeOf } from '../../system/user-home.ts'
 import { isGitData } from '../approval-rules.ts'
 import { isEnvFile, isExample } from '../consent/env-files.ts'
@@ -70,7 +69,7 @@ export class SetupFiles {
   }
 
   list(folder: string): string[] {
-    return uniq(this.everywhere(folder).flatMap(namesIn))
+    return uniq(this.everywhere(folder).flatMap(namesInReach))
       .filter((name) => !name.startsWith('.'))
       .toSorted()
       .map((name) => join(folder, name))
@@ -158,7 +157,7 @@ export class SetupFiles {
 }
 
 export function isFile(path: string): boolean {
-  return unless(isOutOfReach, () => statSync(path, { throwIfNoEntry: false })?.isFile()) ?? false
+  return statsBehind(path)?.isFile() ?? false
 }
 
 /** The root first. */

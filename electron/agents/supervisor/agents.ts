@@ -12,6 +12,7 @@ import type { Variables } from '../../system/environment.ts'
 import type { Events } from '../../system/events.ts'
 import type { Home } from '../../system/home.ts'
 import { endRecordedGroups, ownedByHost } from '../../processes/owner.ts'
+import { dayMs } from '../../system/time.ts'
 import type { LanguageCalls } from '../lsp/calls.ts'
 import { languagesOf } from '../lsp/languages.ts'
 import { ProcessPool } from './process-pool.ts'
@@ -45,7 +46,6 @@ interface CheckRun {
   readonly onOutput?: (text: string) => void
 }
 
-const day = 24 * 60 * 60 * 1000
 const keepOutputsDays = 7
 /** About 24 days. A longer timer would fire at once. */
 const longestTimerSeconds = 2_147_483
@@ -143,12 +143,12 @@ export class Agents {
   /** At start-up: ends what a crashed host left running, and drops what agents left long ago. */
   async endOrphans(): Promise<void> {
     await endRecordedGroups(this.#needs.db)
-    this.#needs.db.seenFiles.forget(Date.now() - this.#needs.settings().limits.keepDays * day)
+    this.#needs.db.seenFiles.forget(Date.now() - this.#needs.settings().limits.keepDays * dayMs)
     const { outputs } = this.#needs.home
     await mkdir(outputs, { recursive: true })
     for (const name of await readdir(outputs)) {
       const { mtimeMs } = await stat(join(outputs, name))
-      if (mtimeMs < Date.now() - keepOutputsDays * day) await rm(join(outputs, name), { recursive: true })
+      if (mtimeMs < Date.now() - keepOutputsDays * dayMs) await rm(join(outputs, name), { recursive: true })
     }
   }
 

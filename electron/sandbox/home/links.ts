@@ -1,6 +1,6 @@
-import { lstatSync, readlinkSync } from 'node:fs'
+import { readlinkSync } from 'node:fs'
 import { isAbsolute, join } from 'node:path'
-import { isOutOfReach, unless } from '../../system/error-codes.ts'
+import { statOf } from '../../snapshots/disk.ts'
 
 const mostLinks = 40
 
@@ -17,7 +17,7 @@ export function wayTo(path: string): Way | null {
   let real = '/'
   while (rest.length > 0) {
     const next = join(real, rest.shift() ?? '')
-    const stats = unless(isOutOfReach, () => lstatSync(next, { throwIfNoEntry: false }))
+    const stats = statOf(next)
     if (!stats || links.length > mostLinks) return null
     if (stats.isSymbolicLink()) {
       links.push({ link: next, name: join(next, ...rest) })

@@ -1,7 +1,6 @@
-import { constants as files } from 'node:fs'
 import { constants } from 'node:os'
 import { checked, koffi, prctl, seccomp } from '../../system/linux.ts'
-import { numberOf, systemCalls } from './system-calls.ts'
+import { numberOf, systemCalls, writingFlags } from './system-calls.ts'
 
 // A program in classic BPF, as seccomp(2) describes it.
 
@@ -22,7 +21,6 @@ const on = (x64: number, arm64: number, ...then: Instruction[]): Instruction[] =
 
 const thisProcessor = process.arch === 'arm64' ? 0xc000_00b7 : 0xc000_003e
 const x32Bit = 0x4000_0000
-const writing = files.O_WRONLY | files.O_RDWR | files.O_CREAT | files.O_TRUNC
 const withoutUserNamespace = [loadArgument(0), ...ifAnyBit(0x1000_0000, fail(EPERM)), allow]
 const virtualSocket = 40
 
@@ -53,7 +51,7 @@ function program(confined: boolean): Instruction[] {
     ...(confined ? confinement : []),
     ...[...systemCalls].flatMap(([number, { act, flags }]) =>
       act === 'open' && flags !== undefined
-        ? ifEqual(number, loadArgument(flags), ...ifAnyBit(writing, notify), allow)
+        ? ifEqual(number, loadArgument(flags), ...ifAnyBit(writingFlags, notify), allow)
         : ifEqual(number, notify),
     ),
     allow,

@@ -2,6 +2,7 @@ import * as fs from 'node:fs'
 import { constants } from 'node:os'
 import { dirname } from 'node:path'
 import { pathToBytes } from '../../snapshots/paths.ts'
+import { closeOnExec } from '../../system/linux.ts'
 import type { Layout } from '../layout.ts'
 import type { Attempt } from './attempt.ts'
 import { differsOnlyInUpstreams, placeInGit, type Area } from './git-areas.ts'
@@ -10,7 +11,6 @@ import type { Answer } from './listener.ts'
 const { O_APPEND, O_CREAT, O_EXCL, O_NOFOLLOW, O_TRUNC } = fs.constants
 const { EEXIST, ENOENT, ENOTEMPTY, EXDEV } = constants.errno
 const done = { result: 0 }
-const closeOnExec = 0o2000000
 
 /** The answer, with the name of the state that it changed; or the name that was refused. */
 export type Brokered = { readonly answer: Answer; readonly changed?: string } | { readonly refused: string }

@@ -1,5 +1,5 @@
 import { closeSync } from 'node:fs'
-import { ioctl, ioctlWithFlags, koffi, ppoll } from '../../system/linux.ts'
+import { closeOnExec, ioctl, ioctlWithFlags, koffi, ppoll } from '../../system/linux.ts'
 
 // The monitor's end of a filter, as seccomp_unotify(2) describes it.
 
@@ -53,7 +53,7 @@ export class Listener {
     if (answer === 'proceed') reply.setUint32(20, 1, true)
     else if ('result' in answer) reply.setInt32(16, answer.result, true)
     else {
-      const [andAnswer, closeOnExec] = [2, 0o2000000]
+      const andAnswer = 2
       reply.setUint32(8, andAnswer, true)
       reply.setUint32(12, answer.file, true)
       reply.setUint32(20, answer.closeOnExec ? closeOnExec : 0, true)

@@ -1,13 +1,11 @@
-import { constants } from 'node:fs'
 import { failedWith } from '../../system/error-codes.ts'
+import { setUserOrGroup } from '../privileges.ts'
 import { addressOf, attemptOf } from './attempt.ts'
 import type { Ledger } from './ledger.ts'
 import type { Waiting } from './listener.ts'
-import { systemCalls } from './system-calls.ts'
+import { systemCalls, writingFlags } from './system-calls.ts'
 import type { View } from './view.ts'
 
-const writing = constants.O_WRONLY | constants.O_RDWR | constants.O_CREAT | constants.O_TRUNC
-const setUserOrGroup = 0o6000
 /** Name services, logs and key agents, which write nothing in a project, and Pleach's shell, which is watched. */
 const idleServices = /\/(nscd|systemd|\.?gnupg|(ssh|pleach-shell)-[^/]*|keyring|\.X11-unix)\/|^\/dev\/log$/
 
@@ -30,7 +28,7 @@ export function observe(waiting: Waiting, view: View, ledger: Ledger): string | 
       const attempt = attemptOf(waiting, call, view)
       if (call.act === 'exec')
         return attempt.stats?.isFile() && attempt.stats.mode & setUserOrGroup ? attempt.path : undefined
-      if (call.act !== 'open' || attempt.flags & writing) ledger.note(attempt)
+      if (call.act !== 'open' || attempt.flags & writingFlags) ledger.note(attempt)
     }
   } catch (error) {
     // With these the call itself fails, its process has died, or no backup reaches the path.

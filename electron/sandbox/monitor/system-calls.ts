@@ -1,3 +1,5 @@
+import { constants } from 'node:fs'
+
 /** What a system call does to a name. */
 export type Act =
   | 'open'
@@ -24,6 +26,9 @@ export interface SystemCall {
   readonly flags?: number
   readonly mode?: number
 }
+
+/** An `open` with any of these flags counts as a write. */
+export const writingFlags = constants.O_WRONLY | constants.O_RDWR | constants.O_CREAT | constants.O_TRUNC
 
 const watched: Record<string, SystemCall> = {
   openat: { act: 'open', x64: 257, arm64: 56, path: [0, 1], flags: 2, mode: 3 },

@@ -1,8 +1,7 @@
-import { readdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { uniqBy } from 'es-toolkit'
 import type { Variables } from '../../system/environment.ts'
-import { isOutOfReach, unless } from '../../system/error-codes.ts'
+import { namesInReach } from '../../system/stats.ts'
 import type { KindName } from '../tools/catalog.ts'
 import { filesAmong, problemWith, readText, readToolSettings, settingsIn } from '../tools/read.ts'
 import { authorityOf, type Destination, destinationOf, isAmong } from './destination.ts'
@@ -141,7 +140,7 @@ function destinationsIn(text: string): Destination[] {
 }
 
 function gradleScripts(folder: string, root?: string): string[] {
-  const more = unless(isOutOfReach, () => readdirSync(join(folder, 'init.d'))) ?? []
+  const more = namesInReach(join(folder, 'init.d'))
   const names = ['init.gradle', 'init.gradle.kts', ...more.map((name) => join('init.d', name))]
   return filesAmong(
     names.filter((name) => /\.gradle(\.kts)?$/.test(name)).map((name) => join(folder, name)),

@@ -1,4 +1,4 @@
-import { patternsIn, statOf } from '../disk.ts'
+import { textOf, statOf } from '../disk.ts'
 import { childOf, nameOf, onDisk, parentOf } from '../paths.ts'
 
 /** Names that only tools give. */
@@ -51,7 +51,7 @@ export function isInToolFolder(path: string): boolean {
 export function ignoresItself(root: string, path: string): boolean {
   const file = onDisk(root, childOf(path, '.gitignore'))
   if (!statOf(file)?.isFile()) return false
-  const patterns = patternsIn(file)
+  const patterns = textOf(file)
   // In a repository's top folder, it only says that files are added by force.
   return /^(\/?\*\*?|\*\*\/\*)\s*$/m.test(patterns) && !/^!/m.test(patterns) && !statOf(onDisk(root, `${path}/.git`))
 }

@@ -2,7 +2,7 @@ import { dirname, join, resolve } from 'node:path'
 import { git } from '../../git/run.ts'
 import { newId } from '../../system/ids.ts'
 import { configHome } from '../../system/user-home.ts'
-import { patternsIn, statOf } from '../disk.ts'
+import { textOf, statOf } from '../disk.ts'
 import { ancestorsOf, childOf, pathFromBytes } from '../paths.ts'
 import { linkPacks } from '../store/packs.ts'
 import type { Pass } from './pass.ts'
@@ -64,7 +64,7 @@ export class Repository {
     const gitFiles = exclude ? others : ['HEAD', 'index', 'config'].map((name) => join(directory, '.git', name))
     this.#sources = [join(directory, '.git'), ...patternFiles, ...gitFiles]
     this.#stamp = stampOf(this.#sources)
-    this.excludes = patternFiles.map(patternsIn).join('\n')
+    this.excludes = patternFiles.map(textOf).join('\n')
     this.ignoreCase = ignoreCase?.trim() === 'true'
     this.tracked = await this.#listTracked(directory)
 

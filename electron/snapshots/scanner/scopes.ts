@@ -1,4 +1,4 @@
-import { patternsIn, statOf } from '../disk.ts'
+import { textOf, statOf } from '../disk.ts'
 import { childOf, onDisk } from '../paths.ts'
 import type { Folder } from './entries.ts'
 import { IgnoreRules } from '../../system/ignore-rules.ts'
@@ -25,7 +25,7 @@ export async function currentScope(pass: Pass, folder: Folder, names: ReadonlySe
   const known = folder.scope?.path === path ? folder.scope : undefined
   const place = onDisk(pass.root, childOf(path, '.gitignore'))
   // Git does not follow a link named .gitignore.
-  const ignoreFile = names.has('.gitignore') && statOf(place)?.isFile() ? patternsIn(place) : ''
+  const ignoreFile = names.has('.gitignore') && statOf(place)?.isFile() ? textOf(place) : ''
   if (inherited && !names.has('.git') && !ignoreFile && !known?.ignoreFile) return inherited
 
   const knownOwn = known?.repository?.folder === path ? known.repository : undefined

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs'
 import { join, sep } from 'node:path'
-import { patternsIn as textOf, statOf } from '../../snapshots/disk.ts'
+import { textOf, statOf } from '../../snapshots/disk.ts'
 import { installedIn } from './python.ts'
 
 const environments = ['.venv', 'venv', 'env']

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs'
 import { basename, delimiter, dirname, isAbsolute, join } from 'node:path'
-import { namesIn, patternsIn as textOf } from '../../snapshots/disk.ts'
+import { namesIn, textOf } from '../../snapshots/disk.ts'
 import type { Variables } from '../../system/environment.ts'
 import { isWithin, realOrSame } from '../../system/paths.ts'
 import { present } from '../../system/present.ts'

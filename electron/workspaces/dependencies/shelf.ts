@@ -8,6 +8,7 @@ import type { CopyRecord } from '../../db/dependencies.ts'
 import { deleteFolder, freeBytes, namesIn } from '../../system/folders.ts'
 import type { Home } from '../../system/home.ts'
 import { newId } from '../../system/ids.ts'
+import { dayMs } from '../../system/time.ts'
 import type { Copy } from './copier/mirror.ts'
 import { type Dependency, isCache } from './find.ts'
 
@@ -19,7 +20,7 @@ export interface ShelfNeeds {
 
 /** A smaller folder is copied before a spare would be checked. */
 const fewestFiles = 500
-const keepSparesMs = 7 * 24 * 60 * 60 * 1000
+const keepSparesMs = 7 * dayMs
 
 export class NoRoomError extends Error {}
 

@@ -5,9 +5,9 @@ import { gigabyte } from '../../../shared/settings.ts'
 import type { Save } from '../../db/saves.ts'
 import { deleteFolder, folderBytes, move, namesIn } from '../../system/folders.ts'
 import { aloneIn } from '../../system/locks.ts'
+import { dayMs } from '../../system/time.ts'
 import type { WorkspaceNeeds } from '../needs.ts'
 
-const day = 24 * 60 * 60 * 1000
 const doomed = '.deleting'
 
 /** Holds what removals and resets took away. An entry is named for the moment of its saving and for its save's id. */
@@ -50,7 +50,7 @@ export class Trash {
     for (const [index, name] of (await this.#entries()).toReversed().entries()) {
       signal?.throwIfAborted()
       const bytes = await this.#entryBytes(name)
-      const tooOld = Date.now() - Number.parseInt(name) > trashDays * day
+      const tooOld = Date.now() - Number.parseInt(name) > trashDays * dayMs
       // The latest stays whatever its size: its Undo may be on the screen.
       const tooBig = index > 0 && kept + bytes > trashGigabytes * gigabyte
       if (name.endsWith(doomed) || tooOld || tooBig) freed += (await this.delete(name)) ? bytes : 0
