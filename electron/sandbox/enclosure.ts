@@ -101,12 +101,8 @@ export class Enclosure {
       entryPoint('launcher'),
       ...[...new Set(ports)].map(String),
     )
-    const launched = (this.#launched = launch({ command, cwd: '/', env: {}, owner }, [
-      'ignore',
-      'ignore',
-      'pipe',
-      'ipc',
-    ]))
+    const launched = launch({ command, cwd: '/', env: {}, owner }, ['ignore', 'ignore', 'pipe', 'ipc'])
+this.#launched = launched
     const { child, exited } = launched
     const failed = new AbortController()
     void exited.then(({ how }) => {

@@ -39,8 +39,10 @@ export class LateWrites {
     }
     const end = new AbortController()
     const ended = record(ledger, end.signal).then(finish)
-    const open = (this.#open = { end, ended })
-    await ended.finally(() => this.#open === open && (this.#open = undefined))
+    this.#open = { end, ended }
+ await ended.finally(() => {
+if (this.#open?.ended === ended) this.#open = undefined
+})
   }
 
   /** Puts on record what has been written so far. True if anything had. A failure was reported where the writes were taken. */

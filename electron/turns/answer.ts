@@ -45,8 +45,8 @@ export async function answer(
       return `The conversation does not fit the model's context window, even after compaction. Unpin some turns, shorten the message or pick a larger model. ${end.message}`
     }
     const wasPlanning = isPlanning(db, message)
-    const cut = (message.cut = new AbortController())
-    const signal = AbortSignal.any([stop.signal, cut.signal])
+    message.cut = new AbortController()
+    const signal = AbortSignal.any([stop.signal, message.cut.signal])
     const { commit, end } = await runTurn(needs, held, { ...opening, message, signal, team, refuse })
     turns.push(commit)
     justCompacted = end.type === 'context-full'

@@ -10,8 +10,14 @@ import type { ShellCall } from '../builtin/tools/tool.ts'
 import { longestOutput, Output } from '../output.ts'
 import type { Turn } from '../protocol.ts'
 import { maskSecrets } from '../secrets.ts'
+import { Denied } from '../setup/deny-paths.ts'
 import type { AcpJob } from '../turn.ts'
 import type { UpdateReader } from './updates.ts'
+
+interface Ending {
+  readonly status: ToolPart['status']
+  readonly result: string
+}
 
 /** Runs a command for another agent as for the built-in one, with the same approvals, and shows it in the reply. */
 export async function runForAgent(
@@ -22,7 +28,6 @@ export async function runForAgent(
   const { host, secretWatch, signal } = turn
   const callId = `call_${newId()}`
   const part = reply.command(callId, input)
-  let status: ToolPart['status'] = 'failed'
   const call: ShellCall = {
     ...turn,
     callId,
@@ -31,9 +36,7 @@ export async function runForAgent(
     async approve(kind, line, where) {
       const about = { callId, tool: 'shell', title: input.command, detail: maskSecrets(line, secretWatch.keys) }
       const refusal = await unlessAborted(host.approve({ ...about, ...where, kind, isOwnShell: true }), signal)
-      if (refusal === null) return
-      status = 'denied'
-      throw new Error(refusal)
+      if (refusal !== null) throw new Denied(refusal)
     },
     async writing(_, write) {
       await secretWatch.refresh()
@@ -42,12 +45,15 @@ export async function runForAgent(
     },
   }
   part.set('pending')
-  const result = await runShell(input, call).then(
-    (note) => ((status = 'done'), note),
-    (error: unknown) => (signal.aborted ? 'It was stopped before it had finished.' : messageOf(error)),
+  const { status, result } = await runShell(input, call).then(
+    (note): Ending => ({ status: 'done', result: note }),
+    (error: unknown): Ending => ({
+      status: error instanceof Denied ? 'denied' : 'failed',
+      result: signal.aborted ? 'It was stopped before it had finished.' : messageOf(error),
+    }),
   )
   const printed = stripVTControlCharacters(call.output.text())
   const text = await secretWatch.mask(compact([result ? printed.trimEnd() : printed, result]).join('\n'))
   part.set(status, text)
-  return { text: text || 'It printed nothing.', isError: (status as ToolPart['status']) !== 'done' }
+  return { text: text || 'It printed nothing.', isError: status !== 'done' }
 }

@@ -41,7 +41,8 @@ export class SetupFiles {
   readonly #wereTrusted = new Set<string>()
 
   constructor(place: SetupPlace) {
-    const { root, cwd, origins, env } = (this.place = place)
+    const { root, cwd, origins, env } = place
+this.place = place
     this.deny = { root, cwd, origins, home: realOrSame(homeOf(env)), rules: [] }
     this.#folders = [root, ...origins]
   }

@@ -157,7 +157,10 @@ export class Dependencies {
     this.#supplying++
     try {
       await this.#upkeep.stop()
-      void this.#places(() => (began.resolve(), ended.promise))
+      void this.#places(() => {
+ began.resolve()
+ return ended.promise
+})
       await unlessAborted(began.promise, signal)
       await job()
     } finally {

@@ -64,7 +64,9 @@ export class Mirror {
     let isSettled = false
     for (let pass = 0; pass < mostPasses && !isSettled; pass++) {
       const copied = wanted
-      isSettled = !this.#pass(copied) || areAlike(copied, (wanted = this.#listSource()))
+      const hasRead = this.#pass(copied)
+      if (hasRead) wanted = this.#listSource()
+      isSettled = !hasRead || areAlike(copied, wanted)
     }
     if (hidesItself) this.#write('.gitignore', Buffer.from('*\n'), 0o644)
     writeLedger(ledger, this.#ledger)
