@@ -2,8 +2,7 @@ import { pick, uniq, uniqBy } from 'es-toolkit'
 import { builtInAgent } from '../../shared/built-in-agent.ts'
 import { PleachError } from '../../shared/errors.ts'
 import type { Approval } from '../../shared/sessions.ts'
-import type { ApproveMode } from '../../shared/settings.ts'
-import { coverageOf, type Coverage } from '../agents/approval-rules.ts'
+import { coverageOf } from '../agents/approval-rules.ts'
 import { onlyReads, type Place } from '../agents/consent/only-reads.ts'
 import type { ApprovalRequest, UserQuestion } from '../agents/turn.ts'
 import type { CommitRecord } from '../db/commits.ts'
@@ -11,38 +10,10 @@ import type { Db } from '../db/database.ts'
 import type { SandboxSupport } from '../sandbox/support.ts'
 import { newId } from '../system/ids.ts'
 import { coversHost, hostName, hostRuleFor } from '../sandbox/host-rules.ts'
+import { mayWrite, runsUnasked, type Leave } from './leave.ts'
 import { isPlanning, type Message } from './message.ts'
 import { answered, declined, notWhilePlanning, overtaken, stopped, unanswerable, unheard } from './refusals.ts'
 import { isSteered } from './steering.ts'
-
-/** What the user has allowed beforehand. */
-export interface Leave {
-  readonly mode: ApproveMode
-  readonly rules: readonly string[]
-  readonly hosts: readonly string[]
-  /** Another agent names its tools as it likes, so only the built-in one's `merge_branches` is Pleach's own. */
-  readonly isBuiltIn: boolean
-}
-
-/** Without `coverage` no rule counts, which spares most calls the parsing. */
-export function runsUnasked(request: ApprovalRequest, leave: Leave, coverage?: Coverage): boolean {
-  const { mode, rules, hosts, isBuiltIn } = leave
-  // A mode says what the agent may do, not what it may cost.
-  if (request.kind === 'price') return false
-  if (mode === 'all') return true
-  if (request.kind === 'host') return coversHost(hosts, request.detail)
-  // No rule opens the way out: the model may have rewritten what an allowed command, such as `npm test`, runs.
-  if (request.outside !== undefined) return false
-  if (request.kind === 'edit') return mode !== 'ask'
-  const canBeReverted =
-    request.sandboxed === true || (isBuiltIn && ['merge_branches', 'sub_agent'].includes(request.tool))
-  return (mode === 'auto' && request.kind !== 'secret' && canBeReverted) || coverage?.isAllowedBy(rules) === true
-}
-
-async function mayWrite({ kind, detail, outside }: ApprovalRequest, place: Place | undefined): Promise<boolean> {
-  if (kind === 'shell') return outside !== undefined || !place || !(await onlyReads(detail, place))
-  return kind === 'edit' || kind === 'other'
-}
 
 /** Whether a tool call asks. What the host asks for the turn as a whole has no call. */
 function isCall({ callId }: Approval): boolean {

@@ -1,7 +1,7 @@
 import { expect } from 'vitest'
 import { coverageOf } from '../../electron/agents/approval-rules.ts'
 import type { ApprovalRequest } from '../../electron/agents/turn.ts'
-import { runsUnasked } from '../../electron/turns/approvals.ts'
+import { runsUnasked } from '../../electron/turns/leave.ts'
 import type { Message } from '../../electron/turns/message.ts'
 import { ApproveMode } from '../../shared/settings.ts'
 import { patiently } from '../support/host.ts'

@@ -1,16 +1,16 @@
 import { chmodSync, lchownSync, mkdirSync, renameSync, rmdirSync, symlinkSync, truncateSync, unlinkSync } from 'node:fs'
 import type { Stats } from 'node:fs'
 import pLimit from 'p-limit'
-import { messageOf } from '../../../shared/errors.ts'
 import type { Uncovered } from '../../../shared/files.ts'
 import { failedWith, isMissing, unless } from '../../system/error-codes.ts'
 import { waitingOutHolds } from '../../system/held-files.ts'
-import { blobOf, type PathChange, type PathState, sameState } from '../manifest.ts'
-import { makeWay, shouldMakeWay } from '../pace.ts'
+import { blobOf, type PathChange, sameState } from '../manifest.ts'
 import { ancestorsOf, byPath, childOf, draftName, onDisk, parentOf } from '../paths.ts'
 import type { Store } from '../store.ts'
 import { isWorthSyncingWhole, syncDisk, syncFolder, writeNewFile } from '../store/durable-files.ts'
 import { DiskView, stateOnDisk, statsAt } from './disk-view.ts'
+import { each } from './each-change.ts'
+import { areAlike, changesShape, isStartingPoint, ownerAccess } from './expected.ts'
 import { isHalfRewritten, linkAgain, openToRewrite, rewrite, writtenThroughLinks } from './hard-links.ts'
 
 export interface Written {
@@ -26,51 +26,11 @@ export interface WriteOptions {
 }
 
 const progressEveryMs = 200
-const ownerAccess = 0o700
 const changedMeanwhile = 'It changed after the preview, so it was left as it is.'
 const lostItsFolder = 'Its folder changed after the preview, so it was not written.'
 
-function changesShape({ before, after }: PathChange): boolean {
-  return after.kind === 'absent' || (before.kind === 'folder') !== (after.kind === 'folder')
-}
-
-/** Whether the disk is as it was before the change, or as an interrupted attempt leaves it. */
-function isStartingPoint(change: PathChange, found: PathState): boolean {
-  if (sameState(found, change.before)) return true
-  if (found.kind === 'absent') return changesShape(change)
-  const opened = (state: PathState): boolean =>
-    state.kind === 'folder' && sameState(found, { kind: 'folder', mode: state.mode | ownerAccess })
-  const justMade = found.kind === 'folder' && change.after.kind === 'folder' && change.before.kind !== 'folder'
-  return opened(change.before) || opened(change.after) || justMade
-}
-
-function areAlike(one: Stats | null, other: Stats | null): boolean {
-  if (!one || !other) return one === other
-  if (one.isDirectory()) return other.isDirectory()
-  return one.ino === other.ino && one.size === other.size && one.mtimeMs === other.mtimeMs && one.mode === other.mode
-}
-
 function isDiskFull(error: unknown): boolean {
   return failedWith(error, 'ENOSPC', 'EDQUOT') || (error instanceof Error && isDiskFull(error.cause))
-}
-
-/** After a failure it starts nothing more, and waits for what has started. */
-async function each(changes: readonly PathChange[], job: (change: PathChange) => unknown, atOnce = 1): Promise<void> {
-  const failures: Error[] = []
-  const queue = changes.values()
-  const work = async (): Promise<void> => {
-    for (const change of queue) {
-      if (shouldMakeWay()) await makeWay()
-      if (failures.length > 0) return
-      try {
-        await job(change)
-      } catch (cause) {
-        failures.push(new Error(`${change.path}: ${messageOf(cause).replace(/, \w+( '.*)?$/s, '')}`, { cause }))
-      }
-    }
-  }
-  await Promise.all(Array.from({ length: atOnce }, work))
-  if (failures[0]) throw failures[0]
 }
 
 /**
