@@ -6,11 +6,18 @@ set -euo pipefail
 
 readonly electron=$1
 shift
-readonly packages='bubblewrap, xvfb, libgtk-3-0, libnss3, libasound2t64 | libasound2, libgbm1, libxss1, libxtst6, fonts-inter, fonts-dejavu-core'
+packages='libgtk-3-0, libnss3, libasound2t64 | libasound2, libgbm1, libxss1, libxtst6, fonts-inter, fonts-dejavu-core'
+# Any other program is in the package of its own name.
+declare -rA package_of=(
+  [bwrap]=bubblewrap [Xvfb]=xvfb [python3]=python3-venv [ps]=procps [pgrep]=procps [ssh-keygen]=openssh-client
+  [diff]=diffutils [mkfifo]=coreutils [setsid]=util-linux [unshare]=util-linux [perl]=perl-base
+)
 
 missing=$(ldd "$electron" | awk '/not found/ { printf " %s", $1 }')
 for program in "$@"; do
-  command -v "$program" >/dev/null || missing+=" $program"
+  command -v "$program" >/dev/null && continue
+  missing+=" $program"
+  packages+=", ${package_of[$program]:-$program}"
 done
 [ -n "$missing" ] || exit 0
 

@@ -1,3 +1,6 @@
 import { readyElectron } from './runtime.ts'
 
-console.log(`Real-window tests use ${readyElectron(['Xvfb', 'bwrap'])}`)
+/** What the tests start, beside git and the shell. */
+const programs = 'Xvfb bwrap curl diff mkfifo mount openssl perl pgrep ps python3 setsid ssh-keygen tar unshare'
+
+console.log(`Real-window tests use ${readyElectron(programs.split(' '))}`)

@@ -29,9 +29,11 @@ jobs:
         with:
           node-version: 24
           cache: npm
-      - name: Let Chromium's sandbox use user namespaces
+      - name: Install bubblewrap, and let it and Chromium use user namespaces
         if: runner.os == 'Linux'
-        run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+        run: |
+          sudo apt-get update && sudo apt-get install -y bubblewrap
+          sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
       - name: Keep the screenshots of failed tests
         if: failure()
