@@ -48,5 +48,11 @@ function start(): Spawner {
     running += change
     for (const handle of [child, child.channel]) handle?.[running > 0 ? 'ref' : 'unref']()
   }
-  return { stop, run: (call) => (count(1), run(call).finally(() => count(-1))) }
+  return {
+ stop,
+ run(call) {
+ count(1)
+ return run(call).finally(() => count(-1))
+ },
+}
 }
