@@ -135,7 +135,7 @@ testInOwnHost("without a sandbox, a check of an agent's work waits for the user"
   await expect.poll(() => statusOf(later.branchId), patiently).toBe('held')
 })
 
-test("a check of an agent's work runs in the sandbox, start command and all", async ({ project, model: _model }) => {
+test.runIf(process.platform === 'linux')("a check of an agent's work runs in the sandbox, start command and all", async ({ project, model: _model }) => {
   await project.repo()
   const outside = (name: string) => `touch ${project.beside}/${name} 2>/dev/null`
   await setCheck(project, '')

@@ -3,7 +3,7 @@ import { script } from '../support/model.ts'
 import { hostOf, inspectScreen, openProject, send } from '../support/screens.ts'
 import { expect, test } from '../support/window.ts'
 
-test('a set-up that failed in the sandbox says why, and that a retry leaves it', async ({ desktop }) => {
+test.runIf(process.platform === 'linux')('a set-up that failed in the sandbox says why, and that a retry leaves it', async ({ desktop }) => {
   const key = join(desktop.env.HOME!, 'licence.key')
   await desktop.write(key, 'made-up\n')
   await desktop.write('a.txt', 'a\n')

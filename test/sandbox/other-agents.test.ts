@@ -7,6 +7,8 @@ import { ask, heard, install, program } from '../protocols/scripted.ts'
 import { test, type TestProject } from '../support/project.ts'
 import { identity } from './inside.ts'
 
+const onLinux = test.runIf(process.platform === 'linux')
+
 const auto = { approve: 'auto' } as const
 
 /** Answers the next question, once `meanwhile` has run, and gives what was asked. */
@@ -22,7 +24,7 @@ async function answer(
   return approval
 }
 
-test("another agent's commands are confined, leave only by the user's leave, and revert with its edits", async ({
+onLinux("another agent's commands are confined, leave only by the user's leave, and revert with its edits", async ({
   project,
 }) => {
   await install(project)
@@ -64,7 +66,7 @@ test("another agent's commands are confined, leave only by the user's leave, and
   expect(await project.git('status', '--porcelain')).toBe('?? mine.txt')
 })
 
-test('stop ends a lent command, and closes the way to the shell', async ({ project }) => {
+onLinux('stop ends a lent command, and closes the way to the shell', async ({ project }) => {
   await install(project)
   const turn = ask(project, [{ shell: 'echo x >begun.txt; sleep 600' }], auto)
   await expect.poll(() => project.exists('begun.txt'), { timeout: 30_000 }).toBe(true)
@@ -75,7 +77,7 @@ test('stop ends a lent command, and closes the way to the shell', async ({ proje
   expect(await project.api.processes.list()).toEqual([])
 })
 
-test('its own shell asks in auto, and so does an edit that runs later or has no backup', async ({ project }) => {
+onLinux('its own shell asks in auto, and so does an edit that runs later or has no backup', async ({ project }) => {
   await install(project)
   await project.write('.gitignore', 'data.bin\nnode_modules\n')
   await project.write('tools/hooks/pre-commit', '')
@@ -104,7 +106,7 @@ test('its own shell asks in auto, and so does an edit that runs later or has no 
   expect(answers).toEqual(['allow_once', 'allow_once', ...Array<string>(6).fill('reject_once')])
 })
 
-test("opencode is made to ask, Gemini CLI's title is its command, and only auto lends the shell", async ({
+onLinux("opencode is made to ask, Gemini CLI's title is its command, and only auto lends the shell", async ({
   project,
 }) => {
   await install(project)

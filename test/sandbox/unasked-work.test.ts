@@ -7,7 +7,9 @@ import { test } from '../agent/harness.ts'
 import { script } from '../support/model.ts'
 import { identity, unasked } from './inside.ts'
 
-test("a worktree of an agent's files runs its hook and start command in the sandbox, until the user retries", async ({
+const onLinux = test.runIf(process.platform === 'linux')
+
+onLinux("a worktree of an agent's files runs its hook and start command in the sandbox, until the user retries", async ({
   project,
   agent,
 }) => {
@@ -74,7 +76,7 @@ test('the file tools ask before they edit a hook, wherever it is kept', async ({
   expect(turn.calls.map(({ status }) => status)).toEqual(['done', 'denied'])
 })
 
-test('a path that has become a link since it was checked is neither read nor written', async ({ project }) => {
+onLinux('a path that has become a link since it was checked is neither read nor written', async ({ project }) => {
   const [outside, at] = [join(project.root, 'outside'), (path: string) => join(project.directory, path)]
   await mkdir(outside)
   await project.write(join(outside, 'key'), 'mine')
