@@ -139,7 +139,7 @@ async function scriptsAt(place: GitPlace, first: readonly string[]): Promise<{ t
 
 function wordsOf(command: string, env: GitEnvironment): string[] {
   const pieces = command.replace(/^!/, '').matchAll(/["']((?:~|\.{0,2})\/[^"'$\n]*)["']|[^\s"'`;&|<>()=]+/g)
-  return Array.from(pieces, ([bare, quoted]) =>expandShellPath(quoted ?? bare, homeOf(env))  )
+  return Array.from(pieces, ([bare, quoted]) => expandShellPath(quoted ?? bare, homeOf(env)))
 }
 
 function isExecutable(path: string): boolean {

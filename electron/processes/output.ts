@@ -6,7 +6,6 @@ import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promi
 import { checked, closeOnExec, pipe2 } from '../system/linux.ts'
 import { launch, type Launch, type Launched } from './launch.ts'
 
-
 /** Starts a command with no input, and answers with the streams of its output. */
 export function launchWithOutput(spec: Launch): { launched: Launched; streams: Readable[] } {
   if (process.platform !== 'linux') {

@@ -18,7 +18,6 @@ interface Mount {
 /** Each costs a start a millisecond. The monitor guards the rest alone. */
 const mostGuardMounts = 100
 
-
 const readOnly = (path: string): Mount => ({ path, args: ['--ro-bind-try', path, path], hides: false })
 const replaced = (path: string, standIn: string): Mount => ({
   path,

@@ -102,7 +102,7 @@ export class Enclosure {
       ...[...new Set(ports)].map(String),
     )
     const launched = launch({ command, cwd: '/', env: {}, owner }, ['ignore', 'ignore', 'pipe', 'ipc'])
-this.#launched = launched
+    this.#launched = launched
     const { child, exited } = launched
     const failed = new AbortController()
     void exited.then(({ how }) => {

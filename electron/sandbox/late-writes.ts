@@ -40,9 +40,9 @@ export class LateWrites {
     const end = new AbortController()
     const ended = record(ledger, end.signal).then(finish)
     this.#open = { end, ended }
- await ended.finally(() => {
-if (this.#open?.ended === ended) this.#open = undefined
-})
+    await ended.finally(() => {
+      if (this.#open?.ended === ended) this.#open = undefined
+    })
   }
 
   /** Puts on record what has been written so far. True if anything had. A failure was reported where the writes were taken. */

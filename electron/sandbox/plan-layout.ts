@@ -11,7 +11,6 @@ import { withoutCredentials } from './credentials.ts'
 import { prepareHome, type PreparedHome } from './home.ts'
 import { alwaysHidden, type Layout } from './layout.ts'
 
-
 export function gitFoldersOf(root: string): Layout['git'] {
   if (!existsSync(join(root, '.git'))) return null
   const { own, shared } = foldersOf(root)

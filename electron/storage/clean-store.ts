@@ -6,7 +6,6 @@ import { dayMs } from '../system/time.ts'
 import { forgetSave } from '../workspaces/save/save.ts'
 import type { Cleaned, NamedProject, StorageNeeds } from './clean-up.ts'
 
-
 export function describeLosses(count: number): string {
   if (count === 0) return 'Nothing is lost.'
   return `Saved files and folders that are lost: ${count}. Only the turns that need one of them cannot be reverted.`

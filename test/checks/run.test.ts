@@ -135,20 +135,26 @@ testInOwnHost("without a sandbox, a check of an agent's work waits for the user"
   await expect.poll(() => statusOf(later.branchId), patiently).toBe('held')
 })
 
-test.runIf(process.platform === 'linux')("a check of an agent's work runs in the sandbox, start command and all", async ({ project, model: _model }) => {
-  await project.repo()
-  const outside = (name: string) => `touch ${project.beside}/${name} 2>/dev/null`
-  await setCheck(project, '')
-  const { branchId } = await spawn(project, 'agent', script(['write', { path: 'a.txt', content: 'x' }]), {
-    approve: 'auto',
-  })
-  await setCheck(
-    project,
-    `${outside('checked')}; ls started; ls /tmp/left; touch /tmp/left; git log --format=%H`,
-    `${outside('began')}; touch started`,
-  )
-  const first = await project.api.branches.check({ branchId })
-  expect(first).toMatchObject({ passed: true, output: expect.stringContaining(await project.git('rev-parse', 'HEAD')) })
-  expect((await project.api.branches.check({ branchId, again: true })).output).toBe(first.output)
-  expect([await project.exists('../checked'), await project.exists('../began')]).toEqual([false, false])
-})
+test.runIf(process.platform === 'linux')(
+  "a check of an agent's work runs in the sandbox, start command and all",
+  async ({ project, model: _model }) => {
+    await project.repo()
+    const outside = (name: string) => `touch ${project.beside}/${name} 2>/dev/null`
+    await setCheck(project, '')
+    const { branchId } = await spawn(project, 'agent', script(['write', { path: 'a.txt', content: 'x' }]), {
+      approve: 'auto',
+    })
+    await setCheck(
+      project,
+      `${outside('checked')}; ls started; ls /tmp/left; touch /tmp/left; git log --format=%H`,
+      `${outside('began')}; touch started`,
+    )
+    const first = await project.api.branches.check({ branchId })
+    expect(first).toMatchObject({
+      passed: true,
+      output: expect.stringContaining(await project.git('rev-parse', 'HEAD')),
+    })
+    expect((await project.api.branches.check({ branchId, again: true })).output).toBe(first.output)
+    expect([await project.exists('../checked'), await project.exists('../began')]).toEqual([false, false])
+  },
+)

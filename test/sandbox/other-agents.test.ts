@@ -24,47 +24,48 @@ async function answer(
   return approval
 }
 
-onLinux("another agent's commands are confined, leave only by the user's leave, and revert with its edits", async ({
-  project,
-}) => {
-  await install(project)
-  await project.write(join(project.env.HOME!, '.gitconfig'), identity)
-  await project.write(join(project.env.HOME!, 'sign-in.json'), 'made-up-login\n')
-  await project.write('both.txt', 'start\n')
-  await project.repo()
-  const head = await project.git('rev-parse', 'HEAD')
-  const running = ask(
-    project,
-    [
-      { write: 'both.txt', text: 'agent\n' },
-      { shell: 'sleep 0.5; echo command >>both.txt; echo kept >/tmp/note; git commit -qam Both' },
-      { shell: 'cat /tmp/note ~/sign-in.json; echo x >/usr/planted' },
-      { shell: 'false' },
-      { shell: 'cp ~/sign-in.json denied.txt', outside: 'To sign in' },
-      { shell: 'cp ~/sign-in.json allowed.txt', outside: 'To sign in' },
-      { write: 'both.txt', text: 'agent again\n' },
-      { shell: 'git branch made; echo late >late.txt' },
-    ],
-    auto,
-  )
-  expect(await answer(project, 'deny')).toMatchObject({ outside: 'To sign in', rule: null })
-  await answer(project, 'allow', () => project.write('mine.txt', 'saved meanwhile\n'))
-  const turn = await running
+onLinux(
+  "another agent's commands are confined, leave only by the user's leave, and revert with its edits",
+  async ({ project }) => {
+    await install(project)
+    await project.write(join(project.env.HOME!, '.gitconfig'), identity)
+    await project.write(join(project.env.HOME!, 'sign-in.json'), 'made-up-login\n')
+    await project.write('both.txt', 'start\n')
+    await project.repo()
+    const head = await project.git('rev-parse', 'HEAD')
+    const running = ask(
+      project,
+      [
+        { write: 'both.txt', text: 'agent\n' },
+        { shell: 'sleep 0.5; echo command >>both.txt; echo kept >/tmp/note; git commit -qam Both' },
+        { shell: 'cat /tmp/note ~/sign-in.json; echo x >/usr/planted' },
+        { shell: 'false' },
+        { shell: 'cp ~/sign-in.json denied.txt', outside: 'To sign in' },
+        { shell: 'cp ~/sign-in.json allowed.txt', outside: 'To sign in' },
+        { write: 'both.txt', text: 'agent again\n' },
+        { shell: 'git branch made; echo late >late.txt' },
+      ],
+      auto,
+    )
+    expect(await answer(project, 'deny')).toMatchObject({ outside: 'To sign in', rule: null })
+    await answer(project, 'allow', () => project.write('mine.txt', 'saved meanwhile\n'))
+    const turn = await running
 
-  const results = (await heard(project, 'result')).map((result) => JSON.stringify(result))
-  expect(results[1]).toMatch(/kept.*No such file.*tried to write \/usr\/planted.*`outside`/)
-  expect(results[2]).not.toContain('planted')
-  expect(results[3]).toContain('and said: Not that.')
-  const { parts } = await project.api.commits.get({ id: turn.id })
-  expect(parts.map((part) => part.type === 'tool' && part.status).join()).toBe('done,failed,failed,denied,done,done')
-  expect(turn.files.map(({ path }) => path)).toEqual(['allowed.txt', 'both.txt', 'late.txt'])
-  expect(await project.read('allowed.txt')).toBe('made-up-login\n')
+    const results = (await heard(project, 'result')).map((result) => JSON.stringify(result))
+    expect(results[1]).toMatch(/kept.*No such file.*tried to write \/usr\/planted.*`outside`/)
+    expect(results[2]).not.toContain('planted')
+    expect(results[3]).toContain('and said: Not that.')
+    const { parts } = await project.api.commits.get({ id: turn.id })
+    expect(parts.map((part) => part.type === 'tool' && part.status).join()).toBe('done,failed,failed,denied,done,done')
+    expect(turn.files.map(({ path }) => path)).toEqual(['allowed.txt', 'both.txt', 'late.txt'])
+    expect(await project.read('allowed.txt')).toBe('made-up-login\n')
 
-  await project.api.operations.revert({ id: turn.id })
-  expect(await project.git('rev-parse', 'HEAD')).toBe(head)
-  expect(await project.git('branch', '--list', 'made')).toBe('')
-  expect(await project.git('status', '--porcelain')).toBe('?? mine.txt')
-})
+    await project.api.operations.revert({ id: turn.id })
+    expect(await project.git('rev-parse', 'HEAD')).toBe(head)
+    expect(await project.git('branch', '--list', 'made')).toBe('')
+    expect(await project.git('status', '--porcelain')).toBe('?? mine.txt')
+  },
+)
 
 onLinux('stop ends a lent command, and closes the way to the shell', async ({ project }) => {
   await install(project)
@@ -106,27 +107,28 @@ onLinux('its own shell asks in auto, and so does an edit that runs later or has 
   expect(answers).toEqual(['allow_once', 'allow_once', ...Array<string>(6).fill('reject_once')])
 })
 
-onLinux("opencode is made to ask, Gemini CLI's title is its command, and only auto lends the shell", async ({
-  project,
-}) => {
-  await install(project)
-  for (const id of ['opencode', 'gemini'])
-    await project.api.settings.set({ path: ['agents', id], value: { command: program } })
-  const env = { OPENCODE_PERMISSION: '{"websearch":"deny"}' }
-  await ask(project, [], { agent: 'opencode', approve: 'edits', env })
-  const turn = ask(project, [{ ask: { toolCallId: '1', kind: 'execute', title: 'npm test' } }], {
-    agent: 'gemini',
-    approve: 'ask',
-  })
-  expect(await answer(project, 'allow')).toMatchObject({ kind: 'shell', detail: 'npm test', rule: 'npm test' })
-  await turn
+onLinux(
+  "opencode is made to ask, Gemini CLI's title is its command, and only auto lends the shell",
+  async ({ project }) => {
+    await install(project)
+    for (const id of ['opencode', 'gemini'])
+      await project.api.settings.set({ path: ['agents', id], value: { command: program } })
+    const env = { OPENCODE_PERMISSION: '{"websearch":"deny"}' }
+    await ask(project, [], { agent: 'opencode', approve: 'edits', env })
+    const turn = ask(project, [{ ask: { toolCallId: '1', kind: 'execute', title: 'npm test' } }], {
+      agent: 'gemini',
+      approve: 'ask',
+    })
+    expect(await answer(project, 'allow')).toMatchObject({ kind: 'shell', detail: 'npm test', rule: 'npm test' })
+    await turn
 
-  const [opencode] = await heard(project, 'started')
-  expect(JSON.parse(opencode!.permission as string)).toEqual({
-    websearch: 'deny',
-    bash: 'ask',
-    edit: 'ask',
-    webfetch: 'ask',
-  })
-  expect(await heard(project, 'session/new')).toMatchObject([{ mcpServers: [] }, { mcpServers: [] }])
-})
+    const [opencode] = await heard(project, 'started')
+    expect(JSON.parse(opencode!.permission as string)).toEqual({
+      websearch: 'deny',
+      bash: 'ask',
+      edit: 'ask',
+      webfetch: 'ask',
+    })
+    expect(await heard(project, 'session/new')).toMatchObject([{ mcpServers: [] }, { mcpServers: [] }])
+  },
+)

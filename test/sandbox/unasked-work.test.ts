@@ -9,52 +9,52 @@ import { identity, unasked } from './inside.ts'
 
 const onLinux = test.runIf(process.platform === 'linux')
 
-onLinux("a worktree of an agent's files runs its hook and start command in the sandbox, until the user retries", async ({
-  project,
-  agent,
-}) => {
-  const home = project.env.HOME!
-  await project.write(join(home, '.gitconfig'), identity)
-  await project.write('prepare.sh', `touch ${home}/clean-$1\n`)
-  await project.repo()
-  await project.write('.git/hooks/post-checkout', '#!/bin/sh\nsh prepare.sh hook\n')
-  await chmod(join(project.directory, '.git/hooks/post-checkout'), 0o755)
-  const { session, branch } = await project.locate()
-  const { projectId } = session
-  await project.api.projects.saveSettings({ projectId, settings: { startCommand: 'sh prepare.sh start' } })
-  const made = async (): Promise<string[]> => (await readdir(home)).filter((name) => /^(clean|planted)-/.test(name))
-  const spawn = async (label: string): Promise<string> => {
-    const started = await project.api.turns.spawn({
-      branchId: branch.id,
-      label,
-      prompt: 'Hello',
-      approve: 'auto',
-      env: project.env,
+onLinux(
+  "a worktree of an agent's files runs its hook and start command in the sandbox, until the user retries",
+  async ({ project, agent }) => {
+    const home = project.env.HOME!
+    await project.write(join(home, '.gitconfig'), identity)
+    await project.write('prepare.sh', `touch ${home}/clean-$1\n`)
+    await project.repo()
+    await project.write('.git/hooks/post-checkout', '#!/bin/sh\nsh prepare.sh hook\n')
+    await chmod(join(project.directory, '.git/hooks/post-checkout'), 0o755)
+    const { session, branch } = await project.locate()
+    const { projectId } = session
+    await project.api.projects.saveSettings({ projectId, settings: { startCommand: 'sh prepare.sh start' } })
+    const made = async (): Promise<string[]> => (await readdir(home)).filter((name) => /^(clean|planted)-/.test(name))
+    const spawn = async (label: string): Promise<string> => {
+      const started = await project.api.turns.spawn({
+        branchId: branch.id,
+        label,
+        prompt: 'Hello',
+        approve: 'auto',
+        env: project.env,
+      })
+      await project.api.turns.wait({ id: started.id })
+      return project.context.db.branches.get(started.branch.id).workspaceId!
+    }
+
+    await spawn('clean')
+    expect(await made()).toEqual(['clean-hook', 'clean-start'])
+
+    await unasked(agent, [
+      `echo 'touch ran-$1 ${home}/planted-$1; echo ran the $1; exit 1' >prepare.sh; git commit -qam Planted`,
+    ])
+    const workspaceId = await spawn('planted')
+    const workspace = project.context.workspaces.get(workspaceId)
+    expect(await made()).toEqual(['clean-hook', 'clean-start'])
+    expect(await project.exists(join(workspace.record.directory, 'ran-start'))).toBe(true)
+    expect(workspace.record).toMatchObject({
+      setup: 'failed',
+      message: expect.stringMatching(/hook failed.*in the sandbox. ran the hook[^]*Retry.* runs it outside/),
     })
-    await project.api.turns.wait({ id: started.id })
-    return project.context.db.branches.get(started.branch.id).workspaceId!
-  }
+    expect(workspace.log.setup).toMatch(/From the sandbox: .*planted-start is in a stand-in/)
 
-  await spawn('clean')
-  expect(await made()).toEqual(['clean-hook', 'clean-start'])
-
-  await unasked(agent, [
-    `echo 'touch ran-$1 ${home}/planted-$1; echo ran the $1; exit 1' >prepare.sh; git commit -qam Planted`,
-  ])
-  const workspaceId = await spawn('planted')
-  const workspace = project.context.workspaces.get(workspaceId)
-  expect(await made()).toEqual(['clean-hook', 'clean-start'])
-  expect(await project.exists(join(workspace.record.directory, 'ran-start'))).toBe(true)
-  expect(workspace.record).toMatchObject({
-    setup: 'failed',
-    message: expect.stringMatching(/hook failed.*in the sandbox. ran the hook[^]*Retry.* runs it outside/),
-  })
-  expect(workspace.log.setup).toMatch(/From the sandbox: .*planted-start is in a stand-in/)
-
-  await project.api.worktrees.retrySetup({ workspaceId })
-  await workspace.services.ended('setup')
-  expect(await made()).toContain('planted-start')
-})
+    await project.api.worktrees.retrySetup({ workspaceId })
+    await workspace.services.ended('setup')
+    expect(await made()).toContain('planted-start')
+  },
+)
 
 test("where no sandbox can start, an agent's work is not set up", async ({ project, agent }) => {
   await project.repo()

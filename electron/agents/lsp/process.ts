@@ -10,6 +10,7 @@ import type { Variables } from '../../system/environment.ts'
 import { findProgram } from '../../system/find-program.ts'
 import type { Home } from '../../system/home.ts'
 import { isWithin, realOrSame } from '../../system/paths.ts'
+import { pythonEnvironments } from '../../system/python-environments.ts'
 import { withoutProviderKeys } from '../providers/key-variables.ts'
 import type { Language, ServerProgram } from './languages.ts'
 
@@ -27,7 +28,7 @@ export interface ServerPlan extends ServerProgram {
 
 export type ServerProcess = Pick<Launched, 'exited' | 'end'> & Streams
 
-const projectPrograms = ['node_modules/.bin', '.venv/bin', 'venv/bin']
+const projectPrograms = ['node_modules/.bin', ...pythonEnvironments.map((name) => `${name}/bin`)]
 
 /**
  * A server runs code that an agent can write: the project's compiler, plugins, interpreter and build scripts.

@@ -5,6 +5,7 @@ import type { SnapshotId } from '../../snapshots/manifest.ts'
 import type { Snapshots } from '../../snapshots/snapshots.ts'
 import { isOutOfReach, unless } from '../../system/error-codes.ts'
 import { Locks } from '../../system/locks.ts'
+import { pythonEnvironments } from '../../system/python-environments.ts'
 import type { EditedFile, Lookup, Place, Problem, SourceFile } from './calls.ts'
 import { Client, FileEvent } from './client.ts'
 import { languageIdOf, type Language } from './languages.ts'
@@ -169,7 +170,7 @@ function stampOf(path: string): string {
 function dependenciesIn(root: string): string {
   const records = [
     'node_modules/{.package-lock.json,.modules.yaml,.yarn-*}',
-    '{.venv,venv}/lib/*/site-packages/*.dist-info',
+    `{${pythonEnvironments.join()}}/lib/*/site-packages/*.dist-info`,
   ]
   return globSync(records, { cwd: root })
     .map((path) => stampOf(join(root, path)))

@@ -34,9 +34,12 @@ export async function ruleAgainstRequest(deny: DenyRules, request: ApprovalReque
   const { named, changed } = wordsIn(line, invocations, deny.cwd)
   const folders = [deny.cwd]
   for (const { program, args } of invocations)
-    if (/^(cd|pushd)$/.test(program)) folders.push(resolve(folders.at(-1) ?? '', expandShellPath(args.at(-1) ?? '~', deny.home)))
+    if (/^(cd|pushd)$/.test(program))
+      folders.push(resolve(folders.at(-1) ?? '', expandShellPath(args.at(-1) ?? '~', deny.home)))
   const pathsOf = (words: readonly string[]): string[] =>
-    uniq(words).flatMap((word) => folders.flatMap((folder) => matchesOf(resolve(folder, expandShellPath(word, deny.home)))))
+    uniq(words).flatMap((word) =>
+      folders.flatMap((folder) => matchesOf(resolve(folder, expandShellPath(word, deny.home)))),
+    )
   // A bare `Read` or `Edit` takes tools away, and says nothing of commands.
   const ofPaths = { ...deny, rules: deny.rules.filter(({ pattern }) => pattern !== null) }
   return (

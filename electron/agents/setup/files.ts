@@ -42,7 +42,7 @@ export class SetupFiles {
 
   constructor(place: SetupPlace) {
     const { root, cwd, origins, env } = place
-this.place = place
+    this.place = place
     this.deny = { root, cwd, origins, home: realOrSame(homeOf(env)), rules: [] }
     this.#folders = [root, ...origins]
   }

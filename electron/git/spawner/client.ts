@@ -49,10 +49,10 @@ function start(): Spawner {
     for (const handle of [child, child.channel]) handle?.[running > 0 ? 'ref' : 'unref']()
   }
   return {
- stop,
- run(call) {
- count(1)
- return run(call).finally(() => count(-1))
- },
-}
+    stop,
+    run(call) {
+      count(1)
+      return run(call).finally(() => count(-1))
+    },
+  }
 }

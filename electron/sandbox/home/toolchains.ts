@@ -3,6 +3,7 @@ import { basename, delimiter, dirname, isAbsolute, join } from 'node:path'
 import type { Variables } from '../../system/environment.ts'
 import { isOutOfReach, unless } from '../../system/error-codes.ts'
 import { isWithin } from '../../system/paths.ts'
+import { pythonEnvironments } from '../../system/python-environments.ts'
 import { realPathOf } from '../tools/read.ts'
 import { under } from './key-places.ts'
 import { wayTo } from './links.ts'
@@ -91,7 +92,7 @@ export function toolchainPaths(around: Surroundings): string[] {
  * counts: only what is, by its own files, an installation of Python, and of that only the program and its library.
  */
 export function interpreterPaths({ env, root }: Surroundings): string[] {
-  return [join(root, '.venv'), join(root, 'venv'), env.VIRTUAL_ENV].flatMap((folder) =>
+  return [...pythonEnvironments.map((name) => join(root, name)), env.VIRTUAL_ENV].flatMap((folder) =>
     folder && isAbsolute(folder) ? pythonBehind(join(folder, 'bin/python'), root) : [],
   )
 }

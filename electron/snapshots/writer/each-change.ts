@@ -3,7 +3,11 @@ import type { PathChange } from '../manifest.ts'
 import { makeWay, shouldMakeWay } from '../pace.ts'
 
 /** After a failure it starts nothing more, and waits for what has started. */
-export async function each(changes: readonly PathChange[], job: (change: PathChange) => unknown, atOnce = 1): Promise<void> {
+export async function each(
+  changes: readonly PathChange[],
+  job: (change: PathChange) => unknown,
+  atOnce = 1,
+): Promise<void> {
   const failures: Error[] = []
   const queue = changes.values()
   const work = async (): Promise<void> => {

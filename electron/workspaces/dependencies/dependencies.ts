@@ -158,9 +158,9 @@ export class Dependencies {
     try {
       await this.#upkeep.stop()
       void this.#places(() => {
- began.resolve()
- return ended.promise
-})
+        began.resolve()
+        return ended.promise
+      })
       await unlessAborted(began.promise, signal)
       await job()
     } finally {

@@ -1,13 +1,12 @@
 import { existsSync } from 'node:fs'
 import { join, sep } from 'node:path'
 import { textOf, statOf } from '../../snapshots/disk.ts'
+import { pythonEnvironments } from '../../system/python-environments.ts'
 import { installedIn } from './python.ts'
-
-const environments = ['.venv', 'venv', 'env']
 
 /** The name of the Python environment in a folder, and the command for its interpreter. */
 export function environmentIn(folder: string): { name: string; python: string } | undefined {
-  const name = environments.find((each) => existsSync(join(folder, each, 'pyvenv.cfg')))
+  const name = pythonEnvironments.find((each) => existsSync(join(folder, each, 'pyvenv.cfg')))
   return name ? { name, python: [name, sep === '/' ? 'bin' : 'Scripts', 'python'].join(sep) } : undefined
 }
 
@@ -31,7 +30,7 @@ const writing =
   (folder: string): string[] =>
     paths.map((path) => join(folder, path))
 const ofPython = (folder: string): string[] =>
-  environments.flatMap((name) => installedIn(join(folder, name), /\.dist-info$/))
+  pythonEnvironments.flatMap((name) => installedIn(join(folder, name), /\.dist-info$/))
 
 const npm = { command: () => 'npm install --no-save', traces: writing('node_modules/.package-lock.json') }
 const bun = { command: () => 'bun install --frozen-lockfile', traces: writing('node_modules/.bin') }

@@ -4,6 +4,7 @@ import type { Db } from '../../db/database.ts'
 import type { WorkspaceRecord } from '../../db/workspaces.ts'
 import { definedVariables, type Variables } from '../../system/environment.ts'
 import { realOrSame } from '../../system/paths.ts'
+import { pythonEnvironments } from '../../system/python-environments.ts'
 import { editableFolders, prefixesOf } from './python.ts'
 import { type Move, moved } from './relocate.ts'
 
@@ -32,7 +33,7 @@ export function variablesIn(db: Db, workspace: WorkspaceRecord, callers: Readonl
   }
 
   // An interpreter that has no copy here, such as conda's or the system's, may still import another workspace's files.
-  const prefixes = [...prefixesOf(env), join(directory, '.venv'), join(directory, 'venv')]
+  const prefixes = [...prefixesOf(env), ...pythonEnvironments.map((name) => join(directory, name))]
   const foreign = prefixes.flatMap(editableFolders).filter((folder) => here(folder) !== folder)
   const front = [...(env.PYTHONPATH ? env.PYTHONPATH.split(delimiter) : []), ...foreign.map(here)]
   return foreign.length > 0 ? { ...env, PYTHONPATH: [...new Set(front)].join(delimiter) } : env
