@@ -15,7 +15,7 @@ export async function recover(context: HostContext): Promise<void> {
   // Turns come first: an operation that waited for one to stop goes on from how it ended.
   for (const { id, kind, workspaceId } of db.commits.running())
     if (kind === 'turn' && workspaceId) await new GitRecord(context, workspaces.get(workspaceId), id).recover()
-  await recoverTurns(db, workspaces, heartbeat)
+  await recoverTurns(context, heartbeat)
   await journal.recover()
   await reconcileWorkspaces(db, workspaces, background)
 

@@ -14,6 +14,7 @@ import { sandboxVariables } from './environment.ts'
 import { Guards } from './guards.ts'
 import { LateWrites, type BeginLateWrite } from './late-writes.ts'
 import type { Layout } from './layout.ts'
+import { Logs, type TakeAppended } from './logs.ts'
 import type { Terms } from './monitor/confinement.ts'
 import type { Remark, Seen } from './monitor/ledger.ts'
 import type { SandboxNeeds } from './needs.ts'
@@ -31,6 +32,7 @@ export interface SandboxCall extends Pick<Terms, 'busyRefs' | 'trace'> {
   /** Null if the host may be reached, else the refusal. It is also asked after the call has ended. */
   judgeHost(host: string): Promise<string | null>
   readonly beginLateWrite: BeginLateWrite
+  readonly takeAppended?: TakeAppended
   /** The tag of the observed agent for which it runs. */
   readonly within?: number
 }
@@ -52,6 +54,7 @@ export class Sandbox {
   readonly #locks = new Locks()
   readonly #guards: Guards
   readonly #runsLater: RunsLater
+  readonly #logs: Logs
   /** From its start and its proxy, until a command has been told. */
   readonly #remarks = new Set<string>()
   readonly #late = new LateWrites()
@@ -67,6 +70,7 @@ export class Sandbox {
     this.#needs = needs
     this.record = record
     this.#guards = new Guards(record.directory)
+    this.#logs = new Logs(record.directory)
     this.#runsLater = new RunsLater(record.directory)
   }
 
@@ -110,7 +114,7 @@ export class Sandbox {
       ],
       close: async () => {
         this.#openTag = null
-        return (await Promise.all([this.#closeLedger(running), this.#processes()]))[0]
+        return this.#closeLedger(running, call)
       },
     }
   }
@@ -132,7 +136,7 @@ export class Sandbox {
         this.#openTag === null && (await calls.open(id, tag, { ...fixed, busyRefs: [], trace: null }), true),
       refuse: () => calls.refuseHeld(id),
       quietMs: () => calls.quietMs(id),
-      close: () => this.#closeLedger(running),
+      close: () => this.#closeLedger(running, call),
     })
     this.#needs.background(`Backing up what a process wrote in ${this.record.name}`, taken)
   }
@@ -140,6 +144,12 @@ export class Sandbox {
   /** Puts on record what processes have written since the last call. */
   async settle(): Promise<void> {
     await this.#late.settle()
+  }
+
+  /** The same, and what they have added to their logs, which only an operation needs. */
+  async settleWithLogs(): Promise<void> {
+    await this.settle()
+    if (this.#openTag === null) await this.#logs.settle()
   }
 
   /** The commands of these owners that have left processes running. */
@@ -153,7 +163,8 @@ export class Sandbox {
   async stopLeftovers(ownerIds: readonly string[]): Promise<boolean> {
     const own = (await this.#processes()).filter(({ tag }) => ownerIds.includes(this.#calls.get(tag)?.ownerId ?? ''))
     await Promise.all(own.map(({ pid }) => endProcessTree(pid)))
-    const [wrote] = await Promise.all([this.#late.settle(), this.#processes()])
+    const [wrote, pids] = await Promise.all([this.#late.settle(), this.#pids()])
+    await this.#logs.settleClosed(pids)
     return wrote || own.length > 0
   }
 
@@ -177,10 +188,15 @@ export class Sandbox {
     return processes
   }
 
-  async #closeLedger({ monitor, enclosure }: Running): Promise<Seen> {
+  async #pids(): Promise<number[]> {
+    return (await this.#processes()).map(({ pid }) => pid)
+  }
+
+  async #closeLedger({ monitor, enclosure }: Running, call: SandboxCall): Promise<Seen> {
     // A monitor that has died has reported that, and its list is lost.
-    const seen = (await monitor?.calls.close(enclosure.id).catch(() => unseen)) ?? unseen
+    const [seen = unseen, pids] = await Promise.all([monitor?.calls.close(enclosure.id).catch(() => unseen), this.#pids()])
     if (seen.written) this.#guards.noteCall(seen.written)
+    this.#logs.note(seen.written?.paths ?? [], pids, call.takeAppended)
     return seen
   }
 
@@ -258,7 +274,9 @@ export class Sandbox {
     const look = async (): Promise<void> => {
       const [timer, running] = [this.#timer, this.#running]
       if (!running?.enclosure.isAlive) return
-      const isBusy = this.#openTag !== null || (await this.#processes()).length > 0
+      const pids = this.#openTag === null ? await this.#pids() : null
+      const isBusy = pids === null || pids.length > 0
+      if (pids && this.#openTag === null) await this.#logs.settleClosed(pids)
       await running.enclosure.ports?.refresh()
       if (timer !== this.#timer || running !== this.#running) return
       if (isBusy) this.#lookSoon(Date.now())

@@ -149,7 +149,7 @@ export class Sandboxes {
 
   #startMonitor(): Monitor {
     if (this.#monitor) return this.#monitor
-    const monitor: Monitor = (this.#monitor = new Monitor(this.#ownFolder(), {
+    const monitor: Monitor = (this.#monitor = new Monitor(this.#ownFolder(), this.#needs.home.lastCalls, {
       lateWrite: (id, tag) => {
         if (this.#readOnly.has(id)) void monitor.calls.refuseHeld.asEvent(id)
         else this.#byWorkspace.forEach((sandbox) => sandbox.takeLateWrite(id, tag))

@@ -13,6 +13,8 @@ export interface Home {
   /** Tool output that was too long for the model. */
   readonly outputs: string
   readonly sandboxHomes: string
+  /** What the calls that a crash cut short had written. */
+  readonly lastCalls: string
   store(projectId: string): string
   worktrees(projectId: string): string
   /** What stands in for the user's home in a project's sandboxes, with its caches. */
@@ -48,6 +50,7 @@ export function openHome(env: NodeJS.ProcessEnv): Home {
     trash: join(root, 'trash'),
     outputs: join(root, 'outputs'),
     sandboxHomes: join(root, 'sandbox-homes'),
+    lastCalls: join(root, 'last-calls.json'),
     store: (projectId) => join(root, 'stores', projectId),
     worktrees: (projectId) => join(root, 'worktrees', projectId),
     sandboxHome: (projectId) => join(root, 'sandbox-homes', projectId),

@@ -35,6 +35,11 @@ interface OpenCall {
   readonly release: () => void
 }
 
+/** Of a call that named these paths, and whose processes wrote those. */
+export function evidenceOf(named: readonly string[], written: Written): Evidence {
+  return { ...written, paths: [...written.paths, ...named], rest: written.delegated ? 'unsure' : 'others' }
+}
+
 function together(calls: readonly Evidence[]): Evidence {
   const rests = new Set(calls.map(({ rest }) => rest))
   return {
@@ -120,8 +125,7 @@ export class TurnBackup {
   }
 
   #evidenceOf(callId: string, named: readonly string[], written: Seen): Evidence {
-    if (written)
-      return { ...written, paths: [...written.paths, ...named], rest: written.delegated ? 'unsure' : 'others' }
+    if (written) return evidenceOf(named, written)
     // A file tool writes nothing but what it names.
     if (named.length > 0) return { ...nothingWritten, paths: named, rest: 'others' }
     return { ...nothingWritten, paths: [...(this.#reported.get(callId) ?? [])], rest: 'unsure' }

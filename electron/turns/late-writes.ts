@@ -3,13 +3,13 @@ import type { BranchRecord } from '../db/branches.ts'
 import type { Db } from '../db/database.ts'
 import type { ManifestEntry } from '../db/manifests.ts'
 import { lateSuffix } from '../db/versions.ts'
-import { netChanges, toFileChanges } from '../graph/manifests.ts'
+import { inverted, netChanges, toFileChanges } from '../graph/manifests.ts'
 import { View } from '../graph/marks.ts'
 import type { Written } from '../processes/writers.ts'
-import { snapshotTaking } from '../snapshots/apply.ts'
+import { snapshotTaking, snapshotWith } from '../snapshots/apply.ts'
 import { snapshotFollowing } from '../snapshots/calls/out-of-sight.ts'
 import { type CallRecord, recordCall } from '../snapshots/calls/record.ts'
-import { type PathChange, sameState, type SnapshotId, type Transition } from '../snapshots/manifest.ts'
+import { type PathChange, type PathState, sameState, type SnapshotId, type Transition } from '../snapshots/manifest.ts'
 import { ancestorsOf } from '../snapshots/paths.ts'
 import type { Store } from '../snapshots/store.ts'
 import { newId } from '../system/ids.ts'
@@ -52,6 +52,32 @@ export async function beginLateWrite(
     })
 }
 
+/** Adds to a turn what its processes have appended to files that they keep open. Any other change to one is a hand edit. */
+export function takeAppended({ db }: Uses<'db'>, workspace: Workspace, commitId: string, paths: readonly string[]): Promise<void> {
+  return recording.run(workspace.id, async () => {
+    if (!branchWith(db, workspace, commitId)) return
+    const tracker = await workspace.tracker()
+    const { store } = tracker
+    const after = await workspace.read(() => tracker.snapshot())
+    const changes: PathChange[] = []
+    for (const { path, after: was } of netChanges(db.manifests.of(commitId))) {
+      // A revert leaves an ignored log, so no new line in it can outdate a preview.
+      if (!paths.includes(path) || (await store.isIgnored(after, path))) continue
+      const is = await store.stateAt(after, path)
+      if (is && (await hasGrown(store, was, is))) changes.push({ path, before: was, after: is })
+    }
+    if (changes.length === 0) return
+    const before = await snapshotWith(store, after, inverted(changes))
+    await addToTurn(db, store, workspace, commitId, { before, after, changes, unsure: [], uncovered: [] })
+  })
+}
+
+async function hasGrown(store: Store, was: PathState, is: PathState): Promise<boolean> {
+  if (was.kind !== 'file' || is.kind !== 'file' || was.blob === is.blob) return false
+  const [start, whole] = await Promise.all([store.readBlob(was.blob), store.readBlob(is.blob)])
+  return start.equals(whole.subarray(0, start.length))
+}
+
 /** The workspace's branch on which the turn is in force. Without one, what its processes write is a hand edit. */
 function branchWith(db: Db, workspace: Workspace, commitId: string): BranchRecord | undefined {
   if (db.commits.find(commitId)?.expired !== false) return undefined
@@ -67,7 +93,7 @@ async function addToTurn(
   store: Store,
   workspace: Workspace,
   commitId: string,
-  burst: CallRecord,
+  burst: Omit<CallRecord, 'concerns'>,
 ): Promise<void> {
   const branch = branchWith(db, workspace, commitId)
   if (!branch) return

@@ -1,7 +1,7 @@
 import { messageOf } from '../../shared/errors.ts'
 import type { Uncovered } from '../../shared/files.ts'
-import type { Db } from '../db/database.ts'
 import { inverted, toFileChanges } from '../graph/manifests.ts'
+import { writtenInLastCall } from '../sandbox/monitor/last-calls.ts'
 import { snapshotWith } from '../snapshots/apply.ts'
 import { snapshotFollowing } from '../snapshots/calls/out-of-sight.ts'
 import { recordCall } from '../snapshots/calls/record.ts'
@@ -11,12 +11,14 @@ import { ancestorsOf, onDisk, parentOf } from '../snapshots/paths.ts'
 import { statsOf } from '../system/stats.ts'
 import type { Workspace } from '../workspaces/workspace.ts'
 import type { Workspaces } from '../workspaces/workspaces.ts'
-import { commandOf } from './backup.ts'
+import { commandOf, evidenceOf } from './backup.ts'
 import { closeTurn, type Ending } from './close-turn.ts'
 import type { Heartbeat } from './heartbeat.ts'
+import type { Uses } from './needs.ts'
 
 /** Closes the turns that a killed host left open. One that cannot be read is reported, and keeps no other open. */
-export async function recoverTurns(db: Db, workspaces: Workspaces, heartbeat: Heartbeat): Promise<void> {
+export async function recoverTurns(needs: Uses<'db' | 'home'> & { workspaces: Workspaces }, heartbeat: Heartbeat): Promise<void> {
+  const { db, workspaces } = needs
   for (const commit of db.commits.running()) {
     if (commit.kind !== 'turn') {
       db.commits.update(commit.id, { status: 'interrupted' })
@@ -26,7 +28,7 @@ export async function recoverTurns(db: Db, workspaces: Workspaces, heartbeat: He
     let error: string | null = null
     try {
       if (commit.workspaceId && db.operations.find(commit.id))
-        closed = await closeManifest(db, workspaces.get(commit.workspaceId), commit.id, heartbeat.endOf(commit))
+        closed = await closeManifest(needs, workspaces.get(commit.workspaceId), commit.id, heartbeat.endOf(commit))
     } catch (cause) {
       error = `Pleach stopped during this turn, and the files could not be read afterwards, so a revert may miss its last call. ${messageOf(cause)}`
     }
@@ -52,7 +54,7 @@ const fileClockLagMs = 10
 type Closed = Pick<Ending, 'files' | 'uncovered'>
 
 /** Gives the call that was writing its "after": the files as they are now, without what changed after `end`. */
-async function closeManifest(db: Db, workspace: Workspace, commitId: string, end: number): Promise<Closed> {
+async function closeManifest({ db, home }: Uses<'db' | 'home'>, workspace: Workspace, commitId: string, end: number): Promise<Closed> {
   const tracker = await workspace.tracker()
   const { store } = tracker
   const manifest = db.manifests.of(commitId)
@@ -65,9 +67,10 @@ async function closeManifest(db: Db, workspace: Workspace, commitId: string, end
     snapshot = await snapshotWith(store, now, inverted(later))
     const since = db.commits.get(commitId).createdAt - fileClockLagMs
     const provenance = { since, earlier: [], command: commandOf(db, commitId, entry.callId), departed: null }
-    // The monitor's list died with the host. Without the time of that, nothing tells the call's work from later work.
-    // Format 5 never kept that time, and its turns revert as they did.
-    const evidence = { ...nothingWritten, rest: end === Infinity && entry.at ? 'unsure' : 'own' } as const
+    // Format 5 kept no times, and its turns revert as they did.
+    const evidence = entry.at
+      ? evidenceOf(entry.include, writtenInLastCall(home.lastCalls, workspace.record.directory, entry.at) ?? { ...nothingWritten, delegated: true })
+      : ({ ...nothingWritten, rest: 'own' } as const)
     const record = await recordCall(tracker, { before: entry.before, after: snapshot }, provenance, evidence)
     const { before, after, changes, unsure, uncovered: left } = record
     await store.keep(`${commitId}/recovered-${position}`, [before, after])

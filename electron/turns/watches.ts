@@ -10,7 +10,7 @@ import { gitFoldersOf } from '../sandbox/plan-layout.ts'
 import { RunsLater } from '../sandbox/runs-later.ts'
 import { isInToolFolder } from '../snapshots/scanner/rebuildable.ts'
 import { AgentCommands, type Command } from './agent-commands.ts'
-import { beginLateWrite } from './late-writes.ts'
+import { beginLateWrite, takeAppended } from './late-writes.ts'
 import type { Message } from './message.ts'
 import type { Uses } from './needs.ts'
 
@@ -114,6 +114,7 @@ export class Watches {
       trace: (state && env.GIT_TRACE2_EVENT) ?? null,
       busyRefs: Object.keys(state?.elsewhere ?? {}),
       beginLateWrite: () => beginLateWrite(this.#needs, workspace, commit.id),
+      takeAppended: (paths) => takeAppended(this.#needs, workspace, commit.id, paths),
       async judgeHost(host) {
         if (approvals.allowsHost(commit.sessionId, host)) return null
         if (signal.aborted)

@@ -169,7 +169,7 @@ export class Workspace {
   }
 
   async verified(): Promise<void> {
-    await Promise.all([this.#verified, this.#sandbox?.settle()])
+    await Promise.all([this.#verified, this.#sandbox?.settleWithLogs()])
   }
 
   /** The commands that these turns left running in the sandbox, as people know them. */

@@ -89,7 +89,7 @@ test('a background child does not hold up the call, keeps writing, is listed and
   })
   const pid = await pidIn(project, 'pid')
   await project.write('go', '')
-  await expect.poll(() => project.read(/goes to (.*)\.$/.exec(call.output)![1]!)).toBe('later\n')
+  await expect.poll(() => project.read(/goes to (.*); use read/.exec(call.output)![1]!)).toBe('later\n')
   const [listed] = await project.api.processes.list()
   expect(listed).toMatchObject({ directory: project.directory, command: expect.stringContaining('echo later') })
   await project.api.processes.stop({ id: listed!.id })

@@ -141,10 +141,11 @@ test('a folder that took the place of a worktree after its killed removal is lef
   expect(await project.read(join(directory, 'earlier.txt'))).toBe('earlier\n')
 })
 
-test('what is written after a turn died with its host is no part of that turn', async ({ project }) => {
+test('what the user writes before or after a turn dies with its host is no part of that turn', async ({ project }) => {
   await open(project)
   const id = await project.send('!echo half >half.txt; sleep 600')
   await expect.poll(() => project.exists('half.txt')).toBe(true)
+  await project.write('other.txt', 'saved meanwhile\n')
   await project.end('SIGKILL')
   // A dead turn ends a second after its last sign of life.
   await sleep(1500)
@@ -155,5 +156,5 @@ test('what is written after a turn died with its host is no part of that turn', 
   expect(await project.api.commits.get({ id })).toMatchObject({ status: 'interrupted', files: [{ path: 'half.txt' }] })
   await project.api.operations.revert({ id })
   expect([await project.read('later.txt'), await project.read('notes.txt')]).toEqual(['later\n', 'later\n'])
-  expect(await project.exists('half.txt')).toBe(false)
+  expect([await project.exists('half.txt'), await project.read('other.txt')]).toEqual([false, 'saved meanwhile\n'])
 })

@@ -25,8 +25,7 @@ testInOwnWindow('a turn that a crash cut short is previewed even when its revert
 
   await chooseFromMenu(commitCard(page, /touch cut.txt.*Stopped/), 'Revert')
   await expect(preview).toContainText('may hold edits that are not the agent’s')
-  await expect(preview.getByRole('navigation').getByRole('button')).toHaveText([/by-hand\.txt/, /cut\.txt/])
-  await preview.getByRole('button', { name: 'Leave as it is' }).click()
+  await expect(preview.getByRole('navigation').getByRole('button')).toHaveText([/cut\.txt/])
   await resize(desktop, 900, 600)
   await inspectScreen(desktop, 'revert-preview')
   expect(await desktop.exists('cut.txt')).toBe(true)

@@ -56,6 +56,15 @@ test("a command neither changes nor sees what is the user's or Pleach's", async 
   expect(turn.calls[3]?.status).toBe('failed')
 })
 
+test("the model hears of an install that missed the user's home, and not of caches", async ({ agent }) => {
+  const { calls } = await unasked(agent, [
+    'mkdir -p ~/go/pkg ~/.cache/a; mkdir /usr/lib/__pycache__',
+    'mkdir -p ~/.local/lib/python3',
+  ])
+  expect(calls[0]?.output).not.toContain('From the sandbox')
+  expect(calls[1]?.output).toMatch(/\.local\/lib is in a stand-in/)
+})
+
 test('nothing can be planted that would run outside', async ({ project, agent }) => {
   await project.write('.pleach.json', '{}\n')
   await project.write('tools/hooks/pre-commit', 'true\n')

@@ -86,6 +86,21 @@ test('Revert takes back what a process wrote after its turn had ended, and stops
   expect((await unasked(agent, ['pgrep sleep'])).calls[0]?.status).toBe('failed')
 })
 
+test("what a server adds to its open log is the turn's, and a log that the user rewrote is not", async ({ project, agent }) => {
+  await project.write('.gitignore', 'ignored.log\ngo\n')
+  const turn = await unasked(agent, [
+    `exec 3>ignored.log 4>notes.log; echo first >&4; sh -c 'echo up; until [ -e go ]; do sleep 0.02; done; echo a >&3; echo b; exec sleep 600' >server.log & until [ -s server.log ]; do sleep 0.02; done`,
+  ])
+  await project.write('notes.log', 'mine\n')
+  await project.write('go', '')
+  await expect.poll(() => project.read('server.log'), patiently).toBe('up\nb\n')
+  expect(await project.api.operations.revert({ id: turn.id })).toMatchObject({ conflicts: [{ path: 'notes.log' }] })
+  await project.api.operations.revert({ id: turn.id, resolve: 'keep' })
+  expect([await project.exists('server.log'), await project.exists('ignored.log')]).toEqual([false, true])
+  await project.api.operations.undo({ workspaceId: (await project.locate()).workspaceId })
+  expect([await project.read('server.log'), await project.read('notes.log')]).toEqual(['up\nb\n', 'mine\n'])
+})
+
 testInOwnHost(
   "a daemon of the user's still writes after the host has gone, and the monitor leaves with it",
   async ({ project }) => {

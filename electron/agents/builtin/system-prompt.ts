@@ -47,7 +47,7 @@ function describe({ kind, branch, ports, commands, copies, install, warnings }: 
   return compact([
     kind === 'local'
       ? `This is the project's own checkout${on}. The user may be working in it too.`
-      : `This is a worktree${on}. Stay in it: the project's checkout and its other worktrees are not yours to change.`,
+      : `This is a worktree${on}. Stay in it: the project's checkout and its other worktrees are not yours to change. They all share one \`git stash\`, so a pop can take another's work: set yours aside with a commit or a patch instead.`,
     named && `It has its own copy of ${named}, so there is no need to install first.`,
     install && `${install.lockFiles.join(' and ')} changed after the last install. To catch up: ${install.command}`,
     commands.startCommand && `Set-up command: ${commands.startCommand}`,

@@ -17,8 +17,8 @@ export class Monitor {
   #observer: Promise<string> | undefined
 
   /** It removes `folder` when the host has gone. Nobody owns it, since it must outlive every daemon that it serves. */
-  constructor(folder: string, events: MonitorEvents) {
-    const command = [process.execPath, '--max-semi-space-size=2', entryPoint('monitor'), folder]
+  constructor(folder: string, lastCalls: string, events: MonitorEvents) {
+    const command = [process.execPath, '--max-semi-space-size=2', entryPoint('monitor'), folder, lastCalls]
     const { program, args, ...place } = invocationOf({
       command,
       cwd: '/',

@@ -1,4 +1,4 @@
-import { constants as files, readFileSync } from 'node:fs'
+import { constants as files } from 'node:fs'
 import { constants } from 'node:os'
 import { ancestorsOf } from '../../snapshots/paths.ts'
 import { isWithin } from '../../system/paths.ts'
@@ -19,6 +19,11 @@ export interface Terms extends Pick<Layout, 'guarded' | 'runsLater'> {
 
 const { EACCES, EEXIST, ENOENT, EPERM } = constants.errno
 const refused = { result: -EPERM }
+const cacheInHome = /^\/(go(\/|$)|\.(?!\w*(rc|profile|env)$|gitconfig|ssh\b))/
+/** Where `pip install --user`, `cargo install` and their like put what the user would then expect to have. */
+const installInHome = /^\/((go|\.[\w-]+)\/bin|\.local\/lib)(\/|$)/
+/** The sandbox's own places, and Python's bytecode, which it does as well without. */
+const harmlessElsewhere = /^\/(tmp|dev|proc|var\/tmp)(\/|$)|\/__pycache__(\/|$)/
 
 /** Judges what the processes of one sandbox attempt. The mounts are the wall; this adds what a mount cannot say. */
 export class Confinement {
@@ -130,15 +135,14 @@ export class Confinement {
     return `.git/${name} cannot be changed like that. Git can commit, branch, tag, stash, merge and rebase; hooks, config, objects, submodules and other worktrees are read-only.`
   }
 
-  #noteElsewhere(path: string, { act, thread }: Attempt, ledger: Ledger | undefined): void {
+  #noteElsewhere(path: string, { act }: Attempt, ledger: Ledger | undefined): void {
     const { real } = this.#layout.home
     if (isWithin(real, path)) {
-      const isCache = /^\/(go\/|\.(?!\w*(rc|profile|env)$|gitconfig|ssh\b))/.test(path.slice(real.length))
-      if (!isCache)
+      const name = path.slice(real.length)
+      if (!cacheInHome.test(name) || installInHome.test(name))
         ledger?.remark('home', `${path} is in a stand-in for the user's home. The real one was not changed.`, true)
-    } else if (act !== 'link' && !/^\/(tmp|dev|proc|var\/tmp)(\/|$)/.test(path)) {
-      const program = readFileSync(`/proc/${thread}/comm`, 'utf8').trim()
-      ledger?.remark('elsewhere', `${program} tried to write ${path}, which is outside the workspace.`, false)
+    } else if (act !== 'link' && !harmlessElsewhere.test(path)) {
+      ledger?.remark('elsewhere', `A program tried to write ${path}, which is outside the workspace.`, false)
     }
   }
 }

@@ -3,6 +3,7 @@ import type { Written } from '../../processes/writers.ts'
 import { ancestorsOf, onDisk } from '../../snapshots/paths.ts'
 import { isOutOfReach, failedWith, unless } from '../../system/error-codes.ts'
 import type { Attempt } from './attempt.ts'
+import type { LastCall } from './last-calls.ts'
 import { processesTagged } from './tags.ts'
 import { readLink } from './view.ts'
 
@@ -63,9 +64,10 @@ export class Ledger {
     if (target) this.#touch(target.path, target.stats, thread, isMove)
   }
 
-  /** One of each `topic` is kept. */
+  /** One of each `topic` is kept: the first that is certain, or else the first. */
   remark(topic: string, text: string, certain: boolean): void {
-    if (this.remarks.size < mostRemarks && !this.remarks.has(topic)) this.remarks.set(topic, { text, certain })
+    const kept = this.remarks.get(topic)
+    if (kept ? certain && !kept.certain : this.remarks.size < mostRemarks) this.remarks.set(topic, { text, certain })
   }
 
   takeRemarks(): Remark[] {
@@ -81,6 +83,11 @@ export class Ledger {
     const shared = [...this.#shared].filter((path) => !ancestorsOf(path).some((folder) => this.#trees.has(folder)))
     const written = { paths: [...this.#paths], trees: [...this.#trees], shared, delegated: this.doubt === 'delegated' }
     return { written: this.doubt === 'missed' ? null : written, git: [...this.git] }
+  }
+
+  /** For the next host. It goes on taking notes, and can be asked again. */
+  soFar(): LastCall {
+    return { root: this.#root, openedAt: this.#openedAt, written: this.close().written }
   }
 
   #touch(whole: string, stats: Stats | undefined, thread: number, isMove: boolean): void {

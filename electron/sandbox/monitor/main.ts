@@ -6,6 +6,7 @@ import { entryPoint } from '../../system/entry-points.ts'
 import { failedWith, unless } from '../../system/error-codes.ts'
 import type { Layout } from '../layout.ts'
 import type { Terms } from './confinement.ts'
+import { saveLastCalls } from './last-calls.ts'
 import { Ledger, type Remark, type Seen } from './ledger.ts'
 import { Listener } from './listener.ts'
 import { observe } from './observed.ts'
@@ -23,7 +24,8 @@ export interface MonitorEvents {
 }
 
 delete process.env.ELECTRON_RUN_AS_NODE
-const [folder = ''] = process.argv.slice(2)
+const [folder = '', lastCalls = ''] = process.argv.slice(2)
+const endingMs = 1000
 const sandboxes = new Map<string, Sandboxed>()
 const ledgers = new Map<number, Ledger>()
 let launcher: Worker | undefined
@@ -79,9 +81,26 @@ export type MonitorCalls = typeof calls
 
 const host = connect<MonitorEvents, MonitorCalls>(process, calls)
 
+/** Tells the next host what the open calls wrote: at once, and again when their commands have been ended. */
+function leaveWord(open: readonly Ledger[]): void {
+  if (open.length === 0) return
+  const save = (): void =>
+    saveLastCalls(
+      lastCalls,
+      open.map((ledger) => ledger.soFar()),
+    )
+  save()
+  process.once('exit', save)
+  setTimeout(() => {
+    process.off('exit', save)
+    save()
+    ledgers.clear()
+  }, endingMs).unref()
+}
+
 // A daemon that a command started could write nothing without this process, so it stays until the last has gone.
 process.once('disconnect', () => {
-  for (const tag of ledgers.keys()) calls.stopObserving(tag)
+  leaveWord([...ledgers.values(), ...[...sandboxes.values()].flatMap(({ ledger }) => ledger ?? [])])
   for (const id of sandboxes.keys()) calls.forget(id)
   launcher?.postMessage('leave')
   unless(

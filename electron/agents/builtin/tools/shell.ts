@@ -61,7 +61,7 @@ export async function runShell(
     const overdue = `was stopped at its limit of ${seconds} seconds. Run long work in the background`
     const result = [
       failed && `The command ${timeUp.aborted ? overdue : exit.how}.`,
-      exit.leftRunning && `It left processes running, whose output goes to ${output.continueInFile({ sandboxed })}.`,
+      exit.leftRunning && `It left processes running, whose output goes to ${output.continueInFile({ sandboxed })}; use read or grep on it.`,
       sandboxed ? refusalNote(remarks, failed ? ending : '', call.env.HOME) : remarks.join(' '),
     ]
       .filter(Boolean)
