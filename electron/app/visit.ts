@@ -75,7 +75,7 @@ function watch(contents: WebContents, { ports }: VisitRequest): { messages: () =
   confineSession(session, (address, { id, resourceType }) => {
     const isOwn =
       isWebAddress(address) && loopbackNames.includes(address.hostname) && ports.includes(Number(address.port))
-    if (!isOwn) note(`[blocked] ${address.href} is not one of this workspace's ports`)
+    if (!isOwn) note(`[blocked] ${address.href} is not served by this workspace`)
     else if (resourceType !== 'webSocket') open.add(id)
     return isOwn
   })

@@ -29,6 +29,15 @@ const success =
   /^(✓|✔|√|ok\b|PASS\b|--- PASS|=== RUN|# Subtest: |(---|\.\.\.|duration_ms: N|type: 'test')$|\S+\.py \.+$)|( \.\.\. ok| PASSED)$/
 const cut = /^\[\d+ of \d+ characters are cut here\./m
 
+/** Code that did not load or build, or a run that gave up: the tests behind it never ran, on either side. */
+const earlyEnd =
+  /\b(ImportError|ModuleNotFoundError|ERR_MODULE_NOT_FOUND)\b|Error: Cannot find module|Interrupted: \d+ errors? during collection|stopping after \d+ failures?|Failed Suites \d|Test suite failed to run|^SyntaxError: |\[(build|setup) failed\]|^error: could not compile|COMPILATION ERROR|errors? occurred outside of examples/m
+
+/** Whether a failure kept tests from running, so that it would hide a new failure of theirs. */
+export function endsEarly({ output }: Failure): boolean {
+  return earlyEnd.test(output)
+}
+
 /** Vitest ends with its times, and with hints that depend on them. */
 const timings = /^ {3}Duration {2}.*(\n+ {3}.*)*/gm
 

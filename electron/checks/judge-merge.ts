@@ -1,5 +1,5 @@
 import type { CheckResult, CheckState } from '../../shared/checks.ts'
-import { failsAlike } from './alike.ts'
+import { endsEarly, failsAlike } from './alike.ts'
 import type { Ask, Checks, Held } from './checks.ts'
 import type { Subject } from './subject.ts'
 
@@ -33,6 +33,8 @@ export async function judgeMerge(
   if (before.status === 'held') return refusal(failure)
   if (before.passed) return refusal(`${failure} Without the merge, ${label} passes.`)
   const isAlike = failsAlike(before, check)
+  if (isAlike && endsEarly(before))
+    return refusal(`${failure} Without the merge, ${label} fails too, before all tests have run. Mend that first.`)
   if (isAlike && unasked) return { allows: true, text: `The check fails, just as it did on ${label} before.`, check }
   return refusal(`${failure} Without the merge, ${label} fails too, ${isAlike ? 'in' : 'but not in'} the same way.`)
 }

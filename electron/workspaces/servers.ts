@@ -4,6 +4,7 @@ import type { Running, Server } from '../../shared/contract/servers.ts'
 import { portsFrom } from '../../shared/ports.ts'
 import type { ShellGroups } from '../agents/supervisor/shell-groups.ts'
 import type { Db } from '../db/database.ts'
+import { ownPorts } from '../processes/own-ports.ts'
 import { answering } from '../system/listening.ts'
 import { isWithin } from '../system/paths.ts'
 import type { Workspaces } from './workspaces.ts'
@@ -52,7 +53,7 @@ export class Servers {
     const busy = all.filter(({ id, runCommandActive }) => runCommandActive || left.has(id) || alsoIn.includes(id))
     const allotted = new Set(all.flatMap(({ port }) => portsFrom(port)))
     return Promise.all(
-      busy.map(async ({ id: workspaceId, port }) => {
+      busy.map(async ({ id: workspaceId, port, directory, runCommandActive }) => {
         const processes = left.get(workspaceId) ?? []
         const own = portsFrom(port)
         const printed = [...this.#ofRunCommand(workspaceId), ...processes.flatMap(({ id }) => this.#ofProcess(id, own))]
@@ -60,7 +61,9 @@ export class Servers {
           ...own.map((each) => printed.find((it) => it.port === each) ?? silentAt(each)),
           ...uniqBy(printed, (it) => it.port).filter((it) => !allotted.has(it.port)),
         ]
-        const open = await answering(candidates.map((it) => it.port))
+        const ports = candidates.map((it) => it.port)
+        // The run command is the user's own, and its server may be a container's, which runs in no folder of theirs.
+        const open = await (runCommandActive ? answering(ports) : ownPorts(ports, { directory, hostPid: process.pid }))
         return { workspaceId, processes, servers: candidates.filter((it) => open.includes(it.port)) }
       }),
     )

@@ -1,5 +1,5 @@
 import { expect, test as pure } from 'vitest'
-import { failsAlike } from '../../electron/checks/alike.ts'
+import { endsEarly, failsAlike } from '../../electron/checks/alike.ts'
 import { branchesOf, merge, modelInput, script, spawn, test } from '../sessions/story.ts'
 import { patiently } from '../support/host.ts'
 import { addUser, counter, greetings, rename, setCheck } from './checked-project.ts'
@@ -65,6 +65,13 @@ test('an unpreviewed merge may fail as its target did, and writes only what was 
   expect((await branchesOf(project)).at(-1)?.statusText).toMatch(/^Not merged\. .*same way\.$/)
   await project.api.branches.discard({ branchId: (await branchesOf(project)).at(-1)!.id })
 
+  await setCheck(project, 'echo "ModuleNotFoundError: No module named cart"; false')
+  expect(await merged('hidden', 'touch hidden')).toMatchObject({
+    status: 'check-failed',
+    text: expect.stringContaining('before all tests have run'),
+  })
+  await project.api.branches.discard({ branchId: (await branchesOf(project)).at(-1)!.id })
+
   // The check stands in for a user who saves a file while it runs.
   await setCheck(project, '')
   await spawn(project, 'late', 'touch late')
@@ -116,6 +123,18 @@ pure.for([
   ['output that was cut', '[9 of 99 characters are cut here. …]', '[9 of 99 characters are cut here. …]', false],
 ] as const)('comparing failures: %s', ([, earlier, later, isAlike]) => {
   expect(failsAlike({ output: earlier, conclusive: true }, { output: later, conclusive: true })).toBe(isAlike)
+})
+
+pure.for([
+  ['!!!!!!!! Interrupted: 1 error during collection !!!!!!!!', true],
+  ['!!!!!!!! stopping after 1 failures !!!!!!!!', true],
+  ['⎯⎯⎯⎯⎯⎯ Failed Suites 1 ⎯⎯⎯⎯⎯⎯⎯', true],
+  ["Error: Cannot find module './cart'", true],
+  ['FAIL\tshop/cart [build failed]', true],
+  ['⎯⎯⎯⎯⎯⎯ Failed Tests 1 ⎯⎯⎯⎯⎯⎯⎯', false],
+  ["a.ts(1,8): error TS2307: Cannot find module './cart'", false],
+] as const)('a failure that hides others: %s', ([output, hides]) => {
+  expect(endsEarly({ output, conclusive: true })).toBe(hides)
 })
 
 test('stopping its target ends the check of an unpreviewed merge', async ({ project }) => {

@@ -1,4 +1,4 @@
-import { rm } from 'node:fs/promises'
+import { readdir, rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import { expect, onTestFinished } from 'vitest'
 import { script, startScriptedModel, textOf } from '../support/model.ts'
@@ -36,6 +36,22 @@ test('a killed command is closed as interrupted, leaves no process, and is rever
     files: [{ path: 'kept/0.txt', change: 'modified' }],
   })
   await project.api.operations.revert({ id })
+  expect(await readFiles(project.directory)).toEqual(start)
+})
+
+test('a killed check leaves no process, result or worktree, and runs anew', async ({ project }) => {
+  await seed(project)
+  const start = await readFiles(project.directory)
+  await project.start()
+  const { session, branch } = await project.locate()
+  const checkCommand = `test -e ${project.root}/pids && exec cat kept/0.txt; ${hanging(project)}`
+  await project.api.projects.saveSettings({ projectId: session.projectId, settings: { checkCommand } })
+  const check = () => project.api.branches.check({ branchId: branch.id })
+  await Promise.all([expect(check()).rejects.toMatchObject({ code: 'HostError' }), killAndRecover(project)])
+
+  expect((await project.api.checks.list({ sessionId: session.id })).marks).toEqual({})
+  await expect.poll(() => readdir(join(project.home, 'checks'))).toEqual([])
+  expect(await check()).toMatchObject({ passed: true, reused: false, output: await project.read('kept/0.txt') })
   expect(await readFiles(project.directory)).toEqual(start)
 })
 

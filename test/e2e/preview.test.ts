@@ -202,6 +202,15 @@ test('the agent sees its page with no window or display, and the page reaches no
     return [element.naturalWidth, element.naturalHeight, ...colour]
   })
   expect(corner).toEqual([1280, 800, 0, 2, 2, 4])
+
+  // Another program takes one of the workspace's ports.
+  const stranger = createServer((socket) => socket.on('data', () => contacts++).on('error', () => {}))
+  onTestFinished(() => void stranger.close())
+  await once(stranger.listen(port + 1, '127.0.0.1'), 'listening')
+  const detours = [{ port: port + 1 }, { path: `/away/http://127.0.0.1:${port + 1}/` }]
+  await expect.poll(async () => (await hostOf(desktop).host.status()).runningTurns).toBe(0)
+  await send(page, script(detours.map((input) => ['screenshot', input] as const)))
+  await expect.poll(() => JSON.stringify(model.requests.at(-1))).toMatch(/outside this workspace holds.*\[blocked\]/)
   expect([await hostOf(desktop).servers.list({}), contacts]).toMatchObject([[{ servers: [{ port }] }], 0])
   await inspectScreen(desktop, 'screenshot-in-chat')
 })

@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { z } from 'zod'
 import { portsFrom } from '../../../../shared/ports.ts'
+import { ownPorts } from '../../../processes/own-ports.ts'
 import { answering } from '../../../system/listening.ts'
 import type { VisitReport } from '../../../system/page-visit.ts'
-import { defineTool, optional } from './tool.ts'
+import { defineTool, optional, type Call } from './tool.ts'
 import { visitPage } from './visit-page.ts'
 
 /** A server that the last command left running may still be starting. */
@@ -33,21 +34,27 @@ export const screenshot = defineTool({
       throw new Error("Only this workspace's own server can be loaded, over http. Give a path, such as /cart.")
     const named = Number(address.port) || wanted
     if (named && !ports.includes(named)) throw new Error(`Port ${named} is not this workspace's. ${way}`)
-    const port = await firstAnswering(named ? [named] : ports, call.signal)
+    const own = await awaitServer(ports, named, call)
+    const port = own.find((each) => !named || each === named)
+    const [taken] = port ? [] : await answering(named ? [named] : ports)
+    if (taken) throw new Error(`A program from outside this workspace holds port ${taken}. ${way}`)
     if (!port) throw new Error(`No server answers${named ? ` on port ${named}` : ''}. ${way}`)
 
     const url = `http://localhost:${port}${address.pathname}${address.search}${address.hash}`
-    const report = await visitPage({ url, ports, width, height, scroll, waitMs: wait * 1000 }, call)
+    const report = await visitPage({ url, ports: own, width, height, scroll, waitMs: wait * 1000 }, call)
     if (!report.jpeg) throw new Error(describe(report))
     call.show({ mediaType: 'image/jpeg', base64: report.jpeg })
     return describe(report)
   },
 })
 
-async function firstAnswering(ports: readonly number[], signal: AbortSignal): Promise<number | undefined> {
+/** Answers with the ports that the workspace itself serves. The tool runs unasked, so it must reach no other program. */
+async function awaitServer(ports: readonly number[], named: number | undefined, call: Call): Promise<number[]> {
+  const { root: directory, signal } = call
   for (const end = Date.now() + startMs; ; await sleep(200, undefined, { signal })) {
-    const [port] = await answering(ports)
-    if (port || Date.now() > end) return port
+    const isOpen = named && (await answering([named])).length > 0
+    const own = await ownPorts(ports, { directory, hostPid: process.ppid })
+    if (isOpen || own.some((port) => !named || port === named) || Date.now() > end) return own
   }
 }
 
