@@ -101,4 +101,6 @@ export interface AgentCalls {
   load(kind: Job['type'] | 'completion', model: string | null): Promise<void>
   run(work: Work): Promise<WorkEnd>
   stop(): void
+  /** Ends the other agent that lives in this process. */
+  endAgent(): Promise<void>
 }

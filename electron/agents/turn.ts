@@ -136,6 +136,8 @@ export interface RouteRequest {
   readonly sandboxed: boolean
   /** The open write of the agent for which this command runs, and whose own its writes are. */
   readonly within?: string
+  /** It is the branch's own agent, whose processes are the same from turn to turn. */
+  readonly isResident?: boolean
 }
 
 export interface Instructions {

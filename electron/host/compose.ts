@@ -77,9 +77,7 @@ export function compose(home: Home, db: Db, options: HostOptions) {
   const agents = new Agents({ ...base, sandboxes })
   const languageServers = new LanguageServers({ ...base, snapshots, sandboxes })
   const stopProcessesIn = (folder: string): Promise<void> =>
-    Promise.all([agents.processes.stopIn(folder), languageServers.closeIn(folder)]).then(() =>
-      sandboxes.closeIn(folder),
-    )
+    Promise.all([agents.stopIn(folder), languageServers.closeIn(folder)]).then(() => sandboxes.closeIn(folder))
   const dependencies = new Dependencies(base)
   const forWorkspaces = { ...base, snapshots, sandboxes, dependencies, stopProcessesIn }
   const workspaces = new Workspaces(forWorkspaces)

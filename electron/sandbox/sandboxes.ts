@@ -28,6 +28,7 @@ export class Sandboxes {
   readonly #needs: SandboxesNeeds
   readonly #byWorkspace = new Map<string, Sandbox>()
   readonly #readOnly = new Map<string, ReadOnlySandbox>()
+  readonly #residents = new Map<string, number>()
   readonly #lackedPrivileges = new Map<number, string>()
   readonly #privilegedLines = new LRUCache<string, true>({ max: 200 })
   #monitor: Monitor | undefined
@@ -96,11 +97,20 @@ export class Sandboxes {
   }
 
   /** Watches what an unconfined command writes in `root`. Null where that cannot be done. */
-  async observe(root: string, line: string, env: Variables, within?: number): Promise<Watch | null> {
+  observe(root: string, line: string, env: Variables, within?: number): Promise<Watch | null> {
+    return this.#observe(++this.#tag, root, line, env, within)
+  }
+
+  /** The same for one turn of an agent that outlives its turns, and so keeps its tag. */
+  observeResident(name: string, root: string, line: string, env: Variables): Promise<Watch | null> {
+    if (!this.#residents.has(name)) this.#residents.set(name, ++this.#tag)
+    return this.#observe(this.#residents.get(name)!, root, line, env)
+  }
+
+  async #observe(tag: number, root: string, line: string, env: Variables, within?: number): Promise<Watch | null> {
     if (!canMonitor || this.unobserved || this.#privilegedLines.has(line) || needsPrivileges(line, env, root))
       return null
     const monitor = this.#startMonitor()
-    const tag = ++this.#tag
     const socket = await monitor.observer().catch((error: unknown) => void (this.unobserved = messageOf(error)))
     if (!socket) return null
     await monitor.calls.observe(tag, root, within)

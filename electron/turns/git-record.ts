@@ -1,6 +1,7 @@
 import { rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { uniqBy } from 'es-toolkit'
+import { builtInAgent } from '../../shared/built-in-agent.ts'
 import { messageOf } from '../../shared/errors.ts'
 import type { Uncovered } from '../../shared/files.ts'
 import type { Db } from '../db/database.ts'
@@ -29,7 +30,10 @@ export class GitRecord {
     this.#db = db
     this.#workspace = workspace
     this.#commitId = commitId
-    this.#trace = join(home.outputs, `${commitId}.trace`)
+    const commit = db.commits.get(commitId)
+    // Another agent keeps the variables that it was started with.
+    const isResident = commit.kind === 'turn' && !['command', builtInAgent].includes(commit.agent)
+    this.#trace = join(home.outputs, `${isResident ? commit.branchId : commitId}.trace`)
   }
 
   /** For the turn's commands. */

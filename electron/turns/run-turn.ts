@@ -79,7 +79,9 @@ export async function runTurn(
     const setup = await loadSetup(db, commit, message, place)
     const job = jobFor(db, settings(), commit, message)
     const surroundings = job.type === 'model' ? await surroundingsOf(db, workspace.record) : undefined
-    const env = { ...workspace.variables(runner.env), ...git.env, PLEACH_TURN: message.id }
+    // Another agent outlives its turn, so it names whichever runs on its branch.
+    const caller = job.type === 'acp' ? held.branchId : message.id
+    const env = { ...workspace.variables(runner.env), ...git.env, PLEACH_TURN: caller }
     const signal = AbortSignal.any([stopped, over.signal])
     watches = new Watches(needs, { commit, message, workspace, env, signal })
     const host = hostFor(needs, order, { commit, reply, backup, git, watches, setup, signal }, { root, cwd, env })

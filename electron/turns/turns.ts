@@ -168,9 +168,10 @@ export class Turns {
   }
 
   /** The running turns whose commands sent this message, directly or through sub-agents. */
-  #callersOf({ caller }: TurnInput): Message[] {
-    const message = this.#messages.get(caller?.turnId ?? '')
-    return message ? [message, ...this.#callersOf(message.input)] : []
+  #callersOf({ caller }: TurnInput, seen: Message[] = []): Message[] {
+    const id = caller?.turnId ?? ''
+    const message = this.#messages.get(id) ?? this.#messagesOf(id).find(({ started }) => started)
+    return message && !seen.includes(message) ? this.#callersOf(message.input, [...seen, message]) : seen
   }
 
   #enqueue(input: TurnInput, runner: Runner, merging: Merging, lead?: Message): Started {

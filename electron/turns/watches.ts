@@ -93,7 +93,9 @@ export class Watches {
     }
     const opening = request.sandboxed
       ? this.#confine(() => ({ ...request, callId }))
-      : this.#needs.sandboxes.observe(directory, request.line, request.env)
+      : request.isResident
+        ? this.#needs.sandboxes.observeResident(this.#turn.commit.branchId, directory, request.line, request.env)
+        : this.#needs.sandboxes.observe(directory, request.line, request.env)
     this.#open.set(callId, opening)
     return (await opening)?.route ?? null
   }

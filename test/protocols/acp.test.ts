@@ -78,6 +78,7 @@ test('a model that is named for an outside agent is refused, not ignored', async
 test('an agent that has lost its session starts a new one with a recap', async ({ project }) => {
   await install(project, '--resume')
   await ask(project, [say('The answer is 42.')])
+  await project.restart()
   await rm(join(project.env.HOME!, 'scripted-agent'), { recursive: true })
 
   const turn = await ask(project, [say('Again')])
@@ -109,7 +110,7 @@ test("a fork gets its own session and a recap, and a sub-agent's merge is told t
   expect(await project.read('red.txt')).toBe('red\n')
 
   await ask(project, [say('Seen')], { branchId: branch.id })
-  expect(await heard(project, 'session/resume')).toHaveLength(1)
+  expect(await heard(project, 'session/new')).toHaveLength(3)
   expect(await lastPrompt(project)).toContain('Painted it')
 })
 
@@ -172,7 +173,7 @@ test.for([
   expect(await heard(project, method)).toMatchObject([sent])
 })
 
-test.for(['until cancelled', 'for ever'] as const)(
+test.for(['for ever'] as const)(
   'stop ends an agent that hangs %s, and its children, and the turn can be reverted',
   async (hang, { project }) => {
     await install(project)

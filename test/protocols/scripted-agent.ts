@@ -103,6 +103,8 @@ async function take(step: AgentAction, sessionId: string, client: acp.AgentConte
   return update({ sessionUpdate: 'tool_call_update', toolCallId, status: allowed ? 'completed' : 'failed' })
 }
 
+process.stdin.on('end', () => process.exit())
+
 acp
   .agent({ name: 'scripted' })
   .onRequest('initialize', () => ({
@@ -157,7 +159,6 @@ acp
       const stopReason = await take(step, params.sessionId, client)
       if (stopReason) return { stopReason }
     }
-    await lent?.close()
     return { stopReason: 'end_turn' }
   })
   .connect(

@@ -67,15 +67,16 @@ onLinux(
   },
 )
 
-onLinux('stop ends a lent command, and closes the way to the shell', async ({ project }) => {
+onLinux('stop ends a lent command, and the way to the shell closes with the agent', async ({ project }) => {
   await install(project)
   const turn = ask(project, [{ shell: 'echo x >begun.txt; sleep 600' }], auto)
   await expect.poll(() => project.exists('begun.txt'), { timeout: 30_000 }).toBe(true)
   await project.api.turns.stop({ branchId: (await project.locate()).branch.id })
   expect(await turn).toMatchObject({ status: 'interrupted', files: [{ path: 'begun.txt' }] })
   const [{ mcpServers }] = (await heard(project, 'session/new')) as [{ mcpServers: [{ args: string[] }] }]
-  expect(existsSync(dirname(mcpServers[0].args.at(-1)!))).toBe(false)
   expect(await project.api.processes.list()).toEqual([])
+  await project.restart()
+  expect(existsSync(dirname(mcpServers[0].args.at(-1)!))).toBe(false)
 })
 
 onLinux('its own shell asks in auto, and so does an edit that runs later or has no backup', async ({ project }) => {

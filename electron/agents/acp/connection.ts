@@ -29,18 +29,37 @@ export interface Connected {
   readonly greeting: acp.InitializeResponse
 }
 
-/**
- * Starts an agent, greets it and runs `work`. An abort cuts the connection.
- * The agent's process has ended by the time this settles, and every failure is an AgentError.
- */
+/** An agent's process, for as long as somebody keeps it. */
+export interface AgentConnection extends Connected {
+  readonly pid: number
+  /** Aborts once the agent can no longer be reached. */
+  readonly closed: AbortSignal
+  /** An abort cuts the connection. Every failure is an AgentError. */
+  during<Result>(signal: AbortSignal, work: () => Promise<Result>): Promise<Result>
+  /** Ends it and all that it started. */
+  end(): Promise<void>
+}
+
+/** Starts an agent and runs `work`. The agent's process has ended by the time this settles. */
 export async function withAgent<Result>(
   spec: AgentLaunch,
   client: acp.ClientApp,
   signal: AbortSignal,
   work: (connected: Connected) => Promise<Result>,
 ): Promise<Result> {
+  const connection = await connectAgent(spec, client, signal)
+  return connection.during(signal, () => work(connection)).finally(connection.end)
+}
+
+/** Starts an agent and greets it. The caller ends it, unless this fails. */
+export async function connectAgent(
+  spec: AgentLaunch,
+  client: acp.ClientApp,
+  signal: AbortSignal,
+): Promise<AgentConnection> {
   const { name } = spec.agent
-  const { stdin, stdout, pid, exited, end, lastErrors } = await start(spec)
+  const launched = await start(spec)
+  const { stdin, stdout, pid, exited, lastErrors } = launched
   if (pid === undefined) throw new PleachError('AgentError', `${name} ${(await exited).how}.`)
 
   const connection = client.connect(
@@ -48,30 +67,41 @@ export async function withAgent<Result>(
   )
   // Not the end of its output: a process that the agent left behind may hold the pipe open.
   void exited.then(() => delay(leavingMs, undefined, { ref: false })).then(() => connection.close())
-  const cut = (): void => connection.close(signal.reason)
-  signal.addEventListener('abort', cut)
+  let wasCut = false
   let leaving: Promise<Exit | null> | undefined
   const askToLeave = async (): Promise<void> => {
     stdin.end()
     await (leaving = Promise.race([exited, delay(leavingMs, null, { ref: false })]))
   }
+  const end = (): Promise<void> => launched.end(wasCut ? undefined : askToLeave).then(() => connection.close())
 
-  try {
-    signal.throwIfAborted()
-    return await work({ agent: connection.agent, greeting: await greet(connection, name) })
-  } catch (error) {
-    if (error instanceof PleachError) throw error
-    if (connection.signal.aborted && !signal.aborted) await end(askToLeave)
-    const exit = await leaving
-    const message = exit
-      ? `${name} ${exit.how} before it had finished. ${lastErrors()}`.trim()
-      : describeFailure(name, error)
-    throw new PleachError('AgentError', message, { cause: error })
-  } finally {
-    await end(signal.aborted ? undefined : askToLeave)
-    signal.removeEventListener('abort', cut)
-    connection.close()
+  const during: AgentConnection['during'] = async (limit, work) => {
+    const cut = (): void => {
+      wasCut = true
+      connection.close(limit.reason)
+    }
+    limit.addEventListener('abort', cut)
+    try {
+      limit.throwIfAborted()
+      return await work()
+    } catch (error) {
+      if (error instanceof PleachError) throw error
+      if (connection.signal.aborted && !wasCut) await end()
+      const exit = await leaving
+      const message = exit
+        ? `${name} ${exit.how} before it had finished. ${lastErrors()}`.trim()
+        : describeFailure(name, error)
+      throw new PleachError('AgentError', message, { cause: error })
+    } finally {
+      limit.removeEventListener('abort', cut)
+    }
   }
+
+  const greeting = await during(signal, () => greet(connection, name)).catch(async (error: unknown) => {
+    await end()
+    throw error
+  })
+  return { agent: connection.agent, greeting, pid, closed: connection.signal, during, end }
 }
 
 export function needsSignIn(error: unknown): boolean {

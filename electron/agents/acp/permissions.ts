@@ -2,17 +2,45 @@ import { resolve } from 'node:path'
 import type * as acp from '@agentclientprotocol/sdk'
 import { attempt } from 'es-toolkit'
 import { z } from 'zod'
+import { unlessAborted } from '../../system/abort.ts'
 import { isWithin } from '../../system/paths.ts'
 import { isPlainEdit } from '../approval-rules.ts'
 import { realPathOf, workspacePath } from '../builtin/tools/paths.ts'
 import type { Turn } from '../protocol.ts'
+import { maskSecrets } from '../secrets.ts'
 import type { AcpJob, ApprovalRequest } from '../turn.ts'
+import type { AcpTurn } from './current-turn.ts'
 import { editKinds, outputOf, pathsOf } from './updates.ts'
 
 const ShellInput = z.object({ command: z.string() })
 
+export async function onPermission(
+  turn: AcpTurn,
+  asked: acp.RequestPermissionRequest,
+): Promise<acp.RequestPermissionResponse> {
+  turn.echoes.delete(asked.toolCall.toolCallId)
+  const call = turn.reply.call(asked.toolCall)
+  if (readsSavedOutput(call, turn)) return { outcome: toOutcome(asked.options, true) }
+  const approve = (request: ApprovalRequest): Promise<string | null> =>
+    unlessAborted(turn.host.approve(request), turn.signal)
+  try {
+    const request = await toApprovalRequest(call, turn)
+    const files = await secretsAskedFor(call, request, turn)
+    const secret = { ...request, kind: 'secret', detail: files.join(', '), sandboxed: false } as const
+    const refusal =
+      (files.length > 0 ? await approve(secret) : null) ??
+      (await approve({ ...request, detail: maskSecrets(request.detail, turn.secretWatch.keys) }))
+    if (refusal !== null) turn.reply.call({ toolCallId: call.toolCallId }, refusal)
+    return { outcome: toOutcome(asked.options, refusal === null) }
+  } catch (error) {
+    // A stop ends the wait, and the protocol wants this answer to each open request then.
+    if (turn.signal.aborted) return { outcome: { outcome: 'cancelled' } }
+    throw error
+  }
+}
+
 /** An agent's request for permission, in the terms of Pleach's approval modes and rules. */
-export async function toApprovalRequest(
+async function toApprovalRequest(
   call: acp.ToolCallUpdate,
   place: Pick<Turn<AcpJob>, 'root' | 'cwd' | 'host' | 'job'>,
 ): Promise<ApprovalRequest> {
@@ -38,10 +66,7 @@ export async function toApprovalRequest(
 }
 
 /** Whether a call only reads what Pleach saved of a command's output, which lies outside the workspace. */
-export function readsSavedOutput(
-  call: acp.ToolCallUpdate,
-  { cwd, outputs }: Pick<Turn<AcpJob>, 'cwd' | 'outputs'>,
-): boolean {
+function readsSavedOutput(call: acp.ToolCallUpdate, { cwd, outputs }: Pick<Turn<AcpJob>, 'cwd' | 'outputs'>): boolean {
   const paths = realPathsOf(call, cwd)
   return call.kind === 'read' && paths.length > 0 && paths.every((path) => isWithin(realPathOf(outputs), path))
 }
@@ -52,7 +77,7 @@ function realPathsOf(call: acp.ToolCallUpdate, cwd: string): string[] {
 }
 
 /** The secret files that a call would read. Any other kind of call than these two is asked about anyway. */
-export async function secretsAskedFor(
+async function secretsAskedFor(
   call: acp.ToolCallUpdate,
   { kind, detail }: ApprovalRequest,
   { cwd, secretWatch }: Pick<Turn<AcpJob>, 'cwd' | 'secretWatch'>,
@@ -62,7 +87,7 @@ export async function secretsAskedFor(
 }
 
 /** Pleach keeps the "always" rules, so the agent is told "once" and asks again next time. */
-export function toOutcome(options: readonly acp.PermissionOption[], allowed: boolean): acp.RequestPermissionOutcome {
+function toOutcome(options: readonly acp.PermissionOption[], allowed: boolean): acp.RequestPermissionOutcome {
   const kinds = allowed ? ['allow_once', 'allow_always'] : ['reject_once', 'reject_always']
   const [option] = kinds.flatMap((wanted) => options.filter(({ kind }) => kind === wanted))
   return option ? { outcome: 'selected', optionId: option.optionId } : { outcome: 'cancelled' }

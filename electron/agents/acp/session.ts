@@ -1,7 +1,7 @@
 import * as acp from '@agentclientprotocol/sdk'
 import { needsSignIn, type Connected } from './connection.ts'
 
-export interface AgentSession extends acp.NewSessionResponse {
+interface AgentSession extends acp.NewSessionResponse {
   readonly resumed: boolean
 }
 
@@ -49,13 +49,12 @@ export function modesOf({ modes, configOptions }: Pick<acp.NewSessionResponse, '
 /** Switches to the first of the `wanted` modes that the agent offers. */
 export async function chooseMode(
   agent: acp.ClientContext,
-  session: AgentSession,
+  sessionId: string,
+  modes: Modes,
   wanted: readonly (string | null)[],
 ): Promise<Modes> {
-  const modes = modesOf(session)
   const modeId = wanted.find((mode) => modes.offered.some(({ id }) => id === mode))
   if (!modeId || modeId === modes.current) return modes
-  const { sessionId } = session
   const { setMode, setConfigOption } = acp.methods.agent.session
   if (modes.optionId === null) await agent.request(setMode, { sessionId, modeId })
   else await agent.request(setConfigOption, { sessionId, configId: modes.optionId, value: modeId })

@@ -9,10 +9,8 @@ import { serveStdio, StdioServerTransport } from '@modelcontextprotocol/server/s
 import { version } from '../../system/version.ts'
 import { aboutSandbox } from '../builtin/tools/sandbox-notes.ts'
 import { shell, ShellInput } from '../builtin/tools/shell.ts'
-import type { Turn } from '../protocol.ts'
-import type { AcpJob } from '../turn.ts'
+import type { CurrentTurn } from './current-turn.ts'
 import { runForAgent } from './shell-call.ts'
-import type { UpdateReader } from './updates.ts'
 
 // An agent needs its sign-in and the network, so it stays outside the sandbox, and is lent Pleach's own `shell` tool.
 
@@ -21,9 +19,8 @@ export const shellNote = `Run commands with the \`shell\` tool of the MCP server
 
 export interface LentShell {
   readonly server: acp.McpServerStdio
-  /** Private, and removed with the turn. */
+  /** Private, and removed with the agent. */
   readonly folder: string
-  /** Ends the commands that still run. */
   close(): Promise<void>
 }
 
@@ -40,17 +37,15 @@ export function isEcho({ toolCallId, title }: acp.ToolCallUpdate): boolean {
   return named.test(title ?? '') || named.test(toolCallId.split('__')[0]!)
 }
 
-export async function lendShell(turn: Turn<AcpJob>, reply: UpdateReader): Promise<LentShell> {
+/** It lives as long as the agent, and each call belongs to the turn in which it comes. */
+export async function lendShell(current: CurrentTurn): Promise<LentShell> {
   const folder = await mkdtemp(join(tmpdir(), 'pleach-shell-'))
-  const over = new AbortController()
-  const running = new Set<Promise<unknown>>()
   const sockets = new Set<Socket>()
 
   const mcpServer = (): McpServer => {
     const server = new McpServer({ name: serverName, version })
     const tool = { description: `${shell.description}\n\n${aboutSandbox}`, inputSchema: ShellInput }
     server.registerTool(shell.name, tool, async (input, { mcpReq }) => {
-      const signal = AbortSignal.any([turn.signal, over.signal, mcpReq.signal])
       const progressToken = mcpReq._meta?.progressToken
       const beat = (): void => {
         if (progressToken === undefined) return
@@ -60,10 +55,8 @@ export async function lendShell(turn: Turn<AcpJob>, reply: UpdateReader): Promis
           .catch(() => {})
       }
       const heart = setInterval(beat, heartbeatMs)
-      const run = runForAgent({ ...turn, signal }, reply, input)
-      running.add(run)
+      const run = current.serve(mcpReq.signal, (turn) => runForAgent(turn, turn.reply, input))
       const { text, isError } = await run.finally(() => clearInterval(heart))
-      running.delete(run)
       return { content: [{ type: 'text', text }], isError }
     })
     return server
@@ -83,9 +76,7 @@ export async function lendShell(turn: Turn<AcpJob>, reply: UpdateReader): Promis
     folder,
     async close() {
       door.close()
-      over.abort()
       for (const each of sockets) each.destroy()
-      await Promise.allSettled(running)
       await rm(folder, { recursive: true, force: true })
     },
   }

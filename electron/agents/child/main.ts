@@ -26,6 +26,7 @@ const rpc = connect<HostCalls, AgentCalls>(process, {
     return withHost(rpc, signal, (host) => perform(work, host, signal))
   },
   stop: () => running.abort(),
+  endAgent: async () => (await code.acp()).endAgent(),
 })
 
 process.once('disconnect', () => {

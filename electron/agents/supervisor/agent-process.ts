@@ -71,6 +71,11 @@ export class AgentProcess {
     return signal.aborted && end.type === 'failed' ? { type: 'interrupted' } : end
   }
 
+  /** Ends the other agent that lives in it. A process that cannot is ended itself, with all that it started. */
+  async endAgent(): Promise<void> {
+    await this.#agent.endAgent().catch(() => this.end())
+  }
+
   async end(): Promise<void> {
     this.#failure ??= "The agent's process was ended."
     await Promise.all([this.#launched.end(), this.gone])

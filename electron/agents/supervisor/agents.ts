@@ -15,6 +15,7 @@ import { endRecordedGroups, ownedByHost } from '../../processes/owner.ts'
 import { dayMs } from '../../system/time.ts'
 import type { LanguageCalls } from '../lsp/calls.ts'
 import { languagesOf } from '../lsp/languages.ts'
+import { LivingAgents } from './living-agents.ts'
 import { ProcessPool } from './process-pool.ts'
 import type { Completion, HostCalls, ProviderCalls, Question, TurnWork, WorkEnd } from '../protocol.ts'
 import { resolveModel } from '../providers/access.ts'
@@ -56,6 +57,7 @@ export class Agents {
   readonly processes: ShellGroups
   readonly #needs: AgentsNeeds
   readonly #pool: ProcessPool
+  readonly #living: LivingAgents
   readonly #limiter = new Limiter()
   readonly #findings = new Findings()
 
@@ -64,6 +66,7 @@ export class Agents {
     this.keys = new Keys(home.root)
     this.processes = new ShellGroups(db, () => events.emit('processes.changed', null, {}))
     this.#pool = new ProcessPool({ cwd: home.root, owner: ownedByHost(db) }, this.processes, background)
+    this.#living = new LivingAgents(this.#pool, this.processes, background)
   }
 
   /** Starts a process ahead of the first turn. Later turns reuse the last turn's. */
@@ -82,7 +85,8 @@ export class Agents {
       sawFile: (path, digest) => this.#needs.db.seenFiles.save(conversationId, path, digest),
     }
     const work = await this.#turnWork({ ...request, job })
-    return (await this.#pool.run(work, calls, signal).finally(() => over.abort())) as TurnEnd
+    const runner = job.type === 'acp' ? this.#living : this.#pool
+    return (await runner.run(work, calls, signal).finally(() => over.abort())) as TurnEnd
   }
 
   async model(id: string | null, env: Variables): Promise<ModelAccess> {
@@ -152,8 +156,15 @@ export class Agents {
     }
   }
 
-  close(): Promise<void> {
-    return this.#pool.close()
+  /** Ends the agents that live in a folder, and what any agent left running there. */
+  async stopIn(folder: string): Promise<void> {
+    await this.#living.endIn(folder)
+    await this.processes.stopIn(folder)
+  }
+
+  async close(): Promise<void> {
+    await this.#living.close()
+    await this.#pool.close()
   }
 
   async #turnWork(request: TurnRequest): Promise<TurnWork> {

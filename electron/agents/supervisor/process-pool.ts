@@ -30,27 +30,37 @@ export class ProcessPool {
     this.#idle.add(agent)
   }
 
-  /** Answers only when nothing that the work ran in the foreground can still write. */
   async run(work: Work, calls: Partial<HostCalls>, signal: AbortSignal): Promise<WorkEnd> {
-    const unwanted = (): boolean => this.#closed || signal.aborted
+    const agent = await this.take(work, signal)
+    if (agent === null) return { type: 'interrupted' }
+    return this.runIn(agent, work, calls, signal).finally(() => this.takeBack(agent))
+  }
+
+  /** A process that is the caller's until `takeBack`. Null if the work is no longer wanted. */
+  async take(work: Work, signal: AbortSignal): Promise<AgentProcess | null> {
     const start = async (): Promise<AgentProcess | null> => {
-      if (unwanted()) return null
+      if (this.#closed || signal.aborted) return null
       const agent = this.#takeIdle() ?? this.#start()
       const job = 'job' in work ? work.job : work
       await agent.load(job.type, 'model' in job ? job.model.id : null)
       return agent
     }
-    const agent = this.#takeIdle() ?? (await this.#starting(start))
-    if (agent === null) return { type: 'interrupted' }
+    return this.#takeIdle() ?? this.#starting(start)
+  }
+
+  /** Answers only when nothing that the work ran in the foreground can still write. */
+  async runIn(agent: AgentProcess, work: Work, calls: Partial<HostCalls>, signal: AbortSignal): Promise<WorkEnd> {
     const began = Date.now()
-    const end: WorkEnd = unwanted() ? { type: 'interrupted' } : await agent.run(work, calls, signal)
+    const end: WorkEnd = this.#closed || signal.aborted ? { type: 'interrupted' } : await agent.run(work, calls, signal)
     if (!agent.alive) await agent.end()
-    else {
-      if (end.type === 'interrupted') await this.#groups.stopOwnedBy(agent, began)
-      this.#idle.add(agent)
-      this.#trim()
-    }
+    else if (end.type === 'interrupted') await this.#groups.stopLeftBy(agent, began)
     return this.#closed && end.type === 'failed' ? { type: 'interrupted' } : end
+  }
+
+  takeBack(agent: AgentProcess): void {
+    if (!agent.alive) return
+    this.#idle.add(agent)
+    this.#trim()
   }
 
   async close(): Promise<void> {

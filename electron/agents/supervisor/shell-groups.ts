@@ -68,6 +68,10 @@ export class ShellGroups {
     return this.#groups.values().some((group) => group.owner === owner)
   }
 
+  hasLeft(owner: object): boolean {
+    return this.#groups.values().some((group) => group.owner === owner && group.inBackground)
+  }
+
   async stop(id: string): Promise<void> {
     const group = this.#inBackground(id)
     await this.#stopAll((it) => it === group)
@@ -89,8 +93,12 @@ export class ShellGroups {
     return this.#stopAll((group) => isWithin(directory, group.directory))
   }
 
-  stopOwnedBy(owner: object, since = 0): Promise<void> {
-    return this.#stopAll((group) => group.owner === owner && group.startedAt >= since)
+  stopOwnedBy(owner: object): Promise<void> {
+    return this.#stopAll((group) => group.owner === owner)
+  }
+
+  stopLeftBy(owner: object, since: number): Promise<void> {
+    return this.#stopAll((group) => group.owner === owner && group.inBackground && group.startedAt >= since)
   }
 
   #inBackground(id: string): Group {
