@@ -4,6 +4,7 @@ export const windowCommands = {
   'new-session': { title: 'New Session', accelerator: 'CmdOrCtrl+N' },
   'new-worktree-session': { title: 'New Session in a Worktree', accelerator: 'CmdOrCtrl+Shift+N' },
   'new-scratch-session': { title: 'New Scratch Session', accelerator: null },
+  'continue-conversation': { title: 'Continue a Conversation from Another Agent…', accelerator: null },
   'export-markdown': { title: 'Export Session as Markdown…', accelerator: null },
   'export-json': { title: 'Export Session as JSON…', accelerator: null },
   settings: { title: 'Settings…', accelerator: 'CmdOrCtrl+,' },

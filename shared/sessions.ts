@@ -91,6 +91,8 @@ export const Node = z.object({
   /** `builtin`, an Agent Client Protocol agent's id, `command` for a shell command, or null for what is not a turn. */
   agent: z.string().nullable(),
   reverted: z.boolean(),
+  /** Another agent took this turn outside Pleach, so it has no backups. */
+  imported: z.boolean().optional(),
   fileCount: z.number(),
   createdAt: z.number(),
 })

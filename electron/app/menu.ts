@@ -48,7 +48,13 @@ export function installMenu(home: Home): void {
     {
       label: '&File',
       submenu: [
-        ...commands('new-session', 'new-worktree-session', 'new-scratch-session', 'open-folder'),
+        ...commands(
+          'new-session',
+          'new-worktree-session',
+          'new-scratch-session',
+          'continue-conversation',
+          'open-folder',
+        ),
         separator,
         ...commands('export-markdown', 'export-json'),
         separator,

@@ -5,6 +5,7 @@ import { messageOf, PleachError } from '../../shared/errors.ts'
 import { version } from '../system/version.ts'
 import { addBranchCommands } from './commands/branches.ts'
 import { addCheckCommands } from './commands/checks.ts'
+import { addConversationCommands } from './commands/conversations.ts'
 import { addGraphCommands } from './commands/graph.ts'
 import { addHostCommands } from './commands/host.ts'
 import { addOperationCommands } from './commands/operations.ts'
@@ -48,6 +49,7 @@ function describe(program: Command, cli: Invocation): Command {
 
   addTurnCommands(program, cli)
   addGraphCommands(program, cli)
+  addConversationCommands(program, cli)
   addBranchCommands(program, cli)
   addOperationCommands(program, cli)
   addCheckCommands(program, cli)

@@ -67,6 +67,8 @@ interface KindFields {
     readonly previewRevert: boolean
     /** Its agent ran in the mode `all` throughout. */
     readonly allowedAll?: boolean
+    /** Another agent took it outside Pleach, so it has no backups. Its version has the files of the session's start. */
+    readonly imported?: boolean
     readonly instructionsHash: string | null
     readonly reportedTokens: number | null
   }
@@ -112,6 +114,10 @@ export function newCommit<Kind extends keyof KindFields>(
     createdAt: Date.now(),
   }
   return { ...base, ...fields } as CommitOf<Kind>
+}
+
+export function isImported(commit: CommitRecord): boolean {
+  return commit.kind === 'turn' && commit.imported === true
 }
 
 export function jumpsOf(commit: CommitRecord): Jumps {
@@ -164,7 +170,7 @@ export class Commits extends Table<CommitRecord> {
   /** Oldest first. Never a session's start, the files that a branch stands on, or a fork, where a merge finds its base. */
   expirable(projectId: string): CommitRecord[] {
     const clause = `${ofProject} AND status != 'running' AND data ->> 'kind' != 'root' AND NOT data ->> 'expired'
-      AND id NOT IN (WITH needed AS (
+      AND data ->> 'imported' IS NOT 1 AND id NOT IN (WITH needed AS (
           SELECT value FROM branches, json_each(json_array(data ->> 'headId', data ->> 'versionId', data ->> 'startVersionId')) WHERE value NOT NULL
           UNION SELECT value FROM versions, json_each(parents) GROUP BY value HAVING count(*) > 1)
         SELECT value FROM needed UNION SELECT parents ->> 0 FROM versions WHERE id IN needed AND id LIKE '%${lateSuffix}')`

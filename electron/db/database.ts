@@ -1,4 +1,5 @@
 import type { ReviewDraft } from '../../shared/review-drafts.ts'
+import { AgentSessions } from './agent-sessions.ts'
 import { Branches } from './branches.ts'
 import { CheckRows } from './checks.ts'
 import { Commits } from './commits.ts'
@@ -34,6 +35,7 @@ function tablesOf(sql: Sql) {
     copies: new Table<CopyRecord>(sql, 'dependency_copies', 'copy of dependencies'),
     lockNotes: new Table<LockNotes>(sql, 'lock_notes', 'note on lock files'),
     sessions: new Sessions(sql, 'sessions', 'session'),
+    agentSessions: new AgentSessions(sql),
     branches: new Branches(sql, 'branches', 'branch'),
     commits: new Commits(sql, 'commits', 'context commit'),
     messages: new Messages(sql),

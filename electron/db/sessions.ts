@@ -19,11 +19,18 @@ export interface SessionRecord {
   readonly unpriced?: readonly string[]
   /** The settings for new sessions, each as it was when this one first relied on it. */
   readonly defaults?: { readonly approve: ApproveMode; readonly agent?: string; readonly model?: string }
+  /** Another agent's conversation that it began with, and when that had last changed. */
+  readonly continues?: { readonly id: string; readonly updatedAt: number | null }
 }
 
 export class Sessions extends Table<SessionRecord> {
   projectIdOf(owner: { readonly sessionId: string }): string {
     return this.get(owner.sessionId).projectId
+  }
+
+  /** Those that began with another agent's conversation, the one that began last first. */
+  continuing(conversationId: string): SessionRecord[] {
+    return this.where("data ->> '$.continues.id' = ? ORDER BY rowid DESC", conversationId)
   }
 
   /** Those of the open projects, latest first. */

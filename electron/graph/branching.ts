@@ -1,7 +1,7 @@
 import { pick } from 'es-toolkit'
 import { PleachError } from '../../shared/errors.ts'
 import { newBranch, type BranchRecord } from '../db/branches.ts'
-import type { CommitRecord } from '../db/commits.ts'
+import { isImported, type CommitRecord } from '../db/commits.ts'
 import type { Db } from '../db/database.ts'
 import { newId } from '../system/ids.ts'
 import type { BranchFiles } from './branch-files.ts'
@@ -23,7 +23,7 @@ function gitBranchName(kind: 'sub' | 'fork', baseId: string | null, label: strin
 export function versionAt(db: Db, files: BranchFiles, commit: CommitRecord): Promise<string> {
   const running = `"${commit.title}" is still running. Wait for it, or start from the commit before it.`
   if (commit.status === 'running') throw new PleachError('BusyError', running)
-  requireBackups(commit)
+  if (!isImported(commit)) requireBackups(commit)
   return files.keep(commit, { ...db.versions.get(commit.id), id: newId(), parents: [commit.id] })
 }
 

@@ -3,7 +3,7 @@ import { once } from 'es-toolkit'
 import { PleachError } from '../../shared/errors.ts'
 import type { FileChange } from '../../shared/files.ts'
 import type { BranchRecord } from '../db/branches.ts'
-import type { CommitRecord } from '../db/commits.ts'
+import { isImported, type CommitRecord } from '../db/commits.ts'
 import type { Db } from '../db/database.ts'
 import type { ManifestEntry } from '../db/manifests.ts'
 import { dropObjects } from '../git/state/keep.ts'
@@ -12,7 +12,11 @@ import { toFileDiffs } from '../merge/plan.ts'
 import type { PathChange, Transition } from '../snapshots/manifest.ts'
 import { present } from '../system/present.ts'
 
-export function requireBackups(commit: CommitRecord): void {
+export function requireBackups(commit: CommitRecord, wayOut = ''): void {
+  if (isImported(commit)) {
+    const cause = `"${commit.title}" was taken before the conversation came into Pleach, so its files have no backups.`
+    throw new PleachError('RefusedError', `${cause} ${wayOut}`.trim())
+  }
   if (!commit.expired) return
   throw expired(`The backups of "${commit.title}" have expired, so its files cannot be brought back.`)
 }

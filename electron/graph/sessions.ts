@@ -68,7 +68,7 @@ export function keepDefaults(db: Db, turn: CommitOf<'turn'>, { approve, agent, m
 }
 
 export async function deleteSession(db: Db, locks: BranchLocks, files: BranchFiles, sessionId: string): Promise<void> {
-  const { projectId, title } = db.sessions.get(sessionId)
+  const { projectId, title, continues } = db.sessions.get(sessionId)
   const store = await files.store({ sessionId })
   if (db.branches.of(sessionId).some(({ id }) => locks.isBusy(id))) {
     throw new PleachError('BusyError', `Cannot delete "${title}": an agent is running in it. Stop it first.`)
@@ -84,6 +84,8 @@ export async function deleteSession(db: Db, locks: BranchLocks, files: BranchFil
       else db.operations.update(operation.id, { ...orphan, effects, commitId: null, sessionId: null, branchId: null })
     }
     db.sessions.delete(sessionId)
+    // The user began that conversation, so it is offered again.
+    if (continues) db.agentSessions.delete(continues.id)
   })
   await store.drop([...kept])
   await dropGitObjects(db, projectId, [...kept])

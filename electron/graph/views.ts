@@ -2,7 +2,7 @@ import { omit, pick } from 'es-toolkit'
 import { wishOf } from '../../shared/approval-words.ts'
 import type { Approval, Branch, Commit, InboxItem, Node, Session } from '../../shared/sessions.ts'
 import type { BranchRecord } from '../db/branches.ts'
-import type { CommitRecord } from '../db/commits.ts'
+import { isImported, type CommitRecord } from '../db/commits.ts'
 import type { Db } from '../db/database.ts'
 import type { SessionRecord } from '../db/sessions.ts'
 import { View, viewsOf } from './marks.ts'
@@ -12,7 +12,7 @@ export function toSession(db: Db, session: SessionRecord): Session {
   const active = db.branches.active(id)
   const needsYou = active.some(({ status }) => status === 'waiting') || db.notices.hasFailure(id)
   const activity = needsYou ? 'needs-you' : active.length > 0 ? 'running' : 'idle'
-  return { ...omit(session, ['subfolder', 'titled', 'hosts', 'unpriced', 'defaults']), activity }
+  return { ...omit(session, ['subfolder', 'titled', 'hosts', 'unpriced', 'defaults', 'continues']), activity }
 }
 
 export function toBranch(db: Db, branch: BranchRecord): Branch {
@@ -36,6 +36,7 @@ export function toNode(db: Db, commit: CommitRecord, view: View): Node {
     branch: db.branches.get(commit.branchId).name,
     agent: commit.kind === 'turn' ? commit.agent : null,
     reverted: view.isReverted(commit.id),
+    ...(isImported(commit) && { imported: true }),
     fileCount: commit.files.length,
   }
 }

@@ -1,9 +1,12 @@
 import type { SpawnInput } from '../../shared/contract/turns.ts'
 import { PleachError } from '../../shared/errors.ts'
 import type { BranchRecord } from '../db/branches.ts'
+import { isImported } from '../db/commits.ts'
 import { branchOff, requireSameSession, versionAt } from '../graph/branching.ts'
 import type { Uses } from './needs.ts'
 import { titleOf, type Runner } from './runner.ts'
+
+const laterFiles = 'The files are as they were when this conversation came into Pleach, so they may hold later work.'
 
 /** A sub-agent's branch, with its parent's files of this moment, or a commit's. Its first turn makes its worktree. */
 export async function branchOffSubAgent(
@@ -46,7 +49,8 @@ export async function fork(
   const versionId = await versionAt(db, files, commit)
   const label =
     input.label?.trim() || `fork ${db.branches.of(parent.sessionId).filter(({ kind }) => kind === 'fork').length + 1}`
-  const { id, name } = branchOff(db, parent, { kind: 'fork', label, baseId: commit.id, versionId })
+  const news = isImported(commit) ? [laterFiles] : []
+  const { id, name } = branchOff(db, parent, { kind: 'fork', label, baseId: commit.id, versionId, news })
   const { record } = await locks.hold(id, (held) => operations.ensureWorkspace(held))
   return { branchId: id, branch: name, directory: record.directory }
 }

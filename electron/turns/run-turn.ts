@@ -213,6 +213,7 @@ function hostFor(
     waiting: (statusText) => void db.branches.update(branchId, { statusText }),
     acpSession({ id: acpId, mode, modes }) {
       const acp = { agent: commit.agent, sessionId: acpId, commitId: id }
+      db.agentSessions.add(acpId)
       db.branches.update(branchId, { mode, modes: [...modes], acp })
     },
     approve: async (request) =>

@@ -36,6 +36,9 @@ const commands: Record<WindowCommand, Command> = {
   'new-session': { anywhere: () => newSession() },
   'new-worktree-session': { inSession: () => newSession(true) },
   'new-scratch-session': { anywhere: newScratchSession },
+  'continue-conversation': {
+    inSession: ({ session }) => openDialog({ type: 'conversations', projectId: session.projectId }),
+  },
   'export-markdown': { inSession: ({ session }) => exportSession(session.id, 'markdown') },
   'export-json': { inSession: ({ session }) => exportSession(session.id, 'json') },
   settings: { anywhere: () => openDialog({ type: 'settings', page: 'general' }) },

@@ -1,9 +1,10 @@
 import { Archive, ArchiveRestore, FileJson, FileText, Pencil, Pin, PinOff, Trash2 } from 'lucide-react'
 import { toast } from 'sonner'
+import type { Conversation } from '../../shared/contract/conversations.ts'
 import type { Session } from '../../shared/sessions.ts'
 import { focusComposer } from './chat.ts'
 import { api } from '../host/api.ts'
-import { openDialog } from '../dialogs/current.ts'
+import { closeDialog, openDialog, useDialog } from '../dialogs/current.ts'
 import { hasWriting } from '../state/drafts.ts'
 import { homeWorkspace, useProjects } from '../state/projects.ts'
 import { confirm } from '../ui/confirm.tsx'
@@ -30,6 +31,19 @@ export async function newSession(workspaceId: string, inWorktree?: boolean): Pro
 /** Without `inWorktree`, the project's settings decide. */
 export async function newSessionIn(projectId: string, inWorktree?: boolean): Promise<void> {
   await newSession(homeWorkspace(projectId).id, inWorktree)
+}
+
+export async function continueConversation(projectId: string, { id, agent }: Conversation): Promise<void> {
+  const dialog = useDialog.getState()
+  const session = await api.conversations.continue({ projectId, agent, id })
+  // Whoever closed the dialog has gone on to other work, and finds the session in the sidebar.
+  if (useDialog.getState() !== dialog) return
+  const unused = unusedSession()
+  closeDialog()
+  await openSession(session.id)
+  focusComposer(session.mainBranchId)
+  if (unused?.workspaceId === session.workspaceId && !(await hasWriting(unused.mainBranchId)))
+    await api.sessions.delete({ sessionId: unused.id })
 }
 
 export async function newScratchSession(): Promise<void> {

@@ -1,4 +1,4 @@
-import { MessageSquare } from 'lucide-react'
+import { MessageSquare, MessagesSquare } from 'lucide-react'
 import { useEffect, type ReactNode } from 'react'
 import type { Branch, Commit } from '../../shared/sessions.ts'
 import { builtInAgent } from '../../shared/built-in-agent.ts'
@@ -7,7 +7,9 @@ import { useWorkspace } from '../state/projects.ts'
 import { TourCard } from './TourCard.tsx'
 import { isActive } from '../ui/branch-marks.tsx'
 import { useSession } from '../state/session.ts'
-import { useSettings } from '../state/settings.ts'
+import { useOtherAgents, useSettings } from '../state/settings.ts'
+import { openDialog } from '../dialogs/current.ts'
+import { Button } from '../ui/Button.tsx'
 import { attempt } from '../ui/errors.ts'
 import { Notice } from '../ui/marks.tsx'
 import { Empty, Loaded } from '../ui/states.tsx'
@@ -44,6 +46,21 @@ function AgentNotice({ branch, commits }: { branch: Branch; commits: readonly Co
   )
 }
 
+function ContinueButton({ projectId }: { projectId: string }): ReactNode {
+  const [first, second] = useOtherAgents()
+  if (!first) return null
+  return (
+    <Button
+      small
+      variant="ghost"
+      icon={MessagesSquare}
+      onClick={() => openDialog({ type: 'conversations', projectId })}
+    >
+      Continue a conversation from {second ? 'another agent' : first.name}…
+    </Button>
+  )
+}
+
 export function Chat({ branch }: { branch: Branch }): ReactNode {
   const [transcript, loadOlder] = useTranscript(branch)
   const workspace = useWorkspace(branch.workspaceId)
@@ -61,6 +78,7 @@ export function Chat({ branch }: { branch: Branch }): ReactNode {
               <Empty
                 icon={MessageSquare}
                 title={workspace ? `What should change in ${workspace.name}?` : 'No messages yet'}
+                action={workspace && branch.kind === 'main' && <ContinueButton projectId={workspace.projectId} />}
               >
                 Ask for a change, or start with ! to run a command. Every turn can be reverted.
               </Empty>

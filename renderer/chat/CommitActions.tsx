@@ -21,7 +21,8 @@ interface CommitActionsProps {
 
 function TakeBack({ commit, branch }: CommitActionsProps): ReactNode {
   const [busy, start] = useAttempt()
-  const { id, kind, expired, files, git, status } = commit
+  const { id, kind, expired, imported, files, git, status } = commit
+  if (imported) return <Badge title="It was taken outside Pleach, so it cannot be reverted.">No backups</Badge>
   if (expired) return <Badge title="Clean-up dropped its backups, so it cannot be reverted.">Backups expired</Badge>
   const button = (label: string, icon: typeof Undo2, run: () => unknown): ReactNode => (
     <Button
@@ -81,7 +82,7 @@ export function CommitActions({ commit, branch }: CommitActionsProps): ReactNode
       <TakeBack commit={commit} branch={branch} />
       <span className="commit-extras">
         {kind === 'turn' && ended && text && <CopyButton text={text} label="Copy reply" />}
-        {kind === 'turn' && ended && (prompt || images.length > 0) && parentId && (
+        {kind === 'turn' && ended && (prompt || images.length > 0) && parentId && !commit.imported && (
           <>
             <IconButton small icon={Pencil} label="Edit message" onClick={() => attempt(edit())} />
             <IconButton small icon={RotateCw} label="Retry" onClick={() => attempt(retry())} />

@@ -18,7 +18,7 @@ type DialogRequest =
   | { type: 'best-of' | 'bisect'; branchId: string }
   | ({ type: 'check' } & CheckTarget)
   | { type: 'rename-session'; sessionId: string; title: string }
-  | { type: 'new-worktree'; projectId: string }
+  | { type: 'new-worktree' | 'conversations'; projectId: string }
   | { type: 'worktree-log'; workspaceId: string }
   | { type: 'remove-worktree' | 'reset-worktree'; workspace: Workspace }
 

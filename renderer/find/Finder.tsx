@@ -13,11 +13,12 @@ interface FinderProps {
   onQuery: (query: string) => void
   /** Shown in place of a list with nothing in it. */
   empty: ReactNode
+  footer?: ReactNode
   children: ReactNode
 }
 
 /** A box to type in, above the list that the caller found for it. */
-export function Finder({ title, placeholder, query, onQuery, empty, children }: FinderProps): ReactNode {
+export function Finder({ title, placeholder, query, onQuery, empty, footer, children }: FinderProps): ReactNode {
   return (
     <Modal className="size-medium finder-dialog" onClose={closeDialog}>
       <Dialog.Title className="visually-hidden">{title}</Dialog.Title>
@@ -28,6 +29,7 @@ export function Finder({ title, placeholder, query, onQuery, empty, children }: 
         </div>
         <Command.List hidden={Boolean(empty)}>{children}</Command.List>
         {empty}
+        {footer}
       </Command>
     </Modal>
   )

@@ -33,7 +33,8 @@ const shortId = (id: string): string => id.slice(0, 8)
 
 function Facts({ commit, branchId }: { commit: Commit; branchId: string }): ReactNode {
   const usage = formatUsage(commit.usage)
-  const isCheckable = useChecks(({ command }) => command !== '') && commit.status !== 'running' && !commit.expired
+  const isCheckable =
+    useChecks(({ command }) => command !== '') && commit.status !== 'running' && !commit.expired && !commit.imported
   return (
     <dl className="facts">
       <dt>Branch</dt>

@@ -34,6 +34,7 @@ const startTime = new Intl.DateTimeFormat(undefined, {
 
 function factsOf(node: Node, holder: Branch): string {
   if (node.kind === 'root') return startTime.format(node.createdAt)
+  if (node.imported) return 'No backups'
   const kind = node.agent === 'command' ? 'Command' : kindNames[node.kind]
   if (holder.revertedIds.includes(node.id))
     return holder.id === node.branchId ? 'Reverted' : `Reverted on ${holder.label}`

@@ -56,7 +56,7 @@ export function commitMenu(node: Node, { conversation, files }: Holders): MenuEn
     { label: 'Show in chat', icon: MessageSquare, run: () => showInChat(node, conversation.id) },
     { label: 'Show diff', icon: FileDiff, disabled: node.fileCount === 0, run: () => openDiff({ type: 'commit', id }) },
     { label: 'Compare with…', icon: GitCompareArrows, disabled: node.status === 'running', run: () => compareFrom(id) },
-    checkEntry({ branchId: files.id, commitId: id }, node.status === 'running'),
+    checkEntry({ branchId: files.id, commitId: id }, node.status === 'running' || node.imported === true),
     mergeEntry(node.branchId),
     'separator',
     ...continueEntries(node, conversation, needsName(conversation)),

@@ -14,6 +14,7 @@ import { useDialog } from '../dialogs/current.ts'
 
 const BisectDialog = lazy(() => import('../checks/BisectDialog.tsx'))
 const CheckDialog = lazy(() => import('../checks/CheckDialog.tsx'))
+const ConversationsDialog = lazy(() => import('../find/ConversationsDialog.tsx'))
 const SettingsDialog = lazy(() => import('../settings/SettingsDialog.tsx'))
 
 export function OpenDialog(): ReactNode {
@@ -49,6 +50,12 @@ export function OpenDialog(): ReactNode {
       return (
         <Suspense>
           <BisectDialog branchId={dialog.branchId} />
+        </Suspense>
+      )
+    case 'conversations':
+      return (
+        <Suspense>
+          <ConversationsDialog projectId={dialog.projectId} />
         </Suspense>
       )
     case 'rename-session':

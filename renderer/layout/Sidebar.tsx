@@ -3,6 +3,7 @@ import {
   FolderOpen,
   GitBranchPlus,
   Inbox,
+  MessagesSquare,
   Search,
   Settings,
   SquarePen,
@@ -52,6 +53,7 @@ const newItems = [
   { command: 'new-session', label: 'New session', icon: SquarePen, needsSession: true },
   { command: 'new-worktree-session', label: 'New session in a worktree', icon: GitBranchPlus, needsSession: true },
   { command: 'new-scratch-session', label: 'New scratch session', icon: FlaskConical, needsSession: false },
+  { command: 'continue-conversation', label: 'Continue a conversation…', icon: MessagesSquare, needsSession: true },
   { command: 'open-folder', label: 'Open folder…', icon: FolderOpen, needsSession: false },
 ] as const
 

@@ -3,6 +3,7 @@ import {
   FolderPlus,
   FolderSearch,
   GitBranchPlus,
+  MessagesSquare,
   Plus,
   Settings,
   ShieldCheck,
@@ -32,6 +33,11 @@ function projectMenu(project: Project): MenuEntry[] {
   return [
     { label: 'New session', icon: Plus, run: () => newSessionIn(projectId) },
     hasGit && { label: 'New session in a worktree', icon: GitBranchPlus, run: () => newSessionIn(projectId, true) },
+    {
+      label: 'Continue a conversation…',
+      icon: MessagesSquare,
+      run: () => openDialog({ type: 'conversations', projectId }),
+    },
     hasGit && { label: 'New worktree…', icon: FolderPlus, run: () => openDialog({ type: 'new-worktree', projectId }) },
     'separator',
     { label: 'Project settings…', icon: Settings, run: openSettings },

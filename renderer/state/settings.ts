@@ -1,4 +1,6 @@
 import { create } from 'zustand'
+import { useShallow } from 'zustand/react/shallow'
+import { builtInAgent } from '../../shared/built-in-agent.ts'
 import type { AgentInfo } from '../../shared/contract/agents.ts'
 import type { ProviderStatus } from '../../shared/contract/models.ts'
 import type { Settings } from '../../shared/settings.ts'
@@ -25,6 +27,11 @@ export const useSettings = create<SettingsState>(() => ({
   agents: [],
   defaultModel: null,
 }))
+
+/** Those that are installed. */
+export function useOtherAgents(): AgentInfo[] {
+  return useSettings(useShallow(({ agents }) => agents.filter(({ id, installed }) => installed && id !== builtInAgent)))
+}
 
 async function loadProviders(): Promise<void> {
   const { providers, defaultModel } = await api.models.providers()

@@ -2,6 +2,7 @@ import type { ContractRouterClient } from '@orpc/contract'
 import { agents } from './agents.ts'
 import { checks } from './checks.ts'
 import { commits, review } from './commits.ts'
+import { conversations } from './conversations.ts'
 import { host, settings, storage } from './host.ts'
 import { models, processes } from './models.ts'
 import { operations } from './operations.ts'
@@ -20,6 +21,7 @@ export const contract = {
   branches,
   checks,
   commits,
+  conversations,
   host,
   inbox,
   models,

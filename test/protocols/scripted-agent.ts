@@ -9,6 +9,8 @@ import { Readable, Writable } from 'node:stream'
 import * as acp from '@agentclientprotocol/sdk'
 import { Client } from '@modelcontextprotocol/client'
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio'
+import { z } from 'zod'
+import { ScriptedHistory } from './scripted-history.ts'
 
 export type AgentAction =
   | { update: acp.SessionUpdate }
@@ -32,6 +34,7 @@ mkdirSync(data, { recursive: true })
 const hear = (method: string, params: object): void =>
   appendFileSync(join(data, 'requests'), `${JSON.stringify({ method, params })}\n`)
 
+const history = new ScriptedHistory(data)
 const cancelled = Promise.withResolvers<void>()
 const choices = [
   { id: 'build', name: 'Build' },
@@ -110,8 +113,12 @@ acp
   .onRequest('initialize', () => ({
     protocolVersion: acp.PROTOCOL_VERSION,
     agentCapabilities: {
-      loadSession: has('--load'),
-      sessionCapabilities: has('--resume') ? { resume: {} } : {},
+      loadSession: has('--load') || has('--history'),
+      sessionCapabilities: {
+        ...(has('--resume') && { resume: {} }),
+        ...(has('--history') && { list: {} }),
+        ...(has('--fork') && { fork: {} }),
+      },
       promptCapabilities: { image: has('--images') },
     },
     authMethods: [
@@ -127,12 +134,19 @@ acp
     if (has('--sign-in') && !existsSync(join(data, 'signed-in'))) throw acp.RequestError.authRequired()
     const sessionId = randomUUID()
     writeFileSync(join(data, sessionId), '')
+    if (has('--history')) history.keep({ sessionId, cwd: params.cwd, updates: [] })
     return { sessionId, ...state }
   })
+  .onRequest('session/list', ({ params }) => history.page(params.cursor))
+  .onRequest('session/fork', z.object({ sessionId: z.string() }), ({ params }) => history.fork(params.sessionId))
   .onRequest('session/resume', reopen)
   .onRequest('session/load', async (context) => {
     const { sessionId } = context.params
     const loaded = reopen(context)
+    if (has('--history')) {
+      for (const update of history.read(sessionId).updates) await take({ update }, sessionId, context.client)
+      return loaded
+    }
     const text = `Replayed: ${readFileSync(join(data, sessionId), 'utf8')}`
     await take(
       { update: { sessionUpdate: 'agent_message_chunk', content: { type: 'text', text } } },

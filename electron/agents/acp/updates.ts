@@ -23,7 +23,7 @@ interface CommandPart {
 
 /** Turns an agent's stream of updates into the parts of a reply. */
 export class UpdateReader {
-  readonly #host: TurnHost
+  readonly #host: Pick<TurnHost, 'part' | 'append'>
   readonly #secrets: readonly string[]
   readonly #onRunaway: () => void
   readonly #calls = new Map<string, ReportedCall>()
@@ -33,7 +33,7 @@ export class UpdateReader {
   #last: { readonly type: Part['type']; readonly messageId?: string | null } | null = null
   #planIndex: number | null = null
 
-  constructor(host: TurnHost, secrets: readonly string[], onRunaway: () => void) {
+  constructor(host: Pick<TurnHost, 'part' | 'append'>, secrets: readonly string[], onRunaway: () => void) {
     this.#onRunaway = onRunaway
     this.#secrets = secrets
     this.#host = host

@@ -35,7 +35,7 @@ export function addGraphCommands(program: Command, cli: Invocation): void {
     .description('show a commit and its diff')
     .action(async (id: string) => {
       const commit = await api.commits.get({ id })
-      const diff = commit.expired ? '' : await api.review.patch({ id: commit.id })
+      const diff = commit.expired || commit.imported ? '' : await api.review.patch({ id: commit.id })
       cli.answer({ ...commit, diff }, describeCommit(commit, await changedFileLines(api, commit), diff))
     })
 
@@ -58,8 +58,8 @@ export function addGraphCommands(program: Command, cli: Invocation): void {
     })
 }
 
-function logRow({ id, parentIds, kind, branch, status, reverted, title }: Node): string[] {
-  const state = reverted ? 'reverted' : status
+function logRow({ id, parentIds, kind, branch, status, reverted, imported, title }: Node): string[] {
+  const state = reverted ? 'reverted' : imported ? 'no backups' : status
   return [shortId(id), kind, state, branch, parentIds.map(shortId).join(' '), title]
 }
 
@@ -79,6 +79,7 @@ function describeCommit(commit: Commit, files: readonly string[], diff: string):
     `date ${new Date(commit.createdAt).toISOString()}`,
     commit.model && `model ${commit.model}`,
     commit.expired && 'Its backups have expired, so there is no diff.',
+    commit.imported === true && 'It was taken outside Pleach, so it has no backups and no diff.',
   )
   const changes = lines(files, gitLines(commit.git), reasonLines(commit.uncovered, 'cannot be reverted'))
   const sections = [

@@ -38,6 +38,8 @@ CREATE TABLE trusted_texts (
   UNIQUE (project_id, name, text)) STRICT;
 CREATE TABLE dependency_copies (id TEXT PRIMARY KEY, data TEXT NOT NULL) STRICT;
 CREATE TABLE lock_notes (id TEXT PRIMARY KEY REFERENCES workspaces, data TEXT NOT NULL) STRICT;
+CREATE TABLE agent_sessions (id TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
+INSERT OR IGNORE INTO agent_sessions SELECT data ->> '$.acp.sessionId' FROM branches WHERE data ->> 'acp' NOT NULL;
 -- Git's HEAD when the files were so; null without git.
 ALTER TABLE versions ADD COLUMN head TEXT;
 ALTER TABLE workspaces RENAME COLUMN kind TO old_kind;

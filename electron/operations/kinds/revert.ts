@@ -2,7 +2,15 @@ import { mapValues } from 'es-toolkit'
 import type { RestoreInput, RevertInput } from '../../../shared/contract/operations.ts'
 import { PleachError } from '../../../shared/errors.ts'
 import type { Outcome } from '../../../shared/sessions.ts'
-import { jumpsOf, newCommit, type CommitOf, type CommitRecord, type Mark, type Marks } from '../../db/commits.ts'
+import {
+  isImported,
+  jumpsOf,
+  newCommit,
+  type CommitOf,
+  type CommitRecord,
+  type Mark,
+  type Marks,
+} from '../../db/commits.ts'
 import type { Db } from '../../db/database.ts'
 import { undoing } from '../../git/state/changes.ts'
 import { pathBetween } from '../../graph/lines.ts'
@@ -36,6 +44,7 @@ export async function revert(
   const commit = db.commits.resolve(input.id)
   if (commit.kind === 'root')
     throw new PleachError('NothingToDoError', "A session's start changed nothing. To return to it, rewind.")
+  if (isImported(commit)) requireBackups(commit, 'Ask the agent to take its changes back, or use git.')
   const propose = (scene: Scene): Proposing => {
     // The empty path is the workspace's root.
     if (input.hunk || (input.files?.length && !input.files.includes('')))

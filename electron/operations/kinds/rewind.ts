@@ -2,11 +2,12 @@ import type { RewindInput } from '../../../shared/contract/operations.ts'
 import { PleachError } from '../../../shared/errors.ts'
 import type { Outcome } from '../../../shared/sessions.ts'
 import type { BranchRecord } from '../../db/branches.ts'
-import { newCommit, type CommitOf, type CommitRecord, type Marks } from '../../db/commits.ts'
+import { isImported, newCommit, type CommitOf, type CommitRecord, type Marks } from '../../db/commits.ts'
 import type { Db } from '../../db/database.ts'
 import { undoing } from '../../git/state/changes.ts'
 import { requireSameSession } from '../../graph/branching.ts'
 import { linksTo, pathBetween } from '../../graph/lines.ts'
+import { requireBackups } from '../../graph/manifests.ts'
 import { View } from '../../graph/marks.ts'
 import { lineOwnerOf } from '../../graph/set-aside.ts'
 import type { Transition } from '../../snapshots/manifest.ts'
@@ -48,6 +49,8 @@ async function proposeRewind(scene: Scene, node: CommitRecord, only: RewindInput
   if (node.status === 'running' && joined.length > 0)
     throw new PleachError('BusyError', `"${node.title}" is still running. Wait for it.`)
   const jumps = { conversation: only !== 'files', files: only !== 'conversation' }
+  const unsaved = jumps.files && left.findLast(isImported)
+  if (unsaved) requireBackups(unsaved, 'Rewind only the conversation, or fork.')
   const destination = new View(db, node.id)
   // A rewind past reverts alone is asked for in order to take them back.
   const leaving = new Span(db, left, destination, !jumps.files || left.some(isWork))

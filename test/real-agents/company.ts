@@ -1,0 +1,81 @@
+// For a story inside the namespace: a project, a host, and any of the real agents, with one mock model for them all.
+import { join } from 'node:path'
+import { LLMock } from '@copilotkit/aimock'
+import { maxBy } from 'es-toolkit'
+import { startHost, type Host } from '../../electron/host/start.ts'
+import { Scratch } from '../support/scratch.ts'
+import { withNamespaces } from './namespaces.ts'
+import { agentIds, setups, type AgentId, type Setup } from './setups.ts'
+
+type Step = string | Setup['calls'][number]
+
+export interface Company {
+  readonly project: Scratch
+  readonly host: Host
+  readonly env: Record<string, string>
+  readonly setups: Record<AgentId, Setup>
+  /** What the model does in the conversation whose first prompt holds `cue`. After that it says "Done.". */
+  script(cue: string, ...steps: Step[]): void
+  /** The longest request that holds `text`, as JSON. */
+  request(text: string): string
+  /** Prints the story, and ends all. */
+  finish(story: object): Promise<void>
+}
+
+export async function gather(files: Record<string, string>): Promise<Company> {
+  const project = new Scratch()
+  for (const [path, text] of Object.entries(files)) await project.write(path, text)
+  await project.repo()
+
+  const scripts = new Map<string, Step[]>()
+  const requests: string[] = []
+  const mock = new LLMock({ host: '127.0.0.1', port: 0 })
+  mock.addFixture({
+    match: { predicate: () => true },
+    response: ({ tools, messages, model }) => {
+      // Requests without tools ask for a title or a summary.
+      if (!tools?.length) return { content: 'Greeting', finishReason: 'stop' }
+      const said = JSON.stringify(messages.filter(({ role }) => role === 'user'))
+      const known = [...scripts.keys()].filter((each) => said.includes(each))
+      const [cue = ''] = known.toSorted((a, b) => said.indexOf(a) - said.indexOf(b))
+      requests.push(JSON.stringify({ tools: tools.map((tool) => tool.function.name), messages }))
+      // Counted, since some requests with tools are only for a title too.
+      const step = scripts.get(cue)?.[messages.filter(({ role }) => role === 'assistant').length] ?? 'Done.'
+      if (typeof step === 'string') return { content: step, finishReason: 'stop' }
+      const toolCalls = [{ name: step.name, arguments: JSON.stringify(step.arguments) }]
+      return model.includes('gemini') ? { toolCalls, finishReason: 'stop' } : { toolCalls }
+    },
+  })
+  const url = await mock.start()
+  const codexUrl = await withNamespaces(url)
+
+  const env = { ...project.env }
+  const all = {} as Company['setups']
+  for (const id of agentIds) {
+    const setup = (all[id] = setups[id](id === 'codex' ? codexUrl : url, join(project.directory, 'greeting.txt')))
+    for (const [path, text] of Object.entries(setup.files)) await project.write(join(env.HOME!, path), text)
+    Object.assign(env, setup.env)
+  }
+  const host = (await startHost({ env }))!
+  for (const [id, { command }] of Object.entries(all))
+    if (command) await host.api.settings.set({ path: ['agents', id], value: { command } })
+
+  return {
+    project,
+    host,
+    env,
+    setups: all,
+    script: (cue, ...steps) => void scripts.set(cue, steps),
+    request: (text) =>
+      maxBy(
+        requests.filter((each) => each.includes(text)),
+        ({ length }) => length,
+      ) ?? '',
+    async finish(story) {
+      console.log(JSON.stringify(story))
+      await host.stop()
+      await mock.stop()
+      await project.remove()
+    },
+  }
+}
