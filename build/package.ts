@@ -13,6 +13,8 @@ const { values, positionals } = parseArgs({
 })
 const deb = process.platform === 'linux' && !values.dir && values.target.includes('deb') ? debIdentity() : null
 
+const hasCertificate = Boolean(process.env.CSC_LINK || process.env.CSC_NAME)
+
 // The app is packed around the runtime that the tests ran on.
 const electronDist = electronFolder()
 
@@ -54,7 +56,13 @@ const config: Configuration = {
       name,
     ]),
   },
-  mac: { target: 'dmg', category: 'public.app-category.developer-tools' },
+  mac: {
+    target: 'dmg',
+    category: 'public.app-category.developer-tools',
+    // Packing breaks Electron's own signature. With none, macOS calls the app damaged and shows no notifications.
+    // The hardened runtime is for notarising, and would refuse the libraries of an app that is signed ad hoc.
+    ...(!hasCertificate && { identity: '-', hardenedRuntime: false }),
+  },
   win: { target: 'nsis' },
   // The desktop name is how a dock matches the window to its launcher.
   extraMetadata: { desktopName: 'pleach-desktop.desktop', ...(deb && { homepage: deb.homepage }) },

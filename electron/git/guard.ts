@@ -1,15 +1,9 @@
 import { delimiter } from 'node:path'
 import { isAmong } from '../../shared/projects.ts'
-import { findProgram } from '../system/find-program.ts'
+import { checkoutAround } from '../system/checkout-around.ts'
+import { settingsIn } from './configuration.ts'
 import { ownPrograms, type GitPlace, type OwnProgram } from './own-programs.ts'
-import {
-  checkoutAround,
-  pathName,
-  splitPath,
-  trustedIn,
-  withOuterPath,
-  type GitEnvironment,
-} from './project-folders.ts'
+import { gitProgram, pathName, splitPath, trustedIn, withOuterPath, type GitEnvironment } from './project-folders.ts'
 import { spawner } from './spawner/client.ts'
 
 /** These start no other program, whatever is configured. */
@@ -31,19 +25,24 @@ export async function guard(
 ): Promise<Guarded> {
   const place = placeOf(cwd, env, flags)
   const verb = args.findIndex((word, index) => !word.startsWith('-') && !/^-[cC]$/.test(args[index - 1] ?? ''))
-  const programs = inert.test(args[verb] ?? 'config') ? [] : await ownPrograms(place, { hooks })
+  const isInert = inert.test(args[verb] ?? 'config')
+  const settings = isInert ? [] : await settingsIn(place.folder, env, place.ask)
+  const programs = await ownPrograms(place, { hooks: hooks && !isInert }, settings)
   // A parallel checkout would start a filter before it has written the filter's script.
   const hasFilter = programs.some(({ setting }) => setting.startsWith('filter.'))
   const ordered = hasFilter ? args.toSpliced(verb, 0, '-c', 'checkout.workers=1') : args
   const off = Object.assign({}, ...untrustedOf(programs, cwd).map((program) => program.off)) as Record<string, string>
+  // Git 2.54 runs the hooks of its configuration, and cannot yet turn them off by their event.
+  for (const { name } of hooks ? [] : settings)
+    if (/^hook\..+\.event$/s.test(name)) off[name.replace(/event$/, 'enabled')] = 'false'
   const outerEnv = withOuterPath(env, cwd)
-  if (outerEnv === env || !trustedIn(cwd)) return { program: 'git', args: ordered, env: withSettings(outerEnv, off) }
+  const program = gitProgram(outerEnv, cwd)
+  if (outerEnv === env || !trustedIn(cwd)) return { program, args: ordered, env: withSettings(outerEnv, off) }
 
   // A trusted project's hooks expect its tools first, and its filters need them only where the system has none.
   const { inner, outer } = splitPath(env, place.checkout)
-  const program = await findProgram('git', { PATH: outerEnv[pathName(env)] ?? '' })
   const trustedEnv = hooks ? env : { ...env, [pathName(env)]: [...outer, ...inner].join(delimiter) }
-  return { program: program ?? 'git', args: ordered, env: withSettings(program ? trustedEnv : outerEnv, off) }
+  return { program, args: ordered, env: withSettings(trustedEnv, off) }
 }
 
 /** `flags` go before each of git's verbs. */
@@ -52,7 +51,8 @@ export function placeOf(cwd: string, env: GitEnvironment, flags: readonly string
   const folder = checkout ?? cwd
   const ask: GitPlace['ask'] = async (args) => {
     const all = [...flags, ...(checkout ? [] : ['--git-dir=.']), ...args]
-    const { exitCode, output } = await spawner().run({ args: all, cwd: folder, env: withOuterPath(env, cwd) })
+    const call = { program: gitProgram(env, cwd), args: all, cwd: folder, env: withOuterPath(env, cwd) }
+    const { exitCode, output } = await spawner().run(call)
     return exitCode === 0 ? Buffer.from(output) : null
   }
   return { checkout, folder, env, ask }

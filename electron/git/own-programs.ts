@@ -50,8 +50,12 @@ const longestShown = 50_000
 const mostScripts = 200
 
 /** Hooks are looked for only on request, since most of Pleach's git runs without any. */
-export async function ownPrograms(place: GitPlace, { hooks }: { hooks: boolean }): Promise<OwnProgram[]> {
-  const settings = await settingsIn(place.folder, place.env, place.ask)
+export async function ownPrograms(
+  place: GitPlace,
+  { hooks }: { hooks: boolean },
+  known?: readonly Setting[],
+): Promise<OwnProgram[]> {
+  const settings = known ?? (await settingsIn(place.folder, place.env, place.ask))
   const found = await Promise.all([
     ...settings.map((setting) => ownCommand(place, setting)),
     hooks ? ownHooks(place, settings) : null,

@@ -1,8 +1,8 @@
-import { existsSync } from 'node:fs'
-import { homedir } from 'node:os'
-import { delimiter, dirname, isAbsolute, join } from 'node:path'
+import { delimiter, isAbsolute, join } from 'node:path'
 import { partition } from 'es-toolkit'
 import type { NamedText } from '../../shared/projects.ts'
+import { checkoutAround } from '../system/checkout-around.ts'
+import { findProgramSync, pathEntries, spellingIn } from '../system/find-program.ts'
 import { isWithin, realOrSame } from '../system/paths.ts'
 
 export type GitEnvironment = Readonly<Record<string, string | undefined>>
@@ -26,12 +26,6 @@ export function trustedIn(folder: string): readonly NamedText[] | null {
   return [...hosts].map((host) => host.trustedIn(folder)).find(Boolean) ?? null
 }
 
-/** The top of the checkout around a folder. A home folder that is kept in git does not count. */
-export function checkoutAround(folder: string): string | null {
-  if (dirname(folder) === folder || isWithin(folder, homedir())) return null
-  return existsSync(join(folder, '.git')) ? folder : checkoutAround(dirname(folder))
-}
-
 /** Tells whether a path is among some project's files, which a pull or an agent may write. Its own `.git` is not. */
 export function projectFileTest(checkout: string | null): (path: string) => boolean {
   const folders = [...(checkout ? [checkout] : []), ...[...hosts].flatMap((host) => host.folders())]
@@ -43,8 +37,7 @@ export function projectFileTest(checkout: string | null): (path: string) => bool
 /** The entries of the PATH that lead into a project, and the others. A relative one does, from git's working folder. */
 export function splitPath(env: GitEnvironment, checkout: string | null): { inner: string[]; outer: string[] } {
   const isProjectFile = projectFileTest(checkout)
-  const entries = env[pathName(env)]?.split(delimiter) ?? []
-  const [inner, outer] = partition(entries, (entry) => !isAbsolute(entry) || isProjectFile(entry))
+  const [inner, outer] = partition(pathEntries(env), (entry) => !isAbsolute(entry) || isProjectFile(entry))
   return { inner, outer }
 }
 
@@ -57,5 +50,18 @@ export function withOuterPath<Env extends GitEnvironment>(env: Env, cwd: string,
 
 /** Windows spells it `Path`. */
 export function pathName(env: GitEnvironment): string {
-  return 'PATH' in env || !('Path' in env) ? 'PATH' : 'Path'
+  return spellingIn(env, 'PATH')
+}
+
+/** The absolute path of a program that Pleach runs for its own ends in `cwd`. It is never one of a project's files. */
+export function outerProgram(name: string, env: GitEnvironment, cwd: string): string | null {
+  const path = env[pathName(env)] === undefined ? { PATH: '/usr/bin:/bin' } : withOuterPath(env, cwd)
+  // Node cannot start a batch file by itself.
+  return findProgramSync(name, path, { endings: '.exe' })
+}
+
+export function gitProgram(env: GitEnvironment, cwd: string): string {
+  const program = outerProgram('git', env, cwd)
+  if (program === null) throw new Error('git is not on the PATH. Install git 2.38 or later.')
+  return program
 }

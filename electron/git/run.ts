@@ -3,15 +3,17 @@ import { sep } from 'node:path'
 import { messageOf, PleachError } from '../../shared/errors.ts'
 import { newId } from '../system/ids.ts'
 import { present } from '../system/present.ts'
+import { withWindowsDefaults } from '../system/windows.ts'
 import { guard, placeOf, untrustedOf } from './guard.ts'
 import { ownPrograms, type OwnProgram } from './own-programs.ts'
 import { spawner } from './spawner/client.ts'
+import { usualVariables } from './usual-variables.ts'
 
 export interface GitOptions {
   /** The exit codes that are answers; any other throws. By default only 0. */
   readonly expect?: readonly number[]
   readonly input?: string | Uint8Array
-  /** Laid over the host's own environment. Pass a caller's through `withoutGitLocation` first. */
+  /** Laid over the host's environment and the login shell's. Pass a caller's through `withoutGitLocation` first. */
   readonly env?: Readonly<Record<string, string | undefined>>
   readonly hooks?: boolean
   readonly timeoutMs?: number
@@ -43,7 +45,7 @@ const locationVariables = new Set([
 ])
 
 const hookEvents =
-  'reference-transaction post-index-change post-checkout post-merge pre-merge-commit prepare-commit-msg commit-msg'
+  'reference-transaction post-index-change post-checkout post-merge pre-merge-commit prepare-commit-msg commit-msg pre-auto-gc'
 // Even `update-ref` and `read-tree` run hooks, and core.fsmonitor may name one more.
 // A hook that is set up in the configuration ignores core.hooksPath.
 const withoutHooks = [
@@ -79,8 +81,8 @@ function vouching(cwd: string): string[] {
 }
 
 /** The hooks, filters and other programs that git would run from a checkout's own files. */
-export function ownProgramsIn(checkout: string, env: GitOptions['env']): Promise<OwnProgram[]> {
-  const place = placeOf(checkout, withoutGitLocation({ ...process.env, ...env }), vouching(checkout))
+export async function ownProgramsIn(checkout: string, env: GitOptions['env']): Promise<OwnProgram[]> {
+  const place = placeOf(checkout, withoutGitLocation({ ...(await usualVariables()), ...env }), vouching(checkout))
   return ownPrograms(place, { hooks: true })
 }
 
@@ -98,7 +100,7 @@ export async function git(cwd: string, args: readonly string[], options: GitOpti
     new PleachError('GitError', `git ${args.slice(0, 8).join(' ')} failed in ${cwd}: ${cause}`)
   // Some of git's messages are read here; a user's hooks keep the user's locale.
   const quiet = { GIT_TERMINAL_PROMPT: '0', GIT_OPTIONAL_LOCKS: '0', ...(!hooks && { LC_ALL: 'C' }) }
-  const env = { ...withoutGitLocation(process.env), ...options.env, ...quiet }
+  const env = withWindowsDefaults({ ...withoutGitLocation(await usualVariables()), ...options.env, ...quiet })
   const guarded = await guard(cwd, args, env, { hooks, flags: vouching(cwd) }).catch((error: unknown) =>
     Promise.reject(failure(messageOf(error))),
   )
@@ -118,7 +120,7 @@ export async function git(cwd: string, args: readonly string[], options: GitOpti
   if (options.signal?.aborted) throw failure('it was stopped.')
   if (signals.at(-1)?.aborted) throw failure(`it did not end within ${(timeoutMs ?? 0) / 1000} seconds.`)
   if (ended.failure === 'ENOENT')
-    throw failure(existsSync(cwd) ? 'git is not on the PATH. Install git 2.38 or later.' : 'the folder does not exist.')
+    throw failure(existsSync(cwd) ? `${guarded.program} cannot be started.` : 'the folder does not exist.')
   if (exitCode === null) throw failure(`it was ended by ${ended.failure}.`)
   const bytes = Buffer.from(output.buffer, output.byteOffset, output.byteLength)
   if (!expect.includes(exitCode))

@@ -7,6 +7,7 @@ import { Outlook } from '../checks/outlook.ts'
 import type { Db } from '../db/database.ts'
 import { knowProjects } from '../git/project-folders.ts'
 import { withoutGitLocation } from '../git/run.ts'
+import { useLoginVariables } from '../git/usual-variables.ts'
 import { BranchFiles } from '../graph/branch-files.ts'
 import { BranchLocks } from '../graph/branch-locks.ts'
 import { Forecasts } from '../graph/forecast.ts'
@@ -61,6 +62,7 @@ export function compose(home: Home, db: Db, options: HostOptions) {
     })
   log.hideSecretsOf(options.env)
   const login = options.loginShell ? withLoginShell(definedVariables(options.env), log) : options.env
+  if (options.loginShell) useLoginVariables(Promise.resolve(login), lifetime.left)
   const environment: Environment = async (callers) => withoutGitLocation(callers ?? (await login))
 
   const sandboxSupport = new SandboxSupport({

@@ -5,9 +5,10 @@ import { stripVTControlCharacters } from 'node:util'
 import { spawn } from 'cross-spawn'
 import { withoutGitLocation } from '../git/run.ts'
 import { failedWith } from '../system/error-codes.ts'
+import { onWindows, withWindowsDefaults } from '../system/windows.ts'
 import { endMembers, groupIsAlive, treeOf } from './groups.ts'
 import type { Owner } from './owner.ts'
-import { argvOf, commandLine, onWindows, type Command } from './shell.ts'
+import { commandLine, startOf, tooLong, type Command } from './shell.ts'
 import { ProcessTree } from './tree.ts'
 
 export interface Launch {
@@ -41,14 +42,17 @@ export function invocationOf({ command, cwd, env, asApp }: Omit<Launch, 'owner'>
   args: string[]
   cwd: string
   env: Record<string, string>
+  windowsVerbatimArguments?: boolean
 } {
-  const [program = '', ...args] = argvOf(command)
-  const { ELECTRON_RUN_AS_NODE: _, ...inherited } = withoutGitLocation(env)
+  const { ELECTRON_RUN_AS_NODE: _, ...inherited } = withWindowsDefaults(withoutGitLocation(env))
+  const start = startOf(command, inherited, cwd)
+  const [program = '', ...args] = start.argv
   // Pleach's own executable stands in for Node. Any other Electron app must not be turned into it.
   const asNode = !asApp &&
     program === process.execPath &&
     'electron' in process.versions && { ELECTRON_RUN_AS_NODE: '1' }
-  return { program, args, cwd, env: { ...inherited, ...asNode, PWD: cwd } }
+  const variables = { ...inherited, ...start.env, ...asNode, PWD: cwd }
+  return { program, args, cwd, env: variables, ...(start.verbatim && { windowsVerbatimArguments: true }) }
 }
 
 /** Starts a process in a group of its own. Call `end` even after it has exited, since its children may not have. */
@@ -91,12 +95,10 @@ export function tailOf(stream: Stream | null): () => string {
 }
 
 function spawnOrExplain(spec: Launch, stdio: StdioOptions): ChildProcess {
-  const { program, args, cwd, env } = invocationOf(spec)
-  const windows = { windowsHide: true, windowsVerbatimArguments: typeof spec.command === 'string' }
+  const { program, args, ...place } = invocationOf(spec)
   try {
-    return spawn(program, args, { cwd, env, stdio, detached: !onWindows, ...windows })
+    return spawn(program, args, { ...place, stdio, detached: !onWindows, windowsHide: true })
   } catch (cause) {
-    if (!failedWith(cause, 'E2BIG', 'ENAMETOOLONG')) throw cause
-    throw new Error('The command is too long for this system. Put it in a file, and run that.', { cause })
+    throw failedWith(cause, 'E2BIG', 'ENAMETOOLONG') ? tooLong(cause) : cause
   }
 }

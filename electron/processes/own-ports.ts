@@ -59,7 +59,7 @@ export async function listenersByLsof(ports: readonly number[], owners: PortOwne
 async function lsof(...selection: string[]): Promise<{ pid: number; name: string }[]> {
   const output = await new Promise<string>((resolve, reject) => {
     // Its status is 1 when any part of the selection matches nothing.
-    execFile('lsof', ['-nPw', '-Fpn', ...selection], (error, stdout) =>
+    execFile('/usr/sbin/lsof', ['-nPw', '-Fpn', ...selection], (error, stdout) =>
       error && error.code !== 1 ? reject(error) : resolve(stdout),
     )
   })

@@ -3,6 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs'
 import { uptime } from 'node:os'
 import { promisify } from 'node:util'
 import { failedWith } from '../system/error-codes.ts'
+import { powerShell } from '../system/windows.ts'
 
 export interface RunningProcess {
   readonly pid: number
@@ -62,7 +63,7 @@ async function fromPowerShell(): Promise<RunningProcess[]> {
   const script =
     'Get-CimInstance Win32_Process | Where-Object CreationDate | ForEach-Object { ' +
     "'{0} {1} {2}' -f $_.ProcessId, $_.ParentProcessId, ([DateTimeOffset]$_.CreationDate).ToUnixTimeMilliseconds() }"
-  const { stdout } = await run('powershell.exe', ['-NoProfile', '-Command', script], { windowsHide: true })
+  const { stdout } = await run(powerShell(), ['-NoProfile', '-Command', script], { windowsHide: true })
   const all = rowsOf(stdout).map(([pid, parent, startedAt]) => ({
     pid: Number(pid),
     parent: Number(parent),

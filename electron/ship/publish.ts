@@ -2,6 +2,7 @@ import { PleachError } from '../../shared/errors.ts'
 import { resolveCommit } from '../git/refs.ts'
 import { withOuterPath } from '../git/project-folders.ts'
 import { findProgram } from '../system/find-program.ts'
+import { withWindowsDefaults } from '../system/windows.ts'
 import type { Base } from './base.ts'
 import { gitAsUser, gitIn, requireBranch, setting, type Checkout } from './checkout.ts'
 
@@ -66,7 +67,7 @@ export async function openPullRequest(
   // Without --head, gh finds where the branch was pushed, which may be a fork.
   const result = await execa(gh, ['pr', 'create', `--base=${base.name}`, `--title=${title}`, '--body-file=-'], {
     cwd: checkout.directory,
-    env: { ...withOuterPath(checkout.env, checkout.directory), GH_PROMPT_DISABLED: '1' },
+    env: { ...withWindowsDefaults(withOuterPath(checkout.env, checkout.directory)), GH_PROMPT_DISABLED: '1' },
     extendEnv: false,
     input: body,
     timeout: ghMs,

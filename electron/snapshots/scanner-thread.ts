@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs'
 import { Worker } from 'node:worker_threads'
 import { type BirpcReturn, createBirpc } from 'birpc'
 import { spawner, type Spawner } from '../git/spawner/client.ts'
+import { usualVariablesNow } from '../git/usual-variables.ts'
 import { entryPoint } from '../system/entry-points.ts'
 import { isOutOfReach, unless } from '../system/error-codes.ts'
 import type { ScannerCalls } from './scanner/main.ts'
@@ -43,7 +44,11 @@ export class ScannerThread {
   #start(): { worker: Worker; calls: Calls } {
     // A walk makes much short-lived garbage, for which V8 would otherwise reserve far more.
     const resourceLimits = { maxYoungGenerationSizeMb: 4 }
-    const worker = new Worker(entryPoint('scanner'), { workerData: this.#setup, resourceLimits })
+    const worker = new Worker(entryPoint('scanner'), {
+      workerData: this.#setup,
+      env: usualVariablesNow(),
+      resourceLimits,
+    })
     const calls = createBirpc<ScannerCalls, Spawner>(forGit, channelOver(worker))
     let cause = new Error('the scanner was stopped')
     worker.on('error', (error: Error) => (cause = error))

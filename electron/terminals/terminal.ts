@@ -1,6 +1,6 @@
 import { spawn, type IPty } from '@lydell/node-pty'
 import { invocationOf, owned, type Exit, type Launch, type Launched } from '../processes/launch.ts'
-import { onWindows } from '../processes/shell.ts'
+import { onWindows, powerShell } from '../system/windows.ts'
 import { Screen } from './screen.ts'
 
 export interface Size {
@@ -17,7 +17,7 @@ export class Terminal {
 
   constructor(place: Omit<Launch, 'command'>, { columns: cols, rows }: Size) {
     this.directory = place.cwd
-    const spec = { ...place, command: [onWindows ? 'powershell.exe' : place.env.SHELL || '/bin/sh'] }
+    const spec = { ...place, command: [onWindows ? powerShell() : place.env.SHELL || '/bin/sh'] }
     const { program, args, cwd, env } = invocationOf(spec)
     this.#pty = spawn(program, args, { name: 'xterm-256color', cols, rows, cwd, env })
     this.screen = new Screen(this.#pty)

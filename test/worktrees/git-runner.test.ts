@@ -1,10 +1,15 @@
+import { execFileSync } from 'node:child_process'
 import { once } from 'node:events'
+import { mkdir } from 'node:fs/promises'
 import { createServer } from 'node:http'
 import type { AddressInfo } from 'node:net'
-import { join } from 'node:path'
+import { delimiter, join } from 'node:path'
 import { expect, vi } from 'vitest'
 import { fetchLatest } from '../../electron/git/base-branch.ts'
 import { git } from '../../electron/git/run.ts'
+import { useLoginVariables } from '../../electron/git/usual-variables.ts'
+import { throughGitBash } from '../../electron/processes/shell.ts'
+import { findProgram } from '../../electron/system/find-program.ts'
 import { test } from '../support/host.ts'
 import { isRunning } from '../support/processes.ts'
 import { otherRepository, writeScript } from './worktree-steps.ts'
@@ -48,4 +53,49 @@ test('a fetch that needs a password fails without asking for one', async ({ scra
   const branch = { name: 'main', remote: 'origin' }
   await expect(fetchLatest(join(scratch.directory, '.git'), branch, scratch.env)).rejects.toThrow('prompts disabled')
   expect(await scratch.exists(`${prompt}-shown`)).toBe(false)
+})
+
+test('nor do those that the configuration names, in a git that has them', async ({ scratch }) => {
+  await scratch.repo()
+  await scratch.git('config', 'hook.My=Hook.event', 'reference-transaction')
+  await scratch.git('config', 'hook.My=Hook.command', 'touch hooked #')
+  await git(scratch.directory, ['update-ref', 'refs/test/one', 'HEAD'])
+  expect(await scratch.exists('hooked')).toBe(false)
+  await git(scratch.directory, ['update-ref', 'refs/test/two', 'HEAD'], { hooks: true })
+  const [major = 0, minor = 0] = (await scratch.git('version')).match(/\d+/g)!.map(Number)
+  expect(await scratch.exists('hooked')).toBe(major > 2 || minor >= 54)
+})
+
+test("a filter on the login shell's PATH is found by a call that names no variables", async ({ scratch }) => {
+  await scratch.write('.gitattributes', 'a.txt filter=loud\n')
+  await scratch.write('a.txt', 'quiet\n')
+  await scratch.repo()
+  await scratch.git('config', 'filter.loud.smudge', 'shout')
+  const tools = join(scratch.root, 'tools')
+  await mkdir(tools)
+  await writeScript(scratch, join(tools, 'shout'), 'tr a-z A-Z')
+  const left = Promise.withResolvers<void>()
+  useLoginVariables(Promise.resolve({ PATH: tools + delimiter + process.env.PATH }), left.promise)
+  const { stdout } = await git(scratch.directory, ['cat-file', '--filters', 'HEAD:a.txt']).finally(left.resolve)
+  expect(stdout).toBe('QUIET\n')
+})
+
+test("a bare name never finds a repository's own program", async ({ scratch }) => {
+  await scratch.repo()
+  const { directory } = scratch
+  for (const name of ['git', 'gh']) await writeScript(scratch, join(directory, name), 'touch planted')
+  const planted = ['', '.', directory].join(delimiter)
+  expect((await git(directory, ['version'], { env: { PATH: planted + delimiter + process.env.PATH } })).stdout).toMatch(
+    /^git version/,
+  )
+  await expect(git(directory, ['status'], { env: { PATH: planted } })).rejects.toThrow('git is not on the PATH')
+  expect(await findProgram('gh', { PATH: `${delimiter}.` }, directory)).toBeNull()
+  expect(await scratch.exists('planted')).toBe(false)
+})
+
+test("a line reaches Git's bash whole, and its commands do not inherit it", async ({ scratch }) => {
+  const text = `${String.raw`C:\\a "b" $c`}\n${'x'.repeat(9000)}\n`
+  const { argv, env } = throughGitBash('bash', `cat <<'END'\n${text}END\nenv | grep -c ^PLEACH_LINE || true`)
+  const output = execFileSync(argv[0]!, argv.slice(1), { env: { ...scratch.env, ...env }, encoding: 'utf8' })
+  expect(output).toBe(`${text}0\n`)
 })

@@ -1,9 +1,20 @@
+import { execFileSync } from 'node:child_process'
 import { rm, symlink } from 'node:fs/promises'
 import { join } from 'node:path'
 import { expect } from 'vitest'
 import { readFiles } from '../crashes/killable.ts'
+import { newestInit } from '../git-state/judge.ts'
 import { test } from '../support/project.ts'
-import { addSubmodule, collectGarbage, commitIn, create, otherRepository, reset, undo } from './worktree-steps.ts'
+import {
+  addSubmodule,
+  collectGarbage,
+  commitIn,
+  create,
+  otherRepository,
+  remove,
+  reset,
+  undo,
+} from './worktree-steps.ts'
 
 const refused = { code: 'WorktreeResetFailedError' }
 
@@ -137,3 +148,34 @@ test.for(['merge', 'rebase'])(
     expect(await project.read(join(directory, 'b.txt'))).toBe('mine\n')
   },
 )
+
+test('a cherry-pick and a merge that are under way come back after a reset and a removal, also from a reftable', async ({
+  project,
+}) => {
+  await project.write('a.txt', 'a\n')
+  await project.write('b.txt', 'b\n')
+  execFileSync('bash', ['-c', newestInit], { cwd: project.directory, env: project.env })
+  await commitIn(project, project.directory, {}, 'first')
+  const { directory } = await create(project)
+  const inTree = (...args: string[]): Promise<string> => project.git('-C', directory, ...args)
+  await commitIn(project, project.directory, { 'a.txt': 'theirs\n' }, 'theirs')
+  await commitIn(project, directory, { 'a.txt': 'ours\n' }, 'ours')
+
+  await expect(inTree('cherry-pick', 'main')).rejects.toThrow('could not apply')
+  const picking = await inTree('status')
+  expect(picking).toContain('cherry-picking')
+  await reset(project, directory)
+  expect(await inTree('status')).not.toContain('cherry-picking')
+  await undo(project)
+  expect(await inTree('status')).toBe(picking)
+
+  await inTree('cherry-pick', '--abort')
+  await project.write(join(directory, 'b.txt'), 'put away\n')
+  await expect(inTree('merge', '--autostash', 'main')).rejects.toThrow('merge')
+  for (const take of [reset, remove]) {
+    await take(project, directory)
+    await collectGarbage(project)
+    await undo(project)
+    expect(await inTree('show', 'MERGE_AUTOSTASH:b.txt')).toBe('put away')
+  }
+})

@@ -26,7 +26,7 @@ const aboutSkills =
 export async function systemPrompt(turn: BuiltInTurn): Promise<string> {
   const { root, cwd, surroundings, setup, secrets, secretWatch, job } = turn
   const date = new Date().toISOString().slice(0, 10)
-  const place = `Workspace: ${root}\nWorking folder: ${cwd}\nSystem: ${process.platform}, ${shellProgram}\nDate: ${date}`
+  const place = `Workspace: ${root}\nWorking folder: ${cwd}\nSystem: ${process.platform}, ${shellProgram()}\nDate: ${date}`
   const guides = setup ? aboutSetup(setup, turn) : []
   if (guides.length > 0) await secretWatch.refresh()
   return maskSecrets(

@@ -48,7 +48,7 @@ export function textsOf(words: readonly Word[]): string[] {
 
 /** The commands of a line whose words show all that it does, else none. */
 export async function plainCommands(line: string): Promise<readonly (readonly Word[])[]> {
-  // cmd.exe quotes, escapes and comments differently, so there these characters could hide a second command.
+  // Windows may have only cmd.exe, which quotes, escapes and comments differently, so these characters could hide a second command.
   if (process.platform === 'win32' && /['\\%^!#;\n]/.test(line)) return []
   const { commands, plain } = await parseShellLine(line)
   return plain ? commands : []

@@ -2,6 +2,7 @@ import { execFile } from 'node:child_process'
 import { closeSync, fsync, mkdirSync, openSync, renameSync, rmSync, writeFileSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
 import { promisify } from 'node:util'
+import { outerProgram } from '../../git/project-folders.ts'
 import { waitingOutHolds } from '../../system/held-files.ts'
 import { newId } from '../../system/ids.ts'
 
@@ -23,7 +24,7 @@ export function isWorthSyncingWhole(files: number): boolean {
 }
 
 export async function syncDisk(folder: string): Promise<void> {
-  await promisify(execFile)('sync', ['-f', folder])
+  await promisify(execFile)(outerProgram('sync', process.env, folder) ?? '/bin/sync', ['-f', folder])
 }
 
 export async function writeNewFile(

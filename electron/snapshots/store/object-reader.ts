@@ -1,7 +1,8 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process'
 import { PleachError } from '../../../shared/errors.ts'
-import { withOuterPath } from '../../git/project-folders.ts'
+import { gitProgram, withOuterPath } from '../../git/project-folders.ts'
 import { withoutGitLocation } from '../../git/run.ts'
+import { usualVariablesNow } from '../../git/usual-variables.ts'
 import { gitObject, type GitObject } from './objects.ts'
 import { isolatedEnvironment } from './run.ts'
 
@@ -32,8 +33,12 @@ class CatFile {
   #bytesToCome = 0
 
   constructor(store: string) {
-    const env = withOuterPath({ ...withoutGitLocation(process.env), ...isolatedEnvironment }, store)
-    this.#child = spawn('git', ['--git-dir=.', 'cat-file', '--batch'], { cwd: store, env, windowsHide: true })
+    const env = withOuterPath({ ...withoutGitLocation(usualVariablesNow()), ...isolatedEnvironment }, store)
+    this.#child = spawn(gitProgram(env, store), ['--git-dir=.', 'cat-file', '--batch'], {
+      cwd: store,
+      env,
+      windowsHide: true,
+    })
     let cause = ''
     this.#child.stdout.on('data', (chunk: Buffer) => this.#receive(chunk))
     this.#child.stderr.on('data', (chunk: Buffer) => (cause += chunk.toString()))

@@ -1,9 +1,11 @@
-import { chmodSync, lchownSync, mkdirSync, renameSync, rmdirSync, symlinkSync, truncateSync, unlinkSync } from 'node:fs'
+import { chmodSync, lchownSync, mkdirSync, renameSync, rmdirSync, truncateSync, unlinkSync } from 'node:fs'
 import type { Stats } from 'node:fs'
+import { relative, sep } from 'node:path'
 import pLimit from 'p-limit'
 import type { Uncovered } from '../../../shared/files.ts'
 import { failedWith, isMissing, unless } from '../../system/error-codes.ts'
 import { waitingOutHolds } from '../../system/held-files.ts'
+import { LinkRefusedError, makeLink } from '../../system/links.ts'
 import { blobOf, type PathChange, sameState } from '../manifest.ts'
 import { ancestorsOf, byPath, childOf, draftName, onDisk, parentOf } from '../paths.ts'
 import type { Store } from '../store.ts'
@@ -215,13 +217,27 @@ export class Attempt {
     const bytes = await this.#store.readBlob(blob)
     if (this.#emptied.has(path) && this.#linked.has(path)) return this.#advance()
     if (this.#emptied.has(path)) unlinkSync(draft)
-    if (after.kind === 'link') symlinkSync(bytes, draft)
-    else await writeNewFile(draft, bytes, { synced, mode: 0o600 })
+    if (after.kind !== 'link') await writeNewFile(draft, bytes, { synced, mode: 0o600 })
+    else if (!this.#draftLink(path, bytes)) return
     // Root would otherwise take over the files that it replaces.
     const old = this.#expected.get(path)
     if (old && process.geteuid?.() === 0) lchownSync(draft, old.uid, old.gid)
     if (after.kind === 'file') chmodSync(draft, after.mode)
     this.#advance()
+  }
+
+  /** A link that the system refuses must not hold up the files. */
+  #draftLink(path: string, target: Buffer): boolean {
+    const willBeFolder = (place: string): boolean =>
+      this.#newFolders.has(relative(this.#root, place).replaceAll(sep, '/'))
+    try {
+      makeLink(target, this.#draftPlace(path), { finalPlace: this.#place(path), willBeFolder })
+      return true
+    } catch (error) {
+      if (!(error instanceof LinkRefusedError)) throw error
+      this.#skipped.set(path, error.message)
+      return false
+    }
   }
 
   #isAsExpected(path: string): boolean {
@@ -246,6 +262,7 @@ export class Attempt {
 
   async #create(change: PathChange): Promise<void> {
     const { path, after } = change
+    if (this.#skipped.has(path)) return
     if (after.kind === 'absent' || (this.#linked.has(path) && (await this.#rewrite(change)))) return
     const parent = parentOf(path)
     if (this.#newFolders.has(parent) && this.#skipped.has(parent)) this.#skipped.set(path, lostItsFolder)

@@ -1,4 +1,5 @@
 import type { Stats } from 'node:fs'
+import { onWindows } from '../../system/windows.ts'
 import { type PathChange, type PathState, sameState } from '../manifest.ts'
 
 // How a path must be found, so that writing it overwrites nothing that came after the preview.
@@ -6,7 +7,9 @@ import { type PathChange, type PathState, sameState } from '../manifest.ts'
 /** A folder gets these rights while it is written in. */
 export const ownerAccess = 0o700
 
+/** Whether what is there has to go first. On Windows a link may be a folder itself, which no rename replaces. */
 export function changesShape({ before, after }: PathChange): boolean {
+  if (onWindows && (before.kind === 'link' || after.kind === 'link')) return true
   return after.kind === 'absent' || (before.kind === 'folder') !== (after.kind === 'folder')
 }
 

@@ -1,11 +1,12 @@
 import ignore from 'ignore'
 import { isUtf8 } from 'node:buffer'
 import { constants, existsSync } from 'node:fs'
-import { copyFile, mkdir, readdir, readFile, readlink, symlink } from 'node:fs/promises'
+import { copyFile, mkdir, readdir, readFile, readlink } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import { PleachError } from '../../../shared/errors.ts'
 import type { Db } from '../../db/database.ts'
 import { listIgnored } from '../../git/list-ignored.ts'
+import { makeLink } from '../../system/links.ts'
 import { canonical } from '../../system/paths.ts'
 import { statsOf } from '../../system/stats.ts'
 
@@ -65,7 +66,7 @@ export async function copyIncluded(included: Included, directory: string, signal
     // The worktree's own files win, and a link among them must not lead the copy outside.
     if (!stats || (await statsOf(to)) || (await canonical(dirname(to))) !== dirname(to)) continue
     await mkdir(dirname(to), { recursive: true })
-    if (stats.isSymbolicLink()) await symlink(await readlink(from), to)
+    if (stats.isSymbolicLink()) makeLink(await readlink(from), to)
     else if (stats.isFile()) await copyFile(from, to, constants.COPYFILE_FICLONE)
   }
 }

@@ -9,6 +9,7 @@ import { move } from '../../system/folders.ts'
 import { newId } from '../../system/ids.ts'
 import { aloneIn } from '../../system/locks.ts'
 import type { Lease } from '../workspace.ts'
+import { listTableRefs, readTableRefs } from './table-refs.ts'
 import type { Trash } from './trash.ts'
 
 /** Moves a saved worktree to the trash. After a crash it can be run again. */
@@ -32,6 +33,7 @@ export async function removeSaved(trash: Trash, { workspace }: Lease, save: Save
     await aloneIn(repository, async () => {
       // This prunes one entry. `git worktree prune` would also drop the user's worktrees on unmounted disks.
       const entry = await findEntry(repository, directory)
+      if (entry) await listTableRefs(entry, entry, await readTableRefs(entry))
       if (entry) await moveToTrash(entry, existsSync(places.git) ? `${places.git}-${newId()}` : places.git)
       if (ownBranch) await deleteGitBranch(repository, ownBranch.name, ownBranch.tip)
     })

@@ -18,6 +18,7 @@ import { warnOfSubmodules } from '../create/fill.ts'
 import type { Lease, Workspace } from '../workspace.ts'
 import { clearToTrash } from './reset.ts'
 import { restoreBranches } from './restore-branches.ts'
+import { restoreTableRefs } from './table-refs.ts'
 import type { Trash } from './trash.ts'
 
 /** What git has just written for the new entry, and logs that may name commits collected since. */
@@ -120,6 +121,7 @@ async function refill(
   const hasIndex = existsSync(join(trash.git, 'index'))
   const expired = save.hadFiles && !hasFiles && !existsSync(trash.git)
   const warnings = expired ? ['Its ignored folders and oversized files had left the trash. Run its set-up again.'] : []
+  await restoreTableRefs(directory, entry, trash.git)
   if (existsSync(trash.git)) await moveContents(trash.git, entry, [...freshInEntry, 'index'])
   await aloneIn(save.repository, () => shareKeys(save.repository, directory))
   if (save.kind === 'remove' && !hasFiles) {

@@ -14,6 +14,7 @@ import type { SnapshotId } from '../../snapshots/manifest.ts'
 import { newId } from '../../system/ids.ts'
 import type { Lease, Workspace } from '../workspace.ts'
 import type { Examined } from './examine.ts'
+import { readTableRefs } from './table-refs.ts'
 import type { Trash } from './trash.ts'
 
 const refOf = (id: string): string => `refs/pleach/saved/${id}`
@@ -37,7 +38,8 @@ export async function saveWorktree(lease: Lease, target: Examined, kind: Save['k
   let keeper = null
   if (listed || ownBranch) {
     const tree = index?.tree ?? (await gitOn(repository, [...synced, 'mktree'])).stdout.trim()
-    const stashed = await Promise.all((entry ? autostashesIn(entry) : []).map((it) => resolveCommit(repository, it)))
+    const autostashes = entry ? [...autostashesIn(entry), (await readTableRefs(entry)).get('MERGE_AUTOSTASH')] : []
+    const stashed = await Promise.all(compact(autostashes).map((it) => resolveCommit(repository, it)))
     const parents = uniq(compact([head, ownBranch?.tip, ...stashed]))
     keeper = await commitTree(repository, tree, parents, `Save the worktree ${workspace.name}`)
     await gitOn(repository, [...synced, 'update-ref', refOf(id), keeper])

@@ -3,11 +3,12 @@ import { copyFile, mkdir } from 'node:fs/promises'
 import { join } from 'node:path'
 import { headOf } from '../../git/refs.ts'
 import { git } from '../../git/run.ts'
-import { underWayNames } from '../../git/state/under-way.ts'
+import { underWayNames, underWayRefs } from '../../git/state/under-way.ts'
 import { listSubmodules } from '../../git/submodules.ts'
 import { below, move } from '../../system/folders.ts'
 import { newId } from '../../system/ids.ts'
 import { statsOf } from '../../system/stats.ts'
+import { deleteTableRefs, listTableRefs, readTableRefs } from './table-refs.ts'
 
 /** Moves to `trash` the paths that `list` finds in a checkout, and in each of its submodules. */
 export async function setAsideAll(
@@ -40,6 +41,9 @@ export async function setAsideGitState(entry: string, trash: string): Promise<vo
     await copyFile(join(entry, 'index'), join(entry, 'pleach-index'))
     await move(join(entry, 'pleach-index'), join(trash, 'index'))
   }
+  const refs = new Map([...(await readTableRefs(entry))].filter(([name]) => underWayRefs.includes(name)))
+  await listTableRefs(entry, trash, refs)
+  await deleteTableRefs(entry, [...refs.keys()])
   for (const name of underWayNames.filter(isNew)) await move(join(entry, name), join(trash, name))
 }
 

@@ -1,17 +1,8 @@
-import {
-  constants,
-  fchmodSync,
-  fstatSync,
-  lstatSync,
-  mkdirSync,
-  rmdirSync,
-  symlinkSync,
-  unlinkSync,
-  writeFileSync,
-} from 'node:fs'
+import { constants, fchmodSync, fstatSync, lstatSync, mkdirSync, rmdirSync, unlinkSync, writeFileSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { attempt, compact } from 'es-toolkit'
 import { messageOf } from '../../../../shared/errors.ts'
+import { makeLink } from '../../../system/links.ts'
 import { pinned, readReal, withReal } from '../../../system/real-files.ts'
 
 export type Entry =
@@ -48,7 +39,7 @@ function put(path: string, entry: Entry | null): void {
   const inPlace = entry?.type === 'file' && stats?.isFile() === true
   if (stats && !inPlace) pinned(path, unlinkSync)
   if (entry === null) return
-  if (entry.type === 'link') return pinned(path, (name) => symlinkSync(entry.target, name))
+  if (entry.type === 'link') return pinned(path, (name) => makeLink(entry.target, name))
   const { bytes, mode } = entry
   const isSame = inPlace && readReal(path).equals(bytes)
   withReal(path, isSame ? constants.O_RDONLY : constants.O_WRONLY | constants.O_CREAT | constants.O_TRUNC, (file) => {
