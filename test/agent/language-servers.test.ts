@@ -84,7 +84,7 @@ test("without a sandbox, Python's server needs trust, and runs nothing of the pr
 
 test('a server cannot write, show a secret, hold up a turn or exceed the limit', async ({ project, agent }) => {
   await allowServers(project)
-  await project.write('server.mjs', await readFile(join(import.meta.dirname, '../fixtures/language-server.mjs')))
+  await project.write('server.mjs', await readFile(join(import.meta.dirname, 'language-server.mjs')))
   await project.write('.gitignore', '.env\nnode_modules\n')
   await project.write('.env', 'PIN=4711\nTOKEN=made-up-token-0123456789\n')
   await project.write('node_modules/dep.js', '')
