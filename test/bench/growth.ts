@@ -1,14 +1,11 @@
 import assert from 'node:assert/strict'
-import { readFile } from 'node:fs/promises'
-import { join } from 'node:path'
-import { setTimeout as sleep } from 'node:timers/promises'
 import type { Api } from '../../shared/contract/index.ts'
 import type { Setting } from './contender.ts'
 import type { Options } from './options.ts'
 import { finished, newHome, shellTurn, startPleach } from './pleach.ts'
-import { cpuMs, settle } from './processes.ts'
+import { settle } from './processes.ts'
 import { timed, type Row } from './report.ts'
-import { generateRepository, sourcePath } from './repository.ts'
+import { sourcePath } from './repository.ts'
 
 /** Twenty files, ten of which the other side edits too. */
 function side(first: number): string {
@@ -16,15 +13,15 @@ function side(first: number): string {
 }
 
 export async function* mergePreviews(setting: Setting, { small, large, rounds }: Options): AsyncGenerator<Row> {
-  const { api, pid, stop } = await startPleach(await newHome(setting))
+  const { api, pid, stop } = await startPleach(await newHome(setting, { limits: { spares: 0 } }))
   const lanes = []
   for (const files of [small, large]) {
-    const { branch } = await api.sessions.locate({ directory: await generateRepository(setting.scratch, files) })
+    const { branch } = await api.sessions.locate({ directory: (await setting.repository('ours', files)).directory })
     const spawned = api.turns.spawn(shellTurn(branch.id, 'true'))
     await finished(api, spawned)
     lanes.push({ into: branch.id, from: (await spawned).branch.id, samples: [] as number[] })
   }
-  for (let round = 0; round < rounds; round++) {
+  for (let round = 0; round < 2 * rounds; round++) {
     for (const { into, from, samples } of lanes) {
       // New edits for each round, so that no earlier preview can be reused.
       await finished(api, api.turns.send(shellTurn(into, `sed -i '1s/$/ ours/' ${side(0)}`)))
@@ -52,9 +49,9 @@ async function storeMegabytes(api: Api): Promise<number> {
 }
 
 export async function* storeGrowth(setting: Setting, { large, shrink }: Options): AsyncGenerator<Row> {
-  const turns = 1000 / shrink
+  const turns = 250 / shrink
   const { api, pid, stop } = await startPleach(await newHome(setting))
-  const directory = await generateRepository(setting.scratch, large)
+  const { directory } = await setting.repository('ours', large)
   const { branch } = await api.sessions.locate({ directory })
   const first = await finished(api, api.turns.send(shellTurn(branch.id, 'echo first > notes.txt')))
   await settle(pid)
@@ -73,27 +70,6 @@ export async function* storeGrowth(setting: Setting, { large, shrink }: Options)
   await stop()
 
   yield { work: `store growth over ${turns} one-line turns, ${large} files`, unit: 'MB', samples: [loose] }
-  yield { work: 'the same, after clean-up', unit: 'MB', samples: [packed], atMost: 20 }
+  yield { work: 'the same, after clean-up', unit: 'MB', samples: [packed], atMost: 5 }
   yield { work: 'that clean-up', unit: 'ms', samples: [cleanUpMs] }
-}
-
-export async function* idle(setting: Setting, { large, shrink }: Options): AsyncGenerator<Row> {
-  const { api, pid, stop } = await startPleach(await newHome(setting))
-  const { branch } = await api.sessions.locate({ directory: await generateRepository(setting.scratch, large) })
-  for (let index = 0; index < 10; index++) {
-    const { directory } = await finished(api, api.turns.spawn(shellTurn(branch.id, `echo ${index} > ${index}.txt`)))
-    assert.equal(await readFile(join(directory, `${index}.txt`), 'utf8'), `${index}\n`)
-  }
-  await settle(pid)
-  const idleMs = 60_000 / shrink
-  const before = cpuMs(pid)
-  await sleep(idleMs)
-  const percent = (100 * (cpuMs(pid) - before)) / idleMs
-  await stop()
-  yield {
-    work: `share of a core when idle, with ten worktrees of ${large} files`,
-    unit: '%',
-    samples: [percent],
-    atMost: 1,
-  }
 }

@@ -4,82 +4,105 @@ import { existsSync } from 'node:fs'
 import { readFile, rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { Contender, Conversation, Setting } from './contender.ts'
-import { startOpencode } from './opencode.ts'
-import { newHome, startPleach } from './pleach.ts'
-import { megabytes, settle } from './processes.ts'
-import { timed } from './report.ts'
-import { countSourceFiles, generateRepository, sourcePath } from './repository.ts'
+import type { Contender, Conversation } from './contender.ts'
+import { cpuMs, megabytes, settle } from './processes.ts'
+import { isWhole, type Repository } from './repository.ts'
 
-export type Work = 'first' | 'turn' | 'hurried' | 'revert' | 'worktree' | 'remove' | 'memory'
+/** `settled` waits for the background work of the step before. `hurried` does not, as a user would not. */
+export type Pace = 'settled' | 'hurried'
 
-const edited = [0, 19, 38, 57, 76].map(sourcePath)
+type TurnWork = 'first' | 'restarted' | `${Pace} turn`
+export type Work = TurnWork | `${Pace} ${'revert' | 'removal'}` | 'worktree' | 'memory' | 'eight'
 
-/** One server with a repository of its own, and what has been measured of it. */
+const newName = (): string => `w${randomUUID().slice(0, 8)}`
+
+/** One side with a repository of its own, and what has been measured of it. */
 export class Lane {
   readonly samples: Partial<Record<Work, number[]>> = {}
-  readonly server: Contender
-  readonly #files: number
-  readonly #directory: string
+  /** The processor time of all the side's processes, during each sample. */
+  readonly cpu: Partial<Record<Work, number[]>> = {}
+  server: Contender
+  readonly #repository: Repository
   #conversation!: Conversation
 
-  constructor(server: Contender, directory: string, files: number) {
+  constructor(server: Contender, repository: Repository) {
     this.server = server
-    this.#directory = directory
-    this.#files = files
+    this.#repository = repository
   }
 
-  #record(work: Work, sample: number): void {
-    ;(this.samples[work] ??= []).push(sample)
+  async #measure<Result>(work: Work | null, job: () => Promise<Result>): Promise<Result> {
+    if (!work) return job()
+    const used = cpuMs(this.server.pid)
+    const start = performance.now()
+    const result = await job()
+    ;(this.samples[work] ??= []).push(performance.now() - start)
+    ;(this.cpu[work] ??= []).push(cpuMs(this.server.pid) - used)
+    return result
   }
 
   #read(): Promise<string[]> {
-    return Promise.all(edited.map((path) => readFile(join(this.#directory, path), 'utf8')))
+    const { directory, edited } = this.#repository
+    return Promise.all(edited.map((path) => readFile(join(directory, path), 'utf8')))
   }
 
-  /** Times a turn of five shell calls. The first one includes opening the project. */
-  async turn(work: 'first' | 'turn' | 'hurried'): Promise<string> {
+  async #pause(pace: Pace): Promise<void> {
+    if (pace === 'settled') await settle(this.server.pid)
+  }
+
+  /** Times a turn of five shell calls. A server's first includes opening the project. */
+  async turn(work: TurnWork | null): Promise<string> {
+    const { directory, edited } = this.#repository
     const mark = randomUUID()
-    const start = performance.now()
-    if (work === 'first') this.#conversation = await this.server.open(this.#directory)
-    const id = await this.#conversation.turn(edited.map((path) => `echo // ${mark} >> ${path}`))
-    this.#record(work, performance.now() - start)
+    const id = await this.#measure(work, async () => {
+      if (work === 'first' || work === 'restarted') this.#conversation = await this.server.open(directory)
+      return this.#conversation.turn(edited.map((path) => `echo // ${mark} >> ${path}`))
+    })
     for (const text of await this.#read()) assert(text.endsWith(`${mark}\n`), 'A turn did not edit its files.')
     return id
   }
 
-  async turnAndRevert(): Promise<void> {
-    const before = await this.#read()
-    const id = await this.turn('turn')
-    await settle(this.server.pid)
-    this.#record('revert', await timed(() => this.#conversation.revert(id)))
-    assert.deepEqual(await this.#read(), before, 'A revert did not restore the files.')
+  async twoTurns(): Promise<void> {
+    await this.turn('settled turn')
+    await this.turn('hurried turn')
   }
 
-  async twoTurns(): Promise<void> {
-    await this.turn('turn')
-    await this.turn('hurried')
+  async turnAndRevert(pace: Pace): Promise<void> {
+    const before = await this.#read()
+    const id = await this.turn(null)
+    await this.#pause(pace)
+    await this.#measure(`${pace} revert`, () => this.#conversation.revert(id))
+    assert.deepEqual(await this.#read(), before, 'A revert did not restore the files.')
   }
 
   /** Measured while an agent is inside a shell call. */
   async memory(): Promise<void> {
     const turn = this.#conversation.turn(['touch waiting; while [ -e waiting ]; do sleep 0.1; done'])
-    const flag = join(this.#directory, 'waiting')
+    const flag = join(this.#repository.directory, 'waiting')
     while (!existsSync(flag)) assert(!(await Promise.race([turn, sleep(50)])), 'A turn did not run its command.')
     await sleep(1000)
-    this.#record('memory', megabytes(this.server.pid))
+    ;(this.samples.memory ??= []).push(megabytes(this.server.pid))
     await rm(flag)
     await turn
   }
 
-  async worktree(): Promise<void> {
-    const start = performance.now()
-    const directory = await this.#conversation.createWorktree(`w${randomUUID().slice(0, 8)}`)
-    this.#record('worktree', performance.now() - start)
-    assert.equal(await countSourceFiles(directory), this.#files, 'A worktree lacks files.')
-    await settle(this.server.pid)
-    this.#record('remove', await timed(() => this.#conversation.removeWorktree(directory)))
+  addWorktree(work: Work | null = null): Promise<string> {
+    return this.#measure(work, () => this.#conversation.createWorktree(newName()))
+  }
+
+  /** Makes a worktree and removes it. */
+  async worktree(pace: Pace): Promise<void> {
+    const directory = await this.addWorktree('worktree')
+    // A look at every file would give background work the time to end.
+    const isThere = this.#repository.edited.every((path) => existsSync(join(directory, path)))
+    assert(pace === 'hurried' ? isThere : await isWhole(directory), 'A worktree lacks files.')
+    await this.#pause(pace)
+    await this.#measure(`${pace} removal`, () => this.#conversation.removeWorktree(directory))
     assert(!existsSync(directory), 'A worktree was not removed.')
+  }
+
+  async eightAtOnce(): Promise<void> {
+    const all = (): Promise<string[]> => Promise.all(Array.from({ length: 8 }, () => this.#conversation.branchOut(newName())))
+    for (const directory of await this.#measure('eight', all)) assert(await isWhole(directory), 'A worktree lacks files.')
   }
 }
 
@@ -92,29 +115,11 @@ export async function interleave(
   const present = lanes.filter((lane) => lane !== undefined)
   for (let round = 0; round < rounds; round++) {
     for (const index of present.keys()) {
-      await settle(...present.map(({ server }) => server.pid))
-      await step(present[(index + round) % present.length]!)
+      const lane = present[(index + round) % present.length]!
+      await step(lane)
+      await settle(lane.server.pid)
     }
   }
-  await settle(...present.map(({ server }) => server.pid))
-}
-
-async function newLane(server: Contender, setting: Setting, files: number): Promise<Lane> {
-  // Neither side is charged for warming up: each has done a turn in another project.
-  await (await server.open(await generateRepository(setting.scratch, 1))).turn(['true'])
-  return new Lane(server, await generateRepository(setting.scratch, files), files)
-}
-
-export async function pleachLane(setting: Setting, files: number, settings?: object): Promise<Lane> {
-  return newLane(await startPleach(await newHome(setting, settings)), setting, files)
-}
-
-export async function peerLane(
-  setting: Setting,
-  files: number,
-  program: string | undefined,
-): Promise<Lane | undefined> {
-  return program ? newLane(await startOpencode(program, setting, files), setting, files) : undefined
 }
 
 export async function stopAll(lanes: (Lane | undefined)[]): Promise<void> {

@@ -1,33 +1,35 @@
 // npm run bench -- [--opencode EXECUTABLE] [--quick] [--rounds N] [PART]…
 import { spawnSync } from 'node:child_process'
-import { mkdtemp, realpath, rm } from 'node:fs/promises'
+import { mkdtemp, realpath } from 'node:fs/promises'
 import { availableParallelism, cpus, tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { execa } from 'execa'
 import { electronFolder } from '../../build/runtime.ts'
 import { startScriptedModel } from '../support/model.ts'
-import type { Setting } from './contender.ts'
+import { stopServers, type Setting } from './contender.ts'
 import { firstTests } from './dependencies.ts'
-import { idle, mergePreviews, storeGrowth } from './growth.ts'
+import { mergePreviews, storeGrowth } from './growth.ts'
 import { readOptions, type Options } from './options.ts'
-import { firstTurns, turns, worktrees } from './peer.ts'
+import { firstTurns, realRepository, turns, worktrees } from './peer.ts'
 import { formatRow, heading, type Row } from './report.ts'
+import { repositoriesIn } from './repository.ts'
 import { sandbox } from './sandbox.ts'
 import { startUp } from './start-up.ts'
 import { longSession, streaming } from './window.ts'
 
 const parts: Record<string, (setting: Setting, options: Options) => AsyncGenerator<Row>> = {
+  start: startUp,
+  streaming,
   turns,
   first: firstTurns,
-  worktrees,
-  dependencies: firstTests,
+  sandbox,
+  real: realRepository,
   merge: mergePreviews,
   store: storeGrowth,
   session: longSession,
-  start: startUp,
-  streaming,
-  idle,
-  sandbox,
+  dependencies: firstTests,
+  // Last, since a disk that has just deleted a million files is slower for a while.
+  worktrees,
 }
 
 /** Runs this script again with only a loopback network, none of the user's variables, and no way to leave a process behind. */
@@ -52,7 +54,8 @@ async function isolate(): Promise<void> {
   // The shell stays as the namespace's first process, which has to collect orphans.
   const inside = ['bash', '-c', 'ip link set lo up && "$@"; exit', 'bash', ...process.argv]
   const { status, error } = spawnSync('unshare', [...namespaces, ...inside], { env, stdio: 'inherit' })
-  await rm(scratch, { recursive: true, force: true })
+  // Node's own removal takes minutes over a million files.
+  await execa`rm -rf ${scratch}`
   if (error) throw error
   process.exitCode = status ?? 1
 }
@@ -65,15 +68,25 @@ async function measure(scratch: string, options: Options): Promise<void> {
     `${availableParallelism()} cores of ${cpus()[0]?.model}; Node ${process.versions.node}; ${git}; opencode ${peer}`,
   )
   console.log(`\n${heading}`)
+  const shared = { modelUrl: model.url, modelEnv: model.env, repository: repositoriesIn(join(scratch, 'repositories')) }
   for (const name of options.parts.length > 0 ? options.parts : Object.keys(parts)) {
-    const setting = { scratch: await mkdtemp(join(scratch, `${name}-`)), modelUrl: model.url, modelEnv: model.env }
-    for await (const row of parts[name]!(setting, options)) console.log(formatRow(row))
-    // Node's own removal takes minutes over a million files. The next part must not pay for the writes.
-    await execa`rm -rf ${setting.scratch}`
+    const start = performance.now()
+    // The next part must not pay for the writes of the last.
     await execa`sync -f ${scratch}`
+    const setting = { ...shared, scratch: await mkdtemp(join(scratch, `${name}-`)) }
+    try {
+      for await (const row of parts[name]!(setting, options)) console.log(formatRow(row))
+    } catch (error) {
+      console.error(`The part ${name} failed.`, error)
+      process.exitCode = 1
+    }
+    await stopServers()
+    console.error(`(${name} took ${Math.round((performance.now() - start) / 1000)} s)`)
     model.requests.length = 0
   }
   await model.close()
+  // A part that failed may have left a server or a display open.
+  process.exit()
 }
 
 const options = readOptions()

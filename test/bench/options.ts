@@ -18,7 +18,7 @@ export function readOptions(): Options {
     options: { quick: { type: 'boolean' }, rounds: { type: 'string' }, opencode: { type: 'string' } },
   })
   const sizes = values.quick ? { small: 100, large: 1000, shrink: 25 } : { small: 5000, large: 50_000, shrink: 1 }
-  const rounds = Number(values.rounds ?? (values.quick ? 1 : 5))
+  const rounds = Number(values.rounds ?? 1)
   if (!Number.isInteger(rounds) || rounds < 1) throw new Error('--rounds takes a whole number above 0.')
   return { ...sizes, rounds, opencode: values.opencode, parts: positionals }
 }

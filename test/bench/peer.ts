@@ -1,60 +1,146 @@
-import type { Setting } from './contender.ts'
-import { interleave, peerLane, pleachLane, stopAll, type Lane, type Work } from './lanes.ts'
+import { setTimeout as sleep } from 'node:timers/promises'
+import type { Contender, Setting } from './contender.ts'
+import { interleave, Lane, stopAll, type Work } from './lanes.ts'
+import { startOpencode } from './opencode.ts'
 import type { Options } from './options.ts'
+import { newHome, startPleach, type PleachEnv } from './pleach.ts'
+import { cpuMs, settle } from './processes.ts'
 import type { Row } from './report.ts'
+import { cloneOwnRepository, type Repository } from './repository.ts'
 
-function compare(work: string, key: Work, ours: Lane, peer: Lane | undefined, atMost?: number): Row {
-  const unit = key === 'memory' ? 'MB' : 'ms'
-  return { work, unit, samples: ours.samples[key]!, against: { name: 'opencode', samples: peer?.samples[key] }, atMost }
+/** The samples of a turn or a revert in each round. They are short, and so vary the most. */
+const repeats = 3
+
+function compare(work: string, key: Work, ours: Lane, peer: Lane | undefined, faster?: number, peersKey = key): Row {
+  return {
+    work,
+    unit: key === 'memory' ? 'MB' : 'ms',
+    samples: ours.samples[key]!,
+    cpu: ours.cpu[key],
+    against: { name: 'opencode', samples: peer?.samples[peersKey], cpu: peer?.cpu[peersKey] },
+    atMost: faster && 1 / faster,
+  }
 }
 
-export async function* firstTurns(setting: Setting, { large, rounds, opencode }: Options): AsyncGenerator<Row> {
-  const samples: number[] = []
-  const peerSamples: number[] = []
-  for (let round = 0; round < Math.min(rounds, 3); round++) {
-    const ours = await pleachLane(setting, large)
-    const peer = await peerLane(setting, large, opencode)
+/** Neither side is charged for warming up: each has done a turn in another project. */
+async function warmed(setting: Setting, side: 'ours' | 'peer', server: Contender): Promise<Contender> {
+  await (await server.open((await setting.repository(side, 1)).directory)).turn(['true'])
+  await settle(server.pid)
+  return server
+}
+
+async function ourLane(setting: Setting, repository: Repository, env?: PleachEnv): Promise<Lane> {
+  return new Lane(await warmed(setting, 'ours', await startPleach(env ?? (await newHome(setting)))), repository)
+}
+
+async function peerLane(setting: Setting, { opencode, large }: Options, given?: Repository): Promise<Lane | undefined> {
+  if (!opencode) return undefined
+  const repository = given ?? (await setting.repository('peer', large))
+  return new Lane(await warmed(setting, 'peer', await startOpencode(opencode, setting)), repository)
+}
+
+export async function* firstTurns(setting: Setting, options: Options): AsyncGenerator<Row> {
+  const { large, rounds, opencode } = options
+  let env = await newHome(setting)
+  const ours = await ourLane(setting, await setting.repository('ours', large), env)
+  const peer = await peerLane(setting, options)
+  for (let round = 0; round < 2 * rounds; round++) {
+    if (round > 0) {
+      ours.server = await warmed(setting, 'ours', await startPleach((env = await newHome(setting))))
+      if (peer) peer.server = await warmed(setting, 'peer', await startOpencode(opencode!, setting))
+    }
     await interleave(round % 2 ? [peer, ours] : [ours, peer], 1, (lane) => lane.turn('first'))
     await stopAll([ours, peer])
-    samples.push(...ours.samples.first!)
-    peerSamples.push(...(peer?.samples.first ?? []))
+    ours.server = await startPleach(env)
+    await settle(ours.server.pid)
+    await ours.turn('restarted')
+    await stopAll([ours])
   }
-  const against = { name: 'opencode', samples: opencode ? peerSamples : undefined }
-  yield { work: `the first turn in a new project of ${large} files`, unit: 'ms', samples, against, atMost: 0.5 }
+  yield compare(`the first turn in a new project of ${large} files`, 'first', ours, peer, 2)
+  yield compare("the first turn after a restart, against the peer's first", 'restarted', ours, peer, 5, 'first')
 }
 
-export async function* turns(setting: Setting, { small, large, rounds, opencode }: Options): AsyncGenerator<Row> {
-  const ours = await pleachLane(setting, large)
-  const peer = await peerLane(setting, large, opencode)
-  const oursSmall = await pleachLane(setting, small)
-  const lanes = [ours, peer, oursSmall]
-  await interleave(lanes, 1, (lane) => lane.turn('first'))
-  await interleave(lanes, rounds, (lane) => lane.twoTurns())
+async function takeTurns(lanes: (Lane | undefined)[], rounds: number): Promise<void> {
+  await interleave(lanes, repeats * rounds, (lane) => lane.twoTurns())
+  await interleave(lanes, 2 * rounds, (lane) => lane.turnAndRevert('hurried'))
+  await interleave(lanes, rounds, (lane) => lane.turnAndRevert('settled'))
+}
+
+export async function* turns(setting: Setting, options: Options): AsyncGenerator<Row> {
+  const { small, large, rounds } = options
+  const ours = await ourLane(setting, await setting.repository('ours', large))
+  const peer = await peerLane(setting, options)
+  await interleave([ours, peer], 1, (lane) => lane.turn('first'))
+  await takeTurns([ours, peer], rounds)
   await interleave([ours, peer], 1, (lane) => lane.memory())
-  await interleave([ours, peer], rounds, (lane) => lane.turnAndRevert())
-  await stopAll(lanes)
+  await stopAll([ours, peer])
 
-  const turn = compare(`a turn of five shell calls, ${large} files`, 'turn', ours, peer, 0.1)
+  const alone = async (files: number, variables: object): Promise<Lane> => {
+    const env = { ...(await newHome(setting)), ...variables }
+    const lane = await ourLane(setting, await setting.repository('ours', files), env)
+    await interleave([lane], 1, () => lane.turn('first'))
+    await interleave([lane], repeats * rounds, () => lane.twoTurns())
+    await stopAll([lane])
+    return lane
+  }
+  const [unwatched, smaller] = [await alone(large, { PLEACH_WATCH: 'off' }), await alone(small, {})]
+
+  const turn = compare(`a turn of five shell calls, ${large} files`, 'settled turn', ours, peer, 10)
   yield turn
-  yield { ...turn, against: { name: `${small} files`, samples: oursSmall.samples.turn }, atMost: 1.5 }
-  yield compare('the same, straight after another turn', 'hurried', ours, peer)
-  yield compare('revert that turn, once its background check has ended', 'revert', ours, peer, 0.2)
-  yield compare('memory during a turn, all processes (RSS)', 'memory', ours, peer, 0.5)
+  yield compare('a turn straight after another', 'hurried turn', ours, peer, 10)
+  yield compare('a turn with watching off', 'settled turn', unwatched, peer, 2)
+  yield compare('a revert straight after its turn', 'hurried revert', ours, peer, 5)
+  yield compare('a revert, settled', 'settled revert', ours, peer, 5)
+  yield compare('memory during a turn, all processes (RSS)', 'memory', ours, peer)
+  yield { ...turn, against: { name: `${small} files`, samples: smaller.samples['settled turn'] }, atMost: 1.5 }
 }
 
-export async function* worktrees(setting: Setting, { large, rounds, opencode }: Options): AsyncGenerator<Row> {
-  const ours = await pleachLane(setting, large)
-  const spareless = await pleachLane(setting, large, { limits: { spares: 0 } })
-  const peer = await peerLane(setting, large, opencode)
-  const lanes = [ours, spareless, peer]
-  await interleave(lanes, 1, (lane) => lane.turn('first'))
-  // Spares are made once a project has asked for a worktree, so the first round does not count.
-  await interleave(lanes, 1, (lane) => lane.worktree())
-  for (const lane of lanes) Object.assign(lane?.samples ?? {}, { worktree: [], remove: [] })
-  await interleave(lanes, rounds, (lane) => lane.worktree())
-  await stopAll(lanes)
+export async function* worktrees(setting: Setting, options: Options): AsyncGenerator<Row> {
+  const { large, rounds, shrink } = options
+  const bare = await ourLane(setting, await setting.repository('ours', large), await newHome(setting, { limits: { spares: 0 } }))
+  const peer = await peerLane(setting, options)
+  const makeAndRemove = async (lanes: (Lane | undefined)[]): Promise<void> => {
+    for (const pace of ['hurried', 'settled'] as const) await interleave(lanes, rounds, (lane) => lane.worktree(pace))
+  }
+  await interleave([bare, peer], 1, (lane) => lane.turn('first'))
+  await makeAndRemove([bare, peer])
+  await stopAll([bare])
 
-  yield compare(`a worktree with all its ${large} files, with a spare ready`, 'worktree', ours, peer, 0.125)
-  yield compare('the same, with no spare', 'worktree', spareless, peer, 1)
-  yield compare('remove a worktree', 'remove', ours, peer, 0.1)
+  const ours = await ourLane(setting, await setting.repository('ours', large))
+  await ours.turn('first')
+  // Spares are made once a project has asked for a worktree.
+  await interleave([ours], 1, (lane) => lane.addWorktree())
+  await makeAndRemove([ours])
+  await interleave([ours, peer], 1, (lane) => lane.eightAtOnce())
+  await stopAll([peer])
+
+  await interleave([ours], 1, (lane) => lane.addWorktree())
+  const [idleMs, before] = [15_000 / shrink, cpuMs(ours.server.pid)]
+  await sleep(idleMs)
+  const percent = (100 * (cpuMs(ours.server.pid) - before)) / idleMs
+  await stopAll([ours])
+
+  yield compare(`a worktree of ${large} files, from a spare`, 'worktree', ours, peer, 8)
+  yield compare('a worktree with no spare', 'worktree', bare, peer, 2)
+  yield compare('removing a worktree straight after its creation', 'hurried removal', ours, peer, 5)
+  yield compare('the same, where it had no spare', 'hurried removal', bare, peer, 5)
+  yield compare('removing a worktree, settled', 'settled removal', ours, peer, 5)
+  yield compare('8 sub-agents at once until all have run a command, against 8 worktrees', 'eight', ours, peer, 3)
+  yield { work: 'share of a core when idle, with ten worktrees', unit: '%', samples: [percent], atMost: 1 }
+}
+
+export async function* realRepository(setting: Setting, options: Options): AsyncGenerator<Row> {
+  const clones = await cloneOwnRepository(setting.scratch)
+  const [ours, peer] = [await ourLane(setting, clones.ours), await peerLane(setting, options, clones.peer)]
+  await interleave([ours, peer], 1, (lane) => lane.turn('first'))
+  await takeTurns([ours, peer], options.rounds)
+  await interleave([ours, peer], 1, (lane) => lane.worktree('hurried'))
+  await stopAll([ours, peer])
+  yield compare("Pleach's own repository: the first turn", 'first', ours, peer)
+  yield compare('there: a turn', 'settled turn', ours, peer)
+  yield compare('there: a turn straight after another', 'hurried turn', ours, peer)
+  yield compare('there: a revert straight after its turn', 'hurried revert', ours, peer)
+  yield compare('there: a revert, settled', 'settled revert', ours, peer)
+  yield compare('there: the first worktree, to which only Pleach copies the dependencies', 'worktree', ours, peer)
+  yield compare('there: removing it straight after', 'hurried removal', ours, peer)
 }

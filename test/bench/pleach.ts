@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict'
+import { existsSync } from 'node:fs'
 import { mkdir, mkdtemp, writeFile } from 'node:fs/promises'
 import { join, resolve } from 'node:path'
 import type { Api } from '../../shared/contract/index.ts'
@@ -10,6 +11,9 @@ import { startServer, type Contender, type Conversation, type Setting } from './
 
 export const built = resolve(process.env.PLEACH_OUT ?? 'out', 'main')
 
+/** A command that succeeds only in Pleach's sandbox. */
+export const isSandboxed = 'test "$(cat /proc/1/comm)" = pleach-sandbox'
+
 export type PleachEnv = Record<string, string> & { HOME: string; PLEACH_HOME: string }
 
 /** The environment of a new, empty home with these settings. */
@@ -17,7 +21,7 @@ export async function newHome({ scratch, modelEnv }: Setting, settings: object =
   const HOME = await mkdtemp(join(scratch, 'pleach-'))
   const PLEACH_HOME = join(HOME, 'data')
   await mkdir(PLEACH_HOME)
-  await writeFile(join(PLEACH_HOME, 'settings.json'), JSON.stringify({ approve: 'all', ...settings }))
+  await writeFile(join(PLEACH_HOME, 'settings.json'), JSON.stringify(settings))
   return { ...modelEnv, PATH: process.env.PATH!, HOME, PLEACH_HOME }
 }
 
@@ -47,6 +51,12 @@ export async function startPleach(env: PleachEnv): Promise<Contender & { api: Ap
       createWorktree: async (name) =>
         (await api.worktrees.create({ projectId: session.projectId, name, wait: true })).directory,
       removeWorktree: (worktree) => api.worktrees.remove({ directory: worktree, askedFrom: workspaceId }),
+      async branchOut(label) {
+        const prompt = script(['shell', { command: `${isSandboxed} && echo >${label}.txt` }])
+        const { directory: worktree } = await finished(api, api.turns.spawn({ branchId: branch.id, prompt, label }))
+        assert(existsSync(join(worktree, `${label}.txt`)), 'A sub-agent did not run its command in a sandbox.')
+        return worktree
+      },
     }
   }
   return { ...server, api, open }

@@ -55,7 +55,7 @@ export function megabytes(root: number): number {
 
 /** Waits for the background work of these processes to end, so that it is not charged to the next measurement. */
 export async function settle(...roots: number[]): Promise<void> {
-  const windowMs = 750
+  const windowMs = 500
   const deadline = performance.now() + 180_000
   const used = (): number => sum(roots.map(cpuMs))
   while (performance.now() < deadline) {

@@ -1,8 +1,16 @@
 import { randomUUID } from 'node:crypto'
-import { mkdir, readdir } from 'node:fs/promises'
+import { mkdir, realpath } from 'node:fs/promises'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { execa } from 'execa'
+
+export type Side = 'ours' | 'peer'
+
+export interface Repository {
+  readonly directory: string
+  /** The five files that a turn adds a line to. */
+  readonly edited: readonly string[]
+}
 
 /** Twenty files to a folder, and ten folders to a package. */
 export function sourcePath(index: number): string {
@@ -30,14 +38,45 @@ export async function generateRepository(parent: string, files: number): Promise
   await git`git init -q -b main`
   await git({ input: [...importStream(files)].join('') })`git fast-import --quiet`
   await git`git reset -q --hard`
-  // Git reads a file again on every look for as long as it is no older than the index.
-  await sleep(1100)
-  await git`git update-index -q --refresh --force-write-index`
-  await execa`sync -f ${directory}`
+  await ageIndex(directory)
   return directory
 }
 
-export async function countSourceFiles(directory: string): Promise<number> {
-  const paths = await readdir(join(directory, 'packages'), { recursive: true })
-  return paths.filter((path) => path.endsWith('.ts')).length
+/** Hands each side its repository of a size, made at the first request and put back as it was at the later ones. */
+export function repositoriesIn(parent: string): (side: Side, files: number) => Promise<Repository> {
+  const made = new Map<string, string>()
+  return async (side, files) => {
+    const key = `${side} ${files}`
+    const directory = made.get(key) ?? (await generateRepository(parent, files))
+    const git = execa({ cwd: directory })
+    if (made.has(key)) for (const args of ['reset -q --hard', 'clean -qfd', 'worktree prune']) await git('git', args.split(' '))
+    made.set(key, directory)
+    return { directory, edited: [0, 19, 38, 57, 76].map(sourcePath) }
+  }
+}
+
+/** Two clones of Pleach's own repository, with its history, ignore rules and installed dependencies. */
+export async function cloneOwnRepository(parent: string): Promise<Record<Side, Repository>> {
+  const source = join(import.meta.dirname, '..', '..')
+  const edited = ['shared/errors.ts', 'electron/git/run.ts', 'electron/app/main.ts', 'renderer/main.tsx', 'build/dev.ts']
+  const [ours, peer] = [join(parent, 'ours'), join(parent, 'peer')]
+  for (const directory of [ours, peer]) await execa`git clone -q --no-local ${source} ${directory}`
+  await execa`cp -a --reflink=auto ${await realpath(join(source, 'node_modules'))} ${join(ours, 'node_modules')}`
+  // The peer never opens them, so links will do.
+  await execa`cp -al ${join(ours, 'node_modules')} ${join(peer, 'node_modules')}`
+  for (const directory of [ours, peer]) await ageIndex(directory)
+  return { ours: { directory: ours, edited }, peer: { directory: peer, edited } }
+}
+
+/** Git reads a file again on every look for as long as it is no older than the index. */
+async function ageIndex(directory: string): Promise<void> {
+  await sleep(1100)
+  await execa({ cwd: directory })`git update-index -q --refresh --force-write-index`
+  await execa`sync -f ${directory}`
+}
+
+/** Whether every file of its commit is in a checkout. */
+export async function isWhole(checkout: string): Promise<boolean> {
+  const list = async (args: string): Promise<string> => (await execa('git', args.split(' '), { cwd: checkout })).stdout
+  return (await list('ls-files --deleted')) === '' && (await list('diff-index --cached --name-only HEAD')) === ''
 }

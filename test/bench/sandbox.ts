@@ -5,7 +5,7 @@ import type { ApproveMode } from '../../shared/settings.ts'
 import { script } from '../support/model.ts'
 import type { Setting } from './contender.ts'
 import type { Options } from './options.ts'
-import { finished, newHome, startPleach } from './pleach.ts'
+import { finished, isSandboxed, newHome, startPleach } from './pleach.ts'
 import { settle } from './processes.ts'
 import { timed, type Row } from './report.ts'
 import { generateRepository } from './repository.ts'
@@ -34,7 +34,7 @@ export async function* sandbox(setting: Setting, { small, rounds, shrink }: Opti
   const create = `mkdir made; node -e 'const start = performance.now(); for (let n = 0; n < ${files}; n++) { if (n % 100 === 0) fs.mkdirSync("made/" + n / 100); fs.writeFileSync("made/" + Math.floor(n / 100) + "/" + n, "text") }; console.log(performance.now() - start)'`
 
   await run('all', ['true'])
-  const first = await timed(() => run('auto', ['test "$(cat /proc/1/comm)" = pleach-sandbox']))
+  const first = await timed(() => run('auto', [isSandboxed]))
   const added: number[] = []
   const creating = { auto: [] as number[], all: [] as number[] }
   const turns = { auto: [] as number[], all: [] as number[] }

@@ -77,8 +77,8 @@ export async function* longSession(setting: Setting, { rounds, shrink }: Options
 
 export async function* streaming(setting: Setting, { shrink }: Options): AsyncGenerator<Row> {
   const nodes = 2000 / shrink
-  // Fifty pieces a second from each agent, for half a minute.
-  const reply = 'A line of the reply, with **bold** text and `code`.\n\n'.repeat(Math.ceil(125 / shrink))
+  // Fifty pieces a second from each agent, for a quarter of a minute.
+  const reply = 'A line of the reply, with **bold** text and `code`.\n\n'.repeat(Math.ceil(60 / shrink))
   const model = new LLMock({ port: 0, latency: 20, chunkSize: 4 }).onMessage(/./, { content: reply })
   await model.start()
   const { env, histories } = await homeWithHistories(setting, [nodes], { subAgents: { parallel: 16 } })
@@ -113,7 +113,7 @@ export async function* streaming(setting: Setting, { shrink }: Options): AsyncGe
     work: `16 agents starting and streaming, with a graph of ${nodes} nodes: the main process's longest stall`,
     unit: 'ms',
     samples: [main],
-    atMost: 100,
+    atMost: 50,
   }
   yield {
     work: "the same: the page's longest task (0 if none reached 50 ms)",
