@@ -1,5 +1,4 @@
-import { accessSync, constants, lstatSync, opendirSync, readdirSync, readFileSync, readlinkSync } from 'node:fs'
-import type { Stats } from 'node:fs'
+import { accessSync, closeSync, constants, lstatSync, opendirSync, openSync, readdirSync, readFileSync, readlinkSync, readSync, type Stats } from 'node:fs'
 import { isOutOfReach, unless } from '../system/error-codes.ts'
 import { isDraftName, pathFromBytes } from './paths.ts'
 
@@ -57,6 +56,21 @@ export function contentOf(path: string | Buffer, stats: Stats): Buffer | undefin
   return unless(
     (error) => isOutOfReach(error) || statOf(path)?.mode !== stats.mode,
     () => (stats.isSymbolicLink() ? readlinkSync(path, { encoding: 'buffer' }) : readFileSync(path, { flag })),
+  )
+}
+
+/** One read from the start of a file. Answers with the number of bytes, or as `contentOf` does. */
+export function readInto(path: string | Buffer, stats: Stats, buffer: Buffer): number | undefined {
+  return unless(
+    (error) => isOutOfReach(error) || statOf(path)?.mode !== stats.mode,
+    () => {
+      const file = openSync(path, flag)
+      try {
+        return readSync(file, buffer, 0, buffer.length, null)
+      } finally {
+        closeSync(file)
+      }
+    },
   )
 }
 

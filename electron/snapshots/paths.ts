@@ -39,6 +39,7 @@ const longestPathBytes = process.platform === 'win32' ? 32_000 : process.platfor
  * its worktrees leave out the same paths.
  */
 export function isTooLong(root: string, path: string): boolean {
+  if (3 * (root.length + path.length) + 256 <= longestPathBytes) return false
   return Math.max(Buffer.byteLength(root), 224) + Buffer.byteLength(path) + 32 > longestPathBytes
 }
 

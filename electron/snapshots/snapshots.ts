@@ -61,7 +61,9 @@ export class Snapshots {
   }
 
   async close(): Promise<void> {
-    await Promise.all(Array.from(this.#trackers.keys(), (directory) => this.release(directory)))
+    const trackers = [...this.#trackers.values()]
+    this.#trackers.clear()
+    await Promise.all(trackers.map((tracker) => tracker.close({ reopened: true })))
     await this.#scanner.close()
     await Promise.all(Array.from(this.#stores.values(), async (store) => (await store).close()))
   }

@@ -11,13 +11,16 @@ import type { PathChange, SnapshotId, Transition } from './manifest.ts'
 import { ancestorsOf } from './paths.ts'
 import type { ScannerThread } from './scanner-thread.ts'
 import type { Departure } from './scanner/inventory.ts'
-import type { Scanned, ScanRequest } from './scanner/scan.ts'
+import type { Scanned, ScanRequest, Wanted } from './scanner/scan.ts'
 import type { Store } from './store.ts'
 
 export interface TrackerContext {
   readonly home: Home
   settings(): Settings
 }
+
+/** After a snapshot, the stat cache waits for this long without another. */
+const rememberMs = 10_000
 
 /** Takes the snapshots of one workspace. */
 export class Tracker {
@@ -30,9 +33,11 @@ export class Tracker {
   readonly #uncovered = new Map<string, Uncovered>()
   #departed: Departure[] = []
   #nextVerification: Promise<unknown> | null = null
+  #isCatchUpQueued = false
   #scannedRoot = ''
   #closed = false
   #storeLosses = 0
+  #remembering: NodeJS.Timeout | undefined
 
   constructor(ctx: TrackerContext, scanner: ScannerThread, store: Store, root: string) {
     this.#ctx = ctx
@@ -42,9 +47,13 @@ export class Tracker {
   }
 
   /** The files as they are now. Paths in `include` are captured from now on, even in a folder that is left out, and this once even over the size limit. */
-  async snapshot(include: readonly string[] = []): Promise<SnapshotId> {
-    const scan = (request: ScanRequest): Promise<Scanned> => this.#scanner.calls.snapshot(this.#key, request, include)
-    return (await this.#locks.run('scan', () => this.#record(scan))).snapshot
+  async snapshot(include: readonly string[] = [], writes?: Omit<Wanted, 'include'>): Promise<SnapshotId> {
+    const wanted = { include, ...writes }
+    const scan = (request: ScanRequest): Promise<Scanned> => this.#scanner.calls.snapshot(this.#key, request, wanted)
+    const { snapshot } = await this.#locks.run('scan', () => this.#record(scan))
+    clearTimeout(this.#remembering)
+    this.#remembering = setTimeout(() => void this.#locks.run('scan', () => this.#remember()), rememberMs).unref()
+    return snapshot
   }
 
   /** Begins the full scan that a new or a moved folder needs. Should it fail, the next snapshot reports the cause. */
@@ -97,12 +106,31 @@ export class Tracker {
     return verification
   }
 
-  /** Waits for the snapshots that were asked for; no more can be taken. */
-  close(): Promise<void> {
+  /** The same walk, for what others wrote unheard. The next snapshots have what it finds, and nobody need wait for it. */
+  catchUp(): Promise<void> {
+    if (this.#isCatchUpQueued) return Promise.resolve()
+    this.#isCatchUpQueued = true
+    return this.#locks.run('verify', async () => {
+      this.#isCatchUpQueued = false
+      if (this.#closed || !(await this.#scanner.calls.suspect(this.#key, this.root))) return
+      // What it has found may be the work of a turn that has ended meanwhile, and that turn's walk must find it.
+      if (!this.#nextVerification) await this.#locks.run('scan', () => this.#missed())
+    })
+  }
+
+  /** Waits for the snapshots that were asked for; no more can be taken. One that is to be `reopened` keeps its stat cache. */
+  close({ reopened = false } = {}): Promise<void> {
     return this.#locks.run('scan', async () => {
+      if (reopened) await this.#remember()
+      else await Promise.allSettled([this.#scanner.calls.discardCache(this.#key)])
       this.#closed = true
       await this.#forget()
     })
+  }
+
+  /** A failure costs only time at the next start, and a disk that takes no writes is reported by the next snapshot. */
+  async #remember(): Promise<void> {
+    if (!this.#closed) await Promise.allSettled([this.#scanner.calls.remember(this.#key)])
   }
 
   async #missed(): Promise<Transition | null> {

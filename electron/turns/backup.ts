@@ -68,6 +68,8 @@ export class TurnBackup {
   /** By call, the paths that another agent says it has written. */
   readonly #reported = new Map<string, Set<string>>()
   readonly #evidence: Evidence[] = []
+  /** A call may have written what its snapshot did not look at. */
+  #mayLackWrites = false
 
   /** `stop` ends the turn, for an operation that needs the workspace. */
   constructor(db: Db, commit: CommitRecord, workspace: Workspace, tracker: Tracker, stop: () => Promise<void>) {
@@ -137,7 +139,8 @@ export class TurnBackup {
     try {
       const evidence = this.#evidenceOf(callId, named, await written)
       this.#evidence.push(evidence)
-      const { after, followed } = await snapshotFollowing(tracker, entry.before, entry.include)
+      const { after, followed, isWhole } = await snapshotFollowing(tracker, entry.before, entry.include, evidence)
+      this.#mayLackWrites ||= !isWhole
       const departures = tracker.takeDeparted()
       for (const { identity } of departures) this.#departed.add(identity)
       const { uncovered, concerns, ...record } = await recordCall(
@@ -175,8 +178,10 @@ export class TurnBackup {
 
   /** Walks the workspace for writes that the watcher missed, and adds those of its calls to the closed turn. */
   verifyLater(): void {
-    if (this.#evidence.length > 0)
-      this.#workspace.verifyLater(`Checking the backup of "${this.#commit.title}"`, this.#verify())
+    if (this.#evidence.length === 0) return
+    const description = `Checking the backup of "${this.#commit.title}"`
+    if (this.#mayLackWrites) this.#workspace.verifyLater(description, this.#verify())
+    else this.#workspace.catchUpLater(description, this.#tracker)
   }
 
   async #verify(): Promise<void> {

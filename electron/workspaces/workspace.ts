@@ -168,6 +168,11 @@ export class Workspace {
     this.#verified = Promise.allSettled([this.#verified, walk]).then(() => {})
   }
 
+  /** Runs the walk that follows a turn whose writes are all known. It can add nothing to that, so nothing waits for it. */
+  catchUpLater(description: string, tracker: Tracker): void {
+    this.#needs.background(description, tracker.catchUp())
+  }
+
   async verified(): Promise<void> {
     await Promise.all([this.#verified, this.#sandbox?.settleWithLogs()])
   }

@@ -46,7 +46,7 @@ test("a change that the kernel's full queue dropped is still seen", async ({ wor
   const request = { root: workspace.directory, store: store.directory, home: '..', limits: workspace.settings.limits }
   const scan = new Scan(request, watches)
   const snapshot = async (): Promise<string> => {
-    const scanned = await scan.snapshot(request, [])
+    const scanned = await scan.snapshot(request, { include: [] })
     await store.writeObjects(scanned.objects)
     return scanned.snapshot
   }

@@ -31,6 +31,11 @@ export const nothingWritten: Omit<Evidence, 'rest'> = { paths: [], trees: [], sh
 /** Elsewhere, a tool may spell a name otherwise than the disk does. */
 const keyOf = (path: string): string => (process.platform === 'linux' ? path : path.normalize().toLowerCase())
 
+/** Whether each file that the call changed is among its `paths`, as the disk spells it, or is a hard link to one of those. */
+export function namesAll({ trees, rest }: Evidence): boolean {
+  return process.platform === 'linux' && rest === 'others' && trees.length === 0
+}
+
 /** A folder that a change of ignore rules or of the budget brings into sight, or takes out of it, has not changed. */
 function isChange({ before, after }: Difference): boolean {
   const [was, is] = [stateOf(before), stateOf(after)]

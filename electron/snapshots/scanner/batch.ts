@@ -1,5 +1,6 @@
 import { type GitObject, looseLimit } from '../store/objects.ts'
 import { missingFrom, writePack } from '../store/packs.ts'
+import type { SoundPacks } from '../store/sound-packs.ts'
 
 const fullBytes = 8 << 20
 const fullCount = 2500
@@ -8,6 +9,7 @@ const worthAskingBytes = 1 << 20
 
 /** The objects that a scan has found. Many go into packs as it runs; a few are handed to the host's thread. */
 export class Batch {
+  readonly packs: SoundPacks
   readonly #store: string
   readonly #objects = new Map<string, GitObject>()
   #bytes = 0
@@ -15,7 +17,8 @@ export class Batch {
   #shelves: [filling: Buffer, storing: Buffer] | undefined
   #flushing = Promise.resolve()
 
-  constructor(store: string) {
+  constructor(store: string, packs: SoundPacks) {
+    this.packs = packs
     this.#store = store
   }
 
@@ -31,7 +34,7 @@ export class Batch {
   /** Git stores one lot while the scan reads the next. A failure surfaces at the next `flush` or at `finish`. */
   async flush(): Promise<void> {
     await this.#flushing
-    this.#flushing = missingFrom(this.#store, this.#take()).then((missing) => writePack(this.#store, missing))
+    this.#flushing = missingFrom(this.#store, await this.#takeUnpacked()).then((missing) => writePack(this.#store, missing))
     this.#shelves?.reverse()
     void this.idle()
   }
@@ -45,7 +48,7 @@ export class Batch {
   async finish(): Promise<GitObject[]> {
     await this.#flushing
     if (this.#objects.size <= looseLimit && this.#bytes <= worthAskingBytes) return this.#take()
-    const missing = await missingFrom(this.#store, this.#take())
+    const missing = await missingFrom(this.#store, await this.#takeUnpacked())
     // A view would take its whole shelf along to the host's thread.
     if (missing.length <= looseLimit) return missing.map((object) => ({ ...object, bytes: Buffer.from(object.bytes) }))
     await writePack(this.#store, missing)
@@ -59,6 +62,11 @@ export class Batch {
     const [shelf] = (this.#shelves ??= [Buffer.allocUnsafeSlow(fullBytes), Buffer.allocUnsafeSlow(fullBytes)])
     shelf.set(bytes, this.#bytes)
     return shelf.subarray(this.#bytes, end)
+  }
+
+  async #takeUnpacked(): Promise<GitObject[]> {
+    await this.packs.expect(this.#objects.size, this.#bytes)
+    return this.#take().filter(({ id }) => !this.packs.has(id))
   }
 
   #take(): GitObject[] {

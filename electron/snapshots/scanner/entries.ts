@@ -48,6 +48,7 @@ export class Folder implements FolderEntry {
   leftOut: LeftOut | null = null
   scope: Scope | undefined
   watcher: FSWatcher | null = null
+  listing: { readonly stamp: string; readonly names: readonly string[] } | null = null
   /** The last pass that listed it. */
   listedIn = 0
   gone = false
@@ -82,9 +83,13 @@ function sharedInodeOf(stats: Stats): number | undefined {
   return stats.isFile() && stats.nlink > 1 ? stats.ino : undefined
 }
 
-export function newLeaf(stats: Stats, id: string, ignored: boolean, readAt: number): Leaf {
+/** Whether a change after `time` could leave the same times. */
+export function isRecent({ ctimeMs }: Stats, time: number): boolean {
   // The kernel stamps files from a clock that ticks every few milliseconds; some file systems keep only seconds.
-  const resolutionMs = stats.ctimeMs % 1000 === 0 ? 2100 : 30
+  return ctimeMs > time - (ctimeMs % 1000 === 0 ? 2100 : 30)
+}
+
+export function newLeaf(stats: Stats, id: string, ignored: boolean, readAt: number): Leaf {
   return {
     kind: stats.isSymbolicLink() ? 'link' : 'file',
     id,
@@ -96,7 +101,7 @@ export function newLeaf(stats: Stats, id: string, ignored: boolean, readAt: numb
     size: stats.size,
     modified: stats.mtimeMs,
     changed: stats.ctimeMs,
-    recent: stats.ctimeMs > readAt - resolutionMs,
+    recent: isRecent(stats, readAt),
   }
 }
 

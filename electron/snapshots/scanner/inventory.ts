@@ -35,6 +35,8 @@ export class Inventory {
   readonly irreplaceable = new Set<string>()
   readonly budget = new Budget()
   readonly files = { ignored: 0, others: 0 }
+  /** How many files were read since the stat cache was written. */
+  reads = 0
   /** While a verifying walk runs: the paths that were marked since it began, and whether by a watch. */
   heard: Map<string, boolean> | null = null
   readonly #watches: Watches
@@ -52,6 +54,14 @@ export class Inventory {
     this.#marks.set(folder, (this.#marks.get(folder) ?? new Set<string>()).add(name))
     const path = childOf(folder.path, name)
     this.heard?.set(path, byWatch || this.heard.get(path) === true)
+  }
+
+  /** For a workspace that is not watched, in which each folder is marked although nothing is known of it. */
+  unmarkFolders(): void {
+    for (const [folder, names] of this.#marks) {
+      for (const name of names) if (folder.entries.get(name)?.kind === 'folder') names.delete(name)
+      if (names.size === 0) this.#marks.delete(folder)
+    }
   }
 
   /** Outer folders come first, since they decide whether the inner ones still exist. */
@@ -106,7 +116,7 @@ export class Inventory {
     if (folder.id !== '') return folder.id
     for (const entry of folder.entries.values()) if (entry.kind === 'folder') this.seal(batch, entry)
     const tree = encodeFolder(folder.entries)
-    batch.add(tree)
+    if (!batch.packs.has(tree.id)) batch.add(tree)
     return (folder.id = tree.id)
   }
 

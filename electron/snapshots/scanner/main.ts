@@ -2,7 +2,7 @@ import { parentPort, workerData } from 'node:worker_threads'
 import { createBirpc } from 'birpc'
 import { useSpawner, type Spawner } from '../../git/spawner/client.ts'
 import { channelOver, type ScannerSetup } from './protocol.ts'
-import { Scan, type ScanRequest } from './scan.ts'
+import { Scan, type ScanRequest, type Wanted } from './scan.ts'
 import { Watches } from './watches.ts'
 
 const { cookieFolder, watchLimits } = workerData as ScannerSetup
@@ -16,12 +16,14 @@ function scanOf(key: string, request: ScanRequest): Scan {
 }
 
 const calls = {
-  snapshot: (key: string, request: ScanRequest, include: readonly string[]) =>
-    scanOf(key, request).snapshot(request, include),
+  snapshot: (key: string, request: ScanRequest, wanted: Wanted) =>
+    scanOf(key, request).snapshot(request, wanted),
   suspect: async (key: string, root: string) => (await scans.get(key)?.suspect(root)) ?? false,
   snapshotSuspects: (key: string, request: ScanRequest) => scanOf(key, request).snapshotSuspects(request),
   unwatch: (key: string, folders: readonly string[]) => scans.get(key)?.unwatch(folders),
   irreplaceable: (key: string) => scans.get(key)?.irreplaceable,
+  remember: (key: string) => scans.get(key)?.remember(),
+  discardCache: (key: string) => scans.get(key)?.discardCache(),
   forget(key: string): void {
     scans.get(key)?.close()
     scans.delete(key)

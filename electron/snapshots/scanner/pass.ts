@@ -2,20 +2,22 @@ import type { Stats } from 'node:fs'
 import { partition } from 'es-toolkit'
 import { PleachError } from '../../../shared/errors.ts'
 import { megabyte } from '../../../shared/settings.ts'
-import { canList, contentOf, identityOf, namesIn, statOf } from '../disk.ts'
+import { canList, identityOf, namesIn, statOf } from '../disk.ts'
 import { largestWantedBytes } from '../manifest.ts'
 import { makeWay, shouldMakeWay } from '../pace.ts'
 import { childOf, isDraftName, isTooLong, nameOf, onDisk } from '../paths.ts'
-import { gitObject } from '../store/objects.ts'
 import type { Batch } from './batch.ts'
+import { readBlob } from './blobs.ts'
 import { type Entry, Folder, isLeaf, isUnchanged, modeIn, newLeaf, stampOf, uncaptured } from './entries.ts'
 import type { Included } from './included.ts'
 import type { Inventory, Marks } from './inventory.ts'
+import { namesOf } from './listing.ts'
 import { lookOutFor } from './lookout.ts'
 import { ignoresItself, markers } from './rebuildable.ts'
 import type { ScanRequest } from './scan.ts'
 import { currentScope } from './scopes.ts'
 import { gitData, judge } from './standing.ts'
+import type { StatCache } from './stat-cache.ts'
 import type { Watches } from './watches.ts'
 
 /** One look at a workspace: at all of it, or at the entries that were marked. */
@@ -27,6 +29,8 @@ export interface Pass extends ScanRequest {
   readonly wanted: ReadonlySet<string>
   readonly watches: Watches
   readonly batch: Batch
+  /** For a workspace's first snapshot. */
+  readonly cache: StatCache | null
 }
 
 interface Manner {
@@ -51,7 +55,7 @@ export async function scanFolder(pass: Pass, folder: Folder, quiet: boolean): Pr
   if (!folder.watcher && folder.parent) inventory.mark(folder.parent, nameOf(folder.path))
   folder.listedIn = pass.number
 
-  const listed = namesIn(place)
+  const listed = namesOf(folder, place)
   if (!listed && !folder.parent) throw new Error('the folder cannot be listed')
   const names = new Set(listed)
   const scope = await currentScope(pass, folder, names)
@@ -60,7 +64,12 @@ export async function scanFolder(pass: Pass, folder: Folder, quiet: boolean): Pr
   if (names.has('.git') && !folder.matched) inventory.repositories.add(folder)
   else inventory.repositories.delete(folder)
   for (const name of folder.entries.keys()) if (!names.has(name)) inventory.set(folder, name, undefined, quiet)
-  for (const name of names) await scanEntry(pass, folder, name, manner)
+  for (const name of names) {
+    // Most entries are files, and a wait for each would take as long as the look at it.
+    if (pass.batch.full || shouldMakeWay()) await pause(pass)
+    const inner = lookAt(pass, folder, name, manner)
+    if (inner) await scanFolder(pass, inner.folder, inner.quiet)
+  }
 }
 
 /** Looks again at the marked entries. An ignored folder is measured before anything in it is read. */
@@ -111,28 +120,42 @@ export async function spendBudget(pass: Pass): Promise<void> {
   }
 }
 
+async function pause({ batch }: Pass): Promise<void> {
+  if (batch.full) await batch.flush()
+  if (shouldMakeWay()) await makeWay()
+}
+
 async function scanEntry(pass: Pass, folder: Folder, name: string, manner: Manner): Promise<void> {
+  await pause(pass)
+  const inner = lookAt(pass, folder, name, manner)
+  if (inner) await scanFolder(pass, inner.folder, inner.quiet)
+}
+
+/** Records what an entry is now. Answers with a folder that is still to be scanned. */
+function lookAt(pass: Pass, folder: Folder, name: string, manner: Manner): { folder: Folder; quiet: boolean } | null {
   const { root, inventory, limits } = pass
   const { quiet } = manner
-  if (pass.batch.full) await pass.batch.flush()
-  if (shouldMakeWay()) await makeWay()
   const path = childOf(folder.path, name)
   if (isTooLong(root, path)) {
     // It may be beyond the reach of `lstat`, so only its folder can tell that it is there.
     const isThere = folder.listedIn === pass.number || namesIn(onDisk(root, folder.path))?.includes(name)
-    return inventory.set(folder, name, isThere ? uncaptured('Its path is too long.', folder.matched) : undefined, quiet)
+    inventory.set(folder, name, isThere ? uncaptured('Its path is too long.', folder.matched) : undefined, quiet)
+    return null
   }
   const old = folder.entries.get(name)
   const stats = statOf(onDisk(root, path))
   if (!stats || (manner.fits === undefined && !isLeaf(old))) inventory.budget.withdraw(path)
   const entry = stats && identify(pass, folder, name, stats, manner)
-  if (entry === 'waits') return inventory.budget.ask(folder, name, quiet)
+  if (entry === 'waits') {
+    inventory.budget.ask(folder, name, quiet)
+    return null
+  }
   inventory.set(folder, name, entry, quiet)
   if (inventory.files.others + Math.max(0, inventory.files.ignored - limits.ignoredFiles) > limits.workspaceFiles) {
     const message = `Cannot back up ${root}: it holds more than ${limits.workspaceFiles.toLocaleString('en')} files that are not ignored. Open a smaller folder, add to its .gitignore, or raise limits.workspaceFiles in Settings.`
     throw new PleachError('LimitExceededError', message)
   }
-  if (entry?.kind === 'folder') await scanFolder(pass, entry, quiet || old?.kind === 'uncaptured')
+  return entry?.kind === 'folder' ? { folder: entry, quiet: quiet || old?.kind === 'uncaptured' } : null
 }
 
 function identify(pass: Pass, folder: Folder, name: string, stats: Stats, manner: Manner): Entry | 'waits' | undefined {
@@ -166,9 +189,11 @@ function identify(pass: Pass, folder: Folder, name: string, stats: Stats, manner
   if (isLeaf(old) && isUnchanged(old, stats)) return { ...old, ignored }
 
   const readAt = Date.now()
-  const content = contentOf(place, stats)
-  if (!content) return statOf(place) && uncaptured(unreadable, ignored, stampOf(stats))
-  const blob = gitObject('blob', content)
-  if (blob.id !== old?.id) pass.batch.add(blob)
+  const known = pass.cache?.idOf(path, stats)
+  if (known && pass.batch.packs.has(known)) return newLeaf(stats, known, ignored, readAt)
+  const blob = readBlob(place, stats)
+  if (!blob) return statOf(place) && uncaptured(unreadable, ignored, stampOf(stats))
+  pass.inventory.reads++
+  if (blob.id !== old?.id && !pass.batch.packs.has(blob.id)) pass.batch.add(blob.keep())
   return newLeaf(stats, blob.id, ignored, readAt)
 }

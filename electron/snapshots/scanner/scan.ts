@@ -1,21 +1,32 @@
+import { rmSync } from 'node:fs'
 import { sep } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { memoize } from 'es-toolkit'
 import { PleachError } from '../../../shared/errors.ts'
 import type { Uncovered } from '../../../shared/files.ts'
 import type { Limits } from '../../../shared/settings.ts'
-import { statOf } from '../disk.ts'
+import { identityOf, statOf } from '../disk.ts'
 import type { SnapshotId } from '../manifest.ts'
-import { childOf, parentOf } from '../paths.ts'
+import { makeWay, shouldMakeWay } from '../pace.ts'
+import { childOf, onDisk, parentOf } from '../paths.ts'
 import type { GitObject } from '../store/objects.ts'
+import { currentStamps, SoundPacks } from '../store/sound-packs.ts'
 import { Batch } from './batch.ts'
-import type { Entry, Folder } from './entries.ts'
+import { type Entry, type Folder, isLeaf } from './entries.ts'
 import { Included } from './included.ts'
 import { type Departure, Inventory, type Marks } from './inventory.ts'
+import { namesOf } from './listing.ts'
 import { checkRepository, type Pass, revisitAll, scanFolder, spendBudget } from './pass.ts'
+import { saveStatCache, StatCache, statCacheFile } from './stat-cache.ts'
 import { findSuspects, type Suspect } from './suspects.ts'
 import type { Watches } from './watches.ts'
 
 const slowestWriteMs = 500
+/** Reading fewer files again takes less time than writing the stat cache. */
+const readsWorthSaving = 100
+
+/** The stamps of the packs that this thread, or a stat cache that it has loaded, found whole. */
+const checkedPacks = new Set<string>()
 
 export interface ScanRequest {
   /** It may differ from the last request's: watches follow a folder that is renamed, and its files keep their stats. */
@@ -24,6 +35,14 @@ export interface ScanRequest {
   /** The path of Pleach's data folder from the root. */
   readonly home: string
   readonly limits: Pick<Limits, 'fileMegabytes' | 'workspaceFiles' | 'ignoredMegabytes' | 'ignoredFiles'>
+}
+
+export interface Wanted {
+  readonly include: readonly string[]
+  /** Files that were written, and may not have been heard of. */
+  readonly written?: readonly string[]
+  /** No other change is of interest, so a workspace that is not watched need not be walked. */
+  readonly isAll?: boolean
 }
 
 export interface Scanned {
@@ -43,7 +62,7 @@ interface Verified {
 
 function rootIdentity(root: string): string {
   const stats = statOf(`${root}${sep}.`)
-  if (stats?.isDirectory()) return `${stats.ino} ${stats.birthtimeMs} ${stats.mode}`
+  if (stats?.isDirectory()) return `${identityOf(stats)} ${stats.mode}`
   throw new PleachError('SnapshotError', `Cannot back up ${root}: the folder is gone or unreadable. Put it back first.`)
 }
 
@@ -57,6 +76,7 @@ export class Scan {
   #suspects: Suspect[] = []
   #wanted: ReadonlySet<string> = new Set()
   #passes = 0
+  #cache: { readonly store: string; readonly file: string } | undefined
 
   constructor({ store, root }: ScanRequest, watches: Watches) {
     this.#watches = watches
@@ -64,10 +84,10 @@ export class Scan {
     this.#included = new Included(store, root)
   }
 
-  snapshot(request: ScanRequest, include: readonly string[]): Promise<Scanned> {
+  snapshot(request: ScanRequest, { include, written = [], isAll }: Wanted): Promise<Scanned> {
     this.#wanted = new Set(include)
     return this.#sealAfter(request, async (newPass) => {
-      await this.#refresh(newPass())
+      await this.#refresh(newPass(), { written: [...written, ...(isAll ? include : [])], isAll })
       const missing = include.filter((path) => this.#markIfMissing(path))
       const added = include.filter((path) => !this.#included.has(path) && this.#isLeftOut(path))
       if (missing.length + added.length === 0) return
@@ -121,16 +141,31 @@ export class Scan {
     return [...this.#inventory.irreplaceable].sort()
   }
 
+  /** Writes the stat cache, if that is worth it. No other call may be under way. */
+  remember(): void {
+    if (!this.#cache || this.#inventory.reads < readsWorthSaving) return
+    const { store, file } = this.#cache
+    saveStatCache(store, file, this.#inventory.top, currentStamps(store, checkedPacks))
+    this.#inventory.reads = 0
+  }
+
+  /** For a folder that will not be scanned again. */
+  discardCache(): void {
+    if (this.#cache) rmSync(this.#cache.file, { force: true })
+  }
+
   close(): void {
     this.#inventory.close()
   }
 
   async #sealAfter(request: ScanRequest, look: (newPass: () => Pass) => Promise<void>): Promise<Scanned> {
-    const [inventory, batch] = [this.#inventory, new Batch(request.store)]
+    const [inventory, batch] = [this.#inventory, new Batch(request.store, new SoundPacks(request.store, checkedPacks))]
+    const cache = await this.#loadCache(request, batch)
     const parts = {
       ...request,
       inventory,
       batch,
+      cache,
       included: this.#included,
       wanted: this.#wanted,
       watches: this.#watches,
@@ -147,13 +182,32 @@ export class Scan {
     }
   }
 
-  async #refresh(pass: Pass): Promise<void> {
+  async #loadCache({ root, store }: ScanRequest, { packs }: Batch): Promise<StatCache | null> {
+    if (this.#cache) return null
+    this.#cache = { store, file: statCacheFile(store, rootIdentity(root)) }
+    const cache = StatCache.load(this.#cache.file)
+    for (const stamp of cache?.packs ?? []) checkedPacks.add(stamp)
+    if (cache) await packs.expect(cache.files, cache.bytes)
+    return cache
+  }
+
+  async #refresh(pass: Pass, { written = [], isAll }: Omit<Wanted, 'include'> = {}): Promise<void> {
     const { root, limits } = pass
     const { top, repositories } = this.#inventory
     const sizes = [limits.fileMegabytes, limits.workspaceFiles, limits.ignoredMegabytes, limits.ignoredFiles]
     const premises = [rootIdentity(root), this.#watches.losses, ...sizes].join()
+    const isUnwatched = !top.watcher
+    const skipsWalk = isAll && isUnwatched && premises === this.#premises
+    if (skipsWalk) this.#inventory.unmarkFolders()
+    const listed = memoize((folder: Folder) => new Set(namesOf(folder, onDisk(root, folder.path))))
+    for (const path of written) {
+      const { folder, name, entry } = this.#deepest(path)
+      if (shouldMakeWay()) await makeWay()
+      // A watch hears of all but a write to a file that is known. A disk may know a name by another spelling.
+      if (skipsWalk ? entry || listed(folder).has(name) : isLeaf(entry)) this.#inventory.mark(folder, name)
+    }
     const marks = this.#inventory.takeMarks()
-    if (premises !== this.#premises || !top.watcher) await scanFolder(pass, top, this.#premises === '')
+    if (premises !== this.#premises || (isUnwatched && !skipsWalk)) await scanFolder(pass, top, this.#premises === '')
     this.#premises = premises
     await revisitAll(pass, marks)
     for (const folder of repositories) await checkRepository(pass, folder)

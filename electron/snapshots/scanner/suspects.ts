@@ -1,6 +1,7 @@
 import { childOf, onDisk } from '../paths.ts'
-import { namesIn, statOf } from '../disk.ts'
+import { statOf } from '../disk.ts'
 import { type Folder, isLeaf, isUnchanged, modeIn } from './entries.ts'
+import { namesOf } from './listing.ts'
 import { makeWay, shouldMakeWay } from '../pace.ts'
 
 export interface Suspect {
@@ -14,7 +15,7 @@ export async function findSuspects(root: string, top: Folder): Promise<Suspect[]
   const folders = [top]
   for (const folder of folders) {
     if (!folder.watcher) continue
-    for (const name of new Set([...(namesIn(onDisk(root, folder.path)) ?? []), ...folder.entries.keys()])) {
+    for (const name of new Set([...(namesOf(folder, onDisk(root, folder.path)) ?? []), ...folder.entries.keys()])) {
       if (shouldMakeWay()) await makeWay()
       if (folder.gone) break
       const entry = folder.entries.get(name)

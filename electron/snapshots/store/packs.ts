@@ -20,6 +20,7 @@ export function damagedFolder(store: string): string {
 
 /** The objects that the store cannot give back byte for byte. Git stops at some damage, and the rest then count too. */
 export async function missingFrom(store: string, objects: readonly GitObject[]): Promise<GitObject[]> {
+  if (objects.length === 0) return []
   const options = { input: asLines(objects.map(({ id }) => id)), expect: [0, 128] }
   const { bytes: output } = await gitInStore(store, ['cat-file', '--buffer', '--batch'], options)
   let at = 0
