@@ -30,7 +30,8 @@ export const eventSchemas = {
   'branch.deleted': z.object({ sessionId: z.string(), branchId: z.string() }),
   /** A queued message will not be sent, and waits in `branches.draft`. */
   'message.returned': z.object({ branchId: z.string() }),
-  'commit.changed': z.object({ commit: Commit }),
+  /** A `bare` commit has empty `parts` and `images`, which are as earlier events left them. See `changesOnly`. */
+  'commit.changed': z.object({ commit: Commit, bare: z.boolean().optional() }),
   'part.changed': z.object({ ...ofPart, part: Part }),
   /** `offset` is the length of the part's text before `text`, so that a repeat can be told from news. */
   'part.appended': z.object({ ...ofPart, offset: z.number(), text: z.string() }),

@@ -36,7 +36,7 @@ export async function followHost(api: Api): Promise<never> {
 }
 
 async function followEvents(api: Api, notifications: Notifications): Promise<void> {
-  for await (const event of await api.host.events({})) {
+  for await (const event of await api.host.events({ changesOnly: true })) {
     if (event.type === 'connected' || event.type === 'settings.changed') {
       nativeTheme.themeSource = (await api.settings.get()).settings.theme
     }

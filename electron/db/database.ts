@@ -24,7 +24,8 @@ import { VersionRows } from './versions.ts'
 import { WorkspaceRows } from './workspaces.ts'
 
 /** The tables and their queries. Nothing outside `db/` can run SQL. */
-export type Db = Pick<Sql, 'transaction' | 'touch' | 'faults' | 'close' | 'onChanges'> & ReturnType<typeof tablesOf>
+export type Db = Pick<Sql, 'transaction' | 'unsynced' | 'touch' | 'faults' | 'close' | 'onChanges'> &
+  ReturnType<typeof tablesOf>
 
 function tablesOf(sql: Sql) {
   return {

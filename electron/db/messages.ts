@@ -16,8 +16,10 @@ export class Messages extends Queries {
     )
   }
 
-  savePart(commitId: string, position: number, part: Part): void {
+  /** Clients have one that was `streamed`. They hear of any other with the commit's next change. */
+  savePart(commitId: string, position: number, part: Part, { streamed = false } = {}): void {
     this.sql.run('INSERT OR REPLACE INTO parts VALUES (?, ?, ?)', commitId, position, JSON.stringify(part))
+    if (!streamed) this.sql.touch({ table: 'parts', id: commitId })
   }
 
   imagesOf(commitId: string): Image[] {

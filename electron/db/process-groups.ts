@@ -11,11 +11,11 @@ export class ProcessGroups extends Queries {
   /** Recording a group again moves only `seenAt`. */
   record(pid: number): void {
     const sql = 'INSERT INTO process_groups VALUES (?, ?, ?) ON CONFLICT (pid) DO UPDATE SET seen_at = excluded.seen_at'
-    this.sql.run(sql, pid, Date.now(), Date.now())
+    this.sql.unsynced(() => this.sql.run(sql, pid, Date.now(), Date.now()))
   }
 
   forget(pid: number): void {
-    this.sql.run('DELETE FROM process_groups WHERE pid = ?', pid)
+    this.sql.unsynced(() => this.sql.run('DELETE FROM process_groups WHERE pid = ?', pid))
   }
 
   list(): RecordedGroup[] {

@@ -85,6 +85,17 @@ export class Sql {
     return result
   }
 
+  /** For what need only outlive the host, and not a loss of power. It does not wait for the disk. */
+  unsynced(work: () => unknown): void {
+    if (this.#sqlite.inTransaction) return void work()
+    this.#sqlite.pragma('synchronous = NORMAL')
+    try {
+      work()
+    } finally {
+      this.#sqlite.pragma('synchronous = FULL')
+    }
+  }
+
   /** Notes that a row, or what clients are shown of it, has changed. */
   touch(change: Change): void {
     this.#changes.set(`${change.table} ${change.id}`, change)

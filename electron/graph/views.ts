@@ -43,6 +43,15 @@ export function toNode(db: Db, commit: CommitRecord, view: View): Node {
 
 /** By default as the branch that has its work sees it. */
 export function toCommit(db: Db, commit: CommitRecord, view = viewsOf(db)(commit.branchId)): Commit {
+  return { ...toBareCommit(db, commit, view), ...messagesOf(db, commit.id) }
+}
+
+export function messagesOf(db: Db, commitId: string): Pick<Commit, 'parts' | 'images'> {
+  return { parts: db.messages.partsOf(commitId), images: db.messages.imagesOf(commitId) }
+}
+
+/** Without its reply and images, which are nearly all of its size. */
+export function toBareCommit(db: Db, commit: CommitRecord, view: View): Commit {
   return {
     ...toNode(db, commit, view),
     ...pick(commit, ['text', 'error', 'files', 'git', 'uncovered', 'usage', 'model', 'pinned', 'expired']),
@@ -52,8 +61,8 @@ export function toCommit(db: Db, commit: CommitRecord, view = viewsOf(db)(commit
     targetId: commit.kind === 'revert' || commit.kind === 'rewind' ? commit.targetId : null,
     merged: commit.kind === 'merge' ? commit.merged : [],
     previewRevert: commit.kind === 'turn' && commit.previewRevert,
-    parts: db.messages.partsOf(commit.id),
-    images: db.messages.imagesOf(commit.id),
+    parts: [],
+    images: [],
   }
 }
 

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util'
+import { LRUCache } from 'lru-cache'
 import type { Session } from '../../shared/sessions.ts'
 import type { BranchRecord } from '../db/branches.ts'
 import type { Db } from '../db/database.ts'
@@ -6,7 +7,7 @@ import type { Change } from '../db/sql.ts'
 import type { OperationRecord } from '../db/operations.ts'
 import type { SessionRecord } from '../db/sessions.ts'
 import { viewsOf } from '../graph/marks.ts'
-import { toBranch, toCommit, toInbox, toSession } from '../graph/views.ts'
+import { toBareCommit, toBranch, toCommit, toInbox, toSession } from '../graph/views.ts'
 import type { Events } from '../system/events.ts'
 import { present } from '../system/present.ts'
 import type { Approvals } from '../turns/approvals.ts'
@@ -14,6 +15,8 @@ import type { Approvals } from '../turns/approvals.ts'
 /** Turns what each transaction changed into the events that clients hear, so that no code has to remember to. */
 export function announceChanges(db: Db, events: Events, approvals: Approvals): void {
   const announcedSessions = new Map<string, Session>()
+  /** The commits whose reply and images have been sent as they are now. */
+  const sent = new LRUCache<string, true>({ max: 10_000 })
 
   db.onChanges = (changes) => {
     const of = (table: string): Change[] => changes.filter((change) => change.table === table)
@@ -30,10 +33,16 @@ export function announceChanges(db: Db, events: Events, approvals: Approvals): v
       const workspace = db.workspaces.get(id)
       events.emit('workspace.changed', workspace.projectId, { workspace })
     }
+    for (const { id } of of('parts')) sent.delete(id)
     // A client must know of a commit before a branch's head names it.
     for (const commit of of('commits').flatMap(({ id }) => db.commits.find(id) ?? [])) {
       const projectId = db.sessions.projectIdOf(commit)
-      events.emit('commit.changed', projectId, { commit: toCommit(db, commit, viewOf(commit.branchId)) })
+      const view = viewOf(commit.branchId)
+      const news = sent.has(commit.id)
+        ? { commit: toBareCommit(db, commit, view), bare: true }
+        : { commit: toCommit(db, commit, view) }
+      sent.set(commit.id, true)
+      events.emit('commit.changed', projectId, news)
       if (commit.status !== 'running') logs.add(projectId)
     }
     for (const { id, deleted } of of('branches')) {

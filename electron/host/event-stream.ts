@@ -1,4 +1,5 @@
 import type { PleachEvent } from '../../shared/events.ts'
+import { messagesOf } from '../graph/views.ts'
 import type { HostContext } from './compose.ts'
 
 const longestBacklog = 20_000
@@ -6,12 +7,13 @@ const longestBacklog = 20_000
 interface Wanted {
   readonly after?: number | undefined
   readonly projectId?: string | undefined
+  readonly changesOnly?: boolean | undefined
 }
 
 /** `connected`, then the missed events where they are remembered, then news until the client or the host leaves. */
 export async function* streamEvents(
-  { events, lifetime }: HostContext,
-  { after, projectId }: Wanted,
+  { db, events, lifetime }: HostContext,
+  { after, projectId, changesOnly }: Wanted,
   signal: AbortSignal | undefined,
 ): AsyncGenerator<PleachEvent> {
   const connected = (sequence: number, resumed: boolean): PleachEvent => ({
@@ -21,17 +23,22 @@ export async function* streamEvents(
     properties: { resumed },
   })
   const isWanted = (event: PleachEvent): boolean => !projectId || !event.projectId || event.projectId === projectId
+  const inFull = (event: PleachEvent): PleachEvent => {
+    if (changesOnly || event.type !== 'commit.changed' || !event.properties.bare) return event
+    const { commit } = event.properties
+    return { ...event, properties: { commit: { ...commit, ...messagesOf(db, commit.id) } } }
+  }
 
   const missed = after === undefined ? null : events.since(after)
   let backlog = [
     connected(events.sequence - (missed?.length ?? 0), missed !== null),
-    ...(missed ?? []).filter(isWanted),
+    ...(missed ?? []).filter(isWanted).map(inFull),
   ]
   let wake = (): void => {}
   const unsubscribe = events.subscribe((event) => {
     // A client that has stopped reading must not fill the host's memory; it reads everything again instead.
     if (backlog.length >= longestBacklog) backlog = [connected(event.sequence, false)]
-    else if (isWanted(event)) backlog.push(event)
+    else if (isWanted(event)) backlog.push(inFull(event))
     wake()
   })
   const ended = AbortSignal.any(signal ? [signal, lifetime.leaving] : [lifetime.leaving])

@@ -1,10 +1,9 @@
-import type { ChildProcess } from 'node:child_process'
 import { createBirpc, type BirpcOptions, type BirpcReturn } from 'birpc'
 import { messageOf } from '../../shared/errors.ts'
 
 /** One end of the channel between a process and its child, which carries plain JSON. */
 export function connect<Remote extends object, Local extends object>(
-  channel: NodeJS.EventEmitter & Partial<Pick<ChildProcess, 'send'>>,
+  channel: NodeJS.EventEmitter & { send?(message: object, sent: () => void): unknown },
   local: Local,
   resolver?: BirpcOptions<Remote, Local>['resolver'],
 ): BirpcReturn<Remote, Local> {

@@ -4,6 +4,7 @@ import type { Stream } from 'node:stream'
 import { stripVTControlCharacters } from 'node:util'
 import { spawn } from 'cross-spawn'
 import { withoutGitLocation } from '../git/run.ts'
+import type { Ending } from '../git/spawner/spawned.ts'
 import { failedWith } from '../system/error-codes.ts'
 import { onWindows, withWindowsDefaults } from '../system/windows.ts'
 import { endMembers, groupIsAlive, treeOf } from './groups.ts'
@@ -59,15 +60,24 @@ export function invocationOf({ command, cwd, env, asApp }: Omit<Launch, 'owner'>
 export function launch(spec: Launch, stdio: StdioOptions): Launched & { child: ChildProcess; lastErrors(): string } {
   const child = spawnOrExplain(spec, stdio)
   const exited = new Promise<Exit>((resolve) => {
-    child.once('exit', (status, signal) =>
-      resolve({ status, how: signal ? `was ended by ${signal}` : `exited with status ${status}` }),
-    )
-    child.on('error', ({ message }) => {
-      const way = existsSync(spec.cwd) ? 'Check that it is installed and on PATH' : 'That folder no longer exists'
-      resolve({ status: null, how: `could not start in ${spec.cwd}: ${message}. ${way}` })
-    })
+    child.once('exit', (status, signal) => resolve(exitOf(spec, { status, signal })))
+    child.on('error', (error) => resolve(exitOf(spec, { error })))
   })
   return { ...owned(spec, child.pid, exited), child, lastErrors: tailOf(child.stderr) }
+}
+
+export function exitOf({ cwd }: Launch, ending: Ending): Exit {
+  if ('status' in ending) {
+    const { status, signal } = ending
+    return { status, how: signal ? `was ended by ${signal}` : `exited with status ${status}` }
+  }
+  const isTooLong = failedWith(ending.error, 'E2BIG', 'ENAMETOOLONG')
+  const way = isTooLong
+    ? 'It is too long for this system. Put it in a file, and run that'
+    : existsSync(cwd)
+      ? 'Check that it is installed and on PATH'
+      : 'That folder no longer exists'
+  return { status: null, how: `could not start in ${cwd}: ${ending.error.message}. ${way}` }
 }
 
 /** Hands a process that leads a group to its owner. */

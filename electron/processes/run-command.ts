@@ -3,12 +3,13 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { unlessAborted } from '../system/abort.ts'
 import { groupIsAlive } from './groups.ts'
 import type { Exit, Launch, Launched } from './launch.ts'
+import { launchAside } from './launch-aside.ts'
 import { drainedSoon, launchWithOutput } from './output.ts'
 import { launchThrough, type Routing } from './route.ts'
 
 export interface CommandRun extends Launch {
-  /** Without it, the command is a plain child of this process. */
-  readonly routing?: Routing
+  /** Without it, the command is a plain child of this process. The host has the spawner start its own. */
+  readonly routing?: Routing | 'spawner'
   /** Takes both outputs, in the order that they were written. */
   readonly onOutput: (text: string) => void
   /** Ends the command and all that it started. */
@@ -39,6 +40,10 @@ export async function runCommand(run: CommandRun): Promise<Exit & { leftRunning?
 
 async function start({ routing, ...spec }: CommandRun): Promise<{ launched: Launched; streams: Readable[] }> {
   if (!routing) return launchWithOutput(spec)
+  if (routing === 'spawner') {
+    const { launched, child } = launchAside(spec, 'output')
+    return { launched: await launched, streams: [child.stdout, child.stderr] }
+  }
   const launched = await launchThrough(spec, routing, { takesInput: false })
   return { launched, streams: [launched.stdout] }
 }

@@ -1,6 +1,7 @@
 import { execFile } from 'node:child_process'
 import { readdirSync, readFileSync } from 'node:fs'
 import { uptime } from 'node:os'
+import { setImmediate as nextTurn } from 'node:timers/promises'
 import { promisify } from 'node:util'
 import { failedWith } from '../system/error-codes.ts'
 import { powerShell } from '../system/windows.ts'
@@ -14,25 +15,33 @@ export interface RunningProcess {
 }
 
 const run = promisify(execFile)
+/** Those who ask together share a listing that has not begun. */
+let nextListing: Promise<RunningProcess[]> | undefined
 const bootedAt = Date.now() - uptime() * 1000
 
 /** Every live process. Zombies are left out: they have ended, and a container may never reap them. */
 export async function listProcesses(): Promise<RunningProcess[]> {
-  if (process.platform === 'linux') return fromProc()
+  if (process.platform === 'linux') return (nextListing ??= nextTurn().then(fromProc))
   return process.platform === 'win32' ? fromPowerShell() : fromPs()
 }
 
-function fromProc(): RunningProcess[] {
-  const millisecondsPerTick = 10
-  return readdirSync('/proc').flatMap((name) => {
-    const stat = /^\d+$/.test(name) ? readStat(name) : null
-    if (stat === null) return []
+async function fromProc(): Promise<RunningProcess[]> {
+  nextListing = undefined
+  const [millisecondsPerTick, processesAtOnce] = [10, 100]
+  const running = []
+  for (const [index, name] of readdirSync('/proc')
+    .filter((each) => /^\d+$/.test(each))
+    .entries()) {
+    if ((index + 1) % processesAtOnce === 0) await nextTurn()
+    const stat = readStat(name)
+    if (stat === null) continue
     // The program's name comes in parentheses, and may itself hold spaces and parentheses.
     const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ')
-    if (fields[0] === 'Z' || fields[0] === 'X') return []
+    if (fields[0] === 'Z' || fields[0] === 'X') continue
     const startedAt = bootedAt + Number(fields[19]) * millisecondsPerTick
-    return [{ pid: Number(name), parent: Number(fields[1]), group: Number(fields[2]), startedAt }]
-  })
+    running.push({ pid: Number(name), parent: Number(fields[1]), group: Number(fields[2]), startedAt })
+  }
+  return running
 }
 
 function readStat(pid: string): string | null {

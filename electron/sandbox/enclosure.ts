@@ -1,10 +1,9 @@
-import type { ChildProcess } from 'node:child_process'
 import { on, once } from 'node:events'
 import { createConnection, createServer, type AddressInfo, type Server, type Socket } from 'node:net'
 import { join } from 'node:path'
 import { pipeline } from 'node:stream'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { launch, type Launched } from '../processes/launch.ts'
+import { launchAside, type LaunchedAside } from '../processes/launch-aside.ts'
 import type { Owner } from '../processes/owner.ts'
 import { listProcesses } from '../processes/table.ts'
 import { entryPoint } from '../system/entry-points.ts'
@@ -51,7 +50,7 @@ export class Enclosure {
   readonly #plan: EnclosurePlan
   readonly #servers: Server[] = []
   readonly #connections = new Set<Socket>()
-  #launched: (Launched & { child: ChildProcess }) | undefined
+  #launched: LaunchedAside | undefined
 
   private constructor(plan: EnclosurePlan) {
     this.#plan = plan
@@ -74,7 +73,7 @@ export class Enclosure {
     this.#shut()
     const launched = this.#launched
     const leave = async (): Promise<void> => {
-      if (launched?.child.connected) launched.child.disconnect()
+      launched?.child.disconnect()
       await Promise.race([launched?.exited, sleep(1000, null, { ref: false })])
     }
     // On macOS it carries the output of what was left running until that ends, and its owner ends the rest.
@@ -101,7 +100,7 @@ export class Enclosure {
       entryPoint('launcher'),
       ...[...new Set(ports)].map(String),
     )
-    const launched = launch({ command, cwd: '/', env: {}, owner }, ['ignore', 'ignore', 'pipe', 'ipc'])
+    const launched = launchAside({ command, cwd: '/', env: {}, owner }, 'channel')
     this.#launched = launched
     const { child, exited } = launched
     const failed = new AbortController()
@@ -115,10 +114,11 @@ export class Enclosure {
         if ('ready' in report) break
         if ('port' in report) this.#serveOutwards(server, report.port)
         else {
-          const pid = (await listProcesses()).find(({ parent }) => parent === launched.pid)?.pid ?? 0
+          const outer = (await launched.launched).pid
+          const pid = (await listProcesses()).find(({ parent }) => parent === outer)?.pid ?? 0
           await monitor!.calls.confine(this.id, { pid, listener: report.listener }, layout)
           this.ports = new ForwardedPorts(pid, port, (inner, socket) => this.#pass({ port: inner }, socket))
-          child.send('taken')
+          child.send({ taken: true }, () => {})
         }
       }
     } catch (error) {
@@ -151,6 +151,6 @@ export class Enclosure {
   }
 
   #pass(order: Order, socket: Socket): void {
-    this.#launched!.child.send(order, socket, (error) => error && socket.destroy())
+    this.#launched!.child.send(order, (error) => error && socket.destroy(), socket)
   }
 }

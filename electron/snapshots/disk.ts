@@ -1,4 +1,16 @@
-import { accessSync, closeSync, constants, lstatSync, opendirSync, openSync, readdirSync, readFileSync, readlinkSync, readSync, type Stats } from 'node:fs'
+import {
+  accessSync,
+  closeSync,
+  constants,
+  lstatSync,
+  opendirSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  readSync,
+  type Stats,
+} from 'node:fs'
 import { isOutOfReach, unless } from '../system/error-codes.ts'
 import { isDraftName, pathFromBytes } from './paths.ts'
 

@@ -32,10 +32,12 @@ export interface Ending {
 
 export function closeTurn(db: Db, opened: CommitOf<'turn'>, { files, ...ending }: Ending): CommitOf<'turn'> {
   const { id, sessionId, branchId } = opened
-  const parts = db.messages.partsOf(id).map(withResult)
+  const streamed = db.messages.partsOf(id)
+  const parts = streamed.map(withResult)
   db.messages.streaming.delete(id)
   return db.transaction(() => {
-    for (const [index, part] of parts.entries()) db.messages.savePart(id, index, part)
+    for (const [index, part] of parts.entries())
+      db.messages.savePart(id, index, part, { streamed: part === streamed[index] })
     const text = finalText(opened, parts)
     const closed = db.commits.update(id, { ...ending, text, files: toFileChanges(netChanges(db.manifests.of(id))) })
     const said = parts.flatMap((part) => (part.type === 'text' ? part.text : part.type === 'tool' ? part.title : []))

@@ -48,7 +48,8 @@ export class ReplyStream {
     this.close()
     if (this.#unsaved.size === 0) return
     db.transaction(() => {
-      for (const [index, part] of this.#unsaved) db.messages.savePart(this.#where.commitId, index, part)
+      for (const [index, part] of this.#unsaved)
+        db.messages.savePart(this.#where.commitId, index, part, { streamed: true })
     })
     this.#unsaved.clear()
   }
@@ -62,6 +63,8 @@ export class ReplyStream {
   #put(index: number, part: Part): void {
     this.#parts[index] = part
     this.#unsaved.set(index, part)
-    this.#timer ??= setTimeout(() => this.#needs.background('Saving a reply', (async () => this.save())()), saveDelayMs)
+    const { db, background } = this.#needs
+    const saveText = async (): Promise<void> => db.unsynced(() => this.save())
+    this.#timer ??= setTimeout(() => background('Saving a reply', saveText()), saveDelayMs)
   }
 }

@@ -36,10 +36,14 @@ export function applyEvent(transcript: Transcript, branchId: string, { type, pro
   const { commits } = transcript
   switch (type) {
     case 'commit.changed': {
-      const { commit } = properties
+      const { commit, bare } = properties
       const place = commits.findLastIndex(({ id }) => id === commit.id)
-      if (place !== -1) return { ...transcript, commits: commits.with(place, commit) }
-      const follows = commit.branchId === branchId && commit.parentIds[0] === commits.at(-1)?.id
+      const known = commits[place]
+      if (known) {
+        const changed = bare ? { ...commit, parts: known.parts, images: known.images } : commit
+        return { ...transcript, commits: commits.with(place, changed) }
+      }
+      const follows = !bare && commit.branchId === branchId && commit.parentIds[0] === commits.at(-1)?.id
       return follows ? { ...transcript, commits: [...commits, commit] } : transcript
     }
     case 'part.changed':

@@ -25,7 +25,7 @@ function deliver(event: PleachEvent): void {
 }
 
 async function followHost(): Promise<void> {
-  const stream = await api.host.events({})
+  const stream = await api.host.events({ changesOnly: true })
   try {
     for await (const event of stream) deliver(event)
   } catch (error) {

@@ -11,7 +11,13 @@ export type Check = z.infer<typeof Check>
 export const host = {
   events: oc
     .route({ summary: 'Every event from now on, or after a sequence number' })
-    .input(z.object({ after: z.number().optional(), projectId: z.string().optional() }))
+    .input(
+      z.object({
+        after: z.number().optional(),
+        projectId: z.string().optional(),
+        changesOnly: z.boolean().optional().describe('Do not repeat the parts and images of a commit that changes'),
+      }),
+    )
     .output(eventIterator(type<PleachEvent>())),
   status: call(
     'The running host',

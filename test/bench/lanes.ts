@@ -101,8 +101,10 @@ export class Lane {
   }
 
   async eightAtOnce(): Promise<void> {
-    const all = (): Promise<string[]> => Promise.all(Array.from({ length: 8 }, () => this.#conversation.branchOut(newName())))
-    for (const directory of await this.#measure('eight', all)) assert(await isWhole(directory), 'A worktree lacks files.')
+    const all = (): Promise<string[]> =>
+      Promise.all(Array.from({ length: 8 }, () => this.#conversation.branchOut(newName())))
+    for (const directory of await this.#measure('eight', all))
+      assert(await isWhole(directory), 'A worktree lacks files.')
   }
 }
 

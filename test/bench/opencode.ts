@@ -46,7 +46,8 @@ export async function startOpencode(program: string, { scratch, modelUrl }: Sett
 
   async function open(directory: string): Promise<Conversation> {
     const session = { title: 'Benchmark', location: { directory } }
-    const { id, projectID } = (await call<{ data: { id: string; projectID: string } }>('POST', '/session', session)).data
+    const { id, projectID } = (await call<{ data: { id: string; projectID: string } }>('POST', '/session', session))
+      .data
     const createWorktree = async (name: string): Promise<string> =>
       (await call<{ directory: string }>('POST', '/worktree', { projectID, name })).directory
     return {

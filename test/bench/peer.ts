@@ -97,7 +97,11 @@ export async function* turns(setting: Setting, options: Options): AsyncGenerator
 
 export async function* worktrees(setting: Setting, options: Options): AsyncGenerator<Row> {
   const { large, rounds, shrink } = options
-  const bare = await ourLane(setting, await setting.repository('ours', large), await newHome(setting, { limits: { spares: 0 } }))
+  const bare = await ourLane(
+    setting,
+    await setting.repository('ours', large),
+    await newHome(setting, { limits: { spares: 0 } }),
+  )
   const peer = await peerLane(setting, options)
   const makeAndRemove = async (lanes: (Lane | undefined)[]): Promise<void> => {
     for (const pace of ['hurried', 'settled'] as const) await interleave(lanes, rounds, (lane) => lane.worktree(pace))

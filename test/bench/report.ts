@@ -7,7 +7,11 @@ export interface Row {
   /** The processor time during each sample, in milliseconds. */
   readonly cpu?: readonly number[]
   /** What the samples are compared with: the peer, or the smaller case. Undefined samples were not measured. */
-  readonly against?: { readonly name: string; readonly samples: readonly number[] | undefined; readonly cpu?: readonly number[] }
+  readonly against?: {
+    readonly name: string
+    readonly samples: readonly number[] | undefined
+    readonly cpu?: readonly number[]
+  }
   /** The most that meets the target: of the ratio where there is a comparison, or else of the median. */
   readonly atMost?: number
 }

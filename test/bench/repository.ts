@@ -49,7 +49,8 @@ export function repositoriesIn(parent: string): (side: Side, files: number) => P
     const key = `${side} ${files}`
     const directory = made.get(key) ?? (await generateRepository(parent, files))
     const git = execa({ cwd: directory })
-    if (made.has(key)) for (const args of ['reset -q --hard', 'clean -qfd', 'worktree prune']) await git('git', args.split(' '))
+    if (made.has(key))
+      for (const args of ['reset -q --hard', 'clean -qfd', 'worktree prune']) await git('git', args.split(' '))
     made.set(key, directory)
     return { directory, edited: [0, 19, 38, 57, 76].map(sourcePath) }
   }
@@ -58,7 +59,13 @@ export function repositoriesIn(parent: string): (side: Side, files: number) => P
 /** Two clones of Pleach's own repository, with its history, ignore rules and installed dependencies. */
 export async function cloneOwnRepository(parent: string): Promise<Record<Side, Repository>> {
   const source = join(import.meta.dirname, '..', '..')
-  const edited = ['shared/errors.ts', 'electron/git/run.ts', 'electron/app/main.ts', 'renderer/main.tsx', 'build/dev.ts']
+  const edited = [
+    'shared/errors.ts',
+    'electron/git/run.ts',
+    'electron/app/main.ts',
+    'renderer/main.tsx',
+    'build/dev.ts',
+  ]
   const [ours, peer] = [join(parent, 'ours'), join(parent, 'peer')]
   for (const directory of [ours, peer]) await execa`git clone -q --no-local ${source} ${directory}`
   await execa`cp -a --reflink=auto ${await realpath(join(source, 'node_modules'))} ${join(ours, 'node_modules')}`

@@ -1,7 +1,7 @@
 import { simulateStreamingMiddleware, wrapLanguageModel, type JSONValue, type LanguageModel } from 'ai'
 import type { Effort } from '../../../shared/settings.ts'
 import { parseModelId } from '../providers/catalog.ts'
-import { fetchFor } from '../providers/network.ts'
+import { fetchFor, nodesOwnAgent } from '../providers/network.ts'
 import { reasoningOf } from '../providers/reasoning.ts'
 import type { ModelAccess } from '../turn.ts'
 import { Concessions } from './concessions.ts'
@@ -32,7 +32,8 @@ const compatible = () => import('@ai-sdk/openai-compatible')
 
 export async function preloadClient(modelId: string | null): Promise<void> {
   const loaders: Record<string, () => Promise<unknown>> = { anthropic, openai, google }
-  await Promise.all([(loaders[modelId?.split('/')[0] ?? ''] ?? compatible)(), import('undici')])
+  await (loaders[modelId?.split('/')[0] ?? ''] ?? compatible)()
+  nodesOwnAgent()
 }
 
 export async function clientFor(model: ModelAccess, cacheKey: string | null): Promise<Client> {

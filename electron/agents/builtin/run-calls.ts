@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises'
 import { stripVTControlCharacters } from 'node:util'
 import { isPlainObject } from 'es-toolkit'
 import { z } from 'zod'
@@ -32,10 +33,16 @@ export async function runCalls(turn: BuiltInTurn): Promise<void> {
 
 async function runCall(turn: BuiltInTurn, index: number, part: ToolPart, tool: Tool | undefined): Promise<void> {
   const { reply, signal } = turn
-  const call = callFor(turn, index, part)
+  let search: Promise<void> | undefined
+  // In a large workspace the search for secret files takes as long as the host's backup, so the two run side by side.
+  const call = callFor(turn, index, part, () => {
+    if (call.output.text() === '') return
+    search = nextTurn().then(() => turn.secretWatch.refresh())
+    void Promise.allSettled([search])
+  })
   const finish = async (status: ToolPart['status'], result: string): Promise<void> => {
     // Only a command's colours go: in a result, such as a file's text, escapes are content.
-    const streamed = await turn.secretWatch.mask(stripVTControlCharacters(call.output.text()))
+    const streamed = await turn.secretWatch.mask(stripVTControlCharacters(call.output.text()), search)
     const rest = new Output(turn, turn.limit)
     rest.write(result)
     const gap = streamed && result && !streamed.endsWith('\n') ? '\n' : ''
@@ -59,7 +66,7 @@ async function runCall(turn: BuiltInTurn, index: number, part: ToolPart, tool: T
   }
 }
 
-function callFor(turn: BuiltInTurn, index: number, { callId, name, title }: ToolPart): Call {
+function callFor(turn: BuiltInTurn, index: number, { callId, name, title }: ToolPart, onWritten: () => void): Call {
   const { host, reply, secretWatch } = turn
   const backupFailed = (error: unknown): never => {
     throw new BackupFailed(messageOf(error))
@@ -91,6 +98,7 @@ function callFor(turn: BuiltInTurn, index: number, { callId, name, title }: Tool
         reply.update(index, { status: 'running' })
         return await write()
       } finally {
+        onWritten()
         await host.endWrite(callId).catch(backupFailed)
       }
     },

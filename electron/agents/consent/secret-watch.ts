@@ -57,10 +57,10 @@ export class SecretWatch {
       if (!this.values.includes(value)) this.values.push(value)
   }
 
-  /** Masks the output of a command that has ended, and may have made a secret file. */
-  async mask(output: string): Promise<string> {
+  /** Masks the output of a command that has ended, and may have made a secret file. `search` is one begun since. */
+  async mask(output: string, search?: Promise<void>): Promise<string> {
     if (output === '') return output
-    await this.refresh()
+    await (search ?? this.refresh())
     return maskSecrets(output, this.values)
   }
 

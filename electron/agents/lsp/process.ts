@@ -2,7 +2,8 @@ import { delimiter, isAbsolute, join } from 'node:path'
 import { pickBy } from 'es-toolkit'
 import type { Db } from '../../db/database.ts'
 import type { WorkspaceRecord } from '../../db/workspaces.ts'
-import { launch, type Launched } from '../../processes/launch.ts'
+import type { Launched } from '../../processes/launch.ts'
+import { launchAside } from '../../processes/launch-aside.ts'
 import { ownedByHost } from '../../processes/owner.ts'
 import { launchThrough, type Streams } from '../../processes/route.ts'
 import type { Sandboxes } from '../../sandbox/sandboxes.ts'
@@ -82,9 +83,9 @@ export async function startProcess(
   const owner = ownedByHost(db)
   if (!confined) {
     // Not in the workspace, whose files tell version managers what to run.
-    const { child, ...launched } = launch({ command, cwd: home.root, env, owner }, 'pipe')
+    const { child, ...launched } = launchAside({ command, cwd: home.root, env, owner }, 'pipes')
     // A process that has exited takes no more input, which its exit tells.
-    return { ...launched, stdin: child.stdin!.on('error', () => {}), stdout: child.stdout! }
+    return { ...launched, stdin: child.stdin.on('error', () => {}), stdout: child.stdout }
   }
   const sandbox = await sandboxes.startReadOnly(record, env)
   try {

@@ -35,6 +35,17 @@ export function trusting(own: readonly string[]): SecureContext {
   return createSecureContext({ ca: [...getCACertificates(), ...getCACertificates('system'), ...own] })
 }
 
+/**
+ * The class behind Node's own `fetch`, which spares each agent a second copy of undici. All copies share their default
+ * dispatcher under this symbol. Null where that is of another class, as under `NODE_USE_ENV_PROXY`.
+ */
+export function nodesOwnAgent(): (new (options: object) => object) | null {
+  // Node loads its copy at the first use of any of its classes.
+  void Response
+  const shared = (globalThis as Record<symbol, object | undefined>)[Symbol.for('undici.globalDispatcher.1')]
+  return shared?.constructor.name === 'Agent' ? (shared.constructor as new (options: object) => object) : null
+}
+
 /** Each keeps its connections open for the next request. */
 const clients = new Map<string, typeof fetch>()
 
@@ -43,21 +54,20 @@ export async function fetchFor({ baseUrl, network }: { baseUrl: string; network:
   const own = await ownCertificates(network)
   const key = JSON.stringify([baseUrl, network, own])
   if (!clients.has(key)) {
-    const undici = await import('undici')
     const proxy = network.proxy ?? ''
     const tls = [baseUrl, proxy].some((address) => address.startsWith('https:')) ? { secureContext: trusting(own) } : {}
-    const dispatcher = new undici.EnvHttpProxyAgent({
-      httpProxy: proxy,
-      httpsProxy: proxy,
-      noProxy: network.noProxy,
-      connect: tls,
-      requestTls: tls,
-      proxyTls: tls,
-      headersTimeout: 0,
-      bodyTimeout: 0,
-    })
-    const routed: typeof undici.fetch = (address, request) => undici.fetch(address, { ...request, dispatcher })
-    clients.set(key, routed as unknown as typeof fetch)
+    const options = { connect: tls, headersTimeout: 0, bodyTimeout: 0 }
+    const Agent = proxy ? null : nodesOwnAgent()
+    if (Agent) {
+      const dispatcher = new Agent(options)
+      clients.set(key, (address, request) => fetch(address, { ...request, dispatcher } as RequestInit))
+    } else {
+      const undici = await import('undici')
+      const proxies = { httpProxy: proxy, httpsProxy: proxy, noProxy: network.noProxy, requestTls: tls, proxyTls: tls }
+      const dispatcher = new undici.EnvHttpProxyAgent({ ...options, ...proxies })
+      const routed: typeof undici.fetch = (address, request) => undici.fetch(address, { ...request, dispatcher })
+      clients.set(key, routed as unknown as typeof fetch)
+    }
   }
   return clients.get(key)!
 }

@@ -1,7 +1,8 @@
 import type { BirpcReturn } from 'birpc'
 import { messageOf } from '../../../shared/errors.ts'
 import { connect } from '../../processes/channel.ts'
-import { launch, type Launch } from '../../processes/launch.ts'
+import type { Launch } from '../../processes/launch.ts'
+import { launchAside, type LaunchedAside } from '../../processes/launch-aside.ts'
 import { entryPoint } from '../../system/entry-points.ts'
 import { secretFilesAmong } from '../consent/secret-files.ts'
 import { questions, type AgentCalls, type HostCalls, type Work, type WorkEnd } from '../protocol.ts'
@@ -14,7 +15,7 @@ const stopGraceMs = 8000
 export class AgentProcess {
   /** Resolves once the process and all that it started have ended. */
   readonly gone: Promise<void>
-  readonly #launched: ReturnType<typeof launch>
+  readonly #launched: LaunchedAside
   readonly #agent: BirpcReturn<AgentCalls>
   #calls: Partial<HostCalls> = {}
   /** Why it can take no more work. */
@@ -23,12 +24,7 @@ export class AgentProcess {
   constructor(place: Pick<Launch, 'cwd' | 'owner'>, groups: ShellGroups, onGroupEnded: () => void) {
     // An agent mostly waits, and there may be many, so V8 need not reserve room for fast allocation.
     const command = [process.execPath, '--max-semi-space-size=2', entryPoint('agent')]
-    this.#launched = launch({ ...place, command, env: withoutProviderKeys(process.env) }, [
-      'ignore',
-      'ignore',
-      'pipe',
-      'ipc',
-    ])
+    this.#launched = launchAside({ ...place, command, env: withoutProviderKeys(process.env) }, 'channel')
     const { child, exited, end, lastErrors } = this.#launched
     const groupCalls = groups.callsOf(this, onGroupEnded)
     this.#agent = connect(child, {}, (method) => {
@@ -38,7 +34,7 @@ export class AgentProcess {
     this.gone = exited.then(async ({ how }) => {
       this.#failure ??=
         `The agent's process ${how}. Its work so far is kept; send a message to go on.\n${lastErrors()}`.trim()
-      await end()
+      await end().catch((error: unknown) => (this.#failure = messageOf(error)))
       await groups.stopOwnedBy(this)
       this.#agent.$close()
     })

@@ -1,6 +1,8 @@
-import { spawn } from 'node:child_process'
+import { type SendHandle, spawn } from 'node:child_process'
 import { createBirpc } from 'birpc'
 import { failedWith, unless } from '../../system/error-codes.ts'
+import { obey } from './children.ts'
+import { isAboutChild, type Order } from './protocol.ts'
 
 export interface GitCall {
   /** By default the first on the PATH. */
@@ -55,5 +57,8 @@ for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => {
 process.on('disconnect', () => process.exit())
 createBirpc<object, SpawnerCalls>(calls, {
   post: (message) => process.send?.(message, () => {}),
-  on: (listener) => void process.on('message', listener),
+  on: (listener) =>
+    void process.on('message', (message, handle) =>
+      isAboutChild<Order>(message) ? obey(message, handle as SendHandle) : listener(message),
+    ),
 })

@@ -34,7 +34,9 @@ export class Batch {
   /** Git stores one lot while the scan reads the next. A failure surfaces at the next `flush` or at `finish`. */
   async flush(): Promise<void> {
     await this.#flushing
-    this.#flushing = missingFrom(this.#store, await this.#takeUnpacked()).then((missing) => writePack(this.#store, missing))
+    this.#flushing = missingFrom(this.#store, await this.#takeUnpacked()).then((missing) =>
+      writePack(this.#store, missing),
+    )
     this.#shelves?.reverse()
     void this.idle()
   }

@@ -16,6 +16,7 @@ export function namesOf(folder: Folder, place: string | Buffer): readonly string
   const stamp = stats?.isDirectory() && `${stats.dev} ${identityOf(stats)} ${stats.ctimeMs}`
   if (folder.listing && folder.listing.stamp === stamp) return folder.listing.names
   const names = namesIn(place)
-  folder.listing = names && stats && stamp && !isRecent(stats, lookedAt) && stampsFolders(place) ? { stamp, names } : null
+  folder.listing =
+    names && stats && stamp && !isRecent(stats, lookedAt) && stampsFolders(place) ? { stamp, names } : null
   return names
 }

@@ -16,8 +16,7 @@ function scanOf(key: string, request: ScanRequest): Scan {
 }
 
 const calls = {
-  snapshot: (key: string, request: ScanRequest, wanted: Wanted) =>
-    scanOf(key, request).snapshot(request, wanted),
+  snapshot: (key: string, request: ScanRequest, wanted: Wanted) => scanOf(key, request).snapshot(request, wanted),
   suspect: async (key: string, root: string) => (await scans.get(key)?.suspect(root)) ?? false,
   snapshotSuspects: (key: string, request: ScanRequest) => scanOf(key, request).snapshotSuspects(request),
   unwatch: (key: string, folders: readonly string[]) => scans.get(key)?.unwatch(folders),

@@ -83,7 +83,8 @@ export class SoundPacks {
       this.#bytesToSpend -= cost
       this.#opened.add(pack)
       const index = unless(isOutOfReach, () => readFileSync(besidePack(pack, 'idx')))
-      if (!index || index.length < idsAt + 2 * idBytes || !index.subarray(0, signature.length).equals(signature)) continue
+      if (!index || index.length < idsAt + 2 * idBytes || !index.subarray(0, signature.length).equals(signature))
+        continue
       if (hash('sha1', index.subarray(0, -idBytes)) !== index.toString('hex', index.length - idBytes)) continue
       const checksum = index.subarray(-2 * idBytes, -idBytes)
       if (!pack.endsWith(`${checksum.toString('hex')}.pack`) || !this.#checked.has(stampOf(stats))) {

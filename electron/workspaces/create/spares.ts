@@ -4,6 +4,7 @@ import { existsSync, statSync } from 'node:fs'
 import { mkdir, readFile, rmdir, writeFile } from 'node:fs/promises'
 import { homedir } from 'node:os'
 import { dirname, join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { gigabyte } from '../../../shared/settings.ts'
 import type { WorkspaceRecord } from '../../db/workspaces.ts'
 import { inParallel } from '../../git/checkout.ts'
@@ -32,6 +33,8 @@ interface Spare extends Note {
 
 /** A smaller checkout takes no longer than the swap. */
 const fewestFiles = 500
+/** What follows a creation at once, its first command or its removal, has the disk and the scanner to itself. */
+const pauseMs = 1000
 
 /** Checkouts that are made ahead, so that a new worktree need not wait for one. */
 export class Spares {
@@ -96,6 +99,7 @@ export class Spares {
   }
 
   async #restock(projectId: string, repository: string, signal: AbortSignal): Promise<void> {
+    await sleep(pauseMs, null, { signal })
     const { spares: most, spareGigabytes } = this.#needs.settings().limits
     const cap = spareGigabytes * gigabyte
     const [commit, conditions] = await Promise.all([resolveCommit(repository, 'HEAD'), conditionsOf(repository)])
@@ -133,6 +137,10 @@ export class Spares {
     const env = { ...(await this.#needs.environment()), ...location }
     const config = [...inParallel, '-c', 'core.splitIndex=false']
     await git(files, [...config, 'read-tree', '--reset', '-u', '--no-recurse-submodules', note.commit], { env, signal })
+    // With an entry that git does not list, the scan sees the ignore rules that the worktree will have.
+    await writeFile(join(folder, 'HEAD'), `${note.commit}\n`)
+    await writeFile(join(folder, 'commondir'), `${repository}\n`)
+    await writeFile(join(files, '.git'), `gitdir: ${folder}\n`)
     // Windows cannot rename a folder that is watched. A scan that fails here is reported when the worktree needs it.
     if (process.platform !== 'win32') {
       const tracker = await this.#needs.snapshots.tracker({ projectId: note.projectId, directory: files })

@@ -20,6 +20,12 @@ export async function runLogged(
   workspace.appendToLog(source, `$ ${command}\n`)
   const onOutput = (text: string): void => workspace.appendToLog(source, text)
   if (confined) return runConfined(workspace, { command, env, signal, onOutput })
-  const { status, how } = await runCommand({ ...workspace.launchWith(env), command, signal, onOutput })
+  const { status, how } = await runCommand({
+    ...workspace.launchWith(env),
+    command,
+    signal,
+    onOutput,
+    routing: 'spawner',
+  })
   return status === 0 ? null : how
 }
