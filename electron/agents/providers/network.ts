@@ -41,7 +41,7 @@ export function trusting(own: readonly string[]): SecureContext {
  */
 export function nodesOwnAgent(): (new (options: object) => object) | null {
   // Node loads its copy at the first use of any of its classes.
-  void Response
+  Response.error()
   const shared = (globalThis as Record<symbol, object | undefined>)[Symbol.for('undici.globalDispatcher.1')]
   return shared?.constructor.name === 'Agent' ? (shared.constructor as new (options: object) => object) : null
 }
