@@ -1,7 +1,7 @@
 import type { ContextMessage, Part } from './messages.ts'
 
 /** What Pleach itself tells the model. */
-export function told(text: string): ContextMessage {
+export function told(text: string): Extract<ContextMessage, { role: 'user' }> {
   return { role: 'user', text: `[Pleach] ${text}`, images: [] }
 }
 

@@ -90,6 +90,8 @@ export const questions = new Set<string>([
   'checkAgent',
   'discardAgent',
   'awaitReports',
+  'checkTerms',
+  'runCheck',
   'dollarsLeft',
   'awaitProvider',
   'secretFilesAmong',

@@ -83,6 +83,9 @@ export interface AcpJob {
   readonly mode: string | null
   /** False when the user allows all. */
   readonly mustAsk: boolean
+  /** These two choose the tools that it is lent. */
+  readonly canSpawn: boolean
+  readonly rules: Pick<TurnSetup, 'deny' | 'role'>
   readonly trusted: ModelJob['trusted']
 }
 
@@ -126,8 +129,8 @@ export interface ApprovalRequest {
   readonly sandboxed?: boolean
   /** The model's reason for wanting to leave the sandbox. */
   readonly outside?: string
-  /** Pleach runs the command for another agent, which hears the whole answer. */
-  readonly isOwnShell?: boolean
+  /** It is Pleach's own tool, lent to another agent, which hears the whole answer. */
+  readonly isLent?: boolean
 }
 
 export interface RouteRequest {
@@ -165,6 +168,7 @@ export interface MergeRequest {
 }
 
 interface Task {
+  readonly callId: string
   readonly prompt: string
   /** Without it the call answers with the report, unless a steering message comes first. */
   readonly background?: boolean
@@ -172,17 +176,38 @@ interface Task {
 
 /** What a model can do with its own sub-agents, which it names by branch or label. The texts are for the model. */
 export interface TeamCalls {
-  spawnAgent(request: Task & { readonly label: string; readonly model?: string; readonly role?: Role }): Promise<string>
+  spawnAgent(
+    request: Task & { readonly label: string; readonly agent?: string; readonly model?: string; readonly role?: Role },
+  ): Promise<string>
   messageAgent(request: Task & { readonly branch: string }): Promise<string>
   agentDiff(branch: string, path: string | null): Promise<string>
-  checkAgent(branch: string): Promise<string>
+  checkAgent(branch: string, callId: string): Promise<string>
   discardAgent(branch: string): Promise<string>
   /** Waits while a report is owed and there is nothing to hear. False if nothing is to come, so the turn can end. */
   awaitReports(): Promise<boolean>
 }
 
+export interface CheckRequest {
+  readonly callId: string
+  readonly kind: 'check' | 'bisect'
+  readonly line: string
+  /** The project's check runs in the root, and any other in the working folder. */
+  readonly isProjects: boolean
+  readonly again: boolean
+}
+
+/** How a model checks its own branch. */
+export interface CheckCalls {
+  /** The line that would run, by default the project's check, and whether it would run in a sandbox. */
+  checkTerms(command: string | null): Promise<{ line: string; isConfined: boolean }>
+  /** For a line that has been approved. The answer is for the model. */
+  runCheck(request: CheckRequest): Promise<string>
+}
+
 /** What a running turn tells and asks the host. A plain object: its functions are copied from it. */
-export interface TurnHost extends TeamCalls {
+export interface TurnHost extends TeamCalls, CheckCalls {
+  /** Another agent has given up on a call. A check for it stops, and a report comes as news. */
+  stopWaiting(callId: string): void
   /** Sets part number `index` of the reply; a new part takes the next number. */
   part(index: number, part: Part): void
   /** Adds streamed text to a text or reasoning part, or to a tool's output. */

@@ -11,7 +11,7 @@ import type { SandboxSupport } from '../sandbox/support.ts'
 import { newId } from '../system/ids.ts'
 import { coversHost, hostName, hostRuleFor } from '../sandbox/host-rules.ts'
 import { mayWrite, runsUnasked, type Leave } from './leave.ts'
-import { isPlanning, type Message } from './message.ts'
+import { isPlanning, onlyPlans, type Message } from './message.ts'
 import { answered, declined, notWhilePlanning, overtaken, stopped, unanswerable, unheard } from './refusals.ts'
 import { isSteered } from './steering.ts'
 
@@ -69,7 +69,8 @@ export class Approvals {
     signal: AbortSignal,
     place?: Place,
   ): Promise<string | null> {
-    const isBarred = async (): Promise<boolean> => isPlanning(this.#db, message) && (await mayWrite(request, place))
+    const plans = request.isLent ? onlyPlans : isPlanning
+    const isBarred = async (): Promise<boolean> => plans(this.#db, message) && (await mayWrite(request, place))
     if (await isBarred()) return notWhilePlanning
     const refusal = await this.#seekLeave(message, turn, request, signal, place)
     // Plan mode may have begun while the user was asked.
@@ -161,7 +162,7 @@ export class Approvals {
     const refusal = declined(request, reason)
     if (host) this.#deniedHosts.set(message, new Map(this.#deniedHosts.get(message)).set(host, refusal))
     // The Agent Client Protocol's refusal has no room for a reason, so the next prompt carries it.
-    if (reason && message.runner.agent !== builtInAgent && !request.isOwnShell && !host)
+    if (reason && message.runner.agent !== builtInAgent && !request.isLent && !host)
       this.#db.branches.addNews(branchId, `About "${request.title}": ${refusal}`)
     return refusal
   }

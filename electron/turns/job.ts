@@ -1,4 +1,5 @@
 import { PleachError } from '../../shared/errors.ts'
+import { told } from '../../shared/reply-messages.ts'
 import type { Settings } from '../../shared/settings.ts'
 import { acpAgent } from '../agents/acp/presets.ts'
 import type { Job } from '../agents/turn.ts'
@@ -6,6 +7,7 @@ import type { CommitOf } from '../db/commits.ts'
 import type { Db } from '../db/database.ts'
 import { briefAcpAgent, messagesAt } from '../graph/conversation/messages.ts'
 import { isPlanning, type Message } from './message.ts'
+import type { LoadedSetup } from './setup.ts'
 
 /** What all of a session's branches together may still spend; null without a cap. */
 export function dollarsLeft(db: Db, { limits }: Settings, sessionId: string): number | null {
@@ -14,12 +16,19 @@ export function dollarsLeft(db: Db, { limits }: Settings, sessionId: string): nu
 }
 
 /** All that the agent's process is given for a turn. */
-export function jobFor(db: Db, settings: Settings, turn: CommitOf<'turn'>, message: Message): Job {
+export function jobFor(
+  db: Db,
+  settings: Settings,
+  turn: CommitOf<'turn'>,
+  message: Message,
+  { rules }: LoadedSetup,
+): Job {
   const { runner, input, approve, lead } = message
   if (runner.command) return { type: 'command', command: runner.command }
   const branch = db.branches.get(turn.branchId)
   const project = db.projects.get(db.sessions.projectIdOf(branch))
   const trusted = project.trusted ? db.trustedTexts.of(project.id) : null
+  const canSpawn = branch.depth < settings.subAgents.depth
   if (!runner.model) {
     const { agent, prompt } = runner
     return {
@@ -27,13 +36,17 @@ export function jobFor(db: Db, settings: Settings, turn: CommitOf<'turn'>, messa
       agent: acpAgent(settings, agent),
       prompt,
       images: input.images,
+      // It goes on after a merge, or with a report.
+      ...(turn.narration && { prompt: told(turn.narration).text, images: [] }),
+      canSpawn,
+      rules,
       mode: branch.mode,
       mustAsk: approve !== 'all',
       trusted,
       ...briefAcpAgent(db, branch, turn),
     }
   }
-  const { limits, subAgents } = settings
+  const { limits } = settings
   const maxDollars = dollarsLeft(db, settings, branch.sessionId)
   const refusal = `This session has reached its spending cap of $${limits.dollarsPerSession}. Raise limits.dollarsPerSession or start a new session.`
   if (maxDollars !== null && maxDollars <= 0) throw new PleachError('LimitExceededError', refusal)
@@ -43,7 +56,7 @@ export function jobFor(db: Db, settings: Settings, turn: CommitOf<'turn'>, messa
     messages: messagesAt(db, turn.id).map(({ message }) => message),
     maxSteps: limits.stepsPerTurn,
     hasSandbox: approve === 'auto' && process.platform !== 'win32',
-    canSpawn: branch.depth < subAgents.depth,
+    canSpawn,
     planning: isPlanning(db, message),
     audience: lead ? 'model' : input.unattended ? 'script' : 'user',
     trusted,

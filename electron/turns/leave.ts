@@ -9,7 +9,7 @@ export interface Leave {
   readonly mode: ApproveMode
   readonly rules: readonly string[]
   readonly hosts: readonly string[]
-  /** Another agent names its tools as it likes, so only the built-in one's `merge_branches` is Pleach's own. */
+  /** Another agent names its tools as it likes, so its `merge_branches` is Pleach's own only where that is lent. */
   readonly isBuiltIn: boolean
 }
 
@@ -23,8 +23,8 @@ export function runsUnasked(request: ApprovalRequest, leave: Leave, coverage?: C
   // No rule opens the way out: the model may have rewritten what an allowed command, such as `npm test`, runs.
   if (request.outside !== undefined) return false
   if (request.kind === 'edit') return mode !== 'ask'
-  const canBeReverted =
-    request.sandboxed === true || (isBuiltIn && ['merge_branches', 'sub_agent'].includes(request.tool))
+  const isOwn = isBuiltIn || request.isLent === true
+  const canBeReverted = request.sandboxed === true || (isOwn && ['merge_branches', 'sub_agent'].includes(request.tool))
   return (mode === 'auto' && request.kind !== 'secret' && canBeReverted) || coverage?.isAllowedBy(rules) === true
 }
 

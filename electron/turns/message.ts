@@ -31,5 +31,11 @@ export interface Message {
 
 /** Whether the message's agent may only read. */
 export function isPlanning(db: Db, { plan, input, lead }: Message): boolean {
-  return (plan ?? db.branches.get(input.branchId).planning ?? false) || (lead !== undefined && isPlanning(db, lead))
+  return (plan ?? db.branches.get(input.branchId).planning ?? false) || (lead !== undefined && onlyPlans(db, lead))
+}
+
+/** The same, or another agent is in a plan mode of its own, which holds for what Pleach does on its behalf. */
+export function onlyPlans(db: Db, message: Message): boolean {
+  const isOwnMode = !message.runner.model && db.branches.get(message.input.branchId).mode === 'plan'
+  return isOwnMode || isPlanning(db, message)
 }

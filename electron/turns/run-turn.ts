@@ -23,16 +23,18 @@ import { addUsageTo, closeTurn, type TurnFiles } from './close-turn.ts'
 import { GitRecord } from './git-record.ts'
 import { dollarsLeft, jobFor } from './job.ts'
 import type { Message } from './message.ts'
-import type { TurnNeeds, Uses } from './needs.ts'
+import { checkCalls } from './model-checks.ts'
+import type { TurnNeeds } from './needs.ts'
 import { ReplyStream } from './reply-stream.ts'
 import { titleOf } from './runner.ts'
 import { loadSetup, type LoadedSetup } from './setup.ts'
 import { askAboutPrice } from './spending.ts'
 import { surroundingsOf } from './surroundings.ts'
 import type { Team } from './team/team.ts'
+import { Waits } from './waits.ts'
 import { Watches } from './watches.ts'
 
-type RunNeeds = Omit<TurnNeeds, 'files' | 'checks' | 'outlook' | 'environment' | 'leaving'>
+type RunNeeds = Omit<TurnNeeds, 'outlook' | 'environment' | 'leaving'>
 type Turn = CommitOf<'turn'>
 
 /** One turn to run. With a `narration` it carries an earlier one on, and the model is told that in place of a prompt. */
@@ -77,7 +79,7 @@ export async function runTurn(
     git = new GitRecord(needs, workspace, commit.id)
     const place = setupPlace(db, workspace.record, { env: runner.env, cwd, branchId: held.branchId })
     const setup = await loadSetup(db, commit, message, place)
-    const job = jobFor(db, settings(), commit, message)
+    const job = jobFor(db, settings(), commit, message, setup)
     const surroundings = job.type === 'model' ? await surroundingsOf(db, workspace.record) : undefined
     // Another agent outlives its turn, so it names whichever runs on its branch.
     const caller = job.type === 'acp' ? held.branchId : message.id
@@ -196,15 +198,19 @@ type Running = {
 }
 
 function hostFor(
-  { db, approvals, forecasts, settings }: Uses<'db' | 'approvals' | 'forecasts' | 'settings'>,
+  needs: RunNeeds,
   { message, team }: TurnOrder,
   { commit, reply, backup, git, watches, setup, signal }: Running,
   place: Place,
 ): TurnHost {
+  const { db, approvals, forecasts, settings } = needs
   const { id, branchId, sessionId } = commit
+  const waits = new Waits(signal)
   return {
     ...watches.calls,
-    ...team.callsFor(message, signal),
+    ...team.callsFor(message, signal, waits),
+    ...checkCalls(needs, message, place, waits),
+    stopWaiting: (callId) => waits.stop(callId),
     part: (index, part) => reply.set(index, part),
     append: (index, text) => reply.append(index, text),
     instructions: (sent) =>

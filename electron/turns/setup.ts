@@ -16,6 +16,7 @@ import type { Message } from './message.ts'
 
 export interface LoadedSetup {
   readonly guidesFor: TurnHost['guidesFor']
+  readonly rules: Pick<TurnSetup, 'deny' | 'role'>
   /** Only the built-in agent gets it. Another reads its own. */
   readonly given?: TurnSetup
   /** Null unless a deny rule forbids the request. */
@@ -35,6 +36,7 @@ export async function loadSetup(
   if (!message.runner.command) readDenyRules(files)
   for (const rule of role?.withheld ?? []) addDenyRule(files, rule, `the definition of ${role?.name}`, place.root)
   const calls: LoadedSetup = {
+    rules: { deny: files.deny, role },
     guidesFor: (paths) => guides.forPaths(paths),
     async refusalOf(request) {
       const rule = await ruleAgainstRequest(files.deny, request)

@@ -5,6 +5,8 @@ import type { Approval } from '../../shared/sessions.ts'
 
 const questions = new Map([
   ['shell', 'Run this command?'],
+  ['check', 'Run this check?'],
+  ['bisect', 'Run this check on earlier files?'],
   ['write', 'Write this file?'],
   ['edit', 'Make this edit?'],
   ['apply_patch', 'Apply this patch?'],

@@ -113,6 +113,8 @@ test('at the deepest level the sub-agent tools are not offered', async ({ projec
     'grep',
     'lookup',
     'shell',
+    'check',
+    'bisect',
     'screenshot',
     'web_fetch',
   ])

@@ -17,6 +17,8 @@ export type AgentAction =
   | { write: string; text: string }
   | { ask: acp.ToolCallUpdate; write?: string }
   | { shell: string; outside?: string }
+  | { call: string; input: object; giveUpAt?: string }
+  | { listTools: true }
   | { stop: acp.StopReason }
   | { crash: string }
   | { repeatForEver: string }
@@ -55,16 +57,26 @@ const state = has('--mode-option')
 let servers: acp.McpServer[] = []
 let lent: Client | undefined
 
-async function runLent(input: Record<string, unknown>): Promise<void> {
-  if (!lent) {
-    const { command, args } = servers.find(({ name }) => name === 'pleach-sandbox') as acp.McpServerStdio
-    await (lent = new Client({ name: 'scripted', version: '1' })).connect(new StdioClientTransport({ command, args }))
-  }
-  hear('result', await lent.callTool({ name: 'shell', arguments: input }))
+async function lentServer(): Promise<Client> {
+  if (lent) return lent
+  const { command, args } = servers.find(({ name }) => name === 'pleach') as acp.McpServerStdio
+  await (lent = new Client({ name: 'scripted', version: '1' })).connect(new StdioClientTransport({ command, args }))
+  return lent
 }
 
-function reopen({ method, params }: { method: string; params: { sessionId: string } }): typeof state {
+/** It gives up on the call once there is a file at `giveUpAt`. */
+async function runLent(name: string, input: object, giveUpAt = ''): Promise<void> {
+  const patience = new AbortController()
+  const looking = setInterval(() => existsSync(giveUpAt) && patience.abort(), 50)
+  const options = { signal: patience.signal, timeout: 600_000 }
+  const calling = (await lentServer()).callTool({ name, arguments: { ...input } }, options)
+  hear('result', await calling.catch((error: unknown) => ({ error: String(error) })))
+  clearInterval(looking)
+}
+
+function reopen({ method, params }: { method: string; params: acp.ResumeSessionRequest }): typeof state {
   hear(method, params)
+  servers = params.mcpServers ?? []
   if (!existsSync(join(data, params.sessionId))) throw acp.RequestError.sessionNotFound(params.sessionId)
   return state
 }
@@ -73,10 +85,14 @@ async function take(step: AgentAction, sessionId: string, client: acp.AgentConte
   const update = (content: acp.SessionUpdate): Promise<void> =>
     client.notify('session/update', { sessionId, update: content })
   if ('update' in step) return update(step.update)
-  if ('shell' in step) {
-    await update({ sessionUpdate: 'tool_call', toolCallId: randomUUID(), title: 'pleach-sandbox: shell' })
-    return runLent({ command: step.shell, outside: step.outside })
+  if ('shell' in step)
+    return take({ call: 'shell', input: { command: step.shell, outside: step.outside } }, sessionId, client)
+  if ('call' in step) {
+    await update({ sessionUpdate: 'tool_call', toolCallId: randomUUID(), title: `pleach: ${step.call}` })
+    return runLent(step.call, step.input, step.giveUpAt)
   }
+  if ('listTools' in step)
+    return hear('tools', { names: (await (await lentServer()).listTools()).tools.map(({ name }) => name) })
   if ('stop' in step) return step.stop
   while ('repeatForEver' in step) {
     await update({ sessionUpdate: 'agent_message_chunk', content: { type: 'text', text: step.repeatForEver } })

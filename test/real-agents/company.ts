@@ -1,8 +1,12 @@
 // For a story inside the namespace: a project, a host, and any of the real agents, with one mock model for them all.
+import { once } from 'node:events'
 import { join } from 'node:path'
 import { LLMock } from '@copilotkit/aimock'
 import { maxBy } from 'es-toolkit'
-import { startHost, type Host } from '../../electron/host/start.ts'
+import { execa } from 'execa'
+import type { Address } from '../../electron/client/address.ts'
+import type { Api } from '../../shared/contract/index.ts'
+import { connect } from '../support/connect.ts'
 import { Scratch } from '../support/scratch.ts'
 import { withNamespaces } from './namespaces.ts'
 import { agentIds, setups, type AgentId, type Setup } from './setups.ts'
@@ -11,13 +15,15 @@ type Step = string | Setup['calls'][number]
 
 export interface Company {
   readonly project: Scratch
-  readonly host: Host
+  readonly api: Api
   readonly env: Record<string, string>
   readonly setups: Record<AgentId, Setup>
   /** What the model does in the conversation whose first prompt holds `cue`. After that it says "Done.". */
   script(cue: string, ...steps: Step[]): void
   /** The longest request that holds `text`, as JSON. */
   request(text: string): string
+  /** Whether any request held `text`, in an image too. */
+  wasSent(text: string): boolean
   /** Prints the story, and ends all. */
   finish(story: object): Promise<void>
 }
@@ -46,23 +52,27 @@ export async function gather(files: Record<string, string>): Promise<Company> {
       return model.includes('gemini') ? { toolCalls, finishReason: 'stop' } : { toolCalls }
     },
   })
-  const url = await mock.start()
-  const codexUrl = await withNamespaces(url)
+  const bodies: string[] = []
+  const url = await withNamespaces(await mock.start(), (body) => bodies.push(body))
 
   const env = { ...project.env }
   const all = {} as Company['setups']
   for (const id of agentIds) {
-    const setup = (all[id] = setups[id](id === 'codex' ? codexUrl : url, join(project.directory, 'greeting.txt')))
+    const setup = (all[id] = setups[id](url, join(project.directory, 'greeting.txt')))
     for (const [path, text] of Object.entries(setup.files)) await project.write(join(env.HOME!, path), text)
     Object.assign(env, setup.env)
   }
-  const host = (await startHost({ env }))!
+  // The built one, since a screenshot starts the app.
+  const cli = join(import.meta.dirname, '../../out/main/cli.js')
+  const { ELECTRON_OVERRIDE_DIST_PATH } = process.env
+  const host = execa(process.execPath, [cli, '--json', 'serve'], { env: { ...env, ELECTRON_OVERRIDE_DIST_PATH } })
+  const api = connect(JSON.parse(String(await once(host.stdout, 'data'))) as Address)
   for (const [id, { command }] of Object.entries(all))
-    if (command) await host.api.settings.set({ path: ['agents', id], value: { command } })
+    if (command) await api.settings.set({ path: ['agents', id], value: { command } })
 
   return {
     project,
-    host,
+    api,
     env,
     setups: all,
     script: (cue, ...steps) => void scripts.set(cue, steps),
@@ -71,9 +81,11 @@ export async function gather(files: Record<string, string>): Promise<Company> {
         requests.filter((each) => each.includes(text)),
         ({ length }) => length,
       ) ?? '',
+    wasSent: (text) => bodies.some((body) => body.includes(text)),
     async finish(story) {
       console.log(JSON.stringify(story))
-      await host.stop()
+      await api.host.stop()
+      await host
       await mock.stop()
       await project.remove()
     },

@@ -4,7 +4,6 @@ import * as acp from '@agentclientprotocol/sdk'
 import { withAgent } from '../../electron/agents/acp/connection.ts'
 import { toOutcome } from '../../electron/agents/acp/permissions.ts'
 import { acpAgent } from '../../electron/agents/acp/presets.ts'
-import { ownedByHost } from '../../electron/processes/owner.ts'
 import type { Conversation } from '../../shared/contract/conversations.ts'
 import type { Commit } from '../../shared/sessions.ts'
 import { gather } from './company.ts'
@@ -26,8 +25,10 @@ export interface HistoryStory {
 
 const agent = process.argv[2] as AgentId
 const company = await gather({ 'greeting.txt': 'hello world\n', 'docs/note.txt': 'note\n' })
-const { project, host, env, setups } = company
-const { api, context } = host
+const { project, api, env, setups } = company
+const { settings } = await api.settings.get()
+/** The namespace ends what is left. */
+const owner = { groupStarted() {}, groupEnded() {} }
 
 /** As a terminal or an editor would. Answers with the session's id. */
 function talk(cwd: string, prompts: string[], earlierId?: string): Promise<string> {
@@ -36,8 +37,8 @@ function talk(cwd: string, prompts: string[], earlierId?: string): Promise<strin
     .onRequest(acp.methods.client.session.requestPermission, ({ params }) => ({
       outcome: toOutcome(params.options, true),
     }))
-  const launch = { agent: acpAgent(context.settings(), agent), cwd, env, owner: ownedByHost(context.db) }
-  return withAgent(launch, client, context.leaving, async ({ agent: it }) => {
+  const launch = { agent: acpAgent(settings, agent), cwd, env, owner }
+  return withAgent(launch, client, new AbortController().signal, async ({ agent: it }) => {
     const { session } = acp.methods.agent
     const sessionId = earlierId ?? (await it.request(session.new, { cwd, mcpServers: [] })).sessionId
     if (earlierId) await it.request(session.load, { cwd, mcpServers: [], sessionId })

@@ -37,7 +37,7 @@ export const setups: Record<AgentId, (url: string, file: string) => Setup> = {
       { name: 'Edit', arguments: { file_path: file, old_string: 'hello', new_string: 'goodbye' } },
     ],
     ownShell: (command) => ({ name: 'Bash', arguments: { command } }),
-    lentShell: { name: 'mcp__pleach-sandbox__shell' },
+    lentShell: { name: 'mcp__pleach__shell' },
   }),
 
   codex: (url, file) => ({
@@ -68,7 +68,7 @@ export const setups: Record<AgentId, (url: string, file: string) => Setup> = {
       name: 'exec_command',
       arguments: { cmd, sandbox_permissions: 'require_escalated', justification: 'Try' },
     }),
-    lentShell: { name: 'mcp__pleach_sandbox/shell' },
+    lentShell: { name: 'mcp__pleach/shell' },
   }),
 
   gemini: (url, file) => ({
@@ -92,7 +92,7 @@ export const setups: Record<AgentId, (url: string, file: string) => Setup> = {
       },
     ],
     ownShell: (command) => ({ name: 'run_shell_command', arguments: { command } }),
-    lentShell: { name: 'mcp_pleach-sandbox_shell' },
+    lentShell: { name: 'mcp_pleach_shell' },
   }),
 
   opencode: (url, file) => ({
@@ -123,6 +123,6 @@ export const setups: Record<AgentId, (url: string, file: string) => Setup> = {
       { name: 'edit', arguments: { filePath: file, oldString: 'hello', newString: 'goodbye' } },
     ],
     ownShell: (command) => ({ name: 'bash', arguments: { command } }),
-    lentShell: { name: 'pleach-sandbox_shell' },
+    lentShell: { name: 'pleach_shell' },
   }),
 }

@@ -97,7 +97,7 @@ onLinux('its own shell asks in auto, and so does an edit that runs later or has 
     'tools/hooks/pre-commit',
     '.opencode/tools/a.ts',
   ]
-  const title = 'mcp__pleach-sandbox__shell'
+  const title = 'mcp__pleach__shell'
   const steps: AgentAction[] = [
     { ask: { toolCallId: 'saved', kind: 'read', locations: saved } },
     ...paths.map((path): AgentAction => ({ ask: { toolCallId: path, kind: 'edit', locations: [{ path }] } })),
@@ -115,7 +115,7 @@ onLinux(
     for (const id of ['opencode', 'gemini'])
       await project.api.settings.set({ path: ['agents', id], value: { command: program } })
     const env = { OPENCODE_PERMISSION: '{"websearch":"deny"}' }
-    await ask(project, [], { agent: 'opencode', approve: 'edits', env })
+    await ask(project, [{ listTools: true }], { agent: 'opencode', approve: 'edits', env })
     const turn = ask(project, [{ ask: { toolCallId: '1', kind: 'execute', title: 'npm test' } }], {
       agent: 'gemini',
       approve: 'ask',
@@ -124,12 +124,13 @@ onLinux(
     await turn
 
     const [opencode] = await heard(project, 'started')
-    expect(JSON.parse(opencode!.permission as string)).toEqual({
+    expect(JSON.parse(opencode!.permission as string)).toMatchObject({
       websearch: 'deny',
       bash: 'ask',
       edit: 'ask',
       webfetch: 'ask',
+      pleach_check: 'allow',
     })
-    expect(await heard(project, 'session/new')).toMatchObject([{ mcpServers: [] }, { mcpServers: [] }])
+    expect((await heard(project, 'tools'))[0]!.names).not.toContain('shell')
   },
 )

@@ -6,10 +6,10 @@ import { PleachError } from '../../../shared/errors.ts'
 import type { Variables } from '../../system/environment.ts'
 import type { Turn } from '../protocol.ts'
 import type { AcpJob } from '../turn.ts'
-import { serverName, type LentShell } from './shell-server.ts'
+import { serverName, type LentServer } from './lent-server.ts'
 
-// Each preset is told to drop its own shell, and to use Pleach's without asking. No request for permission is ever
-// answered as sandboxed, so with a version that ignores this, its own shell asks.
+// Each preset is told to call the lent tools without asking, since those ask for themselves, and to drop its own shell
+// where it is lent one. No request for permission is answered as sandboxed, so with a version that ignores this, it asks.
 
 /** What is added to an agent's start, and to the request for its session. */
 export interface Adaptation {
@@ -23,42 +23,43 @@ export interface Adaptation {
 /** Pleach limits a command itself, and a person may take any time over an approval. */
 const daySeconds = 24 * 60 * 60
 
-export async function adapt({ job, env }: Turn<AcpJob>, shell: LentShell | null): Promise<Adaptation> {
-  const plain = { hasShell: shell !== null, args: [], env: {}, servers: shell ? [shell.server] : [] }
-  if (job.agent.id === 'opencode' && job.mustAsk) return { ...plain, env: opencode(env, job.mode, shell !== null) }
-  if (!shell) return plain
-  if (job.agent.id === 'claude') return { ...plain, servers: [], meta: claude(shell) }
-  if (job.agent.id === 'codex') return { ...plain, servers: [], env: codex(env, shell) }
-  if (job.agent.id === 'gemini') return { ...plain, args: await gemini(shell) }
+export async function adapt({ job, env }: Turn<AcpJob>, lent: LentServer): Promise<Adaptation> {
+  const hasShell = lent.toolNames.includes('shell')
+  const plain = { hasShell, args: [], env: {}, servers: [lent.server] }
+  if (job.agent.id === 'opencode' && job.mustAsk) return { ...plain, env: opencode(env, job.mode, lent, hasShell) }
+  if (job.agent.id === 'claude') return { ...plain, servers: [], meta: claude(lent, hasShell) }
+  if (job.agent.id === 'codex') return { ...plain, servers: [], env: codex(env, lent, hasShell) }
+  if (job.agent.id === 'gemini') return { ...plain, args: await gemini(lent, hasShell) }
   return plain
 }
 
-function claude(shell: LentShell): Adaptation['meta'] {
+function claude(lent: LentServer, hasShell: boolean): Adaptation['meta'] {
   const options = {
-    mcpServers: { [serverName]: { ...programOf(shell), alwaysLoad: true, timeout: daySeconds * 1000 } },
-    allowedTools: [`mcp__${serverName}__shell`],
-    disallowedTools: ['Bash', 'PowerShell', 'Monitor'],
+    mcpServers: { [serverName]: { ...programOf(lent), alwaysLoad: true, timeout: daySeconds * 1000 } },
+    allowedTools: lent.toolNames.map((name) => `mcp__${serverName}__${name}`),
+    disallowedTools: hasShell ? ['Bash', 'PowerShell', 'Monitor'] : [],
   }
   return { claudeCode: { options } }
 }
 
-function codex(env: Variables, shell: LentShell): Variables {
+function codex(env: Variables, lent: LentServer, hasShell: boolean): Variables {
   const server = {
-    ...programOf(shell),
+    ...programOf(lent),
     required: true,
     // Newer models would have to search for it.
     omit_tools_from: ['deferred'],
     tool_timeout_sec: daySeconds,
     default_tools_approval_mode: 'approve',
   }
-  return withSettings(env, 'CODEX_CONFIG', { features: { shell_tool: false }, mcp_servers: { [serverName]: server } })
+  const features = hasShell && { features: { shell_tool: false } }
+  return withSettings(env, 'CODEX_CONFIG', { ...features, mcp_servers: { [serverName]: server } })
 }
 
-async function gemini({ folder }: LentShell): Promise<string[]> {
+async function gemini({ folder, toolNames }: LentServer, hasShell: boolean): Promise<string[]> {
   const file = join(folder, 'policy.toml')
   const rules = [
-    'toolName = "run_shell_command"\ndecision = "deny"',
-    `mcpName = "${serverName}"\ntoolName = "shell"\ndecision = "allow"`,
+    ...(hasShell ? ['toolName = "run_shell_command"\ndecision = "deny"'] : []),
+    ...toolNames.map((name) => `mcpName = "${serverName}"\ntoolName = "${name}"\ndecision = "allow"`),
   ]
   await writeFile(file, rules.map((rule) => `[[rule]]\n${rule}\npriority = 900\n`).join('\n'))
   // `--policy` would take the place of the user's own.
@@ -66,17 +67,17 @@ async function gemini({ folder }: LentShell): Promise<string[]> {
 }
 
 /** Left to itself, it asks about nothing in the workspace. */
-function opencode(env: Variables, mode: string | null, hasShell: boolean): Variables {
+function opencode(env: Variables, mode: string | null, lent: LentServer, hasShell: boolean): Variables {
   return withSettings(env, 'OPENCODE_PERMISSION', {
     bash: hasShell ? 'deny' : 'ask',
     webfetch: 'ask',
     // It would win over that mode's refusal to edit.
     ...(mode !== 'plan' && { edit: 'ask' }),
-    ...(hasShell && { [`${serverName}_shell`]: 'allow' }),
+    ...Object.fromEntries(lent.toolNames.map((name) => [`${serverName}_${name}`, 'allow'])),
   })
 }
 
-function programOf({ server: { command, args, env } }: LentShell): object {
+function programOf({ server: { command, args, env } }: LentServer): object {
   return { command, args, env: Object.fromEntries(env.map(({ name, value }) => [name, value])) }
 }
 

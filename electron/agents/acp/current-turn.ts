@@ -1,11 +1,13 @@
 import type { Turn } from '../protocol.ts'
-import type { AcpJob } from '../turn.ts'
+import type { AcpJob, MergeRequest } from '../turn.ts'
 import type { UpdateReader } from './updates.ts'
 
 export interface AcpTurn extends Turn<AcpJob> {
   readonly reply: UpdateReader
   /** The agent's calls of the lent tools, which show themselves. */
   readonly echoes: Set<string>
+  /** The merges that have been approved, for the host to make once the turn has ended. */
+  readonly merges: MergeRequest[]
 }
 
 interface Open {

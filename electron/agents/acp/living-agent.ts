@@ -8,10 +8,11 @@ import { realPathOf, workspacePath } from '../builtin/tools/paths.ts'
 import { adapt, type Adaptation } from './adaptations.ts'
 import { connectAgent, type AgentConnection } from './connection.ts'
 import { CurrentTurn, type AcpTurn } from './current-turn.ts'
+import { lend, serverName, type LentServer } from './lent-server.ts'
+import { lentTools } from './lent-tools.ts'
 import { mcpServersFor } from './mcp-servers.ts'
 import { onPermission } from './permissions.ts'
 import { chooseMode, modesOf, openSession, type Modes } from './session.ts'
-import { isEcho, lendShell, serverName, type LentShell } from './shell-server.ts'
 import { writtenBy } from './updates.ts'
 
 /** These differ from one terminal or command to the next, and are no reason to start an agent again. */
@@ -21,7 +22,8 @@ const incidental =
 /** All that an agent is told only when it starts. */
 function termsOf({ job, root, cwd, env }: AcpTurn, hasShell: boolean): unknown {
   const asks = job.agent.id === 'opencode' && [job.mustAsk, job.mode === 'plan']
-  return [job.agent, root, cwd, omitBy(env, (_, name) => incidental.test(name)), hasShell, asks]
+  const tools = lentTools(job, hasShell).map(({ name }) => name)
+  return [job.agent, root, cwd, omitBy(env, (_, name) => incidental.test(name)), tools, asks]
 }
 
 /** Another agent's process and session, which go on from one turn of a branch to the next. */
@@ -30,7 +32,7 @@ export class LivingAgent {
   connection!: AgentConnection
   adapted!: Adaptation
   #terms: unknown
-  #shell: LentShell | null = null
+  #lent!: LentServer
   #servers: readonly acp.McpServer[] = []
   #session: { readonly id: string; modes: Modes } | null = null
   #ending: Promise<void> | undefined
@@ -44,16 +46,16 @@ export class LivingAgent {
     const { job, root, cwd, env, host } = turn
     const living = new LivingAgent()
     living.#terms = termsOf(turn, hasShell)
-    const shell = (living.#shell = hasShell ? await lendShell(living.current) : null)
+    const lent = (living.#lent = await lend(lentTools(job, hasShell), living.current))
     try {
-      const adapted = (living.adapted = await adapt(turn, shell))
+      const adapted = (living.adapted = await adapt(turn, lent))
       const agent = { ...job.agent, command: [...job.agent.command, ...adapted.args] }
       // Its commands keep the whole PATH. Its own `node`, `git` or `rg` must not be one that they wrote.
-      const own = shell ? withOuterPath(env, cwd, root) : env
+      const own = hasShell ? withOuterPath(env, cwd, root) : env
       const launch = { agent, root, cwd, env: { ...own, ...adapted.env }, owner: host, routing }
       living.connection = await connectAgent(launch, living.#client(), signal)
     } catch (error) {
-      await shell?.close()
+      await lent.close()
       throw error
     }
     return living
@@ -86,7 +88,7 @@ export class LivingAgent {
   }
 
   end(): Promise<void> {
-    return (this.#ending ??= this.connection.end().finally(() => this.#shell?.close()))
+    return (this.#ending ??= this.connection.end().finally(() => this.#lent.close()))
   }
 
   async #open(turn: AcpTurn): Promise<boolean> {
@@ -140,11 +142,11 @@ export class LivingAgent {
       session.modes = modesOf(update)
       return this.report()
     }
-    if (this.current.turn) show(this.current.turn, update)
+    if (this.current.turn) show(this.current.turn, update, this.#lent)
   }
 }
 
-function show(turn: AcpTurn, update: acp.SessionUpdate): void {
+function show(turn: AcpTurn, update: acp.SessionUpdate, lent: LentServer): void {
   const { reply, host } = turn
   switch (update.sessionUpdate) {
     case 'agent_message_chunk':
@@ -153,7 +155,7 @@ function show(turn: AcpTurn, update: acp.SessionUpdate): void {
       return reply.chunk('reasoning', update)
     case 'tool_call':
     case 'tool_call_update':
-      if (isEcho(update)) turn.echoes.add(update.toolCallId)
+      if (lent.isEcho(update)) turn.echoes.add(update.toolCallId)
       return turn.echoes.has(update.toolCallId) ? undefined : reportWrites(turn, writtenBy(reply.call(update)))
     case 'plan':
       return reply.plan(update)

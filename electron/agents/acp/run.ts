@@ -2,6 +2,7 @@ import * as acp from '@agentclientprotocol/sdk'
 import { compact } from 'es-toolkit'
 import { PleachError } from '../../../shared/errors.ts'
 import { unlessAborted } from '../../system/abort.ts'
+import { mergeOf } from '../builtin/tools/sub-agents.ts'
 import { runaway } from '../output.ts'
 import type { Turn } from '../protocol.ts'
 import type { AcpJob, TurnEnd } from '../turn.ts'
@@ -9,7 +10,7 @@ import { routingFor } from '../watched.ts'
 import { needsSignIn } from './connection.ts'
 import type { AcpTurn } from './current-turn.ts'
 import { LivingAgent } from './living-agent.ts'
-import { shellNote } from './shell-server.ts'
+import { shellNote } from './lent-server.ts'
 import { UpdateReader } from './updates.ts'
 
 /** How long an agent has to wind down after `session/cancel`. */
@@ -36,7 +37,7 @@ export async function runAcpTurn(given: Turn<AcpJob>): Promise<TurnEnd> {
   const { job, env, host, secrets, signal } = given
   const giveUp = new AbortController()
   const reply = new UpdateReader(host, secrets, () => giveUp.abort(new PleachError('AgentError', runaway)))
-  const turn: AcpTurn = { ...given, reply, echoes: new Set() }
+  const turn: AcpTurn = { ...given, reply, echoes: new Set(), merges: [] }
   signal.addEventListener('abort', () => setTimeout(() => giveUp.abort(), living?.current.turn ? cancelMs : 0).unref())
   await Promise.all([host.beginWrite('turn', []), given.secretWatch.refresh()])
   const line = job.agent.command.join(' ')
@@ -52,9 +53,15 @@ export async function runAcpTurn(given: Turn<AcpJob>): Promise<TurnEnd> {
       if (!agent.hasSession || needsSignIn(error.cause)) await endAgent()
       throw error
     })
-  if (stopReason === 'end_turn' && !signal.aborted) return { type: 'done' }
+  if (stopReason === 'end_turn' && !signal.aborted) return afterReply(turn)
   if (stopReason === 'end_turn' || stopReason === 'cancelled') return { type: 'interrupted' }
   return { type: 'failed', message: `${job.agent.name} ${failures[stopReason] ?? `stopped: ${stopReason}.`}` }
+}
+
+/** Nothing reaches the agent between its steps, so a merge's outcome or a report opens its next turn. */
+async function afterReply({ merges, host }: AcpTurn): Promise<TurnEnd> {
+  if (merges.length > 0) return mergeOf(merges)
+  return { type: (await host.awaitReports()) ? 'give-way' : 'done' }
 }
 
 async function converse(turn: AcpTurn, agent: LivingAgent): Promise<acp.StopReason> {

@@ -16,8 +16,8 @@ interface ReportedCall {
   refusal?: string
 }
 
-interface CommandPart {
-  set(status: ToolPart['status'], output?: string): void
+interface LentPart {
+  set(state: Pick<ToolPart, 'status'> & Partial<Pick<ToolPart, 'output' | 'image'>>): void
   append(text: string): void
 }
 
@@ -74,12 +74,12 @@ export class UpdateReader {
     return call.known
   }
 
-  /** Starts the part of a command that Pleach runs for the agent. */
-  command(callId: string, input: { readonly command: string }): CommandPart {
+  /** Starts the part of a call that Pleach runs for the agent. */
+  lent(call: Pick<ToolPart, 'callId' | 'name' | 'title' | 'input'>): LentPart {
     const index = this.#nextIndex('tool')
-    const part = { type: 'tool', step: this.#step, callId, name: 'shell', title: input.command, input } as const
+    const part = { type: 'tool', step: this.#step, ...call, output: '' } as const
     return {
-      set: (status, output = '') => this.#host.part(index, { ...part, status, output }),
+      set: (state) => this.#host.part(index, { ...part, ...state }),
       append: (text) => this.#host.append(index, text),
     }
   }

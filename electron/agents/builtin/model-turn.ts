@@ -12,6 +12,7 @@ import { estimateTokens } from './model-messages.ts'
 import { runCalls } from './run-calls.ts'
 import { systemPrompt } from './system-prompt.ts'
 import { aboutPlanMode } from './tools/ask-user.ts'
+import { mergeOf } from './tools/sub-agents.ts'
 import type { BuiltInTurn } from './tools/tool.ts'
 import { openToolbox } from './tools/toolbox.ts'
 
@@ -100,14 +101,7 @@ async function takeSteps(turn: BuiltInTurn, instructions: Instructions, firstSte
       return { type: tokens > window * fullAt ? 'context-full' : 'failed', message }
     }
     await runCalls(turn)
-    if (turn.merges.length > 0) {
-      const { merges } = turn
-      return {
-        type: 'merge',
-        branches: merges.flatMap((it) => it.branches),
-        choices: merges.flatMap((it) => it.choices),
-      }
-    }
+    if (turn.merges.length > 0) return mergeOf(turn.merges)
   }
   const way = 'Send a message to go on, or raise limits.stepsPerTurn in Settings.'
   return failed(`Stopped at the limit of ${job.maxSteps} steps a turn. ${way}`)

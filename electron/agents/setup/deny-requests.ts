@@ -27,7 +27,7 @@ export async function ruleAgainstRequest(deny: DenyRules, request: ApprovalReque
     return deny.rules.find((rule) => rule.tool === 'WebFetch' && rule.pattern !== null && covers(rule.pattern))
   }
   // The question about a secret comes first, and nobody should be asked about a line that will not run.
-  const line = kind === 'shell' ? detail : kind === 'secret' && tool === 'shell' ? title : null
+  const line = kind === 'shell' ? detail : kind === 'secret' && /^(shell|check|bisect)$/.test(tool) ? title : null
   if (line === null || !deny.rules.some((rule) => /^(Bash|Read|Edit)$/.test(rule.tool))) return undefined
   const invocations = await invocationsIn(line)
   const commands = [line.trim(), ...invocations.flatMap(spellingsOf)]

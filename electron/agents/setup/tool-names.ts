@@ -5,7 +5,7 @@ const team = ['spawn_agent', 'sub_agent', 'merge_branches']
 
 /** The built-in tools that do what each of Claude Code's does. */
 const counterparts = new Map([
-  ['Bash', ['shell']],
+  ['Bash', ['shell', 'check', 'bisect']],
   ['Read', ['read', 'lookup']],
   ['Edit', ['edit', 'apply_patch']],
   ['Write', ['write']],
@@ -48,7 +48,7 @@ function means(name: string, tool: string): boolean {
 }
 
 /** Whether the deny rules and the agent's own definition leave it the tool. */
-export function isOffered({ deny, role }: TurnSetup, tool: string): boolean {
+export function isOffered({ deny, role }: Pick<TurnSetup, 'deny' | 'role'>, tool: string): boolean {
   const isForbidden = deny.rules.some(
     (rule) => rule.pattern === null && (means(rule.tool, tool) || standIns.get(rule.tool)?.includes(tool)),
   )

@@ -6,29 +6,45 @@ import { View } from '../../graph/marks.ts'
 import { toFileDiffs } from '../../merge/plan.ts'
 import { quote } from '../../operations/proposal.ts'
 import type { Events } from '../../system/events.ts'
-import type { Checks } from '../checks.ts'
+import type { Ask, Checks } from '../checks.ts'
 import { chooseCommand } from '../command.ts'
 import { branchSubject, type SubjectNeeds } from '../subject.ts'
 import { pointsTo, type Point } from './points.ts'
 import { Prober } from './prober.ts'
 import { trace, type Break } from './trace.ts'
 
+type BisectNeeds = SubjectNeeds & { readonly checks: Checks; readonly events: Events }
+
 /** Finds the commit or the hand edit since which a branch's files fail a check. It writes in none of the user's folders. */
 export async function bisect(
-  needs: SubjectNeeds & { readonly checks: Checks; readonly events: Events },
+  needs: BisectNeeds,
   { branchId, ...options }: CheckOptions & { branchId: string },
   signal?: AbortSignal,
 ): Promise<Bisection> {
+  const { db } = needs
+  const command = await chooseCommand(db, db.sessions.projectIdOf(db.branches.get(branchId)), options)
+  return bisectWith(needs, branchId, { ...options, command, signal })
+}
+
+export async function bisectWith(needs: BisectNeeds, branchId: string, ask: Ask): Promise<Bisection> {
   const { db, files, checks, events } = needs
   const projectId = db.sessions.projectIdOf(db.branches.get(branchId))
-  const ask = { ...options, command: await chooseCommand(db, projectId, options), signal }
   const present = await branchSubject(needs, branchId)
   const { branch, version } = present
   const store = await files.store(branch)
   const line = pointsTo(db, branch.sessionId, version)
   const head = db.commits.find(branch.headId)
   const tip = line.pop() as Point
-  line.push(head?.status === 'running' ? { ...tip, by: head, after: head } : tip)
+  // What was there before a running turn's first write is not that turn's.
+  const start = head?.status === 'running' && db.manifests.of(head.id)[0]?.before
+  line.push(
+    ...(start
+      ? [
+          { ...tip, snapshot: start },
+          { ...tip, by: head, after: head },
+        ]
+      : [tip]),
+  )
 
   const onProbe = (point: Point): void => {
     const text = `Checking ${point === line.at(-1) ? 'the present files' : describePoint(db, point)}`

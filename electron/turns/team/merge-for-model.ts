@@ -7,7 +7,7 @@ import type { HeldBranch } from '../../graph/branch-locks.ts'
 import { listFiles, listNames } from '../../graph/file-lists.ts'
 import { merge } from '../../operations/kinds/merge.ts'
 import { mergeAndDescribe, unasked, withLeftOut } from '../merging.ts'
-import { isPlanning, type Message } from '../message.ts'
+import { onlyPlans, type Message } from '../message.ts'
 import type { TurnNeeds } from '../needs.ts'
 import { describeConflict, toResolution } from './conflicts.ts'
 import { findSubAgent } from './relatives.ts'
@@ -24,7 +24,7 @@ export async function mergeForModel(
 ): Promise<string> {
   const { db } = needs
   const { signal } = message.stop
-  if (isPlanning(db, message)) return 'Plan mode is on, so nothing was merged.'
+  if (onlyPlans(db, message)) return 'Plan mode is on, so nothing was merged.'
   try {
     const ids = branches.map((name) => findSubAgent(db, held.branchId, name, 'read').id)
     const plain = unasked(db, held.branchId, ids, message.runner.env)

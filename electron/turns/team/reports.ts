@@ -4,9 +4,10 @@ import type { BranchRecord } from '../../db/branches.ts'
 import { listFiles, listNames } from '../../graph/file-lists.ts'
 import { toFileChanges } from '../../graph/manifests.ts'
 import { unifiedDiff } from '../../merge/unified-diff.ts'
+import type { PathChange } from '../../snapshots/manifest.ts'
 import { isAtOrUnder } from '../../snapshots/paths.ts'
 import type { Variables } from '../../system/environment.ts'
-import type { TurnNeeds } from '../needs.ts'
+import type { TurnNeeds, Uses } from '../needs.ts'
 import { secretsOf } from './secrets.ts'
 
 interface Ask {
@@ -37,16 +38,26 @@ export async function diffOf(
   needs: TurnNeeds,
   branch: BranchRecord,
   path: string | undefined,
-  { env, signal }: Ask,
+  ask: Ask,
 ): Promise<string> {
   const within = path?.replace(/^\.(\/|$)/, '').replace(/\/+$/, '')
   const all = await needs.files.changes(branch, 'present')
   const changes = all.filter((change) => !within || isAtOrUnder(change.path, within))
+  const heading = `Sub-agent "${branch.label}" is ${branch.status}. Changed files: ${listFiles(toFileChanges(all))}`
+  return [heading, await showChanges(needs, branch, changes, ask)].filter(Boolean).join('\n')
+}
+
+/** A diff for a model, without what it may not read. */
+export async function showChanges(
+  needs: Uses<'db' | 'files' | 'agents'>,
+  branch: BranchRecord,
+  changes: readonly PathChange[],
+  { env, signal }: Ask,
+): Promise<string> {
   const paths = changes.map((change) => change.path)
   const { hidden, mask } = await secretsOf(needs, branch, paths, env)
   const shown = changes.filter((change) => !hidden.includes(change.path))
   return [
-    `Sub-agent "${branch.label}" is ${branch.status}. Changed files: ${listFiles(toFileChanges(all))}`,
     hidden.length > 0 && `Not shown, since they may hold secrets: ${listNames(hidden)}`,
     shown.length > 0 && (await mask(await unifiedDiff(await needs.files.store(branch), shown, signal))),
   ]

@@ -2,13 +2,15 @@ import type { SpawnInput, Started, TurnInput } from '../../../shared/contract/tu
 import { messageOf, PleachError } from '../../../shared/errors.ts'
 import type { TurnResult } from '../../../shared/sessions.ts'
 import type { Role } from '../../db/branches.ts'
+import { listAgents } from '../../agents/acp/presets.ts'
 import type { TeamCalls } from '../../agents/turn.ts'
 import { reportOnCheck } from '../../checks/report.ts'
 import { conversationOf } from '../../graph/lines.ts'
 import { discard } from '../../operations/kinds/discard.ts'
-import { isPlanning, type Message } from '../message.ts'
+import { onlyPlans, type Message } from '../message.ts'
 import type { TurnNeeds } from '../needs.ts'
 import { stricter, unlessSteered } from '../steering.ts'
+import type { Waits } from '../waits.ts'
 import { findSubAgent } from './relatives.ts'
 import { diffOf, reportOn } from './reports.ts'
 
@@ -37,6 +39,7 @@ export class Team {
   readonly #needs: TurnNeeds
   readonly #turns: Messenger
   readonly #errands = new Set<Errand>()
+  readonly #leaders = new WeakSet<Message>()
 
   constructor(needs: TurnNeeds, turns: Messenger) {
     this.#needs = needs
@@ -44,32 +47,35 @@ export class Team {
   }
 
   /** `signal` aborts when the lead's turn ends. */
-  callsFor(lead: Message, signal: AbortSignal): TeamCalls {
+  callsFor(lead: Message, signal: AbortSignal, waits: Waits): TeamCalls {
     const needs = this.#needs
     const { db } = needs
     const leadId = lead.input.branchId
     const ask = { env: lead.runner.env, signal }
     return {
-      spawnAgent: async ({ prompt, label, model, role, background }) => {
-        const { runner } = lead
-        const effort = model ? undefined : (runner.model?.effort ?? undefined)
-        const chosen = { agent: runner.agent, model: model ?? runner.model?.id, effort }
+      spawnAgent: async ({ callId, prompt, label, agent = lead.runner.agent, model, role, background }) => {
+        await this.#requireInstalled(agent, lead)
+        const own = agent === lead.runner.agent ? lead.runner.model : null
+        const chosen = { agent, model: model ?? own?.id, effort: model ? undefined : (own?.effort ?? undefined) }
         const started = await this.#turns.spawn({ ...this.#inputFrom(lead, prompt), ...chosen, label }, { lead, role })
-        return this.#follow(lead, started, background, signal)
+        return this.#follow(lead, started, background, waits.signalOf(callId))
       },
-      messageAgent: async ({ branch, prompt, background }) => {
+      messageAgent: async ({ callId, branch, prompt, background }) => {
         const { id, label, status, approve } = findSubAgent(db, leadId, branch, 'direct')
         if (status === 'discarded')
           throw new PleachError('RefusedError', `${label} is discarded, and only the user can restore it.`)
         const to = { branchId: id, steer: true, approve: stricter(lead.approve, approve ?? lead.approve) }
         const started = await this.#turns.send({ ...this.#inputFrom(lead, prompt), ...to }, lead)
-        return this.#follow(lead, started, background, signal)
+        return this.#follow(lead, started, background, waits.signalOf(callId))
       },
       agentDiff: async (branch, path) =>
         diffOf(needs, findSubAgent(db, leadId, branch, 'read'), path ?? undefined, ask),
-      async checkAgent(branch) {
+      async checkAgent(branch, callId) {
         const { id } = findSubAgent(db, leadId, branch, 'read')
-        return (await reportOnCheck(needs, id, ask)) ?? 'The project has no check command.'
+        return (
+          (await reportOnCheck(needs, id, { ...ask, signal: waits.signalOf(callId) })) ??
+          'The project has no check command.'
+        )
       },
       discardAgent: async (branch) => {
         const { id, label, status } = findSubAgent(db, leadId, branch, 'direct')
@@ -81,6 +87,8 @@ export class Team {
       },
       awaitReports: async () => {
         const errands = this.#of(leadId)
+        // Another agent hears any other news with the user's next message.
+        if (!lead.runner.model && errands.length === 0 && !this.#leaders.has(lead)) return false
         if (errands.length > 0 && db.branches.get(leadId).news.length === 0) await this.#wait(leadId, errands, signal)
         return errands.length > 0 || db.branches.get(leadId).news.length > 0
       },
@@ -97,6 +105,15 @@ export class Team {
     }
   }
 
+  /** Or the model would get a worktree, and a report that its agent could not start. */
+  async #requireInstalled(id: string, { runner }: Message): Promise<void> {
+    if (id === runner.agent) return
+    const installed = (await listAgents(this.#needs.settings(), runner.env)).filter((agent) => agent.installed)
+    const ids = installed.map((agent) => agent.id)
+    if (!ids.includes(id))
+      throw new PleachError('NotFoundError', `No agent "${id}" is installed. These are: ${ids.join(', ')}.`)
+  }
+
   #of(leadId: string): Errand[] {
     return [...this.#errands].filter((errand) => errand.leadId === leadId)
   }
@@ -104,7 +121,7 @@ export class Team {
   /** Only the circumstances pass on: how the lead itself was started says nothing of its sub-agents. */
   #inputFrom(lead: Message, prompt: string): TurnInput {
     const { branchId, unattended, subfolder, env, caller } = lead.input
-    const plan = isPlanning(this.#needs.db, lead) || undefined
+    const plan = onlyPlans(this.#needs.db, lead) || undefined
     return { branchId, unattended, subfolder, env, caller, approve: lead.approve, plan, prompt, images: [] }
   }
 
@@ -117,6 +134,7 @@ export class Team {
   ): Promise<string> {
     const { db } = this.#needs
     const leadId = lead.input.branchId
+    this.#leaders.add(lead)
     let errand = this.#of(leadId).find(({ branchId }) => branchId === branch.id)
     if (errand) errand.messageId = id
     else {

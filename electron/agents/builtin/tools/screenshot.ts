@@ -4,7 +4,7 @@ import { portsFrom } from '../../../../shared/ports.ts'
 import { ownPorts } from '../../../processes/own-ports.ts'
 import { answering } from '../../../system/listening.ts'
 import type { VisitReport } from '../../../system/page-visit.ts'
-import { defineTool, optional, type Call } from './tool.ts'
+import { defineTool, optional, type SharedCall } from './tool.ts'
 import { visitPage } from './visit-page.ts'
 
 /** A server that the last command left running may still be starting. */
@@ -25,7 +25,7 @@ export const screenshot = defineTool({
   }),
   parallel: true,
   title: ({ path, port }) => `${path || '/'}${port ? ` on port ${port}` : ''}`,
-  async run({ path = '/', port: wanted, width = 1280, height = 800, scroll = 0, wait = 0 }, call) {
+  async run({ path = '/', port: wanted, width = 1280, height = 800, scroll = 0, wait = 0 }, call: SharedCall) {
     const ports = portsFrom(Number(call.env.PLEACH_PORT))
     const way = `Start the server on one of this workspace's ports, ${ports[0]} ($PLEACH_PORT) to ${ports.at(-1)}.`
     const isAddress = /^https?:\/\//i.test(path)
@@ -49,7 +49,7 @@ export const screenshot = defineTool({
 })
 
 /** Answers with the ports that the workspace itself serves. The tool runs unasked, so it must reach no other program. */
-async function awaitServer(ports: readonly number[], named: number | undefined, call: Call): Promise<number[]> {
+async function awaitServer(ports: readonly number[], named: number | undefined, call: SharedCall): Promise<number[]> {
   const { root: directory, signal } = call
   for (const end = Date.now() + startMs; ; await sleep(200, undefined, { signal })) {
     const isOpen = named && (await answering([named])).length > 0

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path'
 import { secretMask } from '../../secrets.ts'
-import type { Call, ShellCall } from './tool.ts'
+import type { Call, SharedCall } from './tool.ts'
 
 /** Throws unless the call may see what these files hold. */
 export async function approveReading(call: Call, paths: readonly string[]): Promise<void> {
@@ -8,13 +8,13 @@ export async function approveReading(call: Call, paths: readonly string[]): Prom
 }
 
 /** Throws unless the command may name the secret files that it does. */
-export async function approveNaming(call: ShellCall, command: string): Promise<void> {
+export async function approveNaming(call: SharedCall, command: string): Promise<void> {
   if (command.includes(secretMask)) {
     throw new Error(`Not run: ${secretMask} stands for a secret that you were not shown. Have the program load it.`)
   }
   await approveSecrets(call, await call.secretWatch.namedIn(command, call.cwd))
 }
 
-async function approveSecrets(call: ShellCall, files: readonly string[]): Promise<void> {
+async function approveSecrets(call: SharedCall, files: readonly string[]): Promise<void> {
   if (files.length > 0) await call.approve('secret', files.join(', '))
 }

@@ -5,12 +5,12 @@ import { remarksOn, routingFor } from '../../watched.ts'
 import { gitEscapeIn } from './git-guard.ts'
 import { refusalNote } from './sandbox-notes.ts'
 import { approveNaming } from './secret-guard.ts'
-import { defineTool, optional, type ShellCall } from './tool.ts'
+import { defineTool, optional, type SharedCall } from './tool.ts'
 
 /** Nobody can answer a prompt or close an editor. */
 const unattended = { GIT_TERMINAL_PROMPT: '0', GIT_EDITOR: 'true' }
 
-export const ShellInput = z.strictObject({
+const ShellInput = z.strictObject({
   command: z.string().min(1),
   timeout: optional(z.number().min(1), 'Seconds after which to stop it'),
   outside: optional(
@@ -28,9 +28,9 @@ export const shell = defineTool({
   run: runShell,
 })
 
-export async function runShell(
+async function runShell(
   { command, timeout = Infinity, outside: reason }: z.infer<typeof ShellInput>,
-  call: ShellCall,
+  call: SharedCall,
 ): Promise<string> {
   const { root, cwd, host, output, callId } = call
   // Models that must fill in every argument send an empty one.
@@ -61,7 +61,8 @@ export async function runShell(
     const overdue = `was stopped at its limit of ${seconds} seconds. Run long work in the background`
     const result = [
       failed && `The command ${timeUp.aborted ? overdue : exit.how}.`,
-      exit.leftRunning && `It left processes running, whose output goes to ${output.continueInFile({ sandboxed })}; use read or grep on it.`,
+      exit.leftRunning &&
+        `It left processes running, whose output goes to ${output.continueInFile({ sandboxed })}; use read or grep on it.`,
       sandboxed ? refusalNote(remarks, failed ? ending : '', call.env.HOME) : remarks.join(' '),
     ]
       .filter(Boolean)

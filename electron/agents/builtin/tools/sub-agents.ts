@@ -1,5 +1,7 @@
 import { z } from 'zod'
-import { defineTool, optional } from './tool.ts'
+import { builtInAgent } from '../../../../shared/built-in-agent.ts'
+import type { MergeRequest, TurnEnd } from '../../turn.ts'
+import { defineTool, optional, type SharedCall } from './tool.ts'
 
 // A leading "!" would make the prompt a shell command that nobody approved.
 const task = z
@@ -8,25 +10,31 @@ const task = z
   .refine((text) => !text.trimStart().startsWith('!'), 'Describe the task in words; a prompt cannot start with "!".')
 const background = optional(z.boolean(), 'Go on at once; its report comes as a message')
 
+export const SpawnRequest = z.strictObject({
+  prompt: task,
+  label: z.string().min(1).max(100).describe('One or two words'),
+  agent: optional(z.string(), 'Such as claude, codex, gemini, opencode or builtin; only if the user named one'),
+  model: optional(z.string(), 'As provider/model for builtin; only if the user named one'),
+  role: optional(z.string(), 'Only one that your instructions list'),
+  background,
+})
+
 export const spawnAgent = defineTool({
   name: 'spawn_agent',
   description:
     'Give a task to a sub-agent, and get its report and branch name. It works in its own copy of the present files and sees none of this conversation, so say all that it needs. Calls made together run in parallel. Its changes reach your files only through merge_branches.',
-  input: z.strictObject({
-    prompt: task,
-    label: z.string().min(1).max(100).describe('One or two words'),
-    model: optional(z.string(), 'As provider/model; only if the user named one'),
-    role: optional(z.string(), 'Only one that your instructions list'),
-    background,
-  }),
+  input: SpawnRequest,
   parallel: true,
   title: ({ label }) => label,
-  async run({ role: name, ...request }, { host, setup, job }) {
+  async run({ role: name, ...request }, { host, setup, job, callId }: SharedCall) {
     const role = setup?.roles.find((each) => each.name === name)
     if (name && !role) throw new Error(`There is no role "${name}". Name one from your instructions, or leave it out.`)
+    const agent = request.agent || undefined
+    if (role && agent && agent !== builtInAgent) throw new Error(`A role is only for the agent "${builtInAgent}".`)
     // A project's file must not send the work to a provider that the user did not choose.
-    const isAllowed = role?.model?.split('/')[0] === job.model.id.split('/')[0]
-    return host.spawnAgent({ ...request, role, model: request.model || (isAllowed ? role?.model : null) || undefined })
+    const isAllowed = job.type === 'model' && role?.model?.split('/')[0] === job.model.id.split('/')[0]
+    const model = request.model || (isAllowed ? role?.model : null) || undefined
+    return host.spawnAgent({ ...request, callId, agent, role, model })
   },
 })
 
@@ -43,17 +51,17 @@ export const subAgent = defineTool({
   }),
   parallel: true,
   title: ({ action, branch }) => `${action} ${branch}`,
-  async run({ action, branch, path, prompt, background: inBackground }, call) {
-    const { host } = call
+  async run({ action, branch, path, prompt, background: inBackground }, call: SharedCall) {
+    const { host, callId } = call
     if (action === 'diff') return host.agentDiff(branch, path ?? null)
-    if (action === 'check') return host.checkAgent(branch)
+    if (action === 'check') return host.checkAgent(branch, callId)
     if (action === 'discard') {
       await call.approve('other', branch)
       return host.discardAgent(branch)
     }
     const { data, error } = task.safeParse(prompt)
     if (error) throw new Error('A message needs a prompt in words, which cannot start with "!".')
-    return host.messageAgent({ branch, prompt: data, background: inBackground })
+    return host.messageAgent({ callId, branch, prompt: data, background: inBackground })
   },
 })
 
@@ -76,10 +84,15 @@ export const mergeBranches = defineTool({
     resolve: optional(z.array(choice), 'Only after a conflict: one for each file'),
   }),
   title: ({ branches }) => branches.join(', '),
-  async run({ branches, resolve = [] }, call) {
+  async run({ branches, resolve = [] }, call: SharedCall) {
     const resolved = resolve.map(({ path, side, regions = [] }) => `\n${path}: ${side ?? `\n${regions.join('\n…\n')}`}`)
     await call.approve('other', [...branches, ...resolved].join('\n'))
     call.merges.push({ branches, choices: resolve })
     return 'The merge is next; its outcome follows.'
   },
 })
+
+/** The end of a turn whose calls asked for these. */
+export function mergeOf(merges: readonly MergeRequest[]): TurnEnd {
+  return { type: 'merge', branches: merges.flatMap((it) => it.branches), choices: merges.flatMap((it) => it.choices) }
+}

@@ -3,7 +3,7 @@ import type { Image } from '../../../../shared/messages.ts'
 import type { Output } from '../../output.ts'
 import type { Turn } from '../../protocol.ts'
 import type { ReplyParts } from '../../reply-parts.ts'
-import type { ApprovalRequest, Job, MergeRequest, ModelJob } from '../../turn.ts'
+import type { AcpJob, ApprovalRequest, MergeRequest, ModelJob } from '../../turn.ts'
 
 export interface BuiltInTurn extends Turn<ModelJob> {
   readonly reply: ReplyParts
@@ -33,12 +33,11 @@ export interface Call extends BuiltInTurn {
   writing<Result>(paths: readonly string[], write: () => Result | Promise<Result>): Promise<Result>
 }
 
-/** What a command needs of its call. Another agent's runs `within` the write that is its whole turn. */
-export type ShellCall = Omit<Call, Exclude<keyof BuiltInTurn, keyof Turn<Job>> | 'job' | 'show' | 'touched'> & {
-  readonly within?: string
-}
+/** What a tool that other agents are lent too may use. Their calls run `within` the write that is their whole turn. */
+export type SharedCall = Turn<ModelJob | AcpJob> &
+  Pick<Call, 'callId' | 'output' | 'merges' | 'approve' | 'show' | 'writing'> & { readonly within?: string }
 
-export interface Tool<Input = unknown> {
+export interface Tool<Input = unknown, Given = Call> {
   readonly name: string
   readonly description: string
   /** Strict, because a call without one of its arguments, such as a folder to run in, is a different call. */
@@ -49,10 +48,12 @@ export interface Tool<Input = unknown> {
   readonly parallel?: boolean
   title(input: Input): string
   /** Answers with the result for the model. A thrown error's message tells the model how to do better. */
-  run(input: Input, call: Call): Promise<string>
+  run(input: Input, call: Given): Promise<string>
 }
 
-export function defineTool<Input>(tool: Omit<Tool<Input>, 'inputSchema'>): Tool {
+export type SharedTool = Tool<unknown, SharedCall>
+
+export function defineTool<Input, Given = Call>(tool: Omit<Tool<Input, Given>, 'inputSchema'>): Tool<unknown, Given> {
   const { $schema: _, ...inputSchema } = z.toJSONSchema(tool.input, { io: 'input' })
   return { ...tool, inputSchema }
 }

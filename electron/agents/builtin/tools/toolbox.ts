@@ -6,6 +6,7 @@ import { isOffered } from '../../setup/tool-names.ts'
 import type { ModelJob } from '../../turn.ts'
 import { applyPatch } from './apply-patch.ts'
 import { askUser, proposePlan } from './ask-user.ts'
+import { bisect, check } from './checks.ts'
 import { edit } from './edit.ts'
 import { webFetch } from './fetch.ts'
 import { lookup } from './lookup.ts'
@@ -31,6 +32,8 @@ export async function openToolbox({ job, root, env, signal, setup }: Turn<ModelJ
     grep,
     lookup,
     shell,
+    check,
+    bisect,
     screenshot,
     webFetch,
     ...(job.canSpawn ? [spawnAgent, subAgent, mergeBranches] : []),

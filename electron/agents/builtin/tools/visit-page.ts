@@ -8,14 +8,14 @@ import { launch } from '../../../processes/launch.ts'
 import { unlessAborted } from '../../../system/abort.ts'
 import { electronPath, sandboxFlags } from '../../../system/electron-runtime.ts'
 import { visitFiles, visitSwitch, type VisitReport, type VisitRequest } from '../../../system/page-visit.ts'
-import type { Call } from './tool.ts'
+import type { SharedCall } from './tool.ts'
 
 const longestVisitSeconds = 90
 /** Each is a whole browser. */
 const fewAtOnce = pLimit(2)
 
 /** Loads a page in an Electron process of its own, which needs neither the window nor a display, and keeps nothing. */
-export function visitPage(request: VisitRequest, { host, signal }: Call): Promise<VisitReport> {
+export function visitPage(request: VisitRequest, { host, signal }: SharedCall): Promise<VisitReport> {
   return fewAtOnce(async () => {
     signal.throwIfAborted()
     const app = appCommand()

@@ -7,20 +7,22 @@ import type * as acp from '@agentclientprotocol/sdk'
 import { McpServer } from '@modelcontextprotocol/server'
 import { serveStdio, StdioServerTransport } from '@modelcontextprotocol/server/stdio'
 import { version } from '../../system/version.ts'
-import { aboutSandbox } from '../builtin/tools/sandbox-notes.ts'
-import { shell, ShellInput } from '../builtin/tools/shell.ts'
+import type { SharedTool } from '../builtin/tools/tool.ts'
 import type { CurrentTurn } from './current-turn.ts'
-import { runForAgent } from './shell-call.ts'
+import { runLent } from './lent-call.ts'
 
-// An agent needs its sign-in and the network, so it stays outside the sandbox, and is lent Pleach's own `shell` tool.
+// The MCP server that lends Pleach's tools to one agent. A call names no session: it acts in that agent's own turn.
 
-export const serverName = 'pleach-sandbox'
+export const serverName = 'pleach'
 export const shellNote = `Run commands with the \`shell\` tool of the MCP server ${serverName}, which needs no approval.`
 
-export interface LentShell {
+export interface LentServer {
   readonly server: acp.McpServerStdio
+  readonly toolNames: readonly string[]
   /** Private, and removed with the agent. */
   readonly folder: string
+  /** Whether the agent reports a call of one of these tools. It decides no approval. */
+  isEcho(call: acp.ToolCallUpdate): boolean
   close(): Promise<void>
 }
 
@@ -31,49 +33,47 @@ process.stdin.pipe(socket).on('close', () => process.exit()).pipe(process.stdout
 /** Some agents give up on a call that reports nothing for a minute. */
 const heartbeatMs = 10_000
 
-/** Whether an agent reports its call of the lent shell. Gemini CLI names the tool only in the id. It decides no approval. */
-export function isEcho({ toolCallId, title }: acp.ToolCallUpdate): boolean {
-  const named = new RegExp(`^(mcp_+)?${serverName}(_+|: )shell$`)
-  return named.test(title ?? '') || named.test(toolCallId.split('__')[0]!)
-}
-
-/** It lives as long as the agent, and each call belongs to the turn in which it comes. */
-export async function lendShell(current: CurrentTurn): Promise<LentShell> {
-  const folder = await mkdtemp(join(tmpdir(), 'pleach-shell-'))
-  const sockets = new Set<Socket>()
-
-  const mcpServer = (): McpServer => {
-    const server = new McpServer({ name: serverName, version })
-    const tool = { description: `${shell.description}\n\n${aboutSandbox}`, inputSchema: ShellInput }
-    server.registerTool(shell.name, tool, async (input, { mcpReq }) => {
+function serving(tools: readonly SharedTool[], current: CurrentTurn): McpServer {
+  const server = new McpServer({ name: serverName, version })
+  for (const tool of tools) {
+    const { name, description, input: inputSchema } = tool
+    server.registerTool(name, { description, inputSchema }, async (input, { mcpReq }) => {
       const progressToken = mcpReq._meta?.progressToken
       const beat = (): void => {
         if (progressToken === undefined) return
-        // It fails only when the agent has gone, which ends the command.
+        // It fails only when the agent has gone, which ends the call.
         mcpReq
           .notify({ method: 'notifications/progress', params: { progressToken, progress: Date.now() } })
           .catch(() => {})
       }
       const heart = setInterval(beat, heartbeatMs)
-      const run = current.serve(mcpReq.signal, (turn) => runForAgent(turn, turn.reply, input))
-      const { text, isError } = await run.finally(() => clearInterval(heart))
-      return { content: [{ type: 'text', text }], isError }
+      return current.serve(mcpReq.signal, (turn) => runLent(turn, tool, input)).finally(() => clearInterval(heart))
     })
-    return server
   }
+  return server
+}
 
+/** It lives as long as the agent, and each call belongs to the turn in which it comes. */
+export async function lend(tools: readonly SharedTool[], current: CurrentTurn): Promise<LentServer> {
+  const folder = await mkdtemp(join(tmpdir(), 'pleach-shell-'))
+  const sockets = new Set<Socket>()
   const door = createServer((socket) => {
     sockets.add(socket)
-    const served = serveStdio(mcpServer, { transport: new StdioServerTransport(socket, socket) })
+    const served = serveStdio(() => serving(tools, current), { transport: new StdioServerTransport(socket, socket) })
     // The agent has gone, which `close` tells.
     socket.on('error', () => {}).on('close', () => void served.close())
   })
-  const socket = join(folder, 'socket')
+  const socket = join(process.platform === 'win32' ? '\\\\?\\pipe' : '', folder, 'socket')
   await once(door.listen(socket), 'listening')
   const env = [{ name: 'ELECTRON_RUN_AS_NODE', value: '1' }]
+  const toolNames = tools.map(({ name }) => name)
+  const named = new RegExp(`^(mcp_+)?${serverName}(_+|: )(${toolNames.join('|')})$`)
   return {
     server: { name: serverName, command: process.execPath, args: ['-e', relay, socket], env },
+    toolNames,
     folder,
+    // Gemini CLI names the tool only in the id.
+    isEcho: ({ toolCallId, title }) => named.test(title ?? '') || named.test(toolCallId.split('__')[0]!),
     async close() {
       door.close()
       for (const each of sockets) each.destroy()
