@@ -5,7 +5,7 @@ import { newCommit } from '../db/commits.ts'
 import type { Db } from '../db/database.ts'
 import type { Version } from '../db/versions.ts'
 import type { WorkspaceRecord } from '../db/workspaces.ts'
-import type { PathChange } from '../snapshots/manifest.ts'
+import type { PathChange, SnapshotId } from '../snapshots/manifest.ts'
 import type { Snapshots } from '../snapshots/snapshots.ts'
 import type { Store } from '../snapshots/store.ts'
 import { newId } from '../system/ids.ts'
@@ -15,6 +15,7 @@ import { openDirectory } from '../workspaces/projects/open.ts'
 import { whenSetUp } from '../workspaces/setup/setup.ts'
 import type { Workspace } from '../workspaces/workspace.ts'
 import type { Workspaces } from '../workspaces/workspaces.ts'
+import { conversationOf } from './lines.ts'
 
 /** The workspace that has a branch's files on disk. */
 export function workspaceOf(db: Db, branch: BranchRecord): WorkspaceRecord | null {
@@ -55,7 +56,24 @@ export class BranchFiles {
   async changes(branch: BranchRecord, upTo: 'present' | 'saved'): Promise<PathChange[]> {
     if (!branch.startVersionId) return []
     const latest = upTo === 'present' ? await this.present(branch.id) : this.#db.versions.get(branch.versionId)
-    return (await this.store(branch)).diff(this.#db.versions.get(branch.startVersionId).snapshot, latest.snapshot)
+    return this.changesUpTo(branch, latest.snapshot)
+  }
+
+  /** A worktree lacks most of its parent's ignored files from the start. Those count as deleted only if a turn did it. */
+  async changesUpTo(branch: BranchRecord, snapshot: SnapshotId): Promise<PathChange[]> {
+    const db = this.#db
+    const store = await this.store(branch)
+    const start = db.versions.get(branch.startVersionId).snapshot
+    const changes = await store.diff(start, snapshot)
+    if (branch.kind !== 'sub-agent' && branch.kind !== 'fork') return changes
+    const lacking = new Set<string>()
+    for (const { path, after } of changes)
+      if (after.kind === 'absent' && (await store.isIgnored(start, path))) lacking.add(path)
+    for (const { branchId, files } of lacking.size > 0 ? conversationOf(db, branch) : []) {
+      if (branchId !== branch.id) break
+      for (const { path, change } of files) if (change === 'deleted') lacking.delete(path)
+    }
+    return changes.filter(({ path }) => !lacking.has(path))
   }
 
   /** Stores a version for as long as the session, so that a branch which starts there outlives any commit's backups. */

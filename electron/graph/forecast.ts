@@ -113,9 +113,7 @@ export class Forecasts {
       const own = sides.get(branch.id)
       if (!own || !branch.parentBranchId) continue
       const store = await files.store(branch)
-      const changed = toFileChanges(
-        await store.diff(db.versions.get(branch.startVersionId).snapshot, own.version.snapshot),
-      )
+      const changed = toFileChanges(await files.changesUpTo(branch, own.version.snapshot))
       if (!isDeepStrictEqual(changed, branch.files)) db.branches.update(branch.id, { files: changed })
       if (changed.length === 0) continue
       // Attempts at one task are rivals that will never both be merged.
