@@ -205,7 +205,7 @@ test('glob and grep see hidden files, and skip ignored ones', async ({ project, 
     'src/a.ts\nsrc/b.md',
     'src/b.md:2:-needle',
     'src/a.ts:2:-needle',
-    'Nothing matches needle.',
+    expect.stringMatching(/^Nothing matches needle/),
     expect.stringContaining('unclosed group'),
   ])
 })

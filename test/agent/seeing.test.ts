@@ -1,6 +1,8 @@
+import { relative } from 'node:path'
 import { expect, test as testAlone } from 'vitest'
 import { describeNearest } from '../../electron/agents/builtin/tools/nearest.ts'
 import { pixel } from '../support/images.ts'
+import { script } from '../support/model.ts'
 import { test } from './harness.ts'
 
 const source = 'func f() {\r\n\tif ready {\r\n\t\treturn "it’s done" \r\n\t}\r\n}\r\nfunc g() { wait(ready, 10) }\r\n'
@@ -34,6 +36,7 @@ test('long lines, images and ignored folders are seen, and secrets are not', asy
   await project.write('keys.js', `const token = '${secret}'\n`)
   await project.write('logo', Buffer.from(pixel.base64, 'base64'))
   await project.write('huge.png', Buffer.concat([Buffer.from(pixel.base64, 'base64'), Buffer.alloc(4e6)]))
+  await project.write('src/own.js', 'hay\n')
   await project.write('src/dist/own.js', 'needle\n')
   await project.write('node_modules/dep/dist/dep.js', 'needle\n')
   await project.write('node_modules/dep/.env', 'KEY=needle-in-a-secret-file\n')
@@ -62,7 +65,7 @@ test('long lines, images and ignored folders are seen, and secrets are not', asy
     expect.stringContaining('scaled-down'),
     'node_modules/dep/dist/dep.js:1:needle',
     '.venv/lib/dep.py',
-    'Nothing matches needle.',
+    expect.stringMatching(/^Nothing matches needle/),
     expect.stringContaining('the kind of quotes'),
     expect.stringContaining("1\tconst token = '[key hidden"),
   ])
@@ -83,4 +86,50 @@ test('write replaces only a file whose text the conversation holds', async ({ pr
   await agent.steps(['read', { path: './a.txt' }])
   await agent.steps(write)
   expect(await project.read('a.txt')).toBe('new\n')
+})
+
+test('a search enters the ignored files that it is aimed at, and else says that it did not', async ({
+  project,
+  agent,
+}) => {
+  await project.write('.gitignore', '*.log\nnode_modules\n')
+  for (const path of ['logs/a.log', 'src/b.log', 'node_modules/dep/c.ts']) await project.write(path, 'needle\n')
+  for (const path of ['logs/.gitkeep', 'src/d.ts', 'src/e.tsx']) await project.write(path, 'hay\n')
+  await project.repo()
+  const { calls } = await agent.steps([
+    ['grep', { pattern: 'needle', path: 'logs' }],
+    ['grep', { pattern: 'needle', glob: 'node_modules/dep/**' }],
+    ['glob', { pattern: 'node_modules/**/*.ts' }],
+    ['grep', { pattern: 'needle', path: 'src' }],
+    ['grep', { pattern: 'needle', path: 'src', ignored: true }],
+    ['glob', { pattern: '*.ts,*.tsx' }],
+  ])
+  expect(calls.map(({ output }) => output)).toEqual([
+    'logs/a.log:1:needle',
+    'node_modules/dep/c.ts:1:needle',
+    'node_modules/dep/c.ts',
+    expect.stringContaining('What git ignores was skipped'),
+    'src/b.log:1:needle',
+    'src/d.ts\nsrc/e.tsx',
+  ])
+})
+
+test('~ is the home, with the same guards, and a mention may name lines', async ({ project, agent }) => {
+  const skill = '~/.claude/skills/ship'
+  for (const name of ['SKILL.md', 'notes.md'])
+    await project.write(`${skill.replace('~', project.env.HOME!)}/${name}`, 'Ship it.')
+  await project.write('.gitignore', '.env\n')
+  await project.write('.env', 'TOKEN=made-up-token-0123456789\n')
+  await project.write('a.txt', 'Mentioned.')
+  await project.repo()
+  const steps = script([
+    ['read', { path: `${skill}/notes.md` }],
+    ['write', { path: '~/new.txt', content: '' }],
+    ['read', { path: `~/${relative(project.env.HOME!, project.directory)}/.env` }],
+  ])
+  const { calls, approvals } = await agent.prompt(`See @a.txt#L1-2.\n${steps}`, { answer: async () => 'deny' })
+  expect(calls.map(({ output }) => output)).toEqual(
+    [/Mentioned/, /Ship it/, /outside the workspace/, /declined/].map((pattern) => expect.stringMatching(pattern)),
+  )
+  expect(approvals).toMatchObject([{ kind: 'secret' }])
 })

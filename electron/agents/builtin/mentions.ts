@@ -9,7 +9,7 @@ const mostMentions = 20
 /** The workspace's files and folders that `prompt` names as `@path` or `@"path with spaces"`. */
 export function mentionedPaths(prompt: string, { root, cwd }: TurnRequest): string[] {
   const paths = [...prompt.matchAll(/(?<=^|[\s(])@(?:"([^"\n]+)"|(\S+))/g)].flatMap(([, quoted, bare = '']) => {
-    const names = quoted ? [quoted] : [bare, bare.replace(/[.,;:!?)'"]+$/, '')].filter(Boolean)
+    const names = quoted ? [quoted] : [bare, bare.replace(/(#L?\d+(-L?\d+)?)?[.,;:!?)'"]*$/, '')].filter(Boolean)
     // The window offers paths from the root, and a person in a subfolder types them from there.
     const candidates = names.flatMap((name) => [name, resolve(root, name)])
     return candidates.find((path) => isWithin(root, resolve(cwd, path)) && existsSync(resolve(cwd, path))) ?? []

@@ -1,6 +1,7 @@
 import { lstatSync, readlinkSync, realpathSync } from 'node:fs'
 import { basename, dirname, join, relative, resolve, sep } from 'node:path'
 import { isWithin } from '../../../system/paths.ts'
+import { expandHome, homeOf } from '../../../system/user-home.ts'
 import { isGitData } from '../../approval-rules.ts'
 import type { TurnWork } from '../../protocol.ts'
 import { Denied, namesOf, refusalBy, ruleAgainst } from '../../setup/deny-paths.ts'
@@ -8,6 +9,11 @@ import { Denied, namesOf, refusalBy, ruleAgainst } from '../../setup/deny-paths.
 const mostLinks = 40
 
 type Access = TurnWork & { readonly touched?: Set<string> }
+
+/** What a model's path names. Skills speak of their files by `~`, and nobody wants a folder of that name. */
+export function namedPath({ cwd, env }: Pick<TurnWork, 'cwd' | 'env'>, path: string): string {
+  return resolve(cwd, expandHome(path, homeOf(env)))
+}
 
 /** Where a write to `path` would land: links are followed, even those whose target does not exist yet. */
 export function realPathOf(path: string, links = 0): string {
@@ -25,17 +31,18 @@ export function realPathOf(path: string, links = 0): string {
 
 /** The real path of something to read: in the workspace, in a skill's folder, or saved tool output. */
 export function readablePath(access: Access, path: string): string {
-  const { root, cwd, outputs, setup } = access
-  const real = realPathOf(resolve(cwd, path))
+  const { root, outputs, setup } = access
+  const named = namedPath(access, path)
+  const real = realPathOf(named)
   if ([root, outputs, ...(setup?.readable ?? [])].some((folder) => isWithin(folder, real)))
-    return admit(access, 'read', resolve(cwd, path), real)
+    return admit(access, 'read', named, real)
   throw outside(path, real, root)
 }
 
 /** The real path of something to write. Deleting a link removes the link, so then it is not followed. */
 export function writablePath(access: Access, path: string, { follow } = { follow: true }): string {
-  const { root, cwd } = access
-  const named = resolve(cwd, path)
+  const { root } = access
+  const named = namedPath(access, path)
   const located = join(realPathOf(dirname(named)), basename(named))
   // Anything but a link is resolved even so, for the disk's own spelling where case does not count.
   const real = !follow && isLink(located) ? located : realPathOf(located)

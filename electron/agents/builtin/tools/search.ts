@@ -1,10 +1,11 @@
 import { existsSync, readFileSync, statSync } from 'node:fs'
-import { join, relative, sep } from 'node:path'
+import { basename, join, relative, resolve, sep } from 'node:path'
 import { rgPath } from '@vscode/ripgrep'
 import picomatch from 'picomatch'
 import { z } from 'zod'
 import { IgnoreRules } from '../../../system/ignore-rules.ts'
 import { isWithin } from '../../../system/paths.ts'
+import { statsBehind } from '../../../system/stats.ts'
 import { isEnvFile } from '../../consent/env-files.ts'
 import { maskSecrets } from '../../secrets.ts'
 import { excerpt } from './lines.ts'
@@ -14,17 +15,28 @@ import { defineTool, optional, type Call } from './tool.ts'
 
 const mostResults = 300
 
+const ignored = optional(z.boolean(), 'Search what git ignores too')
+
+interface Search {
+  readonly folder: string
+  /** The pattern that its files must match. */
+  readonly only?: string
+  readonly ignored?: boolean
+  readonly args: readonly string[]
+  readonly keep: (file: string) => boolean | Promise<boolean>
+}
+
 export const glob = defineTool({
   name: 'glob',
   description:
     'List the files whose path matches a pattern, such as `src/**/*.ts` or `*.json`. Skips what git ignores, unless `path` is an ignored folder.',
-  input: z.strictObject({ pattern: z.string().min(1), path: optional(z.string(), 'The folder to look in') }),
+  input: z.strictObject({ pattern: z.string().min(1), path: optional(z.string(), 'The folder to look in'), ignored }),
   parallel: true,
   title: ({ pattern }) => pattern,
-  async run({ pattern, path = '.' }, call) {
+  async run({ pattern, path = '.', ...input }, call) {
     const folder = searchPath(call, path)
     const keep = filterFor(pattern, folder, call)
-    return (await ripgrep(call, ['--files'], folder, keep)) || `No file matches ${pattern}.`
+    return search(call, { ...input, folder, only: pattern, args: ['--files'], keep }, `No file matches ${pattern}.`)
   },
 })
 
@@ -37,10 +49,11 @@ export const grep = defineTool({
     path: optional(z.string(), 'The file or folder to search'),
     glob: optional(z.string(), 'Only files that match this, such as `*.ts`'),
     ignoreCase: optional(z.boolean(), 'Ignore case'),
+    ignored,
   }),
   parallel: true,
   title: ({ pattern }) => pattern,
-  async run({ pattern, path = '.', glob: only, ignoreCase }, call) {
+  async run({ pattern, path = '.', glob: only, ignoreCase, ...input }, call) {
     const folder = searchPath(call, path)
     await call.secretWatch.refresh()
     await approveReading(call, [path])
@@ -52,9 +65,25 @@ export const grep = defineTool({
     }
     const format = ['--line-number', '--with-filename', '--null', '--column']
     const args = [...format, ...(ignoreCase ? ['--ignore-case'] : []), '--regexp', pattern]
-    return (await ripgrep(call, args, folder, keep)) || `Nothing matches ${pattern}.`
+    return search(call, { ...input, folder, only, args, keep }, `Nothing matches ${pattern}.`)
   },
 })
+
+/** It enters ignored files where it is aimed at them. Otherwise an empty answer says that it did not. */
+async function search(call: Call, wanted: Search, nothing: string): Promise<string> {
+  const { root, cwd } = call
+  const { folder, only = '' } = wanted
+  const { base, negated } = picomatch.scan(only)
+  const aims = [folder, ...(negated ? [] : [resolve(folder, base), resolve(cwd, base)])]
+  const withIgnored = wanted.ignored === true || aims.some((aim) => isWithin(folder, aim) && isIgnored(root, aim))
+  const found = await ripgrep(call, { ...wanted, ignored: withIgnored })
+  if (found || withIgnored || !statSync(folder).isDirectory()) return found || nothing
+  // Such as a folder of logs, where the rule is for its files.
+  const isPlain = (file: string): boolean => !basename(file).startsWith('.')
+  if (folder !== root && !(await ripgrep(call, { folder, args: ['--files'], keep: isPlain })))
+    return search(call, { ...wanted, ignored: true }, nothing)
+  return `${nothing} What git ignores was skipped; \`ignored\` searches that too.`
+}
 
 function searchPath(call: Call, path: string): string {
   const real = readablePath(call, path)
@@ -70,14 +99,17 @@ function searchPath(call: Call, path: string): string {
  */
 function filterFor(pattern: string, folder: string, { cwd }: Call): (file: string) => boolean {
   const wanted = pattern.replace(/^!/, '')
-  const matches = picomatch(wanted.includes('/') ? wanted : `**/${wanted}`, { dot: true, windows: sep === '\\' })
+  // Models also write a list, as in `*.ts,*.tsx`.
+  const patterns = [wanted, ...(/[{[(]/.test(wanted) ? [] : wanted.split(/, */).filter(Boolean))]
+  const anyDepth = patterns.map((each) => (each.includes('/') ? each : `**/${each}`))
+  const matches = picomatch(anyDepth, { dot: true, windows: sep === '\\' })
   return (file) =>
     [relative(folder, file), relative(cwd, file), file].some((path) => matches(path)) === (wanted === pattern)
 }
 
 /** Whether git ignores any new file in the folder, by a rule above it or by its own `*`. */
 function isIgnored(root: string, folder: string): boolean {
-  if (folder === root || !isWithin(root, folder) || !statSync(folder).isDirectory()) return false
+  if (folder === root || !isWithin(root, folder) || !statsBehind(folder)?.isDirectory()) return false
   const names = workspacePath(root, folder).split('/')
   let rules = new IgnoreRules(false)
   for (let depth = 0; depth <= names.length; depth++) {
@@ -98,35 +130,30 @@ function describeMatch(match: string, secrets: readonly string[]): string {
   return `${line}:${excerpt(maskSecrets(text, secrets), maskSecrets(text.slice(0, index), secrets).length)}`
 }
 
-async function ripgrep(
-  call: Call,
-  args: readonly string[],
-  folder: string,
-  keep: (file: string) => boolean | Promise<boolean>,
-): Promise<string> {
+async function ripgrep(call: Call, { args, folder, keep, ignored: withIgnored }: Search): Promise<string> {
   const { cwd, root, signal } = call
   // In a repository that flag would also apply the .gitignore files above it, such as a home folder's `*`.
   const withoutGit = existsSync(join(root, '.git')) ? [] : ['--no-require-git']
-  const ignoring = isIgnored(root, folder) ? ['--no-ignore'] : withoutGit
+  const ignoring = withIgnored ? ['--no-ignore'] : withoutGit
   const options = ['--no-config', '--hidden', ...ignoring, '--glob=!.git', '--no-messages']
   const { execa } = await import('execa')
-  const search = execa(rgPath, [...options, ...args, '--', folder], {
+  const running = execa(rgPath, [...options, ...args, '--', folder], {
     cwd,
     cancelSignal: signal,
     buffer: { stdout: false },
     reject: false,
   })
   const found: string[] = []
-  for await (const line of search) {
+  for await (const line of running) {
     const [file = '', match] = line.split('\0')
-    if (found.length > mostResults) search.kill()
+    if (found.length > mostResults) running.kill()
     else if (!isUnreadable(call, file) && (await keep(file)))
       found.push(
         (isWithin(root, file) ? relative(cwd, file) : file) +
           (match === undefined ? '' : `:${describeMatch(match, call.secrets)}`),
       )
   }
-  const { stderr, exitCode, shortMessage } = await search
+  const { stderr, exitCode, shortMessage } = await running
   signal.throwIfAborted()
   if (found.length === 0 && (stderr || exitCode === undefined)) throw new Error(stderr || shortMessage)
   const shown = found.slice(0, mostResults).sort(new Intl.Collator('en', { numeric: true }).compare)

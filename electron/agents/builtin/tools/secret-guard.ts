@@ -1,10 +1,10 @@
-import { resolve } from 'node:path'
 import { secretMask } from '../../secrets.ts'
+import { namedPath } from './paths.ts'
 import type { Call, SharedCall } from './tool.ts'
 
 /** Throws unless the call may see what these files hold. */
 export async function approveReading(call: Call, paths: readonly string[]): Promise<void> {
-  await approveSecrets(call, await call.secretWatch.among(paths.map((path) => resolve(call.cwd, path))))
+  await approveSecrets(call, await call.secretWatch.among(paths.map((path) => namedPath(call, path))))
 }
 
 /** Throws unless the command may name the secret files that it does. */

@@ -1,7 +1,6 @@
 import { hash } from 'node:crypto'
-import { resolve } from 'node:path'
 import { attempt } from 'es-toolkit'
-import { realPathOf } from './paths.ts'
+import { namedPath, realPathOf } from './paths.ts'
 import type { Call } from './tool.ts'
 
 /** Notes what the model saw of a file, so that it cannot write over a change that it has not seen. */
@@ -18,13 +17,14 @@ export function changedSinceSeen({ seenFiles }: Call, path: string, bytes: Buffe
  * Whether the model has the file's text before it. A digest alone does not say so: an edit leaves one too, and it
  * outlives a rewind or a compaction that took the reading away.
  */
-export function hasRead({ seenFiles, job, reply, cwd }: Call, path: string): boolean {
+export function hasRead(call: Call, path: string): boolean {
+  const { seenFiles, job, reply } = call
   const parts = [
     ...job.messages.flatMap((message) => (message.role === 'assistant' ? message.parts : [])),
     ...reply.parts,
   ]
   // The title of these tools is their path, which may since have come to lead nowhere.
-  const leadsHere = (title: string): boolean => attempt(() => realPathOf(resolve(cwd, title)))[1] === path
+  const leadsHere = (title: string): boolean => attempt(() => realPathOf(namedPath(call, title)))[1] === path
   return (
     path in seenFiles &&
     parts.some(
