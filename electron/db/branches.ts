@@ -70,6 +70,8 @@ export interface BranchRecord {
   readonly reportsTo?: string | null
   /** What has happened outside its commits, for the model to hear at its next step. */
   readonly news: readonly string[]
+  /** Its sub-agents' news, each with the turn of its own that gave the task. */
+  readonly reports?: readonly { readonly text: string; readonly commitId: string | null }[]
 }
 
 export function newBranch(
@@ -140,6 +142,10 @@ export class Branches extends Table<BranchRecord> {
 
   addNews(branchId: string, text: string): void {
     this.update(branchId, { news: [...this.get(branchId).news, text] }, { quiet: true })
+  }
+
+  addReport(branchId: string, text: string, commitId: string | null): void {
+    this.update(branchId, { reports: [...(this.get(branchId).reports ?? []), { text, commitId }] }, { quiet: true })
   }
 
   /** Deletes a branch with its commits. */

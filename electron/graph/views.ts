@@ -19,7 +19,7 @@ export function toBranch(db: Db, branch: BranchRecord): Branch {
   const { defaults } = db.sessions.get(branch.sessionId)
   const isGone = branch.workspaceId && db.workspaces.get(branch.workspaceId).status === 'removed'
   return {
-    ...omit(branch, ['versionId', 'startVersionId', 'depth', 'acp', 'news', 'reportsTo', 'role']),
+    ...omit(branch, ['versionId', 'startVersionId', 'depth', 'acp', 'news', 'reports', 'reportsTo', 'role']),
     model: branch.model ?? defaults?.model ?? null,
     agent: branch.agent ?? defaults?.agent ?? null,
     approve: branch.approve ?? defaults?.approve ?? null,

@@ -86,7 +86,7 @@ export async function preview<Made extends OperationCommit>(
     amended.narration,
     kept.size > 0 && `These files were left as they were: ${listNames([...kept])}.`,
     resolved.length > 0 &&
-      `These files conflicted, and hold what the user chose, which may be conflict markers: ${listNames(resolved)}.`,
+      `These files conflicted, and hold what was chosen for them, which may be conflict markers: ${listNames(resolved)}.`,
     lines.length > 0 && `In git: ${lines.join('; ')}.`,
     ...stays.map(({ path, reason }) => `Not taken back, ${path}. ${reason}`),
   ]

@@ -54,7 +54,7 @@ export async function answer(
     const { model, prompt, expansion } = message.runner
     let narration = ''
     if (end.type === 'merge') {
-      narration = await mergeForModel(needs, held, message, end)
+      narration = await mergeForModel(needs, held, message, id, end)
     } else if (end.type === 'context-full' && model) {
       const compaction = await addCompaction(needs, held, model, stop.signal)
       if (compaction.status !== 'done') return [...turns, compaction]

@@ -1,4 +1,5 @@
 import { pick, uniq, uniqBy } from 'es-toolkit'
+import { answerForModel } from '../../shared/answers.ts'
 import { builtInAgent } from '../../shared/built-in-agent.ts'
 import { PleachError } from '../../shared/errors.ts'
 import type { Approval } from '../../shared/sessions.ts'
@@ -101,7 +102,7 @@ export class Approvals {
       signal,
     )
     if (signal.aborted) return stopped
-    if (isOvertaken) return 'The user sent a message in place of an answer. It follows.'
+    if (isOvertaken) return answerForModel('overtaken')
     if (kind === 'plan' && allowed) {
       message.plan = false
       this.#db.branches.update(branchId, { planning: false })

@@ -1,6 +1,7 @@
 import type { TurnHost } from '../agents/turn.ts'
 import { isPlanning, type Message } from './message.ts'
 import type { Uses } from './needs.ts'
+import { newsOf, noNews } from './news.ts'
 import type { ReplyStream } from './reply-stream.ts'
 import { isSteered } from './steering.ts'
 
@@ -9,13 +10,13 @@ export function betweenSteps({ db }: Uses<'db'>, message: Message, reply: ReplyS
   const { branchId } = message.input
   return async ({ step, firstIndex, planning }) => {
     if (isSteered(db, branchId) || isPlanning(db, message) !== planning) return null
-    const parts = db.branches.get(branchId).news.map((text) => ({ type: 'news' as const, step, text }))
+    const parts = newsOf(db, branchId).map((text) => ({ type: 'news' as const, step, text }))
     if (parts.length === 0) return []
     // In one transaction, so that after a crash the news is in one place, and only one.
     db.transaction(() => {
       for (const [offset, part] of parts.entries()) reply.set(firstIndex + offset, part)
       reply.save()
-      db.branches.update(branchId, { news: [] }, { quiet: true })
+      db.branches.update(branchId, noNews, { quiet: true })
     })
     return parts
   }

@@ -42,7 +42,8 @@ export async function recoverTurns(needs: Uses<'db' | 'home'> & { workspaces: Wo
   for (const { id, label, name, reportsTo } of db.branches.owingReports()) {
     const news = `Pleach stopped before sub-agent "${label}" had reported. Its branch, ${name}, has what it did so far.`
     db.transaction(() => {
-      if (reportsTo && db.branches.find(reportsTo)) db.branches.addNews(reportsTo, news)
+      const lead = db.branches.find(reportsTo ?? null)
+      if (lead) db.branches.addReport(lead.id, news, lead.headId)
       db.branches.update(id, { reportsTo: null }, { quiet: true })
     })
   }

@@ -1,3 +1,4 @@
+import { answerForModel } from '../../shared/answers.ts'
 import type { NoSandbox } from '../../shared/sandbox.ts'
 import type { ApproveMode } from '../../shared/settings.ts'
 import type { ApprovalRequest, UserQuestion } from '../agents/turn.ts'
@@ -15,12 +16,8 @@ export const unheard =
 
 /** What the model is told of the answer to its question or plan. */
 export function answered(kind: UserQuestion['kind'], allowed: boolean, words: string | undefined): string {
-  if (kind === 'question')
-    return words ? `The user answered: ${words}` : 'The user left it to you. Decide, and say what you assumed.'
-  if (allowed) return 'The user accepted the plan.'
-  return words
-    ? `The user did not accept the plan, and said: ${words}`
-    : 'The user did not accept the plan. End your reply by asking what they would like instead.'
+  if (kind === 'question') return answerForModel(words ? 'words' : 'leftOpen', words)
+  return allowed ? answerForModel('accepted') : answerForModel(words ? 'amended' : 'declined', words)
 }
 
 export function uncounted(model: string): string {

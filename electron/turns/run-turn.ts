@@ -25,6 +25,7 @@ import { dollarsLeft, jobFor } from './job.ts'
 import type { Message } from './message.ts'
 import { checkCalls } from './model-checks.ts'
 import type { TurnNeeds } from './needs.ts'
+import { newsOf, noNews } from './news.ts'
 import { ReplyStream } from './reply-stream.ts'
 import { titleOf } from './runner.ts'
 import { loadSetup, type LoadedSetup } from './setup.ts'
@@ -134,7 +135,7 @@ function openTurn(db: Db, { id, message: { runner, input, approve }, narration, 
     title: titleOf(runner.prompt),
     prompt: narration ? '' : runner.prompt,
     narration,
-    news: [...branch.news, ...(steering?.news ?? [])],
+    news: [...newsOf(db, branch.id), ...(steering?.news ?? [])],
     ...(steering && { steers: true }),
     agent: runner.agent,
     model: runner.model?.id ?? null,
@@ -149,7 +150,7 @@ function openTurn(db: Db, { id, message: { runner, input, approve }, narration, 
     db.drafts.delete(id)
     const queue = branch.queue.filter((queued) => queued.id !== id)
     const running = { status: 'running', statusText: null, mergedInto: null } as const
-    db.branches.update(branch.id, { ...running, headId: id, queue, news: [], task: branch.task || runner.prompt })
+    db.branches.update(branch.id, { ...running, ...noNews, headId: id, queue, task: branch.task || runner.prompt })
   })
   return commit
 }
@@ -164,11 +165,11 @@ function settleIn(db: Db, opened: Turn, workspace: WorkspaceRecord, message: Mes
     failure && `This worktree may lack what its start command provides, such as its dependencies. ${failure}`
   const isKnown =
     warning && conversationFrom(db, opened.id).some((it) => it.kind === 'turn' && it.news.includes(warning))
-  const news = [...opened.news, ...db.branches.get(opened.branchId).news, ...(warning && !isKnown ? [warning] : [])]
+  const news = [...opened.news, ...newsOf(db, opened.branchId), ...(warning && !isKnown ? [warning] : [])]
   const commit = { ...opened, workspaceId: workspace.id, news }
   db.transaction(() => {
     db.commits.update(commit.id, { workspaceId: workspace.id, news }, { quiet: true })
-    db.branches.update(commit.branchId, { news: [] }, { quiet: true })
+    db.branches.update(commit.branchId, noNews, { quiet: true })
     db.operations.put(operationFor(db, commit, workspace.id))
   })
   return commit

@@ -20,6 +20,7 @@ import {
   type LucideIcon,
 } from 'lucide-react'
 import { memo, type ReactNode } from 'react'
+import { answerForUser } from '../../shared/answers.ts'
 import type { Part, ToolPart } from '../../shared/messages.ts'
 import { proposedPlan } from '../../shared/proposed-plan.ts'
 import { Markdown } from '../ui/Markdown.tsx'
@@ -100,7 +101,7 @@ function Exchange({ label, text, part }: { label: string; text: string; part: To
   return (
     <section className="card exchange" aria-label={label}>
       <Markdown text={text} streaming={false} />
-      {part.output && <p className="muted small">{part.output}</p>}
+      {part.output && <p className="muted small">{answerForUser(part.output)}</p>}
     </section>
   )
 }

@@ -1,6 +1,6 @@
 import { expect } from 'vitest'
 import { setCheck } from '../checks/checked-project.ts'
-import { script, type ScriptStep } from '../support/model.ts'
+import { script, textOf, type ScriptStep } from '../support/model.ts'
 import { test } from './harness.ts'
 import { branchLabelled, chatOf, gate, lastHeard, outputsOf, patiently, send } from './leading.ts'
 
@@ -21,7 +21,7 @@ test('background sub-agents report at the next step, and the turn waits for the 
   )
   await Promise.all([own.reached(), slow.reached()])
   const { branch } = await project.locate()
-  await expect.poll(() => project.context.db.branches.get(branch.id).news, patiently).toHaveLength(1)
+  await expect.poll(() => project.context.db.branches.get(branch.id).reports, patiently).toHaveLength(1)
   await own.open()
   const statusText = async () => (await project.locate()).branch.statusText
   await expect.poll(statusText, patiently).toBe('Waiting for slow')
@@ -64,6 +64,48 @@ test('a stop ends the sub-agents, a failure does not, and the next turn hears of
   await spared.open()
   await project.run('What now?')
   expect(lastHeard(model).join('\n')).toMatch(/"stopped" was stopped with your turn.*"spared" ended: done/s)
+})
+
+test('after a rewind the model neither hears of a sub-agent that it has forgotten, nor waits for one', async ({
+  project,
+  model,
+}) => {
+  const { id } = await project.run('Hello.')
+  await project.repo()
+  const [early, late] = [gate(project, 'early'), gate(project, 'late')]
+  await project.run(
+    script([spawn('early', [early.call], true), spawn('late', [late.call], true)], { status: 400, message: 'No.' }),
+  )
+  await Promise.all([early.open(), late.reached()])
+  const { branch } = await project.locate()
+  await expect.poll(() => project.context.db.branches.get(branch.id).reports, patiently).toHaveLength(1)
+  await project.api.operations.rewind({ id })
+  expect((await project.run('Again.')).status).toBe('done')
+  expect(lastHeard(model)).toEqual(['Hello.', 'Again.'])
+})
+
+test('a sub-agent has deleted only the ignored files that it had, and its limits bind its own sub-agents', async ({
+  project,
+  model,
+}) => {
+  await project.write('.gitignore', 'CLAUDE.local.md\n.DS_Store\nkept.cfg\n')
+  await project.write('.worktreeinclude', 'kept.cfg\n')
+  for (const path of ['CLAUDE.local.md', 'src/.DS_Store', 'src/a.txt', 'kept.cfg']) await project.write(path, 'Words.')
+  await project.write('.claude/agents/quiet.md', '---\ndescription: Q\ntools: Task, Read, Bash, WebFetch\ndisallowedTools: WebFetch\n---\nHush.')
+  await project.write('.claude/agents/writer.md', '---\ndescription: W\ntools: Edit, Bash, WebFetch\n---\nWrite.')
+  await project.repo()
+  const handOn = (prompt: string, role?: string) => ['spawn_agent', { label: prompt, prompt, role }] as const
+  const prompt = script(handOn('plain'), handOn('defined', 'writer'), shell('rm kept.cfg'))
+  await project.run(script(['spawn_agent', { label: 'work', prompt, role: 'quiet' }], act('diff', 'work')))
+
+  for (const output of outputsOf((await chatOf(project))[0]!))
+    expect(output).toMatch(/Changed files: kept\.cfg \(deleted\)$/m)
+  expect((await branchLabelled(project, 'plain')).files).toEqual([])
+  const toolsFor = (task: string) =>
+    model.requests.find(({ messages }) => textOf(messages.at(-1)) === task)!.tools!.map((it) => it.function.name)
+  expect(toolsFor('plain').slice(0, 3)).toEqual(['read', 'lookup', 'shell'])
+  expect(toolsFor('plain')).not.toContain('web_fetch')
+  expect(toolsFor('defined').filter((name) => !/check|bisect/.test(name))).toEqual(['shell'])
 })
 
 test('a model reads, checks, corrects and discards its own sub-agents, and no other branch', async ({ project }) => {
@@ -136,6 +178,10 @@ test("a model resolves a merge's conflicts by region or by side, and the merge c
   expect(lastHeard(model)[2]).toMatch(/Region 1, from line 1:\n<{7} .*ours.*={7}.*theirs.*>{7}/s)
   expect(await project.read('a.txt')).toBe(['ours', 'theirs', 1, 2, 3, 4, 5, 6, 7, ''].join('\r\n'))
   expect(await project.read('b.txt')).toBe(lines('theirs', 'mine', '\n'))
+  expect((await chatOf(project)).flatMap(({ parts }) => parts.filter(({ type }) => type === 'notice'))).toMatchObject([
+    { text: 'The merge conflicts in a.txt, b.txt, so nothing was written.' },
+    { text: expect.stringContaining('Cannot resolve a.txt') },
+  ])
   const merged = (await chatOf(project)).find(({ kind }) => kind === 'merge')!
   await project.api.operations.revert({ id: merged.id })
   expect(await project.read('a.txt')).toBe(lines('ours', 'ours', '\r\n'))

@@ -33,7 +33,7 @@ test('a turn is planned, asked about, followed in its to-do list, and steered', 
   await expect(page.getByRole('dialog')).toContainText('Accept this plan?')
   await inspectScreen(desktop, 'plan-in-needs-you')
   await page.keyboard.press('Escape')
-  await expect(page.getByRole('region', { name: 'Question' })).toContainText('answered: Before tax')
+  await expect(page.getByRole('region', { name: 'Question' })).toContainText('You answered: Before tax')
   await expect(page.getByRole('region', { name: 'Proposed plan' })).toContainText('Test it.')
   await inspectScreen(desktop, 'plan')
   await card.getByRole('button', { name: 'Accept and start' }).click()

@@ -83,6 +83,6 @@ function aboutSetup({ guides, skills, roles, role }: TurnSetup, { job, tools }: 
       room,
     ),
     ...guides.map(quoteGuide),
-    ...(role ? [`You are the sub-agent "${role.name}".\n\n${role.instructions}`] : []),
+    ...(role?.instructions ? [`You are the sub-agent "${role.name}".\n\n${role.instructions}`] : []),
   ]
 }

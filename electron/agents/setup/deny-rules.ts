@@ -12,7 +12,7 @@ const Settings = z.looseObject({ permissions: z.looseObject({ deny: rules }).opt
 /** What can be made out in a file with a mistake. */
 const list = z.preprocess((value) => [value ?? []].flat(), z.array(z.unknown()))
 const Salvaged = z
-  .looseObject({ permissions: z.object({ deny: list, allow: list, ask: list }).partial().catch({}) })
+  .looseObject({ permissions: z.looseObject({ deny: list, allow: list, ask: list }).partial().catch({}) })
   .catch({ permissions: {} })
 
 const unsupported = {
@@ -21,6 +21,11 @@ const unsupported = {
   env: 'Its variables are not set.',
   sandbox: "Pleach's own sandbox applies.",
   outputStyle: 'Output styles are not supported.',
+  model: 'Pick the model in the composer, or with --model.',
+}
+const unsupportedPermissions = {
+  defaultMode: 'Pick the approval mode, or Plan first, in the composer.',
+  additionalDirectories: 'The file tools work only in the workspace.',
 }
 
 /** Fills `files.deny` from Claude Code's settings. A rule only ever forbids, so it needs no trust, and every copy counts. */
@@ -52,6 +57,8 @@ function readSettings(files: SetupFiles, path: string, anchor: string): void {
     files.leftOut('other', path, 'Only your answers in Pleach allow anything.', { name: 'permissions.allow' })
   if (permissions.ask?.length)
     files.leftOut('other', path, 'The approval mode alone decides what asks.', { name: 'permissions.ask' })
+  for (const [name, note] of Object.entries(unsupportedPermissions))
+    if (name in permissions) files.leftOut('other', path, note, { name: `permissions.${name}` })
   for (const [name, note] of Object.entries(unsupported))
     if (name in others) files.leftOut('other', path, note, { name })
 }

@@ -6,6 +6,7 @@ import type { Command } from './commands.ts'
 import { describeRule, ruleAgainstName } from './deny-paths.ts'
 import { foldersDownTo, type SetupFile, type SetupFiles } from './files.ts'
 import { Fields, splitFrontMatter } from './front-matter.ts'
+import { givesTool } from './tool-names.ts'
 
 const longestDescription = 2000
 const writing = ['Edit', 'Write', 'Bash', 'mcp__*']
@@ -34,10 +35,12 @@ export async function readRoles(files: SetupFiles, commands: readonly Command[])
     else {
       roles.set(name, role)
       const model = fields.text('model')
+      const unknown = role.tools?.filter((entry) => !givesTool(entry)) ?? []
       const notes = [
         model && model !== 'inherit' && !role.model && `It runs on its lead's model: "${model}" is no full name.`,
         /^(accept|bypass|dont|auto)/.test(fields.text('permissionMode')) && "It keeps its lead's approval mode.",
         role.tools?.some((tool) => tool.includes('(')) && 'A tool that "tools" narrows with (…) is given whole.',
+        unknown.length > 0 && `Pleach has no tool like ${unknown.join(', ')}.`,
         fields.unsupported(unsupported),
       ]
       files.loaded('sub-agent', path, { name, description, note: notes.filter(Boolean).join(' ') })
@@ -60,7 +63,8 @@ function toRole(path: string, fields: Fields, body: string, commands: readonly C
     description: fields.text('description').slice(0, longestDescription),
     instructions: [body, ...skills.map((skill) => `The skill in ${skill.real}:\n\n${skill.body}`)].join('\n\n'),
     model: fullName(fields.text('model')),
-    tools: fields.list('tools'),
+    // Claude Code lists a definition without limits as "All tools", and people copy that.
+    tools: /^(all( tools)?|inherit)$/i.test(fields.text('tools')) ? null : fields.list('tools'),
     withheld: [...(fields.list('disallowedTools') ?? []), ...(onlyReads ? writing : [])],
   }
 }

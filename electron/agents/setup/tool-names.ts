@@ -1,3 +1,4 @@
+import type { Role } from '../../db/branches.ts'
 import { fits } from './deny-paths.ts'
 import type { TurnSetup } from './types.ts'
 
@@ -41,6 +42,12 @@ export function isKnownTool(name: string): boolean {
   return counterparts.has(name) || name === 'Skill' || name.startsWith('mcp__') || name.includes('*')
 }
 
+/** Whether an entry of a definition's `tools` gives it any. Those may be Pleach's own names too. */
+export function givesTool(entry: string): boolean {
+  const name = parseToolRule(entry)?.tool ?? ''
+  return isKnownTool(name) || ['screenshot', ...counterparts.values()].flat().includes(name)
+}
+
 /** Whether `name`, which is Claude Code's or Pleach's own, means the tool. `mcp__server` means all of that server's. */
 function means(name: string, tool: string): boolean {
   const patterns = name.startsWith('mcp__') ? [name, `${name}__*`] : (counterparts.get(name) ?? [name])
@@ -52,5 +59,19 @@ export function isOffered({ deny, role }: Pick<TurnSetup, 'deny' | 'role'>, tool
   const isForbidden = deny.rules.some(
     (rule) => rule.pattern === null && (means(rule.tool, tool) || standIns.get(rule.tool)?.includes(tool)),
   )
-  return !isForbidden && (role?.tools?.some((entry) => means(parseToolRule(entry)?.tool ?? '', tool)) ?? true)
+  return !isForbidden && isListed(role?.tools ?? null, tool)
+}
+
+function isListed(tools: Role['tools'], tool: string): boolean {
+  return tools?.some((entry) => means(parseToolRule(entry)?.tool ?? '', tool)) ?? true
+}
+
+/** The role of a sub-agent whose lead has one, so that no agent gets past its definition by handing the work on. */
+export function withinLimitsOf(lead: Role, own: Role = { ...lead, instructions: '', model: null }): Role {
+  const named = [...(own.tools ?? []), ...(lead.tools ?? [])].map((entry) => parseToolRule(entry)?.tool ?? '')
+  const shared = named
+    .flatMap((name) => counterparts.get(name) ?? name)
+    .filter((tool) => isListed(lead.tools, tool) && isListed(own.tools, tool))
+  const tools = lead.tools && own.tools ? shared : (lead.tools ?? own.tools)
+  return { ...own, tools, withheld: [...new Set([...lead.withheld, ...own.withheld])] }
 }

@@ -15,27 +15,37 @@ import { secretsOf } from './secrets.ts'
 
 const mostDescribed = 10
 
-/** Merges as the model asked, and answers with what to tell it. */
+/** Merges as the model asked in the turn `turnId`, and answers with what to tell it. */
 export async function mergeForModel(
   needs: TurnNeeds,
   held: HeldBranch,
   message: Message,
+  turnId: string,
   { branches, choices }: MergeRequest,
 ): Promise<string> {
   const { db } = needs
   const { signal } = message.stop
-  if (onlyPlans(db, message)) return 'Plan mode is on, so nothing was merged.'
+  // A merge that writes nothing has no card, and its call looks as if it had worked.
+  const noted = (text: string): string => {
+    const parts = db.messages.partsOf(turnId)
+    db.messages.savePart(turnId, parts.length, { type: 'notice', step: parts.at(-1)?.step ?? 0, text })
+    db.touch({ table: 'commits', id: turnId })
+    return text
+  }
+  if (onlyPlans(db, message)) return noted('Plan mode is on, so nothing was merged.')
   try {
     const ids = branches.map((name) => findSubAgent(db, held.branchId, name, 'read').id)
     const plain = unasked(db, held.branchId, ids, message.runner.env)
     const input = choices.length > 0 ? await resolving(needs, plain, choices, signal) : plain
     const outcome = await mergeAndDescribe(needs, input, { held, signal, unasked: true })
+    if (!outcome.id && outcome.status !== 'conflict') noted(outcome.text)
     if (outcome.status === 'applied') return `${withLeftOut(outcome)}\nGo on with the user's request.`
     if (outcome.status === 'check-failed') return withCheckOutput(outcome)
     if (outcome.status === 'stale') return 'The files changed meanwhile, so nothing was written. Merge again.'
+    noted(`The merge conflicts in ${listNames(outcome.conflicts.map(({ path }) => path))}, so nothing was written.`)
     return await describeConflicts(needs, message, outcome)
   } catch (error) {
-    return `The merge failed and nothing was written: ${messageOf(error)}`
+    return noted(`The merge failed and nothing was written: ${messageOf(error)}`)
   }
 }
 

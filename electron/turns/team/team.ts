@@ -5,11 +5,11 @@ import type { Role } from '../../db/branches.ts'
 import { listAgents } from '../../agents/acp/presets.ts'
 import type { TeamCalls } from '../../agents/turn.ts'
 import { reportOnCheck } from '../../checks/report.ts'
-import { conversationOf } from '../../graph/lines.ts'
 import { discard } from '../../operations/kinds/discard.ts'
 import { onlyPlans, type Message } from '../message.ts'
 import type { TurnNeeds } from '../needs.ts'
-import { stricter, unlessSteered } from '../steering.ts'
+import { newsOf, remembers } from '../news.ts'
+import { isSteered, stricter, unlessSteered } from '../steering.ts'
 import type { Waits } from '../waits.ts'
 import { findSubAgent } from './relatives.ts'
 import { diffOf, reportOn } from './reports.ts'
@@ -25,7 +25,7 @@ interface Errand {
   readonly branchId: string
   readonly leadId: string
   /** The lead's turn that gave it. */
-  readonly commitId: string | null
+  commitId: string | null
   /** The task, or its latest follow-up. */
   messageId: string
   /** How many calls wait for the report. With none, it becomes the lead's news. */
@@ -86,11 +86,16 @@ export class Team {
         return `Discarded ${label}. Its work is saved, and the user can restore it.`
       },
       awaitReports: async () => {
-        const errands = this.#of(leadId)
         // Another agent hears any other news with the user's next message.
-        if (!lead.runner.model && errands.length === 0 && !this.#leaders.has(lead)) return false
-        if (errands.length > 0 && db.branches.get(leadId).news.length === 0) await this.#wait(leadId, errands, signal)
-        return errands.length > 0 || db.branches.get(leadId).news.length > 0
+        if (!lead.runner.model && this.#of(leadId).length === 0 && !this.#leaders.has(lead)) return false
+        // The model is called again only with something new to read, since providers refuse to go on from its own reply.
+        while (newsOf(db, leadId).length === 0) {
+          const errands = this.#of(leadId).filter(({ commitId }) => remembers(db, db.branches.get(leadId), commitId))
+          if (errands.length === 0) return false
+          if (signal.aborted || isSteered(db, leadId)) break
+          await this.#wait(leadId, errands, signal)
+        }
+        return true
       },
     }
   }
@@ -136,10 +141,13 @@ export class Team {
     const leadId = lead.input.branchId
     this.#leaders.add(lead)
     let errand = this.#of(leadId).find(({ branchId }) => branchId === branch.id)
-    if (errand) errand.messageId = id
-    else {
+    const leading = db.branches.get(leadId)
+    if (errand) {
+      errand.messageId = id
+      if (!remembers(db, leading, errand.commitId)) errand.commitId = leading.headId
+    } else {
       const state = { listeners: 0, report: Promise.withResolvers<string>(), dropped: new AbortController() }
-      errand = { ...state, branchId: branch.id, leadId, commitId: db.branches.get(leadId).headId, messageId: id }
+      errand = { ...state, branchId: branch.id, leadId, commitId: leading.headId, messageId: id }
       this.#errands.add(errand)
       db.branches.update(branch.id, { reportsTo: leadId }, { quiet: true })
       this.#needs.background(`The report of ${branch.label}`, this.#see(errand, lead))
@@ -183,13 +191,11 @@ export class Team {
     this.#errands.delete(errand)
     errand.dropped.abort()
     errand.report.resolve(report)
-    // The session may be gone, or a rewind may have taken the task out of the conversation.
-    const lead = db.branches.find(errand.leadId)
-    if (!lead) return
+    // The session may be gone.
+    if (!db.branches.find(errand.leadId)) return
     db.transaction(() => {
       db.branches.update(errand.branchId, { reportsTo: null }, { quiet: true })
-      if (isNews && conversationOf(db, lead).some(({ id }) => id === errand.commitId))
-        db.branches.addNews(lead.id, report)
+      if (isNews) db.branches.addReport(errand.leadId, report, errand.commitId)
     })
   }
 }

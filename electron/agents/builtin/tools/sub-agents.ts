@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { builtInAgent } from '../../../../shared/built-in-agent.ts'
+import { withinLimitsOf } from '../../setup/tool-names.ts'
 import type { MergeRequest, TurnEnd } from '../../turn.ts'
 import { defineTool, optional, type SharedCall } from './tool.ts'
 
@@ -27,10 +28,11 @@ export const spawnAgent = defineTool({
   parallel: true,
   title: ({ label }) => label,
   async run({ role: name, ...request }, { host, setup, job, callId }: SharedCall) {
-    const role = setup?.roles.find((each) => each.name === name)
-    if (name && !role) throw new Error(`There is no role "${name}". Name one from your instructions, or leave it out.`)
+    const named = setup?.roles.find((each) => each.name === name)
+    if (name && !named) throw new Error(`There is no role "${name}". Name one from your instructions, or leave it out.`)
+    const role = setup?.role ? withinLimitsOf(setup.role, named) : named
     const agent = request.agent || undefined
-    if (role && agent && agent !== builtInAgent) throw new Error(`A role is only for the agent "${builtInAgent}".`)
+    if (role && agent && agent !== builtInAgent) throw new Error(`A role, or its limits on you, can pass only to the agent "${builtInAgent}".`)
     // A project's file must not send the work to a provider that the user did not choose.
     const isAllowed = job.type === 'model' && role?.model?.split('/')[0] === job.model.id.split('/')[0]
     const model = request.model || (isAllowed ? role?.model : null) || undefined
