@@ -17,7 +17,10 @@ import type { Heartbeat } from './heartbeat.ts'
 import type { Uses } from './needs.ts'
 
 /** Closes the turns that a killed host left open. One that cannot be read is reported, and keeps no other open. */
-export async function recoverTurns(needs: Uses<'db' | 'home'> & { workspaces: Workspaces }, heartbeat: Heartbeat): Promise<void> {
+export async function recoverTurns(
+  needs: Uses<'db' | 'home'> & { workspaces: Workspaces },
+  heartbeat: Heartbeat,
+): Promise<void> {
   const { db, workspaces } = needs
   for (const commit of db.commits.running()) {
     if (commit.kind !== 'turn') {
@@ -55,7 +58,12 @@ const fileClockLagMs = 10
 type Closed = Pick<Ending, 'files' | 'uncovered'>
 
 /** Gives the call that was writing its "after": the files as they are now, without what changed after `end`. */
-async function closeManifest({ db, home }: Uses<'db' | 'home'>, workspace: Workspace, commitId: string, end: number): Promise<Closed> {
+async function closeManifest(
+  { db, home }: Uses<'db' | 'home'>,
+  workspace: Workspace,
+  commitId: string,
+  end: number,
+): Promise<Closed> {
   const tracker = await workspace.tracker()
   const { store } = tracker
   const manifest = db.manifests.of(commitId)
@@ -70,7 +78,13 @@ async function closeManifest({ db, home }: Uses<'db' | 'home'>, workspace: Works
     const provenance = { since, earlier: [], command: commandOf(db, commitId, entry.callId), departed: null }
     // Format 5 kept no times, and its turns revert as they did.
     const evidence = entry.at
-      ? evidenceOf(entry.include, writtenInLastCall(home.lastCalls, workspace.record.directory, entry.at) ?? { ...nothingWritten, delegated: true })
+      ? evidenceOf(
+          entry.include,
+          writtenInLastCall(home.lastCalls, workspace.record.directory, entry.at) ?? {
+            ...nothingWritten,
+            delegated: true,
+          },
+        )
       : ({ ...nothingWritten, rest: 'own' } as const)
     const record = await recordCall(tracker, { before: entry.before, after: snapshot }, provenance, evidence)
     const { before, after, changes, unsure, uncovered: left } = record

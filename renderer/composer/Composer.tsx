@@ -19,6 +19,7 @@ import { ContextMeter } from './ContextMeter.tsx'
 import { changeDraft, isCommand, useDraft } from '../state/drafts.ts'
 import { attachImages, imageTypes } from './images.ts'
 import { useCompletion } from './completion.tsx'
+import { namesOwnCommand, runOwnCommand } from './own-commands.ts'
 import { Queue, Unsent } from './Queue.tsx'
 import { useStrayTyping } from './use-stray-typing.ts'
 
@@ -52,6 +53,8 @@ export function Composer({ branch, steerable }: { branch: Branch; steerable: boo
 
   function send({ steer }: { steer: boolean }): void {
     if (!sendable) return
+    if (workspaceId && namesOwnCommand(branchId, draft))
+      return attempt(runOwnCommand({ branchId, workspaceId }, draft, { steer }))
     if (!isCommand(draft) && lacksModel(branch)) return useModelPrompt.setState(true, true)
     focusComposer(branchId)
     attempt(sendMessage(branchId, draft, { steer }))

@@ -4,6 +4,7 @@ import { flushSync } from 'react-dom'
 import { api } from '../host/api.ts'
 import { messageOf } from '../../shared/errors.ts'
 import { useLoad } from '../ui/use-load.ts'
+import { ownCommands } from './own-commands.ts'
 
 interface CompletionOptions {
   workspaceId: string | undefined
@@ -52,9 +53,12 @@ function useCommands(workspaceId: string | undefined, branchId: string | null, q
     query === undefined || !workspaceId || !branchId ? [] : api.setup.commands({ workspaceId, branchId }),
   )
   const placeIn = (name: string): number => name.toLowerCase().indexOf(query?.toLowerCase() ?? '')
-  const choices = value
+  const choices = [
+    ...value.toSorted((one, other) => one.name.localeCompare(other.name)),
+    ...ownCommands(branchId, value),
+  ]
     .filter(({ name }) => placeIn(name) >= 0)
-    .toSorted((one, other) => placeIn(one.name) - placeIn(other.name) || one.name.localeCompare(other.name))
+    .toSorted((one, other) => placeIn(one.name) - placeIn(other.name))
     .map(({ name, hint, description }) => ({
       word: name,
       sendsOnEnter: name === query && !hint,

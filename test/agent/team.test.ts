@@ -91,7 +91,10 @@ test('a sub-agent has deleted only the ignored files that it had, and its limits
   await project.write('.gitignore', 'CLAUDE.local.md\n.DS_Store\nkept.cfg\n')
   await project.write('.worktreeinclude', 'kept.cfg\n')
   for (const path of ['CLAUDE.local.md', 'src/.DS_Store', 'src/a.txt', 'kept.cfg']) await project.write(path, 'Words.')
-  await project.write('.claude/agents/quiet.md', '---\ndescription: Q\ntools: Task, Read, Bash, WebFetch\ndisallowedTools: WebFetch\n---\nHush.')
+  await project.write(
+    '.claude/agents/quiet.md',
+    '---\ndescription: Q\ntools: Task, Read, Bash, WebFetch\ndisallowedTools: WebFetch\n---\nHush.',
+  )
   await project.write('.claude/agents/writer.md', '---\ndescription: W\ntools: Edit, Bash, WebFetch\n---\nWrite.')
   await project.repo()
   const handOn = (prompt: string, role?: string) => ['spawn_agent', { label: prompt, prompt, role }] as const

@@ -32,7 +32,8 @@ export const spawnAgent = defineTool({
     if (name && !named) throw new Error(`There is no role "${name}". Name one from your instructions, or leave it out.`)
     const role = setup?.role ? withinLimitsOf(setup.role, named) : named
     const agent = request.agent || undefined
-    if (role && agent && agent !== builtInAgent) throw new Error(`A role, or its limits on you, can pass only to the agent "${builtInAgent}".`)
+    if (role && agent && agent !== builtInAgent)
+      throw new Error(`A role, or its limits on you, can pass only to the agent "${builtInAgent}".`)
     // A project's file must not send the work to a provider that the user did not choose.
     const isAllowed = job.type === 'model' && role?.model?.split('/')[0] === job.model.id.split('/')[0]
     const model = request.model || (isAllowed ? role?.model : null) || undefined
