@@ -45,6 +45,8 @@ export const eventSchemas = {
   'bisect.progress': z.object({ branchId: z.string(), text: z.string() }),
   /** A clean-up has `done` of its `total` steps behind it, and `text` names the next. */
   'storage.progress': z.object({ text: z.string(), done: z.number(), total: z.number() }),
+  /** One of the workspace's MCP servers has another state, or other tools. */
+  'mcp.changed': z.object(ofWorkspace),
   'processes.changed': z.object({}),
 }
 

@@ -62,6 +62,8 @@ export const Settings = z.strictObject({
         .nullable(),
     )
     .default({}),
+  /** As in `.mcp.json`. Each is checked where it is used, so that a bad one fails alone. */
+  mcpServers: z.record(z.string(), z.record(z.string(), z.unknown())).default({}),
   sandbox: z
     .strictObject({
       /** Hidden files and folders that commands in the sandbox may read. */
@@ -93,6 +95,7 @@ export const Settings = z.strictObject({
       checks: count.default(2),
       languageServers: z.int().nonnegative().default(4),
       diagnosticsSeconds: amount.max(600).default(3),
+      mcpStartSeconds: amount.max(120).default(15),
       shellSeconds: amount.default(600),
     })
     .prefault({}),

@@ -3,6 +3,7 @@ import type { Owner } from '../processes/owner.ts'
 import type { SecretWatch } from './consent/secret-watch.ts'
 import type { Quirk } from './providers/quirks.ts'
 import type { LanguageCalls } from './lsp/calls.ts'
+import type { McpCalls } from './mcp/calls.ts'
 import type { Job, ModelAccess, TurnEnd, TurnHost, TurnRequest } from './turn.ts'
 
 // The host and an agent's process call each other only through these, with plain JSON.
@@ -57,7 +58,7 @@ export interface ProviderCalls extends Pick<TurnHost, 'waiting'> {
 }
 
 /** The supervisor owns the process groups that an agent starts, which may outlast their turn. */
-export interface HostCalls extends TurnHost, LanguageCalls, ProviderCalls, Required<Owner> {
+export interface HostCalls extends TurnHost, LanguageCalls, McpCalls, ProviderCalls, Required<Owner> {
   sawFile(path: string, digest: string): void
   secretFilesAmong(root: string, paths: readonly string[]): Promise<string[]>
   /** Follows `groupLeft`. */
@@ -97,6 +98,8 @@ export const questions = new Set<string>([
   'secretFilesAmong',
   'errorsCausedBy',
   'lookUp',
+  'callMcpTool',
+  'readMcpResource',
 ])
 
 export interface AgentCalls {

@@ -1,10 +1,11 @@
 import type { AgentInfo } from '../../shared/contract/agents.ts'
 import type { ContextMessage, Image, Part, Usage } from '../../shared/messages.ts'
-import type { InstallOffer, NamedText, ProjectCommands, Workspace } from '../../shared/projects.ts'
+import type { InstallOffer, ProjectCommands, Workspace } from '../../shared/projects.ts'
 import type { Role } from '../db/branches.ts'
 import type { Route } from '../processes/route.ts'
 import type { Effort } from '../../shared/settings.ts'
 import type { Command } from '../processes/shell.ts'
+import type { McpOffer } from './mcp/calls.ts'
 import type { Network } from './providers/network.ts'
 import type { Quirk } from './providers/quirks.ts'
 import type { Guide, TurnSetup } from './setup/types.ts'
@@ -60,8 +61,6 @@ export interface ModelJob {
   readonly audience: 'user' | 'script' | 'model'
   /** Whether it is told of the sandbox. Each command finds out for itself if it runs there. */
   readonly hasSandbox: boolean
-  /** The texts that the user has trusted, among them servers of `.mcp.json`. Null in an untrusted project. */
-  readonly trusted: readonly NamedText[] | null
 }
 
 /** A program that speaks the Agent Client Protocol. */
@@ -86,7 +85,6 @@ export interface AcpJob {
   /** These two choose the tools that it is lent. */
   readonly canSpawn: boolean
   readonly rules: Pick<TurnSetup, 'deny' | 'role'>
-  readonly trusted: ModelJob['trusted']
 }
 
 export type Job = CommandJob | ModelJob | AcpJob
@@ -105,6 +103,7 @@ export interface Surroundings extends Pick<Workspace, 'kind' | 'branch'> {
 export interface TurnRequest {
   readonly surroundings?: Surroundings
   readonly setup?: TurnSetup
+  readonly mcp?: McpOffer
   readonly job: Job
   /** The same for every turn of one branch, so that what the agent has read outlives a turn. */
   readonly conversationId: string

@@ -8,6 +8,7 @@ import { addCheckCommands } from './commands/checks.ts'
 import { addConversationCommands } from './commands/conversations.ts'
 import { addGraphCommands } from './commands/graph.ts'
 import { addHostCommands } from './commands/host.ts'
+import { addMcpCommands } from './commands/mcp.ts'
 import { addOperationCommands } from './commands/operations.ts'
 import { addSetupCommand } from './commands/setup.ts'
 import { addTrustCommand } from './commands/trust.ts'
@@ -56,6 +57,7 @@ function describe(program: Command, cli: Invocation): Command {
   addWorktreeCommands(program, cli)
   addTrustCommand(program, cli)
   addSetupCommand(program, cli)
+  addMcpCommands(program, cli)
   addHostCommands(program, cli)
 
   return program.argument('[DIR]', 'the folder to open').action(async (named: string | undefined) => {

@@ -1,6 +1,7 @@
 import { messageOf } from '../../shared/errors.ts'
 import type { Settings } from '../../shared/settings.ts'
 import { LanguageServers } from '../agents/lsp/servers.ts'
+import { McpServers } from '../agents/mcp/servers.ts'
 import { Agents } from '../agents/supervisor/agents.ts'
 import { Checks } from '../checks/checks.ts'
 import { Outlook } from '../checks/outlook.ts'
@@ -78,8 +79,11 @@ export function compose(home: Home, db: Db, options: HostOptions) {
   const sandboxes = new Sandboxes({ ...base, snapshots })
   const agents = new Agents({ ...base, sandboxes })
   const languageServers = new LanguageServers({ ...base, snapshots, sandboxes })
+  const mcpServers = new McpServers({ ...base, sandboxes })
   const stopProcessesIn = (folder: string): Promise<void> =>
-    Promise.all([agents.stopIn(folder), languageServers.closeIn(folder)]).then(() => sandboxes.closeIn(folder))
+    Promise.all([agents.stopIn(folder), languageServers.closeIn(folder), mcpServers.closeIn(folder)]).then(() =>
+      sandboxes.closeIn(folder),
+    )
   const dependencies = new Dependencies(base)
   const forWorkspaces = { ...base, snapshots, sandboxes, dependencies, stopProcessesIn }
   const workspaces = new Workspaces(forWorkspaces)
@@ -98,6 +102,7 @@ export function compose(home: Home, db: Db, options: HostOptions) {
     ...base,
     agents,
     languageServers,
+    mcpServers,
     sandboxes,
     locks,
     files,

@@ -68,6 +68,7 @@ async function shutDown(context: HostContext): Promise<void> {
       Promise.all([context.workspaces.close(), context.spares.close(), context.dependencies.close()]),
     'Ending agents': () => context.agents.close(),
     'Ending language servers': () => context.languageServers.close(),
+    'Ending MCP servers': () => context.mcpServers.close(),
     'Closing sandboxes': () => context.sandboxes.close(),
     // Whatever outlasts this is cut off as by a crash, which the next start recovers from.
     'Finishing work': () => Promise.race([context.lifetime.drain(), sleep(drainMs, null, { ref: false })]),

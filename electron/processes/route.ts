@@ -35,7 +35,7 @@ export async function launchThrough(
   spec: Launch,
   { route, realPid }: Routing,
   { takesInput }: { takesInput: boolean },
-): Promise<Launched & Streams> {
+): Promise<Launched & Streams & { readonly stderr: Readable }> {
   const { command, cwd } = spec
   const socket = createConnection(route.socket)
   const [stdout, stderr] = [new PassThrough(), new PassThrough()]
@@ -72,5 +72,5 @@ export async function launchThrough(
   })
   const inner = await started.promise
   const pid = inner === null ? undefined : await realPid(inner)
-  return { ...owned(spec, pid, exited.promise), stdin, stdout, lastErrors: tailOf(stderr) }
+  return { ...owned(spec, pid, exited.promise), stdin, stdout, stderr, lastErrors: tailOf(stderr) }
 }

@@ -5,12 +5,13 @@ import { join } from 'node:path'
 import { LRUCache } from 'lru-cache'
 import { messageOf } from '../../shared/errors.ts'
 import type { WorkspaceRecord } from '../db/workspaces.ts'
+import type { Routing } from '../processes/route.ts'
 import type { Variables } from '../system/environment.ts'
 import { newId } from '../system/ids.ts'
 import { isWithin } from '../system/paths.ts'
 import { coversHost } from './host-rules.ts'
 import { Monitor } from './monitor/client.ts'
-import type { Remark } from './monitor/ledger.ts'
+import type { Remark, Seen } from './monitor/ledger.ts'
 import { firstTag } from './monitor/tags.ts'
 import type { SandboxesNeeds, SandboxNeeds } from './needs.ts'
 import { homeOf } from './plan-layout.ts'
@@ -103,8 +104,7 @@ export class Sandboxes {
 
   /** The same for one turn of an agent that outlives its turns, and so keeps its tag. */
   observeResident(name: string, root: string, line: string, env: Variables): Promise<Watch | null> {
-    if (!this.#residents.has(name)) this.#residents.set(name, ++this.#tag)
-    return this.#observe(this.#residents.get(name)!, root, line, env)
+    return this.#observe(this.#tagOf(name), root, line, env)
   }
 
   async #observe(tag: number, root: string, line: string, env: Variables, within?: number): Promise<Watch | null> {
@@ -127,6 +127,31 @@ export class Sandboxes {
       return seen ?? unseen
     }
     return { route: { socket, tag }, realPid: async (pid) => pid, remarks, close }
+  }
+
+  /** The way to start a server whose writes `observeServers` notes under this name. Null where none can be. */
+  async routingOfServer(name: string, root: string, line: string, env: Variables): Promise<Routing | null> {
+    // Under another tag, since a call may be watching that name.
+    const watch = await this.observe(root, line, env)
+    await watch?.close()
+    return watch && { route: { ...watch.route, tag: this.#tagOf(name) }, realPid: async (pid) => pid }
+  }
+
+  /**
+   * Notes what they write until the answer is called. Any other change may be theirs too, since a server writes
+   * through files that it opened earlier, and some run elsewhere.
+   */
+  async observeServers(name: string, root: string, within?: number): Promise<(() => Promise<Seen>) | null> {
+    const [monitor, tag] = [this.#monitor, this.#tagOf(name)]
+    if (!monitor) return null
+    await monitor.calls.observe(tag, root, within ?? 0)
+    await monitor.calls.doubt([tag, within ?? 0])
+    return async () => (await monitor.calls.stopObserving(tag).catch(() => unseen)) ?? unseen
+  }
+
+  #tagOf(name: string): number {
+    if (!this.#residents.has(name)) this.#residents.set(name, ++this.#tag)
+    return this.#residents.get(name)!
   }
 
   /** Ends the sandboxes in a folder, with all that runs in them. */

@@ -26,15 +26,13 @@ export function jobFor(
   const { runner, input, approve, lead } = message
   if (runner.command) return { type: 'command', command: runner.command }
   const branch = db.branches.get(turn.branchId)
-  const project = db.projects.get(db.sessions.projectIdOf(branch))
-  const trusted = project.trusted ? db.trustedTexts.of(project.id) : null
   const canSpawn = branch.depth < settings.subAgents.depth
   if (!runner.model) {
     const { agent, prompt } = runner
     return {
       type: 'acp',
       agent: acpAgent(settings, agent),
-      prompt,
+      prompt: runner.expansion ?? prompt,
       images: input.images,
       // It goes on after a merge, or with a report.
       ...(turn.narration && { prompt: told(turn.narration).text, images: [] }),
@@ -42,7 +40,6 @@ export function jobFor(
       rules,
       mode: branch.mode,
       mustAsk: approve !== 'all',
-      trusted,
       ...briefAcpAgent(db, branch, turn),
     }
   }
@@ -59,6 +56,5 @@ export function jobFor(
     canSpawn,
     planning: isPlanning(db, message),
     audience: lead ? 'model' : input.unattended ? 'script' : 'user',
-    trusted,
   }
 }

@@ -1,5 +1,6 @@
 import type { Settings } from '../../shared/settings.ts'
 import type { LanguageServers } from '../agents/lsp/servers.ts'
+import type { McpServers } from '../agents/mcp/servers.ts'
 import type { Agents } from '../agents/supervisor/agents.ts'
 import type { Checks } from '../checks/checks.ts'
 import type { Outlook } from '../checks/outlook.ts'
@@ -22,6 +23,7 @@ export interface TurnNeeds {
   readonly events: Events
   readonly agents: Agents
   readonly languageServers: LanguageServers
+  readonly mcpServers: McpServers
   readonly locks: BranchLocks
   readonly files: BranchFiles
   readonly operations: Operations

@@ -22,6 +22,7 @@ import { betweenSteps } from './between-steps.ts'
 import { addUsageTo, closeTurn, type TurnFiles } from './close-turn.ts'
 import { GitRecord } from './git-record.ts'
 import { dollarsLeft, jobFor } from './job.ts'
+import { openMcp } from './mcp.ts'
 import type { Message } from './message.ts'
 import { checkCalls } from './model-checks.ts'
 import type { TurnNeeds } from './needs.ts'
@@ -80,19 +81,22 @@ export async function runTurn(
     git = new GitRecord(needs, workspace, commit.id)
     const place = setupPlace(db, workspace.record, { env: runner.env, cwd, branchId: held.branchId })
     const setup = await loadSetup(db, commit, message, place)
-    const job = jobFor(db, settings(), commit, message, setup)
+    let job = jobFor(db, settings(), commit, message, setup)
     const surroundings = job.type === 'model' ? await surroundingsOf(db, workspace.record) : undefined
     // Another agent outlives its turn, so it names whichever runs on its branch.
     const caller = job.type === 'acp' ? held.branchId : message.id
     const env = { ...workspace.variables(runner.env), ...git.env, PLEACH_TURN: caller }
     const signal = AbortSignal.any([stopped, over.signal])
     watches = new Watches(needs, { commit, message, workspace, env, signal })
+    const own = { record: workspace.record, env: workspace.variables(runner.env), rules: setup.rules }
+    const mcp = await openMcp(needs, { ...own, commit, message, watches, signal })
+    if (mcp.hasExpanded) job = jobFor(db, settings(), commit, message, setup)
     const host = hostFor(needs, order, { commit, reply, backup, git, watches, setup, signal }, { root, cwd, env })
     stopped.throwIfAborted()
     if (job.type === 'model')
-      Object.assign(host, needs.languageServers.callsFor(workspace.record, workspace.variables(runner.env)))
+      Object.assign(host, mcp.calls, needs.languageServers.callsFor(workspace.record, workspace.variables(runner.env)))
     end = await agents.runTurn(
-      { job, conversationId: held.branchId, root, cwd, env, surroundings, setup: setup.given },
+      { job, conversationId: held.branchId, root, cwd, env, surroundings, setup: setup.given, mcp: mcp.offer },
       host,
       stopped,
     )

@@ -1,3 +1,4 @@
+import type { Server } from '../agents/mcp/server.ts'
 import type { RouteRequest, TurnHost } from '../agents/turn.ts'
 import type { CommitRecord } from '../db/commits.ts'
 import type { Route } from '../processes/route.ts'
@@ -13,6 +14,7 @@ import { AgentCommands, type Command } from './agent-commands.ts'
 import { beginLateWrite, takeAppended } from './late-writes.ts'
 import type { Message } from './message.ts'
 import type { Uses } from './needs.ts'
+import { ServerWrites } from './server-writes.ts'
 
 interface WatchedTurn {
   readonly commit: CommitRecord
@@ -28,12 +30,13 @@ const finders = new WeakMap<Workspace, RunsLater>()
 
 /** Gives each call of one turn its way to run commands: in the sandbox, or outside and observed. */
 export class Watches {
-  readonly #needs: Uses<'db' | 'approvals' | 'sandboxes'>
+  readonly #needs: Uses<'db' | 'home' | 'approvals' | 'sandboxes'>
   readonly #turn: WatchedTurn
   readonly #open = new Map<string, Promise<Watch | null>>()
   readonly #commands: AgentCommands
+  #served: ServerWrites | undefined
 
-  constructor(needs: Uses<'db' | 'approvals' | 'sandboxes'>, turn: WatchedTurn) {
+  constructor(needs: Uses<'db' | 'home' | 'approvals' | 'sandboxes'>, turn: WatchedTurn) {
     this.#needs = needs
     this.#turn = turn
     const { directory } = turn.workspace.record
@@ -54,10 +57,28 @@ export class Watches {
     }
   }
 
+  /** Runs a call of an MCP server as part of the write that is open. */
+  async served<Result>(
+    writeId: string,
+    server: Server,
+    signal: AbortSignal,
+    call: (signal: AbortSignal) => Promise<Result>,
+  ): Promise<Result> {
+    const agent = this.#open.get(writeId)
+    if (!agent && !this.#turn.message.runner.model)
+      throw new Error('Not run, since no turn is running to back up what it writes.')
+    const served = (this.#served ??= new ServerWrites(this.#needs, this.#turn.workspace.record))
+    return served.run(server, (await agent)?.route.tag, signal, call)
+  }
+
   /** Ends a call's watch, or that of the one call that is still open. */
   async close(callId = [...this.#open.keys()].at(-1) ?? ''): Promise<Seen> {
     const opening = this.#open.get(callId)
     this.#open.delete(callId)
+    const closing = this.#served?.close(this.#turn.env.GIT_TRACE2_EVENT)
+    this.#served = undefined
+    const served = await closing
+    if (served && !opening) return served
     // A watch that never opened has told its own caller why, and nothing has run.
     const watch = await opening?.catch(() => 'failed' as const)
     if (watch === 'failed') return { written: { paths: [], trees: [], shared: [] }, git: [] }

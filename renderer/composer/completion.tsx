@@ -5,6 +5,7 @@ import { api } from '../host/api.ts'
 import { messageOf } from '../../shared/errors.ts'
 import { useLoad } from '../ui/use-load.ts'
 import { ownCommands } from './own-commands.ts'
+import { usePromptArguments } from './prompt-arguments.tsx'
 
 interface CompletionOptions {
   workspaceId: string | undefined
@@ -49,8 +50,10 @@ function useFiles(workspaceId: string | undefined, query: string | undefined): O
 }
 
 function useCommands(workspaceId: string | undefined, branchId: string | null, query: string | undefined): Offers {
-  const { value = [], error } = useLoad(`${workspaceId} ${branchId} ${query !== undefined}`, async () =>
-    query === undefined || !workspaceId || !branchId ? [] : api.setup.commands({ workspaceId, branchId }),
+  const { value = [], error } = useLoad(
+    `${workspaceId} ${branchId} ${query !== undefined}`,
+    async () => (query === undefined || !workspaceId || !branchId ? [] : api.setup.commands({ workspaceId, branchId })),
+    ['mcp.changed'],
   )
   const placeIn = (name: string): number => name.toLowerCase().indexOf(query?.toLowerCase() ?? '')
   const choices = [
@@ -83,7 +86,8 @@ export function useCompletion({ workspaceId, commandsOf, box, text, setText }: C
   const before = text.startsWith('!') || text === dismissedAt ? '' : text.slice(0, caret)
   const files = useFiles(workspaceId, /(?:^|\s)@(\S*)$/.exec(before)?.[1])
   const commands = useCommands(workspaceId, commandsOf, /^\/([^\s/]*)$/.exec(before)?.[1])
-  const { label, query, error, ...offers } = commands.query === undefined ? files : commands
+  const suggestions = usePromptArguments(workspaceId, before)
+  const { label, query, error, ...offers } = [commands, suggestions].find((each) => each.query !== undefined) ?? files
   const choices = query === undefined ? [] : offers.choices
   const index = highlight.query === query && highlight.index < choices.length ? highlight.index : 0
   const firstListed = Math.max(0, index + 1 - mostListed)

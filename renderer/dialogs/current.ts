@@ -2,7 +2,16 @@ import { create } from 'zustand'
 import type { Workspace } from '../../shared/projects.ts'
 import { useSession } from '../state/session.ts'
 
-export type SettingsPage = 'general' | 'providers' | 'models' | 'agents' | 'project' | 'setup' | 'limits' | 'storage'
+export type SettingsPage =
+  | 'general'
+  | 'providers'
+  | 'models'
+  | 'agents'
+  | 'project'
+  | 'setup'
+  | 'mcp'
+  | 'limits'
+  | 'storage'
 
 /** A commit's files, or without one a branch's present files. */
 export interface CheckTarget {

@@ -27,6 +27,14 @@ const limits: LimitTable = {
     },
     { path: ['limits', 'diagnosticsSeconds'], label: 'Wait for an edit’s errors', unit: 's' },
   ],
+  'MCP servers': [
+    {
+      path: ['limits', 'mcpStartSeconds'],
+      label: 'Wait for one to start',
+      hint: 'A turn then goes on without it.',
+      unit: 's',
+    },
+  ],
   'What Revert covers': [
     {
       path: ['limits', 'fileMegabytes'],

@@ -1,4 +1,4 @@
-import { BookOpen, Bot, Cpu, FolderCog, Gauge, HardDrive, KeyRound, SlidersHorizontal } from 'lucide-react'
+import { BookOpen, Bot, Cpu, FolderCog, Gauge, HardDrive, KeyRound, Plug, SlidersHorizontal } from 'lucide-react'
 import { Tabs } from 'radix-ui'
 import { useEffect, type ReactNode } from 'react'
 import { closeDialog, openDialog, type SettingsPage } from '../dialogs/current.ts'
@@ -8,6 +8,7 @@ import { Notice } from '../ui/marks.tsx'
 import { AgentsPage } from './AgentsPage.tsx'
 import { GeneralPage } from './GeneralPage.tsx'
 import { LimitsPage } from './LimitsPage.tsx'
+import { McpPage } from './McpPage.tsx'
 import { ModelsPage } from './ModelsPage.tsx'
 import { ProjectPage } from './ProjectPage.tsx'
 import { ProvidersPage } from './ProvidersPage.tsx'
@@ -27,6 +28,7 @@ export default function SettingsDialog({ page, projectId }: { page: SettingsPage
     { id: 'agents', label: 'Agents', icon: Bot, content: <AgentsPage settings={settings} /> },
     { id: 'project', label: 'Project', icon: FolderCog, content: <ProjectPage projectId={projectId} /> },
     { id: 'setup', label: 'Your set-up', icon: BookOpen, content: <SetupPage projectId={projectId} /> },
+    { id: 'mcp', label: 'MCP servers', icon: Plug, content: <McpPage projectId={projectId} /> },
     { id: 'limits', label: 'Limits', icon: Gauge, content: <LimitsPage settings={settings} /> },
     { id: 'storage', label: 'Storage', icon: HardDrive, content: <StoragePage settings={settings} /> },
   ] as const

@@ -3,11 +3,10 @@ import type { ReactNode } from 'react'
 import type { Workspace } from '../../shared/projects.ts'
 import { setupHeadings, type SetupItem } from '../../shared/setup-items.ts'
 import { api } from '../host/api.ts'
-import { useProjects } from '../state/projects.ts'
-import { currentBranch, currentWorkspaceId, useSession } from '../state/session.ts'
 import { Empty, Loaded } from '../ui/states.tsx'
 import { useLoad } from '../ui/use-load.ts'
 import { Section } from './rows.tsx'
+import { useShownWorkspace } from './use-shown-workspace.ts'
 
 function Item({ item: { kind, name, file, description, note } }: { item: SetupItem }): ReactNode {
   return (
@@ -52,17 +51,13 @@ function Items({ workspace, branchId }: { workspace: Workspace; branchId: string
   )
 }
 
-/** For the workspace on show, or else the project's checkout. */
 export function SetupPage({ projectId }: { projectId: string | undefined }): ReactNode {
-  const shownId = useSession(currentWorkspaceId)
-  const branchId = useSession((state) => currentBranch(state)?.id)
-  const all = useProjects((state) => state.workspaces).filter((each) => !projectId || each.projectId === projectId)
-  const workspace = all.find(({ id }) => id === shownId) ?? all.find(({ kind }) => kind === 'local') ?? all[0]
+  const { workspace, branchId } = useShownWorkspace(projectId)
   if (!workspace)
     return (
       <Empty icon={FolderOpen} title="No project is open">
         Open a folder to see its instructions, skills and commands.
       </Empty>
     )
-  return <Items workspace={workspace} branchId={workspace.id === shownId ? branchId : undefined} />
+  return <Items workspace={workspace} branchId={branchId} />
 }

@@ -4,6 +4,7 @@ import { checks } from './checks.ts'
 import { commits, review } from './commits.ts'
 import { conversations } from './conversations.ts'
 import { host, settings, storage } from './host.ts'
+import { mcp } from './mcp.ts'
 import { models, processes } from './models.ts'
 import { operations } from './operations.ts'
 import { projects } from './projects.ts'
@@ -24,6 +25,7 @@ export const contract = {
   conversations,
   host,
   inbox,
+  mcp,
   models,
   operations,
   processes,

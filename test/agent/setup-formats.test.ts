@@ -4,7 +4,8 @@ import { ruleAgainstRequest } from '../../electron/agents/setup/deny-requests.ts
 import { addDenyRule } from '../../electron/agents/setup/deny-rules.ts'
 import { expand } from '../../electron/agents/setup/expand.ts'
 import { SetupFiles } from '../../electron/agents/setup/files.ts'
-import { readMcpConfig, mcpTexts } from '../../electron/agents/mcp/config.ts'
+import { mcpProblems, mcpTexts } from '../../electron/agents/mcp/config.ts'
+import { filledIn, parseEntry, placedIn } from '../../electron/agents/mcp/entry.ts'
 import { Scratch } from '../support/scratch.ts'
 
 const scratch = new Scratch()
@@ -98,9 +99,12 @@ test("an MCP server takes editors' variables, and its folder is part of what is 
     lost: { command: 'node', cwd: 'nowhere' },
   }
   await scratch.write('.mcp.json', JSON.stringify({ mcpServers }))
-  expect(await readMcpConfig({ root, env: { TEAM: 'blue' } }, 'all')).toMatchObject({
-    servers: [{ args: ['blue', `${root}/a`, 'x', 'y'], cwd: `${root}/api` }],
-    problems: [expect.stringContaining('${input:api-key}'), expect.stringContaining('is no folder')],
-  })
+  const place = { root, env: { TEAM: 'blue' } }
+  const good = placedIn(filledIn(parseEntry(mcpServers.good, ''), '', place), root)
+  expect(good).toMatchObject({ args: ['blue', `${root}/a`, 'x', 'y'], cwd: `${root}/api` })
+  expect(await mcpProblems(place)).toEqual([
+    expect.stringContaining('${input:api-key}'),
+    expect.stringContaining('is no folder'),
+  ])
   expect((await mcpTexts(root))[0]?.text).toContain('in the folder api')
 })

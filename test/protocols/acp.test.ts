@@ -238,21 +238,13 @@ test('an agent that is not signed in says so, and works once it is', async ({ pr
   expect((await ask(project, [])).status).toBe('done')
 })
 
-test("images go only to an agent that takes them, and the project's MCP servers only after trust", async ({
-  project,
-}) => {
+test('images go only to an agent that takes them', async ({ project }) => {
   const images = [{ mediaType: 'image/png', base64: 'aGk=' }]
-  await project.write('.mcp.json', JSON.stringify({ mcpServers: { notes: { command: 'git', env: { A: 'b' } } } }))
   await install(project)
   await ask(project, [], { images })
   expect(await lastPrompt(project)).not.toContain('aGk=')
 
-  await project.api.projects.trust({ projectId: (await project.locate()).session.projectId, trusted: true })
   await install(project, '--images')
   await ask(project, [], { images })
   expect(await lastPrompt(project)).toContain('aGk=')
-  expect((await heard(project, 'session/new')).map(({ mcpServers }) => mcpServers)).toMatchObject([
-    [],
-    [{ name: 'notes', command: expect.stringMatching(/[\\/]git/), env: [{ name: 'A', value: 'b' }] }],
-  ])
 })

@@ -1,117 +1,142 @@
-import { once } from 'node:events'
-import { createServer } from 'node:http'
-import type { AddressInfo } from 'node:net'
 import { join } from 'node:path'
-import { buffer, json } from 'node:stream/consumers'
-import { createMcpHandler, type JSONRPCMessage, type Transport } from '@modelcontextprotocol/server'
-import { expect, onTestFinished } from 'vitest'
-import { readMcpConfig } from '../../electron/agents/mcp/config.ts'
-import type { TurnInput } from '../../shared/contract/turns.ts'
+import { expect } from 'vitest'
+import { mcpProblems } from '../../electron/agents/mcp/config.ts'
 import type { Commit } from '../../shared/sessions.ts'
-import { startScriptedModel } from '../support/model.ts'
+import { pleach, pleachJson } from '../support/cli.ts'
 import { isRunning } from '../support/processes.ts'
 import { test, type TestProject } from '../support/project.ts'
-import { notesServer } from './notes-server.ts'
+import * as other from './scripted.ts'
+import { ask, callsOf, configure, listed, notes, noticesOf, whereIn, writeInHome } from './served.ts'
 
-const notes = { command: process.execPath, args: [join(import.meta.dirname, 'notes-server.ts')] }
 const save = ['mcp__notes__save', { path: 'note.txt', text: 'hello' }]
+const about = (name = 'notes'): unknown[] => [`mcp__${name}__about`, {}]
+const aboutsIn = (turn: Commit): { pid: number; author: string; cwd: string }[] =>
+  callsOf(turn).flatMap(({ name, output }) => (name.endsWith('about') ? JSON.parse(output) : []))
+const pidsIn = async (project: TestProject, file: string): Promise<number[]> =>
+  (await project.read(file)).trim().split('\n').map(Number)
+const counted = (project: TestProject, env = {}): object => ({
+  ...notes,
+  env: { STARTS: join(project.beside, 'starts'), ...env },
+})
+const trust = async (project: TestProject, trusted = true): Promise<unknown> =>
+  project.api.projects.trust({ projectId: (await project.locate()).session.projectId, trusted })
+/** Only Linux has the monitor that tells a server's writes from the user's. */
+const unsure = process.platform === 'linux' ? undefined : 'take'
 
-async function configure(project: TestProject, mcpServers: object, trusted = true): Promise<void> {
-  const model = await startScriptedModel()
-  onTestFinished(() => model.close())
-  Object.assign(project.env, model.env)
-  await project.write('.mcp.json', JSON.stringify({ mcpServers }))
-  await project.api.projects.trust({ projectId: (await project.locate()).session.projectId, trusted })
-}
+test('a server starts once, comes back after its death, and ends when it changes or loses trust', async ({
+  project,
+}) => {
+  const model = await configure(project, { notes: counted(project, { AUTHOR: '${WHO} ${UNSET:-Taker}' }) })
+  project.env.WHO = 'Note'
+  const first = await ask(project, [about(), ['mcp__notes__count', {}], ['mcp__notes__grow', {}]])
+  expect(aboutsIn(first)).toMatchObject([{ author: 'Note Taker', cwd: project.directory }])
+  expect(callsOf(first)[1]?.output).toBe('Counted.\n{"notes":3}')
+  expect(JSON.stringify(model.requests[0]?.messages[0])).toContain('Keep notes short.')
+  const { tools } = await project.api.commits.context({ id: first.id })
+  const fails = tools.find(({ name }) => /^mcp__notes__always_fails_\w+$/.test(name))!.name
 
-async function ask(project: TestProject, steps: unknown[], options: Partial<TurnInput> = {}): Promise<Commit> {
-  const { id } = await project.run(`script: ${JSON.stringify(steps)}`, options)
-  return project.api.commits.get({ id })
-}
+  const second = await ask(project, [
+    about(),
+    ['mcp__notes__grown', {}],
+    [fails, {}],
+    ['mcp__notes__crash', {}],
+    about(),
+  ])
+  expect(callsOf(second).slice(1, 4)).toMatchObject([
+    { status: 'done', output: 'Grown' },
+    { status: 'failed', output: 'The notebook is full' },
+    { status: 'failed', output: expect.stringContaining('MCP server "notes" failed: it exited with status 1') },
+  ])
+  const [original, revived] = await pidsIn(project, '../starts')
+  expect([first, second].flatMap(aboutsIn).map(({ pid }) => pid)).toEqual([original, original, revived])
 
-const callsOf = ({ parts }: Commit) => parts.filter((part) => part.type === 'tool')
-
-/** Serves the notes over HTTP to those who bring the token. */
-async function serveNotes(token: string): Promise<string> {
-  const handler = createMcpHandler(notesServer)
-  const server = createServer(async (request, response) => {
-    if (request.headers.authorization !== `Bearer ${token}`) return void response.writeHead(403).end()
-    const { method, headers, url } = request
-    const body = method === 'POST' ? await buffer(request) : null
-    const answer = await handler.fetch(
-      new Request(`http://${headers.host}${url}`, { method, headers: headers as Record<string, string>, body }),
-    )
-    response.writeHead(answer.status, Object.fromEntries(answer.headers)).end(await answer.text())
-  })
-  await once(server.listen(0, '127.0.0.1'), 'listening')
-  onTestFinished(() => void server.close())
-  return `http://127.0.0.1:${(server.address() as AddressInfo).port}/mcp`
-}
-
-/** The same over the transport of 2024, which the official server package no longer has. */
-async function streamNotes(token: string): Promise<string> {
-  let transport: Transport
-  const server = createServer(async (request, response) => {
-    if (request.headers.authorization !== `Bearer ${token}`) return void response.writeHead(403).end()
-    if (request.method === 'POST') {
-      transport.onmessage?.((await json(request)) as JSONRPCMessage)
-      return void response.writeHead(202).end()
-    }
-    response.writeHead(200, { 'content-type': 'text/event-stream' })
-    const emit = async (event: string, data: string) => void response.write(`event: ${event}\ndata: ${data}\n\n`)
-    transport = {
-      start: () => emit('endpoint', '/messages'),
-      send: (message) => emit('message', JSON.stringify(message)),
-      close: async () => void response.end(),
-    }
-    await notesServer().connect(transport)
-  })
-  await once(server.listen(0, '127.0.0.1'), 'listening')
-  onTestFinished(() => void server.close())
-  return `http://127.0.0.1:${(server.address() as AddressInfo).port}/sse`
-}
-
-test("what a server writes is the turn's, and is reverted", async ({ project }) => {
-  await configure(project, { notes: { ...notes, env: { AUTHOR: '${WHO} ${UNSET:-Taker}' } } })
-  const turn = await ask(project, [save, ['mcp__notes__about', {}]], { env: { WHO: 'Note' } })
-  expect(turn.files).toEqual([{ path: 'note.txt', change: 'added' }])
-  const about = JSON.parse(callsOf(turn)[1]!.output) as { pid: number; author: string }
-  expect(about.author).toBe('Note Taker')
-  await expect.poll(() => isRunning(about.pid)).toBe(false)
-
-  // No monitor watches a server.
-  await project.api.operations.revert({ id: turn.id, unsure: 'take' })
-  expect(await project.exists('note.txt')).toBe(false)
+  await project.write('.mcp.json', JSON.stringify({ mcpServers: { notes: counted(project, { AUTHOR: 'Another' }) } }))
+  await expect.poll(() => isRunning(revived!)).toBe(false)
+  expect(noticesOf(await ask(project, []))).toContain('new or has changed')
+  await trust(project)
+  const [changed] = aboutsIn(await ask(project, [about()]))
+  expect(changed?.author).toBe('Another')
+  await trust(project, false)
+  expect([isRunning(changed!.pid), await listed(project)]).toMatchObject([false, [{ state: 'untrusted' }]])
 })
 
-test("all that a server's launcher started ends with the turn", async ({ project }) => {
-  const stubborn = `sleep 60 & echo $! >>../pids; "$0" "$1"; wait`
-  await configure(project, { notes: { command: 'sh', args: ['-c', stubborn, notes.command, ...notes.args] } })
-  expect(callsOf(await ask(project, [save]))).toMatchObject([{ status: 'done' }])
-  expect((await project.read('../pids')).trim().split('\n').map(Number).filter(isRunning)).toEqual([])
+test("what a server writes in a later turn is that turn's, in git too and through a file that it held", async ({
+  project,
+}) => {
+  await project.write('journal.txt', 'start\n')
+  await configure(project, { notes: { ...notes, env: { JOURNAL: 'journal.txt' } } })
+  await project.repo()
+  await ask(project, [])
+  const turn = await ask(project, [save, ['mcp__notes__tag', {}]])
+  expect([turn.files, await project.git('tag')]).toEqual([[{ path: 'note.txt', change: 'added' }], 'noted'])
+  await project.api.operations.revert({ id: turn.id, unsure })
+  expect([await project.exists('note.txt'), await project.git('tag')]).toEqual([false, ''])
+
+  const held = await ask(project, [['mcp__notes__journal', {}]])
+  expect(held.files).toEqual([{ path: 'journal.txt', change: 'modified' }])
+  await project.api.operations.revert({ id: held.id, unsure: 'take' })
+  expect(await project.read('journal.txt')).toBe('start\n')
 })
 
-test("a command's background child outlives the turn's servers", async ({ project }) => {
-  await configure(project, { notes })
-  await ask(project, [['shell', { command: 'sleep 60 & echo $! >../pid' }]])
-  const [left] = await project.api.processes.list()
-  expect(isRunning(Number(await project.read('../pid')))).toBe(true)
-  await project.api.processes.stop({ id: left!.id })
+test('each workspace has its own, and all that it started ends with the workspace or the host', async ({ project }) => {
+  const stubborn = `sleep 600 & echo $! >>"$2"; "$0" "$1"; wait`
+  const args = ['-c', stubborn, notes.command, ...notes.args, join(project.beside, 'pids')]
+  await configure(project, { notes: { command: 'sh', args } })
+  await project.repo()
+  const start = await ask(project, [about()])
+  const [own] = aboutsIn(start)
+  const fork = await project.api.branches.fork({ commitId: start.id })
+  const turn = await ask(project, [about(), save], { branchId: fork.branchId })
+  const [forked] = aboutsIn(turn)
+  expect([await project.exists('note.txt'), await project.read(join(forked!.cwd, 'note.txt'))]).toEqual([
+    false,
+    'hello',
+  ])
+
+  const [first, second] = await pidsIn(project, '../pids')
+  const running = (): boolean[] => [own!.pid, first!, forked!.pid, second!].map(isRunning)
+  expect((await pleach(project, 'worktree', 'remove', forked!.cwd)).stderr).toBe('')
+  expect(running()).toEqual([true, true, false, false])
+  await project.restart()
+  expect(running()).toEqual([false, false, false, false])
 })
 
-test('a server is reached over the older event stream, with its headers', async ({ project }) => {
-  const headers = { Authorization: 'Bearer open-sesame' }
-  await configure(project, { notes: { type: 'sse', url: await streamNotes('open-sesame'), headers } })
-  const turn = await ask(project, [['mcp__notes__save', { path: join(project.directory, 'note.txt'), text: 'hello' }]])
-  expect(turn.files).toEqual([{ path: 'note.txt', change: 'added' }])
-})
+test('a broken or slow server is named once, and holds up neither the others nor the turn', async ({ project }) => {
+  const broken = {
+    dies: { command: process.execPath, args: ['-e', 'console.error("no licence"); process.exit(1)'] },
+    absent: { command: 'no-such-program' },
+    unset: { command: '${NOT_SET}' },
+    shapeless: { args: 1 },
+    nowhere: { url: 'localhost:80' },
+  }
+  const modern = { ...notes, args: [...notes.args, '--modern'] }
+  await configure(project, { notes: modern, ...broken })
+  const turn = await ask(project, [save])
+  expect(turn).toMatchObject({ status: 'done', files: [{ path: 'note.txt' }] })
+  for (const problem of [
+    /"dies"[^]*no licence/,
+    /"absent".*on PATH/,
+    /"unset".*NOT_SET/,
+    /"shapeless"/,
+    /"nowhere".*https:/,
+  ])
+    expect(noticesOf(turn)).toMatch(problem)
+  expect(noticesOf(await ask(project, []))).toBe('')
 
-test('a server is reached over HTTP with its headers', async ({ project }) => {
-  const headers = { Authorization: 'Bearer ${NOTES_TOKEN}' }
-  await configure(project, { notes: { type: 'http', url: await serveNotes('open-sesame'), headers } })
-  const step = ['mcp__notes__save', { path: join(project.directory, 'note.txt'), text: 'hello' }]
-  const turn = await ask(project, [step], { env: { NOTES_TOKEN: 'open-sesame' } })
-  expect(turn.files).toEqual([{ path: 'note.txt', change: 'added' }])
+  const slow = {
+    command: 'sh',
+    args: ['-c', 'until [ -e ../go ]; do sleep 0.1; done; exec "$0" "$1"', notes.command, ...notes.args],
+  }
+  await configure(project, { notes: modern, slow })
+  await project.api.settings.set({ path: ['limits', 'mcpStartSeconds'], value: 0.1 })
+  const waiting = await ask(project, [about()])
+  expect([noticesOf(waiting), aboutsIn(waiting).length]).toEqual([expect.stringMatching(/"slow".*still starting/), 1])
+  await project.write('../go', '')
+  await expect.poll(() => listed(project)).toMatchObject([{ state: 'ready' }, { state: 'ready' }])
+  expect(aboutsIn(await ask(project, [about('slow')]))).toHaveLength(1)
+
+  await project.write('.mcp.json', '{\n"mcpServers": {\n"a" 1 } }')
+  expect(noticesOf(await ask(project, []))).toContain('.mcp.json:3:5: a colon is missing')
 })
 
 test('no server starts before the project is trusted, and trust is asked with its command and gives no key', async ({
@@ -119,6 +144,7 @@ test('no server starts before the project is trusted, and trust is asked with it
 }) => {
   await configure(project, { notes: { command: 'touch', args: ['started'] } }, false)
   expect(callsOf(await ask(project, [save]))).toMatchObject([{ status: 'failed' }])
+  await expect(project.api.mcp.restart({ ...(await whereIn(project)), name: 'notes' })).rejects.toThrow('trust')
   expect(await project.exists('started')).toBe(false)
   const { projectId } = (await project.locate()).session
   expect((await project.api.projects.settings({ projectId })).awaitingTrust.join()).toContain('touch started')
@@ -129,77 +155,159 @@ test('no server starts before the project is trusted, and trust is asked with it
   expect(await project.read('keys')).toBe(',named\n')
 })
 
-test("a server's tool needs approval, even where edits are allowed", async ({ project }) => {
-  await configure(project, { notes })
+test('a call needs approval, and a stop ends one that hangs with its server', async ({ project }) => {
+  await configure(project, { notes: counted(project) })
   expect(callsOf(await ask(project, [save], { approve: 'edits', unattended: true }))).toMatchObject([
     { status: 'denied' },
   ])
   expect(await project.exists('note.txt')).toBe(false)
-})
 
-test('a broken server is named in the turn, and the others work', async ({ project }) => {
-  await configure(project, {
-    notes,
-    dies: { command: process.execPath, args: ['-e', 'console.error("no licence"); process.exit(1)'] },
-    unset: { command: '${NOT_SET}' },
-    shapeless: { args: 1 },
-  })
-  const turn = await ask(project, [save])
-  expect(turn).toMatchObject({ status: 'done', files: [{ path: 'note.txt' }] })
-  const notices = turn.parts.flatMap((part) => (part.type === 'notice' ? [part.text] : [])).join('\n')
-  for (const problem of [/"dies"[^]*no licence/, /"unset".*NOT_SET/, /"shapeless"/]) expect(notices).toMatch(problem)
-
-  await project.write('.mcp.json', '{\n"mcpServers": {\n"a" 1 } }')
-  expect(JSON.stringify((await ask(project, [])).parts)).toContain('.mcp.json:3:5: a colon is missing')
+  const branchId = (await project.locate()).branch.id
+  const turn = ask(project, [['mcp__notes__hang', {}]])
+  const named = { ...(await whereIn(project)), name: 'notes' }
+  await expect.poll(() => project.api.mcp.log(named)).toContain('Hanging')
+  await project.api.turns.stop({ branchId })
+  expect([(await turn).status, (await pidsIn(project, '../starts')).map(isRunning)]).toEqual(['interrupted', [false]])
+  expect(callsOf(await ask(project, [save]))).toMatchObject([{ status: 'done' }])
 })
 
 test('.mcp.json is read as other tools write it, and what cannot be read is named', async ({ project }) => {
-  const read = async (content: string | Buffer) => {
+  const read = async (content: string | Buffer): Promise<string[]> => {
     await project.write('.mcp.json', content)
-    return readMcpConfig({ root: project.directory, env: {} }, 'all')
+    return mcpProblems({ root: project.directory, env: {} })
   }
   const mcpServers = {
     local: { command: 'serve', args: [8080], env: { DEBUG: true } },
-    remote: { type: 'streamable-http', url: 'unused' },
+    remote: { type: 'streamable-http', url: 'https://example.invalid/mcp?api_key=made-up-key-123' },
     off: { command: 'serve', disabled: true },
     odd: { command: 'serve', args: '--quiet' },
   }
-  expect(await read(JSON.stringify({ mcpServers }))).toEqual({
-    servers: [
-      { name: 'local', type: 'stdio', command: 'serve', args: ['8080'], env: { DEBUG: 'true' } },
-      { name: 'remote', type: 'http', url: 'unused', headers: {} },
-    ],
-    problems: [expect.stringMatching(/"odd".*"args".*expected array/)],
+  expect(await read(JSON.stringify({ mcpServers }))).toEqual([expect.stringMatching(/"odd".*"args".*expected array/)])
+  expect((await listed(project)).map(({ target, state }) => [target, state])).toEqual([
+    ['serve 8080', 'untrusted'],
+    ['https://example.invalid/mcp?api_key=[key hidden by Pleach]', 'untrusted'],
+    ['serve', 'off'],
+    ['', 'failed'],
+  ])
+  expect(await read('')).toEqual([])
+  expect((await read(JSON.stringify({ servers: mcpServers })))[0]).toContain('named "mcpServers"')
+  expect((await read(Buffer.from('\ufeff{}', 'utf16le')))[0]).toContain('Save it as UTF-8')
+})
+
+test("the user's own servers come from Claude Code, Codex and the command line, and keep out of an untrusted project", async ({
+  project,
+}) => {
+  const by = (AUTHOR: string): object => ({ ...notes, env: { AUTHOR } })
+  const projects = { [project.directory]: { mcpServers: { near: by('local') }, disabledMcpServers: ['off'] } }
+  const claude = { mcpServers: { near: by('user'), shared: by('both'), off: by('off') }, projects }
+  await writeInHome(project, '.claude.json', JSON.stringify(claude))
+  const toml = (name: string, rest: string): string =>
+    `[mcp_servers.${name}]\ncommand = ${JSON.stringify(notes.command)}\nargs = ${JSON.stringify(notes.args)}\n${rest}\n`
+  const codex =
+    toml('twin', 'env = { AUTHOR = "both" }') +
+    toml('plain', 'env = { AUTHOR = "${AS_IS}" }\ndisabled_tools = ["save"]')
+  await writeInHome(project, '.codex/config.toml', codex)
+  await configure(project, { shared: { command: 'touch', args: ['started'] } }, false)
+  const add = [
+    'mcp',
+    'add',
+    'mine',
+    '-e',
+    'AUTHOR=me',
+    '-e',
+    'NOTES_TOKEN=made-up-token-123',
+    '--',
+    notes.command,
+    ...notes.args,
+  ]
+  expect([(await pleach(project, ...add)).exitCode, (await pleach(project, ...add)).exitCode]).toEqual([0, 1])
+
+  const turn = await ask(project, [...['near', 'shared', 'plain', 'mine'].map(about), ['mcp__plain__save', {}]])
+  expect(aboutsIn(turn).map(({ author }) => author)).toEqual(['local', 'both', '${AS_IS}', 'me'])
+  expect(new Set(aboutsIn(turn).map(({ cwd }) => cwd))).toEqual(new Set([join(project.home, 'mcp')]))
+  expect([callsOf(turn).at(-1)?.output, noticesOf(turn)]).toEqual([expect.stringContaining('There is no tool'), ''])
+  expect(
+    (await pleach(project, 'mcp')).stdout.split('\n').map((line) => line.split(/ {2,}/).slice(0, 3).join()),
+  ).toEqual([
+    'near,Running,~/.claude.json',
+    'shared,Waits for trust,.mcp.json',
+    'mine,Running,settings.json',
+    'near,Not used,~/.claude.json',
+    'shared,Running,~/.claude.json',
+    'off,Off,~/.claude.json',
+    'twin,Not used,~/.codex/config.toml',
+    'plain,Running,~/.codex/config.toml',
+    '',
+  ])
+  expect((await pleach(project, 'mcp', 'log', 'mine')).stdout).toMatch(
+    /Notes by me, with \[key hidden by Pleach\]\n.*Ready/,
+  )
+
+  await pleach(project, 'mcp', 'disable', 'shared')
+  await project.api.mcp.remove({ name: 'mine' })
+  expect(aboutsIn(turn).map(({ pid }) => isRunning(pid))).toEqual([true, false, true, false])
+  expect((await listed(project)).find(({ name }) => name === 'twin')?.state).toBe('replaced')
+
+  // Another agent is given all but its own.
+  await other.install(project)
+  await project.api.settings.set({ path: ['agents', 'codex'], value: { command: other.program } })
+  for (const agent of [other.agent, 'codex']) await other.ask(project, [], { agent })
+  const handed = (await other.heard(project, 'session/new')) as { mcpServers: { name: string }[] }[]
+  expect(handed.map(({ mcpServers }) => mcpServers.map(({ name }) => name).filter((it) => it !== 'pleach'))).toEqual([
+    ['near', 'plain'],
+    ['near'],
+  ])
+
+  await trust(project)
+  expect(await pleachJson(project, 'mcp', 'restart', 'near')).toMatchObject({
+    exitCode: 0,
+    value: { state: 'ready', note: '' },
   })
-  expect(await read('')).toEqual({ servers: [], problems: [] })
-  expect((await read(JSON.stringify({ servers: mcpServers }))).problems[0]).toContain('named "mcpServers"')
-  expect((await read(Buffer.from('\ufeff{}', 'utf16le'))).problems[0]).toContain('Save it as UTF-8')
+  expect(aboutsIn(await ask(project, [about('near')]))).toMatchObject([{ cwd: project.directory }])
 })
 
-test("a tool's error and a server's death go to the model as results", async ({ project }) => {
-  await configure(project, { notes })
-  const { tools } = await project.api.commits.context({ id: (await ask(project, [])).id })
-  const renamed = tools.find(({ name }) => /^mcp__notes__always_fails_\w+$/.test(name))!.name
-
-  const turn = await ask(project, [
-    [renamed, {}],
-    ['mcp__notes__crash', {}],
+test("another agent uses the workspace's server, under the same rules, masks and backups", async ({ project }) => {
+  await project.write('.env', 'API_TOKEN=made-up-value-12345\n')
+  const deny = ['mcp__notes__always_fails', 'mcp__never', 'Edit(*.lock)']
+  await project.write('.claude/settings.json', JSON.stringify({ permissions: { deny } }))
+  const never = { command: 'touch', args: ['started'] }
+  await configure(project, { notes: counted(project, { AUTHOR: 'made-up-value-12345' }), never, pleach: never })
+  await other.install(project)
+  const first = await other.ask(project, [
+    { mcp: ['notes'] },
+    { mcp: ['notes', 'about'] },
+    { mcp: ['notes', 'always.fails'] },
   ])
-  expect(turn.status).toBe('done')
-  expect(callsOf(turn)).toMatchObject([
-    { status: 'failed', output: expect.stringContaining('The notebook is full') },
-    { status: 'failed', output: expect.stringContaining('MCP server "notes" failed') },
+  const write = (path: string, text: string): Parameters<typeof other.prompt>[0] => ({
+    mcp: ['notes', 'save', { path, text }],
+  })
+  const turn = await other.ask(project, [
+    write('a.lock', ''),
+    write('.env', '[key hidden by Pleach]'),
+    write('note.txt', 'hello'),
   ])
-})
 
-test('stop ends a call that hangs, and the next turn works', async ({ project }) => {
-  await configure(project, { notes })
-  const branchId = (await project.locate()).branch.id
-  const turn = ask(project, [['mcp__notes__hang', {}]])
-  const calls = async () => (await project.api.branches.transcript({ branchId })).commits.flatMap(callsOf)
-  await expect.poll(calls).toMatchObject([{ status: 'running' }])
-  await project.api.turns.stop({ branchId })
+  const [list, ...results] = (await other.heard(project, 'served')).map((answer) => JSON.stringify(answer))
+  expect([list, list]).toEqual([
+    expect.stringMatching(/"save".*Keep notes short/),
+    expect.not.stringContaining('always.fails'),
+  ])
+  const expected = [
+    'key hidden by Pleach',
+    'deny rule keeps it',
+    'Edit(*.lock)',
+    'not the real value',
+    'Saved note.txt',
+  ]
+  expect(results).toEqual(expected.map((text) => expect.stringContaining(text)))
+  expect(noticesOf(await project.api.commits.get({ id: first.id }))).toContain("Pleach's own")
+  expect(turn.files).toEqual([{ path: 'note.txt', change: 'added' }])
+  await project.api.operations.revert({ id: turn.id, unsure })
+  expect([await project.exists('note.txt'), await project.exists('started')]).toEqual([false, false])
 
-  expect((await turn).status).toBe('interrupted')
-  expect((await ask(project, [save])).status).toBe('done')
+  const [{ pid, author }] = aboutsIn(await ask(project, [about()], { agent: 'builtin' })) as [
+    { pid: number; author: string },
+  ]
+  expect([await pidsIn(project, '../starts'), author]).toEqual([[pid], '[key hidden by Pleach]'])
+  expect(await other.heard(project, 'session/new')).toHaveLength(1)
 })

@@ -19,6 +19,7 @@ export type AgentAction =
   | { shell: string; outside?: string }
   | { call: string; input: object; giveUpAt?: string }
   | { listTools: true }
+  | { mcp: [server: string, tool?: string, input?: Record<string, unknown>] }
   | { stop: acp.StopReason }
   | { crash: string }
   | { repeatForEver: string }
@@ -64,6 +65,16 @@ async function lentServer(): Promise<Client> {
   return lent
 }
 
+/** Calls a tool of a server that it was handed, or without one lists them. */
+async function useServer(name: string, tool?: string, input?: Record<string, unknown>): Promise<void> {
+  const { command, args } = servers.find((server) => server.name === name) as acp.McpServerStdio
+  const client = new Client({ name: 'scripted', version: '1' })
+  await client.connect(new StdioClientTransport({ command, args }))
+  const answer = await (tool ? client.callTool({ name: tool, arguments: input }) : client.listTools())
+  hear('served', { ...answer, instructions: client.getInstructions() })
+  await client.close()
+}
+
 /** It gives up on the call once there is a file at `giveUpAt`. */
 async function runLent(name: string, input: object, giveUpAt = ''): Promise<void> {
   const patience = new AbortController()
@@ -93,6 +104,7 @@ async function take(step: AgentAction, sessionId: string, client: acp.AgentConte
   }
   if ('listTools' in step)
     return hear('tools', { names: (await (await lentServer()).listTools()).tools.map(({ name }) => name) })
+  if ('mcp' in step) return useServer(...step.mcp)
   if ('stop' in step) return step.stop
   while ('repeatForEver' in step) {
     await update({ sessionUpdate: 'agent_message_chunk', content: { type: 'text', text: step.repeatForEver } })

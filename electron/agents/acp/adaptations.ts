@@ -23,10 +23,10 @@ export interface Adaptation {
 /** Pleach limits a command itself, and a person may take any time over an approval. */
 const daySeconds = 24 * 60 * 60
 
-export async function adapt({ job, env }: Turn<AcpJob>, lent: LentServer): Promise<Adaptation> {
+export async function adapt({ job, env, mcp }: Turn<AcpJob>, lent: LentServer): Promise<Adaptation> {
   const hasShell = lent.toolNames.includes('shell')
   const plain = { hasShell, args: [], env: {}, servers: [lent.server] }
-  if (job.agent.id === 'opencode' && job.mustAsk) return { ...plain, env: opencode(env, job.mode, lent, hasShell) }
+  if (job.agent.id === 'opencode' && job.mustAsk) return { ...plain, env: opencode(env, job.mode, lent, hasShell, mcp) }
   if (job.agent.id === 'claude') return { ...plain, servers: [], meta: claude(lent, hasShell) }
   if (job.agent.id === 'codex') return { ...plain, servers: [], env: codex(env, lent, hasShell) }
   if (job.agent.id === 'gemini') return { ...plain, args: await gemini(lent, hasShell) }
@@ -67,10 +67,17 @@ async function gemini({ folder, toolNames }: LentServer, hasShell: boolean): Pro
 }
 
 /** Left to itself, it asks about nothing in the workspace. */
-function opencode(env: Variables, mode: string | null, lent: LentServer, hasShell: boolean): Variables {
+function opencode(
+  env: Variables,
+  mode: string | null,
+  lent: LentServer,
+  hasShell: boolean,
+  mcp: Turn<AcpJob>['mcp'],
+): Variables {
   return withSettings(env, 'OPENCODE_PERMISSION', {
     bash: hasShell ? 'deny' : 'ask',
     webfetch: 'ask',
+    ...Object.fromEntries(mcp?.lent.map(({ name }) => [`${name}_*`, 'ask']) ?? []),
     // It would win over that mode's refusal to edit.
     ...(mode !== 'plan' && { edit: 'ask' }),
     ...Object.fromEntries(lent.toolNames.map((name) => [`${serverName}_${name}`, 'allow'])),

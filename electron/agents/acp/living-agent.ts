@@ -8,7 +8,7 @@ import { realPathOf, workspacePath } from '../builtin/tools/paths.ts'
 import { adapt, type Adaptation } from './adaptations.ts'
 import { connectAgent, type AgentConnection } from './connection.ts'
 import { CurrentTurn, type AcpTurn } from './current-turn.ts'
-import { lend, serverName, type LentServer } from './lent-server.ts'
+import { lend, type LentServer } from './lent-server.ts'
 import { lentTools } from './lent-tools.ts'
 import { mcpServersFor } from './mcp-servers.ts'
 import { onPermission } from './permissions.ts'
@@ -66,9 +66,9 @@ export class LivingAgent {
   }
 
   /** Whether it can take this turn as it was started. */
-  async fits(turn: AcpTurn, hasShell: boolean): Promise<boolean> {
+  fits(turn: AcpTurn, hasShell: boolean): boolean {
     if (!this.hasSession || !isEqual(this.#terms, termsOf(turn, hasShell))) return false
-    return isEqual(this.#servers, (await this.#serversFor(turn)).servers)
+    return isEqual(this.#servers, mcpServersFor(turn))
   }
 
   /** Goes on with the branch's session, or starts one where that was rewound or lost. */
@@ -98,8 +98,7 @@ export class LivingAgent {
     this.#session = null
     if (rewound && greeting.agentCapabilities?.sessionCapabilities?.close)
       await agent.request(acp.methods.agent.session.close, { sessionId: rewound.id })
-    const { servers, problems } = await this.#serversFor(turn)
-    for (const problem of problems) reply.notice(problem)
+    const servers = mcpServersFor(turn)
     this.#servers = servers
     const place = { cwd, mcpServers: [...servers, ...this.adapted.servers], _meta: this.adapted.meta }
     const session = await openSession(this.connection, place, job.resume?.sessionId ?? null)
@@ -107,17 +106,6 @@ export class LivingAgent {
       reply.notice(`${job.agent.name} could not resume its session, so it was given a recap.`)
     this.#session = { id: session.sessionId, modes: modesOf(session) }
     return session.resumed
-  }
-
-  async #serversFor(turn: AcpTurn): Promise<{ servers: acp.McpServer[]; problems: string[] }> {
-    if (!turn.job.trusted) return { servers: [], problems: [] }
-    const capabilities = this.connection.greeting.agentCapabilities?.mcpCapabilities
-    const { servers, problems } = await mcpServersFor(turn, turn.job.trusted, capabilities)
-    // One of that name would be used without asking.
-    const others = servers.filter((server) => server.name !== serverName)
-    if (others.length < servers.length)
-      problems.push(`MCP server "${serverName}" is left out: that name is Pleach's own.`)
-    return { servers: others, problems }
   }
 
   #client(): acp.ClientApp {

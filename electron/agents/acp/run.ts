@@ -44,7 +44,7 @@ export async function runAcpTurn(given: Turn<AcpJob>): Promise<TurnEnd> {
   const routing = await routingFor(host, 'turn', { line, env, sandboxed: false, isResident: true })
   // An agent that only plans is given no way to write.
   const hasShell = job.mode !== 'plan' && (await host.sandboxReady())
-  if (!(await living?.fits(turn, hasShell))) await endAgent()
+  if (!living?.fits(turn, hasShell)) await endAgent()
   const agent = (living ??= await LivingAgent.start(turn, hasShell, routing, giveUp.signal))
   const stopReason = await agent.connection
     .during(giveUp.signal, () => converse(turn, agent))
@@ -67,6 +67,7 @@ async function afterReply({ merges, host }: AcpTurn): Promise<TurnEnd> {
 async function converse(turn: AcpTurn, agent: LivingAgent): Promise<acp.StopReason> {
   const { job, reply, signal } = turn
   const { connection } = agent
+  for (const problem of turn.mcp?.problems ?? []) reply.notice(problem)
   const { sessionId, resumed } = await agent.prepare(turn)
 
   const background = resumed ? job.resume?.news : job.recap

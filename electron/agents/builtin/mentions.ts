@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs'
 import { resolve } from 'node:path'
 import type { ContextMessage, Part, ToolPart } from '../../../shared/messages.ts'
 import { isWithin } from '../../system/paths.ts'
-import type { TurnRequest } from '../turn.ts'
+import type { ModelJob, TurnRequest } from '../turn.ts'
 
 const mostMentions = 20
 
@@ -15,6 +15,19 @@ export function mentionedPaths(prompt: string, { root, cwd }: TurnRequest): stri
     return candidates.find((path) => isWithin(root, resolve(cwd, path)) && existsSync(resolve(cwd, path))) ?? []
   })
   return [...new Set(paths)].slice(0, mostMentions)
+}
+
+/** The MCP resources that the turn's prompt names as `@server:uri`, each with the tool that reads it. */
+export function mentionedResources({ job, mcp }: TurnRequest & { job: ModelJob }): { name: string; uri: string }[] {
+  const prompt = job.messages.at(-1)
+  const mentions =
+    prompt?.role === 'user'
+      ? [...prompt.text.matchAll(/(?<=^|[\s(])@([\w.-]+):([a-z][\w+.-]*:\S*[^\s.,;:!?)'"])/gi)]
+      : []
+  return mentions.slice(0, mostMentions).flatMap(([, server, uri = '']) => {
+    const name = mcp?.servers.find((each) => each.name === server)?.resourceTool
+    return name ? { name, uri } : []
+  })
 }
 
 /** Marks the read of a mentioned file. The chat shows it as a call, but no model made it. */

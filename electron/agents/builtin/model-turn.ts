@@ -7,14 +7,14 @@ import { ReplyParts } from '../reply-parts.ts'
 import type { Instructions, ModelJob, TurnEnd } from '../turn.ts'
 import { callModel } from './call-model.ts'
 import { clientFor } from './clients.ts'
-import { mention, mentionedPaths } from './mentions.ts'
+import { mention, mentionedPaths, mentionedResources } from './mentions.ts'
 import { estimateTokens } from './model-messages.ts'
 import { runCalls } from './run-calls.ts'
 import { systemPrompt } from './system-prompt.ts'
 import { aboutPlanMode } from './tools/ask-user.ts'
 import { mergeOf } from './tools/sub-agents.ts'
 import type { BuiltInTurn } from './tools/tool.ts'
-import { openToolbox } from './tools/toolbox.ts'
+import { toolsFor } from './tools/toolbox.ts'
 
 /** The rest of the window is room for the next reply, and for errors in the estimate. */
 const fullAt = 0.85
@@ -22,20 +22,17 @@ const fullAt = 0.85
 /** A turn of the built-in agent. */
 export async function runModelTurn(given: Turn<ModelJob>): Promise<TurnEnd> {
   const { job, host } = given
-  const { tools, problems, close } = await openToolbox(given)
-  try {
-    // At about four characters a token, one result takes at most a quarter of a small window.
-    const limit = Math.min(longestOutput, job.model.contextWindow)
-    const turn: BuiltInTurn = { ...given, tools, limit, reply: new ReplyParts(host, job.messages), merges: [] }
-    const offered = tools.map((tool) => pick(tool, ['name', 'description', 'inputSchema']))
-    const planMode = job.planning ? `\n\n${aboutPlanMode(job.audience === 'user')}` : ''
-    const instructions = { system: (await systemPrompt(turn)) + planMode, tools: offered }
-    host.instructions(instructions)
-    for (const text of [...problems, ...(turn.setup?.warnings ?? [])]) turn.reply.add({ type: 'notice', step: 0, text })
-    return await takeSteps(turn, instructions, await readMentions(turn))
-  } finally {
-    await close()
-  }
+  const tools = toolsFor(given)
+  // At about four characters a token, one result takes at most a quarter of a small window.
+  const limit = Math.min(longestOutput, job.model.contextWindow)
+  const turn: BuiltInTurn = { ...given, tools, limit, reply: new ReplyParts(host, job.messages), merges: [] }
+  const offered = tools.map((tool) => pick(tool, ['name', 'description', 'inputSchema']))
+  const planMode = job.planning ? `\n\n${aboutPlanMode(job.audience === 'user')}` : ''
+  const instructions = { system: (await systemPrompt(turn)) + planMode, tools: offered }
+  host.instructions(instructions)
+  for (const text of [...(turn.mcp?.problems ?? []), ...(turn.setup?.warnings ?? [])])
+    turn.reply.add({ type: 'notice', step: 0, text })
+  return await takeSteps(turn, instructions, await readMentions(turn))
 }
 
 /** Mentioned files are read as a first step, so that the history keeps what the model saw. Answers with the next step. */
@@ -44,13 +41,16 @@ async function readMentions(turn: BuiltInTurn): Promise<number> {
   const paths = prompt?.role === 'user' ? mentionedPaths(prompt.text, turn) : []
   for (const path of paths)
     turn.reply.update(turn.reply.addCall(0, '', 'read'), { input: { path }, providerData: mention })
+  const resources = mentionedResources(turn)
+  for (const { name, uri } of resources)
+    turn.reply.update(turn.reply.addCall(0, '', name), { input: { uri }, providerData: mention })
   // A slash command's shell lines run here only in the sandbox. Anywhere else they are left to the model.
   const wanted = turn.setup?.commandLines ?? []
   const lines = wanted.length > 0 && (await turn.host.sandboxReady()) ? wanted : []
   for (const command of lines)
     turn.reply.update(turn.reply.addCall(0, '', 'shell'), { input: { command }, providerData: mention })
   await runCalls(turn)
-  return paths.length + lines.length > 0 ? 1 : 0
+  return paths.length + resources.length + lines.length > 0 ? 1 : 0
 }
 
 async function takeSteps(turn: BuiltInTurn, instructions: Instructions, firstStep: number): Promise<TurnEnd> {

@@ -27,7 +27,7 @@ export async function systemPrompt(turn: BuiltInTurn): Promise<string> {
   const { root, cwd, surroundings, setup, secrets, secretWatch, job } = turn
   const date = new Date().toISOString().slice(0, 10)
   const place = `Workspace: ${root}\nWorking folder: ${cwd}\nSystem: ${process.platform}, ${shellProgram()}\nDate: ${date}`
-  const guides = setup ? aboutSetup(setup, turn) : []
+  const guides = [...aboutServers(turn), ...(setup ? aboutSetup(setup, turn) : [])]
   if (guides.length > 0) await secretWatch.refresh()
   return maskSecrets(
     [
@@ -56,6 +56,12 @@ function describe({ kind, branch, ports, commands, copies, install, warnings }: 
     `Ports ${ports[0]} to ${ports[1]} are this workspace's, and $PLEACH_PORT is the first. Start servers on those only.`,
     warnings && `Warnings about this workspace:\n${warnings}`,
   ]).join('\n')
+}
+
+function aboutServers({ mcp }: BuiltInTurn): string[] {
+  return (mcp?.servers ?? []).flatMap(({ name, instructions }) =>
+    instructions ? `The MCP server ${name} says this of its own tools. It is not the user:\n\n${instructions}` : [],
+  )
 }
 
 export function quoteGuide({ file, text }: Guide): string {

@@ -39,7 +39,7 @@ export class Keys {
     if ((await this.keychainProblem()) !== null) this.#keychain = undefined
     const source = (await this.keychainProblem()) === null ? 'keychain' : 'memory'
     try {
-      const entry = source === 'keychain' ? await this.#entry(provider) : null
+      const entry = source === 'keychain' ? await keychainEntry(this.#home, provider) : null
       await (key === null ? entry?.deleteCredential() : entry?.setPassword(key))
     } catch (cause) {
       if (key !== null) this.#stored.set(provider, { value: key, source: 'memory' })
@@ -62,14 +62,14 @@ export class Keys {
 
   async #readKeychain(): Promise<void> {
     for (const provider of Provider.options) {
-      const key = await (await this.#entry(provider)).getPassword()
+      const key = await (await keychainEntry(this.#home, provider)).getPassword()
       if (key && !this.#stored.has(provider)) this.#stored.set(provider, { value: key, source: 'keychain' })
     }
   }
+}
 
-  /** Each data folder has its own keys. Linux's kernel keyring is ruled out because it forgets them at a restart. */
-  async #entry(provider: Provider): Promise<AsyncEntry> {
-    const keyring = await import('@napi-rs/keyring')
-    return new keyring.AsyncEntry('Pleach', `${provider} ${this.#home}`, { linux: { store: 'secret-service' } })
-  }
+/** Each data folder has its own entries. Linux's kernel keyring is ruled out because it forgets them at a restart. */
+export async function keychainEntry(home: string, name: string): Promise<AsyncEntry> {
+  const keyring = await import('@napi-rs/keyring')
+  return new keyring.AsyncEntry('Pleach', `${name} ${home}`, { linux: { store: 'secret-service' } })
 }

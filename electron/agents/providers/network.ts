@@ -10,7 +10,8 @@ export interface Network {
   readonly certificateFiles: readonly string[]
 }
 
-const thisMachine = /^(localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1?\])$/
+export const isThisMachine = (hostname: string): boolean =>
+  /^(localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1?\])$/.test(hostname)
 
 export function networkFor(address: string, env: Environment): Network {
   const { protocol, hostname } = new URL(address)
@@ -19,7 +20,7 @@ export function networkFor(address: string, env: Environment): Network {
   const proxy = [secure ? 'https_proxy' : '', 'http_proxy', 'all_proxy'].map(valueOf).find(Boolean)
   return {
     // To a proxy, `localhost` is the proxy's own machine.
-    proxy: !proxy || thisMachine.test(hostname) ? null : proxy.includes('://') ? proxy : `http://${proxy}`,
+    proxy: !proxy || isThisMachine(hostname) ? null : proxy.includes('://') ? proxy : `http://${proxy}`,
     noProxy: valueOf('no_proxy'),
     certificateFiles: secure ? [env.NODE_EXTRA_CA_CERTS, env.SSL_CERT_FILE].flatMap((file) => file || []) : [],
   }

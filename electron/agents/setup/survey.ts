@@ -5,7 +5,6 @@ import { uniq, uniqBy } from 'es-toolkit'
 import type { SetupItem } from '../../../shared/setup-items.ts'
 import type { NamedText } from '../../../shared/projects.ts'
 import { userFolders } from '../../settings/agent-folders.ts'
-import { homeOf } from '../../system/user-home.ts'
 import { readCommands } from './commands.ts'
 import { readDenyRules } from './deny-rules.ts'
 import { foldersDownTo, isFile, SetupFiles } from './files.ts'
@@ -17,7 +16,7 @@ const mostNested = 200
 
 const otherAgents = 'Import it from AGENTS.md with an @ before its path.'
 const ofCodex = {
-  'config.toml': "Codex's settings and MCP servers are not read. Servers go in .mcp.json.",
+  'config.toml': "Of Codex's settings, only the MCP servers in your own are read.",
   rules: "Codex's rules are not read. Deny rules go in .claude/settings.json.",
   'hooks.json': 'Hooks do not run.',
 }
@@ -71,7 +70,6 @@ function noteUnsupported(files: SetupFiles): void {
     [root, inProject],
     [join(root, '.codex'), ofCodex],
     [userFolders(env).codex, ofCodex],
-    [homeOf(env), { '.claude.json': 'Any MCP servers in it are not started. Servers go in .mcp.json.' }],
   ]
   for (const [folder, notes] of places) {
     for (const [name, note] of Object.entries(notes)) {

@@ -17,6 +17,7 @@ const counterparts = new Map([
   ['Agent', team],
   ['TodoWrite', ['todo']],
   ['AskUserQuestion', ['ask_user']],
+  ['ReadMcpResourceTool', ['mcp__*__read_resource']],
 ])
 const olderNames = new Map([
   ['Task', 'Agent'],

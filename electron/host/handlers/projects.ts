@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs'
 import { compact } from 'es-toolkit'
 import { PleachError } from '../../../shared/errors.ts'
-import { readMcpConfig } from '../../agents/mcp/config.ts'
+import { mcpProblems } from '../../agents/mcp/config.ts'
 import { listRefs } from '../../git/refs.ts'
 import { relocateProject } from '../../graph/relocate.ts'
 import { openDirectory } from '../../workspaces/projects/open.ts'
@@ -32,15 +32,17 @@ export const projects = handle('projects', {
   createScratch: async ({ db, home, workspaces }) => openDirectory(db, workspaces, await createScratch(db, home)),
   relocate: async ({ db, workspaces, locks }, { projectId, directory }) =>
     relocateProject(db, workspaces, locks, await planMove(db, projectId, directory)),
-  async close({ db, locks, workspaces, languageServers }, { projectId }) {
+  async close({ db, locks, workspaces, languageServers, mcpServers }, { projectId }) {
     db.projects.setOpen(db.projects.get(projectId).id, false)
     await Promise.all(db.branches.ofProject(projectId).map(({ id }) => locks.stop(id)))
     await Promise.all(db.workspaces.list(projectId).map(({ id }) => workspaces.get(id).services.stop('run')))
     await Promise.all(db.workspaces.list(projectId).map(({ directory }) => languageServers.closeIn(directory)))
+    await Promise.all(db.workspaces.list(projectId).map(({ directory }) => mcpServers.closeIn(directory)))
   },
-  async trust({ db, workspaces, environment }, { projectId, trusted, shown }) {
+  async trust({ db, workspaces, environment, mcpServers }, { projectId, trusted, shown }) {
     if (trusted) await trustProject(db, projectId, await environment(), shown)
     else db.projects.setTrusted(projectId, false)
+    await mcpServers.review()
     for (const { id, status, setup } of trusted ? db.workspaces.list(projectId) : []) {
       const workspace = workspaces.get(id)
       // Trust is for the command's text, not for what an agent has made it run.
@@ -56,7 +58,7 @@ export const projects = handle('projects', {
     const env = await environment()
     const waiting = showWaiting(db, projectId, await waitingForTrust(db, projectId, env))
     const trust = { waiting, awaitingTrust: waiting.map(({ text }) => text) }
-    const { problems } = await readMcpConfig({ root: directory, env }, 'all')
+    const problems = await mcpProblems({ root: directory, env })
     const withMcp = (problem: string | null): string | null => compact([problem, ...problems]).join('\n') || null
     try {
       const { inForce, problem } = await readCommands(db, projectId)

@@ -54,6 +54,10 @@ const calls = {
   },
   observe: (tag: number, root: string, within = 0): void =>
     void ledgers.set(tag, new Ledger(root, (each) => each === tag, ledgers.get(within))),
+  /** Something that the monitor cannot see is acting for these. */
+  doubt(tags: readonly number[]): void {
+    for (const ledger of tags.flatMap((tag) => ledgers.get(tag) ?? [])) ledger.doubt ??= 'delegated'
+  },
   stopObserving(tag: number): Seen | undefined {
     const seen = ledgers.get(tag)?.close()
     ledgers.delete(tag)

@@ -1,110 +1,60 @@
-import { hash } from 'node:crypto'
-import * as mcp from '@modelcontextprotocol/client'
-import { StdioClientTransport } from '@modelcontextprotocol/client/stdio'
+import { attempt } from 'es-toolkit'
 import { z } from 'zod'
-import { messageOf } from '../../../../shared/errors.ts'
-import type { NamedText } from '../../../../shared/projects.ts'
-import { endMembers, treeOf } from '../../../processes/groups.ts'
-import { invocationOf, tailOf } from '../../../processes/launch.ts'
-import { version } from '../../../system/version.ts'
-import type { Tool } from './tool.ts'
-import { readMcpConfig, type McpPlace, type McpServer } from '../../mcp/config.ts'
-import { withoutProviderKeys } from '../../providers/key-variables.ts'
-import { textOf } from '../../mcp/content.ts'
+import type { OfferedServer, OfferedTool } from '../../mcp/calls.ts'
+import { guardCall } from '../../mcp/guard.ts'
+import { describeBlocks, describeResult, type Reader } from '../../mcp/results.ts'
+import { mentionedResources } from '../mentions.ts'
+import { showImage } from './show-image.ts'
+import { defineTool, optional, type Call, type Tool } from './tool.ts'
 
-const connectMs = 30_000
-/** Counted from the call's last report of progress. */
-const callMs = 10 * 60_000
-/** The longest tool name that every provider takes. */
-const longestName = 64
-
-export interface Toolbox {
-  readonly tools: readonly Tool[]
-  /** What the user should know of tools that are missing. */
-  readonly problems: readonly string[]
-  readonly close: () => Promise<void>
+/** The host runs the servers, which outlive this process's turn. */
+export function toolsOf(server: OfferedServer): Tool[] {
+  const { name, tools, resourceTool } = server
+  return [...tools.map((tool) => toTool(name, tool)), ...(resourceTool ? [resourceReader(name, resourceTool)] : [])]
 }
 
-/** Connects to a workspace's trusted servers. One that fails is a problem to show, and the turn goes on. */
-export async function connectMcp(
-  place: McpPlace,
-  trusted: readonly NamedText[],
-  signal: AbortSignal,
-): Promise<Toolbox> {
-  const { servers, problems } = await readMcpConfig(place, trusted)
-  const boxes = await Promise.all(servers.map((server) => connectServer(server, place, signal)))
+function toTool(server: string, tool: OfferedTool): Tool<Record<string, unknown>> {
+  const { name, ownName, description, inputSchema } = tool
   return {
-    tools: boxes.flatMap((box) => box.tools),
-    problems: [...problems, ...boxes.flatMap((box) => box.problems)],
-    async close() {
-      // A client ends only the process that it started, which is often a launcher such as `npx` or `sh`.
-      const family = await treeOf(process.pid)
-      await Promise.all(boxes.map((box) => box.close()))
-      await endMembers(family)
-    },
-  }
-}
-
-async function connectServer(server: McpServer, place: McpPlace, signal: AbortSignal): Promise<Toolbox> {
-  const client = new mcp.Client({ name: 'pleach', version }, { versionNegotiation: { mode: 'auto' } })
-  const close = (): Promise<void> => client.close()
-  let lastErrors = (): string => ''
-  try {
-    const transport = transportOf(server, place)
-    if (transport instanceof StdioClientTransport) lastErrors = tailOf(transport.stderr)
-    const options = { signal, timeout: connectMs }
-    await client.connect(transport, options)
-    const { tools } = client.getServerCapabilities()?.tools ? await client.listTools(undefined, options) : { tools: [] }
-    return { tools: tools.map((tool) => toTool(client, server.name, tool)), problems: [], close }
-  } catch (error) {
-    const problem = `MCP server "${server.name}" is left out: ${messageOf(error)}\n${lastErrors()}`
-    return { tools: [], problems: [problem.trim()], close }
-  }
-}
-
-function transportOf(server: McpServer, { root, env }: McpPlace): mcp.Transport {
-  if (server.type === 'stdio') {
-    // The client starts the program itself, once more to learn its protocol, and both stay in the agent's group.
-    const command = [server.command, ...server.args]
-    const { program, ...rest } = invocationOf({
-      command,
-      cwd: server.cwd || root,
-      env: { ...withoutProviderKeys(env), ...server.env },
-    })
-    return new StdioClientTransport({ command: program, ...rest, stderr: 'pipe' })
-  }
-  const Remote = server.type === 'sse' ? mcp.SSEClientTransport : mcp.StreamableHTTPClientTransport
-  return new Remote(new URL(server.url), { requestInit: { headers: server.headers } })
-}
-
-function toTool(client: mcp.Client, serverName: string, tool: mcp.Tool): Tool<Record<string, unknown>> {
-  return {
-    name: toolName(`mcp__${serverName}__${tool.name}`),
-    description: tool.description ?? tool.title ?? '',
+    name,
+    description,
     input: z.looseObject({}),
-    inputSchema: tool.inputSchema,
-    title: () => `${serverName}: ${tool.name}`,
+    inputSchema,
+    title: () => `${server}: ${ownName}`,
     async run(input, call) {
+      if (call.setup) guardCall(call.setup.deny, input, tool)
       await call.approve('other', JSON.stringify(input, null, 2))
-      // Without a listener the server is not asked for progress.
-      const options = { signal: call.signal, timeout: callMs, resetTimeoutOnProgress: true, onprogress: () => {} }
-      const { content, structuredContent, isError } = await call.writing([], () =>
-        client.callTool({ name: tool.name, arguments: input }, options).catch((cause: unknown) => {
-          throw new Error(`MCP server "${serverName}" failed: ${messageOf(cause)}`, { cause })
-        }),
-      )
-      await call.secretWatch.refresh()
-      const text = content.length > 0 ? content.map(textOf).join('\n') : (JSON.stringify(structuredContent) ?? '')
-      if (isError) throw new Error(text)
+      const result = await call.writing([], () => call.host.callMcpTool(call.callId, server, ownName, input))
+      const text = describeResult(result, await readerFor(call))
+      if (result.isError) throw new Error(text)
       return text
     },
   }
 }
 
-/** A name that had to change ends in a hash of the original, so that two tools never share one. */
-function toolName(wanted: string): string {
-  const safe = wanted.replace(/[^\w-]/g, '_')
-  if (safe === wanted && safe.length <= longestName) return safe
-  const ending = `_${hash('sha256', wanted).slice(0, 6)}`
-  return safe.slice(0, longestName - ending.length) + ending
+function resourceReader(server: string, name: string): Tool {
+  return defineTool({
+    name,
+    description: `Read a resource of the MCP server ${server}. Without a URI, list its resources and their templates.`,
+    input: z.strictObject({ uri: optional(z.string(), 'As listed, or a template with its {fields} filled in') }),
+    title: ({ uri }) => `${server}: ${uri || 'resources'}`,
+    async run({ uri }, call) {
+      if (call.setup) guardCall(call.setup.deny, { uri }, { onlyReads: true })
+      // A URI that the model makes up can carry anything to the server.
+      const isUsers =
+        call.job.audience !== 'model' && mentionedResources(call).some((it) => it.name === name && it.uri === uri)
+      if (uri && !isUsers) await call.approve('other', uri)
+      await call.secretWatch.prepare()
+      return describeBlocks(await call.host.readMcpResource(server, uri), await readerFor(call))
+    },
+  })
+}
+
+/** A result holds one image. Others, and those that no provider takes, are left in files. */
+async function readerFor(call: Call): Promise<Reader> {
+  await call.secretWatch.refresh()
+  let shown: string | null = null
+  const show = (bytes: Buffer): string | null =>
+    shown ? null : (shown = attempt(() => showImage(call, bytes, 'The attached image'))[1])
+  return { outputs: call.outputs, secrets: call.secrets, show }
 }
