@@ -4,7 +4,7 @@ import { uptime } from 'node:os'
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import { promisify } from 'node:util'
 import { failedWith } from '../system/error-codes.ts'
-import { powerShell } from '../system/windows.ts'
+import { listOnWindows } from './windows-table.ts'
 
 export interface RunningProcess {
   readonly pid: number
@@ -22,7 +22,7 @@ const bootedAt = Date.now() - uptime() * 1000
 /** Every live process. Zombies are left out: they have ended, and a container may never reap them. */
 export async function listProcesses(): Promise<RunningProcess[]> {
   if (process.platform === 'linux') return (nextListing ??= nextTurn().then(fromProc))
-  return process.platform === 'win32' ? fromPowerShell() : fromPs()
+  return process.platform === 'win32' ? listOnWindows() : fromPs()
 }
 
 async function fromProc(): Promise<RunningProcess[]> {
@@ -65,23 +65,6 @@ async function fromPs(): Promise<RunningProcess[]> {
       group: Number(group),
       startedAt: Date.parse(`${date.join(' ')} UTC`),
     }))
-}
-
-/** Windows has no process groups, so each process counts as leading its own. */
-async function fromPowerShell(): Promise<RunningProcess[]> {
-  const script =
-    'Get-CimInstance Win32_Process | Where-Object CreationDate | ForEach-Object { ' +
-    "'{0} {1} {2}' -f $_.ProcessId, $_.ParentProcessId, ([DateTimeOffset]$_.CreationDate).ToUnixTimeMilliseconds() }"
-  const { stdout } = await run(powerShell(), ['-NoProfile', '-Command', script], { windowsHide: true })
-  const all = rowsOf(stdout).map(([pid, parent, startedAt]) => ({
-    pid: Number(pid),
-    parent: Number(parent),
-    group: Number(pid),
-    startedAt: Number(startedAt),
-  }))
-  // An orphan keeps its dead parent's id, which a younger, unrelated process may hold by now.
-  const starts = new Map(all.map((each) => [each.pid, each.startedAt]))
-  return all.map((each) => ((starts.get(each.parent) ?? Infinity) > each.startedAt ? { ...each, parent: 0 } : each))
 }
 
 function rowsOf(table: string): string[][] {

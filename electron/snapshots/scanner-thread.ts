@@ -13,12 +13,15 @@ type Calls = BirpcReturn<ScannerCalls, Spawner>
 
 const forGit: Spawner = { run: (call) => spawner().run(call), stop: (id) => spawner().stop(id) }
 
-/**
- * Only Linux queues an event before the write returns, and in one order for all folders, which the cookie relies on.
- * Half of the user's watches are left to other programs.
- */
 export function systemWatchLimits(): WatchLimits {
-  if (process.platform !== 'linux' || process.env.PLEACH_WATCH === 'off') return { folders: 0, burst: 0 }
+  const none = { folders: 0, burst: 0 }
+  if (process.env.PLEACH_WATCH === 'off') return none
+  // FSEvents holds each event back for a tenth of a second, the cookie too.
+  if (process.platform === 'darwin') return { folders: Infinity, burst: 200, treeFromFiles: 5000 }
+  // Windows keeps the order, and reports its overflows.
+  if (process.platform === 'win32') return { folders: Infinity, burst: Infinity, treeFromFiles: 300 }
+  if (process.platform !== 'linux') return none
+  // Half of the user's watches are left to other programs.
   const limit = (name: string): number =>
     Number(unless(isOutOfReach, () => readFileSync(`/proc/sys/fs/inotify/${name}`, 'utf8')) ?? 0)
   return { folders: Math.floor(limit('max_user_watches') / 2), burst: Math.ceil(limit('max_queued_events') / 4) }

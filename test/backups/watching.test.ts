@@ -3,10 +3,11 @@ import { join } from 'node:path'
 import { expect, vi } from 'vitest'
 import { systemWatchLimits } from '../../electron/snapshots/scanner-thread.ts'
 import { Scan } from '../../electron/snapshots/scanner/scan.ts'
-import { Watches } from '../../electron/snapshots/scanner/watches.ts'
+import { FolderWatches } from '../../electron/snapshots/scanner/watch/folder-watches.ts'
 import { test, watchers } from './workspace.ts'
 
-const isWatching = watchers.on.folders > 0
+// A small workspace is walked on macOS and Windows.
+const isWatching = watchers.on.folders > 0 && !watchers.on.treeFromFiles
 
 test('PLEACH_WATCH=off selects walking', () => {
   vi.stubEnv('PLEACH_WATCH', 'off')
@@ -38,27 +39,30 @@ test('a folder that was to go, and stays, is read again and watched again', asyn
   expect(await tracker.verify()).toBeNull()
 })
 
-test("a change that the kernel's full queue dropped is still seen", async ({ workspace }) => {
-  workspace.sh('mkdir noise quiet; touch noise/0 noise/1; echo 1 >quiet/a')
-  const store = await workspace.store()
-  // On this thread, nothing reads the queue while the loop below fills it.
-  const watches = new Watches(join(workspace.root, 'cookies'), watchers.on)
-  const request = { root: workspace.directory, store: store.directory, home: '..', limits: workspace.settings.limits }
-  const scan = new Scan(request, watches)
-  const snapshot = async (): Promise<string> => {
-    const scanned = await scan.snapshot(request, { include: [] })
-    await store.writeObjects(scanned.objects)
-    return scanned.snapshot
-  }
-  const before = await snapshot()
-  for (let event = 0; event < watchers.on.burst * 4 + 100; event++) {
-    utimesSync(join(workspace.directory, 'noise', String(event % 2)), event, event)
-  }
-  writeFileSync(join(workspace.directory, 'quiet', 'a'), '2\n')
-  const after = await snapshot()
-  scan.close()
-  expect(await workspace.changedBy({ before, after })).toEqual(['quiet/a'])
-})
+test.skipIf(process.platform !== 'linux')(
+  "a change that the kernel's full queue dropped is still seen",
+  async ({ workspace }) => {
+    workspace.sh('mkdir noise quiet; touch noise/0 noise/1; echo 1 >quiet/a')
+    const store = await workspace.store()
+    // On this thread, nothing reads the queue while the loop below fills it.
+    const watches = new FolderWatches(join(workspace.root, 'cookies'), watchers.on)
+    const request = { root: workspace.directory, store: store.directory, home: '..', limits: workspace.settings.limits }
+    const scan = new Scan(request, watches)
+    const snapshot = async (): Promise<string> => {
+      const scanned = await scan.snapshot(request, { include: [] })
+      await store.writeObjects(scanned.objects)
+      return scanned.snapshot
+    }
+    const before = await snapshot()
+    for (let event = 0; event < watchers.on.burst * 4 + 100; event++) {
+      utimesSync(join(workspace.directory, 'noise', String(event % 2)), event, event)
+    }
+    writeFileSync(join(workspace.directory, 'quiet', 'a'), '2\n')
+    const after = await snapshot()
+    scan.close()
+    expect(await workspace.changedBy({ before, after })).toEqual(['quiet/a'])
+  },
+)
 
 test('a renamed workspace is followed, and a replaced one is read again', async ({ workspace }) => {
   workspace.sh('mkdir d; echo 1 >d/a')

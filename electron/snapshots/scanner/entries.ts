@@ -1,6 +1,7 @@
-import type { FSWatcher, Stats } from 'node:fs'
+import type { Stats } from 'node:fs'
 import type { FolderEntry } from '../store/folder-format.ts'
 import type { Scope } from './scopes.ts'
+import type { Watch } from './watches.ts'
 
 /** A file or a link, with the facts that show whether it has changed since it was hashed. */
 export interface Leaf extends FolderEntry {
@@ -19,7 +20,7 @@ export interface Uncaptured extends FolderEntry {
   readonly reason: string
   /** Differs when what could be seen of it differs. */
   readonly stamp: string
-  readonly watchers: readonly FSWatcher[]
+  readonly watchers: readonly Watch[]
   /** A tool can make it again, so that losing it loses nothing. */
   readonly expendable?: boolean
 }
@@ -47,7 +48,7 @@ export class Folder implements FolderEntry {
   /** Why only the tracked and the included paths in it are captured. */
   leftOut: LeftOut | null = null
   scope: Scope | undefined
-  watcher: FSWatcher | null = null
+  watcher: Watch | null = null
   listing: { readonly stamp: string; readonly names: readonly string[] } | null = null
   /** The last pass that listed it. */
   listedIn = 0

@@ -3,15 +3,18 @@ import { createBirpc } from 'birpc'
 import { useSpawner, type Spawner } from '../../git/spawner/client.ts'
 import { channelOver, type ScannerSetup } from './protocol.ts'
 import { Scan, type ScanRequest, type Wanted } from './scan.ts'
-import { Watches } from './watches.ts'
+import { FolderWatches } from './watch/folder-watches.ts'
+import { openDirectoryChanges, openFsEvents } from './watch/streams.ts'
+import { TreeWatch } from './watch/tree-watch.ts'
 
 const { cookieFolder, watchLimits } = workerData as ScannerSetup
-const watches = new Watches(cookieFolder, watchLimits)
+const shared = watchLimits.treeFromFiles === undefined ? new FolderWatches(cookieFolder, watchLimits) : null
+const openStream = process.platform === 'darwin' ? openFsEvents : openDirectoryChanges
 /** By tracker. One that this thread does not know starts afresh. */
 const scans = new Map<string, Scan>()
 
 function scanOf(key: string, request: ScanRequest): Scan {
-  if (!scans.has(key)) scans.set(key, new Scan(request, watches))
+  if (!scans.has(key)) scans.set(key, new Scan(request, shared ?? new TreeWatch(openStream, watchLimits)))
   return scans.get(key)!
 }
 

@@ -18,6 +18,7 @@ import type { ScanRequest } from './scan.ts'
 import { currentScope } from './scopes.ts'
 import { gitData, judge } from './standing.ts'
 import type { StatCache } from './stat-cache.ts'
+import { respell } from './watch/spelling.ts'
 import type { Watches } from './watches.ts'
 
 /** One look at a workspace: at all of it, or at the entries that were marked. */
@@ -74,7 +75,10 @@ export async function scanFolder(pass: Pass, folder: Folder, quiet: boolean): Pr
 
 /** Looks again at the marked entries. An ignored folder is measured before anything in it is read. */
 export async function revisitAll(pass: Pass, marks: Marks): Promise<void> {
-  const [inIgnored, others] = partition(marks, ([folder]) => folder.matched)
+  const [inIgnored, others] = partition(
+    pass.watches.isLoose ? respell(pass, marks) : marks,
+    ([folder]) => folder.matched,
+  )
   for (const [folder, names] of others) await revisit(pass, folder, names)
   for (const [folder, names] of inIgnored)
     if (!folder.leftOut && !folder.gone) await pass.inventory.budget.noteChanges(pass, folder, names)

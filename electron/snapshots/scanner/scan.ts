@@ -87,6 +87,7 @@ export class Scan {
   snapshot(request: ScanRequest, { include, written = [], isAll }: Wanted): Promise<Scanned> {
     this.#wanted = new Set(include)
     return this.#sealAfter(request, async (newPass) => {
+      if (this.#watches.isLoose) for (const path of include) this.#markNamed(path)
       await this.#refresh(newPass(), { written: [...written, ...(isAll ? include : [])], isAll })
       const missing = include.filter((path) => this.#markIfMissing(path))
       const added = include.filter((path) => !this.#included.has(path) && this.#isLeftOut(path))
@@ -113,7 +114,7 @@ export class Scan {
       await this.#refresh(newPass())
       const pass = newPass()
       before = this.#inventory.seal(pass.batch)
-      await this.#watches.settle()
+      await this.#settle(request)
       const marks: Marks = []
       for (const { folder, name } of this.#suspects.splice(0)) {
         if (!heard.has(childOf(folder.path, name))) marks.push([folder, new Set([name])])
@@ -122,7 +123,7 @@ export class Scan {
     })
     // The user may have been saving a suspect as it was read, and a watch speaks only once that write has returned.
     if (before !== scanned.snapshot) await sleep(slowestWriteMs)
-    await this.#watches.settle()
+    await this.#settle(request)
     this.#inventory.heard = null
     return { ...scanned, before, heard: new Set(heard.keys().filter((path) => heard.get(path))) }
   }
@@ -156,6 +157,12 @@ export class Scan {
 
   close(): void {
     this.#inventory.close()
+    this.#watches.close?.()
+  }
+
+  #settle({ root }: ScanRequest): Promise<void> {
+    const { ignored, others } = this.#inventory.files
+    return this.#watches.settle({ root, files: ignored + others })
   }
 
   async #sealAfter(request: ScanRequest, look: (newPass: () => Pass) => Promise<void>): Promise<Scanned> {
@@ -170,7 +177,7 @@ export class Scan {
       wanted: this.#wanted,
       watches: this.#watches,
     }
-    await this.#watches.settle()
+    await this.#settle(request)
     try {
       await look(() => ({ ...parts, number: ++this.#passes }))
       const snapshot = inventory.seal(batch)
@@ -225,6 +232,12 @@ export class Scan {
       if (entry?.kind !== 'folder' || names.length === 0) return { folder, name, entry }
       folder = entry
     }
+  }
+
+  /** The backup of a file that a tool is about to write must not depend on an event being in time. */
+  #markNamed(path: string): void {
+    const { folder, name, entry } = this.#deepest(path)
+    if (entry?.kind !== 'folder') this.#inventory.mark(folder, name)
   }
 
   #markIfMissing(path: string): boolean {

@@ -1,87 +1,34 @@
-import { type FSWatcher, mkdirSync, unlinkSync, watch, writeFileSync } from 'node:fs'
-import { join } from 'node:path'
-import { failedWith, isOutOfReach } from '../../system/error-codes.ts'
-import { pathFromBytes } from '../paths.ts'
+/** The interest in one folder's own entries. */
+export type Watch = object
 
 export interface WatchLimits {
   /** How many folders may be watched. The rest are walked at every snapshot. */
   readonly folders: number
-  /** More events than this at once may have overflowed the system's queue. */
+  /** More events than this at once may have overflowed the system's queue, or arrive out of order. */
   readonly burst: number
+  /** Set where the system watches a whole tree. A workspace with fewer files is walked, which is as fast. */
+  readonly treeFromFiles?: number
 }
 
-const cookieTimeoutMs = 1000
+export interface Watched {
+  readonly root: string
+  /** How many the last snapshot held. */
+  readonly files: number
+}
 
-/** All of this thread's folder watches. They share one queue in the kernel, and so its order and its overflows. */
-export class Watches {
+/** What a scan needs of a system's way to watch. */
+export interface Watches {
   /** Rises whenever events may have been lost. */
-  losses = 0
-  readonly #limits: WatchLimits
-  readonly #cookieFolder: string
-  readonly #cookies = new Map<string, () => void>()
-  readonly #open = new Set<FSWatcher>()
-  readonly #cookieWatch: FSWatcher | null
-  #cookieCount = 0
-  #eventsAtOnce = 0
-
-  constructor(cookieFolder: string, limits: WatchLimits) {
-    this.#limits = limits
-    this.#cookieFolder = cookieFolder
-    mkdirSync(cookieFolder, { recursive: true })
-    this.#cookieWatch = limits.folders > 0 ? this.#watch(cookieFolder, (name) => this.#cookies.get(name)?.()) : null
-  }
-
+  readonly losses: number
+  /** An event may be late, and may spell a name otherwise than the folder's listing does. */
+  readonly isLoose: boolean
   /** Null where the folder cannot be watched. */
-  add(folder: string | Buffer, onChange: (name: string) => void): FSWatcher | null {
-    if (!this.#cookieWatch || this.#open.size >= this.#limits.folders) return null
-    const watcher = this.#watch(folder, (name) => {
-      if (this.#countEvent()) onChange(name)
-    })
-    if (watcher) this.#open.add(watcher)
-    return watcher
-  }
-
-  remove(watcher: FSWatcher | null): void {
-    if (!watcher) return
-    watcher.close()
-    this.#open.delete(watcher)
-  }
-
+  add(folder: string | Buffer, onChange: (name: string) => void): Watch | null
+  remove(watch: Watch | null): void
   /** Resolves once every change made before the call has been heard, or counted as a loss. */
-  async settle(): Promise<void> {
-    if (!this.#cookieWatch) return
-    const name = `cookie-${++this.#cookieCount}`
-    writeFileSync(join(this.#cookieFolder, name), '')
-    unlinkSync(join(this.#cookieFolder, name))
-    const { promise, resolve } = Promise.withResolvers<void>()
-    this.#cookies.set(name, resolve)
-    const timer = setTimeout(() => this.#lose(), cookieTimeoutMs)
-    await promise
-    clearTimeout(timer)
-    this.#cookies.delete(name)
-  }
-
-  #watch(folder: string | Buffer, onChange: (name: string) => void): FSWatcher | null {
-    try {
-      return watch(folder, { encoding: 'buffer' }, (_, name) => {
-        if (name) onChange(pathFromBytes(name))
-        else this.#lose()
-      }).on('error', () => this.#lose())
-    } catch (error) {
-      if (failedWith(error, 'ENOSPC', 'EMFILE', 'ENFILE', 'ENOMEM') || isOutOfReach(error)) return null
-      throw error
-    }
-  }
-
-  /** Node does not report an overflow, but it drains the queue in one go, so a full queue arrives as a burst. */
-  #countEvent(): boolean {
-    if (this.#eventsAtOnce++ === 0) setImmediate(() => (this.#eventsAtOnce = 0))
-    if (this.#eventsAtOnce === this.#limits.burst) this.#lose()
-    return this.#eventsAtOnce < this.#limits.burst
-  }
-
-  #lose(): void {
-    this.losses++
-    for (const resolve of this.#cookies.values()) resolve()
-  }
+  settle(workspace: Watched): Promise<void>
+  /** The scan has ended. */
+  close?(): void
 }
+
+export const cookieTimeoutMs = 1000
