@@ -11,11 +11,12 @@ packages='libgtk-3-0, libnss3, libasound2t64 | libasound2, libgbm1, libxss1, lib
 declare -rA package_of=(
   [bwrap]=bubblewrap [Xvfb]=xvfb [python3]=python3-venv [ps]=procps [pgrep]=procps [ssh-keygen]=openssh-client
   [diff]=diffutils [mkfifo]=coreutils [setsid]=util-linux [unshare]=util-linux [perl]=perl-base
+  [ssh]=openssh-client [sshd]=openssh-server
 )
 
 missing=$(ldd "$electron" | awk '/not found/ { printf " %s", $1 }')
 for program in "$@"; do
-  command -v "$program" >/dev/null && continue
+  PATH=$PATH:/usr/sbin command -v "$program" >/dev/null && continue
   missing+=" $program"
   packages+=", ${package_of[$program]:-$program}"
 done

@@ -1,11 +1,15 @@
 import { realpathSync, statSync } from 'node:fs'
+import path from 'node:path'
 import type { Command } from 'commander'
 import type { Api } from '../../shared/contract/index.ts'
 import type { Opened } from '../../shared/contract/projects.ts'
 import { PleachError, type ErrorCode } from '../../shared/errors.ts'
+import type { Route } from '../../shared/machines.ts'
+import { apiOver } from '../client/connection.ts'
 import { definedVariables } from '../system/environment.ts'
 import { connect } from './connect.ts'
 import { lines, messageLines } from './format.ts'
+import type { Remote } from './remote.ts'
 import { plainText, toJson } from '../system/plain-text.ts'
 
 export const exitStatus = { done: 0, failed: 1, usage: 2, conflict: 3 } as const
@@ -14,7 +18,9 @@ export type Located = Awaited<ReturnType<Api['sessions']['locate']>>
 
 /** One run of the command line: where it acts, the host that it calls, and all that it prints. */
 export class Invocation {
-  readonly api: Api = connect(process.env)
+  readonly #local = connect(process.env)
+  #remote: Remote | null = null
+  readonly api: Api = apiOver((call) => (this.#remote?.connection ?? this.#local)(call))
   readonly env: Record<string, string> = definedVariables(process.env)
   readonly json: boolean
   /** What follows `--`, or null without one. */
@@ -34,7 +40,31 @@ export class Invocation {
     return this.#program.getOptionValue('session')
   }
 
+  /** The way to the other machine, if one is named. */
+  get route(): Route | null {
+    const { ssh, via, sendEnv = [] } = this.#program.opts<{ ssh?: string; via?: string; sendEnv?: string[] }>()
+    if (ssh !== undefined) return { kind: 'ssh', target: ssh, sendEnv }
+    return via === undefined ? null : { kind: 'via', target: via, sendEnv }
+  }
+
+  /** How paths are written on the machine that it acts on. */
+  get path(): typeof path {
+    return this.#remote?.path ?? path
+  }
+
+  /** From now on, calls and folders are those of the other machine. */
+  async connect(route: Route): Promise<void> {
+    const { connectRemote } = await import('./remote.ts')
+    const { C: directory = '.', install = false } = this.#program.opts<{ C?: string; install?: boolean }>()
+    this.#remote = await connectRemote(route, { directory, install, note: (text) => this.note(text) })
+  }
+
+  async disconnect(): Promise<void> {
+    await this.#remote?.close()
+  }
+
   get directory(): string {
+    if (this.#remote) return this.#remote.directory
     const named: string = this.#program.getOptionValue('C') ?? '.'
     if (!statSync(named, { throwIfNoEntry: false })?.isDirectory()) {
       throw new PleachError('NotFoundError', `There is no folder ${named}. Give -C a folder that exists.`)

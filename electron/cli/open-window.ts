@@ -11,7 +11,7 @@ import { openHome } from '../system/home.ts'
 const earlyFailureMs = 1500
 
 /** Opens the window, or brings the open one forward, and leaves it running. */
-export async function openWindow(directory: string): Promise<void> {
+export async function openWindow(args: readonly string[]): Promise<void> {
   if (process.platform === 'linux' && !process.env.DISPLAY && !process.env.WAYLAND_DISPLAY) {
     throw new PleachError(
       'HostError',
@@ -27,7 +27,7 @@ export async function openWindow(directory: string): Promise<void> {
   mkdirSync(logs, { recursive: true })
   const logPath = join(logs, 'window-start.log')
   const log = openSync(logPath, 'w', 0o600)
-  const child = spawn(executable, [...script, ...sandboxFlags, directory], {
+  const child = spawn(executable, [...script, ...sandboxFlags, ...args], {
     detached: true,
     stdio: ['ignore', 'ignore', log],
   })

@@ -8,6 +8,14 @@ import { call, callerEnvironment, done, nothing } from './call.ts'
 export const Check = z.object({ name: z.string(), status: z.enum(['ok', 'warning', 'failed']), text: z.string() })
 export type Check = z.infer<typeof Check>
 
+export const Folders = z.object({
+  directory: z.string().describe('With its links followed'),
+  parent: z.string().nullable(),
+  folders: z.array(z.object({ name: z.string(), directory: z.string(), isRepository: z.boolean() })),
+  more: z.boolean().describe('There are too many to list'),
+})
+export type Folders = z.infer<typeof Folders>
+
 export const host = {
   events: oc
     .route({ summary: 'Every event from now on, or after a sequence number' })
@@ -22,7 +30,14 @@ export const host = {
   status: call(
     'The running host',
     nothing,
-    z.object({ hostId: z.string(), version: z.string(), pid: z.number(), home: z.string(), runningTurns: z.number() }),
+    z.object({
+      hostId: z.string(),
+      version: z.string(),
+      pid: z.number(),
+      home: z.string(),
+      runningTurns: z.number(),
+      working: z.boolean().describe('A turn, a call or work in the background is under way'),
+    }),
   ),
   doctor: call(
     'Check git, the runtime, keys, agents and the stored data',
@@ -30,6 +45,11 @@ export const host = {
     z.array(Check),
   ),
   sandbox: call('Why no sandbox can start; null where one can', nothing, z.object({ noSandbox: NoSandbox.nullable() })),
+  folders: call(
+    "The folders in a folder of the host's machine",
+    z.object({ directory: z.string().default('~').describe("Absolute, or from the user's home") }),
+    Folders,
+  ),
   stop: call('End every agent, then the host', nothing, done),
   handOver: call('Have an idle background host leave; false if it stays', nothing, z.boolean()),
 }

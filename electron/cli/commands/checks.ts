@@ -1,4 +1,3 @@
-import { relative } from 'node:path'
 import type { Command } from 'commander'
 import type { CheckResult } from '../../../shared/checks.ts'
 import type { CheckOptions } from '../../../shared/contract/checks.ts'
@@ -61,7 +60,7 @@ async function checkPresent(cli: Invocation, request: Partial<CheckOptions>): Pr
 
 async function checkCommit(cli: Invocation, id: string, request: Partial<CheckOptions>): Promise<CheckResult> {
   const { here } = await placeOf(cli, id)
-  return cli.api.commits.check({ ...request, id, subfolder: here && relative(here.directory, cli.directory) })
+  return cli.api.commits.check({ ...request, id, subfolder: here && cli.path.relative(here.directory, cli.directory) })
 }
 
 /** The words after `--`, and those before it. */

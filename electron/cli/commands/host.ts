@@ -1,4 +1,4 @@
-import { InvalidArgumentError, type Command } from 'commander'
+import { InvalidArgumentError, Option, type Command } from 'commander'
 import { apiOver } from '../../client/connection.ts'
 import { findHost } from '../../client/local-host.ts'
 import { openHome } from '../../system/home.ts'
@@ -6,20 +6,38 @@ import { table } from '../format.ts'
 import { exitStatus, type Invocation } from '../invocation.ts'
 import { serve } from '../serve.ts'
 
+interface ServeOptions {
+  readonly port?: number
+  readonly idle?: number
+  readonly loginShell?: boolean
+  readonly stdio?: boolean
+}
+
 export function addHostCommands(program: Command, cli: Invocation): void {
   program
     .command('serve')
     .description('run a host in the foreground, and print its address and token')
     .option('--port <N>', 'by default a free one', parsePort)
     .option('--idle <SECONDS>', 'leave after this long without work', parseSeconds)
-    .action(({ port, idle }: { port?: number; idle?: number }) => serve(cli, { port, idleSeconds: idle }))
+    .option('--login-shell', "add your login shell's variables to this command's")
+    .addOption(
+      new Option('--stdio', 'serve --ssh and --via on the standard streams, from a host in the background').conflicts([
+        'port',
+        'idle',
+      ]),
+    )
+    .action(async ({ port, idle, loginShell, stdio }: ServeOptions) => {
+      if (stdio) await (await import('../stdio.ts')).serveStdio()
+      else await serve(cli, { port, idleSeconds: idle, loginShell })
+    })
 
   program
     .command('stop')
     .description('end every agent, then the host')
     .action(async () => {
-      const running = await findHost(openHome(process.env))
-      const stopped = running !== null && (await apiOver(running).host.stop())
+      const running = cli.route ? null : await findHost(openHome(process.env))
+      const api = cli.route ? cli.api : running && apiOver(running)
+      const stopped = api !== null && (await api.host.stop())
       cli.answer({ stopped }, stopped ? 'Stopped.' : 'No host is running.')
     })
 

@@ -81,7 +81,7 @@ async function takeTurn(cli: Invocation, command: Command, job: Job): Promise<vo
   const { session, branch, subfolder } = where.scratch ? await locateScratch(cli) : await cli.locate(where.new)
 
   const attended = Boolean(process.stdin.isTTY && process.stderr.isTTY)
-  const caller = { turnId: env.PLEACH_TURN, waits: true }
+  const caller = { turnId: cli.route ? undefined : env.PLEACH_TURN, waits: true }
   const choices = { model, effort, agent, approve }
   const input = { ...job, branchId: branch.id, ...choices, subfolder, env, caller, unattended: !attended }
   const isSpawn = command.name() === 'spawn'

@@ -1,4 +1,3 @@
-import { resolve } from 'node:path'
 import type { Command } from 'commander'
 import { lines, messageLines, table } from '../format.ts'
 import type { Invocation } from '../invocation.ts'
@@ -63,7 +62,7 @@ async function targetOf(
 ): Promise<Record<'projectId' | 'directory' | 'askedFrom', string>> {
   const { project, workspace } = await cli.open()
   const worktrees = await cli.api.worktrees.list({ projectId: project.id })
-  const path = resolve(cli.directory, named)
+  const path = cli.path.resolve(cli.directory, named)
   const namesakes = worktrees.filter(({ name }) => name === named)
   const isName = namesakes.length === 1 && !worktrees.some(({ directory }) => directory === path)
   return { projectId: project.id, directory: (isName && namesakes[0]?.directory) || path, askedFrom: workspace.id }

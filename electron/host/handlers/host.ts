@@ -1,6 +1,8 @@
+import { homeOf } from '../../system/user-home.ts'
 import { version } from '../../system/version.ts'
 import { examine } from '../doctor.ts'
 import { streamEvents } from '../event-stream.ts'
+import { listFolders } from '../folders.ts'
 import { isBusy } from '../idle.ts'
 import { handle } from '../implementer.ts'
 
@@ -12,9 +14,11 @@ export const host = handle('host', {
     pid: process.pid,
     home: home.root,
     runningTurns: turns.count,
+    working: turns.count > 0 || lifetime.working,
   }),
   doctor: (context, input) => examine(context, input?.env),
   sandbox: async ({ sandboxSupport }) => ({ noSandbox: await sandboxSupport.lack() }),
+  folders: async ({ environment }, { directory }) => listFolders(directory, homeOf(await environment())),
   stop: ({ lifetime }) => lifetime.leave(),
   async handOver(context) {
     const stays = context.options.idleSeconds === undefined || isBusy(context)

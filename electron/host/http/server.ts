@@ -1,13 +1,15 @@
 import { randomBytes } from 'node:crypto'
 import { once } from 'node:events'
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http'
-import type { AddressInfo } from 'node:net'
+import type { AddressInfo, Socket } from 'node:net'
 import { OpenAPIHandler } from '@orpc/openapi/node'
 import { BodyLimitPlugin } from '@orpc/server/node'
 import { messageOf, PleachError } from '../../../shared/errors.ts'
 import { maxBodyBytes, toCallError } from '../../client/call-errors.ts'
+import { linkProtocol } from '../../client/remote/frames.ts'
 import { outlastShutdown } from '../around-calls.ts'
 import type { HostContext } from '../compose.ts'
+import { Links } from '../link/links.ts'
 import { router } from '../router.ts'
 import { guard } from './guard.ts'
 import { scriptRoutes } from './script-routes.ts'
@@ -52,7 +54,8 @@ export async function listen(context: HostContext): Promise<Server> {
     if (!matched) throw new PleachError('NotFoundError', `There is no route ${route}. See GET /openapi.json.`)
   }
 
-  const server = createServer((request, response) => {
+  const links = new Links(context)
+  const server = createServer({ shouldUpgradeCallback: isLink }, (request, response) => {
     answer(request, response).catch((error: unknown) => {
       const failure = toCallError(error)
       if (failure.code === 'InternalError') context.log.error('Answering a request', error)
@@ -60,6 +63,14 @@ export async function listen(context: HostContext): Promise<Server> {
       if (failure.code === 'UnauthorizedError') response.setHeader('www-authenticate', 'Bearer')
       send(response, failure.status, failureBody(failure))
     })
+  })
+  server.on('upgrade', (request, socket: Socket) => {
+    try {
+      guard(request, token)
+      links.accept(socket)
+    } catch (error) {
+      socket.on('error', () => socket.destroy()).end(`HTTP/1.1 ${toCallError(error).status} Refused\r\n\r\n`)
+    }
   })
   const port = context.options.port ?? 0
   try {
@@ -70,6 +81,7 @@ export async function listen(context: HostContext): Promise<Server> {
 
   async function close(): Promise<void> {
     const closed = once(server.close(), 'close')
+    await links.close()
     const sweeper = setInterval(() => server.closeIdleConnections(), 10)
     const deadline = setTimeout(() => server.closeAllConnections(), lastAnswersMs)
     await closed
@@ -77,6 +89,11 @@ export async function listen(context: HostContext): Promise<Server> {
     clearTimeout(deadline)
   }
   return { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, token, close }
+}
+
+/** `curl --http2` asks for an upgrade too, and must get its answer. */
+function isLink({ headers }: IncomingMessage): boolean {
+  return headers.upgrade === linkProtocol
 }
 
 function failureBody(error: unknown): { error: { code: string; message: string } } {
