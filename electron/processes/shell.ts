@@ -55,11 +55,10 @@ export function tooLong(cause?: unknown): Error {
 export function startOf(command: Command, env: Readonly<Record<string, string>>, cwd: string): Start {
   if (!onWindows) return { argv: typeof command === 'string' ? [shellProgram(), '-c', command] : command }
   if (typeof command === 'string') return isCmd() ? throughCmd(command) : throughGitBash(shellProgram(), command)
-  // Node and cross-spawn would both look for a bare name in `cwd` first.
+  // Node and cross-spawn would both look for a bare name in `cwd` first, so even one that is not found gets a path.
   const [name = '', ...args] = command
-  const program = findProgramSync(name, env, { cwd }) ?? (/[\\/]/.test(name) ? name : null)
-  if (program !== null) return { argv: [program, ...args] }
-  throw new Error(`Cannot start "${name}": it is not on the PATH. For a program in this folder, write .\\${name}.`)
+  const program = findProgramSync(name, env, { cwd }) ?? (/[\\/]/.test(name) ? name : inSystem32(name))
+  return { argv: [program, ...args] }
 }
 
 /** In an argument, Git's bash would halve the line's backslashes and cut it at 8 KB, so it travels in a variable. */
