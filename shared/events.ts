@@ -47,6 +47,8 @@ export const eventSchemas = {
   'storage.progress': z.object({ text: z.string(), done: z.number(), total: z.number() }),
   /** One of the workspace's MCP servers has another state, or other tools. */
   'mcp.changed': z.object(ofWorkspace),
+  /** `agents.offer` has another answer. */
+  'offer.changed': z.object({ branchId: z.string() }),
   'processes.changed': z.object({}),
 }
 

@@ -21,6 +21,8 @@ export const ToolPart = z.object({
   input: z.unknown(),
   status: z.enum(['pending', 'running', 'done', 'failed', 'denied']),
   output: z.string(),
+  /** Its output is a unified diff. */
+  isDiff: z.boolean().optional(),
   /** Part of the result, such as a screenshot. */
   image: Image.optional(),
 })

@@ -58,6 +58,8 @@ export const Branch = z.object({
   /** An Agent Client Protocol agent's mode, and those that it offers. */
   mode: z.string().nullable(),
   modes: z.array(z.object({ id: z.string(), name: z.string() })),
+  /** By agent, what was chosen among its other options, such as `model`. */
+  agentOptions: z.record(z.string(), z.record(z.string(), z.string())).optional(),
   /** Shared by the attempts of one Best of N. */
   groupId: z.string().nullable(),
   /** The first request and the latest reply. */
@@ -220,6 +222,8 @@ export const Approval = z.object({
   kind: z.enum(['edit', 'shell', 'secret', 'host', 'price', 'other', 'question', 'plan']),
   /** The answers that a `question` offers. Its `detail` is the question, and that of a `plan` the plan. */
   choices: z.array(z.string()).optional(),
+  /** Several of them may be picked: the answer has one on each line. */
+  multiple: z.boolean().optional(),
   /** For a `host`, the command that wants it. */
   title: z.string(),
   /** The whole command, patch or arguments; the file of a `secret`; the name of a `host`; the model of unknown `price`. */

@@ -1,4 +1,4 @@
-import type { AgentInfo } from '../../shared/contract/agents.ts'
+import type { AgentInfo, AgentOffer } from '../../shared/contract/agents.ts'
 import type { ContextMessage, Image, Part, Usage } from '../../shared/messages.ts'
 import type { InstallOffer, ProjectCommands, Workspace } from '../../shared/projects.ts'
 import type { Role } from '../db/branches.ts'
@@ -76,10 +76,15 @@ export interface AcpJob {
   readonly prompt: string
   readonly images: readonly Image[]
   /** The agent's own session to go on with, and what it missed since its last turn: reverts, merges, commands. */
-  readonly resume: { readonly sessionId: string; readonly news: string } | null
+  readonly resume: { readonly sessionId: string; readonly news: string; readonly dollars: number } | null
   /** The conversation so far, for an agent that starts afresh or cannot resume. */
   readonly recap: string
   readonly mode: string | null
+  /** The branch's choices among the agent's other options, and those that hold for this message alone. */
+  readonly options: Readonly<Record<string, string>>
+  readonly asked: { readonly model?: string; readonly effort?: string }
+  /** The session's spending cap, and what is left of it. */
+  readonly budget: { readonly cap: number; readonly left: number } | null
   /** False when the user allows all. */
   readonly mustAsk: boolean
   /** These two choose the tools that it is lent. */
@@ -152,6 +157,14 @@ export interface UserQuestion {
   readonly kind: 'question' | 'plan'
   readonly text: string
   readonly choices: readonly string[]
+  readonly multiple?: boolean
+}
+
+export interface UserAnswer {
+  readonly allowed: boolean
+  readonly words?: string
+  /** As a model is to hear it. */
+  readonly text: string
 }
 
 /** A side for every region of a conflict, or a text for each. */
@@ -213,12 +226,15 @@ export interface TurnHost extends TeamCalls, CheckCalls {
   append(index: number, text: string): void
   instructions(instructions: Instructions): void
   /** One model call's usage, and how many tokens the conversation now takes. */
-  usage(usage: Usage, context: { readonly tokens: number; readonly window: number }): void
+  usage(usage: Usage, context: { readonly tokens: number; readonly window: number } | null): void
   /** What the session may still spend, counting agents that run beside this one. Null without a cap. */
   dollarsLeft(): Promise<number | null>
   /** Why the turn is waiting, such as a rate limit; null once it goes on. */
   waiting(reason: string | null): void
-  acpSession(session: { id: string; mode: string | null; modes: readonly { id: string; name: string }[] }): void
+  /** The agent's session, which from now on counts as having seen this turn, but for what it is `owed`. */
+  acpSession(session: { id: string; dollars: number; owed: string; model: string | null }): void
+  /** `changed` holds the options that the agent has set by itself. */
+  agentOffers(offer: AgentOffer, changed: Readonly<Record<string, string>>): void
   /** Answers null when allowed, else the refusal to give the model. The host applies the mode and the rules. */
   approve(request: ApprovalRequest): Promise<string | null>
   /**
@@ -235,6 +251,10 @@ export interface TurnHost extends TeamCalls, CheckCalls {
   /** The launcher for the processes of a write that has begun. Null where they can be neither confined nor observed. */
   route(callId: string, request: RouteRequest): Promise<Route | null>
   realPid(callId: string, inner: number): Promise<number | undefined>
+  /** The processes of a resident agent, where the monitor knows them. */
+  pidsOf(callId: string): Promise<readonly number[]>
+  /** This turn's agent has itself left that group running, so a revert of the turn ends it. */
+  agentLeft(pid: number): void
   /** What was refused to the call's processes so far. One that is not `certain` matters only if the command fails. */
   remarks(callId: string): Promise<readonly { readonly text: string; readonly certain: boolean }[]>
   /** A write that is left open ends with its turn. */
@@ -245,6 +265,8 @@ export interface TurnHost extends TeamCalls, CheckCalls {
   guidesFor(paths: readonly string[]): Promise<Guide[]>
   /** Resolves with the user's answer, or with why there is none, as the model is to hear it. */
   ask(question: UserQuestion): Promise<string>
+  /** The same for another agent. Null where nobody can be asked. */
+  askForAgent(question: UserQuestion): Promise<UserAnswer | null>
 }
 
 export type TurnEnd =

@@ -51,6 +51,7 @@ export interface BranchRecord {
   readonly role?: Role
   readonly mode: string | null
   readonly modes: { id: string; name: string }[]
+  readonly agentOptions?: Record<string, Record<string, string>>
   readonly groupId: string | null
   readonly task: string
   readonly summary: string
@@ -65,7 +66,15 @@ export interface BranchRecord {
   /** How many sub-agents deep it is. */
   readonly depth: number
   /** The Agent Client Protocol session that it goes on with, and the last commit which that session saw. */
-  readonly acp: { readonly agent: string; readonly sessionId: string; readonly commitId: string } | null
+  readonly acp: {
+    readonly agent: string
+    readonly sessionId: string
+    readonly commitId: string
+    /** What the agent last reported as that session's whole cost. */
+    readonly dollars?: number
+    /** News that it could not be given with a slash command. */
+    readonly owed?: string
+  } | null
   /** The branch whose model is owed its report. */
   readonly reportsTo?: string | null
   /** What has happened outside its commits, for the model to hear at its next step. */

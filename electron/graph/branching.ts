@@ -33,7 +33,7 @@ type Start = Pick<BranchRecord, 'kind' | 'label' | 'baseId' | 'versionId'> & Par
 export function branchOff(db: Db, parent: BranchRecord, start: Start): BranchRecord {
   const { kind, label, baseId, versionId } = start
   const branch = newBranch({
-    ...pick(parent, ['sessionId', 'model', 'effort', 'agent', 'approve', 'planning']),
+    ...pick(parent, ['sessionId', 'model', 'effort', 'agent', 'approve', 'planning', 'agentOptions']),
     name: gitBranchName(kind === 'fork' ? 'fork' : 'sub', baseId, label),
     parentBranchId: parent.id,
     ...(kind === 'fork' && { role: parent.role }),

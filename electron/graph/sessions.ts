@@ -59,6 +59,16 @@ export function choicesOf(db: Db, branch: BranchRecord, settings: Settings, env:
   }
 }
 
+/** A branch's `agentOptions`, with more choices for one agent. */
+export function withOptions(
+  { agentOptions }: BranchRecord,
+  agent: string,
+  chosen: Readonly<Record<string, string>>,
+): BranchRecord['agentOptions'] {
+  if (Object.keys(chosen).length === 0) return agentOptions
+  return { ...agentOptions, [agent]: { ...agentOptions?.[agent], ...chosen } }
+}
+
 /** Once the default agent or model has answered, the session keeps it. Until then a wrong setting can be mended. */
 export function keepDefaults(db: Db, turn: CommitOf<'turn'>, { approve, agent, model }: Settings): void {
   const { defaults } = db.sessions.get(turn.sessionId)

@@ -85,7 +85,7 @@ export function compose(home: Home, db: Db, options: HostOptions) {
       sandboxes.closeIn(folder),
     )
   const dependencies = new Dependencies(base)
-  const forWorkspaces = { ...base, snapshots, sandboxes, dependencies, stopProcessesIn }
+  const forWorkspaces = { ...base, snapshots, sandboxes, dependencies, processes: agents.processes, stopProcessesIn }
   const workspaces = new Workspaces(forWorkspaces)
   const trash = new Trash(forWorkspaces)
   const spares = new Spares(forWorkspaces)

@@ -28,6 +28,10 @@ export class Logs {
     this.#root = root
   }
 
+  get isEmpty(): boolean {
+    return this.#byPath.size === 0
+  }
+
   /** A call has written `paths`, and these processes still run. */
   note(paths: readonly string[], pids: readonly number[], take: TakeAppended | undefined): void {
     for (const path of paths) this.#byPath.delete(path)

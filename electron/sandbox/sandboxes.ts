@@ -17,7 +17,8 @@ import type { SandboxesNeeds, SandboxNeeds } from './needs.ts'
 import { homeOf } from './plan-layout.ts'
 import { needsPrivileges } from './privileges.ts'
 import { startReadOnly, type ReadOnlySandbox } from './read-only.ts'
-import { Sandbox } from './sandbox.ts'
+import { Resident, type LateCall } from './resident.ts'
+import { Sandbox, type SandboxCall } from './sandbox.ts'
 import { unseen, type Watch } from './watch.ts'
 
 const canMonitor = process.platform === 'linux' && ['x64', 'arm64'].includes(process.arch)
@@ -29,7 +30,8 @@ export class Sandboxes {
   readonly #needs: SandboxesNeeds
   readonly #byWorkspace = new Map<string, Sandbox>()
   readonly #readOnly = new Map<string, ReadOnlySandbox>()
-  readonly #residents = new Map<string, number>()
+  readonly #residents = new Map<string, Resident>()
+  readonly #serverTags = new Map<string, number>()
   readonly #lackedPrivileges = new Map<number, string>()
   readonly #privilegedLines = new LRUCache<string, true>({ max: 200 })
   #monitor: Monitor | undefined
@@ -98,35 +100,45 @@ export class Sandboxes {
   }
 
   /** Watches what an unconfined command writes in `root`. Null where that cannot be done. */
-  observe(root: string, line: string, env: Variables, within?: number): Promise<Watch | null> {
-    return this.#observe(++this.#tag, root, line, env, within)
-  }
-
-  /** The same for one turn of an agent that outlives its turns, and so keeps its tag. */
-  observeResident(name: string, root: string, line: string, env: Variables): Promise<Watch | null> {
-    return this.#observe(this.#tagOf(name), root, line, env)
-  }
-
-  async #observe(tag: number, root: string, line: string, env: Variables, within?: number): Promise<Watch | null> {
-    if (!canMonitor || this.unobserved || this.#privilegedLines.has(line) || needsPrivileges(line, env, root))
-      return null
-    const monitor = this.#startMonitor()
-    const socket = await monitor.observer().catch((error: unknown) => void (this.unobserved = messageOf(error)))
-    if (!socket) return null
+  async observe(root: string, line: string, env: Variables, within?: number): Promise<Watch | null> {
+    const observer = await this.#observerFor(root, line, env)
+    if (!observer) return null
+    const { monitor, socket } = observer
+    const tag = ++this.#tag
     await monitor.calls.observe(tag, root, within)
-    const remarks = async (): Promise<Remark[]> => {
-      const program = this.#lackedPrivileges.get(tag)
-      const text = `${program} could not gain privileges while Pleach watched what the command wrote. Run the same command again, and it will not be watched.`
-      if (program) this.#privilegedLines.set(line, true)
-      return program ? [{ text, certain: false }] : []
+    // A monitor that has died has reported that, and its list is lost.
+    const close = async (): Promise<Seen> => (await monitor.calls.stopObserving(tag).catch(() => unseen)) ?? unseen
+    return this.#observed({ socket, tag }, line, close)
+  }
+
+  /** The same for one turn of the agent that lives on a branch. */
+  async observeResident(
+    branchId: string,
+    root: string,
+    call: LateCall & Pick<SandboxCall, 'line' | 'env'>,
+  ): Promise<Watch | null> {
+    const observer = await this.#observerFor(root, call.line, call.env)
+    if (!observer) return null
+    const { monitor, socket } = observer
+    if (this.#residents.get(branchId)?.root !== root) {
+      await this.endResident(branchId)
+      this.#residents.set(branchId, new Resident(++this.#tag, root, monitor, this.#needs.background))
     }
-    const close: Watch['close'] = async () => {
-      // A monitor that has died has reported that, and its list is lost.
-      const seen = await monitor.calls.stopObserving(tag).catch(() => unseen)
-      this.#lackedPrivileges.delete(tag)
-      return seen ?? unseen
-    }
-    return { route: { socket, tag }, realPid: async (pid) => pid, remarks, close }
+    const resident = this.#residents.get(branchId)!
+    await resident.beginTurn(call)
+    const watch = this.#observed({ socket, tag: resident.tag }, call.line, () => resident.endTurn())
+    return { ...watch, pids: () => resident.pids() }
+  }
+
+  residentsIn(root: string): Resident[] {
+    return [...this.#residents.values()].filter((resident) => resident.root === root)
+  }
+
+  /** Call it once the branch's agent has ended. */
+  async endResident(branchId: string): Promise<void> {
+    const resident = this.#residents.get(branchId)
+    this.#residents.delete(branchId)
+    await resident?.close()
   }
 
   /** The way to start a server whose writes `observeServers` notes under this name. Null where none can be. */
@@ -150,8 +162,8 @@ export class Sandboxes {
   }
 
   #tagOf(name: string): number {
-    if (!this.#residents.has(name)) this.#residents.set(name, ++this.#tag)
-    return this.#residents.get(name)!
+    if (!this.#serverTags.has(name)) this.#serverTags.set(name, ++this.#tag)
+    return this.#serverTags.get(name)!
   }
 
   /** Ends the sandboxes in a folder, with all that runs in them. */
@@ -167,6 +179,29 @@ export class Sandboxes {
     this.#monitor = undefined
     if (this.#folder) await rm(this.#folder, { recursive: true, force: true, maxRetries: 3 })
     monitor?.leave()
+  }
+
+  async #observerFor(root: string, line: string, env: Variables): Promise<{ monitor: Monitor; socket: string } | null> {
+    if (!canMonitor || this.unobserved || this.#privilegedLines.has(line) || needsPrivileges(line, env, root))
+      return null
+    const monitor = this.#startMonitor()
+    const socket = await monitor.observer().catch((error: unknown) => void (this.unobserved = messageOf(error)))
+    return socket ? { monitor, socket } : null
+  }
+
+  #observed(route: Watch['route'], line: string, close: Watch['close']): Watch {
+    const remarks = async (): Promise<Remark[]> => {
+      const program = this.#lackedPrivileges.get(route.tag)
+      const text = `${program} could not gain privileges while Pleach watched what the command wrote. Run the same command again, and it will not be watched.`
+      if (program) this.#privilegedLines.set(line, true)
+      return program ? [{ text, certain: false }] : []
+    }
+    return {
+      route,
+      realPid: async (pid) => pid,
+      remarks,
+      close: () => close().finally(() => this.#lackedPrivileges.delete(route.tag)),
+    }
   }
 
   get #shared(): SandboxNeeds {
@@ -189,11 +224,13 @@ export class Sandboxes {
         if (this.#readOnly.has(id)) void monitor.calls.refuseHeld.asEvent(id)
         else this.#byWorkspace.forEach((sandbox) => sandbox.takeLateWrite(id, tag))
       },
+      restingWrite: (tag) => this.#residents.forEach((resident) => resident.tag === tag && resident.takeLateWrite()),
       lackedPrivileges: (tag, program) => void this.#lackedPrivileges.set(tag, program),
     }))
     void monitor.gone.then(() => {
       if (this.#monitor !== monitor) return
       this.#monitor = undefined
+      this.#residents.clear()
       const failure = new Error(
         'Its process has ended, and with it what ran in the sandboxes. The next command starts it again.',
       )

@@ -7,6 +7,8 @@ export interface Watch {
   realPid(inner: number): Promise<number | undefined>
   /** What was refused or went wrong since it was last asked. */
   remarks(): Promise<Remark[]>
+  /** All the processes of an agent that outlives its turns, even those whose parents have gone. */
+  pids?(): Promise<number[]>
   close(): Promise<Seen>
 }
 

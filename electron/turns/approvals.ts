@@ -5,7 +5,7 @@ import { PleachError } from '../../shared/errors.ts'
 import type { Approval } from '../../shared/sessions.ts'
 import { coverageOf } from '../agents/approval-rules.ts'
 import { onlyReads, type Place } from '../agents/consent/only-reads.ts'
-import type { ApprovalRequest, UserQuestion } from '../agents/turn.ts'
+import type { ApprovalRequest, UserAnswer, UserQuestion } from '../agents/turn.ts'
 import type { CommitRecord } from '../db/commits.ts'
 import type { Db } from '../db/database.ts'
 import type { SandboxSupport } from '../sandbox/support.ts'
@@ -80,10 +80,20 @@ export class Approvals {
 
   /** Puts a model's question or plan to the user, and answers with what to tell it. No mode or rule answers these. */
   async ask(message: Message, turn: CommitRecord, asked: UserQuestion, signal: AbortSignal): Promise<string> {
-    const { callId, kind, text, choices } = asked
+    return (await this.put(message, turn, asked, signal))?.text ?? unheard
+  }
+
+  /** The same, with the answer itself. Null for a turn that nobody attends. */
+  async put(
+    message: Message,
+    turn: CommitRecord,
+    asked: UserQuestion,
+    signal: AbortSignal,
+  ): Promise<UserAnswer | null> {
+    const { callId, kind, text, choices, multiple } = asked
     const { sessionId, branchId, id: commitId } = turn
-    if (message.input.unattended) return unheard
-    if (signal.aborted) return stopped
+    if (message.input.unattended) return null
+    if (signal.aborted) return { allowed: false, text: stopped }
     const call =
       kind === 'plan' ? { tool: 'propose_plan', title: 'Accept this plan?' } : { tool: 'ask_user', title: text }
     const where = { id: newId(), sessionId, branchId, commitId, callId }
@@ -93,6 +103,7 @@ export class Approvals {
       kind,
       detail: text,
       choices: [...choices],
+      ...(multiple && { multiple }),
       rule: null,
       outside: null,
       noSandbox: null,
@@ -101,13 +112,13 @@ export class Approvals {
       { approval, question: approval.id, isMoot: () => false },
       signal,
     )
-    if (signal.aborted) return stopped
-    if (isOvertaken) return answerForModel('overtaken')
+    if (signal.aborted) return { allowed: false, text: stopped }
+    if (isOvertaken) return { allowed: false, text: answerForModel('overtaken') }
     if (kind === 'plan' && allowed) {
       message.plan = false
       this.#db.branches.update(branchId, { planning: false })
     }
-    return answered(kind, allowed, reason)
+    return { allowed, words: reason, text: answered(kind, allowed, reason) }
   }
 
   reply(id: string, text: string): void {

@@ -1,8 +1,10 @@
+import { isString, pickBy } from 'es-toolkit'
 import type { SpawnInput } from '../../shared/contract/turns.ts'
 import { PleachError } from '../../shared/errors.ts'
 import type { BranchRecord } from '../db/branches.ts'
 import { isImported } from '../db/commits.ts'
 import { branchOff, requireSameSession, versionAt } from '../graph/branching.ts'
+import { withOptions } from '../graph/sessions.ts'
 import type { Uses } from './needs.ts'
 import { titleOf, type Runner } from './runner.ts'
 
@@ -23,6 +25,7 @@ export async function branchOffSubAgent(
   if (from) requireSameSession(db.branches.get(input.branchId), from)
   const versionId = await (from ? versionAt(db, files, from) : files.markPresent(db.branches.get(input.branchId)))
   const parent = db.branches.get(input.branchId)
+  const chosen = runner.model || runner.command ? {} : pickBy({ model: input.model, effort: input.effort }, isString)
   return branchOff(db, parent, {
     kind: 'sub-agent',
     label: input.label?.trim() || titleOf(runner.prompt).replace(/^!/, '').split(/\s+/).slice(0, 3).join(' '),
@@ -33,6 +36,7 @@ export async function branchOffSubAgent(
     model: runner.model?.id ?? parent.model,
     effort: input.effort ?? parent.effort,
     agent: input.agent ?? parent.agent,
+    agentOptions: withOptions(parent, runner.agent, chosen),
     approve: input.approve ?? parent.approve,
   })
 }

@@ -26,7 +26,11 @@ export function jobFor(
   const { runner, input, approve, lead } = message
   if (runner.command) return { type: 'command', command: runner.command }
   const branch = db.branches.get(turn.branchId)
-  const canSpawn = branch.depth < settings.subAgents.depth
+  const { limits, subAgents } = settings
+  const [cap, left] = [limits.dollarsPerSession, dollarsLeft(db, settings, branch.sessionId)]
+  const refusal = `This session has reached its spending cap of $${cap}. Raise limits.dollarsPerSession or start a new session.`
+  if (left !== null && left <= 0) throw new PleachError('LimitExceededError', refusal)
+  const canSpawn = branch.depth < subAgents.depth
   if (!runner.model) {
     const { agent, prompt } = runner
     return {
@@ -39,14 +43,13 @@ export function jobFor(
       canSpawn,
       rules,
       mode: branch.mode,
+      options: branch.agentOptions?.[agent] ?? {},
+      asked: { model: input.model, effort: input.effort },
+      budget: cap === null || left === null ? null : { cap, left },
       mustAsk: approve !== 'all',
       ...briefAcpAgent(db, branch, turn),
     }
   }
-  const { limits } = settings
-  const maxDollars = dollarsLeft(db, settings, branch.sessionId)
-  const refusal = `This session has reached its spending cap of $${limits.dollarsPerSession}. Raise limits.dollarsPerSession or start a new session.`
-  if (maxDollars !== null && maxDollars <= 0) throw new PleachError('LimitExceededError', refusal)
   return {
     type: 'model',
     model: runner.model,

@@ -17,6 +17,7 @@ import { operationFor } from '../operations/log.ts'
 import { unseen } from '../sandbox/watch.ts'
 import { isWithin } from '../system/paths.ts'
 import { setupFailure } from '../workspaces/setup/setup.ts'
+import { agentCalls } from './agent-calls.ts'
 import { TurnBackup } from './backup.ts'
 import { betweenSteps } from './between-steps.ts'
 import { addUsageTo, closeTurn, type TurnFiles } from './close-turn.ts'
@@ -213,6 +214,7 @@ function hostFor(
   const waits = new Waits(signal)
   return {
     ...watches.calls,
+    ...agentCalls(needs, message, commit, signal),
     ...team.callsFor(message, signal, waits),
     ...checkCalls(needs, message, place, waits),
     stopWaiting: (callId) => waits.stop(callId),
@@ -222,11 +224,6 @@ function hostFor(
       void db.commits.update(id, { instructionsHash: db.messages.saveInstructions(sent) }, { quiet: true }),
     usage: (usage, context) => addUsageTo(db, id, usage, context),
     waiting: (statusText) => void db.branches.update(branchId, { statusText }),
-    acpSession({ id: acpId, mode, modes }) {
-      const acp = { agent: commit.agent, sessionId: acpId, commitId: id }
-      db.agentSessions.add(acpId)
-      db.branches.update(branchId, { mode, modes: [...modes], acp })
-    },
     approve: async (request) =>
       (await setup.refusalOf(request)) ?? approvals.seek(message, commit, request, signal, place),
     guidesFor: setup.guidesFor,

@@ -43,12 +43,6 @@ export async function chooseRunner(
       const message = `Pleach cannot keep ${agent} from writing, so plan mode is only for the agent "${builtInAgent}". Turn it off, and use ${agent}'s own mode.`
       throw new PleachError('InvalidInputError', message)
     }
-    if (input.model) {
-      const message = `${agent} chooses its own model, so it cannot be given ${input.model}. Leave the model out, or use the agent "${builtInAgent}".`
-      throw new PleachError('InvalidInputError', message)
-    }
-    if (input.effort)
-      throw new PleachError('InvalidInputError', `${agent} chooses its own reasoning effort. Leave the effort out.`)
   }
   const found = agent === builtInAgent ? await agents.model(input.model ?? chosen.model, env) : null
   const model = found && { ...found, effort: await effortFor(found, settings, input.effort, branch.effort) }

@@ -3,6 +3,7 @@ import type { RouteRequest, TurnHost } from '../agents/turn.ts'
 import type { CommitRecord } from '../db/commits.ts'
 import type { Route } from '../processes/route.ts'
 import type { Seen } from '../sandbox/monitor/ledger.ts'
+import type { LateCall } from '../sandbox/resident.ts'
 import { unseen, type Watch } from '../sandbox/watch.ts'
 import type { Variables } from '../system/environment.ts'
 import type { Workspace } from '../workspaces/workspace.ts'
@@ -46,13 +47,14 @@ export class Watches {
     })
   }
 
-  get calls(): Pick<TurnHost, 'sandboxReady' | 'guardsOn' | 'route' | 'realPid' | 'remarks'> {
+  get calls(): Pick<TurnHost, 'sandboxReady' | 'guardsOn' | 'route' | 'realPid' | 'pidsOf' | 'remarks'> {
     const { message, workspace, env } = this.#turn
     return {
       sandboxReady: async () => message.approve === 'auto' && this.#needs.sandboxes.of(workspace.record).ready(env),
       guardsOn: (paths) => this.#guardsOn(paths),
       route: (callId, request) => this.#route(callId, request),
       realPid: async (callId, inner) => (await this.#watchOf(callId))?.realPid(inner),
+      pidsOf: async (callId) => (await (await this.#watchOf(callId))?.pids?.()) ?? [],
       remarks: async (callId) => (await this.#watchOf(callId))?.remarks() ?? [],
     }
   }
@@ -107,18 +109,29 @@ export class Watches {
   }
 
   async #route(callId: string, request: RouteRequest): Promise<Route | null> {
-    const { directory } = this.#turn.workspace.record
     if (request.within !== undefined) {
       const agent = await this.#open.get(request.within)
       return (await this.#commands.open({ ...request, callId }, agent?.route.tag))?.route ?? null
     }
-    const opening = request.sandboxed
-      ? this.#confine(() => ({ ...request, callId }))
-      : request.isResident
-        ? this.#needs.sandboxes.observeResident(this.#turn.commit.branchId, directory, request.line, request.env)
-        : this.#needs.sandboxes.observe(directory, request.line, request.env)
+    const opening = request.sandboxed ? this.#confine(() => ({ ...request, callId })) : this.#observe(request)
     this.#open.set(callId, opening)
     return (await opening)?.route ?? null
+  }
+
+  #observe({ line, env, isResident }: RouteRequest): Promise<Watch | null> {
+    const { sandboxes } = this.#needs
+    const { commit, workspace } = this.#turn
+    const { directory } = workspace.record
+    if (!isResident) return sandboxes.observe(directory, line, env)
+    return sandboxes.observeResident(commit.branchId, directory, { line, env, ...this.#lateCall })
+  }
+
+  get #lateCall(): LateCall {
+    const { commit, workspace } = this.#turn
+    return {
+      beginLateWrite: () => beginLateWrite(this.#needs, workspace, commit.id),
+      takeAppended: (paths) => takeAppended(this.#needs, workspace, commit.id, paths),
+    }
   }
 
   async #confine(latest: () => Command, within?: number): Promise<Watch> {
@@ -136,8 +149,7 @@ export class Watches {
       ownerId: commit.id,
       trace: (state && env.GIT_TRACE2_EVENT) ?? null,
       busyRefs: Object.keys(state?.elsewhere ?? {}),
-      beginLateWrite: () => beginLateWrite(this.#needs, workspace, commit.id),
-      takeAppended: (paths) => takeAppended(this.#needs, workspace, commit.id, paths),
+      ...this.#lateCall,
       async judgeHost(host) {
         if (approvals.allowsHost(commit.sessionId, host)) return null
         if (signal.aborted)

@@ -1,4 +1,5 @@
 import type { Settings } from '../../shared/settings.ts'
+import type { ShellGroups } from '../agents/supervisor/shell-groups.ts'
 import type { Db } from '../db/database.ts'
 import type { Sandboxes } from '../sandbox/sandboxes.ts'
 import type { Snapshots } from '../snapshots/snapshots.ts'
@@ -14,6 +15,7 @@ export interface WorkspaceNeeds {
   readonly home: Home
   readonly snapshots: Snapshots
   readonly sandboxes: Sandboxes
+  readonly processes: ShellGroups
   readonly dependencies: Dependencies
   readonly events: Events
   readonly environment: Environment

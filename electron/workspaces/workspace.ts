@@ -8,6 +8,7 @@ import { readHead, type GitState } from '../git/state/changes.ts'
 import { GitStateCache } from '../git/state/read.ts'
 import type { Launch } from '../processes/launch.ts'
 import { ownedByHost } from '../processes/owner.ts'
+import type { Resident } from '../sandbox/resident.ts'
 import type { Sandbox } from '../sandbox/sandbox.ts'
 import type { Watch } from '../sandbox/watch.ts'
 import type { Store } from '../snapshots/store.ts'
@@ -174,17 +175,22 @@ export class Workspace {
   }
 
   async verified(): Promise<void> {
-    await Promise.all([this.#verified, this.#sandbox?.settleWithLogs()])
+    const residents = this.#residents.map((resident) => resident.settleWithLogs())
+    await Promise.all([this.#verified, this.#sandbox?.settleWithLogs(), ...residents])
   }
 
-  /** The commands that these turns left running in the sandbox, as people know them. */
+  /** The commands that these turns left running in the sandbox or under another agent, as people know them. */
   leftovers(commitIds: readonly string[]): string[] {
-    return this.#sandbox?.leftovers(commitIds) ?? []
+    return [...(this.#sandbox?.leftovers(commitIds) ?? []), ...this.#needs.processes.assignedTo(commitIds)]
   }
 
   /** Ends them, and has their last writes recorded. True if there were any. Its caller holds the lease. */
   async stopLeftovers(commitIds: readonly string[]): Promise<boolean> {
-    return (await this.#sandbox?.stopLeftovers(commitIds)) ?? false
+    const { processes } = this.#needs
+    const hadAny = processes.assignedTo(commitIds).length > 0
+    await processes.stopAssignedTo(commitIds)
+    if (hadAny) await Promise.all(this.#residents.map((resident) => resident.settleWithLogs()))
+    return ((await this.#sandbox?.stopLeftovers(commitIds)) ?? false) || hadAny
   }
 
   /** Whether an agent that was not allowed everything wrote the files that it began with, or has written here since. */
@@ -208,6 +214,10 @@ export class Workspace {
     return this.#needs.sandboxes.confine(this.record, line, this.variables(env), job).finally(lease.release)
   }
 
+  get #residents(): Resident[] {
+    return this.#needs.sandboxes.residentsIn(this.record.directory)
+  }
+
   get #sandbox(): Sandbox | undefined {
     return this.#needs.sandboxes.find(this.id)
   }
@@ -215,7 +225,7 @@ export class Workspace {
   /** For a turn's tool call, which waits as long as it takes. `stop` ends the turn, should the user ask for that. */
   async acquire(signal?: AbortSignal, stop?: () => Promise<unknown>): Promise<Lease> {
     const unlock = await unlessAborted(this.#locks.acquire('write'), signal, (late) => late())
-    await this.#sandbox?.settle()
+    await Promise.all([this.#sandbox?.settle(), ...this.#residents.map((resident) => resident.settle())])
     this.#stopWriter = stop
     let isHeld = true
     return {

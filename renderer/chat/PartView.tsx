@@ -8,6 +8,7 @@ import {
   FilePen,
   FilePlus,
   FileText,
+  FileX,
   GitMerge,
   Globe,
   ListChecks,
@@ -27,6 +28,7 @@ import { Markdown } from '../ui/Markdown.tsx'
 import { Badge, Notice } from '../ui/marks.tsx'
 import { Output } from '../ui/Output.tsx'
 import { Spinner } from '../ui/states.tsx'
+import { Diff } from './Diff.tsx'
 import { Screenshot } from './Screenshot.tsx'
 import { Step } from './Step.tsx'
 
@@ -48,6 +50,15 @@ const tools = new Map<string, { label: string; icon: LucideIcon }>([
   ['todo', { label: 'To do', icon: ListChecks }],
   ['ask_user', { label: 'Ask', icon: MessageCircleQuestion }],
   ['merge_branches', { label: 'Merge', icon: GitMerge }],
+  // The kinds of another agent's calls.
+  ['execute', { label: 'Run', icon: SquareTerminal }],
+  ['search', { label: 'Search', icon: Search }],
+  ['fetch', { label: 'Fetch', icon: Globe }],
+  ['delete', { label: 'Delete', icon: FileX }],
+  ['move', { label: 'Move', icon: FilePen }],
+  ['think', { label: 'Think', icon: Brain }],
+  ['image', { label: 'Image', icon: Camera }],
+  ['other', { label: 'Tool', icon: Wrench }],
 ])
 
 const planIcons = { pending: Circle, in_progress: CircleDot, completed: CircleCheck }
@@ -63,7 +74,7 @@ function describeInput(input: unknown): string {
     .join('\n')
 }
 
-function ToolCall({ part: { name, title, input, status, output } }: { part: ToolPart }): ReactNode {
+function ToolCall({ part: { name, title, input, status, output, isDiff } }: { part: ToolPart }): ReactNode {
   const { label, icon: Icon } = tools.get(name) ?? { label: name, icon: Wrench }
   const described = describeInput(input)
   const hasRun = status !== 'pending' && status !== 'denied'
@@ -86,12 +97,17 @@ function ToolCall({ part: { name, title, input, status, output } }: { part: Tool
       badge={badge}
       unfolded={status === 'running' && output !== ''}
     >
-      {described && status !== 'running' && (
+      {described && status !== 'running' && !isDiff && (
         <pre className="output muted" tabIndex={0}>
           {described}
         </pre>
       )}
-      {output && <Output label={`Output of ${title}`} text={output} />}
+      {output &&
+        (isDiff ? (
+          <Diff label={`Changes of ${title}`} text={output} />
+        ) : (
+          <Output label={`Output of ${title}`} text={output} />
+        ))}
     </Step>
   )
 }

@@ -1,5 +1,6 @@
 import { ArchiveRestore, Bot, Columns3, Ellipsis, FileDiff, GitMerge, MessageSquare, Square } from 'lucide-react'
 import { memo, type ReactNode } from 'react'
+import { builtInAgent } from '../../shared/built-in-agent.ts'
 import type { Branch } from '../../shared/sessions.ts'
 import { openBestOf, openMerge } from '../actions/merge.ts'
 import { discardOrRestoreEntry, restoreBranch } from '../actions/branches.ts'
@@ -67,7 +68,8 @@ function Checked({ branchId }: { branchId: string }): ReactNode {
 }
 
 const SubAgentCard = memo(function SubAgentCard({ branch }: { branch: Branch }): ReactNode {
-  const { id, label, status, statusText, task, summary, files, usage, model } = branch
+  const { id, label, status, statusText, task, summary, files, usage, agent } = branch
+  const model = agent && agent !== builtInAgent ? (branch.agentOptions?.[agent]?.model ?? agent) : branch.model
   const colour = useSession(({ branches }) => branchColour(branches, id))
   const active = isActive(branch)
   const settled = status === 'merged' || status === 'discarded'

@@ -1,6 +1,7 @@
-import { ListChecks, Shield, ShieldCheck, ShieldHalf, ShieldOff, SlidersHorizontal } from 'lucide-react'
+import { ListChecks, Shield, ShieldCheck, ShieldHalf, ShieldOff } from 'lucide-react'
 import type { ReactNode } from 'react'
 import { create } from 'zustand'
+import type { AgentOffer } from '../../shared/contract/agents.ts'
 import type { Branch } from '../../shared/sessions.ts'
 import { builtInAgent } from '../../shared/built-in-agent.ts'
 import { focusComposer } from '../actions/chat.ts'
@@ -10,10 +11,12 @@ import { saveSetting, useSettings } from '../state/settings.ts'
 import { Button } from '../ui/Button.tsx'
 import { attemptAfterClosing } from '../ui/errors.ts'
 import { Menu } from '../ui/Menu.tsx'
+import type { Load } from '../ui/use-load.ts'
 import { AgentPicker } from './AgentPicker.tsx'
 import { EffortPicker } from './EffortPicker.tsx'
 import { ModelPicker } from './ModelPicker.tsx'
 import { NoSandboxHint } from './NoSandboxHint.tsx'
+import { OfferPickers } from './OfferPickers.tsx'
 
 const approveIcons = { ask: Shield, edits: ShieldHalf, auto: ShieldCheck, all: ShieldOff }
 
@@ -26,11 +29,11 @@ export function lacksModel({ agent, model }: Branch): boolean {
   return providers.length > 0 && (agent ?? settings?.agent) === builtInAgent && (model ?? defaultModel) === null
 }
 
-export function BranchOptions({ branch }: { branch: Branch }): ReactNode {
+export function BranchOptions({ branch, offer }: { branch: Branch; offer: Load<AgentOffer> }): ReactNode {
   const { settings, defaultModel } = useSettings()
   const modelsOpen = useModelPrompt()
   if (!settings) return null
-  const { id: branchId, modes } = branch
+  const { id: branchId } = branch
   const agent = branch.agent ?? settings.agent
   const model = branch.model ?? defaultModel
   const approve = branch.approve ?? settings.approve
@@ -57,12 +60,6 @@ export function BranchOptions({ branch }: { branch: Branch }): ReactNode {
     run: () => api.branches.configure({ branchId, planning: !planning }),
   }
   const shown = planning ? planItem : { label: approveLabels[approve], icon: approveIcons[approve] }
-  const modeItems = modes.map(({ id, name }) => ({
-    label: name,
-    checked: id === branch.mode,
-    run: () => api.branches.configure({ branchId, mode: id }),
-  }))
-  const modeName = modes.find(({ id }) => id === branch.mode)?.name ?? 'Default'
   return (
     <>
       <AgentPicker agent={agent} onChange={(id) => api.branches.configure({ branchId, agent: id })} />
@@ -75,13 +72,7 @@ export function BranchOptions({ branch }: { branch: Branch }): ReactNode {
         />
       )}
       {agent === builtInAgent && model && <EffortPicker branch={branch} model={model} />}
-      {agent !== builtInAgent && modes.length > 0 && (
-        <Menu items={modeItems}>
-          <Button small variant="ghost" className="picker" icon={SlidersHorizontal} aria-label={`Mode: ${modeName}`}>
-            <span className="truncate">{modeName}</span>
-          </Button>
-        </Menu>
-      )}
+      {agent !== builtInAgent && <OfferPickers branch={branch} offer={offer} />}
       <Menu items={agent === builtInAgent || planning ? [...approveItems, 'separator', planItem] : approveItems}>
         <Button
           small

@@ -21,6 +21,7 @@ import { attachImages, imageTypes } from './images.ts'
 import { useCompletion } from './completion.tsx'
 import { namesOwnCommand, runOwnCommand } from './own-commands.ts'
 import { Queue, Unsent } from './Queue.tsx'
+import { useOffer } from './use-offer.ts'
 import { useStrayTyping } from './use-stray-typing.ts'
 
 /** `steerable` says that the latest turn is the built-in agent's, the only one that a message can steer. */
@@ -34,10 +35,12 @@ export function Composer({ branch, steerable }: { branch: Branch; steerable: boo
   const focusRequest = useFocusRequest()
   const active = isActive(branch)
   const steers = active && steerable && !isCommand(draft)
-  const isBuiltIn = useSettings(({ settings }) => (branch.agent ?? settings?.agent) === builtInAgent)
+  const agent = useSettings(({ settings }) => branch.agent ?? settings?.agent)
+  const offer = useOffer(branch, agent)
+  const offered = agent === builtInAgent ? null : (offer.value?.commands ?? [])
   const completion = useCompletion({
     workspaceId,
-    commandsOf: isBuiltIn ? branchId : null,
+    commandsOf: offered ?? branchId,
     box,
     text,
     setText: (next) => changeDraft(branchId, { text: next }),
@@ -122,10 +125,10 @@ export function Composer({ branch, steerable }: { branch: Branch; steerable: boo
           <Menu items={additions}>
             <IconButton small icon={Plus} label="Add" />
           </Menu>
-          <BranchOptions branch={branch} />
+          <BranchOptions branch={branch} offer={offer} />
           <span className="grow" />
           <BackgroundProcesses workspaceId={workspaceId} />
-          <ContextMeter branch={branch} />
+          <ContextMeter branch={branch} commands={offered} />
           {active && (
             <IconButton
               small

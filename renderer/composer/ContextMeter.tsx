@@ -1,5 +1,6 @@
 import { FoldVertical } from 'lucide-react'
 import type { ReactNode } from 'react'
+import type { SlashCommand } from '../../shared/contract/setup.ts'
 import { addUsage, noUsage } from '../../shared/usage.ts'
 import type { Branch } from '../../shared/sessions.ts'
 import { api } from '../host/api.ts'
@@ -16,8 +17,14 @@ function inspect(): void {
   showDetails('context')
 }
 
-/** How full the model's context is, and what the branch and the session have cost. */
-export function ContextMeter({ branch }: { branch: Branch }): ReactNode {
+/** How full the model's context is, and what the branch and the session have cost. `commands` are another agent's. */
+export function ContextMeter({
+  branch,
+  commands,
+}: {
+  branch: Branch
+  commands: readonly SlashCommand[] | null
+}): ReactNode {
   const branches = useSession((state) => state.branches)
   const [compacting, start] = useAttempt()
   const { context, usage } = branch
@@ -46,6 +53,12 @@ export function ContextMeter({ branch }: { branch: Branch }): ReactNode {
       {context && `${percent}%`}
     </Button>
   )
+  // Another agent keeps its own context, so only it can compact that.
+  const own = commands?.find(({ name }) => name === 'compact' || name === 'compress')
+  const compact = (): Promise<unknown> =>
+    own
+      ? api.turns.send({ branchId: branch.id, prompt: `/${own.name}` })
+      : api.branches.compact({ branchId: branch.id })
   const facts = {
     Context: context ? `${formatCount(context.tokens)} of ${formatCount(context.window)} tokens` : 'Not known',
     'This branch': formatUsage(usage) || 'No tokens',
@@ -65,15 +78,17 @@ export function ContextMeter({ branch }: { branch: Branch }): ReactNode {
         <Button small onClick={inspect}>
           Inspect
         </Button>
-        <Button
-          small
-          icon={FoldVertical}
-          busy={compacting}
-          disabled={isActive(branch)}
-          onClick={() => start(() => api.branches.compact({ branchId: branch.id }))}
-        >
-          Compact now
-        </Button>
+        {(!commands || own) && (
+          <Button
+            small
+            icon={FoldVertical}
+            busy={compacting}
+            disabled={isActive(branch)}
+            onClick={() => start(compact)}
+          >
+            Compact now
+          </Button>
+        )}
       </div>
     </Popover>
   )

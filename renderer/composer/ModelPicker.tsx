@@ -2,6 +2,7 @@ import { Command, useCommandState } from 'cmdk'
 import { Check, Cpu, KeyRound, Search } from 'lucide-react'
 import { Popover } from 'radix-ui'
 import { useState, type ReactNode } from 'react'
+import type { AgentOption } from '../../shared/contract/agents.ts'
 import type { ProviderStatus } from '../../shared/contract/models.ts'
 import { messageOf } from '../../shared/errors.ts'
 import { api } from '../host/api.ts'
@@ -16,6 +17,8 @@ import { matches } from '../ui/words.ts'
 
 interface ModelPickerProps {
   model: string | null
+  /** Another agent's choice of models, in place of the providers'. */
+  option?: AgentOption
   onChange: (model: string) => void
   open?: boolean
   onOpenChange?: (open: boolean) => void
@@ -115,14 +118,51 @@ function ModelList({ close, ...list }: ListProps & { close: () => void }): React
   )
 }
 
-export function ModelPicker({ model, onChange, ...controlled }: ModelPickerProps): ReactNode {
+/** Another agent's models, which it lists itself. */
+function OfferedList({ option, model, choose }: ListProps & { option: AgentOption }): ReactNode {
+  const [query, setQuery] = useState('')
+  const typed = query.trim()
+  const found = option.choices.filter(({ id, name }) => matches(`${name} ${id}`, query))
+  return (
+    <Command
+      className="finder"
+      label="Models"
+      defaultValue={model ?? undefined}
+      shouldFilter={false}
+      vimBindings={false}
+      loop
+    >
+      <div className="bar finder-input">
+        <Search />
+        <Command.Input placeholder="Search, or type a model's id" value={query} onValueChange={setQuery} />
+      </div>
+      <Command.List>
+        {found.map(({ id, name, description }) => (
+          <Command.Item key={id} value={id} title={description} onSelect={() => choose(id)}>
+            <span className="model-name truncate">{name}</span>
+            <span className="grow truncate muted small">{description}</span>
+            {id === model && <Check aria-label="Chosen" />}
+          </Command.Item>
+        ))}
+        {found.length === 0 && typed && (
+          <Command.Item value="typed" onSelect={() => choose(typed)}>
+            <span className="truncate">Use {typed}</span>
+          </Command.Item>
+        )}
+      </Command.List>
+    </Command>
+  )
+}
+
+export function ModelPicker({ model, option, onChange, ...controlled }: ModelPickerProps): ReactNode {
   const [ownOpen, setOwnOpen] = useState(false)
   const { open = ownOpen, onOpenChange = setOwnOpen } = controlled
   function choose(chosen: string): void {
     onOpenChange(false)
     onChange(chosen)
   }
-  const name = model ? withoutProvider(model) : 'Choose a model'
+  const offered = option?.choices.find(({ id }) => id === model)?.name
+  const name = model ? withoutProvider(offered ?? model) : 'Choose a model'
   return (
     <Popover.Root open={open} onOpenChange={onOpenChange} modal>
       <Popover.Trigger asChild>
@@ -145,7 +185,11 @@ export function ModelPicker({ model, onChange, ...controlled }: ModelPickerProps
           sideOffset={4}
           collisionPadding={8}
         >
-          <ModelList model={model} choose={choose} close={() => onOpenChange(false)} />
+          {option ? (
+            <OfferedList option={option} model={model} choose={choose} />
+          ) : (
+            <ModelList model={model} choose={choose} close={() => onOpenChange(false)} />
+          )}
         </Popover.Content>
       </Popover.Portal>
     </Popover.Root>

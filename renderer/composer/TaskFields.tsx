@@ -7,6 +7,7 @@ import { AgentPicker } from './AgentPicker.tsx'
 import { Attachments } from './Attachments.tsx'
 import { changeDraft, isCommand, type Message } from '../state/drafts.ts'
 import { ModelPicker } from './ModelPicker.tsx'
+import { useOffer } from './use-offer.ts'
 
 /** Who does a task. What is left out is as on the parent branch. */
 export interface Worker {
@@ -52,13 +53,20 @@ export function WorkerPickers({
   const parent = useSession(({ branches }) => branches.find(({ id }) => id === branchId))
   const { settings, defaultModel } = useSettings()
   const agent = worker.agent ?? parent?.agent ?? settings?.agent ?? builtInAgent
-  function chooseAgent(chosen: string): void {
-    // Any other agent chooses its own model.
-    onChange({ agent: chosen, model: chosen === builtInAgent ? worker.model : undefined })
-  }
+  const offered = useOffer(parent, agent).value?.options.find(({ id }) => id === 'model')
   return (
     <div className="row worker">
-      <AgentPicker agent={agent} onChange={chooseAgent} />
+      <AgentPicker
+        agent={agent}
+        onChange={(chosen) => onChange(chosen === agent ? { ...worker, agent } : { agent: chosen })}
+      />
+      {offered && (
+        <ModelPicker
+          option={offered}
+          model={worker.model ?? offered.current}
+          onChange={(model) => onChange({ ...worker, model })}
+        />
+      )}
       {agent === builtInAgent && (
         <ModelPicker
           model={worker.model ?? parent?.model ?? defaultModel}

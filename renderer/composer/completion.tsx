@@ -2,6 +2,7 @@ import { FileText, SquareSlash } from 'lucide-react'
 import { useState, type ComponentProps, type KeyboardEvent, type ReactNode, type RefObject } from 'react'
 import { flushSync } from 'react-dom'
 import { api } from '../host/api.ts'
+import type { SlashCommand } from '../../shared/contract/setup.ts'
 import { messageOf } from '../../shared/errors.ts'
 import { useLoad } from '../ui/use-load.ts'
 import { ownCommands } from './own-commands.ts'
@@ -9,8 +10,8 @@ import { usePromptArguments } from './prompt-arguments.tsx'
 
 interface CompletionOptions {
   workspaceId: string | undefined
-  /** The branch whose slash commands are offered. Another agent than the built-in one has its own. */
-  commandsOf: string | null
+  /** The branch whose slash commands are offered, or those that another agent has itself. */
+  commandsOf: string | readonly SlashCommand[]
   box: RefObject<HTMLTextAreaElement | null>
   text: string
   setText: (text: string) => void
@@ -49,7 +50,12 @@ function useFiles(workspaceId: string | undefined, query: string | undefined): O
   return { label: 'Files', query, choices, error }
 }
 
-function useCommands(workspaceId: string | undefined, branchId: string | null, query: string | undefined): Offers {
+function useCommands(
+  workspaceId: string | undefined,
+  source: CompletionOptions['commandsOf'],
+  query: string | undefined,
+): Offers {
+  const branchId = typeof source === 'string' ? source : null
   const { value = [], error } = useLoad(
     `${workspaceId} ${branchId} ${query !== undefined}`,
     async () => (query === undefined || !workspaceId || !branchId ? [] : api.setup.commands({ workspaceId, branchId })),
@@ -57,7 +63,7 @@ function useCommands(workspaceId: string | undefined, branchId: string | null, q
   )
   const placeIn = (name: string): number => name.toLowerCase().indexOf(query?.toLowerCase() ?? '')
   const choices = [
-    ...value.toSorted((one, other) => one.name.localeCompare(other.name)),
+    ...(typeof source === 'string' ? value : source).toSorted((one, other) => one.name.localeCompare(other.name)),
     ...ownCommands(branchId, value),
   ]
     .filter(({ name }) => placeIn(name) >= 0)

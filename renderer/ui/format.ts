@@ -23,7 +23,7 @@ function formatDollars(dollars: number): string {
 
 /** Tokens, and money where the price is known. Empty when no model was used. */
 export function formatUsage({ inputTokens, outputTokens, dollars }: Usage): string {
-  if (inputTokens + outputTokens === 0) return ''
+  if (inputTokens + outputTokens === 0) return dollars ? formatDollars(dollars) : ''
   const tokens = `${formatCount(inputTokens + outputTokens)} tokens`
   return dollars === null ? tokens : `${tokens} · ${formatDollars(dollars)}`
 }

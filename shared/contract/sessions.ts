@@ -100,6 +100,10 @@ export const branches = {
       agent: z.string().nullable().optional(),
       approve: ApproveMode.nullable().optional(),
       mode: z.string().nullable().optional(),
+      options: z
+        .record(z.string(), z.string())
+        .optional()
+        .describe("Choices among another agent's options in `agents.offer`, such as `model` and `effort`"),
       planning: z.boolean().optional().describe('Plan mode, for the built-in agent'),
     }),
     Branch,

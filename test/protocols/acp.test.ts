@@ -30,7 +30,7 @@ test("an agent's thoughts, plan, tool calls and words become the reply", async (
   expect((await project.api.commits.get({ id: turn.id })).parts).toMatchObject([
     { type: 'reasoning', text: 'Hmm.' },
     { type: 'plan', entries: [{ text: 'Look', status: 'completed' }] },
-    { type: 'tool', title: 'Edit a.txt', status: 'done', output: 'a.txt\n-old\n+new' },
+    { type: 'tool', title: 'Edit a.txt', status: 'done', output: 'a.txt\n@@ -1,1 +1,1 @@\n-old\n+new', isDiff: true },
     { type: 'tool', status: 'failed' },
     { type: 'text', text: 'All done.' },
   ])
@@ -68,11 +68,6 @@ test("the built-in agent gets a valid history after another agent's call that ne
   await project.run('Next', { agent: builtInAgent, env: model.env })
   const result = { role: 'tool', tool_call_id: 'a_b', content: 'The turn ended before this call ran.' }
   expect([model.requests[0]?.messages[3], model.rejected]).toEqual([result, []])
-})
-
-test('a model that is named for an outside agent is refused, not ignored', async ({ project }) => {
-  await install(project)
-  await expect(ask(project, [], { model: 'compatible/m' })).rejects.toThrow('chooses its own model')
 })
 
 test('an agent that has lost its session starts a new one with a recap', async ({ project }) => {
@@ -173,22 +168,19 @@ test.for([
   expect(await heard(project, method)).toMatchObject([sent])
 })
 
-test.for(['for ever'] as const)(
-  'stop ends an agent that hangs %s, and its children, and the turn can be reverted',
-  async (hang, { project }) => {
-    await install(project)
-    const turn = ask(project, [{ write: 'half.txt', text: 'half' }, { hang }])
-    await expect.poll(() => heard(project, 'hanging')).toHaveLength(1)
-    await project.api.turns.stop({ branchId: (await project.locate()).branch.id })
+test('stop ends an agent that hangs, and its children, and the turn can be reverted', async ({ project }) => {
+  await install(project)
+  const turn = ask(project, [{ write: 'half.txt', text: 'half' }, { hang: 'for ever' }])
+  await expect.poll(() => heard(project, 'hanging')).toHaveLength(1)
+  await project.api.turns.stop({ branchId: (await project.locate()).branch.id })
 
-    expect(await turn).toMatchObject({ status: 'interrupted', files: [{ path: 'half.txt' }] })
-    expect(await heard(project, 'session/cancel')).toHaveLength(1)
-    const pids = (await heard(project, 'hanging'))[0]!.pids as number[]
-    await expect.poll(() => pids.filter(isRunning)).toEqual([])
-    await project.api.operations.revert({ id: (await turn).id })
-    expect(await project.exists('half.txt')).toBe(false)
-  },
-)
+  expect(await turn).toMatchObject({ status: 'interrupted', files: [{ path: 'half.txt' }] })
+  expect(await heard(project, 'session/cancel')).toHaveLength(1)
+  const pids = (await heard(project, 'hanging'))[0]!.pids as number[]
+  await expect.poll(() => pids.filter(isRunning)).toEqual([])
+  await project.api.operations.revert({ id: (await turn).id })
+  expect(await project.exists('half.txt')).toBe(false)
+})
 
 test('an agent that dies, gives up or never ends fails the turn, with the reason', async ({ project }) => {
   await install(project)

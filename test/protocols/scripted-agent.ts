@@ -1,6 +1,6 @@
 // An agent on the official Agent Client Protocol SDK. Each `do: [...]` line of a prompt lists the steps to take.
 // It keeps its sessions in $HOME, and its flags choose what it claims to support.
-import { spawn } from 'node:child_process'
+import { execSync, spawn } from 'node:child_process'
 import { randomUUID } from 'node:crypto'
 import { appendFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { homedir } from 'node:os'
@@ -11,6 +11,7 @@ import { Client } from '@modelcontextprotocol/client'
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio'
 import { z } from 'zod'
 import { ScriptedHistory } from './scripted-history.ts'
+import { ScriptedOptions } from './scripted-options.ts'
 
 export type AgentAction =
   | { update: acp.SessionUpdate }
@@ -22,6 +23,10 @@ export type AgentAction =
   | { mcp: [server: string, tool?: string, input?: Record<string, unknown>] }
   | { stop: acp.StopReason }
   | { crash: string }
+  | { form: acp.ElicitationSchema; message: string }
+  | { run: string }
+  | { leave: string }
+  | { tokens: Record<string, number> }
   | { repeatForEver: string }
   | { hang: 'until cancelled' | 'for ever' }
 
@@ -38,7 +43,9 @@ const hear = (method: string, params: object): void =>
   appendFileSync(join(data, 'requests'), `${JSON.stringify({ method, params })}\n`)
 
 const history = new ScriptedHistory(data)
-const cancelled = Promise.withResolvers<void>()
+let cancelled = Promise.withResolvers<void>()
+let usage: Record<string, number> | undefined
+let offered = new ScriptedOptions()
 const choices = [
   { id: 'build', name: 'Build' },
   { id: 'plan', name: 'Plan' },
@@ -109,6 +116,13 @@ async function take(step: AgentAction, sessionId: string, client: acp.AgentConte
   while ('repeatForEver' in step) {
     await update({ sessionUpdate: 'agent_message_chunk', content: { type: 'text', text: step.repeatForEver } })
   }
+  if ('tokens' in step) return void (usage = step.tokens)
+  if ('run' in step) return void execSync(step.run)
+  if ('leave' in step) return spawn('sh', ['-c', step.leave], { stdio: 'ignore', detached: true }).unref()
+  if ('form' in step) {
+    const form = { mode: 'form', sessionId, message: step.message, requestedSchema: step.form } as const
+    return hear('filled', await client.request('elicitation/create', form))
+  }
   if ('crash' in step) {
     process.stderr.write(step.crash)
     process.exit(7)
@@ -155,15 +169,19 @@ acp
     ],
   }))
   .onRequest('authenticate', () => writeFileSync(join(data, 'signed-in'), ''))
-  .onRequest('session/new', ({ method, params }) => {
+  .onRequest('session/new', ({ method, params, client }) => {
     hear(method, params)
-    hear('started', { permission: process.env.OPENCODE_PERMISSION })
+    hear('started', { permission: process.env.OPENCODE_PERMISSION, pid: process.pid })
     servers = params.mcpServers
     if (has('--sign-in') && !existsSync(join(data, 'signed-in'))) throw acp.RequestError.authRequired()
     const sessionId = randomUUID()
     writeFileSync(join(data, sessionId), '')
     if (has('--history')) history.keep({ sessionId, cwd: params.cwd, updates: [] })
-    return { sessionId, ...state }
+    const availableCommands = [{ name: 'review', description: 'Look over the changes', input: { hint: 'what' } }]
+    const update = { sessionUpdate: 'available_commands_update', availableCommands } as const
+    setImmediate(() => void client.notify('session/update', { sessionId, update }))
+    offered = new ScriptedOptions()
+    return { sessionId, ...state, ...(has('--options') && { configOptions: offered.list() }) }
   })
   .onRequest('session/list', ({ params }) => history.page(params.cursor))
   .onRequest('session/fork', z.object({ sessionId: z.string() }), ({ params }) => history.fork(params.sessionId))
@@ -176,17 +194,16 @@ acp
       return loaded
     }
     const text = `Replayed: ${readFileSync(join(data, sessionId), 'utf8')}`
-    await take(
-      { update: { sessionUpdate: 'agent_message_chunk', content: { type: 'text', text } } },
-      sessionId,
-      context.client,
-    )
+    const update = { sessionUpdate: 'agent_message_chunk', content: { type: 'text', text } } as const
+    // As Gemini CLI does, it goes on replaying after it has answered.
+    await take({ update }, sessionId, context.client)
+    setImmediate(() => void take({ update }, sessionId, context.client))
     return loaded
   })
   .onRequest('session/set_mode', ({ method, params }) => hear(method, params))
   .onRequest('session/set_config_option', ({ method, params }) => {
     hear(method, params)
-    return { configOptions: [option] }
+    return has('--options') ? offered.set(params) : { configOptions: [option] }
   })
   .onNotification('session/cancel', ({ method, params }) => {
     hear(method, params)
@@ -194,6 +211,9 @@ acp
   })
   .onRequest('session/prompt', async ({ method, params, client }) => {
     hear(method, params)
+    hear('prompted', { ...offered.values, pid: process.pid })
+    cancelled = Promise.withResolvers()
+    usage = undefined
     // The last text is the user's; any before it is a recap, whose steps were taken long ago.
     const prompt = params.prompt.findLast((block) => block.type === 'text')?.text ?? ''
     appendFileSync(join(data, params.sessionId), prompt)
@@ -201,7 +221,7 @@ acp
       const stopReason = await take(step, params.sessionId, client)
       if (stopReason) return { stopReason }
     }
-    return { stopReason: 'end_turn' }
+    return { stopReason: 'end_turn', ...(usage && { usage }) }
   })
   .connect(
     acp.ndJsonStream(Writable.toWeb(process.stdout), Readable.toWeb(process.stdin) as ReadableStream<Uint8Array>),

@@ -13,6 +13,16 @@ import { agentIds, setups, type AgentId, type Setup } from './setups.ts'
 
 type Step = string | Setup['calls'][number]
 
+/** Of each answer, in every provider's words. */
+const usage = {
+  prompt_tokens: 1000,
+  completion_tokens: 100,
+  input_tokens: 1000,
+  output_tokens: 100,
+  promptTokenCount: 1000,
+  candidatesTokenCount: 100,
+}
+
 export interface Company {
   readonly project: Scratch
   readonly api: Api
@@ -20,6 +30,10 @@ export interface Company {
   readonly setups: Record<AgentId, Setup>
   /** What the model does in the conversation whose first prompt holds `cue`. After that it says "Done.". */
   script(cue: string, ...steps: Step[]): void
+  /** What the model does next in any conversation, ahead of the scripts. */
+  queue(...steps: Step[]): void
+  /** The requests that had tools, oldest first. */
+  readonly heard: readonly { model: string; at: number; messages: string }[]
   /** The longest request that holds `text`, as JSON. */
   request(text: string): string
   /** Whether any request held `text`, in an image too. */
@@ -35,6 +49,8 @@ export async function gather(files: Record<string, string>): Promise<Company> {
 
   const scripts = new Map<string, Step[]>()
   const requests: string[] = []
+  const queued: Step[] = []
+  const heard: Company['heard'][number][] = []
   const mock = new LLMock({ host: '127.0.0.1', port: 0 })
   mock.addFixture({
     match: { predicate: () => true },
@@ -42,14 +58,18 @@ export async function gather(files: Record<string, string>): Promise<Company> {
       // Requests without tools ask for a title or a summary.
       if (!tools?.length) return { content: 'Greeting', finishReason: 'stop' }
       const said = JSON.stringify(messages.filter(({ role }) => role === 'user'))
+      // Claude Code guesses the user's next prompt after each turn.
+      if (said.includes('[SUGGESTION MODE')) return { content: '', finishReason: 'stop' }
+      heard.push({ model, at: performance.now(), messages: JSON.stringify(messages) })
       const known = [...scripts.keys()].filter((each) => said.includes(each))
       const [cue = ''] = known.toSorted((a, b) => said.indexOf(a) - said.indexOf(b))
       requests.push(JSON.stringify({ tools: tools.map((tool) => tool.function.name), messages }))
       // Counted, since some requests with tools are only for a title too.
-      const step = scripts.get(cue)?.[messages.filter(({ role }) => role === 'assistant').length] ?? 'Done.'
-      if (typeof step === 'string') return { content: step, finishReason: 'stop' }
+      const step =
+        queued.shift() ?? scripts.get(cue)?.[messages.filter(({ role }) => role === 'assistant').length] ?? 'Done.'
+      if (typeof step === 'string') return { content: step, finishReason: 'stop', usage }
       const toolCalls = [{ name: step.name, arguments: JSON.stringify(step.arguments) }]
-      return model.includes('gemini') ? { toolCalls, finishReason: 'stop' } : { toolCalls }
+      return model.includes('gemini') ? { toolCalls, finishReason: 'stop', usage } : { toolCalls, usage }
     },
   })
   const bodies: string[] = []
@@ -76,6 +96,8 @@ export async function gather(files: Record<string, string>): Promise<Company> {
     env,
     setups: all,
     script: (cue, ...steps) => void scripts.set(cue, steps),
+    queue: (...steps) => void queued.splice(0, Infinity, ...steps),
+    heard,
     request: (text) =>
       maxBy(
         requests.filter((each) => each.includes(text)),

@@ -22,6 +22,8 @@ export type AgentId = (typeof agentIds)[number]
 
 const switchedOn = (...names: string[]): Record<string, string> => Object.fromEntries(names.map((name) => [name, '1']))
 
+const priced = { tool_call: true, limit: { context: 128_000, output: 4096 }, cost: { input: 4, output: 20 } }
+
 /** Points each agent at the mock model at `url`, with its updates and telemetry off. */
 export const setups: Record<AgentId, (url: string, file: string) => Setup> = {
   claude: (url, file) => ({
@@ -29,7 +31,12 @@ export const setups: Record<AgentId, (url: string, file: string) => Setup> = {
       ANTHROPIC_BASE_URL: url,
       ANTHROPIC_API_KEY: 'mock',
       ...switchedOn('CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC'),
-      ...switchedOn('DISABLE_AUTOUPDATER', 'DISABLE_TELEMETRY', 'DISABLE_ERROR_REPORTING'),
+      ...switchedOn(
+        'DISABLE_AUTOUPDATER',
+        'DISABLE_TELEMETRY',
+        'DISABLE_ERROR_REPORTING',
+        'CLAUDE_CODE_ENABLE_TODO_TOOLS',
+      ),
     },
     files: {},
     calls: [
@@ -48,6 +55,7 @@ export const setups: Record<AgentId, (url: string, file: string) => Setup> = {
         'model_provider = "mock"',
         'check_for_update_on_startup = false',
         'web_search = "disabled"',
+        'tools = { update_plan = { enabled = true } }',
         'analytics = { enabled = false }',
         'feedback = { enabled = false }',
         'features = { plugins = false, apps = false }',
@@ -112,7 +120,7 @@ export const setups: Record<AgentId, (url: string, file: string) => Setup> = {
           mock: {
             npm: '@ai-sdk/openai-compatible',
             options: { baseURL: `${url}/v1`, apiKey: 'mock' },
-            models: { m: { tool_call: true, limit: { context: 128_000, output: 4096 } } },
+            models: { m: priced, n: { ...priced, reasoning: true, variants: { low: {}, high: {} } } },
           },
         },
       }),

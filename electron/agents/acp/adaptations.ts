@@ -93,3 +93,9 @@ function withSettings(env: Variables, name: string, settings: object): Variables
   if (!isPlainObject(own)) throw new PleachError('AgentError', `${name} is not a JSON object. Correct it, or unset it.`)
   return { [name]: JSON.stringify(toMerged(own, settings)) }
 }
+
+/** Claude Code reports its cost only as a turn ends, so it is asked to keep to the cap itself. */
+export function withBudget(meta: Adaptation['meta'], { agent, budget }: AcpJob): Adaptation['meta'] {
+  if (agent.id !== 'claude' || !budget) return meta
+  return toMerged(meta ?? {}, { claudeCode: { options: { maxBudgetUsd: budget.left } } })
+}

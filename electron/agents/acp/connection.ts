@@ -134,7 +134,13 @@ async function greet(connection: acp.ClientConnection, name: string): Promise<ac
       protocolVersion: acp.PROTOCOL_VERSION,
       clientInfo: { name: 'pleach', title: 'Pleach', version },
       // No file or terminal capability: Pleach has no unsaved buffers to offer, and it snapshots the disk.
-      clientCapabilities: { auth: { terminal: true }, session: { notices: {} } },
+      clientCapabilities: {
+        auth: { terminal: true },
+        session: { notices: {} },
+        elicitation: { form: {} },
+        // The agents' convention for the output of their own terminals.
+        _meta: { terminal_output: true },
+      },
     })
     .finally(() => clearTimeout(timer))
   if (greeting.protocolVersion === acp.PROTOCOL_VERSION) return greeting

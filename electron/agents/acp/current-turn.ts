@@ -1,5 +1,6 @@
 import type { Turn } from '../protocol.ts'
 import type { AcpJob, MergeRequest } from '../turn.ts'
+import type { Spending } from './spending.ts'
 import type { UpdateReader } from './updates.ts'
 
 export interface AcpTurn extends Turn<AcpJob> {
@@ -8,6 +9,9 @@ export interface AcpTurn extends Turn<AcpJob> {
   readonly echoes: Set<string>
   /** The merges that have been approved, for the host to make once the turn has ended. */
   readonly merges: MergeRequest[]
+  /** What the user said that the protocol has no room for. It is sent as a prompt once the agent has ended its reply. */
+  readonly followUps: string[]
+  readonly spending: Spending
 }
 
 interface Open {

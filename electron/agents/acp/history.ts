@@ -13,7 +13,7 @@ const mostPages = 200
 const quietMs = 300
 
 // No turn is open, so what a project's hook, plug-in or server wrote would have no backup.
-const claudeAtRest = { claudeCode: { options: { settings: { disableAllHooks: true }, strictMcpConfig: true } } }
+export const claudeAtRest = { claudeCode: { options: { settings: { disableAllHooks: true }, strictMcpConfig: true } } }
 const opencodeAtRest = { OPENCODE_DISABLE_PROJECT_CONFIG: '1' }
 
 const Page = z.object({

@@ -1,19 +1,22 @@
-import { resolve } from 'node:path'
 import * as acp from '@agentclientprotocol/sdk'
-import { attempt, compact, isEqual, omitBy } from 'es-toolkit'
-import { noUsage } from '../../../shared/usage.ts'
+import { isEqual, omitBy } from 'es-toolkit'
+import type { AgentOffer } from '../../../shared/contract/agents.ts'
 import { withOuterPath } from '../../git/project-folders.ts'
 import type { Routing } from '../../processes/route.ts'
-import { realPathOf, workspacePath } from '../builtin/tools/paths.ts'
-import { adapt, type Adaptation } from './adaptations.ts'
+import { textOf } from '../mcp/content.ts'
+import { longestOutput } from '../output.ts'
+import { adapt, withBudget, type Adaptation } from './adaptations.ts'
 import { connectAgent, type AgentConnection } from './connection.ts'
 import { CurrentTurn, type AcpTurn } from './current-turn.ts'
+import { Leftovers } from './leftovers.ts'
 import { lend, type LentServer } from './lent-server.ts'
 import { lentTools } from './lent-tools.ts'
 import { mcpServersFor } from './mcp-servers.ts'
+import { commandsOf, SessionOptions } from './options.ts'
 import { onPermission } from './permissions.ts'
-import { chooseMode, modesOf, openSession, type Modes } from './session.ts'
-import { writtenBy } from './updates.ts'
+import { onForm } from './questions.ts'
+import { openSession } from './session.ts'
+import { showUpdate } from './show-update.ts'
 
 /** These differ from one terminal or command to the next, and are no reason to start an agent again. */
 const incidental =
@@ -23,7 +26,7 @@ const incidental =
 function termsOf({ job, root, cwd, env }: AcpTurn, hasShell: boolean): unknown {
   const asks = job.agent.id === 'opencode' && [job.mustAsk, job.mode === 'plan']
   const tools = lentTools(job, hasShell).map(({ name }) => name)
-  return [job.agent, root, cwd, omitBy(env, (_, name) => incidental.test(name)), tools, asks]
+  return [job.agent, root, cwd, omitBy(env, (_, name) => incidental.test(name)), tools, asks, job.budget?.cap]
 }
 
 /** Another agent's process and session, which go on from one turn of a branch to the next. */
@@ -31,10 +34,17 @@ export class LivingAgent {
   readonly current = new CurrentTurn()
   connection!: AgentConnection
   adapted!: Adaptation
+  leftovers!: Leftovers
   #terms: unknown
   #lent!: LentServer
   #servers: readonly acp.McpServer[] = []
-  #session: { readonly id: string; modes: Modes } | null = null
+  #session: { readonly id: string; readonly options: SessionOptions } | null = null
+  #commands: AgentOffer['commands'] = []
+  #heardAt = 0
+  /** What it has said since its last turn, as when a command in the background has ended. */
+  #unheard = ''
+  #owed = ''
+  #isCostKnown = false
   #ending: Promise<void> | undefined
 
   static async start(
@@ -54,6 +64,7 @@ export class LivingAgent {
       const own = hasShell ? withOuterPath(env, cwd, root) : env
       const launch = { agent, root, cwd, env: { ...own, ...adapted.env }, owner: host, routing }
       living.connection = await connectAgent(launch, living.#client(), signal)
+      living.leftovers = new Leftovers(living.connection.pid)
     } catch (error) {
       await lent.close()
       throw error
@@ -73,18 +84,30 @@ export class LivingAgent {
 
   /** Goes on with the branch's session, or starts one where that was rewound or lost. */
   async prepare(turn: AcpTurn): Promise<{ sessionId: string; resumed: boolean }> {
-    const { resume, mode, agent } = turn.job
-    const resumed = (resume && this.#session?.id === resume.sessionId) || (await this.#open(turn))
-    const session = this.#session!
-    session.modes = await chooseMode(this.connection.agent, session.id, session.modes, [mode, agent.askingMode])
-    return { sessionId: session.id, resumed }
+    const { job, reply, spending } = turn
+    const resumed = (job.resume && this.#session?.id === job.resume.sessionId) || (await this.#open(turn))
+    const { id, options } = this.#session!
+    spending.total = resumed ? (job.resume?.dollars ?? 0) : 0
+    const unheard = this.#unheard.trim()
+    this.#unheard = ''
+    if (unheard && resumed) reply.notice(`After its last turn, ${job.agent.name} said: ${unheard}`)
+    const lapse = await options.apply(job)
+    if (lapse) reply.notice(lapse)
+    return { sessionId: id, resumed }
   }
 
-  /** Tells the host of the session, which from then on counts as having seen this turn. */
-  report(): void {
-    if (!this.#session) return
-    const { id, modes } = this.#session
-    this.current.turn?.host.acpSession({ id, mode: modes.current, modes: modes.offered })
+  /** Tells the host of the session, which from then on counts as having seen this turn, but for what it is `owed`. */
+  report(turn: AcpTurn, owed: string): void {
+    this.#owed = owed
+    this.#reportSession(turn)
+    this.#reportOffer({})
+  }
+
+  /** Once, since a change of the cap starts another. */
+  warnOfNoCost({ job, reply, spending }: AcpTurn): void {
+    if (!this.#isCostKnown && !spending.hasReported)
+      reply.notice(`${job.agent.name} reports no cost, so the spending cap does not count its turns.`)
+    this.#isCostKnown = true
   }
 
   end(): Promise<void> {
@@ -100,11 +123,12 @@ export class LivingAgent {
       await agent.request(acp.methods.agent.session.close, { sessionId: rewound.id })
     const servers = mcpServersFor(turn)
     this.#servers = servers
-    const place = { cwd, mcpServers: [...servers, ...this.adapted.servers], _meta: this.adapted.meta }
-    const session = await openSession(this.connection, place, job.resume?.sessionId ?? null)
+    const place = { cwd, mcpServers: [...servers, ...this.adapted.servers], _meta: withBudget(this.adapted.meta, job) }
+    const session = await openSession(this.connection, place, job.resume?.sessionId ?? null, () => this.#heardAt)
     if (job.resume && !session.resumed)
       reply.notice(`${job.agent.name} could not resume its session, so it was given a recap.`)
-    this.#session = { id: session.sessionId, modes: modesOf(session) }
+    await this.leftovers.takeStock(turn.host)
+    this.#session = { id: session.sessionId, options: new SessionOptions(agent, job.agent, session) }
     return session.resumed
   }
 
@@ -117,51 +141,42 @@ export class LivingAgent {
           ? this.current.serve(signal, (turn) => onPermission(turn, params))
           : { outcome: { outcome: 'cancelled' } },
       )
+      .onRequest(acp.methods.client.elicitation.create, ({ params, signal }) =>
+        this.current.turn ? this.current.serve(signal, (turn) => onForm(turn, params)) : { action: 'cancel' },
+      )
   }
 
   #onUpdate({ sessionId, update }: acp.SessionNotification): void {
     const session = this.#session
+    const { turn } = this.current
+    this.#heardAt = Date.now()
+    // They may come before the session's own id does.
+    if (update.sessionUpdate === 'available_commands_update' && (session?.id ?? sessionId) === sessionId) {
+      this.#commands = commandsOf(update)
+      return this.#reportOffer({})
+    }
     if (session?.id !== sessionId) return
-    if (update.sessionUpdate === 'current_mode_update') {
-      session.modes = { ...session.modes, current: update.currentModeId }
-      return this.report()
-    }
-    if (update.sessionUpdate === 'config_option_update' && session.modes.optionId !== null) {
-      session.modes = modesOf(update)
-      return this.report()
-    }
-    if (this.current.turn) show(this.current.turn, update, this.#lent)
+    if (update.sessionUpdate === 'current_mode_update' || update.sessionUpdate === 'config_option_update')
+      return this.#reportOffer(session.options.follow(update))
+    if (turn && update.sessionUpdate === 'usage_update') {
+      if (turn.spending.report(update)) this.#reportSession(turn)
+    } else if (turn) showUpdate(turn, update, this.#lent)
+    else if (update.sessionUpdate === 'agent_message_chunk')
+      this.#unheard = (this.#unheard + textOf(update.content)).slice(-longestOutput)
   }
-}
 
-function show(turn: AcpTurn, update: acp.SessionUpdate, lent: LentServer): void {
-  const { reply, host } = turn
-  switch (update.sessionUpdate) {
-    case 'agent_message_chunk':
-      return reply.chunk('text', update)
-    case 'agent_thought_chunk':
-      return reply.chunk('reasoning', update)
-    case 'tool_call':
-    case 'tool_call_update':
-      if (lent.isEcho(update)) turn.echoes.add(update.toolCallId)
-      return turn.echoes.has(update.toolCallId) ? undefined : reportWrites(turn, writtenBy(reply.call(update)))
-    case 'plan':
-      return reply.plan(update)
-    case 'notice':
-      return reply.notice(compact([update.title, update.description]).join('\n'))
-    case 'usage_update':
-      return host.usage(noUsage, { tokens: update.used, window: update.size })
-    default:
-    // The rest are echoes of the prompt, slash commands, titles, or need a capability that Pleach does not claim.
+  #reportSession({ host, spending }: AcpTurn): void {
+    if (!this.#session) return
+    host.acpSession({
+      id: this.#session.id,
+      dollars: spending.total,
+      owed: this.#owed,
+      model: this.#session.options.model,
+    })
   }
-}
 
-function reportWrites({ host, root, cwd }: AcpTurn, paths: readonly string[]): void {
-  // A path that cannot be followed is no evidence.
-  const real = paths.flatMap((path) => attempt(() => realPathOf(resolve(cwd, path)))[1] ?? [])
-  if (real.length > 0)
-    host.wrote(
-      'turn',
-      real.map((path) => workspacePath(root, path)),
-    )
+  #reportOffer(changed: Record<string, string>): void {
+    if (!this.#session) return
+    this.current.turn?.host.agentOffers({ options: this.#session.options.list(), commands: this.#commands }, changed)
+  }
 }

@@ -10,6 +10,7 @@ import type { Turn } from '../protocol.ts'
 import { maskSecrets } from '../secrets.ts'
 import type { AcpJob, ApprovalRequest } from '../turn.ts'
 import type { AcpTurn } from './current-turn.ts'
+import { askAboutPlan, planIn } from './questions.ts'
 import { editKinds, outputOf, pathsOf } from './updates.ts'
 
 const ShellInput = z.object({ command: z.string() })
@@ -19,11 +20,17 @@ export async function onPermission(
   asked: acp.RequestPermissionRequest,
 ): Promise<acp.RequestPermissionResponse> {
   turn.echoes.delete(asked.toolCall.toolCallId)
+  // Claude Code has the plan in its call, and not always in its request.
+  const proposed = planIn(turn.reply.knownOf(asked.toolCall.toolCallId))
   const call = turn.reply.call(asked.toolCall)
   if (readsSavedOutput(call, turn)) return { outcome: toOutcome(asked.options, true) }
   const approve = (request: ApprovalRequest): Promise<string | null> =>
     unlessAborted(turn.host.approve(request), turn.signal)
   try {
+    const plan = planIn(call) ?? proposed
+    const answer = plan === null ? null : await askAboutPlan(turn, call.toolCallId, plan)
+    if (answer?.words) turn.followUps.push(answer.text)
+    if (answer) return { outcome: toOutcome(asked.options, answer.allowed) }
     const request = await toApprovalRequest(call, turn)
     const files = await secretsAskedFor(call, request, turn)
     const secret = { ...request, kind: 'secret', detail: files.join(', '), sandboxed: false } as const

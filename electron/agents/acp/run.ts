@@ -11,10 +11,11 @@ import { needsSignIn } from './connection.ts'
 import type { AcpTurn } from './current-turn.ts'
 import { LivingAgent } from './living-agent.ts'
 import { shellNote } from './lent-server.ts'
+import { Spending } from './spending.ts'
 import { UpdateReader } from './updates.ts'
 
 /** How long an agent has to wind down after `session/cancel`. */
-const cancelMs = 1500
+const cancelMs = 3000
 
 /** The agent's answer is not validated, so it may give a reason that is not here. */
 const failures: Partial<Record<acp.StopReason, string>> = {
@@ -37,23 +38,32 @@ export async function runAcpTurn(given: Turn<AcpJob>): Promise<TurnEnd> {
   const { job, env, host, secrets, signal } = given
   const giveUp = new AbortController()
   const reply = new UpdateReader(host, secrets, () => giveUp.abort(new PleachError('AgentError', runaway)))
-  const turn: AcpTurn = { ...given, reply, echoes: new Set(), merges: [] }
-  signal.addEventListener('abort', () => setTimeout(() => giveUp.abort(), living?.current.turn ? cancelMs : 0).unref())
+  const turn: AcpTurn = { ...given, reply, echoes: new Set(), merges: [], followUps: [], spending: new Spending(host) }
+  const stopped = AbortSignal.any([signal, turn.spending.overCap])
+  stopped.addEventListener('abort', () => setTimeout(() => giveUp.abort(), living?.current.turn ? cancelMs : 0).unref())
   await Promise.all([host.beginWrite('turn', []), given.secretWatch.refresh()])
   const line = job.agent.command.join(' ')
   const routing = await routingFor(host, 'turn', { line, env, sandboxed: false, isResident: true })
-  // An agent that only plans is given no way to write.
-  const hasShell = job.mode !== 'plan' && (await host.sandboxReady())
+  const hasShell = await host.sandboxReady()
   if (!living?.fits(turn, hasShell)) await endAgent()
   const agent = (living ??= await LivingAgent.start(turn, hasShell, routing, giveUp.signal))
   const stopReason = await agent.connection
-    .during(giveUp.signal, () => converse(turn, agent))
+    .during(giveUp.signal, () => converse(turn, agent, stopped))
     .catch(async (error: PleachError) => {
       // An agent reads its sign-in when it starts.
       if (!agent.hasSession || needsSignIn(error.cause)) await endAgent()
+      // Claude Code stops itself at the cap, with an error.
+      if (job.budget && !signal.aborted && ((await host.dollarsLeft()) ?? 1) <= 0) return 'over the cap' as const
       throw error
     })
+    .finally(async () => {
+      if ((await agent.leftovers.handOver(host, turn.cwd)) && !stopped.aborted) reply.leaveRunning()
+    })
   if (stopReason === 'end_turn' && !signal.aborted) return afterReply(turn)
+  if (stopReason === 'over the cap' || (stopped.aborted && !signal.aborted)) {
+    const way = 'Raise limits.dollarsPerSession or start a new session.'
+    return { type: 'failed', message: `Stopped at this session's spending cap of $${job.budget?.cap}. ${way}` }
+  }
   if (stopReason === 'end_turn' || stopReason === 'cancelled') return { type: 'interrupted' }
   return { type: 'failed', message: `${job.agent.name} ${failures[stopReason] ?? `stopped: ${stopReason}.`}` }
 }
@@ -64,27 +74,36 @@ async function afterReply({ merges, host }: AcpTurn): Promise<TurnEnd> {
   return { type: (await host.awaitReports()) ? 'give-way' : 'done' }
 }
 
-async function converse(turn: AcpTurn, agent: LivingAgent): Promise<acp.StopReason> {
-  const { job, reply, signal } = turn
+async function converse(turn: AcpTurn, agent: LivingAgent, signal: AbortSignal): Promise<acp.StopReason> {
+  const { job, reply, spending, followUps } = turn
   const { connection } = agent
   for (const problem of turn.mcp?.problems ?? []) reply.notice(problem)
   const { sessionId, resumed } = await agent.prepare(turn)
 
-  const background = resumed ? job.resume?.news : job.recap
-  // A slash command counts only at the start.
-  const note = agent.adapted.hasShell && !job.prompt.startsWith('/') && shellNote
-  const texts = [...compact([background, note]).map((text) => `${text}\n\n`), ...compact([job.prompt])]
+  const background = (resumed ? job.resume?.news : job.recap) ?? ''
+  // Agents look for a slash command at the start or in the last block, and take all that follows as its arguments.
+  const isCommand = /^\/[^\s/]+(\s|$)/.test(job.prompt)
+  const before = isCommand ? [] : compact([background, agent.adapted.hasShell && shellNote])
+  const texts = [...before.map((text) => `${text}\n\n`), ...compact([job.prompt])]
   const prompt: acp.ContentBlock[] = texts.map((text) => ({ type: 'text', text }))
   if (connection.greeting.agentCapabilities?.promptCapabilities?.image) {
     for (const image of job.images) prompt.push({ type: 'image', mimeType: image.mediaType, data: image.base64 })
   } else if (job.images.length > 0) reply.notice(`${job.agent.name} does not take images, so only the text was sent.`)
 
   signal.throwIfAborted()
-  return agent.current.take(turn, async () => {
-    agent.report()
-    const answer = connection.agent.request(acp.methods.agent.session.prompt, { sessionId, prompt })
-    await Promise.allSettled([unlessAborted(answer, signal)])
+  const send = async (blocks: acp.ContentBlock[]): Promise<acp.StopReason> => {
+    const answering = connection.agent.request(acp.methods.agent.session.prompt, { sessionId, prompt: blocks })
+    await Promise.allSettled([unlessAborted(answering, signal)])
     if (signal.aborted) await connection.agent.notify(acp.methods.agent.session.cancel, { sessionId })
-    return (await answer).stopReason
+    const answer = await answering
+    spending.countTokens(answer)
+    const followUp = followUps.splice(0).join('\n\n')
+    return followUp && !signal.aborted ? send([{ type: 'text', text: followUp }]) : answer.stopReason
+  }
+  const stopReason = await agent.current.take(turn, () => {
+    agent.report(turn, isCommand ? background : '')
+    return send(prompt)
   })
+  if (job.budget && !isCommand && stopReason === 'end_turn') agent.warnOfNoCost(turn)
+  return stopReason
 }

@@ -1,22 +1,23 @@
+import { setTimeout as delay } from 'node:timers/promises'
 import * as acp from '@agentclientprotocol/sdk'
 import { needsSignIn, type Connected } from './connection.ts'
+
+const quietMs = 400
+const longestReplayMs = 30_000
 
 interface AgentSession extends acp.NewSessionResponse {
   readonly resumed: boolean
 }
 
-export interface Modes {
-  readonly current: string | null
-  readonly offered: readonly { id: string; name: string }[]
-  /** The configuration option that holds the mode, for an agent that offers no `session/set_mode`. */
-  readonly optionId: string | null
-}
-
-/** Goes on with the agent's session `earlierId` where the agent can, and starts a new one where it cannot. */
+/**
+ * Goes on with the agent's session `earlierId` where the agent can, and starts a new one where it cannot.
+ * `heardAt` is the time of its latest update.
+ */
 export async function openSession(
   { agent, greeting }: Connected,
   place: acp.NewSessionRequest,
   earlierId: string | null,
+  heardAt: () => number,
 ): Promise<AgentSession> {
   const { sessionCapabilities, loadSession } = greeting.agentCapabilities ?? {}
   if (earlierId !== null && (sessionCapabilities?.resume || loadSession)) {
@@ -25,6 +26,7 @@ export async function openSession(
       const state = sessionCapabilities?.resume
         ? await agent.request(acp.methods.agent.session.resume, request)
         : await agent.request(acp.methods.agent.session.load, request)
+      if (!sessionCapabilities?.resume) await endOfReplay(heardAt)
       return { ...state, sessionId: earlierId, resumed: true }
     } catch (error) {
       // Agents expire their sessions, and share no code for saying so. The caller sees `resumed` and tells the user.
@@ -34,29 +36,8 @@ export async function openSession(
   return { ...(await agent.request(acp.methods.agent.session.new, place)), resumed: false }
 }
 
-export function modesOf({ modes, configOptions }: Pick<acp.NewSessionResponse, 'modes' | 'configOptions'>): Modes {
-  if (modes) {
-    const offered = modes.availableModes.map(({ id, name }) => ({ id, name }))
-    return { current: modes.currentModeId, offered, optionId: null }
-  }
-  const option = configOptions?.find(({ category }) => category === 'mode')
-  if (option?.type !== 'select') return { current: null, offered: [], optionId: null }
-  const choices = option.options.flatMap((entry) => ('group' in entry ? entry.options : [entry]))
-  const offered = choices.map(({ value, name }) => ({ id: value, name }))
-  return { current: option.currentValue, offered, optionId: option.id }
-}
-
-/** Switches to the first of the `wanted` modes that the agent offers. */
-export async function chooseMode(
-  agent: acp.ClientContext,
-  sessionId: string,
-  modes: Modes,
-  wanted: readonly (string | null)[],
-): Promise<Modes> {
-  const modeId = wanted.find((mode) => modes.offered.some(({ id }) => id === mode))
-  if (!modeId || modeId === modes.current) return modes
-  const { setMode, setConfigOption } = acp.methods.agent.session
-  if (modes.optionId === null) await agent.request(setMode, { sessionId, modeId })
-  else await agent.request(setConfigOption, { sessionId, configId: modes.optionId, value: modeId })
-  return { ...modes, current: modeId }
+/** Gemini CLI answers `session/load` before it has replayed the history, and nothing marks the end of that. */
+async function endOfReplay(heardAt: () => number): Promise<void> {
+  const until = Date.now() + longestReplayMs
+  for (let last = -1; last !== heardAt() && Date.now() < until; await delay(quietMs)) last = heardAt()
 }

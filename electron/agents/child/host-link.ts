@@ -6,7 +6,7 @@ import { questions, type AgentCalls, type HostCalls } from '../protocol.ts'
 const gatherMs = 50
 
 /** A stopped command must still be found, ended and backed up. */
-const outlastStop = new Set<keyof HostCalls>(['realPid', 'remarks', 'endWrite'])
+const outlastStop = new Set<keyof HostCalls>(['realPid', 'pidsOf', 'remarks', 'endWrite'])
 
 /** What this process must end itself if the host dies. */
 export const liveGroups = new Set<number>()

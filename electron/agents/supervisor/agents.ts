@@ -16,6 +16,7 @@ import { dayMs } from '../../system/time.ts'
 import type { LanguageCalls } from '../lsp/calls.ts'
 import { languagesOf } from '../lsp/languages.ts'
 import { LivingAgents } from './living-agents.ts'
+import { Offers } from './offers.ts'
 import { ProcessPool } from './process-pool.ts'
 import type { Completion, HostCalls, ProviderCalls, Question, TurnWork, WorkEnd } from '../protocol.ts'
 import { resolveModel } from '../providers/access.ts'
@@ -55,6 +56,7 @@ const longestTimerSeconds = 2_147_483
 export class Agents {
   readonly keys: Keys
   readonly processes: ShellGroups
+  readonly offers: Offers
   readonly #needs: AgentsNeeds
   readonly #pool: ProcessPool
   readonly #living: LivingAgents
@@ -63,10 +65,11 @@ export class Agents {
 
   constructor(needs: AgentsNeeds) {
     const { db, home, events, background } = (this.#needs = needs)
+    this.offers = new Offers(db, events)
     this.keys = new Keys(home.root)
     this.processes = new ShellGroups(db, () => events.emit('processes.changed', null, {}))
     this.#pool = new ProcessPool({ cwd: home.root, owner: ownedByHost(db) }, this.processes, background)
-    this.#living = new LivingAgents(this.#pool, this.processes, background)
+    this.#living = new LivingAgents(this.#pool, this.processes, needs)
   }
 
   /** Starts a process ahead of the first turn. Later turns reuse the last turn's. */

@@ -14,6 +14,8 @@ interface Group extends BackgroundProcess {
   readonly owner: object
   inBackground: boolean
   output?: LeftOutput
+  /** The turn in which another agent started it outside any sandbox. */
+  commitId?: string
 }
 
 const longestLog = 100_000
@@ -62,6 +64,22 @@ export class ShellGroups {
     return [...this.#groups.values()]
       .filter((group) => group.inBackground)
       .map(({ id, directory, command, startedAt }) => ({ id, directory, command, startedAt }))
+  }
+
+  assign(pid: number, commitId: string): void {
+    const group = this.#groups.get(pid)
+    if (group) group.commitId = commitId
+  }
+
+  /** The commands that were assigned to these turns. */
+  assignedTo(commitIds: readonly string[]): string[] {
+    return [...this.#groups.values()].flatMap((group) =>
+      commitIds.includes(group.commitId ?? '') ? group.command : [],
+    )
+  }
+
+  stopAssignedTo(commitIds: readonly string[]): Promise<void> {
+    return this.#stopAll((group) => commitIds.includes(group.commitId ?? ''))
   }
 
   hasAny(owner: object): boolean {

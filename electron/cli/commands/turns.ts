@@ -1,6 +1,5 @@
 import { text as readText } from 'node:stream/consumers'
 import { Option, type Command } from 'commander'
-import { builtInAgent } from '../../../shared/built-in-agent.ts'
 import type { ApproveMode, Effort } from '../../../shared/settings.ts'
 import { followTurn } from '../follow-turn.ts'
 import { changedFileLines } from '../changed-files.ts'
@@ -73,11 +72,6 @@ async function takeTurn(cli: Invocation, command: Command, job: Job): Promise<vo
   const { api, env } = cli
   const { model, effort, agent, approve, label, merge, plan, steer, ...where } = command.opts<TurnOptions>()
   if (cli.sessionId && (where.new || where.scratch)) command.error('--session names a session that exists.')
-  if (model !== undefined && agent !== undefined && agent !== builtInAgent) {
-    command.error(
-      `--model is for the built-in agent. ${agent} picks its own model: set it there, or leave out --agent.`,
-    )
-  }
   const { session, branch, subfolder } = where.scratch ? await locateScratch(cli) : await cli.locate(where.new)
 
   const attended = Boolean(process.stdin.isTTY && process.stderr.isTTY)

@@ -54,6 +54,10 @@ export function briefAcpAgent(db: Db, branch: BranchRecord, turn: CommitOf<'turn
     history.push(told('This conversation was forked into the present folder.'))
   const seen = earlier.findIndex(({ id }) => id === branch.acp?.commitId)
   const news = retell(earlier.slice(seen + 1).flatMap((commit) => messagesOf(commit, reader(db))))
-  const resume = seen >= 0 && branch.acp?.agent === turn.agent ? { sessionId: branch.acp.sessionId, news } : null
+  const { acp } = branch
+  const resume =
+    seen >= 0 && acp?.agent === turn.agent
+      ? { sessionId: acp.sessionId, news: [acp.owed, news].filter(Boolean).join('\n\n'), dollars: acp.dollars ?? 0 }
+      : null
   return { recap: retell(history).slice(-recapLength), resume }
 }

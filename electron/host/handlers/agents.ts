@@ -1,5 +1,8 @@
+import { builtInAgent } from '../../../shared/built-in-agent.ts'
+import { PleachError } from '../../../shared/errors.ts'
 import type { AgentLaunch } from '../../agents/acp/connection.ts'
 import { acpAgent, listAgents } from '../../agents/acp/presets.ts'
+import { choicesOf } from '../../graph/sessions.ts'
 import { ownedByHost } from '../../processes/owner.ts'
 import type { HostContext } from '../compose.ts'
 import { handle } from '../implementer.ts'
@@ -13,6 +16,12 @@ async function launchOf({ db, home, settings, environment }: HostContext, agentI
 
 export const agents = handle('agents', {
   list: async ({ settings, environment }) => listAgents(settings(), await environment()),
+  async offer({ db, agents: { offers }, settings, environment, leaving }, { branchId, agent }) {
+    const id = agent ?? choicesOf(db, db.branches.get(branchId), settings()).agent
+    if (id === builtInAgent)
+      throw new PleachError('InvalidInputError', 'That is the built-in agent. See `models.list` and `setup.commands`.')
+    return offers.of(branchId, acpAgent(settings(), id), await environment(), leaving)
+  },
   signInMethods: async (context, { agent }, signal) =>
     (await signingIn()).signInMethods(await launchOf(context, agent), signal),
   signIn: async (context, { agent, methodId }, signal) =>

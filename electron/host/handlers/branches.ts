@@ -3,6 +3,7 @@ import { branchSubject } from '../../checks/subject.ts'
 import { workspaceOf } from '../../graph/branch-files.ts'
 import { conversationFrom, conversationOf } from '../../graph/lines.ts'
 import { View } from '../../graph/marks.ts'
+import { choicesOf, withOptions } from '../../graph/sessions.ts'
 import { toBranch, toCommit } from '../../graph/views.ts'
 import { discard, keepAttempt, reopen } from '../../operations/kinds/discard.ts'
 import { fork } from '../../turns/branching-off.ts'
@@ -19,14 +20,17 @@ export const branches = handle('branches', {
     const commits = page.slice(0, limit).map((commit) => toCommit(db, commit, view))
     return { commits: commits.toReversed(), more: page.length > limit }
   },
-  configure({ db, turns }, input) {
+  configure({ db, turns, settings }, input) {
     const old = db.branches.get(input.branchId)
-    const { model = old.model, agent = old.agent, approve = old.approve, mode = old.mode } = input
+    const { model = old.model, agent = old.agent, approve = old.approve } = input
+    const { mode: optedMode = old.mode, ...options } = input.options ?? {}
+    const { mode = optedMode } = input
     // Modes belong to the agent that offered them.
     const modes = agent === old.agent ? { mode } : { mode: null, modes: [] }
     if (input.planning !== undefined) turns.setPlanning(old.id, input.planning)
     const { effort = old.effort } = input
-    const branch = db.branches.update(old.id, { model, effort, agent, approve, ...modes })
+    const agentOptions = withOptions(old, choicesOf(db, { ...old, agent }, settings()).agent, options)
+    const branch = db.branches.update(old.id, { model, effort, agent, approve, agentOptions, ...modes })
     if (input.approve !== undefined) turns.followApproveMode(old.id)
     return toBranch(db, branch)
   },

@@ -7,27 +7,27 @@ import { failedWith, unless } from '../../system/error-codes.ts'
 import type { Layout } from '../layout.ts'
 import type { Terms } from './confinement.ts'
 import { saveLastCalls } from './last-calls.ts'
-import { Ledger, type Remark, type Seen } from './ledger.ts'
-import { Listener } from './listener.ts'
-import { observe } from './observed.ts'
+import type { Ledger, Remark, Seen } from './ledger.ts'
+import { Observers, type ObserverEvents } from './observers.ts'
 import { Sandboxed } from './sandboxed.ts'
-import { tagOf } from './tags.ts'
-import { View } from './view.ts'
+import { processesTagged } from './tags.ts'
 
 // The monitor's process. It answers the filter of every sandbox, and that of the commands which are only observed.
 
-export interface MonitorEvents {
+export interface MonitorEvents extends ObserverEvents {
   /** A process that a call left behind waits to write, until a ledger is opened for its sandbox. */
   lateWrite(sandbox: string, tag: number): void
-  /** An observed command ran a program that gains privileges, which no filtered process can. */
-  lackedPrivileges(tag: number, program: string): void
 }
 
 delete process.env.ELECTRON_RUN_AS_NODE
 const [folder = '', lastCalls = ''] = process.argv.slice(2)
 const endingMs = 1000
 const sandboxes = new Map<string, Sandboxed>()
-const ledgers = new Map<number, Ledger>()
+const observers: Observers = new Observers({
+  lackedPrivileges: (tag, program) => void host.lackedPrivileges.asEvent(tag, program),
+  restingWrite: (tag) => void host.restingWrite.asEvent(tag),
+})
+const { ledgers } = observers
 let launcher: Worker | undefined
 
 const calls = {
@@ -39,30 +39,18 @@ const calls = {
       resourceLimits: { maxYoungGenerationSizeMb: 2 },
     })
     const [fd] = (await once(launcher, 'message')) as [number]
-    const view = new View(process.pid)
-    const listener: Listener = new Listener(
-      fd,
-      (waiting) => {
-        const tag = tagOf(waiting.thread)
-        const ledger = ledgers.get(tag)
-        const privileged = ledger && observe(waiting, view, ledger)
-        listener.answer(waiting, 'proceed')
-        if (privileged) void host.lackedPrivileges.asEvent(tag, privileged)
-      },
-      () => view.close(),
-    )
+    observers.listen(fd)
   },
-  observe: (tag: number, root: string, within = 0): void =>
-    void ledgers.set(tag, new Ledger(root, (each) => each === tag, ledgers.get(within))),
   /** Something that the monitor cannot see is acting for these. */
   doubt(tags: readonly number[]): void {
     for (const ledger of tags.flatMap((tag) => ledgers.get(tag) ?? [])) ledger.doubt ??= 'delegated'
   },
-  stopObserving(tag: number): Seen | undefined {
-    const seen = ledgers.get(tag)?.close()
-    ledgers.delete(tag)
-    return seen
-  },
+  observe: (tag: number, root: string, within = 0): void => observers.open(tag, root, within),
+  stopObserving: (tag: number): Seen | undefined => observers.close(tag),
+  rest: (tag: number, root: string): Seen | undefined => observers.rest(tag, root),
+  refuseResting: (tag: number): void => observers.refuse(tag),
+  observedQuietMs: (tag: number): number => Date.now() - (ledgers.get(tag)?.lastWriteAt ?? 0),
+  processesWith: (tag: number): number[] => processesTagged((each) => each === tag),
   confine(id: string, process: { pid: number; listener: number }, layout: Layout): void {
     const lateWrite = (tag: number): void => void host.lateWrite.asEvent(id, tag)
     sandboxes.set(id, new Sandboxed(process, layout, lateWrite))
@@ -106,6 +94,7 @@ function leaveWord(open: readonly Ledger[]): void {
 process.once('disconnect', () => {
   leaveWord([...ledgers.values(), ...[...sandboxes.values()].flatMap(({ ledger }) => ledger ?? [])])
   for (const id of sandboxes.keys()) calls.forget(id)
+  observers.wakeAll()
   launcher?.postMessage('leave')
   unless(
     (error) => failedWith(error, 'ENOTEMPTY'),

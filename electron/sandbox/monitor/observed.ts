@@ -1,4 +1,7 @@
+import { attempt as tryTo } from 'es-toolkit'
+import { isInToolFolder } from '../../snapshots/scanner/rebuildable.ts'
 import { failedWith } from '../../system/error-codes.ts'
+import { isWithin } from '../../system/paths.ts'
 import { setUserOrGroup } from '../privileges.ts'
 import { addressOf, attemptOf } from './attempt.ts'
 import type { Ledger } from './ledger.ts'
@@ -35,4 +38,16 @@ export function observe(waiting: Waiting, view: View, ledger: Ledger): string | 
     if (!failedWith(error, 'EFAULT', 'ENOENT', 'ELOOP', 'EACCES', 'ENAMETOOLONG', 'ESRCH')) ledger.doubt = 'missed'
   }
   return undefined
+}
+
+/** Whether a process is about to change what a snapshot of `root` holds. A call that cannot be read will fail anyway. */
+export function writesIn(root: string, waiting: Waiting, view: View): boolean {
+  const call = systemCalls.get(waiting.number)
+  if (call?.act === 'chdir') view.shortcuts.workingFolders.clear()
+  if (!call || ['chdir', 'connect', 'bind', 'exec'].includes(call.act)) return false
+  const [, attempt] = tryTo(() => attemptOf(waiting, call, view))
+  if (!attempt || (call.act === 'open' && !(attempt.flags & writingFlags))) return false
+  return [attempt.path, attempt.target?.path ?? ''].some(
+    (path) => isWithin(root, path) && !isWithin(`${root}/.git`, path) && !isInToolFolder(path.slice(root.length)),
+  )
 }
