@@ -2,7 +2,6 @@
 import { join } from 'node:path'
 import * as acp from '@agentclientprotocol/sdk'
 import { withAgent } from '../../electron/agents/acp/connection.ts'
-import { toOutcome } from '../../electron/agents/acp/permissions.ts'
 import { acpAgent } from '../../electron/agents/acp/presets.ts'
 import type { Conversation } from '../../shared/contract/conversations.ts'
 import type { Commit } from '../../shared/sessions.ts'
@@ -35,7 +34,7 @@ function talk(cwd: string, prompts: string[], earlierId?: string): Promise<strin
   const client = acp
     .client({ name: 'editor' })
     .onRequest(acp.methods.client.session.requestPermission, ({ params }) => ({
-      outcome: toOutcome(params.options, true),
+      outcome: { outcome: 'selected', optionId: params.options.find(({ kind }) => kind === 'allow_once')!.optionId },
     }))
   const launch = { agent: acpAgent(settings, agent), cwd, env, owner }
   return withAgent(launch, client, new AbortController().signal, async ({ agent: it }) => {
