@@ -87,6 +87,7 @@ export const questions = new Set<string>([
   'guidesFor',
   'ask',
   'askForAgent',
+  'newAgentName',
   'spawnAgent',
   'messageAgent',
   'agentDiff',

@@ -188,6 +188,8 @@ interface Task {
 
 /** What a model can do with its own sub-agents, which it names by branch or label. The texts are for the model. */
 export interface TeamCalls {
+  /** The name of another agent that this session has yet to use; null for any other. Rejects for one that is not installed. */
+  newAgentName(id: string): Promise<string | null>
   spawnAgent(
     request: Task & { readonly label: string; readonly agent?: string; readonly model?: string; readonly role?: Role },
   ): Promise<string>

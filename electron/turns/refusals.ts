@@ -48,6 +48,8 @@ export function unanswerable(request: ApprovalRequest, mode: ApproveMode, noSand
   if (outside !== undefined) return refusal('leaving the sandbox', onTerminal)
   if (kind === 'edit') return refusal(tool, again('edits'))
   if (tool === 'merge_branches' || tool === 'sub_agent') return refusal(tool, again('auto'))
+  if (tool === 'spawn_agent')
+    return refusal('starting another agent', `Add the rule ${tool} in the project's settings. ${onTerminal}`)
   if (noSandbox)
     return refusal(tool, `No sandbox can start. ${noSandbox.problem} ${noSandbox.remedy} Until then: ${again('all')}`)
   if (kind === 'shell' && mode !== 'auto')

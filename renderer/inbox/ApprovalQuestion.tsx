@@ -10,6 +10,7 @@ const questions = new Map([
   ['write', 'Write this file?'],
   ['edit', 'Make this edit?'],
   ['apply_patch', 'Apply this patch?'],
+  ['spawn_agent', 'Start another agent?'],
   ['merge_branches', 'Merge these branches?'],
   ['sub_agent', 'Discard this sub-agent?'],
   ['propose_plan', 'Accept this plan?'],

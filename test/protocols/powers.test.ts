@@ -8,7 +8,7 @@ import { setCheck } from '../checks/checked-project.ts'
 import { script, startScriptedModel } from '../support/model.ts'
 import { test, testInOwnHost, type TestProject } from '../support/project.ts'
 import type { AgentAction } from './scripted-agent.ts'
-import { ask, heard, install, lastPrompt, prompt, say } from './scripted.ts'
+import { ask, heard, install, lastPrompt, program, prompt, say } from './scripted.ts'
 
 const onLinux = process.platform === 'linux'
 const unasked = { approve: 'auto', unattended: true } as const
@@ -129,6 +129,15 @@ test("approvals, the agent's plan mode, deny rules and the depth limit hold for 
     output: expect.stringContaining('Not yet'),
   })
   expect(await chatOf(project)).toHaveLength(1)
+
+  await api.settings.set({ path: ['agents', 'second'], value: { command: program } })
+  const second = (label: string) => spawn(label, [], { agent: 'second' })
+  expect((await ask(project, [second('refused')], unasked)).error).toContain('Add the rule spawn_agent')
+  const hiring = ask(project, [second('asked'), second('unasked')], { approve: 'auto' })
+  const hire = await nextApproval(project)
+  expect(hire).toMatchObject({ rule: 'spawn_agent', detail: expect.stringMatching(/^second, which runs outside/) })
+  await api.inbox.answer({ id: hire.id, decision: 'allow' })
+  expect(await callsOf(project, await hiring)).toMatchObject([{ status: 'done' }, { status: 'done' }])
 
   // Only Pleach's own tool of that name is known to be revertible.
   await ask(project, [{ ask: { toolCallId: '1', title: 'merge_branches' } }], unasked)

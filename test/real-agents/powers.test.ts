@@ -5,7 +5,7 @@ import type { LeadingStory } from './leading-story.ts'
 import { agentIds } from './setups.ts'
 
 test.for(agentIds)(
-  '%s leads another agent, merges, bisects, takes a screenshot and checks, all unasked',
+  '%s leads another agent, merges, bisects, takes a screenshot and checks',
   async (agent) => {
     const { chat, subAgent, greetings, request, sawImage } = await tell<LeadingStory>('leading-story.ts', agent)
 

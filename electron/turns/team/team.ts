@@ -2,7 +2,6 @@ import type { SpawnInput, Started, TurnInput } from '../../../shared/contract/tu
 import { messageOf, PleachError } from '../../../shared/errors.ts'
 import type { TurnResult } from '../../../shared/sessions.ts'
 import type { Role } from '../../db/branches.ts'
-import { listAgents } from '../../agents/acp/presets.ts'
 import type { TeamCalls } from '../../agents/turn.ts'
 import { reportOnCheck } from '../../checks/report.ts'
 import { discard } from '../../operations/kinds/discard.ts'
@@ -11,6 +10,7 @@ import type { TurnNeeds } from '../needs.ts'
 import { newsOf, remembers } from '../news.ts'
 import { isSteered, stricter, unlessSteered } from '../steering.ts'
 import type { Waits } from '../waits.ts'
+import { newAgentName } from './newcomers.ts'
 import { findSubAgent } from './relatives.ts'
 import { diffOf, reportOn } from './reports.ts'
 
@@ -53,8 +53,8 @@ export class Team {
     const leadId = lead.input.branchId
     const ask = { env: lead.runner.env, signal }
     return {
+      newAgentName: (id) => newAgentName(needs, lead, id),
       spawnAgent: async ({ callId, prompt, label, agent = lead.runner.agent, model, role, background }) => {
-        await this.#requireInstalled(agent, lead)
         const own = agent === lead.runner.agent ? lead.runner.model : null
         const chosen = { agent, model: model ?? own?.id, effort: model ? undefined : (own?.effort ?? undefined) }
         const started = await this.#turns.spawn({ ...this.#inputFrom(lead, prompt), ...chosen, label }, { lead, role })
@@ -108,15 +108,6 @@ export class Team {
       this.#end(errand, `Sub-agent "${label}" was stopped with your turn. Its branch, ${name}, has what it did so far.`)
       background(`Stopping ${label}`, locks.stop(id))
     }
-  }
-
-  /** Or the model would get a worktree, and a report that its agent could not start. */
-  async #requireInstalled(id: string, { runner }: Message): Promise<void> {
-    if (id === runner.agent) return
-    const installed = (await listAgents(this.#needs.settings(), runner.env)).filter((agent) => agent.installed)
-    const ids = installed.map((agent) => agent.id)
-    if (!ids.includes(id))
-      throw new PleachError('NotFoundError', `No agent "${id}" is installed. These are: ${ids.join(', ')}.`)
   }
 
   #of(leadId: string): Errand[] {

@@ -11,11 +11,13 @@ const task = z
   .refine((text) => !text.trimStart().startsWith('!'), 'Describe the task in words; a prompt cannot start with "!".')
 const background = optional(z.boolean(), 'Go on at once; its report comes as a message')
 
+const unconfined = 'which runs outside the sandbox and uses its own account, would get this task:'
+
 export const SpawnRequest = z.strictObject({
   prompt: task,
   label: z.string().min(1).max(100).describe('One or two words'),
   agent: optional(z.string(), 'Such as claude, codex, gemini, opencode or builtin; only if the user named one'),
-  model: optional(z.string(), 'As provider/model for builtin; only if the user named one'),
+  model: optional(z.string(), 'As provider/model, or as that agent names it; only if the user named one'),
   role: optional(z.string(), 'Only one that your instructions list'),
   background,
 })
@@ -27,13 +29,17 @@ export const spawnAgent = defineTool({
   input: SpawnRequest,
   parallel: true,
   title: ({ label }) => label,
-  async run({ role: name, ...request }, { host, setup, job, callId }: SharedCall) {
+  async run({ role: name, ...request }, call: SharedCall) {
+    const { host, setup, job, callId } = call
     const named = setup?.roles.find((each) => each.name === name)
     if (name && !named) throw new Error(`There is no role "${name}". Name one from your instructions, or leave it out.`)
     const role = setup?.role ? withinLimitsOf(setup.role, named) : named
     const agent = request.agent || undefined
     if (role && agent && agent !== builtInAgent)
       throw new Error(`A role, or its limits on you, can pass only to the agent "${builtInAgent}".`)
+    // Or a model in the sandbox could have a program outside it read for it, and send that to another provider.
+    const newcomer = agent && (await host.newAgentName(agent))
+    if (newcomer) await call.approve('other', `${newcomer}, ${unconfined}\n\n${request.prompt}`)
     // A project's file must not send the work to a provider that the user did not choose.
     const isAllowed = job.type === 'model' && role?.model?.split('/')[0] === job.model.id.split('/')[0]
     const model = request.model || (isAllowed ? role?.model : null) || undefined
