@@ -15,6 +15,8 @@ export interface TurnWork extends TurnRequest {
   readonly seenFiles: Record<string, string>
   /** The folder for output that is too long for the model. */
   readonly outputs: string
+  /** The host listens on the ports of a sandbox's servers. */
+  readonly hostPid: number
   readonly shellSeconds: number
   /** The size of the largest file that is backed up. */
   readonly fileBytes: number

@@ -177,6 +177,7 @@ export class Agents {
       secrets: await this.keys.secrets(request.env),
       seenFiles: request.job.type === 'model' ? this.#needs.db.seenFiles.of(request.conversationId) : {},
       outputs: this.#needs.home.outputs,
+      hostPid: process.pid,
       shellSeconds: Math.min(limits.shellSeconds, longestTimerSeconds),
       fileBytes: limits.fileMegabytes * 1024 * 1024,
       sourceExtensions: languagesOf(this.#needs.settings(), request.env).flatMap(({ extensions }) => extensions),

@@ -50,10 +50,10 @@ export const screenshot = defineTool({
 
 /** Answers with the ports that the workspace itself serves. The tool runs unasked, so it must reach no other program. */
 async function awaitServer(ports: readonly number[], named: number | undefined, call: SharedCall): Promise<number[]> {
-  const { root: directory, signal } = call
+  const { root: directory, hostPid, signal } = call
   for (const end = Date.now() + startMs; ; await sleep(200, undefined, { signal })) {
     const isOpen = named && (await answering([named])).length > 0
-    const own = await ownPorts(ports, { directory, hostPid: process.ppid })
+    const own = await ownPorts(ports, { directory, hostPid })
     if (isOpen || own.some((port) => !named || port === named) || Date.now() > end) return own
   }
 }
