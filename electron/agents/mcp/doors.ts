@@ -1,16 +1,14 @@
 import { once } from 'node:events'
-import { mkdtemp, rm } from 'node:fs/promises'
+import { rm } from 'node:fs/promises'
 import { createServer, type Socket } from 'node:net'
-import { tmpdir } from 'node:os'
-import { join } from 'node:path'
 import type { CallToolResult } from '@modelcontextprotocol/client'
 import { Server as Front, type ServerContext } from '@modelcontextprotocol/server'
-import { serveStdio, StdioServerTransport } from '@modelcontextprotocol/server/stdio'
 import { messageOf } from '../../../shared/errors.ts'
 import { version } from '../../system/version.ts'
 import type { Relay } from './calls.ts'
 import { guardCall } from './guard.ts'
 import { offerOf, plainName, type Rules } from './offer.ts'
+import { makeSocketFolder, relayTo, serveOn, socketIn, withHeartbeat } from './relay.ts'
 import type { Server } from './server.ts'
 
 // Another agent is not told how to start a server. It gets a door to the one that its workspace runs, so that there is
@@ -30,15 +28,6 @@ export interface DoorTurn {
   ): Promise<CallToolResult>
 }
 
-/** Standard input and output are the one transport that every agent must support. */
-const relay = [
-  "const socket = require('node:net').connect(process.argv[1])",
-  "process.stdin.pipe(socket).on('close', () => process.exit()).pipe(process.stdout)",
-].join(';')
-
-/** Some agents give up on a call that reports nothing for a minute. */
-const heartbeatMs = 10_000
-
 export class Doors {
   readonly #byServer = new WeakMap<Server, Map<string, Door>>()
   #folder: Promise<string> | undefined
@@ -50,7 +39,7 @@ export class Doors {
 
   /** A branch keeps its door for as long as the server's entry stays as it is. */
   async lend(server: Server, branchId: string, turn: DoorTurn): Promise<Relay> {
-    const folder = await (this.#folder ??= mkdtemp(join(tmpdir(), 'pleach-mcp-')))
+    const folder = await (this.#folder ??= makeSocketFolder())
     const doors = this.#byServer.get(server) ?? new Map<string, Door>()
     this.#byServer.set(server, doors)
     let door = doors.get(branchId)
@@ -58,14 +47,13 @@ export class Doors {
       door = new Door(
         server,
         turn,
-        join(process.platform === 'win32' ? '\\\\?\\pipe' : '', folder, String(++this.#count)),
+        socketIn(folder, String(++this.#count)),
       )
       await door.open()
       doors.set(branchId, door)
     }
     door.serve(turn)
-    const args = ['-e', relay, door.address]
-    return { name: plainName(server.name), command: process.execPath, args, env: { ELECTRON_RUN_AS_NODE: '1' } }
+    return relayTo(plainName(server.name), door.address)
   }
 
   /** Each door has closed with its server. */
@@ -91,14 +79,8 @@ class Door {
     const listener = createServer((socket) => {
       this.#fronts.set(socket, null)
       const front = (): Front => this.#fronts.set(socket, this.#front()).get(socket)!
-      const served = serveStdio(front, { transport: new StdioServerTransport(socket, socket) })
-      // The agent has gone, which `close` tells.
-      socket
-        .on('error', () => {})
-        .on('close', () => {
-          this.#fronts.delete(socket)
-          void served.close()
-        })
+      serveOn(socket, front)
+      socket.on('close', () => this.#fronts.delete(socket))
     })
     await once(listener.listen({ path: this.address, signal: this.#server.closed }).unref(), 'listening')
     this.#server.closed.addEventListener('abort', () => this.#fronts.forEach((_, socket) => socket.destroy()))
@@ -141,7 +123,7 @@ class Door {
           .map((tool) => ({ ...tool, outputSchema: undefined })),
       }
     })
-    front.setRequestHandler('tools/call', ({ params }, context) => this.#call(params.name, params.arguments, context))
+    front.setRequestHandler('tools/call', ({ params }, context) => withHeartbeat(context, this.#call(params.name, params.arguments, context)))
     if (capabilities.prompts) {
       front.setRequestHandler('prompts/list', () => ({ prompts: [...server.catalog.prompts] }))
       front.setRequestHandler('prompts/get', ({ params: { name, arguments: values } }, context) =>
@@ -182,15 +164,6 @@ class Door {
     { mcpReq }: ServerContext,
   ): Promise<CallToolResult> {
     const turn = this.#turn
-    const progressToken = mcpReq._meta?.progressToken
-    const beat = (): void => {
-      // It fails only when the agent has gone, which ends the call.
-      if (progressToken !== undefined)
-        mcpReq
-          .notify({ method: 'notifications/progress', params: { progressToken, progress: Date.now() } })
-          .catch(() => {})
-    }
-    const heart = setInterval(beat, heartbeatMs)
     let result: CallToolResult
     try {
       const tool = this.#offer.tools.find(({ ownName }) => ownName === name)
@@ -199,8 +172,6 @@ class Door {
       result = await turn.callTool(this.#server, name, input, mcpReq.signal)
     } catch (error) {
       result = { content: [{ type: 'text', text: messageOf(error) }], isError: true }
-    } finally {
-      clearInterval(heart)
     }
     return this.#server.masked(result, await turn.secrets())
   }

@@ -10,7 +10,7 @@ import { systemCalls, writingFlags } from './system-calls.ts'
 import type { View } from './view.ts'
 
 /** Name services, logs and key agents, which write nothing in a project, and Pleach's shell and MCP servers, which are watched. */
-const idleServices = /\/(nscd|systemd|\.?gnupg|(ssh|pleach-shell|pleach-mcp)-[^/]*|keyring|\.X11-unix)\/|^\/dev\/log$/
+const idleServices = /\/(nscd|systemd|\.?gnupg|(ssh|pleach-mcp)-[^/]*|keyring|\.X11-unix)\/|^\/dev\/log$/
 
 /** Notes what an unconfined process is about to do. Answers with the program, if it is one that gains privileges. */
 export function observe(waiting: Waiting, view: View, ledger: Ledger): string | undefined {
