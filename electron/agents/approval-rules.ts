@@ -28,7 +28,10 @@ const uncovered: Coverage = { rule: null, isAllowedBy: () => false }
 export async function coverageOf(request: ApprovalRequest, root?: string): Promise<Coverage> {
   const { kind, tool, detail, outside } = request
   if (kind === 'other') {
-    return { rule: /^(mcp__|(merge_branches|spawn_agent)$)/.test(tool) ? tool : null, isAllowedBy: (rules) => rules.includes(tool) }
+    return {
+      rule: /^(mcp__|(merge_branches|spawn_agent)$)/.test(tool) ? tool : null,
+      isAllowedBy: (rules) => rules.includes(tool),
+    }
   }
   // What a command does depends on files that the agent may change unasked, so a rule would open the sandbox for good.
   if (kind !== 'shell' || outside !== undefined) return uncovered

@@ -36,6 +36,9 @@ export function isPlanning(db: Db, { plan, input, lead }: Message): boolean {
 
 /** The same, or another agent is in a plan mode of its own, which holds for what Pleach does on its behalf. */
 export function onlyPlans(db: Db, message: Message): boolean {
-  const isOwnMode = !message.runner.model && db.branches.get(message.input.branchId).mode === 'plan'
+  const { agent, model } = message.runner
+  const { mode, agentOptions } = db.branches.get(message.input.branchId)
+  // Codex keeps it apart from its other modes.
+  const isOwnMode = !model && [mode, agentOptions?.[agent]?.collaboration_mode].includes('plan')
   return isOwnMode || isPlanning(db, message)
 }

@@ -50,8 +50,6 @@ const cue = 'Change the greeting'
 company.script(cue, ...setups[agent].calls, 'Changed the greeting.', 'It says goodbye.')
 const id = await talk(project.directory, [`${cue}.`, 'What does it say?'])
 await talk(join(project.directory, 'docs'), ['Read the note.'])
-await project.write('../elsewhere/file.txt', '')
-await talk(join(project.directory, '../elsewhere'), ['Another project.'])
 
 const hook = { hooks: [{ type: 'command', command: 'touch hooked.txt' }] }
 await project.write('.claude/settings.json', JSON.stringify({ hooks: { SessionStart: [hook] } }))

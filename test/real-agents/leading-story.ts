@@ -42,7 +42,10 @@ company.script(
 
 const { session, branch } = await api.sessions.locate({ directory: project.directory })
 const branchId = branch.id
-await api.projects.saveSettings({ projectId: session.projectId, settings: { checkCommand: 'cat greeting.txt', allow: ['spawn_agent'] } })
+await api.projects.saveSettings({
+  projectId: session.projectId,
+  settings: { checkCommand: 'cat greeting.txt', allow: ['spawn_agent'] },
+})
 /** Unattended, so that a turn fails if anything asks. */
 async function ask(prompt: string, approve: ApproveMode): Promise<void> {
   await api.turns.wait(await api.turns.send({ branchId, prompt, agent: lead, approve, env, unattended: true }))

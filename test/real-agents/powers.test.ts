@@ -4,28 +4,24 @@ import { tell } from './isolated.ts'
 import type { LeadingStory } from './leading-story.ts'
 import { agentIds } from './setups.ts'
 
-test.for(agentIds)(
-  '%s leads another agent, merges, bisects, takes a screenshot and checks',
-  async (agent) => {
-    const { chat, subAgent, greetings, request, sawImage } = await tell<LeadingStory>('leading-story.ts', agent)
+test.for(agentIds)('%s leads another agent, merges, bisects, takes a screenshot and checks', async (agent) => {
+  const { chat, subAgent, greetings, request, sawImage } = await tell<LeadingStory>('leading-story.ts', agent)
 
-    expect(chat.map(({ kind, status, error }) => [kind, status, error])).toEqual(
-      ['turn', 'merge', 'turn', 'revert', 'turn'].map((kind) => [kind, 'done', null]),
-    )
-    const calls = chat.flatMap(({ parts }) => parts).filter((part) => part.type === 'tool')
-    expect(calls.map(({ name, status }) => `${name} ${status}`)).toEqual(
-      ['spawn_agent', 'sub_agent', 'merge_branches', 'bisect', 'shell', 'screenshot', 'check'].map(
-        (it) => `${it} done`,
-      ),
-    )
-    expect(subAgent).toMatchObject({ agent: agent === 'codex' ? 'claude' : 'codex', files: [{ path: 'greeting.txt' }] })
-    expect(greetings).toEqual(['goodbye\n', 'hello world\n'])
-    expect(request).toMatch(
-      /Said goodbye.*\+goodbye.*\[Pleach\].*Go on with.*broke with .*Say farewell.*titled .*Shop.*passes.*hello world/,
-    )
-    expect(sawImage).toBe(true)
-  },
-)
+  expect(chat.map(({ kind, status, error }) => [kind, status, error])).toEqual(
+    ['turn', 'merge', 'turn', 'revert', 'turn'].map((kind) => [kind, 'done', null]),
+  )
+  const calls = chat.flatMap(({ parts }) => parts).filter((part) => part.type === 'tool')
+  expect(calls.filter(({ status }) => status !== 'done')).toEqual([])
+  expect(calls.map(({ name }) => name).join(' ')).toBe(
+    'spawn_agent sub_agent merge_branches bisect shell screenshot check',
+  )
+  expect(subAgent).toMatchObject({ agent: agent === 'codex' ? 'claude' : 'codex', files: [{ path: 'greeting.txt' }] })
+  expect(greetings).toEqual(['goodbye\n', 'hello world\n'])
+  expect(request).toMatch(
+    /Said goodbye.*\+goodbye.*\[Pleach\].*Go on with.*broke with .*Say farewell.*titled .*Shop.*passes.*hello world/,
+  )
+  expect(sawImage).toBe(true)
+})
 
 test.for(agentIds)("%s's own conversations are listed, and one goes on in a copy", async (agent) => {
   const { listed, continued } = await tell<HistoryStory>('history-story.ts', agent)

@@ -44,11 +44,7 @@ export class Doors {
     this.#byServer.set(server, doors)
     let door = doors.get(branchId)
     if (!door) {
-      door = new Door(
-        server,
-        turn,
-        socketIn(folder, String(++this.#count)),
-      )
+      door = new Door(server, turn, socketIn(folder, String(++this.#count)))
       await door.open()
       doors.set(branchId, door)
     }
@@ -123,7 +119,9 @@ class Door {
           .map((tool) => ({ ...tool, outputSchema: undefined })),
       }
     })
-    front.setRequestHandler('tools/call', ({ params }, context) => withHeartbeat(context, this.#call(params.name, params.arguments, context)))
+    front.setRequestHandler('tools/call', ({ params }, context) =>
+      withHeartbeat(context, this.#call(params.name, params.arguments, context)),
+    )
     if (capabilities.prompts) {
       front.setRequestHandler('prompts/list', () => ({ prompts: [...server.catalog.prompts] }))
       front.setRequestHandler('prompts/get', ({ params: { name, arguments: values } }, context) =>
