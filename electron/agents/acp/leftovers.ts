@@ -4,6 +4,7 @@ import { setTimeout as delay } from 'node:timers/promises'
 import { promisify } from 'node:util'
 import { listProcesses, type RunningProcess } from '../../processes/table.ts'
 import { ProcessTree } from '../../processes/tree.ts'
+import { powerShell } from '../../system/windows.ts'
 import type { HostCalls } from '../protocol.ts'
 
 const lookMs = 2000
@@ -75,12 +76,7 @@ async function commandLineOf(pid: number): Promise<string> {
     return (await readFile(`/proc/${pid}/cmdline`, 'utf8').catch(() => '')).replaceAll('\0', ' ').trim()
   const [program, ...args] =
     process.platform === 'win32'
-      ? [
-          'powershell.exe',
-          '-NoProfile',
-          '-Command',
-          `(Get-CimInstance Win32_Process -Filter ProcessId=${pid}).CommandLine`,
-        ]
+      ? [powerShell(), '-NoProfile', '-Command', `(Get-CimInstance Win32_Process -Filter ProcessId=${pid}).CommandLine`]
       : ['/bin/ps', '-o', 'command=', '-p', String(pid)]
   const { stdout } = await promisify(execFile)(program, args, { windowsHide: true }).catch(() => ({ stdout: '' }))
   return stdout.trim()
