@@ -15,7 +15,7 @@ const grammar: Rolldown.Plugin = {
 }
 
 /** Importing one of these runs all of its lazy getters. For `http` that loads `fetch`, which takes 50 ms at each start. */
-const lazy = /^node:(http|fs|util|process)$/
+const lazy = /^node:(http|fs|util|process|crypto)$/
 
 const lazyBuiltIns: Rolldown.Plugin = {
   name: 'lazy-built-ins',

@@ -3,6 +3,7 @@ import { app, nativeTheme } from 'electron'
 import type { Api } from '../../shared/contract/index.ts'
 import { hasCode } from '../../shared/errors.ts'
 import type { WindowHost } from '../client/window-host.ts'
+import { startLoginShell } from '../system/environment.ts'
 import type { Home } from '../system/home.ts'
 import { showFailure } from './failure.ts'
 import { Notifications } from './notifications.ts'
@@ -10,12 +11,14 @@ import { Notifications } from './notifications.ts'
 const reconnectMs = 1000
 
 /** Loads the host late, so that the page starts in its own process meanwhile. Ends the app if there can be no host. */
-export async function attachHost(home: Home): Promise<WindowHost> {
+export async function attachHost(home: Home, pageServed: Promise<unknown>): Promise<WindowHost> {
   try {
+    startLoginShell()
     const [{ hostForWindow }, { startHost }] = await Promise.all([
       import('../client/window-host.ts'),
       import('../host/start.ts'),
     ])
+    await pageServed
     return await hostForWindow(home, () => startHost({ env: process.env, loginShell: true }))
   } catch (error) {
     await showFailure('Pleach cannot start', error)

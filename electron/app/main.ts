@@ -23,9 +23,9 @@ async function open(directory: string | null): Promise<void> {
 
 async function run(home: Home, directory: string | null): Promise<void> {
   await app.whenReady()
-  servePage()
+  const served = servePage()
   installMenu(home)
-  const host = attachHost(home)
+  const host = attachHost(home, served)
   answerPage(host, directory)
   const quitNow = quitGracefully(host)
   showWindow()

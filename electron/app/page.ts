@@ -1,8 +1,11 @@
 import { readFile } from 'node:fs/promises'
 import { extname, join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { protocol, type WebFrameMain } from 'electron'
 
 const scheme = 'pleach'
+const sendingMs = 10
+const longestWaitMs = 1000
 const folder = join(import.meta.dirname, '..', 'renderer')
 
 export const pageUrl: string =
@@ -34,7 +37,12 @@ export function registerPageScheme(): void {
   protocol.registerSchemesAsPrivileged([{ scheme, privileges: { standard: true, secure: true, codeCache: true } }])
 }
 
-export function servePage(): void {
+/**
+ * Resolves once the page has its script, or has had time to ask for it. Until then it needs this thread at each step,
+ * and long work here would stop it.
+ */
+export function servePage(): Promise<unknown> {
+  const asked = Promise.withResolvers<void>()
   protocol.handle(scheme, async (request) => {
     // Parsing resolves every `..`, and the path is not decoded afterwards, so it stays inside the folder.
     const path = join(folder, new URL(request.url).pathname)
@@ -42,8 +50,11 @@ export function servePage(): void {
       'content-security-policy': contentPolicy,
       'content-type': contentTypes[extname(path)] ?? 'application/octet-stream',
     }
-    return new Response(await readFile(path), { headers })
+    const response = new Response(await readFile(path), { headers })
+    if (extname(path) === '.js') asked.resolve()
+    return response
   })
+  return Promise.race([asked.promise.then(() => sleep(sendingMs)), sleep(longestWaitMs)])
 }
 
 export function isPage(frame: WebFrameMain | null): boolean {

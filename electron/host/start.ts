@@ -1,6 +1,7 @@
 import { existsSync, statSync } from 'node:fs'
 import { openDb, type Db } from '../db/database.ts'
 import { damagedDatabase, explainFailure } from '../db/failures.ts'
+import { spawner } from '../git/spawner/client.ts'
 import { adjustReserve } from '../storage/reserve.ts'
 import { type Home, openHome } from '../system/home.ts'
 import type { HostOptions } from './compose.ts'
@@ -15,6 +16,8 @@ export async function startHost(options: HostOptions): Promise<Host | null> {
   const db = openDatabase(home)
   if (!db) return null
   try {
+    // It starts on another core while the rest loads, and recovery is the first to need it.
+    spawner()
     // Commands that start together each start a host, and all but one end above without loading the rest.
     const { runHost } = await import('./run.ts')
     return await runHost(home, db, options)

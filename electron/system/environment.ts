@@ -13,11 +13,20 @@ export function definedVariables(env: NodeJS.ProcessEnv): Record<string, string>
   return Object.fromEntries(Object.entries(env).filter((entry): entry is [string, string] => entry[1] !== undefined))
 }
 
+const readLoginShell = async (): Promise<NodeJS.ProcessEnv> => (await import('shell-env')).shellEnv()
+let readEarly: Promise<NodeJS.ProcessEnv> | undefined
+
+/** For the next `withLoginShell`, which reports a failure. Git waits for it, and so does the window's first frame. */
+export function startLoginShell(): void {
+  if (process.platform !== 'win32') void Promise.allSettled([(readEarly = readLoginShell())])
+}
+
 /** The login shell's variables, under `own`: what the user set for this run wins over their profile. */
 export async function withLoginShell(own: Record<string, string>, log?: Log): Promise<Record<string, string>> {
   if (process.platform === 'win32') return own
-  const { shellEnv } = await import('shell-env')
-  const login = await Promise.race([shellEnv(), sleep(loginShellSeconds * 1000, null, { ref: false })])
+  const reading = readEarly ?? readLoginShell()
+  readEarly = undefined
+  const login = await Promise.race([reading, sleep(loginShellSeconds * 1000, null, { ref: false })])
   if (login === null) {
     log?.info(`The login shell did not answer in ${loginShellSeconds} s, so its variables are not used.`)
     return own

@@ -18,6 +18,8 @@ import { listenForShortcuts } from './shortcuts.ts'
 
 export const useConnection = create<{ ready: boolean; problem: string | null }>(() => ({ ready: false, problem: null }))
 
+const firstFrameMs = 300
+
 async function openFirstSession(listed: Promise<void>): Promise<void> {
   const directory = await window.desktop.takeStartDirectory()
   if (directory) return openDirectory(directory)
@@ -36,9 +38,10 @@ async function refreshSession(): Promise<void> {
 async function readEverything(): Promise<void> {
   const listed = loadProjects()
   const opened = useConnection.getState().ready ? refreshSession() : openFirstSession(listed)
-  await Promise.all([listed, loadSettings(), loadInbox(), opened.catch(reportError)])
-  attempt(checkSandbox())
+  await Promise.all([listed, readSettingsFile(), loadInbox(), opened.catch(reportError)])
   useConnection.setState({ ready: true, problem: null })
+  // These open the keychain and try a sandbox, which would hold up the first frame.
+  requestIdleCallback(() => attempt(Promise.all([loadSettings(), checkSandbox()])), { timeout: firstFrameMs })
 }
 
 function fail(error: unknown): void {

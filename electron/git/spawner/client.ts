@@ -66,6 +66,7 @@ function start(): OwnSpawner {
     running += change
     for (const handle of [child, child.channel]) handle?.[running > 0 ? 'ref' : 'unref']()
   }
+  count(0)
   return {
     stop,
     run(call) {

@@ -1,8 +1,8 @@
-import { execFile } from 'node:child_process'
 import { closeSync, fsync, mkdirSync, openSync, renameSync, rmSync, writeFileSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
 import { promisify } from 'node:util'
 import { outerProgram } from '../../git/project-folders.ts'
+import { spawner } from '../../git/spawner/client.ts'
 import { waitingOutHolds } from '../../system/held-files.ts'
 import { newId } from '../../system/ids.ts'
 
@@ -24,7 +24,9 @@ export function isWorthSyncingWhole(files: number): boolean {
 }
 
 export async function syncDisk(folder: string): Promise<void> {
-  await promisify(execFile)(outerProgram('sync', process.env, folder) ?? '/bin/sync', ['-f', folder])
+  const program = outerProgram('sync', process.env, folder) ?? '/bin/sync'
+  const { exitCode, failure, stderr } = await spawner().run({ program, args: ['-f', folder], cwd: '/', env: {} })
+  if (exitCode !== 0) throw new Error(`${program} failed: ${stderr.trim() || failure}`)
 }
 
 export async function writeNewFile(

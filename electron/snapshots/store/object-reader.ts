@@ -1,7 +1,9 @@
-import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process'
+import { finished } from 'node:stream/promises'
 import { PleachError } from '../../../shared/errors.ts'
 import { gitProgram, withOuterPath } from '../../git/project-folders.ts'
 import { withoutGitLocation } from '../../git/run.ts'
+import { spawnAside } from '../../git/spawner/client.ts'
+import type { Spawned } from '../../git/spawner/spawned.ts'
 import { usualVariablesNow } from '../../git/usual-variables.ts'
 import { gitObject, type GitObject } from './objects.ts'
 import { isolatedEnvironment } from './run.ts'
@@ -27,24 +29,22 @@ export function answerAt(output: Buffer, at: number): Answer {
 /** One `git cat-file --batch`, which answers in the order asked. */
 class CatFile {
   readonly ended: Promise<void>
-  readonly #child: ChildProcessWithoutNullStreams
+  readonly #child: Spawned
   readonly #waiting: PromiseWithResolvers<Answer>[] = []
   #chunks: Buffer[] = []
   #bytesToCome = 0
 
   constructor(store: string) {
     const env = withOuterPath({ ...withoutGitLocation(usualVariablesNow()), ...isolatedEnvironment }, store)
-    this.#child = spawn(gitProgram(env, store), ['--git-dir=.', 'cat-file', '--batch'], {
-      cwd: store,
-      env,
-      windowsHide: true,
-    })
+    const args = ['--git-dir=.', 'cat-file', '--batch']
+    this.#child = spawnAside({ program: gitProgram(env, store), args, cwd: store, env, streams: 'pipes' })
+    const { stdin, stdout, stderr } = this.#child
     let cause = ''
-    this.#child.stdout.on('data', (chunk: Buffer) => this.#receive(chunk))
-    this.#child.stderr.on('data', (chunk: Buffer) => (cause += chunk.toString()))
-    this.#child.stdin.on('error', (error) => (cause ||= error.message))
-    this.#child.on('error', (error) => (cause ||= error.message))
-    this.ended = new Promise((resolve) => this.#child.on('close', resolve)).then(() => {
+    stdout.on('data', (chunk: Buffer) => this.#receive(chunk))
+    stderr.on('data', (chunk: Buffer) => (cause += chunk.toString()))
+    stdin.on('error', (error) => (cause ||= error.message))
+    this.ended = Promise.all([this.#child.ended, finished(stdout), finished(stderr)]).then(([ending]) => {
+      if ('error' in ending) cause ||= ending.error.message
       const message = `Cannot read the backups in ${store}: ${cause.trim() || 'git was stopped'}. \`pleach gc\` repairs what can be repaired.`
       for (const { reject } of this.#waiting.splice(0)) reject(new PleachError('SnapshotError', message))
     })
