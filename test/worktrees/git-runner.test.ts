@@ -1,12 +1,16 @@
 import { execFileSync } from 'node:child_process'
+import { randomBytes } from 'node:crypto'
 import { once } from 'node:events'
 import { mkdir } from 'node:fs/promises'
 import { createServer } from 'node:http'
 import type { AddressInfo } from 'node:net'
 import { delimiter, join } from 'node:path'
+import { buffer, text } from 'node:stream/consumers'
 import { expect, vi } from 'vitest'
 import { fetchLatest } from '../../electron/git/base-branch.ts'
 import { git } from '../../electron/git/run.ts'
+import { spawnAside } from '../../electron/git/spawner/client.ts'
+import type { Spawned } from '../../electron/git/spawner/spawned.ts'
 import { useLoginVariables } from '../../electron/git/usual-variables.ts'
 import { throughGitBash } from '../../electron/processes/shell.ts'
 import { findProgram } from '../../electron/system/find-program.ts'
@@ -98,4 +102,17 @@ test("a line reaches Git's bash whole, and its commands do not inherit it", asyn
   const { argv, env } = throughGitBash('bash', `cat <<'END'\n${text}END\nenv | grep -c ^PLEACH_LINE || true`)
   const output = execFileSync(argv[0]!, argv.slice(1), { env: { ...scratch.env, ...env }, encoding: 'utf8' })
   expect(output).toBe(`${text}0\n`)
+})
+
+test("the spawner's children get their input, lose none of a long output, and end with the spawner", async () => {
+  const start = (line: string): Spawned =>
+    spawnAside({ program: 'sh', args: ['-c', line], cwd: '/', env: process.env, streams: 'pipes' })
+  const [copier, bytes] = [start('cat; echo failed >&2; exit 3'), randomBytes(3 << 20)]
+  copier.stdin.end(bytes)
+  expect((await buffer(copier.stdout)).equals(bytes)).toBe(true)
+  expect([await text(copier.stderr), await copier.ended]).toMatchObject(['failed\n', { status: 3 }])
+  const missing = spawnAside({ program: '/missing', args: [], cwd: '/', env: {}, streams: 'output' })
+  expect([await missing.pid, await missing.ended]).toMatchObject([undefined, { error: { code: 'ENOENT' } }])
+  expect(await start('kill -KILL $PPID; cat').ended).toMatchObject({ status: null })
+  expect(await text(start('echo again').stdout)).toBe('again\n')
 })

@@ -4,7 +4,7 @@ import type { Db } from '../../db/database.ts'
 import type { WorkspaceRecord } from '../../db/workspaces.ts'
 import { withOuterPath } from '../../git/project-folders.ts'
 import { tracingTo } from '../../git/state/authorship.ts'
-import { launch } from '../../processes/launch.ts'
+import { launchAside } from '../../processes/launch-aside.ts'
 import { ownedByHost } from '../../processes/owner.ts'
 import { launchThrough } from '../../processes/route.ts'
 import type { Sandboxes } from '../../sandbox/sandboxes.ts'
@@ -66,7 +66,7 @@ export async function startProcess(
   const spec = { command: [server.command, ...server.args], cwd, env, owner: ownedByHost(db) }
   const routing = await sandboxes.routingOfServer(residentOf(record), root, targetOf(server), env)
   if (routing) return launchThrough(spec, routing, { takesInput: true })
-  const { child, ...launched } = launch(spec, 'pipe')
+  const { child, ...launched } = launchAside(spec, 'pipes')
   // A process that has exited takes no more input, which its exit tells.
-  return { ...launched, stdin: child.stdin!.on('error', () => {}), stdout: child.stdout!, stderr: child.stderr! }
+  return { ...launched, stdin: child.stdin.on('error', () => {}), stdout: child.stdout, stderr: child.stderr }
 }

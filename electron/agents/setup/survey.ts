@@ -4,6 +4,7 @@ import { rgPath } from '@vscode/ripgrep'
 import { uniq, uniqBy } from 'es-toolkit'
 import type { SetupItem } from '../../../shared/setup-items.ts'
 import type { NamedText } from '../../../shared/projects.ts'
+import { spawner } from '../../git/spawner/client.ts'
 import { userFolders } from '../../settings/agent-folders.ts'
 import { readCommands } from './commands.ts'
 import { readDenyRules } from './deny-rules.ts'
@@ -50,14 +51,13 @@ export async function surveySetup(
 }
 
 async function nestedGuides({ root, origins }: SetupPlace): Promise<string[]> {
-  const { execa } = await import('execa')
   // A glob brings back an ignored file, but no ignored folder.
   const globs = guideNames.map((name) => `--glob=**/${name}`)
   const args = ['--no-config', '--files', '--null', '--hidden', '--no-messages', ...globs, '--glob=!.git']
   const lists = await Promise.all(
-    [root, ...origins].map((cwd) => execa(rgPath, [...args, '.'], { cwd, reject: false })),
+    [root, ...origins].map((cwd) => spawner().run({ program: rgPath, args: [...args, '.'], cwd, env: { ...process.env } })),
   )
-  const names = uniq(lists.flatMap(({ stdout }) => stdout.split('\0').filter(Boolean)))
+  const names = uniq(lists.flatMap(({ output }) => Buffer.from(output).toString().split('\0').filter(Boolean)))
   return names
     .toSorted()
     .slice(0, mostNested)

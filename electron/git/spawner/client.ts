@@ -79,8 +79,10 @@ function start(): OwnSpawner {
       children.set(id, spawned)
       count(1)
       child.send({ start: program, child: id }, () => {})
-      void spawned.done.then(() => children.delete(id))
-      void spawned.ended.then(() => count(-1))
+      void spawned.done.then(() => {
+        children.delete(id)
+        count(-1)
+      })
       return spawned
     },
   }
