@@ -117,7 +117,9 @@ export class Enclosure {
           const outer = (await launched.launched).pid
           const pid = (await listProcesses()).find(({ parent }) => parent === outer)?.pid ?? 0
           await monitor!.calls.confine(this.id, { pid, listener: report.listener }, layout)
-          this.ports = new ForwardedPorts({ pid, waysOut: new Set(ports).size }, port, (inner, socket) => this.#pass({ port: inner }, socket))
+          this.ports = new ForwardedPorts({ pid, waysOut: new Set(ports).size }, port, (inner, socket) =>
+            this.#pass({ port: inner }, socket),
+          )
           child.send({ taken: true }, () => {})
         }
       }

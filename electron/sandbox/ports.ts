@@ -20,7 +20,11 @@ export class ForwardedPorts {
   #isClosed = false
 
   /** `pid` is that of a process in the sandbox, in which the host itself listens on `waysOut` ports. */
-  constructor({ pid, waysOut }: { pid: number; waysOut: number }, first: number, forward: (port: number, socket: Socket) => void) {
+  constructor(
+    { pid, waysOut }: { pid: number; waysOut: number },
+    first: number,
+    forward: (port: number, socket: Socket) => void,
+  ) {
     this.#pid = pid
     this.#waysOut = waysOut
     this.#own = portsFrom(first)
@@ -62,8 +66,12 @@ export class ForwardedPorts {
   /** For a table, Linux goes through the slots of the whole machine's, which takes milliseconds. A count is free. */
   async #listening(): Promise<number[]> {
     const folder = `/proc/${this.#pid}/net`
-    const counts = ['sockstat', 'sockstat6'].map((name) => unless(isGone, () => readFileSync(`${folder}/${name}`, 'latin1')))
-    const [four, six = 0] = Array.from(counts.join('\n').matchAll(/^TCP6?: inuse (\d+)/gm), ([, count]) => Number(count))
+    const counts = ['sockstat', 'sockstat6'].map((name) =>
+      unless(isGone, () => readFileSync(`${folder}/${name}`, 'latin1')),
+    )
+    const [four, six = 0] = Array.from(counts.join('\n').matchAll(/^TCP6?: inuse (\d+)/gm), ([, count]) =>
+      Number(count),
+    )
     if (four === this.#waysOut && six === 0) return []
     const read = (name: string): Promise<string> =>
       readFile(`${folder}/${name}`, 'latin1').catch((error: unknown) => (isGone(error) ? '' : Promise.reject(error)))

@@ -3,7 +3,9 @@ import { applyEvent, type Transcript } from '../../renderer/chat/transcript.ts'
 import type { PleachEvent } from '../../shared/events.ts'
 import { test } from '../support/project.ts'
 
-test('a client that gets only changes ends up with the same chat as one that gets whole commits', async ({ project }) => {
+test('a client that gets only changes ends up with the same chat as one that gets whole commits', async ({
+  project,
+}) => {
   const { branch } = await project.locate()
   const streams = [await project.api.host.events({ changesOnly: true }), await project.api.host.events({})]
   for (const stream of streams) await stream.next()

@@ -55,7 +55,9 @@ async function nestedGuides({ root, origins }: SetupPlace): Promise<string[]> {
   const globs = guideNames.map((name) => `--glob=**/${name}`)
   const args = ['--no-config', '--files', '--null', '--hidden', '--no-messages', ...globs, '--glob=!.git']
   const lists = await Promise.all(
-    [root, ...origins].map((cwd) => spawner().run({ program: rgPath, args: [...args, '.'], cwd, env: { ...process.env } })),
+    [root, ...origins].map((cwd) =>
+      spawner().run({ program: rgPath, args: [...args, '.'], cwd, env: { ...process.env } }),
+    ),
   )
   const names = uniq(lists.flatMap(({ output }) => Buffer.from(output).toString().split('\0').filter(Boolean)))
   return names

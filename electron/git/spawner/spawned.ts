@@ -1,5 +1,6 @@
 import type { SendHandle } from 'node:child_process'
 import { EventEmitter } from 'node:events'
+import { Socket } from 'node:net'
 import { Readable, Writable } from 'node:stream'
 import type { Order, Report, Stream } from './protocol.ts'
 
@@ -43,6 +44,8 @@ export class Spawned extends EventEmitter {
   }
 
   send(message: unknown, sent: (error: Error | null) => void, handle?: SendHandle): void {
+    // Node would keep count of each server's sockets for as long as the spawner lives.
+    if (handle instanceof Socket) Object.assign(handle, { server: null })
     this.#order({ message: JSON.stringify(message) }, handle, sent)
   }
 
