@@ -1,6 +1,9 @@
+import type { Connected, ConnectRequest, Machine, Route } from './machines.ts'
+
 /** What a menu item, a shortcut or the command palette can ask the window to do. */
 export const windowCommands = {
   'open-folder': { title: 'Open Folder…', accelerator: 'CmdOrCtrl+O' },
+  connect: { title: 'Connect to a Machine…', accelerator: null },
   'new-session': { title: 'New Session', accelerator: 'CmdOrCtrl+N' },
   'new-worktree-session': { title: 'New Session in a Worktree', accelerator: 'CmdOrCtrl+Shift+N' },
   'new-scratch-session': { title: 'New Scratch Session', accelerator: null },
@@ -35,13 +38,15 @@ export type WindowCommand = keyof typeof windowCommands
 export type DesktopMessage =
   | { readonly type: 'command'; readonly command: WindowCommand }
   | { readonly type: 'open-directory'; readonly directory: string }
+  | { readonly type: 'connect'; readonly request: ConnectRequest }
+  | { readonly type: 'machines'; readonly machines: Machine[] }
   | { readonly type: 'open-session'; readonly sessionId: string; readonly branchId: string }
   | { readonly type: 'preview-refused'; readonly wanted: 'window' | 'download'; readonly url: string }
 
-/** With a workspace's id, it names the cookies and storage of that workspace's preview, which last until Pleach quits. */
+/** With `MACHINE/WORKSPACE`, it names the cookies and storage of that workspace's preview, which last until Pleach quits. */
 export const previewPartition = 'preview-'
 
-/** The page posts this to itself with a `MessagePort`, and the preload script hands the port to the host. */
+/** The page posts this `type` to itself with a `machineId` and a `MessagePort`, which the preload script hands on. */
 export const connectMessage = 'pleach:connect'
 
 /** What only the desktop can do. The preload script exposes it as `window.desktop`. */
@@ -54,7 +59,11 @@ export interface Desktop {
   saveFile(fileName: string, text: string): Promise<boolean>
   reveal(path: string): Promise<void>
   openInEditor(path: string): Promise<void>
-  /** Opens http and https addresses in the browser, and refuses any other. */
-  openLink(url: string): Promise<void>
+  /** Opens http and https addresses in the browser, and refuses any other. `localhost` is that of the machine. */
+  openLink(url: string, machineId?: string): Promise<void>
+  /** The other machines. Changes follow as messages. */
+  machines(): Promise<Machine[]>
+  connect(route: Route, install: boolean): Promise<Connected>
+  disconnect(machineId: string): Promise<void>
   onMessage(listener: (message: DesktopMessage) => void): () => void
 }

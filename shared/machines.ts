@@ -21,6 +21,9 @@ export interface Machine extends Route, LinkState {
   readonly id: string
 }
 
+/** An `offer` says why this version has to be installed there first. */
+export type Connected = { readonly machineId: string } | { readonly offer: string }
+
 /** What `pleach --ssh` asks of the window. */
 export interface ConnectRequest {
   readonly route: Route

@@ -23,14 +23,14 @@ export function isWebAddress({ protocol }: URL): boolean {
 /** Denies every permission, other apps' links included, and each request that `mayReach` does not allow. */
 export function confineSession(
   session: Session,
-  mayReach: (address: URL, request: Electron.OnBeforeRequestListenerDetails) => boolean,
+  mayReach: (address: URL, request: Electron.OnBeforeRequestListenerDetails) => boolean | Promise<boolean>,
 ): void {
   session.setPermissionCheckHandler(() => false)
   session.setPermissionRequestHandler((_contents, _permission, answer) => answer(false))
-  session.webRequest.onBeforeRequest((request, answer) => {
+  session.webRequest.onBeforeRequest(async (request, answer) => {
     const address = URL.parse(request.url)
     const isItsOwn = address && ['data:', 'blob:', 'about:'].includes(address.protocol)
-    answer({ cancel: !isItsOwn && !(address && mayReach(address, request)) })
+    answer({ cancel: !isItsOwn && !(address && (await mayReach(address, request))) })
   })
 }
 

@@ -2,10 +2,12 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { app, nativeTheme } from 'electron'
 import type { Api } from '../../shared/contract/index.ts'
 import { hasCode } from '../../shared/errors.ts'
+import { thisMachine } from '../../shared/machines.ts'
 import type { WindowHost } from '../client/window-host.ts'
 import { startLoginShell } from '../system/environment.ts'
 import type { Home } from '../system/home.ts'
 import { showFailure } from './failure.ts'
+import { startMachines } from './machines.ts'
 import { Notifications } from './notifications.ts'
 
 const reconnectMs = 1000
@@ -27,20 +29,26 @@ export async function attachHost(home: Home, pageServed: Promise<unknown>): Prom
   }
 }
 
-/** Keeps the theme, the notifications and the badge in step with the host, and with any that takes its place. */
-export async function followHost(api: Api): Promise<never> {
-  const notifications = new Notifications()
-  while (true) {
-    await followEvents(api, notifications).catch((error: unknown) => {
-      if (!hasCode(error, 'HostLeavingError')) console.error(error)
-    })
-    await sleep(reconnectMs)
-  }
+/** Keeps the theme, the notifications and the badge in step with the hosts, and with any that take their place. */
+export function followHosts(home: Home, local: Api): void {
+  void followHost(thisMachine, local, new AbortController().signal)
+  startMachines(home, local, (machineId, api, removed) => void followHost(machineId, api, removed))
 }
 
-async function followEvents(api: Api, notifications: Notifications): Promise<void> {
-  for await (const event of await api.host.events({ changesOnly: true })) {
-    if (event.type === 'connected' || event.type === 'settings.changed') {
+async function followHost(machineId: string, api: Api, signal: AbortSignal): Promise<void> {
+  const notifications = new Notifications()
+  while (!signal.aborted) {
+    await followEvents(api, notifications, machineId === thisMachine).catch((error: unknown) => {
+      if (!hasCode(error, 'HostLeavingError')) console.error(error)
+    })
+    if (!signal.aborted) await sleep(reconnectMs)
+  }
+  notifications.remember([])
+}
+
+async function followEvents(api: Api, notifications: Notifications, setsTheme: boolean): Promise<void> {
+  for await (const event of await api.host.events({ types: ['settings.changed', 'inbox.changed'] })) {
+    if (setsTheme && (event.type === 'connected' || event.type === 'settings.changed')) {
       nativeTheme.themeSource = (await api.settings.get()).settings.theme
     }
     if (event.type === 'connected') notifications.remember(await api.inbox.list())

@@ -53,7 +53,7 @@ export function installMenu(home: Home): void {
           'new-worktree-session',
           'new-scratch-session',
           'continue-conversation',
-          'open-folder',
+          'open-folder', 'connect',
         ),
         separator,
         ...commands('export-markdown', 'export-json'),

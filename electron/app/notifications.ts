@@ -8,7 +8,10 @@ const headings: Record<InboxItem['kind'], string> = {
   finished: 'Finished',
 }
 
-/** Tells a user who is looking elsewhere about each new item of the inbox, once. */
+/** How many items each machine has. */
+const counts = new Map<Notifications, number>()
+
+/** Tells a user who is looking elsewhere about each new item of a machine's inbox, once. */
 export class Notifications {
   #known = new Set<string>()
   readonly #shown = new Map<string, Notification>()
@@ -16,7 +19,8 @@ export class Notifications {
   /** Takes the inbox as it is, without announcing anything. */
   remember(items: readonly InboxItem[]): void {
     this.#known = new Set(items.map(({ id }) => id))
-    app.setBadgeCount(items.length)
+    counts.set(this, items.length)
+    app.setBadgeCount(counts.values().reduce((sum, count) => sum + count))
     for (const [id, notification] of this.#shown) {
       if (this.#known.has(id)) continue
       notification.close()

@@ -12,7 +12,7 @@ ipcRenderer.on(messageChannel, (_event, message: DesktopMessage) => {
 })
 
 window.addEventListener('message', ({ source, data, ports }) => {
-  if (source === window && data === connectMessage) ipcRenderer.postMessage(connectMessage, null, [...ports])
+  if (source === window && data?.type === connectMessage) ipcRenderer.postMessage(connectMessage, data.machineId, [...ports])
 })
 
 async function invoke<Name extends keyof DesktopCalls>(
@@ -31,7 +31,10 @@ const desktop: Desktop = {
   saveFile: (fileName, text) => invoke('saveFile', fileName, text),
   reveal: (path) => invoke('reveal', path),
   openInEditor: (path) => invoke('openInEditor', path),
-  openLink: (url) => invoke('openLink', url),
+  openLink: (url, machineId) => invoke('openLink', url, machineId),
+  machines: () => invoke('machines'),
+  connect: (route, install) => invoke('connect', route, install),
+  disconnect: (machineId) => invoke('disconnect', machineId),
   onMessage(listener) {
     listeners.add(listener)
     for (const message of unheard.splice(0)) listener(message)

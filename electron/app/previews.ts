@@ -1,12 +1,18 @@
 import { session, type BrowserWindow, type Session, type WebContents } from 'electron'
 import { previewPartition, type DesktopMessage } from '../../shared/desktop.ts'
+import { thisMachine } from '../../shared/machines.ts'
 import { readAddress } from '../client/address.ts'
+import type { Proxy } from '../client/remote/gateway.ts'
 import { openHome, type Home } from '../system/home.ts'
 import { messageChannel } from './channels.ts'
 import { showContextMenu } from './context-menu.ts'
 import { confineContents, confineSession, foreignPreferences, isWebAddress } from './foreign-pages.ts'
+import { showFailure } from './failure.ts'
+import { machines } from './machines.ts'
 
 const confined = new WeakSet<Session>()
+/** For the previews of other machines. Null if it could not be set up. */
+const proxies = new WeakMap<Session, Promise<Proxy | null>>()
 
 function isWebPage(url: string): boolean {
   return /^https?:\/\//i.test(url)
@@ -17,11 +23,35 @@ function offer(contents: WebContents, wanted: 'window' | 'download', url: string
   contents.hostWebContents?.send(messageChannel, message)
 }
 
-function confine(own: Session, home: Home): void {
+/** All of its requests go there, so another machine's page reaches nothing that only this machine can. */
+async function sendThrough(own: Session, machineId: string): Promise<Proxy | null> {
+  try {
+    const proxy = await (await machines).gatewayTo(machineId).proxy()
+    await own.setProxy({ proxyRules: `127.0.0.1:${proxy.port}`, proxyBypassRules: '<-loopback>' })
+    return proxy
+  } catch (error) {
+    void showFailure('The preview cannot reach the other machine', error)
+    return null
+  }
+}
+
+function signInAtProxy(contents: WebContents, proxy: Promise<Proxy | null>): void {
+  contents.setWebRTCIPHandlingPolicy('disable_non_proxied_udp')
+  contents.on('login', async (event, _request, { isProxy }, answer) => {
+    if (!isProxy) return
+    event.preventDefault()
+    const { username, password } = (await proxy) ?? {}
+    answer(username, password)
+  })
+}
+
+function confine(own: Session, home: Home, machineId: string): void {
   confined.add(own)
+  const proxy = machineId === thisMachine ? null : sendThrough(own, machineId)
+  if (proxy) proxies.set(own, proxy)
   // By port alone, since any name can be made to mean loopback. Another host may take this one's place.
   const isHosts = ({ port }: URL): boolean => port !== '' && port === URL.parse(readAddress(home)?.url ?? '')?.port
-  confineSession(own, (address) => isWebAddress(address) && !isHosts(address))
+  confineSession(own, async (address) => isWebAddress(address) && (proxy ? (await proxy) !== null : !isHosts(address)))
   own.on('will-download', (event, item, contents) => {
     event.preventDefault()
     if (contents) offer(contents, 'download', item.getURL())
@@ -39,10 +69,13 @@ export function allowPreviews(window: BrowserWindow): void {
     // Without pop-ups, a link to a new window would do nothing at all.
     Object.assign(preferences, foreignPreferences, { disablePopups: false })
     const own = session.fromPartition(partition)
-    if (!confined.has(own)) confine(own, openHome(process.env))
+    const [machineId = ''] = partition.slice(previewPartition.length).split('/')
+    if (!confined.has(own)) confine(own, openHome(process.env), machineId)
   })
   window.webContents.on('did-attach-webview', (_event, contents) => {
     confineContents(contents)
+    const proxy = proxies.get(contents.session)
+    if (proxy) signInAtProxy(contents, proxy)
     contents.on('context-menu', (_menuEvent, target) => showContextMenu(window, target))
     contents.setWindowOpenHandler(({ url }) => {
       const isSameSite = isWebPage(url) && URL.parse(url)?.origin === URL.parse(contents.getURL())?.origin

@@ -28,7 +28,7 @@ export async function connectRemote(route: Route, wanted: Wanted): Promise<Remot
   const name = nameOf(route)
   let isCut = false
   const link = new Link(route, {
-    env: definedVariables(process.env),
+    environment: async () => definedVariables(process.env),
     keepSeconds: 600,
     patienceSeconds: 30,
     onState({ status }) {

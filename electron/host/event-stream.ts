@@ -7,13 +7,14 @@ const longestBacklog = 20_000
 interface Wanted {
   readonly after?: number | undefined
   readonly projectId?: string | undefined
+  readonly types?: readonly string[] | undefined
   readonly changesOnly?: boolean | undefined
 }
 
 /** `connected`, then the missed events where they are remembered, then news until the client or the host leaves. */
 export async function* streamEvents(
   { db, events, lifetime }: HostContext,
-  { after, projectId, changesOnly }: Wanted,
+  { after, projectId, types, changesOnly }: Wanted,
   signal: AbortSignal | undefined,
 ): AsyncGenerator<PleachEvent> {
   const connected = (sequence: number, resumed: boolean): PleachEvent => ({
@@ -22,7 +23,7 @@ export async function* streamEvents(
     type: 'connected',
     properties: { resumed },
   })
-  const isWanted = (event: PleachEvent): boolean => !projectId || !event.projectId || event.projectId === projectId
+  const isWanted = (event: PleachEvent): boolean => (!projectId || !event.projectId || event.projectId === projectId) && (!types || types.includes(event.type))
   const inFull = (event: PleachEvent): PleachEvent => {
     if (changesOnly || event.type !== 'commit.changed' || !event.properties.bare) return event
     const { commit } = event.properties

@@ -33,6 +33,7 @@ function findInGraph(): void {
 
 const commands: Record<WindowCommand, Command> = {
   'open-folder': { anywhere: pickFolder },
+  connect: { anywhere: () => openDialog({ type: 'connect' }) },
   'new-session': { anywhere: () => newSession() },
   'new-worktree-session': { inSession: () => newSession(true) },
   'new-scratch-session': { anywhere: newScratchSession },

@@ -1,6 +1,7 @@
 import { toast } from 'sonner'
 import { create } from 'zustand'
 import type { DesktopMessage } from '../../shared/desktop.ts'
+import { useShownMachine } from '../host/origins.ts'
 import { useLayout } from '../state/layout.ts'
 import { currentWorkspaceId, useSession } from '../state/session.ts'
 import { attempt } from '../ui/errors.ts'
@@ -24,9 +25,10 @@ export function showPreview(workspaceId: string): void {
 
 /** A page opens nothing by itself. It gets one toast, however often it tries. */
 export function offerBrowser({ wanted, url }: Extract<DesktopMessage, { type: 'preview-refused' }>): void {
+  const machineId = useShownMachine.getState()
   toast(wanted === 'window' ? 'The page wants to open a window' : 'The preview saves no downloads', {
     id: 'preview-refused',
     description: url.slice(0, 200),
-    action: { label: 'Open in browser', onClick: () => attempt(window.desktop.openLink(url)) },
+    action: { label: 'Open in browser', onClick: () => attempt(window.desktop.openLink(url, machineId)) },
   })
 }

@@ -3,7 +3,7 @@ import { toast } from 'sonner'
 import type { Conversation } from '../../shared/contract/conversations.ts'
 import type { Session } from '../../shared/sessions.ts'
 import { focusComposer } from './chat.ts'
-import { api } from '../host/api.ts'
+import { api, localApi } from '../host/api.ts'
 import { closeDialog, openDialog, useDialog } from '../dialogs/current.ts'
 import { hasWriting } from '../state/drafts.ts'
 import { homeWorkspace, useProjects } from '../state/projects.ts'
@@ -47,7 +47,7 @@ export async function continueConversation(projectId: string, { id, agent }: Con
 }
 
 export async function newScratchSession(): Promise<void> {
-  const { workspace, subfolder } = await api.projects.createScratch()
+  const { workspace, subfolder } = await localApi.projects.createScratch()
   const session = await api.sessions.create({ workspaceId: workspace.id, subfolder, inWorktree: false })
   await openSession(session.id)
   focusComposer(session.mainBranchId)

@@ -8,11 +8,12 @@ import { attempt } from '../ui/errors.ts'
 import { plural } from '../ui/format.ts'
 import { Popover } from '../ui/Popover.tsx'
 import { useLoad } from '../ui/use-load.ts'
+import { machineOf } from '../host/origins.ts'
 
 /** What shell commands left running in a workspace. */
 export function BackgroundProcesses({ workspaceId }: { workspaceId: string | undefined }): ReactNode {
   const root = useWorkspace(workspaceId)?.directory
-  const { value = [] } = useLoad('processes', () => api.processes.list(), ['processes.changed'])
+  const { value = [] } = useLoad(machineOf(workspaceId), () => api.processes.list(), ['processes.changed'])
   const processes = value.filter(
     ({ directory }) => directory === root || ['/', '\\'].some((slash) => directory.startsWith(`${root}${slash}`)),
   )

@@ -1,5 +1,7 @@
 import { create } from 'zustand'
+import type { ConnectRequest } from '../../shared/machines.ts'
 import type { Workspace } from '../../shared/projects.ts'
+import { useShownMachine } from '../host/origins.ts'
 import { useSession } from '../state/session.ts'
 
 export type SettingsPage =
@@ -22,6 +24,8 @@ export interface CheckTarget {
 type DialogRequest =
   | { type: 'palette' | 'search' | 'inbox' | 'shortcuts' }
   | { type: 'settings'; page: SettingsPage; projectId?: string }
+  | { type: 'connect'; request?: ConnectRequest; offer?: string; problem?: string }
+  | { type: 'pick-folder'; machineId: string; pick: (directory: string) => Promise<void> }
   | { type: 'spawn'; branchId: string; fromCommitId?: string }
   | { type: 'pick-file'; branchId: string; workspaceId: string }
   | { type: 'best-of' | 'bisect'; branchId: string }
@@ -46,3 +50,6 @@ useSession.subscribe(({ session }, before) => {
   const dialog = useDialog.getState()
   if (session?.id !== before.session?.id && dialog && 'branchId' in dialog) closeDialog()
 })
+
+// A key that is being typed for one machine must not be saved on another.
+useShownMachine.subscribe(() => useDialog.getState()?.type === 'settings' && closeDialog())

@@ -1,9 +1,11 @@
 import { Command } from 'cmdk'
 import { useState, type ReactNode } from 'react'
+import type { Api } from '../../shared/contract/index.ts'
 import { revealCommit } from '../actions/chat.ts'
-import { api } from '../host/api.ts'
+import { apiOf } from '../host/api.ts'
 import { closeDialog } from '../dialogs/current.ts'
 import { reopenProject } from '../actions/projects.ts'
+import { machinesInReach, projectLabel } from '../state/machines.ts'
 import { attempt } from '../ui/errors.ts'
 import { Empty, Failure, Loading } from '../ui/states.tsx'
 import { useLoad } from '../ui/use-load.ts'
@@ -16,6 +18,10 @@ function Marked({ text, query }: { text: string; query: string }): ReactNode {
   return text.split(pattern).map((piece, index) => (index % 2 === 1 ? <mark key={index}>{piece}</mark> : piece))
 }
 
+async function searchEverywhere(query: string): Promise<Awaited<ReturnType<Api['sessions']['search']>>> {
+  return (await Promise.all(machinesInReach().map((id) => apiOf(id).sessions.search({ query })))).flat()
+}
+
 export function SearchDialog(): ReactNode {
   const [query, setQuery] = useState('')
   const blank = query.trim() === ''
@@ -24,7 +30,7 @@ export function SearchDialog(): ReactNode {
     latest: hits = [],
     error,
     reload,
-  } = useLoad(query, async () => (blank ? [] : api.sessions.search({ query })))
+  } = useLoad(query, async () => (blank ? [] : searchEverywhere(query)))
 
   function emptyState(): ReactNode {
     if (blank) return <Empty title="Search every conversation">Titles, prompts and replies, in all projects.</Empty>
@@ -55,7 +61,7 @@ export function SearchDialog(): ReactNode {
                 <span className="grow truncate">
                   <Marked text={hit.sessionTitle} query={query} />
                 </span>
-                <span className="muted small">{hit.project.name}</span>
+                <span className="muted small">{projectLabel(hit.project)}</span>
               </p>
               {hit.excerpt !== hit.sessionTitle && (
                 <p className="truncate muted small">

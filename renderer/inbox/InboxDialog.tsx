@@ -15,7 +15,8 @@ import { Empty } from '../ui/states.tsx'
 import { ApprovalBody } from './ApprovalBody.tsx'
 import { ApprovalIcon, ApprovalQuestion } from './ApprovalQuestion.tsx'
 import './inbox.css'
-import { useInbox } from '../state/inbox.ts'
+import { dismissItems, useInbox } from '../state/inbox.ts'
+import { projectLabel } from '../state/machines.ts'
 
 function open({ sessionId, branchId }: InboxItem): void {
   closeDialog()
@@ -24,7 +25,7 @@ function open({ sessionId, branchId }: InboxItem): void {
 }
 
 function dismiss(items: InboxItem[]): void {
-  attempt(api.inbox.dismiss({ ids: items.map(({ id }) => id) }))
+  attempt(dismissItems(items))
 }
 
 function answerByKey(item: InboxItem, key: string): void {
@@ -56,7 +57,7 @@ function Item({ item, current, onFocus }: { item: InboxItem; current: boolean; o
             {item.branchLabel && `${item.branchLabel} · `}
             {item.sessionTitle}
           </button>
-          <span className="grow truncate muted small">{project?.name}</span>
+          <span className="grow truncate muted small">{project && projectLabel(project)}</span>
           <Age className="muted small" time={item.createdAt} />
           {!item.approval && <IconButton small icon={X} label="Dismiss" onClick={() => dismiss([item])} />}
         </div>

@@ -10,11 +10,15 @@ import { Notice } from '../ui/marks.tsx'
 import { useLoad } from '../ui/use-load.ts'
 import { WorkspaceBanner } from '../worktrees/WorkspaceBanner.tsx'
 import { openDialog } from '../dialogs/current.ts'
+import { machineOf } from '../host/origins.ts'
+import { LinkNotice } from '../machines/LinkNotice.tsx'
+import { useMachine } from '../state/machines.ts'
 
 /** What stands in the way of the open session's work. */
 export function Banners({ projectId, workspaceId }: { projectId: string; workspaceId: string }): ReactNode {
   const problem = useSettings((state) => state.problem)
   const project = useProject(projectId)
+  const machine = useMachine(machineOf(projectId))
   const { value, reload } = useLoad(projectId, () => api.projects.settings({ projectId }), [
     'project.changed',
     'worktree.ready',
@@ -29,6 +33,7 @@ export function Banners({ projectId, workspaceId }: { projectId: string; workspa
   )
   return (
     <div className="banners">
+      {machine && <LinkNotice machine={machine} />}
       {problem && <Notice tone="danger">{problem}</Notice>}
       {project && <MissingFolder project={project} />}
       {value?.problem && <Notice tone="danger">{value.problem}</Notice>}

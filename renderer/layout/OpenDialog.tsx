@@ -15,6 +15,8 @@ import { useDialog } from '../dialogs/current.ts'
 const BisectDialog = lazy(() => import('../checks/BisectDialog.tsx'))
 const CheckDialog = lazy(() => import('../checks/CheckDialog.tsx'))
 const ConversationsDialog = lazy(() => import('../find/ConversationsDialog.tsx'))
+const ConnectDialog = lazy(() => import('../machines/ConnectDialog.tsx'))
+const FolderDialog = lazy(() => import('../find/FolderDialog.tsx'))
 const SettingsDialog = lazy(() => import('../settings/SettingsDialog.tsx'))
 
 export function OpenDialog(): ReactNode {
@@ -34,6 +36,18 @@ export function OpenDialog(): ReactNode {
       return (
         <Suspense>
           <SettingsDialog page={dialog.page} projectId={dialog.projectId} />
+        </Suspense>
+      )
+    case 'connect':
+      return (
+        <Suspense>
+          <ConnectDialog key={JSON.stringify(dialog)} request={dialog.request} offer={dialog.offer} problem={dialog.problem} />
+        </Suspense>
+      )
+    case 'pick-folder':
+      return (
+        <Suspense>
+          <FolderDialog key={dialog.machineId} machineId={dialog.machineId} pick={dialog.pick} />
         </Suspense>
       )
     case 'spawn':

@@ -12,6 +12,10 @@ import { Segmented } from '../ui/Segmented.tsx'
 import { useRunning } from '../state/servers.ts'
 import { togglePane, useLayout } from '../state/layout.ts'
 import { useSession } from '../state/session.ts'
+import { nameOf } from '../../shared/machines.ts'
+import { machineOf } from '../host/origins.ts'
+import { useMachine } from '../state/machines.ts'
+import { Badge } from '../ui/marks.tsx'
 
 const views = [
   { value: 'chat', label: 'Chat' },
@@ -22,6 +26,7 @@ const views = [
 export function SessionHeader({ session, workspaceId }: { session: Session; workspaceId: string }): ReactNode {
   const branchId = useSession((state) => state.branchId) ?? session.mainBranchId
   const { view, sidebar, details, terminal, preview } = useLayout()
+  const machine = useMachine(machineOf(session.id))
   const port = useRunning(workspaceId)?.servers[0]?.port
   return (
     <header className="bar session-header">
@@ -29,6 +34,7 @@ export function SessionHeader({ session, workspaceId }: { session: Session; work
       <h1 className="truncate" title={session.title}>
         {session.title}
       </h1>
+      {machine && <Badge title={`This session runs on ${machine.target}`}>{nameOf(machine)}</Badge>}
       <BranchSwitcher />
       <Menu items={sessionMenu(session)}>
         <IconButton icon={Ellipsis} label="Session actions" />

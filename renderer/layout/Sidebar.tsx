@@ -5,13 +5,18 @@ import {
   Inbox,
   MessagesSquare,
   Search,
+  Server,
   Settings,
   SquarePen,
   type LucideIcon,
 } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { WindowCommand } from '../../shared/desktop.ts'
+import { thisMachine } from '../../shared/machines.ts'
+import { machineOf } from '../host/origins.ts'
 import { useInbox } from '../state/inbox.ts'
+import { useMachines } from '../state/machines.ts'
+import { MachineSection } from '../projects/MachineSection.tsx'
 import { ProjectSection } from '../projects/ProjectSection.tsx'
 import { useProjects } from '../state/projects.ts'
 import { IconButton } from '../ui/Button.tsx'
@@ -55,10 +60,13 @@ const newItems = [
   { command: 'new-scratch-session', label: 'New scratch session', icon: FlaskConical, needsSession: false },
   { command: 'continue-conversation', label: 'Continue a conversation…', icon: MessagesSquare, needsSession: true },
   { command: 'open-folder', label: 'Open folder…', icon: FolderOpen, needsSession: false },
+  { command: 'connect', label: 'Connect to a machine…', icon: Server, needsSession: false },
 ] as const
 
 export function Sidebar(): ReactNode {
   const projects = useProjects((state) => state.projects)
+  const machines = useMachines()
+  const projectsOn = (machineId: string): typeof projects => projects.filter(({ id }) => machineOf(id) === machineId)
   const waiting = useInbox((items) => items.length)
   const inSession = useSession(({ session }) => session !== null)
   const items = newItems.map(({ command, label, icon, needsSession }) => ({
@@ -84,13 +92,17 @@ export function Sidebar(): ReactNode {
         <CommandRow command="search" icon={Search} label="Search" />
       </div>
       <div className="sidebar-group sidebar-projects">
-        {projects.length === 0 && <p className="side-note">The folders that you open are listed here.</p>}
-        {projects.map((project) => (
+        {projects.length + machines.length === 0 && <p className="side-note">The folders that you open are listed here.</p>}
+        {projectsOn(thisMachine).map((project) => (
           <ProjectSection key={project.id} project={project} />
+        ))}
+        {machines.map((machine) => (
+          <MachineSection key={machine.id} machine={machine} projects={projectsOn(machine.id)} />
         ))}
       </div>
       <div className="sidebar-group sidebar-bottom">
         <CommandRow command="open-folder" icon={FolderOpen} label="Open folder" />
+        <IconButton icon={Server} label="Connect to a machine" onClick={() => attempt(runCommand('connect'))} />
         <IconButton icon={Settings} label="Settings" onClick={() => attempt(runCommand('settings'))} />
       </div>
     </nav>

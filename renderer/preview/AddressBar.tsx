@@ -2,6 +2,7 @@ import { ArrowLeft, ExternalLink, RotateCw } from 'lucide-react'
 import { useState, type ReactNode } from 'react'
 import { IconButton } from '../ui/Button.tsx'
 import { attempt } from '../ui/errors.ts'
+import { openLink } from '../host/api.ts'
 
 interface AddressBarProps {
   url: string
@@ -41,7 +42,7 @@ export function AddressBar({ url, onBack, onGo, onReload }: AddressBarProps): Re
         small
         icon={ExternalLink}
         label="Open in browser"
-        onClick={() => attempt(window.desktop.openLink(url))}
+        onClick={() => attempt(openLink(url))}
       />
     </div>
   )

@@ -4,6 +4,7 @@ import type { Server } from '../../shared/contract/servers.ts'
 import { previewPartition } from '../../shared/desktop.ts'
 import type { Workspace } from '../../shared/projects.ts'
 import { api } from '../host/api.ts'
+import { machineOf } from '../host/origins.ts'
 import { useWatchedRunning } from '../state/servers.ts'
 import { Button } from '../ui/Button.tsx'
 import { attempt } from '../ui/errors.ts'
@@ -26,7 +27,7 @@ interface PageProps {
 function Page({ workspaceId, server, ref }: PageProps): ReactNode {
   // A new `src` would load the page again.
   const [first] = useState(lastAddresses.get(`${workspaceId} ${server.port}`) ?? server.url)
-  return <webview ref={ref as Ref<HTMLWebViewElement>} partition={previewPartition + workspaceId} src={first} />
+  return <webview ref={ref as Ref<HTMLWebViewElement>} partition={`${previewPartition}${machineOf(workspaceId)}/${workspaceId}`} src={first} />
 }
 
 function NoServer({

@@ -1,5 +1,6 @@
 import {
   ChevronRight,
+  Copy,
   FolderPlus,
   FolderSearch,
   GitBranchPlus,
@@ -13,10 +14,11 @@ import {
 import type { ReactNode } from 'react'
 import type { Project } from '../../shared/projects.ts'
 import { api } from '../host/api.ts'
+import { isRemote } from '../host/origins.ts'
 import { openDialog } from '../dialogs/current.ts'
 import { Fold, useFold } from '../ui/Fold.tsx'
 import { SideRow } from '../ui/SideRow.tsx'
-import { closeProject } from '../actions/projects.ts'
+import { closeProject, copyPath } from '../actions/projects.ts'
 import { newSessionIn } from '../actions/sessions.ts'
 import { SessionList } from './SessionList.tsx'
 import { IconButton } from '../ui/Button.tsx'
@@ -44,7 +46,7 @@ function projectMenu(project: Project): MenuEntry[] {
     trusted
       ? { label: 'Stop trusting', icon: ShieldOff, run: () => api.projects.trust({ projectId, trusted: false }) }
       : { label: 'Trust…', icon: ShieldCheck, run: openSettings },
-    { label: 'Reveal', icon: FolderSearch, run: () => window.desktop.reveal(directory) },
+    isRemote(projectId) ? { label: 'Copy path', icon: Copy, run: () => copyPath(directory) } : { label: 'Reveal', icon: FolderSearch, run: () => window.desktop.reveal(directory) },
     'separator',
     { label: 'Close project', icon: X, run: () => closeProject(project) },
   ]

@@ -1,4 +1,4 @@
-import { ChevronRight, FlaskConical, FolderOpen, KeyRound, Sprout, type LucideIcon } from 'lucide-react'
+import { ChevronRight, FlaskConical, FolderOpen, KeyRound, Server, Sprout, type LucideIcon } from 'lucide-react'
 import type { ReactNode } from 'react'
 import { shortcutOf } from '../ui/accelerators.ts'
 import { openDialog } from '../dialogs/current.ts'
@@ -59,6 +59,7 @@ export function Welcome(): ReactNode {
           text="An empty repository for a quick idea"
           run={newScratchSession}
         />
+        <Choice icon={Server} title="Connect to a machine" text="Run agents on a server or in a container" run={() => openDialog({ type: 'connect' })} />
         <Choice
           icon={KeyRound}
           title="Set up a model"

@@ -10,6 +10,9 @@ import { InputRow, Row, Section, SwitchRow } from './rows.tsx'
 import { checkSandbox, useNoSandbox } from '../state/sandbox.ts'
 import { Remedy } from '../ui/Remedy.tsx'
 import { saveSetting, useSettings } from '../state/settings.ts'
+import { thisMachine } from '../../shared/machines.ts'
+import { copyPath } from '../actions/projects.ts'
+import { useShownMachine } from '../host/origins.ts'
 
 const themes = [
   { value: 'system', label: 'System' },
@@ -28,6 +31,7 @@ const explanations = {
 
 export function GeneralPage({ settings }: { settings: Settings }): ReactNode {
   const { defaultModel, path } = useSettings()
+  const isHere = useShownMachine() === thisMachine
   const noSandbox = useNoSandbox()
   const overridden = defaultModel !== null && defaultModel !== settings.model
   return (
@@ -87,9 +91,9 @@ export function GeneralPage({ settings }: { settings: Settings }): ReactNode {
           save={(text) => saveSetting(['editor'], text || undefined)}
         />
         <Row label="Settings file" hint={path}>
-          <Button small onClick={() => attempt(window.desktop.openInEditor(path))}>
+          {isHere ? (<Button small onClick={() => attempt(window.desktop.openInEditor(path))}>
             Open in editor
-          </Button>
+          </Button>) : (<Button small onClick={() => attempt(copyPath(path))}>Copy path</Button>)}
         </Row>
       </Section>
     </>

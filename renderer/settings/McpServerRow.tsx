@@ -4,7 +4,7 @@ import type { McpServerInfo } from '../../shared/contract/mcp.ts'
 import { mcpStates, mcpSummary, type McpState } from '../../shared/mcp.ts'
 import type { Workspace } from '../../shared/projects.ts'
 import { openDialog } from '../dialogs/current.ts'
-import { api } from '../host/api.ts'
+import { api, openLink } from '../host/api.ts'
 import { Button, IconButton } from '../ui/Button.tsx'
 import { confirm } from '../ui/confirm.tsx'
 import { CopyButton } from '../ui/CopyButton.tsx'
@@ -114,7 +114,7 @@ function useSignIn(named: Named): { waiting?: { url: string; cancel: AbortContro
     const cancel = new AbortController()
     setWaiting({ url, cancel })
     // Where no browser opens, the link can still be copied.
-    attempt(window.desktop.openLink(url))
+    attempt(openLink(url))
     try {
       await api.mcp.finishSignIn(named, { signal: cancel.signal })
     } catch (error) {

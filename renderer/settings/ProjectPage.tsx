@@ -12,6 +12,7 @@ import { useLoad } from '../ui/use-load.ts'
 import { AllowedList } from './AllowedList.tsx'
 import { InputRow, Row, Section, SwitchRow } from './rows.tsx'
 import { TrustSection } from './TrustSection.tsx'
+import { projectLabel } from '../state/machines.ts'
 
 const commands = [
   { key: 'startCommand', label: 'Start command', hint: 'Sets up each new worktree.' },
@@ -113,7 +114,7 @@ export function ProjectPage({ projectId }: { projectId: string | undefined }): R
           >
             {projects.map(({ id, name }) => (
               <option key={id} value={id}>
-                {name}
+                {projectLabel({ id, name })}
               </option>
             ))}
           </select>

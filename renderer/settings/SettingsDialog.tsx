@@ -16,9 +16,12 @@ import './settings.css'
 import { SetupPage } from './SetupPage.tsx'
 import { StoragePage } from './StoragePage.tsx'
 import { readSettingsFile, useSettings } from '../state/settings.ts'
+import { useShownMachine } from '../host/origins.ts'
+import { machineName } from '../state/machines.ts'
 
 export default function SettingsDialog({ page, projectId }: { page: SettingsPage; projectId?: string }): ReactNode {
   const { settings, problem } = useSettings()
+  const machine = machineName(useShownMachine())
   useEffect(() => attempt(readSettingsFile()), [])
   if (!settings) return null
   const pages = [
@@ -34,7 +37,7 @@ export default function SettingsDialog({ page, projectId }: { page: SettingsPage
   ] as const
   const show = (id: SettingsPage): void => openDialog({ type: 'settings', page: id, projectId })
   return (
-    <Dialog title="Settings" size="large" flush onClose={closeDialog}>
+    <Dialog title={machine ? `Settings on ${machine}` : 'Settings'} size="large" flush onClose={closeDialog}>
       <Tabs.Root className="settings" orientation="vertical" value={page}>
         <Tabs.List aria-label="Settings pages">
           {pages.map(({ id, label, icon: Icon }) => (

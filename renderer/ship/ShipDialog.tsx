@@ -1,5 +1,5 @@
 import { useEffect, type ReactNode } from 'react'
-import { api } from '../host/api.ts'
+import { api, openLink } from '../host/api.ts'
 import { onOutsideChanges } from '../host/outside-changes.ts'
 import { Button } from '../ui/Button.tsx'
 import { Dialog } from '../ui/Dialog.tsx'
@@ -21,7 +21,7 @@ function takeLostFocus(report: HTMLElement | null): void {
 function Reported({ text, tone, url, operationId, run }: Report & Pick<Steps, 'run'>): ReactNode {
   const undo = async (): Promise<Report> => ({ text: (await api.operations.undo({ id: operationId })).text })
   const action = url ? (
-    <Button small onClick={() => attempt(window.desktop.openLink(url))}>
+    <Button small onClick={() => attempt(openLink(url))}>
       View
     </Button>
   ) : (

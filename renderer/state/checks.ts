@@ -2,6 +2,7 @@ import { create } from 'zustand'
 import type { CheckMark, SessionChecks } from '../../shared/checks.ts'
 import { api, hasCode } from '../host/api.ts'
 import { onEvent } from '../host/events.ts'
+import { useShownMachine } from '../host/origins.ts'
 import { onOutsideChanges } from '../host/outside-changes.ts'
 import { attempt } from '../ui/errors.ts'
 import { useSession } from './session.ts'
@@ -22,16 +23,18 @@ export function isUnderWay(check: Pick<CheckMark, 'status'> | null | undefined):
   return check?.status === 'queued' || check?.status === 'running'
 }
 
-let isReading = false
+/** By machine, since one that is out of reach must not hold up the others. */
+const reading = new Set<string>()
 let isOutdated = false
 
 /** One read at a time, and one more for all that happened meanwhile. */
 async function read(): Promise<void> {
   isOutdated = true
-  if (isReading) return
-  isReading = true
+  const machineId = useShownMachine.getState()
+  if (reading.has(machineId)) return
+  reading.add(machineId)
   try {
-    while (isOutdated) {
+    while (isOutdated && machineId === useShownMachine.getState()) {
       isOutdated = false
       const sessionId = useSession.getState().session?.id
       const checks = sessionId ? await api.checks.list({ sessionId }) : none
@@ -42,7 +45,7 @@ async function read(): Promise<void> {
     if (!hasCode(error, 'NotFoundError') && !hasCode(error, 'HostLeavingError') && !hasCode(error, 'HostError'))
       throw error
   } finally {
-    isReading = false
+    reading.delete(machineId)
   }
 }
 

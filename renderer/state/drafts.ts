@@ -4,7 +4,9 @@ import type { UnsentMessage } from '../../shared/contract/sessions.ts'
 import type { Image } from '../../shared/messages.ts'
 import { api } from '../host/api.ts'
 import { onEvent } from '../host/events.ts'
+import { keep, kept } from '../host/kept.ts'
 import { withItem, withoutItem } from '../host/lists.ts'
+import { isRemote } from '../host/origins.ts'
 import { attempt } from '../ui/errors.ts'
 
 export interface Message {
@@ -48,6 +50,14 @@ function offering(writing: Writing, message: UnsentMessage): Writing {
   return isAlone && isBlank(writing.draft) && !isCommand(message) ? editing(writing, message) : writing
 }
 
+/** The texts that a branch's host on another machine may not have yet. Images are too large to keep. */
+interface Kept {
+  readonly text: string
+  readonly unsent: readonly Omit<UnsentMessage, 'images'>[]
+  /** The draft that the host was last known to have. */
+  readonly saved: string | undefined
+}
+
 /** Each save waits for the disk, so typing is saved a few times a second and not at every key. */
 const savePauseMs = 250
 
@@ -63,18 +73,25 @@ class StoredWriting {
   #sentIds = new Set<string>()
   #mayHaveNews = true
   #syncing = false
+  /** From the window's last run. */
+  readonly #kept: Kept | null
 
   constructor(branchId: string) {
     this.#branchId = branchId
+    this.#kept = kept(branchId) as Kept | null
   }
 
   get now(): Writing {
-    return useWritings.getState()[this.#branchId] ?? noWriting
+    const known = useWritings.getState()[this.#branchId]
+    if (known || !this.#kept) return known ?? noWriting
+    const { text, unsent } = this.#kept
+    return { draft: { text, images: [] }, unsent: unsent.map((message) => ({ ...message, images: [] })) }
   }
 
   change(change: Partial<Writing>): void {
     useWritings.setState({ [this.#branchId]: { ...this.now, ...change } })
     attempt(this.sync())
+    this.#keep()
   }
 
   async sync({ read = false } = {}): Promise<void> {
@@ -108,6 +125,15 @@ class StoredWriting {
     })
     this.#savedDraft = draft
     this.#savedIds = ids
+    this.#keep()
+  }
+
+  #keep(): void {
+    if (!isRemote(this.#branchId)) return
+    const { draft, unsent } = this.now
+    const saved = this.#savedDraft?.text ?? this.#kept?.saved
+    const texts: Kept = { text: draft.text, unsent: unsent.map(({ id, text }) => ({ id, text })), saved }
+    keep(this.#branchId, this.#differs() ? texts : null)
   }
 
   async #read(): Promise<void> {
@@ -116,7 +142,9 @@ class StoredWriting {
     const known = this.#savedIds.union(this.#ids())
     const news = returned.filter(({ id }) => !known.has(id))
     let { draft } = this.now
-    if (!this.#savedDraft && isBlank(draft)) draft = saved
+    const isEarlierDraft = this.#kept && (saved.text === this.#kept.saved || this.#kept.text.startsWith(saved.text))
+    if (!this.#savedDraft && isEarlierDraft) draft = { text: draft.text, images: [...saved.images, ...draft.images] }
+    else if (!this.#savedDraft && isBlank(draft)) draft = saved
     else if (!this.#savedDraft && !isBlank(saved)) news.push(withId(saved))
     this.#savedDraft ??= saved
     this.#savedIds = new Set(returned.map(({ id }) => id))
@@ -163,6 +191,11 @@ export function useDraft(branchId: string): Message {
 
 export function useUnsent(branchId: string): UnsentMessage[] {
   return useWritings((writings) => (writings[branchId] ?? noWriting).unsent).filter(({ sending }) => !sending)
+}
+
+/** How many messages are on their way to the branch's host. */
+export function useSendingCount(branchId: string | null): number {
+  return useWritings((writings) => writings[branchId ?? '']?.unsent.filter(({ sending }) => sending).length ?? 0)
 }
 
 export function draftOf(branchId: string): Message {

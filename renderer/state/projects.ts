@@ -3,10 +3,12 @@ import type { WorktreeOwner } from '../../shared/contract/sessions.ts'
 import type { PleachEvent } from '../../shared/events.ts'
 import type { Project, Workspace, WorktreeProgress } from '../../shared/projects.ts'
 import type { Session } from '../../shared/sessions.ts'
-import { api } from '../host/api.ts'
+import { apiOf } from '../host/api.ts'
 import { onEvent, readWithEvents } from '../host/events.ts'
 import { withItem, withoutItem } from '../host/lists.ts'
+import { machineOf } from '../host/origins.ts'
 import { attempt } from '../ui/errors.ts'
+import { onMachineRemoved } from './machines.ts'
 
 export interface Projects {
   projects: Project[]
@@ -19,15 +21,26 @@ export interface Projects {
   missing: string[]
 }
 
-/** The open projects, with their workspaces and sessions. */
-export const useProjects = create<Projects>(() => ({
-  projects: [],
-  workspaces: [],
-  sessions: [],
-  owners: [],
-  progress: [],
-  missing: [],
-}))
+const none: Projects = { projects: [], workspaces: [], sessions: [], owners: [], progress: [], missing: [] }
+
+/** The open projects of every machine, with their workspaces and sessions. */
+export const useProjects = create<Projects>(() => none)
+
+/** `state` with what a machine has now, in place of what it had. */
+function withMachine(state: Projects, machineId: string, its: Projects): Projects {
+  function merged<Item>(all: Item[], own: Item[], idOf: (item: Item) => string): Item[] {
+    const isIts = (item: Item): boolean => machineOf(idOf(item)) === machineId
+    return [...all.filter((item) => !isIts(item)), ...own.filter(isIts)]
+  }
+  return {
+    projects: merged(state.projects, its.projects, ({ id }) => id),
+    workspaces: merged(state.workspaces, its.workspaces, ({ projectId }) => projectId),
+    sessions: merged(state.sessions, its.sessions, ({ projectId }) => projectId),
+    owners: merged(state.owners, its.owners, ({ id }) => id),
+    progress: merged(state.progress, its.progress, ({ workspaceId }) => workspaceId),
+    missing: merged(state.missing, its.missing, (id) => id),
+  }
+}
 
 function reduce(state: Projects, { type, properties }: PleachEvent): Projects {
   switch (type) {
@@ -70,11 +83,14 @@ function reduce(state: Projects, { type, properties }: PleachEvent): Projects {
   }
 }
 
-export async function loadProjects(): Promise<void> {
-  const [[listed, sessions, owners], events] = await readWithEvents(() =>
-    Promise.all([api.projects.list(), api.sessions.list(), api.branches.withWorktrees()]),
+export async function loadProjects(machineId: string): Promise<void> {
+  const api = apiOf(machineId)
+  const [[listed, sessions, owners], events] = await readWithEvents(
+    () => Promise.all([api.projects.list(), api.sessions.list(), api.branches.withWorktrees()]),
+    machineId,
   )
-  useProjects.setState(events.reduce(reduce, { ...listed, sessions, owners }))
+  const its = events.reduce(reduce, { ...listed, sessions, owners })
+  useProjects.setState((state) => withMachine(state, machineId, its))
 }
 
 export function useWorkspace(id: string | null | undefined): Workspace | undefined {
@@ -101,9 +117,11 @@ export function homeWorkspace(projectId: string): Workspace {
   return home
 }
 
-onEvent((event) => {
+onMachineRemoved((machineId) => useProjects.setState((state) => withMachine(state, machineId, none)))
+
+onEvent((event, machineId) => {
   const before = useProjects.getState()
   useProjects.setState(reduce(before, event))
   // A project that is opened again brings back its earlier workspaces and sessions.
-  if (useProjects.getState().projects.length > before.projects.length) attempt(loadProjects())
+  if (useProjects.getState().projects.length > before.projects.length) attempt(loadProjects(machineId))
 })

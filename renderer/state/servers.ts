@@ -2,9 +2,11 @@ import { isEqual } from 'es-toolkit'
 import { useEffect } from 'react'
 import { create } from 'zustand'
 import type { Running } from '../../shared/contract/servers.ts'
-import { api } from '../host/api.ts'
+import { apiOf } from '../host/api.ts'
 import { onEvent } from '../host/events.ts'
+import { machineOf } from '../host/origins.ts'
 import { attempt } from '../ui/errors.ts'
+import { onMachineRemoved } from './machines.ts'
 
 /** A server says to nobody that it has started or ended, so the host is asked: often only while one is awaited. */
 const awaitingMs = 1000
@@ -12,24 +14,39 @@ const runningMs = 5000
 
 const useAllRunning = create<Running[]>(() => [])
 const onShow: string[] = []
-let timer: number | undefined
-let latest = 0
+const rounds = new Map<string, { timer?: number }>()
 
-async function refresh(): Promise<void> {
-  clearTimeout(timer)
-  const round = ++latest
-  const all = await api.servers.list({ workspaceIds: onShow })
-  if (round !== latest) return
-  if (!isEqual(all, useAllRunning.getState())) useAllRunning.setState(all, true)
-  const isAwaited = all.some(({ workspaceId, servers }) => servers.length === 0 && onShow.includes(workspaceId))
-  if (all.length > 0) timer = window.setTimeout(() => attempt(refresh()), isAwaited ? awaitingMs : runningMs)
+function replace(machineId: string, its: readonly Running[]): void {
+  const before = useAllRunning.getState()
+  const isIts = ({ workspaceId }: Running): boolean => machineOf(workspaceId) === machineId
+  if (!isEqual(its, before.filter(isIts))) useAllRunning.setState([...before.filter((it) => !isIts(it)), ...its.filter(isIts)], true)
 }
 
-onEvent(({ type, properties }) => {
+/** Gives up the machine's last round. */
+function startRound(machineId: string): { timer?: number } {
+  clearTimeout(rounds.get(machineId)?.timer)
+  return rounds.set(machineId, {}).get(machineId)!
+}
+
+async function refresh(machineId: string): Promise<void> {
+  const round = startRound(machineId)
+  const its = await apiOf(machineId).servers.list({ workspaceIds: onShow.filter((id) => machineOf(id) === machineId) })
+  if (round !== rounds.get(machineId)) return
+  replace(machineId, its)
+  const isAwaited = its.some(({ workspaceId, servers }) => servers.length === 0 && onShow.includes(workspaceId))
+  if (its.length > 0) round.timer = window.setTimeout(() => attempt(refresh(machineId)), isAwaited ? awaitingMs : runningMs)
+}
+
+onEvent(({ type, properties }, machineId) => {
   const concerns = (id: string): boolean => useAllRunning.getState().some(({ workspaceId }) => workspaceId === id)
   const hasRun =
     type === 'workspace.changed' && (properties.workspace.runCommandActive || concerns(properties.workspace.id))
-  if (hasRun || type === 'connected' || type === 'processes.changed') attempt(refresh())
+  if (hasRun || type === 'connected' || type === 'processes.changed') attempt(refresh(machineId))
+})
+
+onMachineRemoved((machineId) => {
+  startRound(machineId)
+  replace(machineId, [])
 })
 
 export function useRunning(id: string): Running | undefined {
@@ -40,7 +57,7 @@ export function useRunning(id: string): Running | undefined {
 export function useWatchedRunning(id: string): Running | undefined {
   useEffect(() => {
     onShow.push(id)
-    attempt(refresh())
+    attempt(refresh(machineOf(id)))
     return () => void onShow.splice(onShow.indexOf(id), 1)
   }, [id])
   return useRunning(id)

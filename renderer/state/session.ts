@@ -5,9 +5,11 @@ import type { Branch, Clash, Session } from '../../shared/sessions.ts'
 import { api } from '../host/api.ts'
 import { onEvent, readWithEvents } from '../host/events.ts'
 import { withItem, withoutItem } from '../host/lists.ts'
+import { machineOf, useShownMachine } from '../host/origins.ts'
 import { onOutsideChanges } from '../host/outside-changes.ts'
 import { closeFind, showInGraph } from './graph-selection.ts'
 import { showDetails } from './layout.ts'
+import { onMachineRemoved } from './machines.ts'
 import { attempt } from '../ui/errors.ts'
 
 interface OpenSession {
@@ -24,11 +26,13 @@ const closed: OpenSession = { session: null, branches: [], clashes: [], branchId
 export const useSession = create<OpenSession>(() => closed)
 
 /** Where the window returns to after a restart. */
-export const useLastPlace = create<{ sessionId?: string; branchId?: string }>()(persist(() => ({}), { name: 'place' }))
+export const useLastPlace = create<{ machineId?: string; sessionId?: string; branchId?: string }>()(persist(() => ({}), { name: 'place' }))
 
 useSession.subscribe(({ session, branchId }, before) => {
   if (branchId === before.branchId) return
-  useLastPlace.setState({ sessionId: session?.id, branchId: branchId ?? undefined })
+  const machineId = machineOf(session?.id)
+  useShownMachine.setState(machineId, true)
+  useLastPlace.setState({ machineId, sessionId: session?.id, branchId: branchId ?? undefined })
   const arrived = session?.id !== before.session?.id
   if (arrived && before.session) closeFind()
   showInGraph(arrived && branchId === session?.mainBranchId ? null : branchId)
@@ -61,6 +65,7 @@ function reduce(state: OpenSession, { type, properties }: PleachEvent): OpenSess
 }
 
 onEvent((event) => useSession.setState((state) => reduce(state, event)))
+onMachineRemoved((machineId) => machineId === useShownMachine.getState() && useSession.setState(closed))
 
 // Reading a session has the host forecast its conflicts again, and the result comes as an event.
 onOutsideChanges(() => {

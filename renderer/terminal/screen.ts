@@ -1,6 +1,6 @@
 import { FitAddon } from '@xterm/addon-fit'
 import { Terminal } from '@xterm/xterm'
-import { api } from '../host/api.ts'
+import { api, openLink } from '../host/api.ts'
 import { suspectOutsideChanges } from '../host/outside-changes.ts'
 import { useShellWanted } from '../state/layout.ts'
 import { attempt } from '../ui/errors.ts'
@@ -27,7 +27,7 @@ export async function showShell(element: HTMLElement, workspaceId: string, signa
     scrollback: 5000,
     minimumContrastRatio: 4.5,
     theme: coloursAt(element),
-    linkHandler: { activate: (_click, url) => attempt(window.desktop.openLink(url)) },
+    linkHandler: { activate: (_click, url) => attempt(openLink(url)) },
   })
   const fit = new FitAddon()
   terminal.loadAddon(fit)

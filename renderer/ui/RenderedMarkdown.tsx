@@ -2,6 +2,7 @@ import { isValidElement, type MouseEvent, type ReactNode } from 'react'
 import { Streamdown, type Components, type ExtraProps, type StreamdownProps } from 'streamdown/core'
 import { CodeBlock } from './CodeBlock.tsx'
 import { attempt } from './errors.ts'
+import { openLink } from '../host/api.ts'
 
 interface ElementProps extends ExtraProps {
   href?: string
@@ -15,7 +16,7 @@ function Link({ href, children }: ElementProps): ReactNode {
   if (!href || !/^https?:\/\//i.test(href)) return <span>{children}</span>
   const open = (event: MouseEvent): void => {
     event.preventDefault()
-    attempt(window.desktop.openLink(href))
+    attempt(openLink(href))
   }
   return (
     <a href={href} title={href} draggable={false} onClick={open}>

@@ -1,6 +1,7 @@
 import {
   CircleAlert,
   Code,
+  Copy,
   Folder,
   FolderSearch,
   GitBranch,
@@ -16,10 +17,11 @@ import {
 import type { ReactNode } from 'react'
 import type { Workspace, WorktreeProgress } from '../../shared/projects.ts'
 import { api } from '../host/api.ts'
+import { isRemote, machineOf } from '../host/origins.ts'
 import { openDialog } from '../dialogs/current.ts'
 import { SideRow } from '../ui/SideRow.tsx'
 import { showPreview } from '../actions/preview.ts'
-import { openDirectory } from '../actions/projects.ts'
+import { copyPath, openDirectory } from '../actions/projects.ts'
 import { useProgress } from '../state/projects.ts'
 import { newSession } from '../actions/sessions.ts'
 import { attempt } from '../ui/errors.ts'
@@ -54,10 +56,11 @@ function statusOf(
 function workspaceMenu(workspace: Workspace, progress: WorktreeProgress | undefined): MenuEntry[] {
   const { id: workspaceId, directory, kind, status } = workspace
   const disabled = status !== 'ready'
+  const isHere = !isRemote(workspace.projectId)
   const isWorktree = kind === 'worktree'
   const isBeingCleared = progress !== undefined && progress.action !== 'create' && progress.action !== 'setup'
   async function preview(): Promise<void> {
-    if (useSession.getState().session?.projectId !== workspace.projectId) await openDirectory(directory)
+    if (useSession.getState().session?.projectId !== workspace.projectId) await openDirectory(directory, machineOf(workspace.projectId))
     showPreview(workspaceId)
   }
   return [
@@ -69,8 +72,9 @@ function workspaceMenu(workspace: Workspace, progress: WorktreeProgress | undefi
     },
     progress !== undefined && 'separator',
     { label: 'New session', icon: Plus, disabled, run: () => newSession(workspaceId, false) },
-    { label: 'Open in editor', icon: Code, disabled, run: () => window.desktop.openInEditor(directory) },
-    { label: 'Reveal', icon: FolderSearch, disabled, run: () => window.desktop.reveal(directory) },
+    !isHere && { label: 'Copy path', icon: Copy, run: () => copyPath(directory) },
+    isHere && { label: 'Open in editor', icon: Code, disabled, run: () => window.desktop.openInEditor(directory) },
+    isHere && { label: 'Reveal', icon: FolderSearch, disabled, run: () => window.desktop.reveal(directory) },
     'separator',
     workspace.runCommandActive
       ? { label: 'Stop run command', icon: Square, run: () => api.worktrees.stopRun({ workspaceId }) }
@@ -104,7 +108,7 @@ export function WorkspaceRow({ workspace }: { workspace: Workspace }): ReactNode
   const Icon = status?.tone === 'danger' ? CircleAlert : kind === 'local' ? Folder : GitBranch
   function open(): void {
     if (workspace.status !== 'ready') openDialog({ type: 'worktree-log', workspaceId })
-    else attempt(owner ? openSession(owner.sessionId, owner.id) : openDirectory(directory))
+    else attempt(owner ? openSession(owner.sessionId, owner.id) : openDirectory(directory, machineOf(workspace.projectId)))
   }
   return (
     <li>

@@ -23,6 +23,7 @@ export const host = {
       z.object({
         after: z.number().optional(),
         projectId: z.string().optional(),
+        types: z.array(z.string()).optional().describe('Only these, and `connected`'),
         changesOnly: z.boolean().optional().describe('Do not repeat the parts and images of a commit that changes'),
       }),
     )

@@ -116,6 +116,27 @@ test('a crashed page comes back to its working agent, and closing the window the
   expect(await desktop.exists('started.txt')).toBe(false)
 })
 
+test('agents that are left running outlast the window, which comes back, and Pleach quits after them', async ({ desktop }) => {
+  await openAndSend(desktop, '!touch started; until [ -e ../go ]; do sleep 0.1; done; touch ended')
+  await expect.poll(() => desktop.exists('started')).toBe(true)
+  await desktop.answerMessageBoxes('Leave Running')
+  async function leave(): Promise<void> {
+    await desktop.app.evaluate(({ BrowserWindow }) => BrowserWindow.getAllWindows()[0]!.close())
+    await expect.poll(() => desktop.app.windows()).toEqual([])
+  }
+  await leave()
+  const reopened = desktop.app.waitForEvent('window')
+  await desktop.open()
+  await expect((await reopened).getByRole('main')).toContainText('touch ended')
+  await leave()
+  expect(await desktop.messageBoxes()).toHaveLength(2)
+
+  const closed = desktop.app.waitForEvent('close')
+  await desktop.write('../go', '')
+  await closed
+  expect((await desktop.pleach('log'))[0]).toMatchObject({ status: 'done', fileCount: 2 })
+})
+
 // Last, since Playwright waits for ever for the navigation that was prevented.
 test('the page has no Node, runs no inline script, and reaches no network or other page', async ({
   desktop,

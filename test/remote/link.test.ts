@@ -15,7 +15,7 @@ const test = base.extend<{ far: { box: Box; link: Link; api: Api; statuses: stri
     const statuses: string[] = []
     const link = new Link(
       { kind: 'ssh', target: 'box', sendEnv: [] },
-      { env: scratch.env, keepSeconds: 600, onState: ({ status }) => statuses.push(status) },
+      { environment: async () => scratch.env, keepSeconds: 600, onState: ({ status }) => statuses.push(status) },
     )
     await use({ box, link, api: apiOver(link.call), statuses })
     await link.close()

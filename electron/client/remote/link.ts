@@ -19,7 +19,7 @@ const byeMs = 2000
 
 export interface LinkOptions {
   /** This machine's variables, for the command that leads there. Only those that the route names are sent. */
-  readonly env: Variables
+  environment(): Promise<Variables>
   /** How long the host keeps answers for this client after a cut. */
   readonly keepSeconds: number
   /** How long calls wait for a new connection; by default for ever. */
@@ -68,6 +68,7 @@ export class Link {
     const id = ++this.#lastNumber
     this.#channel.send({ type: 'dial', id, host, port })
     const tunnel = this.#tunnels.open(id)
+    if (this.#closed.signal.aborted) this.#tunnels.endAll()
     void this.#mend()
     return tunnel
   }
@@ -115,7 +116,8 @@ export class Link {
   }
 
   async #attach(): Promise<Greeting> {
-    const { env, keepSeconds, onState } = this.#options
+    const { keepSeconds, onState } = this.#options
+    const env = await this.#options.environment()
     const variables = variablesToSend(this.#route, env)
     const { wire, greeting } = await reach(this.#route, env, this.#closed.signal)
     const hello: Hello = { link: this.#id, received: this.#channel.received, keepSeconds, variables }

@@ -1,0 +1,183 @@
+import { rm } from 'node:fs/promises'
+import { join } from 'node:path'
+import { Box } from '../support/box.ts'
+import { script } from '../support/model.ts'
+import { composerOf, hostOf, inspectScreen, openProject, send } from '../support/screens.ts'
+import { expect, testInOwnWindow } from '../support/window.ts'
+import { dragToMerge, showView, toastOf } from './graph-gestures.ts'
+
+const test = testInOwnWindow.extend<{ box: Box }>({
+  box: async ({ desktop }, use) => {
+    const box = await new Box().start(desktop)
+    await use(box)
+    await desktop.quit()
+    await box.remove()
+  },
+})
+
+// It says how it was asked, which tells a forwarded request from one that came straight over this shared loopback.
+const server = `
+import { createHash } from 'node:crypto'
+import { createServer } from 'node:http'
+const server = createServer(({ headers }, response) => response.end('Shop, ' + headers.connection))
+server.on('upgrade', ({ headers }, socket) => {
+  const key = createHash('sha1').update(headers['sec-websocket-key'] + '258EAFA5-E914-47DA-95CA-C5AB0DC85B11').digest('base64')
+  socket.on('error', () => {}).write('HTTP/1.1 101 OK\\r\\nUpgrade: websocket\\r\\nConnection: Upgrade\\r\\nSec-WebSocket-Accept: ' + key + '\\r\\n\\r\\n')
+})
+server.listen(0, '127.0.0.1', () => console.log('Ready at http://localhost:' + server.address().port + '/'))`
+
+test("another machine's project works beside a local one, as a local one does", async ({ desktop, box, model }) => {
+  await box.setProfile(model.env)
+  await box.write('server.mjs', server)
+  await box.repo()
+  await desktop.repo()
+  const page = await openProject(desktop)
+  const dialog = page.getByRole('dialog')
+  const machine = page.getByRole('region', { name: 'Machine box' })
+
+  await desktop.clickMenu('connect')
+  await dialog.getByLabel('Destination').fill('unknown')
+  await page.keyboard.press('Enter')
+  await expect(dialog.getByRole('alert')).toContainText('does not know the host key')
+  await inspectScreen(desktop, 'remote-connect')
+  await dialog.getByLabel('Destination').fill('box')
+  await page.keyboard.press('Enter')
+  await expect(dialog.getByRole('option', { name: `Open ${box.userHome}` })).toBeVisible()
+  await dialog.getByRole('option', { name: 'Up one folder' }).click()
+  await expect(dialog.getByRole('option', { name: 'project', exact: true })).toBeVisible()
+  await inspectScreen(desktop, 'remote-folders')
+  await dialog.getByRole('option', { name: 'project', exact: true }).click()
+  await dialog.getByRole('option', { name: `Open ${box.directory}` }).click()
+  await expect(page.getByTitle('This session runs on box')).toBeVisible()
+  await expect(dialog).toBeHidden()
+
+  await send(page, script(['write', { path: 'far.txt', content: 'far\n' }]))
+  await expect(page.getByRole('main')).toContainText('Done.')
+  expect([await box.exists('far.txt'), await desktop.exists('far.txt')]).toEqual([true, false])
+  await page.getByRole('button', { name: 'Revert', exact: true }).click()
+  await expect(toastOf(page, 'Reverted')).toBeVisible()
+  expect(await box.exists('far.txt')).toBe(false)
+
+  const { branch, session, workspaceId } = await box.api.sessions.locate({ directory: box.directory })
+  const settings = { runCommand: 'node server.mjs', checkCommand: 'test -e server.mjs' }
+  await box.api.projects.saveSettings({ projectId: session.projectId, settings })
+  await box.api.turns.wait(await box.api.turns.spawn({ branchId: branch.id, label: 'red', prompt: '!touch red.txt' }))
+  await expect(page.getByRole('article', { name: 'Sub-agent red' }).getByRole('button', { name: 'Check passed' })).toBeVisible()
+  await showView(page, 'Graph')
+  await (await dragToMerge(page, 'red', 'main', '1 file')).getByRole('button', { name: 'Merge', exact: true }).click()
+  await expect.poll(() => box.exists('red.txt')).toBe(true)
+  await expect(dialog).toBeHidden()
+  await showView(page, 'Chat')
+
+  await page.getByRole('button', { name: 'Terminal', exact: true }).click()
+  await expect(page.getByRole('textbox', { name: 'Terminal input' })).toBeFocused()
+  await page.keyboard.type('echo "$HOME" > ../where\n')
+  await expect.poll(() => box.read('../where').catch(String)).toBe(`${box.userHome}\n`)
+
+  await box.api.worktrees.startRun({ workspaceId })
+  await page.getByRole('button', { name: /^Dev server :/ }).click()
+  const inPage = (code: string): Promise<unknown> =>
+    desktop.app.evaluate(({ webContents }, source) => {
+      const shown = webContents.getAllWebContents().find((each) => each.getType() === 'webview' && !each.isLoading())
+      return shown?.executeJavaScript(source)
+    }, code)
+  await expect.poll(() => inPage('document.body.innerText')).toBe('Shop, close')
+  const socket = `new Promise((end) => Object.assign(new WebSocket('ws://' + location.host), { onopen: () => end(true), onerror: () => end(false) }))`
+  expect(await inPage(socket)).toBe(true)
+  const opened = await desktop.app.evaluateHandle(({ shell }) => {
+    const urls: string[] = []
+    shell.openExternal = async (url) => void urls.push(url)
+    return urls
+  })
+  await page.getByRole('button', { name: 'Open in browser' }).click()
+  await expect.poll(() => opened.jsonValue()).toHaveLength(1)
+  const [forwarded = ''] = await opened.jsonValue()
+  expect(new URL(forwarded).port).not.toBe(await inPage('location.port'))
+  expect(await (await fetch(forwarded)).text()).toContain('Shop')
+  await inspectScreen(desktop, 'remote-session')
+
+  await machine.getByRole('button', { name: /^project local/ }).click({ button: 'right' })
+  await expect(page.getByRole('menuitem', { name: 'Copy path' })).toBeVisible()
+  await expect(page.getByRole('menuitem', { name: /Reveal|Open in editor/ })).toHaveCount(0)
+  await page.keyboard.press('Escape')
+
+  // Each approval goes to its own machine, whichever is on show.
+  const local = hostOf(desktop)
+  const localBranch = (await local.sessions.locate({ directory: desktop.directory })).branch
+  const asking = { prompt: script(['write', { path: 'asked.txt', content: '' }]), approve: 'ask' } as const
+  await local.turns.send({ ...asking, branchId: localBranch.id })
+  await box.api.turns.send({ ...asking, branchId: branch.id })
+  await desktop.clickMenu('inbox')
+  const allow = dialog.getByRole('button', { name: 'Allow', exact: true })
+  await expect(allow).toHaveCount(2)
+  await expect(dialog).toContainText('project on box')
+  await inspectScreen(desktop, 'remote-inbox')
+  await allow.first().click()
+  await expect(allow).toHaveCount(1)
+  await allow.click()
+  await expect.poll(() => Promise.all([desktop.exists('asked.txt'), box.exists('asked.txt')])).toEqual([true, true])
+  await page.keyboard.press('Escape')
+
+  await desktop.clickMenu('settings')
+  await expect(page.getByRole('dialog', { name: 'Settings on box' })).toBeVisible()
+  await dialog.getByRole('radio', { name: 'Dark' }).click()
+  await dialog.getByRole('radio', { name: 'Ask', exact: true }).click()
+  const chosen = async (api: typeof local) => {
+    const { theme, approve } = (await api.settings.get()).settings
+    return [theme, approve]
+  }
+  await expect.poll(() => Promise.all([chosen(local), chosen(box.api)])).toEqual([
+    ['dark', 'auto'],
+    ['system', 'ask'],
+  ])
+  await page.keyboard.press('Escape')
+
+  await expect.poll(async () => (await box.api.sessions.list()).map(({ activity }) => activity)).toEqual(['idle'])
+  await machine.getByRole('button', { name: 'box', exact: true }).click({ button: 'right' })
+  await page.getByRole('menuitem', { name: 'Disconnect' }).click()
+  await expect(machine).toBeHidden()
+  await expect(page.getByRole('heading', { name: 'Welcome to Pleach' })).toBeVisible()
+  await expect(page.getByRole('region', { name: 'project', exact: true })).toHaveCount(1)
+})
+
+test('cuts and a quit lose no turn and no typed word, and repeat none', async ({ desktop, box }) => {
+  await box.repo()
+  await rm(await box.putProgram('pleach', ''))
+  let page = await desktop.open()
+  await expect(page.getByRole('heading', { name: 'Welcome to Pleach' })).toBeVisible()
+  await desktop.pleach('--ssh', 'box', '-C', box.directory)
+  await expect(page.getByRole('dialog')).toContainText('box has no Pleach')
+  await inspectScreen(desktop, 'remote-offer')
+  await page.getByRole('button', { name: 'Install and connect' }).click()
+  await expect(composerOf(page)).toBeVisible({ timeout: 120_000 })
+  await expect(page.getByRole('dialog')).toBeHidden()
+
+  box.loseAnswers()
+  await send(page, '!echo first >> runs')
+  await expect.poll(() => box.exists('runs')).toBe(true)
+  box.goDown()
+  await send(page, '!echo second >> runs; until [ -e ../go ]; do sleep 0.1; done; echo "o""ver"; touch ../ended')
+  await expect(page.getByRole('status').filter({ hasText: 'Reconnecting to box' })).toContainText('2 messages')
+  await expect(page.getByText('Out of reach')).toBeVisible()
+  await inspectScreen(desktop, 'remote-cut')
+  box.comeBack()
+  await expect.poll(() => box.read('runs')).toBe('first\nsecond\n')
+  await expect(page.getByText('Reconnecting to box')).toBeHidden()
+
+  const { branch } = await box.api.sessions.locate({ directory: box.directory })
+  const draft = () => box.api.branches.draft({ branchId: branch.id })
+  await composerOf(page).fill('Saved there')
+  await expect.poll(draft).toMatchObject({ text: 'Saved there', returned: [] })
+  box.goDown()
+  await composerOf(page).fill('Typed with no connection')
+  await desktop.quit()
+  await box.write('../go', '')
+  await expect.poll(() => box.exists(join(box.beside, 'ended'))).toBe(true)
+  box.comeBack()
+
+  page = await desktop.open()
+  await expect(composerOf(page)).toHaveValue('Typed with no connection')
+  await expect(page.getByText('over', { exact: true }).first()).toBeVisible()
+  await expect.poll(draft).toMatchObject({ text: 'Typed with no connection', returned: [] })
+  expect(await box.read('runs')).toBe('first\nsecond\n')
+})
