@@ -12,7 +12,8 @@ ipcRenderer.on(messageChannel, (_event, message: DesktopMessage) => {
 })
 
 window.addEventListener('message', ({ source, data, ports }) => {
-  if (source === window && data?.type === connectMessage) ipcRenderer.postMessage(connectMessage, data.machineId, [...ports])
+  if (source === window && data?.type === connectMessage)
+    ipcRenderer.postMessage(connectMessage, data.machineId, [...ports])
 })
 
 async function invoke<Name extends keyof DesktopCalls>(

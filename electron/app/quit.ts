@@ -34,7 +34,8 @@ async function userChoice({ api, owned }: WindowHost): Promise<Choice> {
 /** Waits until the host has no work left, for as long as `goesOn`. */
 async function workEnds({ api }: WindowHost, goesOn: () => boolean): Promise<void> {
   // Twice in a row, since one piece of work may be about to start the next.
-  for (let quiet = 0; quiet < 2 && goesOn(); await sleep(lookMs)) quiet = (await api.host.status()).working ? 0 : quiet + 1
+  for (let quiet = 0; quiet < 2 && goesOn(); await sleep(lookMs))
+    quiet = (await api.host.status()).working ? 0 : quiet + 1
 }
 
 /** The page goes before the host, so that it can still save a draft. One that hangs is not waited for. */
@@ -60,7 +61,7 @@ export function quitGracefully(host: Promise<WindowHost>): () => Promise<void> {
     stage = 'closing'
     try {
       await closeWindow()
-      await Promise.all([(await host).close(), machines.then((all) => all.close())])
+      await Promise.all([host.then((own) => own.close()), machines.then((all) => all.close())])
     } catch (error) {
       await showFailure('Pleach did not close cleanly, and will recover at its next start', error)
     }

@@ -1,3 +1,4 @@
+import { constants } from 'node:os'
 import { posix, win32 } from 'node:path'
 import { createInterface } from 'node:readline/promises'
 import { hasCode, messageOf, PleachError } from '../../shared/errors.ts'
@@ -48,10 +49,21 @@ export async function connectRemote(route: Route, wanted: Wanted): Promise<Remot
         if (!hasCode(error, 'NotFoundError')) throw error
         throw new PleachError('NotFoundError', `There is no folder ${named} on ${name}. Give -C a folder there.`)
       })
+    hangUpOnSignals(link)
     return { connection: link.call, directory, path, close: () => link.close() }
   } catch (error) {
     await link.close()
     throw error
+  }
+}
+
+/** The host would take a bare end for a cut, and go on with the call. A turn has a listener of its own, which stops it. */
+function hangUpOnSignals(link: Link): void {
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
+    process.on(signal, () => {
+      if (process.listenerCount(signal) === 1)
+        void link.close().then(() => process.exit(128 + constants.signals[signal]))
+    })
   }
 }
 

@@ -23,7 +23,8 @@ export async function* streamEvents(
     type: 'connected',
     properties: { resumed },
   })
-  const isWanted = (event: PleachEvent): boolean => (!projectId || !event.projectId || event.projectId === projectId) && (!types || types.includes(event.type))
+  const isWanted = (event: PleachEvent): boolean =>
+    (!projectId || !event.projectId || event.projectId === projectId) && (!types || types.includes(event.type))
   const inFull = (event: PleachEvent): PleachEvent => {
     if (changesOnly || event.type !== 'commit.changed' || !event.properties.bare) return event
     const { commit } = event.properties

@@ -70,5 +70,7 @@ export async function locateProject({ id: projectId }: Project): Promise<void> {
 /** The user may have moved a project, switched a branch or added a worktree elsewhere. Most of that arrives as events. */
 export async function refreshWorktrees(machineId: string): Promise<void> {
   const { missing } = await apiOf(machineId).projects.list()
-  useProjects.setState((state) => ({ missing: [...state.missing.filter((id) => machineOf(id) !== machineId), ...missing] }))
+  useProjects.setState((state) => ({
+    missing: [...state.missing.filter((id) => machineOf(id) !== machineId), ...missing],
+  }))
 }

@@ -1,7 +1,6 @@
 import { create } from 'zustand'
 import type { ConnectRequest } from '../../shared/machines.ts'
 import type { Workspace } from '../../shared/projects.ts'
-import { useShownMachine } from '../host/origins.ts'
 import { useSession } from '../state/session.ts'
 
 export type SettingsPage =
@@ -50,6 +49,3 @@ useSession.subscribe(({ session }, before) => {
   const dialog = useDialog.getState()
   if (session?.id !== before.session?.id && dialog && 'branchId' in dialog) closeDialog()
 })
-
-// A key that is being typed for one machine must not be saved on another.
-useShownMachine.subscribe(() => useDialog.getState()?.type === 'settings' && closeDialog())

@@ -29,7 +29,9 @@ export default function FolderDialog({ machineId, pick }: FolderProps): ReactNod
     if (useDialog.getState() === request) closeDialog()
   }
   const folders = (value?.folders ?? [])
-    .filter((folder) => (start ? folder.name.toLowerCase().includes(start.toLowerCase()) : !folder.name.startsWith('.')))
+    .filter((folder) =>
+      start ? folder.name.toLowerCase().includes(start.toLowerCase()) : !folder.name.startsWith('.'),
+    )
     .toSorted((a, b) => Number(b.name === start) - Number(a.name === start))
 
   function emptyState(): ReactNode {
@@ -39,7 +41,13 @@ export default function FolderDialog({ machineId, pick }: FolderProps): ReactNod
     return <Empty title="No such folder">{value.more && 'Not all are listed. End its whole name with a slash.'}</Empty>
   }
   return (
-    <Finder title={`Open a folder on ${name}`} placeholder={`A path on ${name}`} query={typed} onQuery={setTyped} empty={emptyState()}>
+    <Finder
+      title={`Open a folder on ${name}`}
+      placeholder={`A path on ${name}`}
+      query={typed}
+      onQuery={setTyped}
+      empty={emptyState()}
+    >
       {value && !start && (
         <>
           <Command.Item value={`open ${value.directory}`} onSelect={() => busy || attempt(() => open(value.directory))}>

@@ -25,12 +25,7 @@ async function searchEverywhere(query: string): Promise<Awaited<ReturnType<Api['
 export function SearchDialog(): ReactNode {
   const [query, setQuery] = useState('')
   const blank = query.trim() === ''
-  const {
-    value,
-    latest: hits = [],
-    error,
-    reload,
-  } = useLoad(query, async () => (blank ? [] : searchEverywhere(query)))
+  const { value, latest: hits = [], error, reload } = useLoad(query, async () => (blank ? [] : searchEverywhere(query)))
 
   function emptyState(): ReactNode {
     if (blank) return <Empty title="Search every conversation">Titles, prompts and replies, in all projects.</Empty>

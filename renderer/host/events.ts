@@ -51,7 +51,10 @@ export async function followEvents(
 }
 
 /** An answer can be older than events that overtook it, so those come back with it, to be applied again. */
-export async function readWithEvents<Value>(read: () => Promise<Value>, machineId?: string): Promise<[Value, PleachEvent[]]> {
+export async function readWithEvents<Value>(
+  read: () => Promise<Value>,
+  machineId?: string,
+): Promise<[Value, PleachEvent[]]> {
   const events: PleachEvent[] = []
   const stop = onEvent((event, from) => (machineId ?? from) === from && events.push(event))
   try {

@@ -6,8 +6,27 @@ import { thisMachine } from '../../shared/machines.ts'
 
 const idField = /^(ids?|into|askedFrom)$|Ids?$/
 
-/** The machine of the session on show. A call that names nothing goes there. */
+/** The machine of the session on show, unless one is pinned. A call that names nothing goes there. */
 export const useShownMachine = create<string>(() => thisMachine)
+
+let ofSession = thisMachine
+let pinned: { readonly machineId: string } | null = null
+
+export function showMachine(machineId: string): void {
+  ofSession = machineId
+  useShownMachine.setState(pinned?.machineId ?? machineId, true)
+}
+
+/** For a dialog about one machine, until the returned function is called. What it saves as it closes still goes there. */
+export function pinMachine(machineId: string): () => void {
+  const pin = (pinned = { machineId })
+  showMachine(ofSession)
+  return () =>
+    queueMicrotask(() => {
+      if (pinned === pin) pinned = null
+      showMachine(ofSession)
+    })
+}
 
 /** The machines that have used each id. Most are random and have one; a check's digest or an agent's name may have more. */
 const origins = new Map<string, string[]>()

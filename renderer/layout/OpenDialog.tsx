@@ -41,7 +41,12 @@ export function OpenDialog(): ReactNode {
     case 'connect':
       return (
         <Suspense>
-          <ConnectDialog key={JSON.stringify(dialog)} request={dialog.request} offer={dialog.offer} problem={dialog.problem} />
+          <ConnectDialog
+            key={JSON.stringify(dialog)}
+            request={dialog.request}
+            offer={dialog.offer}
+            problem={dialog.problem}
+          />
         </Suspense>
       )
     case 'pick-folder':

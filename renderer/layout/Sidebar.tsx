@@ -92,7 +92,9 @@ export function Sidebar(): ReactNode {
         <CommandRow command="search" icon={Search} label="Search" />
       </div>
       <div className="sidebar-group sidebar-projects">
-        {projects.length + machines.length === 0 && <p className="side-note">The folders that you open are listed here.</p>}
+        {projects.length + machines.length === 0 && (
+          <p className="side-note">The folders that you open are listed here.</p>
+        )}
         {projectsOn(thisMachine).map((project) => (
           <ProjectSection key={project.id} project={project} />
         ))}

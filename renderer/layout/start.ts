@@ -49,7 +49,9 @@ async function readEverything(): Promise<void> {
   await Promise.all([listed, readSettingsFile(thisMachine), loadInbox(thisMachine), opened.catch(reportError)])
   useConnection.setState({ ready: true, problem: null })
   // These open the keychain and try a sandbox, which would hold up the first frame.
-  requestIdleCallback(() => attempt(Promise.all([loadSettings(thisMachine), checkSandbox()])), { timeout: firstFrameMs })
+  requestIdleCallback(() => attempt(Promise.all([loadSettings(thisMachine), checkSandbox()])), {
+    timeout: firstFrameMs,
+  })
 }
 
 async function readMachine(machineId: string): Promise<void> {
@@ -66,7 +68,8 @@ function showMachines(machines: Machine[]): void {
   for (const { id } of machines.filter((machine) => !followed.has(machine.id))) {
     followed.add(id)
     // The sidebar says how a connection stands.
-    const onFailure = (error: unknown): unknown => hasCode(error, 'HostLeavingError') || hasCode(error, 'HostError') || reportError(error)
+    const onFailure = (error: unknown): unknown =>
+      hasCode(error, 'HostLeavingError') || hasCode(error, 'HostError') || reportError(error)
     void followEvents(id, onFailure, () => machineName(id) !== undefined).then(() => followed.delete(id))
   }
 }
@@ -101,7 +104,9 @@ export function start(): void {
   attempt(window.desktop.machines().then(showMachines))
   window.desktop.onMessage((message) => attempt(obey(message)))
   window.addEventListener('focus', suspectOutsideChanges)
-  onOutsideChanges(() => attempt(Promise.all([...machinesInReach().map(refreshWorktrees), readSettingsFile(), checkSandbox()])))
+  onOutsideChanges(() =>
+    attempt(Promise.all([...machinesInReach().map(refreshWorktrees), readSettingsFile(), checkSandbox()])),
+  )
   useSession.subscribe(({ session }) => {
     document.title = session ? `${session.title} – Pleach` : 'Pleach'
   })

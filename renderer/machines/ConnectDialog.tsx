@@ -12,8 +12,16 @@ const kinds = [
 ] as const
 
 const fields = {
-  ssh: { label: 'Destination', placeholder: 'me@box', hint: 'Your own ssh connects, with its config, keys and jump hosts.' },
-  via: { label: 'Command', placeholder: 'docker exec -i box', hint: 'Any prefix that runs a command there and passes on its input.' },
+  ssh: {
+    label: 'Destination',
+    placeholder: 'me@box',
+    hint: 'Your own ssh connects, with its config, keys and jump hosts.',
+  },
+  via: {
+    label: 'Command',
+    placeholder: 'docker exec -i box',
+    hint: 'Any prefix that runs a command there and passes on its input.',
+  },
 }
 
 interface ConnectProps {

@@ -30,8 +30,8 @@ export function LinkNotice({ machine, brief }: { machine: Machine; brief?: boole
   return (
     <div role="status">
       <Notice tone="warning" action={problem !== null && retry}>
-        {status === 'failed' ? 'Not connected' : 'Reconnecting'} to {nameOf(machine)}. Its agents go on, and {sending} once
-        it is back.
+        {status === 'failed' ? 'Not connected' : 'Reconnecting'} to {nameOf(machine)}. Its agents go on, and {sending}{' '}
+        once it is back.
         {problem && `\n${problem}`}
       </Notice>
     </div>

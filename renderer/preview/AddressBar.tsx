@@ -38,12 +38,7 @@ export function AddressBar({ url, onBack, onGo, onReload }: AddressBarProps): Re
         onBlur={() => setTyped(undefined)}
         onKeyDown={({ key }) => key === 'Enter' && attempt(go())}
       />
-      <IconButton
-        small
-        icon={ExternalLink}
-        label="Open in browser"
-        onClick={() => attempt(openLink(url))}
-      />
+      <IconButton small icon={ExternalLink} label="Open in browser" onClick={() => attempt(openLink(url))} />
     </div>
   )
 }

@@ -27,7 +27,13 @@ interface PageProps {
 function Page({ workspaceId, server, ref }: PageProps): ReactNode {
   // A new `src` would load the page again.
   const [first] = useState(lastAddresses.get(`${workspaceId} ${server.port}`) ?? server.url)
-  return <webview ref={ref as Ref<HTMLWebViewElement>} partition={`${previewPartition}${machineOf(workspaceId)}/${workspaceId}`} src={first} />
+  return (
+    <webview
+      ref={ref as Ref<HTMLWebViewElement>}
+      partition={`${previewPartition}${machineOf(workspaceId)}/${workspaceId}`}
+      src={first}
+    />
+  )
 }
 
 function NoServer({

@@ -46,7 +46,9 @@ function projectMenu(project: Project): MenuEntry[] {
     trusted
       ? { label: 'Stop trusting', icon: ShieldOff, run: () => api.projects.trust({ projectId, trusted: false }) }
       : { label: 'Trust…', icon: ShieldCheck, run: openSettings },
-    isRemote(projectId) ? { label: 'Copy path', icon: Copy, run: () => copyPath(directory) } : { label: 'Reveal', icon: FolderSearch, run: () => window.desktop.reveal(directory) },
+    isRemote(projectId)
+      ? { label: 'Copy path', icon: Copy, run: () => copyPath(directory) }
+      : { label: 'Reveal', icon: FolderSearch, run: () => window.desktop.reveal(directory) },
     'separator',
     { label: 'Close project', icon: X, run: () => closeProject(project) },
   ]

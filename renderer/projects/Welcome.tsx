@@ -59,7 +59,12 @@ export function Welcome(): ReactNode {
           text="An empty repository for a quick idea"
           run={newScratchSession}
         />
-        <Choice icon={Server} title="Connect to a machine" text="Run agents on a server or in a container" run={() => openDialog({ type: 'connect' })} />
+        <Choice
+          icon={Server}
+          title="Connect to a machine"
+          text="Run agents on a server or in a container"
+          run={() => openDialog({ type: 'connect' })}
+        />
         <Choice
           icon={KeyRound}
           title="Set up a model"

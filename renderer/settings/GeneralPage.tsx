@@ -91,9 +91,15 @@ export function GeneralPage({ settings }: { settings: Settings }): ReactNode {
           save={(text) => saveSetting(['editor'], text || undefined)}
         />
         <Row label="Settings file" hint={path}>
-          {isHere ? (<Button small onClick={() => attempt(window.desktop.openInEditor(path))}>
-            Open in editor
-          </Button>) : (<Button small onClick={() => attempt(copyPath(path))}>Copy path</Button>)}
+          {isHere ? (
+            <Button small onClick={() => attempt(window.desktop.openInEditor(path))}>
+              Open in editor
+            </Button>
+          ) : (
+            <Button small onClick={() => attempt(copyPath(path))}>
+              Copy path
+            </Button>
+          )}
         </Row>
       </Section>
     </>

@@ -1,6 +1,6 @@
 import { BookOpen, Bot, Cpu, FolderCog, Gauge, HardDrive, KeyRound, Plug, SlidersHorizontal } from 'lucide-react'
 import { Tabs } from 'radix-ui'
-import { useEffect, type ReactNode } from 'react'
+import { useEffect, useState, type ReactNode } from 'react'
 import { closeDialog, openDialog, type SettingsPage } from '../dialogs/current.ts'
 import { Dialog } from '../ui/Dialog.tsx'
 import { attempt } from '../ui/errors.ts'
@@ -16,10 +16,24 @@ import './settings.css'
 import { SetupPage } from './SetupPage.tsx'
 import { StoragePage } from './StoragePage.tsx'
 import { readSettingsFile, useSettings } from '../state/settings.ts'
-import { useShownMachine } from '../host/origins.ts'
+import { machineOf, pinMachine, useShownMachine } from '../host/origins.ts'
 import { machineName } from '../state/machines.ts'
 
-export default function SettingsDialog({ page, projectId }: { page: SettingsPage; projectId?: string }): ReactNode {
+interface SettingsProps {
+  page: SettingsPage
+  projectId?: string
+}
+
+/** It keeps to the project's machine, or the one that it was opened on: a key typed for one must not reach another. */
+export default function SettingsDialog({ page, projectId }: SettingsProps): ReactNode {
+  const shown = useShownMachine()
+  const [first] = useState(shown)
+  const machineId = projectId ? machineOf(projectId) : first
+  useEffect(() => pinMachine(machineId), [machineId])
+  return shown === machineId && <Pages key={machineId} page={page} projectId={projectId} />
+}
+
+function Pages({ page, projectId }: SettingsProps): ReactNode {
   const { settings, problem } = useSettings()
   const machine = machineName(useShownMachine())
   useEffect(() => attempt(readSettingsFile()), [])

@@ -1,4 +1,5 @@
 import type { Workspace } from '../../shared/projects.ts'
+import { machineOf, useShownMachine } from '../host/origins.ts'
 import { useProjects } from '../state/projects.ts'
 import { currentBranch, currentWorkspaceId, useSession } from '../state/session.ts'
 
@@ -6,7 +7,10 @@ import { currentBranch, currentWorkspaceId, useSession } from '../state/session.
 export function useShownWorkspace(projectId: string | undefined): { workspace?: Workspace; branchId?: string } {
   const shownId = useSession(currentWorkspaceId)
   const branchId = useSession((state) => currentBranch(state)?.id)
-  const all = useProjects((state) => state.workspaces).filter((each) => !projectId || each.projectId === projectId)
+  const machineId = useShownMachine()
+  const all = useProjects((state) => state.workspaces).filter((each) =>
+    projectId ? each.projectId === projectId : machineOf(each.projectId) === machineId,
+  )
   const workspace = all.find(({ id }) => id === shownId) ?? all.find(({ kind }) => kind === 'local') ?? all[0]
   return { workspace, branchId: workspace?.id === shownId ? branchId : undefined }
 }

@@ -2,7 +2,7 @@ import { create } from 'zustand'
 import type { CheckMark, SessionChecks } from '../../shared/checks.ts'
 import { api, hasCode } from '../host/api.ts'
 import { onEvent } from '../host/events.ts'
-import { useShownMachine } from '../host/origins.ts'
+import { machineOf } from '../host/origins.ts'
 import { onOutsideChanges } from '../host/outside-changes.ts'
 import { attempt } from '../ui/errors.ts'
 import { useSession } from './session.ts'
@@ -30,11 +30,11 @@ let isOutdated = false
 /** One read at a time, and one more for all that happened meanwhile. */
 async function read(): Promise<void> {
   isOutdated = true
-  const machineId = useShownMachine.getState()
+  const machineId = machineOf(useSession.getState().session?.id)
   if (reading.has(machineId)) return
   reading.add(machineId)
   try {
-    while (isOutdated && machineId === useShownMachine.getState()) {
+    while (isOutdated && machineId === machineOf(useSession.getState().session?.id)) {
       isOutdated = false
       const sessionId = useSession.getState().session?.id
       const checks = sessionId ? await api.checks.list({ sessionId }) : none

@@ -19,7 +19,8 @@ const rounds = new Map<string, { timer?: number }>()
 function replace(machineId: string, its: readonly Running[]): void {
   const before = useAllRunning.getState()
   const isIts = ({ workspaceId }: Running): boolean => machineOf(workspaceId) === machineId
-  if (!isEqual(its, before.filter(isIts))) useAllRunning.setState([...before.filter((it) => !isIts(it)), ...its.filter(isIts)], true)
+  if (!isEqual(its, before.filter(isIts)))
+    useAllRunning.setState([...before.filter((it) => !isIts(it)), ...its.filter(isIts)], true)
 }
 
 /** Gives up the machine's last round. */
@@ -34,7 +35,8 @@ async function refresh(machineId: string): Promise<void> {
   if (round !== rounds.get(machineId)) return
   replace(machineId, its)
   const isAwaited = its.some(({ workspaceId, servers }) => servers.length === 0 && onShow.includes(workspaceId))
-  if (its.length > 0) round.timer = window.setTimeout(() => attempt(refresh(machineId)), isAwaited ? awaitingMs : runningMs)
+  if (its.length > 0)
+    round.timer = window.setTimeout(() => attempt(refresh(machineId)), isAwaited ? awaitingMs : runningMs)
 }
 
 onEvent(({ type, properties }, machineId) => {

@@ -5,7 +5,7 @@ import type { Branch, Clash, Session } from '../../shared/sessions.ts'
 import { api } from '../host/api.ts'
 import { onEvent, readWithEvents } from '../host/events.ts'
 import { withItem, withoutItem } from '../host/lists.ts'
-import { machineOf, useShownMachine } from '../host/origins.ts'
+import { machineOf, showMachine } from '../host/origins.ts'
 import { onOutsideChanges } from '../host/outside-changes.ts'
 import { closeFind, showInGraph } from './graph-selection.ts'
 import { showDetails } from './layout.ts'
@@ -26,12 +26,14 @@ const closed: OpenSession = { session: null, branches: [], clashes: [], branchId
 export const useSession = create<OpenSession>(() => closed)
 
 /** Where the window returns to after a restart. */
-export const useLastPlace = create<{ machineId?: string; sessionId?: string; branchId?: string }>()(persist(() => ({}), { name: 'place' }))
+export const useLastPlace = create<{ machineId?: string; sessionId?: string; branchId?: string }>()(
+  persist(() => ({}), { name: 'place' }),
+)
 
 useSession.subscribe(({ session, branchId }, before) => {
   if (branchId === before.branchId) return
   const machineId = machineOf(session?.id)
-  useShownMachine.setState(machineId, true)
+  showMachine(machineId)
   useLastPlace.setState({ machineId, sessionId: session?.id, branchId: branchId ?? undefined })
   const arrived = session?.id !== before.session?.id
   if (arrived && before.session) closeFind()
@@ -65,7 +67,9 @@ function reduce(state: OpenSession, { type, properties }: PleachEvent): OpenSess
 }
 
 onEvent((event) => useSession.setState((state) => reduce(state, event)))
-onMachineRemoved((machineId) => machineId === useShownMachine.getState() && useSession.setState(closed))
+onMachineRemoved(
+  (machineId) => machineId === machineOf(useSession.getState().session?.id) && useSession.setState(closed),
+)
 
 // Reading a session has the host forecast its conflicts again, and the result comes as an event.
 onOutsideChanges(() => {

@@ -61,7 +61,10 @@ export function useOtherAgents(): AgentInfo[] {
 export async function readSettingsFile(machineId = useShownMachine.getState()): Promise<void> {
   const answer = await apiOf(machineId).settings.get()
   // Until the providers are known, the file's model is the best guess at the default.
-  learn(machineId, byMachine.get(machineId)?.providers.length ? answer : { ...answer, defaultModel: answer.settings.model })
+  learn(
+    machineId,
+    byMachine.get(machineId)?.providers.length ? answer : { ...answer, defaultModel: answer.settings.model },
+  )
   if (machineId === thisMachine) applyTheme(answer.settings.theme)
 }
 

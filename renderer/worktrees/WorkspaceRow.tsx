@@ -60,7 +60,8 @@ function workspaceMenu(workspace: Workspace, progress: WorktreeProgress | undefi
   const isWorktree = kind === 'worktree'
   const isBeingCleared = progress !== undefined && progress.action !== 'create' && progress.action !== 'setup'
   async function preview(): Promise<void> {
-    if (useSession.getState().session?.projectId !== workspace.projectId) await openDirectory(directory, machineOf(workspace.projectId))
+    if (useSession.getState().session?.projectId !== workspace.projectId)
+      await openDirectory(directory, machineOf(workspace.projectId))
     showPreview(workspaceId)
   }
   return [
@@ -104,11 +105,13 @@ export function WorkspaceRow({ workspace }: { workspace: Workspace }): ReactNode
   const name = useReadableName(workspace)
   const progress = useProgress(workspaceId)
   const status = statusOf(workspace, progress, useRunning(workspaceId)?.servers[0]?.port)
-  const place = owner?.kind ?? (branch ? `${kind} · ${branch}` : kind)
+  const sort = kind === 'local' && isRemote(workspace.projectId) ? 'checkout' : kind
+  const place = owner?.kind ?? (branch ? `${sort} · ${branch}` : sort)
   const Icon = status?.tone === 'danger' ? CircleAlert : kind === 'local' ? Folder : GitBranch
   function open(): void {
     if (workspace.status !== 'ready') openDialog({ type: 'worktree-log', workspaceId })
-    else attempt(owner ? openSession(owner.sessionId, owner.id) : openDirectory(directory, machineOf(workspace.projectId)))
+    else
+      attempt(owner ? openSession(owner.sessionId, owner.id) : openDirectory(directory, machineOf(workspace.projectId)))
   }
   return (
     <li>

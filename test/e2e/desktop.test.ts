@@ -116,7 +116,9 @@ test('a crashed page comes back to its working agent, and closing the window the
   expect(await desktop.exists('started.txt')).toBe(false)
 })
 
-test('agents that are left running outlast the window, which comes back, and Pleach quits after them', async ({ desktop }) => {
+test('agents that are left running outlast the window, which comes back, and Pleach quits after them', async ({
+  desktop,
+}) => {
   await openAndSend(desktop, '!touch started; until [ -e ../go ]; do sleep 0.1; done; touch ended')
   await expect.poll(() => desktop.exists('started')).toBe(true)
   await desktop.answerMessageBoxes('Leave Running')

@@ -1,5 +1,6 @@
 import { rm } from 'node:fs/promises'
 import { join } from 'node:path'
+import { connectSwitch, type ConnectRequest } from '../../shared/machines.ts'
 import { Box } from '../support/box.ts'
 import { script } from '../support/model.ts'
 import { composerOf, hostOf, inspectScreen, openProject, send } from '../support/screens.ts'
@@ -62,7 +63,9 @@ test("another machine's project works beside a local one, as a local one does", 
   const settings = { runCommand: 'node server.mjs', checkCommand: 'test -e server.mjs' }
   await box.api.projects.saveSettings({ projectId: session.projectId, settings })
   await box.api.turns.wait(await box.api.turns.spawn({ branchId: branch.id, label: 'red', prompt: '!touch red.txt' }))
-  await expect(page.getByRole('article', { name: 'Sub-agent red' }).getByRole('button', { name: 'Check passed' })).toBeVisible()
+  await expect(
+    page.getByRole('article', { name: 'Sub-agent red' }).getByRole('button', { name: 'Check passed' }),
+  ).toBeVisible()
   await showView(page, 'Graph')
   await (await dragToMerge(page, 'red', 'main', '1 file')).getByRole('button', { name: 'Merge', exact: true }).click()
   await expect.poll(() => box.exists('red.txt')).toBe(true)
@@ -96,7 +99,7 @@ test("another machine's project works beside a local one, as a local one does", 
   expect(await (await fetch(forwarded)).text()).toContain('Shop')
   await inspectScreen(desktop, 'remote-session')
 
-  await machine.getByRole('button', { name: /^project local/ }).click({ button: 'right' })
+  await machine.locator('.side-button.workspace').first().click({ button: 'right' })
   await expect(page.getByRole('menuitem', { name: 'Copy path' })).toBeVisible()
   await expect(page.getByRole('menuitem', { name: /Reveal|Open in editor/ })).toHaveCount(0)
   await page.keyboard.press('Escape')
@@ -126,10 +129,12 @@ test("another machine's project works beside a local one, as a local one does", 
     const { theme, approve } = (await api.settings.get()).settings
     return [theme, approve]
   }
-  await expect.poll(() => Promise.all([chosen(local), chosen(box.api)])).toEqual([
-    ['dark', 'auto'],
-    ['system', 'ask'],
-  ])
+  await expect
+    .poll(() => Promise.all([chosen(local), chosen(box.api)]))
+    .toEqual([
+      ['dark', 'auto'],
+      ['system', 'ask'],
+    ])
   await page.keyboard.press('Escape')
 
   await expect.poll(async () => (await box.api.sessions.list()).map(({ activity }) => activity)).toEqual(['idle'])
@@ -180,4 +185,10 @@ test('cuts and a quit lose no turn and no typed word, and repeat none', async ({
   await expect(page.getByText('over', { exact: true }).first()).toBeVisible()
   await expect.poll(draft).toMatchObject({ text: 'Typed with no connection', returned: [] })
   expect(await box.read('runs')).toBe('first\nsecond\n')
+
+  // As `pleach --ssh box` starts it.
+  await desktop.quit()
+  const request: ConnectRequest = { route: { kind: 'ssh', target: 'box', sendEnv: [] }, directory: null }
+  desktop.appCommand.push(`--${connectSwitch}=${encodeURIComponent(JSON.stringify(request))}`)
+  await expect((await desktop.open()).getByRole('option', { name: `Open ${box.userHome}` })).toBeVisible()
 })

@@ -52,7 +52,10 @@ export class Gateway {
 
   #dialAddress({ hostname, port }: URL): Duplex {
     // A browser takes all of these for loopback, which a resolver may not.
-    return this.#dial(isLoopback(hostname) && /localhost|0\.0\.0\.0/.test(hostname) ? 'localhost' : hostname.replace(/^\[|\]$/g, ''), Number(port || 80))
+    return this.#dial(
+      isLoopback(hostname) && /localhost|0\.0\.0\.0/.test(hostname) ? 'localhost' : hostname.replace(/^\[|\]$/g, ''),
+      Number(port || 80),
+    )
   }
 
   async #startProxy(): Promise<Proxy> {
@@ -89,7 +92,10 @@ export class Gateway {
     sent.on('response', (answer) => {
       const { statusCode = 0, headers } = answer
       // Only this proxy may ask for its password, and Node throws at a status that is no status.
-      response.writeHead(statusCode === 407 || statusCode < 200 ? 502 : statusCode, omit(headers, ['connection', 'keep-alive']))
+      response.writeHead(
+        statusCode === 407 || statusCode < 200 ? 502 : statusCode,
+        omit(headers, ['connection', 'keep-alive']),
+      )
       pipeline(answer, response, () => sent.destroy())
     })
     // The page shows the broken connection as it would show the server's own.

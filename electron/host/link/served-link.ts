@@ -62,8 +62,11 @@ export class ServedLink {
     clearInterval(this.#waiting)
     this.#wires++
     wire.write(JSON.stringify({ link: this.id, received: this.#channel.received } satisfies Welcome))
-    await this.#channel.runOn(wire, theirCount)
-    if (--this.#wires === 0 && !this.#closed) this.#awaitReturn()
+    try {
+      await this.#channel.runOn(wire, theirCount)
+    } finally {
+      if (--this.#wires === 0 && !this.#closed) this.#awaitReturn()
+    }
   }
 
   close(): void {
