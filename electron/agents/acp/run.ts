@@ -46,6 +46,7 @@ export async function runAcpTurn(given: Turn<AcpJob>): Promise<TurnEnd> {
   const routing = await routingFor(host, 'turn', { line, env, sandboxed: false, isResident: true })
   const hasShell = await host.sandboxReady()
   if (!living?.fits(turn, hasShell)) await endAgent()
+  if (!living) host.waiting(`Starting ${job.agent.name}`)
   const agent = (living ??= await LivingAgent.start(turn, hasShell, routing, giveUp.signal))
   const stopReason = await agent.connection
     .during(giveUp.signal, () => converse(turn, agent, stopped))
@@ -79,6 +80,7 @@ async function converse(turn: AcpTurn, agent: LivingAgent, signal: AbortSignal):
   const { connection } = agent
   for (const problem of turn.mcp?.problems ?? []) reply.notice(problem)
   const { sessionId, resumed } = await agent.prepare(turn)
+  turn.host.waiting(null)
 
   const background = (resumed ? job.resume?.news : job.recap) ?? ''
   // Agents look for a slash command at the start or in the last block, and take all that follows as its arguments.
