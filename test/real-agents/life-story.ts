@@ -1,6 +1,7 @@
 // One real agent's life on a branch: what it offers, shows, leaves running, forgets and spends.
 import { writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
+import { setTimeout as delay } from 'node:timers/promises'
 import { compact } from 'es-toolkit'
 import type { AgentOffer } from '../../shared/contract/agents.ts'
 import type { TurnInput } from '../../shared/contract/turns.ts'
@@ -30,23 +31,12 @@ export interface LifeStory {
 const agent = process.argv[2] as AgentId
 const own = habits[agent]
 const company = await gather({ 'greeting.txt': 'hello world\n' })
-const { project, host, env, heard } = company
-const { api } = host
+const { project, api, env, heard } = company
 const setup = company.setups[agent]
 const pixel = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=='
 const image = join(project.directory, 'pixel.png')
 await writeFile(image, Buffer.from(pixel, 'base64'))
 const branchId = (await api.sessions.locate({ directory: project.directory })).branch.id
-
-const asked = new Map<string, string>()
-host.context.events.subscribe((event) => {
-  for (const { id, approval } of event.type === 'inbox.changed' ? event.properties.items : []) {
-    if (!approval || asked.has(id)) continue
-    asked.set(id, `${approval.kind} ${approval.choices?.join()}: ${approval.detail}`)
-    if (approval.kind === 'question') void api.inbox.reply({ id, text: 'Mauve' })
-    else void api.inbox.answer({ id, decision: 'allow' })
-  }
-})
 
 async function ask(prompt: string, more: Partial<TurnInput> = {}): Promise<Commit> {
   const { id } = await api.turns.send({ branchId, prompt, approve: 'all', env, ...more })
@@ -83,11 +73,21 @@ models.push(heard.at(-1)!.model)
 
 await api.branches.configure({ branchId, options: own.planning })
 company.queue(...compact([own.ask, own.propose]))
-const planned = await ask('Plan it.')
+const asked: string[] = []
+const underWay = ask('Plan it.')
+while (!(await Promise.race([underWay, delay(100)]))) {
+  for (const { id, approval } of await api.inbox.list()) {
+    if (!approval) continue
+    asked.push(`${approval.kind} ${approval.choices?.join()}: ${approval.detail}`)
+    if (approval.kind === 'question') await api.inbox.reply({ id, text: 'Mauve' })
+    else await api.inbox.answer({ id, decision: 'allow' })
+  }
+}
+const planned = await underWay
 const now = (await api.agents.offer({ branchId })).options.map(({ id, current }) => [id, current])
 const planning = {
   turn: planned,
-  asked: [...asked.values()],
+  asked,
   heard: heard.at(-1)!.messages,
   options: Object.fromEntries(now),
 }
