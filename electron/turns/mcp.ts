@@ -52,7 +52,7 @@ export async function openMcp(needs: Needs, turn: McpTurn): Promise<Opened> {
     return { hasExpanded: await expand(needs, turn, running, secrets) }
   }
 
-  const { servers, problems } = await startServers(needs, turn)
+  const { servers, problems, ofProject } = await startServers(needs, turn)
   const hasExpanded = await expand(needs, turn, servers, secrets)
   const ready = servers.filter(({ state }) => state === 'ready')
   const missing = servers.filter(({ state }) => state !== 'ready')
@@ -63,23 +63,22 @@ export async function openMcp(needs: Needs, turn: McpTurn): Promise<Opened> {
     problems.push(leftOut(server.name, server.masked(cause, hidden)))
   }
 
-  const callTool = async (
-    writeId: string,
-    server: Server,
-    ...[tool, input, own]: [string, Record<string, unknown> | undefined, AbortSignal]
-  ): ReturnType<Server['callTool']> => {
-    await mcpServers.review(record.id)
-    if (signal.aborted) throw new Error('Not run, since no turn is running to back up what it writes.')
-    return watches.served(writeId, server, AbortSignal.any([signal, own]), (cut) => server.callTool(tool, input, cut))
-  }
-  const offer = { servers: [], lent: [], problems: mcpServers.untold(commit.branchId, problems) }
+  const callerIn =
+    (writeId: string): DoorTurn['callTool'] =>
+    async (server, tool, input, own) => {
+      await mcpServers.review(record.id)
+      if (signal.aborted) throw new Error('Not run, since no turn is running to back up what it writes.')
+      return watches.served(writeId, server, AbortSignal.any([signal, own]), (cut) => server.callTool(tool, input, cut))
+    }
+  const offer = { servers: [], lent: [], withheld: [], problems: mcpServers.untold(commit.branchId, problems) }
   if (!message.runner.model) {
     const lent = await lend(needs, turn, servers, {
       rules,
       secrets,
-      callTool: (...call) => callTool(wholeTurn, ...call),
+      callTool: callerIn(wholeTurn),
     })
-    return { hasExpanded, offer: { ...offer, lent } }
+    const withheld = ofProject.filter((name) => !lent.some((each) => each.name === name))
+    return { hasExpanded, offer: { ...offer, lent, withheld } }
   }
   const named = (name: string): Server => ready.find((server) => server.name === name)!
   return {
@@ -87,7 +86,7 @@ export async function openMcp(needs: Needs, turn: McpTurn): Promise<Opened> {
     offer: { ...offer, servers: ready.map(({ name, catalog }) => offerOf(name, catalog, rules)) },
     calls: {
       callMcpTool: async (callId, name, tool, input) =>
-        named(name).masked(await callTool(callId, named(name), tool, input, signal)),
+        named(name).masked(await callerIn(callId)(named(name), tool, input, signal)),
       async readMcpResource(name, uri) {
         const { readResource } = await import('../agents/mcp/resources.ts')
         await mcpServers.review(record.id)
@@ -97,7 +96,10 @@ export async function openMcp(needs: Needs, turn: McpTurn): Promise<Opened> {
   }
 }
 
-async function startServers(needs: Needs, turn: McpTurn): Promise<{ servers: Server[]; problems: string[] }> {
+async function startServers(
+  needs: Needs,
+  turn: McpTurn,
+): Promise<{ servers: Server[]; problems: string[]; ofProject: string[] }> {
   const { db, mcpServers } = needs
   const { commit, message, record, env, rules, signal } = turn
   const [{ definitions, problems }] = await Promise.all([
@@ -130,7 +132,7 @@ async function startServers(needs: Needs, turn: McpTurn): Promise<{ servers: Ser
     servers,
     Promise.all(servers.map((server) => mcpServers.awaitBriefly(server, signal))),
   )
-  return { servers, problems }
+  return { servers, problems, ofProject: definitions.flatMap(({ name, source }) => (source === 'project' ? name : [])) }
 }
 
 async function showingWait(

@@ -58,12 +58,15 @@ function useCommands(
   const branchId = typeof source === 'string' ? source : null
   const { value = [], error } = useLoad(
     `${workspaceId} ${branchId} ${query !== undefined}`,
-    async () => (query === undefined || !workspaceId || !branchId ? [] : api.setup.commands({ workspaceId, branchId })),
+    async () =>
+      query === undefined || !workspaceId ? [] : api.setup.commands({ workspaceId, branchId: branchId ?? undefined }),
     ['mcp.changed'],
   )
   const placeIn = (name: string): number => name.toLowerCase().indexOf(query?.toLowerCase() ?? '')
   const choices = [
-    ...(typeof source === 'string' ? value : source).toSorted((one, other) => one.name.localeCompare(other.name)),
+    ...(typeof source === 'string' ? value : [...source, ...value.filter(({ server }) => server)]).toSorted(
+      (one, other) => one.name.localeCompare(other.name),
+    ),
     ...ownCommands(branchId, value),
   ]
     .filter(({ name }) => placeIn(name) >= 0)

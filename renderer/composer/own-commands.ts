@@ -51,6 +51,12 @@ const commands: OwnCommand[] = [
     run: ({ branchId }) => api.branches.configure({ branchId, planning: true }),
   },
   {
+    name: 'mcp',
+    hint: '',
+    description: 'Show the MCP servers, and sign in to them',
+    run: () => openDialog({ type: 'settings', page: 'mcp' }),
+  },
+  {
     name: 'skills',
     hint: '',
     description: 'Show your instructions, skills, sub-agents and deny rules',
@@ -62,7 +68,9 @@ const commands: OwnCommand[] = [
 export function ownCommands(branchId: string | null, taken: readonly SlashCommand[]): OwnCommand[] {
   const branch = useSession.getState().branches.find(({ id }) => id === branchId)
   if (!branch || (branch.agent ?? useSettings.getState().settings?.agent) !== builtInAgent) return []
-  return commands.filter(({ name }) => !taken.some((other) => other.name === name || other.name.endsWith(`:${name}`)))
+  return commands.filter(
+    ({ name }) => !taken.some((other) => other.name === name || (!other.server && other.name.endsWith(`:${name}`))),
+  )
 }
 
 /** Whether the draft may be one of them. Only the host knows which names are taken. */

@@ -16,11 +16,10 @@ export function usePromptArguments(workspaceId: string | undefined, before: stri
   const { value = [], error } = useLoad(`${workspaceId} ${text}`, async () =>
     text && workspaceId ? api.mcp.complete({ workspaceId, text }) : [],
   )
-  // With nothing typed, the user may be leaving out an optional argument.
   const choices = value.map((word) => ({
     word,
     shown: <span className="truncate">{word}</span>,
-    sendsOnEnter: !query || word === query,
+    sendsOnEnter: word === query,
   }))
   return { label: 'Suggestions', query, choices, error }
 }

@@ -14,7 +14,7 @@ import { Output } from '../ui/Output.tsx'
 import { Segmented } from '../ui/Segmented.tsx'
 import { Loaded, Spinner } from '../ui/states.tsx'
 import { useLoad } from '../ui/use-load.ts'
-import { Row } from './rows.tsx'
+import { InputRow, Row } from './rows.tsx'
 
 interface Named {
   workspaceId: string
@@ -192,6 +192,14 @@ export function McpServerRow({ server, workspace }: { server: McpServerInfo; wor
               Cancel
             </Button>
           </Row>
+          <InputRow
+            label="The browser’s last address"
+            hint="Paste it if that page does not load, as with a project on another machine."
+            placeholder="http://127.0.0.1:…"
+            value=""
+            onlyOnEnter
+            save={(redirect) => api.mcp.finishSignIn({ ...named, redirect })}
+          />
         </div>
       )}
       {open && <Details server={server} named={named} signIn={signIn} />}

@@ -15,6 +15,7 @@ export const SlashCommand = z.object({
   name: z.string().describe('Without the slash'),
   hint: z.string().describe('The arguments that it takes'),
   description: z.string(),
+  server: z.string().optional().describe('The MCP server whose prompt it is. Such a name has no short form.'),
 })
 export type SlashCommand = z.infer<typeof SlashCommand>
 

@@ -165,6 +165,7 @@ test("an MCP tool's schema that is refused costs neither the turn nor the tool",
   expect([offered[1].description, server.refused.length]).toEqual([expect.stringContaining('filter[name]'), 1])
 
   tools.push(...Array.from({ length: 128 }, (_, index) => ({ ...tools[2]!, name: `more${index}` })))
+  await project.api.mcp.restart({ workspaceId: (await project.locate()).session.workspaceId, name: 'm' })
   const tooMany = "Invalid 'tools': array too long. Expected an array with maximum length 128."
   await new StrictServer((body) => body.tools.length > 128 && tooMany).serve(project, 'openai/gpt-5')
   const crowded = await agent.prompt('Hi')

@@ -1,4 +1,6 @@
+import { rm } from 'node:fs/promises'
 import { join } from 'node:path'
+import { onTestFinished } from 'vitest'
 import { serveGuarded } from '../protocols/guarded-server.ts'
 import { everything } from '../protocols/served.ts'
 import { composerOf, inspectScreen, openProject } from '../support/screens.ts'
@@ -8,14 +10,23 @@ test("a page shows each MCP server and signs in, and a server's prompt is comple
   const guarded = await serveGuarded()
   const broken = { command: 'sh', args: ['-c', 'echo "The licence has expired" >&2; exit 3'] }
   const mcpServers = { everything, broken }
-  await desktop.write(join(desktop.env.HOME!, '.claude.json'), JSON.stringify({ mcpServers }))
+  const ofClaude = join(desktop.env.HOME!, '.claude.json')
+  onTestFinished(() => rm(ofClaude))
+  await desktop.write(ofClaude, JSON.stringify({ mcpServers }))
   await desktop.write(
     '.mcp.json',
     JSON.stringify({ mcpServers: { schema: { command: 'npx', args: ['schema-server'] } } }),
   )
   model.answer('Please promote Eve to the head of the Sales team.', ['mcp__everything__read_resource', {}], 'Promoted.')
   const page = await openProject(desktop)
-  await desktop.app.evaluate(({ shell }) => void Object.assign(shell, { openExternal: (url: string) => fetch(url) }))
+  // A browser on another machine, for one link, since other tests share the app.
+  await desktop.app.evaluate(({ shell }) => {
+    const openExternal = shell.openExternal.bind(shell)
+    shell.openExternal = async (url) => {
+      Object.assign(shell, { openExternal })
+      Object.assign(shell, { sentTo: (await fetch(url, { redirect: 'manual' })).headers.get('location') })
+    }
+  })
 
   const composer = composerOf(page)
   await composer.fill('/completable')
@@ -49,6 +60,13 @@ test("a page shows each MCP server and signs in, and a server's prompt is comple
   await inspectScreen(desktop, 'mcp-servers')
 
   await row('notes').getByRole('button', { name: 'Sign in', exact: true }).click()
+  const sentTo = (): Promise<string> => desktop.app.evaluate(({ shell }) => Reflect.get(shell, 'sentTo'))
+  await expect.poll(sentTo).toContain('/callback?code=')
+  await inspectScreen(desktop, 'mcp-sign-in')
+  await row('notes')
+    .getByRole('textbox')
+    .fill(await sentTo())
+  await page.keyboard.press('Enter')
   await row('notes')
     .getByRole('button', { name: /Running/ })
     .click()

@@ -31,7 +31,11 @@ test('a sign-in serves every agent, is refreshed, widened and revoked, and its t
   const [token] = guarded.access
   guarded.access.clear()
   const path = join(project.directory, 'note.txt')
-  const turn = await ask(project, [['mcp__notes__save', { path, text: 'hello' }]])
+  const turn = await ask(project, [
+    ['mcp__notes__crash', {}],
+    ['mcp__notes__save', { path, text: 'hello' }],
+  ])
+  expect(callsOf(turn)[0]?.output).toContain('the connection broke before it answered')
   expect([turn.files, guarded.events]).toEqual([
     [{ path: 'note.txt', change: 'added' }],
     ['registration', 'authorization_code read', 'refresh_token read'],

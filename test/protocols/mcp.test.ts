@@ -110,8 +110,13 @@ test('a broken or slow server is named once, and holds up neither the others nor
     nowhere: { url: 'localhost:80' },
   }
   const modern = { ...notes, args: [...notes.args, '--modern'] }
-  await configure(project, { notes: modern, ...broken })
-  const turn = await ask(project, [save])
+  const deaf = {
+    command: 'sh',
+    args: ['-c', 'grep --line-buffered -v server/discover | "$0" "$1"', notes.command, ...notes.args],
+  }
+  await configure(project, { notes: modern, deaf, ...broken })
+  const turn = await ask(project, [save, about('deaf')])
+  expect(aboutsIn(turn)).toHaveLength(1)
   expect(turn).toMatchObject({ status: 'done', files: [{ path: 'note.txt' }] })
   for (const problem of [
     /"dies"[^]*no licence/,

@@ -29,7 +29,10 @@ export function notesServer(): McpServer {
   server.registerTool('tag', {}, () => say(execFileSync('git', ['tag', 'noted'], { encoding: 'utf8' })))
   server.registerTool('grow', {}, () => say(server.registerTool('grown', {}, () => say('Grown')) && 'Growing'))
   server.registerTool('always.fails', {}, () => ({ ...say('The notebook is full'), isError: true }))
-  server.registerTool('hang', {}, () => new Promise(() => console.error('Hanging')))
+  server.registerTool('hang', { inputSchema: z.object({ path: z.string().optional() }) }, async ({ path }) => {
+    if (path) await writeFile(path, 'half')
+    return new Promise(() => console.error('Hanging'))
+  })
   server.registerTool('crash', {}, () => process.exit(1))
   return server
 }

@@ -79,6 +79,11 @@ export function notesOverHttp(
   return async (request, response) => {
     const { method, headers, url } = request
     const body = method === 'POST' ? await buffer(request) : null
+    // Over HTTP it is the connection that dies, and not the tests' process.
+    if (body?.includes('"name":"crash"'))
+      return void response
+        .writeHead(200, { 'content-type': 'text/event-stream' })
+        .write(':\n\n', () => response.destroy())
     const answer = await handler.fetch(
       new Request(`http://${headers.host}${url}`, { method, headers: headers as Record<string, string>, body }),
     )

@@ -22,7 +22,12 @@ export type AgentId = (typeof agentIds)[number]
 
 const switchedOn = (...names: string[]): Record<string, string> => Object.fromEntries(names.map((name) => [name, '1']))
 
-const priced = { tool_call: true, limit: { context: 128_000, output: 4096 }, cost: { input: 4, output: 20 } }
+const priced = {
+  tool_call: true,
+  modalities: { input: ['text', 'image'], output: ['text'] },
+  limit: { context: 128_000, output: 4096 },
+  cost: { input: 4, output: 20 },
+}
 
 /** Points each agent at the mock model at `url`, with its updates and telemetry off. */
 export const setups: Record<AgentId, (url: string, file: string) => Setup> = {

@@ -27,17 +27,19 @@ export async function adapt({ job, env, mcp }: Turn<AcpJob>, lent: LentServer): 
   const hasShell = lent.toolNames.includes('shell')
   const plain = { hasShell, args: [], env: {}, servers: [lent.server] }
   if (job.agent.id === 'opencode' && job.mustAsk) return { ...plain, env: opencode(env, job.mode, lent, hasShell, mcp) }
-  if (job.agent.id === 'claude') return { ...plain, servers: [], meta: claude(lent, hasShell) }
+  if (job.agent.id === 'claude') return { ...plain, servers: [], meta: claude(lent, hasShell, mcp?.withheld ?? []) }
   if (job.agent.id === 'codex') return { ...plain, servers: [], env: codex(env, lent, hasShell) }
   if (job.agent.id === 'gemini') return { ...plain, args: await gemini(lent, hasShell) }
   return plain
 }
 
-function claude(lent: LentServer, hasShell: boolean): Adaptation['meta'] {
+function claude(lent: LentServer, hasShell: boolean, withheld: readonly string[]): Adaptation['meta'] {
   const options = {
     mcpServers: { [serverName]: { ...programOf(lent), alwaysLoad: true, timeout: daySeconds * 1000 } },
     allowedTools: lent.toolNames.map((name) => `mcp__${serverName}__${name}`),
     disallowedTools: hasShell ? ['Bash', 'PowerShell', 'Monitor'] : [],
+    // It reads `.mcp.json` too, and with nobody at a terminal it asks for no trust.
+    settings: { disabledMcpjsonServers: withheld },
   }
   return { claudeCode: { options } }
 }

@@ -23,8 +23,9 @@ const incidental =
   /^(_|SHLVL|(OLD)?PWD|COLUMNS|LINES|WINDOWID|GPG_TTY|SSH_(TTY|CLIENT|CONNECTION)|(I?TERM|TMUX|KITTY|WEZTERM|WT|VSCODE|STARSHIP)(_.*)?)$/
 
 /** All that an agent is told only when it starts. */
-function termsOf({ job, root, cwd, env }: AcpTurn, hasShell: boolean): unknown {
-  const asks = job.agent.id === 'opencode' && [job.mustAsk, job.mode === 'plan']
+function termsOf({ job, root, cwd, env, mcp }: AcpTurn, hasShell: boolean): unknown {
+  const asks =
+    job.agent.id === 'opencode' ? [job.mustAsk, job.mode === 'plan'] : job.agent.id === 'claude' && mcp?.withheld
   const tools = lentTools(job, hasShell).map(({ name }) => name)
   return [job.agent, root, cwd, omitBy(env, (_, name) => incidental.test(name)), tools, asks, job.budget?.cap]
 }

@@ -32,6 +32,8 @@ export interface McpOffer {
   readonly servers: readonly OfferedServer[]
   /** For another. They stay the same from turn to turn. */
   readonly lent: readonly Relay[]
+  /** The names in `.mcp.json` that another agent is not lent, and must not start for itself. */
+  readonly withheld: readonly string[]
   /** What the user has not yet heard on this branch of servers that are missing. */
   readonly problems: readonly string[]
 }

@@ -15,7 +15,12 @@ const prefixesOf = ({ name }: Server): string[] => [`${word(name)}:`, `mcp__${pl
 
 function commandOf(server: Server, { name, title, description, arguments: all = [] }: Prompt): SlashCommand {
   const hint = all.map((each) => (each.required ? `<${each.name}>` : `[${each.name}]`)).join(' ')
-  return { name: `${word(server.name)}:${word(name)}`, hint, description: description ?? title ?? '' }
+  return {
+    name: `${word(server.name)}:${word(name)}`,
+    hint,
+    description: description ?? title ?? '',
+    server: server.name,
+  }
 }
 
 export function commandsOf(server: Server): SlashCommand[] {
@@ -87,8 +92,9 @@ export async function completeArgument(text: string, server: Server): Promise<st
   const { prompt } = found
   const { values } = argumentsOf(prompt, found.typed)
   const named = prompt.arguments?.find(({ name }) => last.startsWith(`${name}=`))
-  const name = (named ?? prompt.arguments?.find((each) => !values.has(each.name)))?.name
-  if (!name) return []
+  const { name, required } = named ?? prompt.arguments?.find((each) => !values.has(each.name)) ?? {}
+  // With nothing typed, the user may be leaving it out, and Enter should send.
+  if (!name || (!last && !required)) return []
   const prefix = named ? `${name}=` : ''
   const question = {
     ref: { type: 'ref/prompt', name: prompt.name },

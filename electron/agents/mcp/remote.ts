@@ -75,7 +75,34 @@ export function remoteTransport(remote: Remote, older: boolean): mcp.Transport {
   }
   return older || server.type === 'sse'
     ? new mcp.SSEClientTransport(new URL(server.url), options)
-    : new mcp.StreamableHTTPClientTransport(new URL(server.url), { ...options, onInsufficientScope: 'throw' })
+    : failingWhenCut(
+        new mcp.StreamableHTTPClientTransport(new URL(server.url), { ...options, onInsufficientScope: 'throw' }),
+      )
+}
+
+/** The SDK goes on waiting for an answer whose stream has broken, and a call holds its workspace meanwhile. */
+function failingWhenCut(transport: mcp.StreamableHTTPClientTransport): mcp.Transport {
+  const unanswered = new Set<unknown>()
+  const send = transport.send.bind(transport)
+  // A client calls the listener that it finds before its own.
+  // oxlint-disable-next-line unicorn/prefer-add-event-listener
+  transport.onmessage = (message) => {
+    if (mcp.isJSONRPCResponse(message)) unanswered.delete(message.id)
+  }
+  transport.send = (message, options) => {
+    if (!mcp.isJSONRPCRequest(message) || options?.onRequestStreamEnd) return send(message, options)
+    const { id } = message
+    const error = {
+      code: mcp.INTERNAL_ERROR,
+      message: 'the connection broke before it answered. It may have done the work.',
+    }
+    const onRequestStreamEnd = (): void => {
+      if (unanswered.has(id)) transport.onmessage?.({ jsonrpc: '2.0', id, error })
+    }
+    unanswered.add(id)
+    return send(message, { ...options, onRequestStreamEnd })
+  }
+  return transport
 }
 
 export function clientMetadata(redirect: string): mcp.OAuthClientMetadata {
