@@ -1,4 +1,4 @@
-import { BrowserWindow } from 'electron'
+import { BrowserWindow, powerMonitor } from 'electron'
 import type { Api } from '../../shared/contract/index.ts'
 import type { DesktopMessage } from '../../shared/desktop.ts'
 import { isLoopback, thisMachine } from '../../shared/machines.ts'
@@ -20,6 +20,7 @@ export function startMachines(
   let login: Promise<Variables> | undefined
   // An app opened from a launcher lacks the PATH that has `kubectl`, and the socket of the user's ssh agent.
   const environment = (): Promise<Variables> => (login ??= withLoginShell(definedVariables(process.env)))
+  powerMonitor.on('resume', async () => (await machines).renewLinks())
   started.resolve(
     import('../client/remote/machines.ts').then(
       ({ Machines }) =>

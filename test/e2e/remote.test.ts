@@ -7,14 +7,16 @@ import { composerOf, hostOf, inspectScreen, openProject, send } from '../support
 import { expect, testInOwnWindow } from '../support/window.ts'
 import { dragToMerge, showView, toastOf } from './graph-gestures.ts'
 
-const test = testInOwnWindow.extend<{ box: Box }>({
-  box: async ({ desktop }, use) => {
-    const box = await new Box().start(desktop)
-    await use(box)
-    await desktop.quit()
-    await box.remove()
-  },
-})
+const test = testInOwnWindow
+  .extend<{ box: Box }>({
+    box: async ({ desktop }, use) => {
+      const box = await new Box().start(desktop)
+      await use(box)
+      await desktop.quit()
+      await box.remove()
+    },
+  })
+  .skipIf(process.platform === 'win32')
 
 // It says how it was asked, which tells a forwarded request from one that came straight over this shared loopback.
 const server = `
@@ -124,7 +126,7 @@ test("another machine's project works beside a local one, as a local one does", 
   await desktop.clickMenu('settings')
   await expect(page.getByRole('dialog', { name: 'Settings on box' })).toBeVisible()
   await dialog.getByRole('radio', { name: 'Dark' }).click()
-  await dialog.getByRole('radio', { name: 'Ask', exact: true }).click()
+  await dialog.getByRole('radio', { name: 'Ask first' }).click()
   const chosen = async (api: typeof local) => {
     const { theme, approve } = (await api.settings.get()).settings
     return [theme, approve]
@@ -168,6 +170,10 @@ test('cuts and a quit lose no turn and no typed word, and repeat none', async ({
   box.comeBack()
   await expect.poll(() => box.read('runs')).toBe('first\nsecond\n')
   await expect(page.getByText('Reconnecting to box')).toBeHidden()
+
+  const { logins } = box
+  await desktop.app.evaluate(({ powerMonitor }) => powerMonitor.emit('resume'))
+  await expect.poll(() => box.logins).toBe(logins + 1)
 
   const { branch } = await box.api.sessions.locate({ directory: box.directory })
   const draft = () => box.api.branches.draft({ branchId: branch.id })

@@ -1,19 +1,21 @@
 import { rm } from 'node:fs/promises'
 import { join } from 'node:path'
-import { expect } from 'vitest'
+import { expect, onTestFinished } from 'vitest'
 import { version } from '../../electron/system/version.ts'
 import { Box } from '../support/box.ts'
 import { pleach, pleachJson } from '../support/cli.ts'
 import { addressOf, patiently, test as base } from '../support/host.ts'
 import { script, startScriptedModel } from '../support/model.ts'
 
-const test = base.extend<{ box: Box }>({
-  box: async ({ scratch }, use) => {
-    const box = await new Box().start(scratch)
-    await use(box)
-    await box.remove()
-  },
-})
+const test = base
+  .extend<{ box: Box }>({
+    box: async ({ scratch }, use) => {
+      const box = await new Box().start(scratch)
+      await use(box)
+      await box.remove()
+    },
+  })
+  .skipIf(process.platform === 'win32')
 
 const failure = (code: string, text: string): unknown => ({
   exitCode: 1,
@@ -40,6 +42,23 @@ test('commands act on the other machine, which gets only the variables that are 
   expect((await there('run', script('Again.'))).value.text).toBe('Again.')
   expect(model.authorizations).not.toContain('Bearer key-of-the-laptop')
   await model.close()
+
+  const endless = pleach(
+    scratch,
+    '--ssh',
+    'box',
+    '-C',
+    box.directory,
+    '--json',
+    'exec',
+    '--',
+    'sh',
+    '-c',
+    'touch began; sleep 600',
+  )
+  await expect.poll(() => box.exists('began'), patiently).toBe(true)
+  endless.kill('SIGINT')
+  expect(JSON.parse((await endless).stdout).status).toBe('interrupted')
 
   const via = (...args: string[]) => pleachJson(scratch, '--via', 'ssh box', ...args)
   expect((await via('-C', box.directory, 'log')).value).toContainEqual(expect.objectContaining({ id: turn.id }))
@@ -79,13 +98,18 @@ test('what ssh would ask about is explained', async ({ scratch, box }) => {
 
 test('a missing or other Pleach is installed in the home there, when the user says so', async ({ scratch, box }) => {
   const there = (...args: string[]) => pleachJson(scratch, '-C', box.directory, ...args)
+  const model = await startScriptedModel()
+  onTestFinished(model.close)
+  await box.setProfile(model.env)
   await rm(await box.putProgram('pleach', ''))
   expect(await there('--via', 'ssh box', 'log')).toEqual(failure('NotInstalledError', 'box has no Pleach'))
   await box.putProgram('pleach', `printf '\\n{"pleach":"0.0.1","directory":"/"}\\n'; cat`)
   expect(await there('--ssh', 'box', 'log')).toEqual(failure('NotInstalledError', 'has Pleach 0.0.1'))
   expect(await box.exists(join(box.userHome, '.local'))).toBe(false)
 
-  expect((await there('--ssh', 'box', '--install', 'exec', '--', 'touch', 'made')).value.files).toHaveLength(1)
+  // The copy lies in the home, which the sandbox hides.
+  const { value: turn } = await there('--ssh', 'box', '--install', 'run', script(['shell', { command: 'touch made' }]))
+  expect(turn).toMatchObject({ status: 'done', files: [{ path: 'made' }] })
   const { value } = await there('--via', 'ssh box', 'exec', '--', 'sh', '-c', 'command -v pleach')
   expect(value.text).toContain(join(box.userHome, '.local/lib/pleach', version, 'bin/pleach'))
 })

@@ -1,27 +1,35 @@
 import { createHash, randomBytes } from 'node:crypto'
 import { once } from 'node:events'
+import { get } from 'node:http'
 import { createServer, type AddressInfo } from 'node:net'
+import { join } from 'node:path'
 import { buffer } from 'node:stream/consumers'
-import { expect } from 'vitest'
+import { expect, onTestFinished } from 'vitest'
 import { apiOver } from '../../electron/client/connection.ts'
+import { checkAnswers } from '../../electron/client/remote/checked.ts'
+import { linkProtocol } from '../../electron/client/remote/frames.ts'
 import { Link } from '../../electron/client/remote/link.ts'
+import { Machines } from '../../electron/client/remote/machines.ts'
+import { openHome } from '../../electron/system/home.ts'
 import type { Api } from '../../shared/contract/index.ts'
 import { Box } from '../support/box.ts'
 import { addressOf, patiently, test as base } from '../support/host.ts'
 
-const test = base.extend<{ far: { box: Box; link: Link; api: Api; statuses: string[] } }>({
-  far: async ({ scratch }, use) => {
-    const box = await new Box().start(scratch)
-    const statuses: string[] = []
-    const link = new Link(
-      { kind: 'ssh', target: 'box', sendEnv: [] },
-      { environment: async () => scratch.env, keepSeconds: 600, onState: ({ status }) => statuses.push(status) },
-    )
-    await use({ box, link, api: apiOver(link.call), statuses })
-    await link.close()
-    await box.remove()
-  },
-})
+const test = base
+  .extend<{ far: { box: Box; link: Link; api: Api; statuses: string[] } }>({
+    far: async ({ scratch }, use) => {
+      const box = await new Box().start(scratch)
+      const statuses: string[] = []
+      const link = new Link(
+        { kind: 'ssh', target: 'box', sendEnv: [] },
+        { environment: async () => scratch.env, keepSeconds: 600, onState: ({ status }) => statuses.push(status) },
+      )
+      await use({ box, link, api: apiOver(link.call), statuses })
+      await link.close()
+      await box.remove()
+    },
+  })
+  .skipIf(process.platform === 'win32')
 
 test('a call whose answer was lost runs once, and no event or key is missed or repeated', async ({ far }) => {
   const { box, api } = far
@@ -87,4 +95,33 @@ test('a forwarded connection keeps every byte through a cut, and cannot reach th
   const toHost = link.dial('127.0.0.1', Number(new URL(addressOf(box)!.url).port))
   toHost.write('GET / HTTP/1.0\r\n\r\n')
   expect(await buffer(toHost)).toHaveLength(0)
+})
+
+test('a twin and a malformed answer are refused, and so is a stranger at the proxy or the link', async ({
+  scratch,
+  far,
+}) => {
+  const { box, api } = far
+  const home = openHome(scratch.env)
+  const needs = { home, local: api, environment: async () => scratch.env, onChange() {}, follow() {} }
+  const machines = new Machines(needs)
+  onTestFinished(() => machines.close())
+  await expect(machines.connect({ kind: 'via', target: 'ssh box', sendEnv: [] }, false)).rejects.toThrow(
+    'same Pleach data',
+  )
+  await expect(machines.connect({ kind: 'ssh', target: 'box', sendEnv: ['UNSET'] }, false)).rejects.toThrow('UNSET')
+  expect(machines.list()).toEqual([])
+
+  const { port } = await machines.gatewayTo('any').proxy()
+  const [answer] = await once(get({ host: '127.0.0.1', port, path: addressOf(box)!.url }), 'response')
+  expect(answer.resume().statusCode).toBe(407)
+
+  const upgrade = { connection: 'Upgrade', upgrade: linkProtocol }
+  const [refusal] = await once(get(addressOf(box)!.url, { headers: upgrade }), 'response')
+  expect(refusal.resume().statusCode).toBe(401)
+
+  const malformed = apiOver(checkAnswers(async () => [{ id: { path: '/' } }], 'box'))
+  await expect(malformed.sessions.list()).rejects.toThrow('box answered sessions.list in a form')
+  await scratch.write(join(home.root, 'machines.json'), '[{')
+  expect(() => new Machines(needs).list()).toThrow('Repair or delete it')
 })

@@ -63,6 +63,12 @@ export class Link {
     return this.#live?.greeting ?? (this.#connecting ??= this.#attach().finally(() => (this.#connecting = null)))
   }
 
+  /** After a sleep the connection is usually dead, which its silence would take 25 seconds to show. */
+  renew(): void {
+    this.#live?.wire.cut()
+    this.#hurry()
+  }
+
   /** A TCP connection that the host makes. */
   dial(host: string, port: number): Duplex {
     const id = ++this.#lastNumber

@@ -91,6 +91,10 @@ export class Machines {
     await end(machine)
   }
 
+  renewLinks(): void {
+    for (const { link } of this.#known.values()) link.renew()
+  }
+
   /** Serves a machine's contract on a port, and starts the port. */
   acceptPort(id: string, port: Port): void {
     relayPort(port, async (call) => this.#get(id).connection(call))
