@@ -41,6 +41,8 @@ function talk(cwd: string, prompts: string[], earlierId?: string): Promise<strin
     const { session } = acp.methods.agent
     const sessionId = earlierId ?? (await it.request(session.new, { cwd, mcpServers: [] })).sessionId
     if (earlierId) await it.request(session.load, { cwd, mcpServers: [], sessionId })
+    const modeId = launch.agent.askingMode
+    if (modeId) await it.request(session.setMode, { sessionId, modeId })
     for (const text of prompts) await it.request(session.prompt, { sessionId, prompt: [{ type: 'text', text }] })
     return sessionId
   })
