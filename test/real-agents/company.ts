@@ -55,12 +55,14 @@ export async function gather(files: Record<string, string>): Promise<Company> {
   mock.addFixture({
     match: { predicate: () => true },
     response: ({ tools, messages, model }) => {
-      // Requests without tools ask for a title or a summary.
-      if (!tools?.length) return { content: 'Greeting', finishReason: 'stop' }
       const said = JSON.stringify(messages.filter(({ role }) => role === 'user'))
       // Claude Code guesses the user's next prompt after each turn.
       if (said.includes('[SUGGESTION MODE')) return { content: '', finishReason: 'stop' }
-      heard.push({ model, at: performance.now(), messages: JSON.stringify(messages) })
+      // Codex gives that model its tools in a form that the mock does not list.
+      if (tools?.length || model === 'gpt-5.6-terra')
+        heard.push({ model, at: performance.now(), messages: JSON.stringify(messages) })
+      // Requests without tools ask for a title or a summary.
+      if (!tools?.length) return { content: 'Greeting', finishReason: 'stop' }
       const known = [...scripts.keys()].filter((each) => said.includes(each))
       const [cue = ''] = known.toSorted((a, b) => said.indexOf(a) - said.indexOf(b))
       requests.push(JSON.stringify({ tools: tools.map((tool) => tool.function.name), messages }))

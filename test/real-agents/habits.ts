@@ -40,7 +40,7 @@ export const habits: Record<AgentId, Habits> = {
     command: 'compact',
   },
   codex: {
-    models: ['gpt-5.5', 'gpt-5.6-luna'],
+    models: ['gpt-5.5', 'gpt-5.6-terra'],
     todo: { name: 'update_plan', arguments: { plan: [{ step: 'Look', status: 'pending' }] } },
     look: (path) => ({ name: 'view_image', arguments: { path } }),
     patch: {
