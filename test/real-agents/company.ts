@@ -56,8 +56,6 @@ export async function gather(files: Record<string, string>): Promise<Company> {
     match: { predicate: () => true },
     response: ({ tools, messages, model }) => {
       const said = JSON.stringify(messages.filter(({ role }) => role === 'user'))
-      // Claude Code guesses the user's next prompt after each turn.
-      if (said.includes('[SUGGESTION MODE')) return { content: '', finishReason: 'stop' }
       // Codex gives that model its tools in a form that the mock does not list.
       if (tools?.length || model === 'gpt-5.6-terra')
         heard.push({ model, at: performance.now(), messages: JSON.stringify(messages) })

@@ -37,6 +37,8 @@ function claude(lent: LentServer, hasShell: boolean, withheld: readonly string[]
   const options = {
     mcpServers: { [serverName]: { ...programOf(lent), alwaysLoad: true, timeout: daySeconds * 1000 } },
     allowedTools: lent.toolNames.map((name) => `mcp__${serverName}__${name}`),
+    // It would call its model after each turn, to guess a prompt that Pleach does not show.
+    promptSuggestions: false,
     disallowedTools: hasShell ? ['Bash', 'PowerShell', 'Monitor'] : [],
     // It reads `.mcp.json` too, and with nobody at a terminal it asks for no trust.
     settings: { disabledMcpjsonServers: withheld },
