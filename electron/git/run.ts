@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs'
 import { sep } from 'node:path'
 import { messageOf, PleachError } from '../../shared/errors.ts'
 import { newId } from '../system/ids.ts'
+import { ownTurn } from '../system/own-turn.ts'
 import { present } from '../system/present.ts'
 import { withWindowsDefaults } from '../system/windows.ts'
 import { guard, placeOf, untrustedOf } from './guard.ts'
@@ -117,6 +118,7 @@ export async function git(cwd: string, args: readonly string[], options: GitOpti
     .catch((error: unknown) => Promise.reject(failure(messageOf(error))))
     .finally(() => signals.forEach((signal) => signal.removeEventListener('abort', end)))
 
+  await ownTurn()
   if (options.signal?.aborted) throw failure('it was stopped.')
   if (signals.at(-1)?.aborted) throw failure(`it did not end within ${(timeoutMs ?? 0) / 1000} seconds.`)
   if (ended.failure === 'ENOENT')

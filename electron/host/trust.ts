@@ -11,6 +11,7 @@ import type { Db } from '../db/database.ts'
 import type { KnownProjects } from '../git/project-folders.ts'
 import { ownProgramsIn } from '../git/run.ts'
 import type { Variables } from '../system/environment.ts'
+import { ownTurn } from '../system/own-turn.ts'
 import { isWithin } from '../system/paths.ts'
 import { visibleText } from '../system/plain-text.ts'
 import { commandTexts, readCommands } from '../workspaces/projects/settings.ts'
@@ -33,6 +34,7 @@ export async function waitingForTrust(db: Db, projectId: string, env: Variables)
   for (const workspace of db.workspaces.list(projectId)) {
     const { kind, name, directory, status } = workspace
     if (status !== 'ready' || !existsSync(directory)) continue
+    await ownTurn()
     const programs = hasGit ? await ownProgramsIn(directory, env) : []
     const setup = await surveySetup(setupPlace(db, workspace, { env }), { nested: kind === 'local' })
     const texts = [...(await mcpTexts(directory)), ...setup.waiting, ...programs.flatMap((program) => program.texts)]

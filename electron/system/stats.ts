@@ -1,4 +1,4 @@
-import { readdirSync, statSync, type Stats } from 'node:fs'
+import { existsSync, readdirSync, statSync, type Stats } from 'node:fs'
 import { lstat } from 'node:fs/promises'
 import { isMissing, isOutOfReach, unless } from './error-codes.ts'
 
@@ -19,5 +19,6 @@ export function statsBehind(path: string): Stats | undefined {
 
 /** None, if it is no folder or is out of reach. */
 export function namesInReach(folder: string): string[] {
-  return unless(isOutOfReach, () => readdirSync(folder)) ?? []
+  // Most that are asked about are missing, and an error costs far more than a look.
+  return (existsSync(folder) && unless(isOutOfReach, () => readdirSync(folder))) || []
 }

@@ -15,6 +15,7 @@ import { conversationFrom } from '../graph/lines.ts'
 import { keepDefaults } from '../graph/sessions.ts'
 import { operationFor } from '../operations/log.ts'
 import { unseen } from '../sandbox/watch.ts'
+import { ownTurn } from '../system/own-turn.ts'
 import { isWithin } from '../system/paths.ts'
 import { setupFailure } from '../workspaces/setup/setup.ts'
 import { agentCalls } from './agent-calls.ts'
@@ -73,8 +74,10 @@ export async function runTurn(
   // Approvals and locks that a dead agent was waiting for must not outlive it.
   const over = new AbortController()
   try {
+    await ownTurn()
     stopped.throwIfAborted()
     const workspace = await operations.ensureWorkspace(held, { env: runner.env, signal: stopped })
+    await ownTurn()
     const { directory: root } = workspace.record
     const cwd = await workingFolder(db, root, opened, input.subfolder)
     const commit = settleIn(db, opened, workspace.record, message)
@@ -86,6 +89,7 @@ export async function runTurn(
     const surroundings = job.type === 'model' ? await surroundingsOf(db, workspace.record) : undefined
     // Another agent outlives its turn, so it names whichever runs on its branch.
     const caller = job.type === 'acp' ? held.branchId : message.id
+    await ownTurn()
     const env = { ...workspace.variables(runner.env), ...git.env, PLEACH_TURN: caller }
     const signal = AbortSignal.any([stopped, over.signal])
     watches = new Watches(needs, { commit, message, workspace, env, signal })

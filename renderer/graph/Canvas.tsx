@@ -1,7 +1,7 @@
 import { Background, ReactFlow, useReactFlow, useViewport, ViewportPortal } from '@xyflow/react'
 import { useEffect, useEffectEvent, useMemo, useRef, type KeyboardEvent, type ReactNode } from 'react'
 import { flushSync } from 'react-dom'
-import { layOutGraph, neighbour, type Cell, type Direction } from '../../shared/graph-layout.ts'
+import { neighbour, type Cell, type Direction } from '../../shared/graph-layout.ts'
 import type { Node } from '../../shared/sessions.ts'
 import { openMerge } from '../actions/merge.ts'
 import { useSession } from '../state/session.ts'
@@ -21,6 +21,7 @@ import {
   withPicked,
 } from '../state/graph-selection.ts'
 import { Toolbar } from './Toolbar.tsx'
+import { useGraphLayout } from './use-layout.ts'
 
 const directions: Partial<Record<string, Direction>> = {
   ArrowUp: 'up',
@@ -45,7 +46,7 @@ function SceneInView({ pane, ...scene }: SceneProps & { pane: Size }): ReactNode
 export function Canvas({ nodes, pane }: { nodes: readonly Node[]; pane: Size }): ReactNode {
   const branches = useSession((state) => state.branches)
   const branchId = useSession((state) => state.branchId)
-  const layout = useMemo(() => layOutGraph(nodes, branches), [nodes, branches])
+  const layout = useGraphLayout(nodes, branches)
   const camera = useCamera(layout, pane)
   const element = useRef<HTMLDivElement>(null)
   const { cellId, sought } = useGraphFocus()

@@ -12,6 +12,7 @@ import { checkout } from '../../snapshots/checkout.ts'
 import type { SnapshotId } from '../../snapshots/manifest.ts'
 import { unlessAborted } from '../../system/abort.ts'
 import { aloneIn } from '../../system/locks.ts'
+import { ownTurn } from '../../system/own-turn.ts'
 import type { Task } from '../tasks.ts'
 import type { Workspace } from '../workspace.ts'
 import { runHookConfined } from './confined-hook.ts'
@@ -61,6 +62,7 @@ export async function fillWorktree(
   task.step('Copying files')
   if (from) await checkout(await workspace.tracker(), from.snapshot)
   const included = await unlessAborted(filling.included, signal)
+  await ownTurn()
   warnings.push(
     ...(await workspace.copyDependencies({ parent: included.source, ignored: included.ignored, env }, task)),
   )

@@ -1,9 +1,11 @@
 import { existsSync } from 'node:fs'
 import { basename, delimiter, dirname, isAbsolute, join } from 'node:path'
-import { namesIn, textOf } from '../../snapshots/disk.ts'
+import { partition } from 'es-toolkit'
+import { textOf } from '../../snapshots/disk.ts'
 import type { Variables } from '../../system/environment.ts'
 import { isWithin, realOrSame } from '../../system/paths.ts'
 import { present } from '../../system/present.ts'
+import { namesInReach } from '../../system/stats.ts'
 import { homeOf } from '../../system/user-home.ts'
 
 export function isPythonEnvironment(folder: string): boolean {
@@ -11,7 +13,7 @@ export function isPythonEnvironment(folder: string): boolean {
 }
 
 function entriesOf(folder: string, pattern = /./): string[] {
-  return (namesIn(folder) ?? []).filter((name) => pattern.test(name)).map((name) => join(folder, name))
+  return namesInReach(folder).filter((name) => pattern.test(name)).map((name) => join(folder, name))
 }
 
 /** The entries of an environment's or an interpreter's `site-packages` whose names match. */
@@ -24,9 +26,10 @@ export function installedIn(prefix: string, pattern: RegExp): string[] {
 
 /** The folders from which an environment's editable installs are imported. */
 export function editableFolders(prefix: string): string[] {
-  const listed = installedIn(prefix, /\.pth$/).flatMap((file) => textOf(file).split(/\r?\n/).filter(isAbsolute))
+  const [lists, hooks] = partition(installedIn(prefix, /\.pth$|^_.*editable.*\.py$/), (file) => file.endsWith('.pth'))
+  const listed = lists.flatMap((file) => textOf(file).split(/\r?\n/).filter(isAbsolute))
   // An import hook names each package's own folder or file, in quotes.
-  const hooked = installedIn(prefix, /^_.*editable.*\.py$/).flatMap((file) =>
+  const hooked = hooks.flatMap((file) =>
     Array.from(
       textOf(file).matchAll(/['"]([\w.]+)['"][:,] ['"]((?:\/|\w:\\).*?)['"][,})]/g),
       ([, name = '', path = '']) =>
