@@ -1,3 +1,5 @@
+import { enableCompileCache, flushCompileCache } from 'node:module'
+import { resolve } from 'node:path'
 import { connect } from '../../processes/channel.ts'
 import { endProcessTree } from '../../processes/groups.ts'
 import { SecretWatch } from '../consent/secret-watch.ts'
@@ -14,12 +16,16 @@ const code = {
 }
 
 delete process.env.ELECTRON_RUN_AS_NODE
+// It starts in the data folder. The cache saves a third of the time that loading takes.
+enableCompileCache(resolve('compiled'))
 let running = new AbortController()
 
 const rpc = connect<HostCalls, AgentCalls>(process, {
   async load(kind, model) {
     await code[kind]()
     if (kind === 'model') await (await import('../builtin/clients.ts')).preloadClient(model)
+    // Node would write it at exit, and an agent is ended by a signal.
+    flushCompileCache()
   },
   run(work): Promise<WorkEnd> {
     const { signal } = (running = new AbortController())
