@@ -2,6 +2,7 @@ import assert from 'node:assert/strict'
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs'
 import { readFile } from 'node:fs/promises'
 import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { execa } from 'execa'
 import type { Setting } from './contender.ts'
 import type { Options } from './options.ts'
@@ -47,6 +48,8 @@ export async function* firstTests(setting: Setting, { large, rounds }: Options):
   const test = `node -p 'require("${Object.keys(dependencies).at(-1)}") && Date.now()' >'${started}'`
   const { api, pid, stop } = await startPleach(await newHome(setting))
   async function untilTest(work: () => Promise<unknown>): Promise<number> {
+    // Spares begin a second after a creation.
+    await sleep(1000)
     await settle(pid)
     await execa`sync -f ${scratch}`
     const start = Date.now()

@@ -14,6 +14,9 @@ export type Pace = 'settled' | 'hurried'
 type TurnWork = 'first' | 'restarted' | `${Pace} turn`
 export type Work = TurnWork | `${Pace} ${'revert' | 'removal'}` | 'worktree' | 'memory' | 'eight'
 
+/** Pleach pauses after a creation, before it makes spares. That must not pass for the end of its work. */
+const sparesBeginMs = 1200
+
 const newName = (): string => `w${randomUUID().slice(0, 8)}`
 
 /** One side with a repository of its own, and what has been measured of it. */
@@ -24,6 +27,7 @@ export class Lane {
   server: Contender
   readonly #repository: Repository
   #conversation!: Conversation
+  #branchedAt = -Infinity
 
   constructor(server: Contender, repository: Repository) {
     this.server = server
@@ -46,7 +50,12 @@ export class Lane {
   }
 
   async #pause(pace: Pace): Promise<void> {
-    if (pace === 'settled') await settle(this.server.pid)
+    if (pace === 'settled') await this.settle()
+  }
+
+  async settle(): Promise<void> {
+    await sleep(Math.max(0, this.#branchedAt + sparesBeginMs - performance.now()))
+    await settle(this.server.pid)
   }
 
   /** Times a turn of five shell calls. A server's first includes opening the project. */
@@ -85,8 +94,10 @@ export class Lane {
     await turn
   }
 
-  addWorktree(work: Work | null = null): Promise<string> {
-    return this.#measure(work, () => this.#conversation.createWorktree(newName()))
+  async addWorktree(work: Work | null = null): Promise<string> {
+    const directory = await this.#measure(work, () => this.#conversation.createWorktree(newName()))
+    this.#branchedAt = performance.now()
+    return directory
   }
 
   /** Makes a worktree and removes it. */
@@ -119,7 +130,7 @@ export async function interleave(
     for (const index of present.keys()) {
       const lane = present[(index + round) % present.length]!
       await step(lane)
-      await settle(lane.server.pid)
+      await lane.settle()
     }
   }
 }

@@ -22,14 +22,13 @@ const parts: Record<string, (setting: Setting, options: Options) => AsyncGenerat
   streaming,
   turns,
   first: firstTurns,
+  worktrees,
   sandbox,
   real: realRepository,
   merge: mergePreviews,
   store: storeGrowth,
   session: longSession,
   dependencies: firstTests,
-  // Last, since a disk that has just deleted a million files is slower for a while.
-  worktrees,
 }
 
 /** Runs this script again with only a loopback network, none of the user's variables, and no way to leave a process behind. */
@@ -54,6 +53,7 @@ async function isolate(): Promise<void> {
   // The shell stays as the namespace's first process, which has to collect orphans.
   const inside = ['bash', '-c', 'ip link set lo up && "$@"; exit', 'bash', ...process.argv]
   const { status, error } = spawnSync('unshare', [...namespaces, ...inside], { env, stdio: 'inherit' })
+  console.error('(removing the scratch folder)')
   // Node's own removal takes minutes over a million files.
   await execa`rm -rf ${scratch}`
   if (error) throw error

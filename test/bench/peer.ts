@@ -8,7 +8,7 @@ import { cpuMs, settle } from './processes.ts'
 import type { Row } from './report.ts'
 import { cloneOwnRepository, type Repository } from './repository.ts'
 
-/** The samples of a turn or a revert in each round. They are short, and so vary the most. */
+/** The samples of a turn in each round. They are short, and so vary the most. */
 const repeats = 3
 
 function compare(work: string, key: Work, ours: Lane, peer: Lane | undefined, faster?: number, peersKey = key): Row {
@@ -119,7 +119,9 @@ export async function* worktrees(setting: Setting, options: Options): AsyncGener
   await stopAll([peer])
 
   await interleave([ours], 1, (lane) => lane.addWorktree())
-  const [idleMs, before] = [15_000 / shrink, cpuMs(ours.server.pid)]
+  // Each worktree's stat cache is written once, ten seconds after its last snapshot.
+  await sleep(10_000 / shrink)
+  const [idleMs, before] = [10_000 / shrink, cpuMs(ours.server.pid)]
   await sleep(idleMs)
   const percent = (100 * (cpuMs(ours.server.pid) - before)) / idleMs
   await stopAll([ours])
@@ -138,7 +140,8 @@ export async function* realRepository(setting: Setting, options: Options): Async
   const [ours, peer] = [await ourLane(setting, clones.ours), await peerLane(setting, options, clones.peer)]
   await interleave([ours, peer], 1, (lane) => lane.turn('first'))
   await takeTurns([ours, peer], options.rounds)
-  await interleave([ours, peer], 1, (lane) => lane.worktree('hurried'))
+  await interleave([peer], 1, (lane) => lane.worktree('hurried'))
+  await ours.worktree('hurried')
   await stopAll([ours, peer])
   yield compare("Pleach's own repository: the first turn", 'first', ours, peer)
   yield compare('there: a turn', 'settled turn', ours, peer)

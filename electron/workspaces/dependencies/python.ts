@@ -13,7 +13,9 @@ export function isPythonEnvironment(folder: string): boolean {
 }
 
 function entriesOf(folder: string, pattern = /./): string[] {
-  return namesInReach(folder).filter((name) => pattern.test(name)).map((name) => join(folder, name))
+  return namesInReach(folder)
+    .filter((name) => pattern.test(name))
+    .map((name) => join(folder, name))
 }
 
 /** The entries of an environment's or an interpreter's `site-packages` whose names match. */
