@@ -1,6 +1,6 @@
 import { join } from 'node:path'
-import { execa } from 'execa'
 import { script } from '../support/model.ts'
+import { agentProcesses } from '../support/processes.ts'
 import { askAboutCommands, composerOf, hostOf, inspectScreen, openProject, send } from '../support/screens.ts'
 import { expect, test, testInOwnWindow } from '../support/window.ts'
 import { openScene } from './scene.ts'
@@ -11,14 +11,11 @@ testInOwnWindow(
     await askAboutCommands(desktop)
     const page = await openProject(desktop)
     const { pid } = await hostOf(desktop).host.status()
-    async function agentIds(): Promise<string[]> {
-      const { stdout } = await execa('ps', ['-A', '-ww', '-o', 'pid=,ppid=,args='], { lines: true })
-      return stdout.flatMap((line) => new RegExp(`^ *(\\d+) +${pid} .*agent\\.js`).exec(line)?.[1] ?? [])
-    }
-    expect(await agentIds()).toEqual([])
+    const agentIds = (): number[] => agentProcesses(pid)
+    expect(agentIds()).toEqual([])
     await composerOf(page).fill('M')
     await expect.poll(agentIds).toHaveLength(1)
-    const warm = await agentIds()
+    const warm = agentIds()
 
     await send(page, script(['shell', { command: 'git init first' }]))
     await page.getByRole('button', { name: 'Always allow git init' }).click()
@@ -26,7 +23,7 @@ testInOwnWindow(
     await send(page, script(['shell', { command: 'git init second' }]))
     await expect(page.getByText('Done.')).toHaveCount(2)
     expect([await desktop.exists('first/.git'), await desktop.exists('second/.git')]).toEqual([true, true])
-    expect(await agentIds()).toEqual(warm)
+    expect(agentIds()).toEqual(warm)
 
     await page.keyboard.press('ControlOrMeta+,')
     await page.getByRole('tab', { name: 'Project' }).click()

@@ -7,8 +7,12 @@ export function isRunning(pid: number): boolean {
   return /^[^Z]/.test(stdout.trim())
 }
 
-/** The agents' processes of a host that runs in this one. */
-export function agentProcesses(): number[] {
-  const { stdout } = spawnSync('pgrep', ['-P', String(process.pid), '-f', 'agent\\.js$'], { encoding: 'utf8' })
+function childrenOf(parent: number, pattern: string): number[] {
+  const { stdout } = spawnSync('pgrep', ['-P', String(parent), '-f', pattern], { encoding: 'utf8' })
   return stdout.split('\n').filter(Boolean).map(Number)
+}
+
+/** The agents' processes of a host, by default one that runs in this process. They are its spawner's children. */
+export function agentProcesses(host = process.pid): number[] {
+  return childrenOf(host, 'spawner\\.js$').flatMap((spawner) => childrenOf(spawner, 'agent\\.js$'))
 }
