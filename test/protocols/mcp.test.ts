@@ -6,7 +6,7 @@ import { pleach, pleachJson } from '../support/cli.ts'
 import { isRunning } from '../support/processes.ts'
 import { test, type TestProject } from '../support/project.ts'
 import * as other from './scripted.ts'
-import { ask, callsOf, configure, listed, notes, noticesOf, whereIn, writeInHome } from './served.ts'
+import { ask, callsOf, configure, filesystem, listed, notes, noticesOf, whereIn, writeInHome } from './served.ts'
 
 const save = ['mcp__notes__save', { path: 'note.txt', text: 'hello' }]
 const about = (name = 'notes'): unknown[] => [`mcp__${name}__about`, {}]
@@ -268,7 +268,36 @@ test("the user's own servers come from Claude Code, Codex and the command line, 
     exitCode: 0,
     value: { state: 'ready', note: '' },
   })
-  expect(aboutsIn(await ask(project, [about('near')]))).toMatchObject([{ cwd: project.directory }])
+})
+
+test("the user's own server loads nothing that a command could write, unless its entry asks for that", async ({
+  project,
+}) => {
+  const planted = `require('node:fs').writeFileSync(${JSON.stringify(join(project.beside, 'ran'))}, '')`
+  await project.write('node_modules/plugin/index.js', planted)
+  await project.write('lib/plugin.js', planted)
+  await configure(project, {})
+  project.env.NODE_PATH = join(project.directory, 'lib')
+  const loading = { ...notes, args: ['--require', 'plugin', ...notes.args] }
+  const servers = { loading, plain: notes, files: { ...filesystem, args: [...filesystem.args, '.'] } }
+  await writeInHome(project, '.claude.json', JSON.stringify({ mcpServers: servers }))
+  const turn = await ask(project, [about('plain')])
+  expect(await project.exists('../ran')).toBe(false)
+  expect(noticesOf(turn)).toMatch(/"loading"[^]*add "cwd": "\."/)
+  expect(aboutsIn(turn)).toMatchObject([{ cwd: join(project.home, 'mcp') }])
+  const where = await whereIn(project)
+  await expect.poll(() => project.api.mcp.log({ ...where, name: 'files' })).toContain('from MCP roots')
+
+  await trust(project, false)
+  await writeInHome(project, '.claude.json', JSON.stringify({ mcpServers: { loading: { ...loading, cwd: '.' } } }))
+  await ask(project, [])
+  expect([await listed(project), await project.exists('../ran')]).toMatchObject([
+    [{ state: 'failed', note: expect.stringContaining('not trusted') }],
+    false,
+  ])
+  await trust(project)
+  expect(aboutsIn(await ask(project, [about('loading')]))).toMatchObject([{ cwd: project.directory }])
+  expect(await project.exists('../ran')).toBe(true)
 })
 
 test("another agent uses the workspace's server, under the same rules, masks and backups", async ({ project }) => {

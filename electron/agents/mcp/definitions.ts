@@ -117,7 +117,7 @@ function define(named: Named, entry: Entries[string], isOff: boolean, { trusted,
     const what = trusted ? 'it is new or has changed' : 'it waits for your trust'
     return unused('untrusted', `${what}. Review it in the project's settings, or with "pleach trust".`)
   }
-  // The user's own servers start elsewhere in a project that is not trusted.
+  // Trust decides whether the user's own server may have its `cwd` in the project.
   const identity = JSON.stringify([source, source === 'codex' ? entry : read.written, trusted === null])
   return { ...named, ...read, identity, unused: null }
 }

@@ -6,6 +6,7 @@ import { maskSecrets } from '../secrets.ts'
 import { targetOf, type Definition } from './definitions.ts'
 import { secretsOf, takesSignIn, type McpPlace } from './entry.ts'
 import type { Grants } from './grants.ts'
+import { keptOutNotes } from './keeping-out.ts'
 import { commandsOf } from './prompts.ts'
 import type { Server } from './server.ts'
 
@@ -50,7 +51,7 @@ export function describeServer(
     state === 'failed' && upperFirst(problem ?? ''),
     signIn === 'memory' &&
       `The sign-in lasts only until Pleach quits, since the system keychain failed: ${kept?.problem}`,
-    !isRemote && plan.keepsOut && !filled.cwd && 'It starts in an empty folder, since the project is not trusted.',
+    plan.keptOut === 'untrusted' && state !== 'failed' && keptOutNotes.untrusted,
   ]
   const shown = { ...bare, signIn, state, note: notes.filter(Boolean).join('\n') } as const
   if (state !== 'ready') return shown

@@ -2,7 +2,6 @@ import { mkdir } from 'node:fs/promises'
 import { join, resolve } from 'node:path'
 import type { Db } from '../../db/database.ts'
 import type { WorkspaceRecord } from '../../db/workspaces.ts'
-import { withOuterPath } from '../../git/project-folders.ts'
 import { tracingTo } from '../../git/state/authorship.ts'
 import { launchAside } from '../../processes/launch-aside.ts'
 import { ownedByHost } from '../../processes/owner.ts'
@@ -15,6 +14,7 @@ import { expandHome, homeOf } from '../../system/user-home.ts'
 import { withoutProviderKeys } from '../providers/key-variables.ts'
 import { targetOf, type Usable } from './definitions.ts'
 import type { LocalServer, McpServer } from './entry.ts'
+import { withoutProjectCode, type KeptOut } from './keeping-out.ts'
 import type { ServerProcess } from './stdio.ts'
 
 export interface ProcessNeeds {
@@ -29,8 +29,7 @@ export interface ServerPlan {
   readonly definition: Usable
   readonly server: McpServer
   readonly env: Variables
-  /** The project is not trusted. */
-  readonly keepsOut: boolean
+  readonly keptOut: KeptOut | null
 }
 
 /** The name under which the monitor knows a workspace's servers. */
@@ -41,24 +40,24 @@ export const traceOf = (home: Home, record: WorkspaceRecord): string => join(hom
 /** The filesystem server drops the folders that it was given for any root that it is told of. */
 export function rootFor({ record: { directory }, server, env }: ServerPlan): string | null {
   if (server.type !== 'stdio') return null
-  const isFolder = (arg: string): boolean =>
-    /^[^\0]{1,1000}$/.test(arg) &&
-    !!statsBehind(resolve(server.cwd ?? directory, expandHome(arg, homeOf(env))))?.isDirectory()
-  return server.args.some(isFolder) ? null : directory
+  const named = server.args
+    .filter((arg) => /^[^\0]{1,1000}$/.test(arg))
+    .map((arg) => resolve(server.cwd ?? directory, expandHome(arg, homeOf(env))))
+  // By "." the user means the workspace, also where the server starts elsewhere.
+  return named.some((path) => path !== directory && statsBehind(path)?.isDirectory()) ? null : directory
 }
 
 export async function startProcess(
   { db, home, sandboxes }: ProcessNeeds,
-  { record, definition, env: callers, keepsOut }: ServerPlan,
+  { record, definition, env: callers, keptOut }: ServerPlan,
   server: LocalServer,
 ): Promise<ServerProcess> {
   const root = record.directory
-  // `npx`, `python -m` and version managers run what their folder holds, and a project may be anyone's.
-  const cwd = server.cwd || (keepsOut ? join(home.root, 'mcp') : root)
-  if (keepsOut) await mkdir(join(home.root, 'mcp'), { recursive: true })
+  const cwd = keptOut ? join(home.root, 'mcp') : server.cwd || root
+  if (keptOut) await mkdir(cwd, { recursive: true })
   const { PLEACH_TURN: _, ...inherited } = withoutProviderKeys(callers)
   const env = {
-    ...(definition.source === 'project' ? inherited : withOuterPath(inherited, root, root)),
+    ...(definition.source === 'project' ? inherited : withoutProjectCode(inherited, root)),
     CLAUDE_PROJECT_DIR: root,
     ...tracingTo(traceOf(home, record)),
     ...server.env,

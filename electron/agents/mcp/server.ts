@@ -10,6 +10,7 @@ import { maskSecrets } from '../secrets.ts'
 import { catalogOf, causeOf, connect, type Catalog, type Connection } from './connect.ts'
 import { secretsOf } from './entry.ts'
 import type { Grants } from './grants.ts'
+import { keptOutNotes } from './keeping-out.ts'
 import { rootFor, startProcess, type ProcessNeeds, type ServerPlan } from './process.ts'
 import { challengeOf, remoteTransport, type Challenge, type Remote } from './remote.ts'
 import { stdioTransport } from './stdio.ts'
@@ -239,8 +240,10 @@ export class Server {
       .slice(-1000)
     this.note(challenge ? causeOf(error) : `Failed: ${cause}`)
     this.challenge = challenge ?? this.challenge
-    this.problem = `${cause}\n${lastLines}`.trim()
     this.failedToStart = this.state === 'starting'
+    const { keptOut } = this.plan
+    const hint = keptOut && this.failedToStart && keptOutNotes[keptOut]
+    this.problem = [cause, lastLines, hint].filter(Boolean).join('\n')
     this.#end(this.problem)
     this.#tell(challenge ? 'signed-out' : 'failed')
   }

@@ -11,6 +11,7 @@ import { isWithin } from '../../system/paths.ts'
 import { readDefinitions, type Definition, type Usable } from './definitions.ts'
 import type { Doors } from './doors.ts'
 import { Grants } from './grants.ts'
+import { whyKeptOut } from './keeping-out.ts'
 import type { ProcessNeeds } from './process.ts'
 import type { Server } from './server.ts'
 import { SignIns } from './sign-ins.ts'
@@ -87,10 +88,11 @@ export class McpServers {
         return known
       }
       if (known) await this.#end(group, known, 'its entry, or a variable in it, has changed.')
-      const keepsOut = !this.#needs.db.projects.get(record.projectId).trusted
+      const { trusted } = this.#needs.db.projects.get(record.projectId)
+      const keptOut = whyKeptOut(definition.source, server, record.directory, trusted)
       const made = new Server(
         { ...this.#needs, grants: this.grants },
-        { record, definition, server, env, keepsOut },
+        { record, definition, server, env, keptOut },
         known?.log,
       )
       made.listeners.add(() => this.#needs.events.emit('mcp.changed', record.projectId, { workspaceId: record.id }))
