@@ -34,6 +34,7 @@ export const ioctlWithFlags = bind<[fd: number, request: number, flags: number]>
 export const pipe2 = bind<[ends: Int32Array, flags: number]>(293, 59, data, int)
 export const ppoll = bind<[fds: Bytes, count: number, timeout: Bytes, mask: null]>(271, 73, data, int, data, data)
 export const close = bind<[fd: number]>(3, 57, int)
+const closeRange = bind<[first: number, last: number, flags: number]>(436, 436, int, int, int)
 export const prctl = bind<[option: number, value: number, 0, 0, 0]>(157, 167, int, int, int, int, int)
 export const seccomp = bind<[operation: number, flags: number, program: Bytes]>(317, 277, int, int, data)
 export const prlimit = bind<[pid: number, resource: number, set: Bytes, get: Bytes]>(302, 261, int, int, data, data)
@@ -67,4 +68,13 @@ export function checked(name: string, result: number): number {
   if (result >= 0) return result
   const code = getSystemErrorName(result)
   throw Object.assign(new Error(`${name} failed with ${code}`), { code, errno: result })
+}
+
+/**
+ * Keeps what this process has inherited from those that it starts. The window's process leaves its sockets and files
+ * open to its children, and Node marks only the first few.
+ */
+export function withholdDescriptors(): void {
+  const [afterStreams, last, markOnly] = [3, 0xffff_ffff, 4]
+  checked('close_range', closeRange(afterStreams, last, markOnly))
 }

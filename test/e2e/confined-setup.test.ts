@@ -2,6 +2,7 @@ import { join } from 'node:path'
 import { script } from '../support/model.ts'
 import { hostOf, inspectScreen, openProject, send } from '../support/screens.ts'
 import { expect, test } from '../support/window.ts'
+import { openScene } from './scene.ts'
 
 test.runIf(process.platform === 'linux')(
   'a set-up that failed in the sandbox says why, and that a retry leaves it',
@@ -25,5 +26,16 @@ test.runIf(process.platform === 'linux')(
     await inspectScreen(desktop, 'worktree-confined-set-up')
     await log.getByRole('button', { name: 'Retry outside the sandbox' }).click()
     await expect.poll(() => desktop.pleach('worktree', 'list')).toMatchObject([{ setup: 'done' }])
+  },
+)
+
+test.runIf(process.platform === 'linux')(
+  'a command gets none of the window’s open files and sockets',
+  async ({ desktop }) => {
+    const { run } = await openScene(desktop)
+    await run(script(['shell', { command: 'ls /proc/self/fd >confined' }]))
+    await run('!ls /proc/self/fd >observed')
+    // The fourth is the folder that `ls` reads.
+    for (const list of ['confined', 'observed']) expect(await desktop.read(list)).toBe('0\n1\n2\n3\n')
   },
 )
