@@ -1,5 +1,6 @@
 import { EyeOff, SquareSlash } from 'lucide-react'
 import type { ReactNode } from 'react'
+import { rebuildableReason } from '../../shared/rebuildable.ts'
 import type { Commit } from '../../shared/sessions.ts'
 import { plural } from '../ui/format.ts'
 import { Notice } from '../ui/marks.tsx'
@@ -34,7 +35,9 @@ function Prompt({ commit: { prompt, images, agent } }: { commit: Commit }): Reac
 }
 
 function Changes({ commit: { id, kind, files, git, uncovered: all } }: { commit: Commit }): ReactNode {
-  const uncovered = all.filter((entry) => !isOfGit(entry))
+  // A real loss must stand out from a test run's caches.
+  const losses = all.filter((entry) => !isOfGit(entry) && entry.reason !== rebuildableReason)
+  const uncovered = [...losses, ...all.filter(({ reason }) => reason === rebuildableReason)]
   return (
     <>
       <FileChips files={files} scope={{ type: 'commit', id }} />
@@ -42,7 +45,7 @@ function Changes({ commit: { id, kind, files, git, uncovered: all } }: { commit:
       {uncovered.length > 0 && (
         <Step
           icon={<EyeOff />}
-          tone="warning"
+          tone={losses.length > 0 ? 'warning' : undefined}
           label={
             kind === 'turn'
               ? `${plural(uncovered.length, 'path')} not covered by Revert`

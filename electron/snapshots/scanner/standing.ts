@@ -1,4 +1,5 @@
 import type { Stats } from 'node:fs'
+import { rebuildableReason } from '../../../shared/rebuildable.ts'
 import { statOf } from '../disk.ts'
 import { childOf, onDisk } from '../paths.ts'
 import type { Folder, LeftOut } from './entries.ts'
@@ -6,7 +7,7 @@ import type { Pass } from './pass.ts'
 import { ignoresItself, isRebuildable } from './rebuildable.ts'
 
 export const gitData: LeftOut = { reason: "Git's own data is not backed up." }
-const rebuildable: LeftOut = { reason: 'Dependencies, build output and caches are not backed up.', expendable: true }
+const rebuildable: LeftOut = { reason: rebuildableReason, expendable: true }
 
 type Standing = Pick<Folder, 'ignored' | 'matched' | 'leftOut'>
 
