@@ -22,7 +22,7 @@ const ShellInput = z.strictObject({
 export const shell = defineTool({
   name: 'shell',
   description:
-    'Run a command in a new shell in the working folder, with no input. It returns when the shell exits, so end a server or a watcher with `&`.',
+    'Run a command in a new shell in the working folder, with no input. It returns when the shell exits, so end a server or a watcher with `&`. Its output is kept for you and the user, so do not redirect it.',
   input: ShellInput,
   title: ({ command }) => command,
   run: runShell,
