@@ -40,6 +40,7 @@ export const SessionChecks = z.object({
   awaitsTrust: z.boolean(),
   marks: z.record(z.string(), CheckMark).describe('By the id of a commit or a branch'),
   breakages: z.array(Breakage),
+  trying: z.array(z.string()).describe('The branches whose merges the forecast has not finished trying'),
 })
 export type SessionChecks = z.infer<typeof SessionChecks>
 

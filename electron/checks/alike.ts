@@ -41,11 +41,20 @@ export function endsEarly({ output }: Failure): boolean {
 /** Vitest ends with its times, and with hints that depend on them. */
 const timings = /^ {3}Duration {2}.*(\n+ {3}.*)*/gm
 
+/** `uv run` says what it installs first, which depends on its cache. */
+const installing =
+  /^ *((Building|Built) \S+( @ \S+|==\S+)|Download(ing|ed) \S+( \([\d.]+[KMG]iB\))?|(Uninstalled|Installed) \d+ packages? in .*)$/gm
+/** Python's runners print a character for each test, so every new test changes these lines. */
+const progress = /^(\S+\.py )?[.FEsxX]+ *(\[ *\d+%\])?$/gm
+const namedFailure = /^(FAILED \S+::|(FAIL|ERROR): )/m
+
 function steadyLines(output: string): string[] {
   const apply = (line: string, rules: readonly Rule[]): string =>
     rules.reduce((text, [pattern, stand]) => text.replaceAll(pattern, stand), line)
-  return output
+  // Without names, only its place among the dots tells one failure from another.
+  return (namedFailure.test(output) ? output.replaceAll(progress, '') : output)
     .replaceAll(timings, '')
+    .replaceAll(installing, '')
     .split(/[\r\n]+/)
     .flatMap((raw) => {
       const line = apply(raw.trim(), always)

@@ -25,7 +25,7 @@ export async function sessionChecks(needs: MarkNeeds, sessionId: string): Promis
   const answer = { command: command?.line ?? '', awaitsTrust: Boolean(withheld), marks }
   const statuses = new Map<string, CheckStatus>(db.checks.statusesIn(projectId))
   for (const { id, status } of checks.unstored) statuses.set(id, status)
-  if (!command || statuses.size === 0) return { ...answer, breakages: [] }
+  if (!command || statuses.size === 0) return { ...answer, breakages: [], trying: [] }
 
   const store = await files.store({ sessionId })
   const mark = async (owner: string, snapshot: string): Promise<void> => {
@@ -40,5 +40,5 @@ export async function sessionChecks(needs: MarkNeeds, sessionId: string): Promis
     if (!branch.versionId || locks.isBusy(branch.id) || (workspace && !existsSync(workspace.directory))) continue
     await mark(branch.id, (await files.present(branch.id)).snapshot)
   }
-  return { ...answer, breakages: outlook.breakagesOf(sessionId) }
+  return { ...answer, breakages: outlook.breakagesOf(sessionId), trying: outlook.tryingIn(sessionId) }
 }

@@ -26,6 +26,8 @@ interface OutlookNeeds extends SubjectNeeds {
 interface Errand {
   readonly stop: AbortController
   readonly breakages: Breakage[]
+  /** The branches whose merges it is trying. */
+  trying: readonly string[]
 }
 
 /** Null for an errand that may go on, but not begin. */
@@ -55,6 +57,10 @@ export class Outlook {
   breakagesOf(sessionId: string): Breakage[] {
     const found = [...(this.#errands.get(sessionId)?.values() ?? [])].flatMap(({ breakages }) => breakages)
     return found.filter(({ checkId }) => this.#needs.checks.stateOf(checkId)?.status !== 'passed')
+  }
+
+  tryingIn(sessionId: string): string[] {
+    return [...(this.#errands.get(sessionId)?.values() ?? [])].flatMap(({ trying }) => trying)
   }
 
   /** Starts the checks that a session's present files call for, and ends those that no longer matter. */
@@ -91,11 +97,19 @@ export class Outlook {
         names.push(name)
         wanted.set(name, (ask) => checks.runUnasked(source, { ...ask, command }))
       }
-      const tryMerges: Work = async (ask, { breakages }) => {
-        const store = await files.store(target.branch)
-        for await (const breakage of findBreakages({ db, checks, store }, target, sources, { ...ask, command })) {
-          breakages.push(breakage)
-          events.emit('breakages.changed', projectId, { sessionId })
+      const tryMerges: Work = async (ask, errand) => {
+        const announce = (): void => events.emit('breakages.changed', projectId, { sessionId })
+        errand.trying = sources.map(({ branch }) => branch.id)
+        announce()
+        try {
+          const store = await files.store(target.branch)
+          for await (const breakage of findBreakages({ db, checks, store }, target, sources, { ...ask, command })) {
+            errand.breakages.push(breakage)
+            announce()
+          }
+        } finally {
+          errand.trying = []
+          announce()
         }
       }
       wanted.set(names.join(), locks.isBusy(intoId) ? null : tryMerges)
@@ -115,7 +129,7 @@ export class Outlook {
     }
     for (const [name, work] of wanted) {
       if (!work || errands.has(name)) continue
-      const errand = { stop: new AbortController(), breakages: [] }
+      const errand = { stop: new AbortController(), breakages: [], trying: [] }
       errands.set(name, errand)
       const signal = AbortSignal.any([errand.stop.signal, leaving])
       const working = work({ env: this.#environments.get(sessionId), signal, inBackground: true }, errand)

@@ -8,7 +8,7 @@ import { checkEntry } from '../actions/checks.ts'
 import { CheckLink } from '../checks/marks.tsx'
 import { SendButton } from '../checks/SendButton.tsx'
 import { useBreakages } from '../checks/use-breakages.ts'
-import { useMark } from '../state/checks.ts'
+import { useChecks, useMark } from '../state/checks.ts'
 import { openDiff } from '../dialogs/diff.ts'
 import { branchColour, BranchStatus, isActive } from '../ui/branch-marks.tsx'
 import { selectBranch, useSession } from '../state/session.ts'
@@ -43,12 +43,19 @@ function Forecast({ branchId }: { branchId: string }): ReactNode {
 
 function Checked({ branchId }: { branchId: string }): ReactNode {
   const breakages = useBreakages(branchId)
-  if (!useMark(branchId)) return null
+  const isTried = useChecks(({ trying }) => trying.includes(branchId))
+  const mark = useMark(branchId)
+  if (!mark) return null
   return (
     <>
       <div className="row">
         <CheckLink branchId={branchId} />
         <SendButton small branchId={branchId} />
+        {isTried && mark.status === 'passed' && breakages.length === 0 && (
+          <span className="row muted small">
+            <Spinner /> Trying its merges…
+          </span>
+        )}
       </div>
       {breakages.slice(0, 3).map(({ id, text, show }) => (
         <Notice

@@ -7,7 +7,7 @@ import { onOutsideChanges } from '../host/outside-changes.ts'
 import { attempt } from '../ui/errors.ts'
 import { useSession } from './session.ts'
 
-const none: SessionChecks = { command: '', awaitsTrust: false, marks: {}, breakages: [] }
+const none: SessionChecks = { command: '', awaitsTrust: false, marks: {}, breakages: [], trying: [] }
 
 /** How the open session stands with its project's check. */
 export const useChecks = create<SessionChecks>(() => none)

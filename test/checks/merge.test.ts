@@ -1,3 +1,4 @@
+import { join } from 'node:path'
 import { expect, test as pure } from 'vitest'
 import { endsEarly, failsAlike } from '../../electron/checks/alike.ts'
 import { branchesOf, merge, modelInput, script, spawn, test } from '../sessions/story.ts'
@@ -31,14 +32,32 @@ test('the forecast names branches that each pass and fail together, and their me
   await expect.poll(breakages, patiently).toEqual([])
 })
 
+test('the forecast says which merges it is still trying', async ({ project }) => {
+  const go = join(project.beside, 'go')
+  await project.repo()
+  // Only the merged files wait.
+  const { sessionId } = await setCheck(project, `while [ -e a ] && [ -e b ] && [ ! -e ${go} ]; do sleep 0.1; done`)
+  const ids = [(await spawn(project, 'a', 'touch a')).branchId, (await spawn(project, 'b', 'touch b')).branchId]
+  const checks = () => project.api.checks.list({ sessionId })
+  const marks = Object.fromEntries(ids.map((id) => [id, { status: 'passed' }]))
+  await expect.poll(checks, patiently).toMatchObject({ marks, trying: ids })
+  await project.write(go, '')
+  await expect.poll(checks, patiently).toMatchObject({ breakages: [], trying: [] })
+})
+
 test("a model hears of its sub-agent's check, and cannot merge a failure", async ({ project, model: _model }) => {
-  await greetings(project)
+  const { sessionId } = await greetings(project)
   const task = script(['write', { path: 'use-b.sh', content: 'wave\n' }])
   await project.run(
     script(['spawn_agent', { label: 'waves', prompt: task }], ['merge_branches', { branches: ['waves'] }]),
   )
   const told = await modelInput(project)
   expect(told).toMatch(/`sh check.sh`, fails on its files:.*wave: not found.*nothing was written.*wave: not found/)
+  const [asking] = await project.api.sessions.graph({ sessionId })
+  expect((await project.api.commits.get({ id: asking!.id })).parts.slice(-2)).toMatchObject([
+    { type: 'tool', name: 'merge_branches' },
+    { type: 'notice', text: 'The merged files fail `sh check.sh`, so nothing was written. Without the merge, main passes.' },
+  ])
   expect(await project.exists('use-b.sh')).toBe(false)
 })
 
@@ -112,6 +131,13 @@ pure.for([
     'Tests  1 failed | 1 passed (2)\n   Duration  5ms (tests 11%, import 9%)\n\n    Isolate  2 workers spawned',
     true,
   ],
+  [
+    'a test added to a file, under uv',
+    '   Building a @ file://.\n      Built a @ file://.\nInstalled 1 package in 9ms\na.py .F [100%]\nFAILED a.py::b',
+    'Installed 2 packages in 1.2s\na.py ..... [ 70%]\n.F [100%]\nFAILED a.py::b',
+    true,
+  ],
+  ['another dot that fails, with no name', 'a.py .F [100%]', 'a.py F. [100%]', false],
   ['a new failure', 'FAIL a', 'FAIL a\nFAIL b', false],
   ['the same line again', 'FAIL a', 'FAIL a\nFAIL a', false],
   ['more failures counted', '1 failed, 3 passed', '2 failed, 2 passed', false],
