@@ -21,6 +21,7 @@ test.beforeEach(({ desktop }) => {
 async function takePicture({ page, root }: TestDesktop, name: string, part?: Locator): Promise<void> {
   await page.emulateMedia({ colorScheme: 'light', reducedMotion: 'reduce' })
   await expect(page.locator('.state.loading, .markdown.plain')).toHaveCount(0)
+  await expect(page.getByText('Trying its merges…')).toHaveCount(0)
   await expect(page.locator('body')).not.toContainText(root)
   const box = await part?.boundingBox()
   const devTools = await page.context().newCDPSession(page)
@@ -153,6 +154,58 @@ test('the forecast and bisect', async ({ desktop, model }) => {
   await page.getByRole('button', { name: 'Which turn broke this?' }).click()
   await expect(page.getByLabel('Its prompt')).toHaveText(tasks.rename)
   await takePicture(desktop, 'bisect', page.getByRole('dialog'))
+
+  await page.getByRole('button', { name: 'Revert this turn' }).click()
+  await page.locator('[data-sonner-toast] [data-close-button]').click()
+  await api.branches.check({ branchId })
+  await page.keyboard.press('ControlOrMeta+b')
+  await resize(desktop, 900, 700)
+  await showView(page, 'Graph')
+  await expect(commitCard(page, /README.*Check failed/)).toBeVisible()
+  await expect(page.locator('[data-sonner-toast]')).toBeHidden()
+  await takePicture(desktop, 'checks')
+})
+
+test('the preview', async ({ desktop, model }) => {
+  const rows = ['Mug <b>$12.00</b>', 'Teapot <b>$34.00</b>', 'Green tea <b>$7.50</b>'].map((row) => `<p>${row}</p>`)
+  const style = `body { margin: 24px; font: 15px sans-serif; background: #fdfaf3; color: #222 }
+    p { display: flex; justify-content: space-between }
+    button { width: 100%; padding: 10px; border: 0; border-radius: 6px; background: #c2410c; color: white }`
+  await desktop.write('index.html', `<style>${style}</style><h1>Your cart</h1>${rows.join('')}<button>Pay</button>`)
+  await desktop.write(
+    'server.js',
+    `const port = process.env.PLEACH_PORT
+    require('http')
+      .createServer((_, response) => response.setHeader('content-type', 'text/html').end(require('fs').readFileSync('index.html')))
+      .listen(port, '127.0.0.1', () => console.log('Ready at http://localhost:' + port))`,
+  )
+  await desktop.repo()
+  const { page, api, run, spawn } = await openScene(desktop)
+  await setCheckCommand(desktop, 'git diff --check')
+  const serve = ['shell', { command: 'node server.js &' }] as const
+  const [look, darken] = ['Start the server, and check the cart at a phone’s width', 'Try a dark theme']
+  model.answer(look, serve, ['screenshot', { width: 360, height: 280 }, 3000], 'The cart fits, and nothing overflows.')
+  const dark = { path: 'index.html', old: '#fdfaf3; color: #222', new: '#1c1917; color: #eee' }
+  model.answer(darken, ['edit', dark], serve, 'The cart is dark now.')
+  await run(look)
+  await spawn('dark', darken)
+  await expect.poll(() => api.processes.list()).toHaveLength(2)
+
+  await page.keyboard.press('ControlOrMeta+b')
+  await resize(desktop, 1240, 720)
+  await page.getByRole('button', { name: /^Dev server/ }).click()
+  await page.getByRole('button', { name: 'Show another branch beside it' }).click()
+  await page.getByRole('menuitem', { name: 'dark' }).click()
+  for (const log of await page.getByRole('button', { name: 'Log', exact: true }).all()) await log.click()
+  await expect(page.getByRole('group', { name: 'Log' })).toContainText(['Ready', 'Ready'])
+  const loaded = (): Promise<number> =>
+    desktop.app.evaluate(
+      ({ webContents }) =>
+        webContents.getAllWebContents().filter((each) => each.getType() === 'webview' && !each.isLoading()).length,
+    )
+  await expect.poll(loaded).toBe(2)
+  await expect(page.getByRole('button', { name: 'Check passed' }).first()).toBeVisible()
+  await takePicture(desktop, 'preview')
 })
 
 test('Best of N', async ({ desktop, model }) => {
