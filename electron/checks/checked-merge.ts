@@ -1,4 +1,5 @@
-import { excerptOf, type CheckState } from '../../shared/checks.ts'
+import { excerptOf } from '../../shared/check-text.ts'
+import type { CheckState } from '../../shared/checks.ts'
 import type { MergeInput, MergeOutcome } from '../../shared/contract/operations.ts'
 import type { BranchLocks, HeldBranch } from '../graph/branch-locks.ts'
 import { merge, sourcesOf } from '../operations/kinds/merge.ts'

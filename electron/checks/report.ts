@@ -1,4 +1,4 @@
-import { excerptOf } from '../../shared/checks.ts'
+import { excerptOf } from '../../shared/check-text.ts'
 import { messageOf } from '../../shared/errors.ts'
 import type { Ask, Checks } from './checks.ts'
 import { projectCheck, untrustedCheck } from './command.ts'

@@ -1,5 +1,5 @@
 import { relative } from 'node:path'
-import { excerptOf } from '../../shared/checks.ts'
+import { excerptOf } from '../../shared/check-text.ts'
 import { hasCode, PleachError } from '../../shared/errors.ts'
 import type { Place } from '../agents/consent/only-reads.ts'
 import { withoutProviderKeys } from '../agents/providers/key-variables.ts'

@@ -1,6 +1,6 @@
 import { FlaskConical } from 'lucide-react'
 import { toast } from 'sonner'
-import { excerptOf } from '../../shared/checks.ts'
+import { excerptOf } from '../../shared/check-text.ts'
 import { closeDialog, openDialog, type CheckTarget } from '../dialogs/current.ts'
 import { api, hasCode } from '../host/api.ts'
 import { useChecks } from '../state/checks.ts'

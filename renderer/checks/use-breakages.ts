@@ -1,4 +1,4 @@
-import { describeBreakage } from '../../shared/checks.ts'
+import { describeBreakage } from '../../shared/check-text.ts'
 import { openMerge } from '../actions/merge.ts'
 import { useChecks } from '../state/checks.ts'
 import { useSession } from '../state/session.ts'

@@ -159,7 +159,8 @@ testInOwnWindow(
     await page.getByRole('article', { name: /mkdir/ }).getByRole('button', { name: 'Revert', exact: true }).click()
     await expect(page.getByText('Reverted', { exact: true })).toBeVisible()
     await send(page, prompts.release)
-    await send(page, 'Then draft the release notes')
+    await composerOf(page).fill('Then draft the release notes')
+    await composerOf(page).press('Alt+Enter')
     await expect(page.getByRole('region', { name: 'Approval' })).toBeVisible()
     await inspectScreen(desktop, 'approval')
 

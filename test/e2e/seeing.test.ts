@@ -1,7 +1,7 @@
 import { delimiter, join } from 'node:path'
 import { pixel } from '../support/images.ts'
 import { hostOf, inspectScreen, openProject, send } from '../support/screens.ts'
-import { expect, test } from '../support/window.ts'
+import { expect, testInOwnWindow as test } from '../support/window.ts'
 
 test("the chat shows an image that was read, an edit's errors, and the question about a host", async ({
   desktop,
