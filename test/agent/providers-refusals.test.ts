@@ -88,7 +88,7 @@ test.for<[string, string, (body: Json) => unknown]>([
   expect([await agent.prompt('Hi'), server.refused]).toMatchObject([done, [refusal]])
 })
 
-test('one conversation goes from Gemini and Claude through Groq, DeepSeek and Mistral', async ({ project, agent }) => {
+test('one conversation goes from Gemini and Claude through Groq, llama.cpp, DeepSeek and Mistral', async ({ project, agent }) => {
   await project.write('a.txt', 'alpha')
   for (const id of ['google/gemini-3.5-flash', 'anthropic/claude-sonnet-4-5']) {
     await new StrictServer().serve(project, id)
@@ -101,6 +101,7 @@ test('one conversation goes from Gemini and Claude through Groq, DeepSeek and Mi
 
   for (const [name, rules, refusals] of [
     ['groq', strict.groq, 1],
+    ['llama', strict.llamaCpp, 0],
     ['deepseek', strict.deepSeek, 1],
     ['mistral', strict.mistral, 3],
   ] as const) {

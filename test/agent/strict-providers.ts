@@ -214,6 +214,12 @@ export const groq: Rule[] = [
       )[0],
 ]
 
+export const llamaCpp: Rule[] = [
+  ({ tools = [] }) =>
+    [...JSON.stringify(tools).matchAll(/"max(?:Length|Items)":(\d+)/g)].some(([, count]) => Number(count) > 2000) &&
+    'error parsing grammar: number of repetitions exceeds sane defaults, please reduce the number of repetitions',
+]
+
 export const deepSeek: Rule[] = [
   ({ messages }) =>
     messages.some((message: Json) => message.tool_calls && !message.reasoning_content) &&
