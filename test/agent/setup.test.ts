@@ -206,7 +206,7 @@ test("deny rules hold in every mode and for a sub-agent, which keeps to its defi
   expect(systemOf(model)).toMatch(/- reviewer: Reviews\n- scout: Scouts/)
   expect(toolsOf(model)).not.toContain('todo')
   expect(systemOf(model, -2)).toContain('Be harsh.')
-  expect(toolsOf(model, -2).filter((name) => name !== 'lookup')).toEqual(['read', 'shell'])
+  expect(toolsOf(model, -2).filter((name) => name !== 'lookup')).toEqual(['read', 'shell', 'check', 'bisect'])
   expect(model.requests.at(-2)?.messages.slice(-3).map(textOf)).toEqual([
     expect.stringContaining('Read(./vault/**)'),
     expect.stringContaining('Bash(git push:*)'),

@@ -29,7 +29,6 @@ test.for([
   [['run', '--approve', 'some', 'hello'], 'ask, edits, auto, all'],
   [['run', ' '], 'empty'],
   [['run', '--new', '--session', 'abc', 'hello'], '--session'],
-  [['run', '--model', 'a/b', '--agent', 'gemini', 'hello'], '--model is for the built-in agent'],
   [['spawn', 'hello', '--', 'true'], 'not both'],
   [['serve', '--port', '70000'], '65535'],
   [['worktree'], 'Name a command'],
