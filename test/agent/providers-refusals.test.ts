@@ -88,7 +88,10 @@ test.for<[string, string, (body: Json) => unknown]>([
   expect([await agent.prompt('Hi'), server.refused]).toMatchObject([done, [refusal]])
 })
 
-test('one conversation goes from Gemini and Claude through Groq, llama.cpp, DeepSeek and Mistral', async ({ project, agent }) => {
+test('one conversation goes from Gemini and Claude through Groq, llama.cpp, DeepSeek and Mistral', async ({
+  project,
+  agent,
+}) => {
   await project.write('a.txt', 'alpha')
   for (const id of ['google/gemini-3.5-flash', 'anthropic/claude-sonnet-4-5']) {
     await new StrictServer().serve(project, id)

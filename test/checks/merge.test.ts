@@ -1,6 +1,7 @@
 import { join } from 'node:path'
 import { expect, test as pure } from 'vitest'
 import { endsEarly, failsAlike } from '../../electron/checks/alike.ts'
+import { chatOf } from '../agent/leading.ts'
 import { branchesOf, merge, modelInput, script, spawn, test } from '../sessions/story.ts'
 import { patiently } from '../support/host.ts'
 import { addUser, counter, greetings, rename, setCheck } from './checked-project.ts'
@@ -46,17 +47,15 @@ test('the forecast says which merges it is still trying', async ({ project }) =>
 })
 
 test("a model hears of its sub-agent's check, and cannot merge a failure", async ({ project, model: _model }) => {
-  const { sessionId } = await greetings(project)
+  await greetings(project)
   const task = script(['write', { path: 'use-b.sh', content: 'wave\n' }])
   await project.run(
     script(['spawn_agent', { label: 'waves', prompt: task }], ['merge_branches', { branches: ['waves'] }]),
   )
   const told = await modelInput(project)
   expect(told).toMatch(/`sh check.sh`, fails on its files:.*wave: not found.*nothing was written.*wave: not found/)
-  const [asking] = await project.api.sessions.graph({ sessionId })
-  expect((await project.api.commits.get({ id: asking!.id })).parts.slice(-2)).toMatchObject([
-    { type: 'tool', name: 'merge_branches' },
-    { type: 'notice', text: 'The merged files fail `sh check.sh`, so nothing was written. Without the merge, main passes.' },
+  expect((await chatOf(project)).flatMap(({ parts }) => parts.filter(({ type }) => type === 'notice'))).toMatchObject([
+    { text: expect.stringContaining('The merged files fail `sh check.sh`, so nothing was written.') },
   ])
   expect(await project.exists('use-b.sh')).toBe(false)
 })

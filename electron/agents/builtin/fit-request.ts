@@ -50,13 +50,15 @@ export function fitMessages(messages: readonly ModelMessage[], { quirks }: Conce
 }
 
 export function fitTools(tools: Instructions['tools'], { quirks, looseTools }: Concessions): Instructions['tools'] {
-  return tools.slice(0, quirks.has('few-tools') ? mostTools : undefined).map(({ name, description, inputSchema: given }) => {
-    const inputSchema = withoutLongLimits(given)
-    const plain = looseTools.has(name) ? { type: 'object', properties: {} } : asOneObject(inputSchema)
-    if (plain === null) return { name, description, inputSchema: { type: 'object', properties: {}, ...inputSchema } }
-    const whole = `Its arguments follow this JSON Schema: ${JSON.stringify(inputSchema)}`
-    return { name, description: `${description}\n\n${whole}`, inputSchema: plain }
-  })
+  return tools
+    .slice(0, quirks.has('few-tools') ? mostTools : undefined)
+    .map(({ name, description, inputSchema: given }) => {
+      const inputSchema = withoutLongLimits(given)
+      const plain = looseTools.has(name) ? { type: 'object', properties: {} } : asOneObject(inputSchema)
+      if (plain === null) return { name, description, inputSchema: { type: 'object', properties: {}, ...inputSchema } }
+      const whole = `Its arguments follow this JSON Schema: ${JSON.stringify(inputSchema)}`
+      return { name, description: `${description}\n\n${whole}`, inputSchema: plain }
+    })
 }
 
 /** llama.cpp makes a grammar of the schemas, and cannot with a count in the thousands. The tool still checks its input. */
