@@ -18,6 +18,7 @@ export class IgnoreRules {
   readonly #ignoreCase: boolean
   #matcher: Ignore
   #questions = 0
+  #isEmpty = true
 
   constructor(ignoreCase: boolean) {
     this.#ignoreCase = ignoreCase
@@ -30,10 +31,12 @@ export class IgnoreRules {
     if (patterns.length === 0) return this
     const rules = new IgnoreRules(this.#ignoreCase)
     rules.#matcher.add(this.#matcher).add(patterns)
+    rules.#isEmpty = false
     return rules
   }
 
   match(path: string, isFolder: boolean): boolean {
+    if (this.#isEmpty) return false
     if (++this.#questions % questionsPerMatcher === 0) this.#matcher = this.#newMatcher().add(this.#matcher)
     return this.#matcher.ignores(isFolder ? `${path}/` : path)
   }

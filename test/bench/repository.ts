@@ -52,6 +52,8 @@ export function repositoriesIn(parent: string): (side: Side, files: number) => P
     if (made.has(key))
       for (const args of ['reset -q --hard', 'clean -qfd', 'worktree prune']) await git('git', args.split(' '))
     made.set(key, directory)
+    // A virtual machine may drop from its page cache what has lain unused.
+    await git`sh -c ${'git ls-files -z | xargs -0 cat >/dev/null'}`
     return { directory, edited: [0, 19, 38, 57, 76].map(sourcePath) }
   }
 }
