@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { basename, resolve } from 'node:path'
 import type { Rolldown } from 'vite'
+import { contractDigest } from '../electron/system/contract-digest.ts'
 
 /** The shell's grammar and its runtime are read from beside the bundles. */
 const grammar: Rolldown.Plugin = {
@@ -28,6 +29,12 @@ const lazyBuiltIns: Rolldown.Plugin = {
   },
 }
 
+/** A build has no sources to read. */
+const digest: Rolldown.Plugin = {
+  name: 'contract-digest',
+  load: { filter: { id: /contract-digest\.ts$/ }, handler: () => `export const contractDigest = '${contractDigest}'` },
+}
+
 /** How the host's scripts are bundled, given their paths under `electron/` by name. */
 export function bundleOptions(scripts: Readonly<Record<string, string>>): Rolldown.RolldownOptions {
   const sources = resolve(import.meta.dirname, '..', 'electron')
@@ -35,7 +42,7 @@ export function bundleOptions(scripts: Readonly<Record<string, string>>): Rolldo
     input: Object.fromEntries(Object.entries(scripts).map(([name, path]) => [name, resolve(sources, path)])),
     // Bundles load several times faster than trees of modules, so only packages that hold binaries stay outside.
     external: ['better-sqlite3', '@lydell/node-pty', '@napi-rs/keyring', '@vscode/ripgrep', 'koffi'],
-    plugins: [grammar, lazyBuiltIns],
+    plugins: [grammar, lazyBuiltIns, digest],
     // The grammar's runtime has an `eval` for a feature that this grammar does not use.
     checks: { eval: false },
     output: {

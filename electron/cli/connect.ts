@@ -3,6 +3,7 @@ import { createInterface } from 'node:readline'
 import { PleachError, type ErrorCode } from '../../shared/errors.ts'
 import type { Connection } from '../client/connection.ts'
 import { connectToHome } from '../client/local-host.ts'
+import { contractDigest } from '../system/contract-digest.ts'
 import { entryPoint } from '../system/entry-points.ts'
 import { openHome, type Home } from '../system/home.ts'
 import { version } from '../system/version.ts'
@@ -20,7 +21,7 @@ export function connect(env: NodeJS.ProcessEnv, flags: readonly string[] = []): 
 function connectOrStart(home: Home, env: NodeJS.ProcessEnv, flags: readonly string[]): Connection {
   let nextStart = 0
   return connectToHome(home, {
-    replaces: (address) => address.version !== version,
+    replaces: (address) => address.version !== version || address.contractDigest !== contractDigest,
     async start() {
       if (Date.now() < nextStart) return null
       await startInBackground(home, env, flags)

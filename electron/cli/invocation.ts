@@ -44,7 +44,7 @@ export class Invocation {
   get route(): Route | null {
     const { ssh, via, sendEnv = [] } = this.#program.opts<{ ssh?: string; via?: string; sendEnv?: string[] }>()
     if (ssh !== undefined) return { kind: 'ssh', target: ssh, sendEnv }
-    return via === undefined ? null : { kind: 'via', target: via, sendEnv }
+    return via === undefined ? null : { kind: 'via', target: via, sendEnv, from: process.cwd() }
   }
 
   /** How paths are written on the machine that it acts on. */
@@ -70,6 +70,11 @@ export class Invocation {
       throw new PleachError('NotFoundError', `There is no folder ${named}. Give -C a folder that exists.`)
     }
     return realpathSync.native(named)
+  }
+
+  /** A path that the user typed, as calls take it: from `folder`, and with slashes. */
+  pathFrom(folder: string, typed: string): string {
+    return this.path.relative(folder, this.path.resolve(this.directory, typed)).replaceAll(this.path.sep, '/')
   }
 
   open(): Promise<Opened> {

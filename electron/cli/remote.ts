@@ -1,8 +1,8 @@
-import { constants } from 'node:os'
+import { constants, homedir } from 'node:os'
 import { posix, win32 } from 'node:path'
 import { createInterface } from 'node:readline/promises'
 import { hasCode, messageOf, PleachError } from '../../shared/errors.ts'
-import { nameOf, type Route } from '../../shared/machines.ts'
+import { folderFrom, nameOf, type Route } from '../../shared/machines.ts'
 import { apiOver, type Connection } from '../client/connection.ts'
 import type { Greeting } from '../client/remote/frames.ts'
 import { Link } from '../client/remote/link.ts'
@@ -32,7 +32,8 @@ export async function connectRemote(route: Route, wanted: Wanted): Promise<Remot
     environment: async () => definedVariables(process.env),
     keepSeconds: 600,
     patienceSeconds: 30,
-    onState({ status }) {
+    onState({ status, problem }) {
+      if (status === 'connected' && problem) wanted.note(problem)
       if (isCut === (status === 'reconnecting')) return
       isCut = !isCut
       wanted.note(isCut ? `The connection to ${name} broke. Reconnecting…` : `Connected to ${name} again.`)
@@ -41,13 +42,15 @@ export async function connectRemote(route: Route, wanted: Wanted): Promise<Remot
   try {
     const greeting = await connectOrInstall(link, route, wanted)
     const path = greeting.directory.startsWith('/') ? posix : win32
-    const isFromHome = /^~($|\/)/.test(wanted.directory)
-    const named = isFromHome ? wanted.directory : path.resolve(greeting.directory, wanted.directory)
+    const named = folderFrom(greeting.directory, wanted.directory)
     const { directory } = await apiOver(link.call)
       .host.folders({ directory: named })
       .catch((error: unknown) => {
         if (!hasCode(error, 'NotFoundError')) throw error
-        throw new PleachError('NotFoundError', `There is no folder ${named} on ${name}. Give -C a folder there.`)
+        const advice = `${wanted.directory}/`.startsWith(`${homedir()}/`)
+          ? 'If you wrote ~, put it in quotes, or your own shell expands it.'
+          : `Give -C a folder there; a relative one starts in ${greeting.directory}.`
+        throw new PleachError('NotFoundError', `There is no folder ${wanted.directory} on ${name}. ${advice}`)
       })
     hangUpOnSignals(link)
     return { connection: link.call, directory, path, close: () => link.close() }

@@ -9,6 +9,7 @@ export interface Address {
   readonly token: string
   readonly pid: number
   readonly version: string
+  readonly contractDigest: string
   /** What this host, and no other program, answers to `host.status`. */
   readonly hostId: string
 }

@@ -5,6 +5,7 @@ import { publishAddress, withdrawAddress } from '../client/address.ts'
 import type { Db } from '../db/database.ts'
 import { scheduleCleanUp } from '../storage/clean-up.ts'
 import type { Home } from '../system/home.ts'
+import { contractDigest } from '../system/contract-digest.ts'
 import { version } from '../system/version.ts'
 import { compose, type HostContext, type HostOptions } from './compose.ts'
 import { listen } from './http/server.ts'
@@ -38,7 +39,7 @@ export async function runHost(home: Home, db: Db, options: HostOptions): Promise
     const server = await listen(context)
     const { url, token } = server
     log.hide(token)
-    publishAddress(home, { url, token, pid: process.pid, version, hostId: lifetime.hostId })
+    publishAddress(home, { url, token, pid: process.pid, version, contractDigest, hostId: lifetime.hostId })
     log.info(
       `Pleach ${version} on ${process.platform}, Node ${process.versions.node}: process ${process.pid} at ${url}`,
     )

@@ -5,6 +5,7 @@ import { messageOf } from '../../shared/errors.ts'
 import { continueConversation } from '../actions/sessions.ts'
 import { Finder } from './Finder.tsx'
 import { api } from '../host/api.ts'
+import { machineOf, pinMachine, useShownMachine } from '../host/origins.ts'
 import { useProjects } from '../state/projects.ts'
 import { useOtherAgents } from '../state/settings.ts'
 import { Age } from '../ui/Age.tsx'
@@ -35,7 +36,14 @@ function useLists(projectId: string, agentIds: readonly string[]): Partial<Recor
   return lists
 }
 
+/** The agents to ask are those of the project's machine, whichever session is on show. */
 export default function ConversationsDialog({ projectId }: { projectId: string }): ReactNode {
+  const machineId = machineOf(projectId)
+  useEffect(() => pinMachine(machineId), [machineId])
+  return useShownMachine() === machineId && <Conversations projectId={projectId} />
+}
+
+function Conversations({ projectId }: { projectId: string }): ReactNode {
   const [query, setQuery] = useState('')
   const [chosen, setChosen] = useState('')
   const [busy, start] = useAttempt()

@@ -34,7 +34,7 @@ export function SessionHeader({ session, workspaceId }: { session: Session; work
       <h1 className="truncate" title={session.title}>
         {session.title}
       </h1>
-      {machine && <Badge title={`This session runs on ${machine.target}`}>{nameOf(machine)}</Badge>}
+      {machine && <Badge title={`This session runs on ${nameOf(machine)}`}>{nameOf(machine)}</Badge>}
       <BranchSwitcher />
       <Menu items={sessionMenu(session)}>
         <IconButton icon={Ellipsis} label="Session actions" />

@@ -43,7 +43,10 @@ export default function ConnectDialog({ request, offer, problem }: ConnectProps)
   const installs = isSame && offer !== undefined
   function connect(): Promise<void> {
     setTried(true)
-    return connectAndOpen({ route, directory: isSame ? request.directory : null }, installs)
+    return connectAndOpen(
+      { route: { ...route, from: request?.route.from }, directory: isSame ? request.directory : null },
+      installs,
+    )
   }
   return (
     <FormDialog

@@ -8,12 +8,13 @@ import { useAttempt } from '../ui/errors.ts'
 import { plural } from '../ui/format.ts'
 import { Notice } from '../ui/marks.tsx'
 
-/** Shown while a machine is out of reach. `brief` is for the sidebar. */
+/** Shown while a machine is out of reach, or its host is of another build. `brief` is for the sidebar. */
 export function LinkNotice({ machine, brief }: { machine: Machine; brief?: boolean }): ReactNode {
   const { status, problem, installable } = machine
   const waiting = useSendingCount(useSession(({ branchId }) => branchId))
   const [busy, start] = useAttempt()
-  if (status === 'connected' || (brief && !problem)) return null
+  if (status === 'connected') return problem && !brief && <Notice tone="warning">{problem}</Notice>
+  if (brief && !problem) return null
   const retry = (
     <Button small busy={busy} onClick={() => start(() => reconnect(machine))}>
       {installable ? 'Install…' : 'Retry'}
@@ -22,7 +23,7 @@ export function LinkNotice({ machine, brief }: { machine: Machine; brief?: boole
   if (brief) {
     return (
       <Notice tone="warning" action={retry}>
-        <span title={problem ?? undefined}>{installable ? 'Needs this version' : 'Out of reach'}</span>
+        <span title={problem ?? undefined}>{installable ? 'Needs this build' : 'Out of reach'}</span>
       </Notice>
     )
   }

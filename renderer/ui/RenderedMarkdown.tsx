@@ -18,8 +18,15 @@ function Link({ href, children }: ElementProps): ReactNode {
     event.preventDefault()
     attempt(openLink(href))
   }
+  // The window's own way with a middle click would take another machine's `localhost` for this one's.
   return (
-    <a href={href} title={href} draggable={false} onClick={open}>
+    <a
+      href={href}
+      title={href}
+      draggable={false}
+      onClick={open}
+      onAuxClick={(event) => event.button === 1 && open(event)}
+    >
       {children}
     </a>
   )

@@ -9,9 +9,10 @@ import { dragToMerge, showView, toastOf } from './graph-gestures.ts'
 
 const test = testInOwnWindow
   .extend<{ box: Box }>({
-    box: async ({ desktop }, use) => {
+    box: async ({ desktop, task }, use) => {
       const box = await new Box().start(desktop)
       await use(box)
+      if (task.result?.errors?.length) await desktop.photograph(task.name)
       await desktop.quit()
       await box.remove()
     },
@@ -152,7 +153,7 @@ test('cuts and a quit lose no turn and no typed word, and repeat none', async ({
   await rm(await box.putProgram('pleach', ''))
   let page = await desktop.open()
   await expect(page.getByRole('heading', { name: 'Welcome to Pleach' })).toBeVisible()
-  await desktop.pleach('--ssh', 'box', '-C', box.directory)
+  await desktop.pleach('--ssh', 'box', '-C', '../project')
   await expect(page.getByRole('dialog')).toContainText('box has no Pleach')
   await inspectScreen(desktop, 'remote-offer')
   await page.getByRole('button', { name: 'Install and connect' }).click()

@@ -65,6 +65,8 @@ export class Box extends Scratch {
       file('config'),
       `Host unknown
         HostKeyAlias unknown
+      Host behind
+        ProxyJump box
       Host locked
         IdentityFile ${file('stranger')}
       Host * !locked

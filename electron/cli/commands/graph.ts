@@ -1,4 +1,4 @@
-import { posix, relative, resolve, sep } from 'node:path'
+import { posix } from 'node:path'
 import type { Command } from 'commander'
 import type { Blame, ModelInput } from '../../../shared/contract/commits.ts'
 import type { Part } from '../../../shared/messages.ts'
@@ -44,7 +44,7 @@ export function addGraphCommands(program: Command, cli: Invocation): void {
     .description('show the turn that wrote each line')
     .action(async (file: string) => {
       const { branch, subfolder } = await cli.locate()
-      const fromHere = relative(cli.directory, resolve(cli.directory, file)).replaceAll(sep, '/')
+      const fromHere = cli.pathFrom(cli.directory, file)
       const blame = await api.review.blameFile({ branchId: branch.id, path: posix.join(subfolder, fromHere) })
       cli.answer(blame.lines, describeBlame(blame))
     })

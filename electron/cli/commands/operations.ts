@@ -1,4 +1,3 @@
-import { relative, resolve, sep } from 'node:path'
 import { Option, type Command } from 'commander'
 import type { CheckState } from '../../../shared/checks.ts'
 import type { Api } from '../../../shared/contract/index.ts'
@@ -52,7 +51,7 @@ export function addOperationCommands(program: Command, cli: Invocation): void {
       )
       .option('--keep <PATH>', 'keep this one of them, and take back the rest; may be repeated', collect)
   const inWorkspace = (here: Workspace | undefined, paths?: string[]): string[] | undefined =>
-    paths?.map((path) => (here ? relative(here.directory, resolve(cli.directory, path)) : path).replaceAll(sep, '/'))
+    paths?.map((path) => (here ? cli.pathFrom(here.directory, path) : path.replaceAll(cli.path.sep, '/')))
   const choices = (here: Workspace | undefined, { unsure, keep }: PlanOptions): PlanOptions => ({
     unsure: unsure ?? (keep && 'take'),
     keep: inWorkspace(here, keep),

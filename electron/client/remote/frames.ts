@@ -6,6 +6,7 @@ import type { ErrorCode } from '../../../shared/errors.ts'
 export interface Greeting {
   /** Its version. */
   readonly pleach: string
+  readonly contractDigest: string
   /** Where it was started, which is where a relative `-C` starts. */
   readonly directory: string
 }
@@ -25,8 +26,10 @@ export interface Failure {
   readonly message: string
 }
 
-/** A link other than the one that was asked for is a new one. */
-export type Welcome = { readonly link: string; readonly received: number } | { readonly error: Failure }
+/** A link other than the one that was asked for is a new one. A busy host may be of another build than the greeting. */
+export type Welcome =
+  | { readonly link: string; readonly received: number; readonly contractDigest: string }
+  | { readonly error: Failure }
 
 export type TunnelFrame = { type: 'bytes'; id: number; base64: string } | { type: 'hang-up'; id: number }
 

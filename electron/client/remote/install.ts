@@ -62,7 +62,7 @@ const unames: Record<string, string> = {
   'darwin arm64': 'Darwin arm64',
 }
 
-/** Copies this version's host into the user's home there. It needs a Node there, and changes no other file. */
+/** Copies this build's host into the user's home there. It needs a Node there, and changes no other file. */
 export async function install(route: Route, env: Variables): Promise<void> {
   const shell = await runThere(route, env, ['sh'])
   const { wire } = shell

@@ -2,6 +2,7 @@ import type { Duplex } from 'node:stream'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { hasCode, messageOf, PleachError } from '../../../shared/errors.ts'
 import { nameOf, type LinkState, type Route } from '../../../shared/machines.ts'
+import { contractDigest } from '../../system/contract-digest.ts'
 import type { Variables } from '../../system/environment.ts'
 import type { Call, Connection } from '../connection.ts'
 import { OpenCall, toError } from './calls.ts'
@@ -149,7 +150,10 @@ export class Link {
     })
     this.#live = { wire, greeting, ended }
     this.#hurry()
-    onState({ status: 'connected', problem: null, installable: false })
+    // Not refused, since its agents may be waiting for an answer.
+    const otherBuild = `The host that runs on ${nameOf(this.#route)} is of another build, so some things may not work. Once its work is done, end it with \`pleach stop\` there.`
+    const problem = welcome.contractDigest === contractDigest ? null : otherBuild
+    onState({ status: 'connected', problem, installable: false })
     return greeting
   }
 

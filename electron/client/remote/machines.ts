@@ -59,27 +59,31 @@ export class Machines {
     return [...this.#known].map(([id, { route, state }]) => ({ id, ...route, ...state }))
   }
 
-  /** Connects now. A new machine joins the list once that has worked. */
+  /** Connects now. A new machine joins the list once that has worked, and a known one keeps its folder. */
   connect(route: Route, mayInstall: boolean): Promise<Connected> {
     const id = idOf(route)
     return this.#changes.run(id, async () => {
       this.list()
       const before = this.#known.get(id)
-      const machine = before && isDeepStrictEqual(before.route, route) ? before : this.#prepare(route)
+      const machine =
+        before && isDeepStrictEqual(before.route.sendEnv, route.sendEnv)
+          ? before
+          : this.#prepare({ ...route, from: before ? before.route.from : route.from })
+      let start: string
       try {
-        if (mayInstall) await install(route, await this.#needs.environment())
-        await machine.link.connect()
+        if (mayInstall) await install(machine.route, await this.#needs.environment())
+        start = (await machine.link.connect()).directory
         if (!before) await this.#refuseTwin(machine)
       } catch (error) {
         if (machine !== before) await machine.link.close()
         if (hasCode(error, 'NotInstalledError') && !mayInstall) return { offer: messageOf(error) }
         throw error
       }
-      if (machine === before) return { machineId: id }
+      if (machine === before) return { machineId: id, start }
       this.#add(machine)
       this.#save()
       if (before) await end(before)
-      return { machineId: id }
+      return { machineId: id, start }
     })
   }
 

@@ -1,5 +1,7 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
+import { existsSync } from 'node:fs'
+import { homedir } from 'node:os'
 import type { Writable } from 'node:stream'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { messageOf, PleachError } from '../../../shared/errors.ts'
@@ -36,11 +38,12 @@ export interface FarCommand {
 /** Runs `words` there, through the user's own `ssh` or command. */
 export async function runThere(route: Route, env: Variables, words: readonly string[]): Promise<FarCommand> {
   const [name = '', ...args] = commandOf(route, words)
-  const program = await findProgram(name, env)
+  const cwd = [route.from, homedir()].find((folder) => folder && existsSync(folder)) ?? '/'
+  const program = await findProgram(name, env, cwd)
   if (!program)
     throw new PleachError('NotFoundError', `Cannot reach ${nameOf(route)}: there is no program "${name}" here.`)
   // Away from the terminal, whose Ctrl-C must not cut the connection that it needs to stop the turn.
-  const child = spawn(program, args, { env, detached: process.platform !== 'win32', windowsHide: true })
+  const child = spawn(program, args, { cwd, env, detached: process.platform !== 'win32', windowsHide: true })
   await once(child, 'spawn').catch((cause: unknown) => {
     throw new PleachError('RefusedError', `Cannot run ${program}: ${messageOf(cause)}`, { cause })
   })

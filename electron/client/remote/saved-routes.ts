@@ -7,7 +7,12 @@ import { isMissing } from '../../system/error-codes.ts'
 import type { Home } from '../../system/home.ts'
 
 const routes: z.ZodType<Route[]> = z.array(
-  z.object({ kind: z.enum(['ssh', 'via']), target: z.string(), sendEnv: z.array(z.string()) }),
+  z.object({
+    kind: z.enum(['ssh', 'via']),
+    target: z.string(),
+    sendEnv: z.array(z.string()),
+    from: z.string().optional(),
+  }),
 )
 
 function fileOf(home: Home): string {

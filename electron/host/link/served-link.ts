@@ -10,6 +10,7 @@ import { Channel } from '../../client/remote/channel.ts'
 import type { Hello, Reply, Request, Welcome } from '../../client/remote/frames.ts'
 import { joinTunnel, Tunnels } from '../../client/remote/tunnels.ts'
 import type { Wire } from '../../client/remote/wire.ts'
+import { contractDigest } from '../../system/contract-digest.ts'
 import type { Environment } from '../../system/environment.ts'
 import type { HostContext } from '../compose.ts'
 import { router } from '../router.ts'
@@ -61,7 +62,7 @@ export class ServedLink {
   async runOn(wire: Wire, theirCount: number): Promise<void> {
     clearInterval(this.#waiting)
     this.#wires++
-    wire.write(JSON.stringify({ link: this.id, received: this.#channel.received } satisfies Welcome))
+    wire.write(JSON.stringify({ link: this.id, received: this.#channel.received, contractDigest } satisfies Welcome))
     try {
       await this.#channel.runOn(wire, theirCount)
     } finally {
