@@ -72,7 +72,7 @@ test.for([
   [Buffer.from('old\0'), { old: 'old', new: 'new' }, 'is not text'],
   [Buffer.from('old old'), { old: 'old', new: 'new' }, 'more than once'],
   [Buffer.from('other'), { old: 'old', new: 'new' }, 'is not in a.txt'],
-  [Buffer.from('old'), { old: 'old' }, 'do not fit edit'],
+  [Buffer.from('old'), { old: 'old', offset: 1 }, 'do not fit edit: add "new", which is required; remove "offset".'],
 ] as const)(
   'an edit that cannot be exact is refused unasked (%#)',
   async ([bytes, change, cause], { project, agent }) => {

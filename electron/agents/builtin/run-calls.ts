@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import { stripVTControlCharacters } from 'node:util'
 import { isPlainObject } from 'es-toolkit'
-import { z } from 'zod'
+import type { z } from 'zod'
 import { messageOf } from '../../../shared/errors.ts'
 import type { ToolPart } from '../../../shared/messages.ts'
 import { Output } from '../output.ts'
@@ -55,8 +55,8 @@ async function runCall(turn: BuiltInTurn, index: number, part: ToolPart, tool: T
     if (!tool) throw new Error(`There is no tool "${part.name}". Use ${turn.tools.map(({ name }) => name).join(', ')}.`)
     if (!isPlainObject(part.input))
       throw new Error('The arguments are not a complete JSON object. Send the call again.')
-    const { data, error } = tool.input.safeParse(part.input)
-    if (error) throw new Error(`The arguments do not fit ${tool.name}. Correct them:\n${z.prettifyError(error)}`)
+    const { data, error } = tool.input.safeParse(part.input, { reportInput: true })
+    if (error) throw new Error(`The arguments do not fit ${tool.name}: ${error.issues.map(describeIssue).join('; ')}.`)
     if (tool.parallel) reply.update(index, { status: 'running' })
     await finish('done', await tool.run(data, call))
   } catch (error) {
@@ -103,4 +103,12 @@ function callFor(turn: BuiltInTurn, index: number, { callId, name, title }: Tool
       }
     },
   }
+}
+
+/** Says what to do: a small model sends the same call again when it is told only what was expected. */
+function describeIssue(issue: z.core.$ZodIssue): string {
+  const name = JSON.stringify(issue.path.join('.'))
+  if (issue.code === 'unrecognized_keys') return `remove ${issue.keys.map((key) => JSON.stringify(key)).join(' and ')}`
+  if (issue.code === 'invalid_type' && issue.input === undefined) return `add ${name}, which is required`
+  return issue.path.length > 0 ? `correct ${name} (${issue.message})` : issue.message
 }
