@@ -10,7 +10,7 @@ interface Wish {
 }
 
 /** Null for an ordinary call, whose tool and detail say all. */
-export function wishOf({ kind, title, detail, outside }: Approval): Wish | null {
+export function wishOf({ kind, tool, title, detail, outside }: Approval): Wish | null {
   const call = title === detail ? '' : title
   if (kind === 'host') {
     const consequence = 'Allowing it holds for the rest of this session. Revert cannot take back what is sent there.'
@@ -24,6 +24,11 @@ export function wishOf({ kind, title, detail, outside }: Approval): Wish | null 
     const consequence =
       'Your spending limit cannot stop it until you enter its prices in Settings. Allow holds for this session.'
     return { wants: `wants to use ${detail}, whose price is not known`, consequence, call }
+  }
+  // Another agent's own tool of that name has it as its title too.
+  if (tool === 'spawn_agent' && title !== tool) {
+    const consequence = `${title} runs outside the sandbox and uses its own account. Allow holds for this session.`
+    return { wants: `wants to give this task to ${title}`, consequence, call: detail }
   }
   if (outside === null) return null
   const consequence = 'It can then do whatever you can. Revert cannot take back what it does outside the workspace.'

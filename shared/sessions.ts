@@ -224,7 +224,7 @@ export const Approval = z.object({
   choices: z.array(z.string()).optional(),
   /** Several of them may be picked: the answer has one on each line. */
   multiple: z.boolean().optional(),
-  /** For a `host`, the command that wants it. */
+  /** For a `host`, the command that wants it. For `spawn_agent`, the agent's name. */
   title: z.string(),
   /** The whole command, patch or arguments; the file of a `secret`; the name of a `host`; the model of unknown `price`. */
   detail: z.string(),

@@ -41,7 +41,7 @@ function AgentNotice({ branch, commits }: { branch: Branch; commits: readonly Co
   if (!agent || agent.id === builtInAgent || commits.some((commit) => commit.agent === agent.id)) return null
   return (
     <Notice>
-      Pleach can revert and merge what {agent.name} does, but cannot guard its paths and commands, or show its context.
+      Pleach can revert and merge what {agent.name} does, but the agent itself runs outside the sandbox.
     </Notice>
   )
 }

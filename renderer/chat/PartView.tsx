@@ -61,6 +61,9 @@ const tools = new Map<string, { label: string; icon: LucideIcon }>([
   ['other', { label: 'Tool', icon: Wrench }],
 ])
 
+const worded = ['read', 'edit', 'delete', 'move', 'search', 'fetch']
+const ownVerb = /^(Read|Edit|Write|Delete|Move|Search|Find|List|Fetch) (.+)$/s
+
 const planIcons = { pending: Circle, in_progress: CircleDot, completed: CircleCheck }
 
 /** Arguments with their text as it is, which JSON would fill with escapes. */
@@ -74,8 +77,16 @@ function describeInput(input: unknown): string {
     .join('\n')
 }
 
-function ToolCall({ part: { name, title, input, status, output, isDiff } }: { part: ToolPart }): ReactNode {
-  const { label, icon: Icon } = tools.get(name) ?? { label: name, icon: Wrench }
+/** Another agent's title may begin with a verb of its own, as in "Write notes.txt". That is then the label. */
+function headingOf({ name, title }: ToolPart): { label: string; icon: LucideIcon; detail: string | undefined } {
+  const known = tools.get(name) ?? { label: name, icon: Wrench }
+  const [, verb, rest] = (worded.includes(name) && ownVerb.exec(title)) || []
+  return { ...known, label: verb ?? known.label, detail: rest ?? (title === name ? undefined : title) }
+}
+
+function ToolCall({ part }: { part: ToolPart }): ReactNode {
+  const { name, title, input, status, output, isDiff } = part
+  const { label, icon: Icon, detail } = headingOf(part)
   const described = describeInput(input)
   const hasRun = status !== 'pending' && status !== 'denied'
   const outside = name === 'shell' && hasRun && (input as { outside?: unknown } | null)?.outside
@@ -93,7 +104,7 @@ function ToolCall({ part: { name, title, input, status, output, isDiff } }: { pa
     <Step
       icon={status === 'running' ? <Spinner /> : <Icon />}
       label={label}
-      detail={title === name ? undefined : title}
+      detail={detail}
       badge={badge}
       unfolded={status === 'running' && output !== ''}
     >
@@ -104,7 +115,7 @@ function ToolCall({ part: { name, title, input, status, output, isDiff } }: { pa
       )}
       {output &&
         (isDiff ? (
-          <Diff label={`Changes of ${title}`} text={output} />
+          <Diff label={`Changes of ${detail ?? title}`} text={output} />
         ) : (
           <Output label={`Output of ${title}`} text={output} />
         ))}

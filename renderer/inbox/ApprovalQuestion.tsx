@@ -10,7 +10,6 @@ const questions = new Map([
   ['write', 'Write this file?'],
   ['edit', 'Make this edit?'],
   ['apply_patch', 'Apply this patch?'],
-  ['spawn_agent', 'Start another agent?'],
   ['merge_branches', 'Merge these branches?'],
   ['sub_agent', 'Discard this sub-agent?'],
   ['propose_plan', 'Accept this plan?'],
@@ -32,7 +31,7 @@ export function ApprovalQuestion({ approval, asker }: { approval: Approval; aske
     <span className="inbox-text">
       {asker && `${asker}: `}
       {questions.get(tool) ?? `Allow ${tool}?`}{' '}
-      {kind !== 'plan' && tool !== 'sub_agent' && !detail.includes(title) && <span className="muted">{title}</span>}
+      {kind !== 'plan' && tool !== 'sub_agent' && title !== tool && !detail.includes(title) && <span className="muted">{title}</span>}
     </span>
   )
 }

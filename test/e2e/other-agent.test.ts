@@ -34,7 +34,7 @@ test("another agent's options and commands show before its first turn, and its q
       update: {
         sessionUpdate: 'tool_call',
         toolCallId: '1',
-        title: 'fence.txt',
+        title: 'Write fence.txt',
         kind: 'edit',
         status: 'completed',
         content: [diff],
@@ -47,7 +47,7 @@ test("another agent's options and commands show before its first turn, and its q
   await send(page, prompt(...steps))
   const card = page.getByRole('region', { name: 'Approval' })
   for (const name of ['Top', 'Front']) await card.getByRole('button', { name }).click()
-  await page.getByRole('article').getByText('Edit', { exact: true }).click()
+  await page.getByRole('button', { name: 'Write fence.txt', exact: true }).click()
   await expect(page.getByRole('group', { name: 'Changes of fence.txt' }).locator('.added')).toHaveText('+painted')
   await inspectScreen(desktop, 'agent-question')
   await card.getByRole('button', { name: 'Answer' }).click()

@@ -175,7 +175,7 @@ test('another agent is signed in from Settings, and shows its plan and modes in 
 
   await page.getByRole('button', { name: /^Agent:/ }).click()
   await page.getByRole('menuitem', { name: 'scripted' }).click()
-  await expect(page.getByText('cannot guard its paths and commands')).toBeVisible()
+  await expect(page.getByText('the agent itself runs outside the sandbox')).toBeVisible()
   const entries = [
     { content: 'Read the notes', priority: 'high', status: 'completed' },
     { content: 'Write the summary', priority: 'high', status: 'in_progress' },

@@ -283,7 +283,7 @@ test("the user's own server loads nothing that a command could write, unless its
   await writeInHome(project, '.claude.json', JSON.stringify({ mcpServers: servers }))
   const turn = await ask(project, [about('plain')])
   expect(await project.exists('../ran')).toBe(false)
-  expect(noticesOf(turn)).toMatch(/"loading"[^]*add "cwd": "\."/)
+  expect(noticesOf(turn)).toMatch(/"loading"[^]*Cannot find module 'plugin'[^]*add "cwd": "\."/)
   expect(aboutsIn(turn)).toMatchObject([{ cwd: join(project.home, 'mcp') }])
   const where = await whereIn(project)
   await expect.poll(() => project.api.mcp.log({ ...where, name: 'files' })).toContain('from MCP roots')

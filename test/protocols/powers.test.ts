@@ -2,6 +2,7 @@ import { chmod } from 'node:fs/promises'
 import { delimiter, join } from 'node:path'
 import { expect, onTestFinished } from 'vitest'
 import { builtInAgent } from '../../shared/built-in-agent.ts'
+import { wishOf } from '../../shared/approval-words.ts'
 import type { ToolPart } from '../../shared/messages.ts'
 import type { Approval, Commit } from '../../shared/sessions.ts'
 import { setCheck } from '../checks/checked-project.ts'
@@ -135,7 +136,8 @@ test("approvals, the agent's plan mode, deny rules and the depth limit hold for 
   expect((await ask(project, [second('refused')], unasked)).error).toContain('Add the rule spawn_agent')
   const hiring = ask(project, [second('asked'), second('unasked')], { approve: 'auto' })
   const hire = await nextApproval(project)
-  expect(hire).toMatchObject({ rule: 'spawn_agent', detail: expect.stringMatching(/^second, which runs outside/) })
+  expect(hire).toMatchObject({ rule: 'spawn_agent', title: 'second' })
+  expect(wishOf(hire)).toMatchObject({ wants: 'wants to give this task to second', call: hire.detail })
   await api.inbox.answer({ id: hire.id, decision: 'allow' })
   expect(await callsOf(project, await hiring)).toMatchObject([{ status: 'done' }, { status: 'done' }])
 

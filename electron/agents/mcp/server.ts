@@ -235,6 +235,8 @@ export class Server {
     const lastLines = this.masked(stripVTControlCharacters(this.#lastErrors))
       .trim()
       .split('\n')
+      // A stack's frames would push out the message above them. The log has them.
+      .filter((line) => !/^\s+at |^\s*$/.test(line))
       .slice(-8)
       .join('\n')
       .slice(-1000)

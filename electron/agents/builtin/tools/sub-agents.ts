@@ -11,8 +11,6 @@ const task = z
   .refine((text) => !text.trimStart().startsWith('!'), 'Describe the task in words; a prompt cannot start with "!".')
 const background = optional(z.boolean(), 'Go on at once; its report comes as a message')
 
-const unconfined = 'which runs outside the sandbox and uses its own account, would get this task:'
-
 export const SpawnRequest = z.strictObject({
   prompt: task,
   label: z.string().min(1).max(100).describe('One or two words'),
@@ -39,7 +37,7 @@ export const spawnAgent = defineTool({
       throw new Error(`A role, or its limits on you, can pass only to the agent "${builtInAgent}".`)
     // Or a model in the sandbox could have a program outside it read for it, and send that to another provider.
     const newcomer = agent && (await host.newAgentName(agent))
-    if (newcomer) await call.approve('other', `${newcomer}, ${unconfined}\n\n${request.prompt}`)
+    if (newcomer) await call.approve('other', request.prompt, { title: newcomer })
     // A project's file must not send the work to a provider that the user did not choose.
     const isAllowed = job.type === 'model' && role?.model?.split('/')[0] === job.model.id.split('/')[0]
     const model = request.model || (isAllowed ? role?.model : null) || undefined

@@ -25,7 +25,7 @@ export interface Call extends BuiltInTurn {
   approve(
     kind: ApprovalRequest['kind'],
     detail: string,
-    where?: Pick<ApprovalRequest, 'sandboxed' | 'outside'>,
+    where?: Partial<Pick<ApprovalRequest, 'sandboxed' | 'outside' | 'title'>>,
   ): Promise<void>
   /** Adds an image to the result, for the model and the chat. */
   show(image: Image): void
