@@ -28,7 +28,7 @@ export function wishOf({ kind, tool, title, detail, outside }: Approval): Wish |
   // Another agent's own tool of that name has it as its title too.
   if (tool === 'spawn_agent' && title !== tool) {
     const consequence = `${title} runs outside the sandbox and uses its own account. Allow holds for this session.`
-    return { wants: `wants to give this task to ${title}`, consequence, call: detail }
+    return { wants: `wants to give a task to ${title}`, consequence, call: detail }
   }
   if (outside === null) return null
   const consequence = 'It can then do whatever you can. Revert cannot take back what it does outside the workspace.'

@@ -40,9 +40,7 @@ function AgentNotice({ branch, commits }: { branch: Branch; commits: readonly Co
   const agent = useSettings(({ agents, settings }) => agents.find(({ id }) => id === (branch.agent ?? settings?.agent)))
   if (!agent || agent.id === builtInAgent || commits.some((commit) => commit.agent === agent.id)) return null
   return (
-    <Notice>
-      Pleach can revert and merge what {agent.name} does, but the agent itself runs outside the sandbox.
-    </Notice>
+    <Notice>Pleach can revert and merge what {agent.name} does, but the agent itself runs outside the sandbox.</Notice>
   )
 }
 

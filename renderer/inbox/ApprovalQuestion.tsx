@@ -31,7 +31,9 @@ export function ApprovalQuestion({ approval, asker }: { approval: Approval; aske
     <span className="inbox-text">
       {asker && `${asker}: `}
       {questions.get(tool) ?? `Allow ${tool}?`}{' '}
-      {kind !== 'plan' && tool !== 'sub_agent' && title !== tool && !detail.includes(title) && <span className="muted">{title}</span>}
+      {kind !== 'plan' && tool !== 'sub_agent' && title !== tool && !detail.includes(title) && (
+        <span className="muted">{title}</span>
+      )}
     </span>
   )
 }

@@ -168,7 +168,8 @@ export function AgentsPage({ settings }: { settings: Settings }): ReactNode {
     <>
       <p className="muted">
         Any agent that speaks the Agent Client Protocol can run a session. Revert, fork and merge work with them all,
-        and in Auto Pleach lends them a shell in the sandbox. They themselves run outside it, and keep their own context.
+        and in Auto Pleach lends them a shell in the sandbox. They themselves run outside it, and keep their own
+        context.
       </p>
       <Section title="Agents">
         <Loaded load={load}>

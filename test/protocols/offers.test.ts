@@ -104,6 +104,21 @@ test("an agent's form and its plan are put to the user, whatever the approvals",
     { action: 'accept', content: { colour_custom: 'Mauve', sides: ['front', 'top'], coats: 2 } },
     { action: 'decline' },
   ])
+
+  // As Claude Code does: it repeats its to-do list, gives a question a title, and cancels when its plan is turned down.
+  const todos: AgentAction = {
+    update: { sessionUpdate: 'plan', entries: [{ content: 'Sand', priority: 'high', status: 'pending' }] },
+  }
+  await ask(project, [todos])
+  const colour: AgentAction = { message: 'Which colour?', form: { properties: { colour: properties.colour } } }
+  const declined = ask(project, [todos, colour, plan, { stop: 'cancelled' }])
+  const question = await nextAsked(project, proposed)
+  await inbox.reply({ id: question.id, text: 'Red' })
+  await inbox.answer({ id: (await nextAsked(project, question)).id, decision: 'deny' })
+  expect(await project.api.commits.get({ id: (await declined).id })).toMatchObject({
+    status: 'done',
+    parts: [{ title: 'Which colour?' }, { name: 'propose_plan' }],
+  })
 })
 
 test("an agent's terminal, images, tokens and cost show, and the spending cap stops it", async ({ project }) => {

@@ -137,7 +137,7 @@ test("approvals, the agent's plan mode, deny rules and the depth limit hold for 
   const hiring = ask(project, [second('asked'), second('unasked')], { approve: 'auto' })
   const hire = await nextApproval(project)
   expect(hire).toMatchObject({ rule: 'spawn_agent', title: 'second' })
-  expect(wishOf(hire)).toMatchObject({ wants: 'wants to give this task to second', call: hire.detail })
+  expect(wishOf(hire)).toMatchObject({ wants: 'wants to give a task to second', call: hire.detail })
   await api.inbox.answer({ id: hire.id, decision: 'allow' })
   expect(await callsOf(project, await hiring)).toMatchObject([{ status: 'done' }, { status: 'done' }])
 

@@ -11,6 +11,8 @@ export interface AcpTurn extends Turn<AcpJob> {
   readonly merges: MergeRequest[]
   /** What the user said that the protocol has no room for. It is sent as a prompt once the agent has ended its reply. */
   readonly followUps: string[]
+  /** The calls whose plans the user has turned down. */
+  readonly declinedPlans: Set<string>
   readonly spending: Spending
 }
 

@@ -45,6 +45,7 @@ export class LivingAgent {
   /** What it has said since its last turn, as when a command in the background has ended. */
   #unheard = ''
   #owed = ''
+  #todos: acp.PlanEntry[] = []
   #isCostKnown = false
   #ending: Promise<void> | undefined
 
@@ -120,6 +121,7 @@ export class LivingAgent {
     const { agent, greeting } = this.connection
     const rewound = this.#session
     this.#session = null
+    this.#todos = []
     if (rewound && greeting.agentCapabilities?.sessionCapabilities?.close)
       await agent.request(acp.methods.agent.session.close, { sessionId: rewound.id })
     const servers = mcpServersFor(turn)
@@ -161,6 +163,10 @@ export class LivingAgent {
       return this.#reportOffer(session.options.follow(update))
     if (turn && update.sessionUpdate === 'usage_update') {
       if (turn.spending.report(update)) this.#reportSession(turn)
+    } else if (turn && update.sessionUpdate === 'plan') {
+      // Claude Code repeats its to-do list with every prompt.
+      if (!isEqual(update.entries, this.#todos)) showUpdate(turn, update, this.#lent)
+      this.#todos = update.entries
     } else if (turn) showUpdate(turn, update, this.#lent)
     else if (update.sessionUpdate === 'agent_message_chunk')
       this.#unheard = (this.#unheard + textOf(update.content)).slice(-longestOutput)

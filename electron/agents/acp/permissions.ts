@@ -29,6 +29,7 @@ export async function onPermission(
   try {
     const plan = planIn(call) ?? proposed
     const answer = plan === null ? null : await askAboutPlan(turn, call.toolCallId, plan)
+    if (answer && !answer.allowed) turn.declinedPlans.add(call.toolCallId)
     if (answer?.words) turn.followUps.push(answer.text)
     if (answer) return { outcome: toOutcome(asked.options, answer.allowed) }
     const request = await toApprovalRequest(call, turn)

@@ -99,7 +99,11 @@ interface Asked {
 async function askField(turn: AcpTurn, callId: string, lead: string, asked: Asked): Promise<Content | null> {
   const { name, field } = asked
   const choices = choicesOf(field)
-  const heading = uniq(compact([lead, field.title, field.description])).join('\n\n') || name
+  // Claude Code's title is a word from its question, as "Colour" for "Which colour?".
+  const isSaid = [lead, field.description].some((text) =>
+    text?.toLowerCase().includes(field.title?.toLowerCase() ?? ''),
+  )
+  const heading = uniq(compact([lead, !isSaid && field.title, field.description])).join('\n\n') || name
   const explained = choices.flatMap(({ title, description }) => (description ? `- **${title}**: ${description}` : []))
   const title = compact([heading, explained.join('\n')]).join('\n\n')
   const show = turn.reply.takeOver(callId, { name: 'ask_user', title, input: { question: heading } })

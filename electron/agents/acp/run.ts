@@ -38,7 +38,15 @@ export async function runAcpTurn(given: Turn<AcpJob>): Promise<TurnEnd> {
   const { job, env, host, secrets, signal } = given
   const giveUp = new AbortController()
   const reply = new UpdateReader(host, secrets, () => giveUp.abort(new PleachError('AgentError', runaway)))
-  const turn: AcpTurn = { ...given, reply, echoes: new Set(), merges: [], followUps: [], spending: new Spending(host) }
+  const turn: AcpTurn = {
+    ...given,
+    reply,
+    echoes: new Set(),
+    merges: [],
+    followUps: [],
+    declinedPlans: new Set(),
+    spending: new Spending(host),
+  }
   const stopped = AbortSignal.any([signal, turn.spending.overCap])
   stopped.addEventListener('abort', () => setTimeout(() => giveUp.abort(), living?.current.turn ? cancelMs : 0).unref())
   await Promise.all([host.beginWrite('turn', []), given.secretWatch.refresh()])
@@ -60,7 +68,9 @@ export async function runAcpTurn(given: Turn<AcpJob>): Promise<TurnEnd> {
     .finally(async () => {
       if ((await agent.leftovers.handOver(host, turn.cwd)) && !stopped.aborted) reply.leaveRunning()
     })
-  if (stopReason === 'end_turn' && !signal.aborted) return afterReply(turn)
+  // Claude Code cancels its own turn when it is told to keep planning.
+  const awaitsWishes = stopReason === 'cancelled' && turn.declinedPlans.size > 0 && !stopped.aborted
+  if ((stopReason === 'end_turn' && !signal.aborted) || awaitsWishes) return afterReply(turn)
   if (stopReason === 'over the cap' || (stopped.aborted && !signal.aborted)) {
     const way = 'Raise limits.dollarsPerSession or start a new session.'
     return { type: 'failed', message: `Stopped at this session's spending cap of $${job.budget?.cap}. ${way}` }
