@@ -1,7 +1,7 @@
 import { RotateCcw, SquareTerminal, X } from 'lucide-react'
 import { useEffect, useRef, useState, type ReactNode } from 'react'
 import { messageOf } from '../../shared/errors.ts'
-import { api } from '../host/api.ts'
+import { api, hasCode } from '../host/api.ts'
 import { togglePane, useShellWanted } from '../state/layout.ts'
 import { useWorkspace } from '../state/projects.ts'
 import { Button, IconButton } from '../ui/Button.tsx'
@@ -24,7 +24,7 @@ function Shell({ workspaceId, onRestart }: { workspaceId: string; onRestart: () 
     if (element.current) {
       showShell(element.current, workspaceId, mounted.signal).then(
         () => end('The shell has exited.'),
-        (error: unknown) => end(messageOf(error)),
+        (error: unknown) => end(hasCode(error, 'HostError') ? 'The shell ended with its host.' : messageOf(error)),
       )
     }
     return () => mounted.abort()

@@ -1,11 +1,17 @@
 import { rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import { connectSwitch, type ConnectRequest } from '../../shared/machines.ts'
+import { readAddress } from '../../electron/client/address.ts'
+import { openHome } from '../../electron/system/home.ts'
+import { quoteWord } from '../../electron/system/shell-words.ts'
+import { said, ScriptedHistory } from '../protocols/scripted-history.ts'
+import { program } from '../protocols/scripted.ts'
 import { Box } from '../support/box.ts'
 import { script } from '../support/model.ts'
 import { composerOf, hostOf, inspectScreen, openProject, send } from '../support/screens.ts'
-import { expect, testInOwnWindow } from '../support/window.ts'
+import { built, expect, testInOwnWindow } from '../support/window.ts'
 import { dragToMerge, showView, toastOf } from './graph-gestures.ts'
+import { chooseAction, confirmRewind, turnOf } from './scene.ts'
 
 const test = testInOwnWindow
   .extend<{ box: Box }>({
@@ -198,4 +204,114 @@ test('cuts and a quit lose no turn and no typed word, and repeat none', async ({
   const request: ConnectRequest = { route: { kind: 'ssh', target: 'box', sendEnv: [] }, directory: null }
   desktop.appCommand.push(`--${connectSwitch}=${encodeURIComponent(JSON.stringify(request))}`)
   await expect((await desktop.open()).getByRole('option', { name: `Open ${box.userHome}` })).toBeVisible()
+})
+
+test("a prefix's machine has its own agents, servers and history, and outlasts a kill of its host", async ({
+  desktop,
+  box,
+  model,
+}) => {
+  await box.setProfile(model.env)
+  await box.repo()
+  await desktop.repo()
+  await box.putProgram('pleach', `exec node ${quoteWord(join(built, 'cli.js'))} "$@"`)
+  await box.git('config', 'user.name', 'Committer')
+  await box.git('config', 'user.email', 'committer@example.invalid')
+  const history = new ScriptedHistory(join(box.userHome, 'scripted-agent'))
+  const updates = [said('user', 'Add a cart'), said('agent', 'Added.')]
+  history.keep({
+    sessionId: 'cart',
+    cwd: box.directory,
+    title: 'Far cart',
+    updatedAt: new Date().toISOString(),
+    updates,
+  })
+  await box.write(
+    openHome(box.env).settings,
+    JSON.stringify({ approve: 'edits', agents: { far: { command: [...program, '--history'] } } }),
+  )
+  desktop.env.CHOSEN = 'sent'
+  const page = await openProject(desktop)
+  const dialog = page.getByRole('dialog')
+  const machine = page.getByRole('region', { name: 'Machine box' })
+
+  // The script lies where the command was typed, which is not where the window started.
+  await desktop.write('enter.sh', 'exec ssh "$@"\n')
+  const via = ['--via', 'sh enter.sh box']
+  await desktop.pleach(...via, '--send-env', 'CHOSEN', '-C', '~/../project')
+  await expect(page.getByTitle('This session runs on box')).toBeVisible({ timeout: 120_000 })
+  await desktop.open(desktop.directory)
+  await expect(page.getByTitle('This session runs on box')).toBeHidden()
+  await machine.getByRole('button', { name: 'project', exact: true }).first().click({ button: 'right' })
+  await page.getByRole('menuitem', { name: 'Continue a conversation…' }).click()
+  await expect(dialog.getByRole('option')).toContainText('Far cart')
+  await page.keyboard.press('Escape')
+
+  await desktop.pleach(...via, '-C', '../project')
+  await expect(page.getByTitle('This session runs on box')).toBeVisible()
+  const first = '!echo $CHOSEN > a.txt'
+  await send(page, first)
+  await expect.poll(() => box.read('a.txt').catch(String)).toBe('sent\n')
+  await send(page, '!touch broken')
+  await expect(page.getByRole('button', { name: 'Revert', exact: true })).toHaveCount(2)
+  await chooseAction(turnOf(page, first), 'Rewind to here…')
+  await confirmRewind(page)
+  expect(await box.exists('broken')).toBe(false)
+  await desktop.clickMenu('undo')
+  await expect.poll(() => box.exists('broken')).toBe(true)
+
+  await desktop.clickMenu('blame')
+  await page.getByRole('option', { name: 'a.txt' }).click()
+  await dialog.getByText('sent', { exact: true }).click()
+  await expect(dialog.getByRole('blockquote')).toContainText('echo $CHOSEN')
+  await page.keyboard.press('Escape')
+  await desktop.clickMenu('ship')
+  await dialog.getByLabel('Commit message').fill('Add two files')
+  await dialog.getByRole('button', { name: 'Commit 2 files' }).click()
+  await expect.poll(() => box.git('log', '-1', '--format=%s')).toContain('Add two files')
+  await page.keyboard.press('Escape')
+
+  await desktop.clickMenu('settings')
+  await page.getByRole('tab', { name: 'MCP servers' }).click()
+  await page.getByRole('textbox', { name: 'Server name' }).fill('notes')
+  await page.getByRole('textbox', { name: 'Server command or address' }).fill('false')
+  await page.getByRole('button', { name: 'Add', exact: true }).click()
+  await page.getByRole('switch', { name: 'Use notes' }).click()
+  await expect(page.getByRole('switch', { name: 'Use notes' })).not.toBeChecked()
+  await inspectScreen(desktop, 'remote-mcp')
+  expect(await box.read(openHome(box.env).settings)).toContain('notes')
+  expect(await desktop.exists(openHome(desktop.env).settings)).toBe(false)
+  await page.keyboard.press('Escape')
+
+  await chooseAction(turnOf(page, first), 'Fork from here')
+  await expect(page.getByRole('button', { name: /^Branch: fork/ })).toBeVisible()
+  const question = ['ask_user', { question: 'Which colour?', choices: ['Red', 'Blue'] }] as const
+  const painter = { label: 'painter', prompt: script(['shell', { command: 'touch b.txt' }]) }
+  await send(page, script(question, ['spawn_agent', painter], ['shell', { command: 'sleep 600' }]))
+  await desktop.open(desktop.directory)
+  await desktop.clickMenu('inbox')
+  await expect(dialog).toContainText('Which colour?')
+  await inspectScreen(desktop, 'remote-question')
+  await dialog.getByRole('button', { name: 'Blue' }).click()
+  await expect(dialog).toContainText('touch b.txt')
+  await dialog.getByRole('button', { name: 'Allow', exact: true }).click()
+  await expect(dialog).toContainText('sleep 600')
+  await dialog
+    .getByText(/^fork.* · /)
+    .first()
+    .click()
+  await expect(page.getByRole('article', { name: 'Sub-agent painter' })).toBeVisible()
+
+  await page.getByRole('button', { name: 'Terminal', exact: true }).click()
+  await expect(page.getByRole('textbox', { name: 'Terminal input' })).toBeFocused()
+  await composerOf(page).fill('Typed before the kill')
+  const { pid } = readAddress(openHome(box.env))!
+  process.kill(pid, 'SIGKILL')
+  await expect.poll(() => readAddress(openHome(box.env))?.pid).not.toBe(pid)
+  await expect(page.getByText('Reconnecting to box')).toBeHidden()
+  await expect(page.getByText('The shell ended with its host.')).toBeVisible()
+  await expect(composerOf(page)).toHaveValue('Typed before the kill')
+  await inspectScreen(desktop, 'remote-killed')
+  await send(page, `!touch ${box.userHome}/alive`)
+  await expect.poll(() => box.exists(join(box.userHome, 'alive'))).toBe(true)
 })
