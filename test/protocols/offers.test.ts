@@ -1,6 +1,6 @@
 import { expect } from 'vitest'
 import type { Approval } from '../../shared/sessions.ts'
-import { test, type TestProject } from '../support/project.ts'
+import { test, testInOwnHost, type TestProject } from '../support/project.ts'
 import type { AgentAction } from './scripted-agent.ts'
 import { agent, ask, heard, install, lastPrompt, say } from './scripted.ts'
 
@@ -11,53 +11,55 @@ async function nextAsked(project: TestProject, after?: Approval): Promise<Approv
   return (await asked())!
 }
 
-test('models, efforts, modes and commands are known before the first turn, and the choices hold', async ({
-  project,
-}) => {
-  await install(project, '--options')
-  await project.repo()
-  const { api } = project
-  const branchId = (await project.locate()).branch.id
-  const currents = async (): Promise<object> =>
-    Object.fromEntries((await api.agents.offer({ branchId })).options.map(({ id, current }) => [id, current]))
-  const used = async (): Promise<unknown> => (await heard(project, 'prompted')).at(-1)
-  await expect(currents()).rejects.toThrow('built-in agent')
+// A host remembers what an agent offers.
+testInOwnHost(
+  'models, efforts, modes and commands are known before the first turn, and the choices hold',
+  async ({ project }) => {
+    await install(project, '--options')
+    await project.repo()
+    const { api } = project
+    const branchId = (await project.locate()).branch.id
+    const currents = async (): Promise<object> =>
+      Object.fromEntries((await api.agents.offer({ branchId })).options.map(({ id, current }) => [id, current]))
+    const used = async (): Promise<unknown> => (await heard(project, 'prompted')).at(-1)
+    await expect(currents()).rejects.toThrow('built-in agent')
 
-  await api.branches.configure({ branchId, agent })
-  expect(await currents()).toEqual({ mode: 'build', model: 'small', fast: 'off' })
-  expect((await api.agents.offer({ branchId })).commands).toEqual([
-    { name: 'review', hint: 'what', description: 'Look over the changes' },
-  ])
-  // It was started once, and not in a project that nobody has trusted.
-  expect(await heard(project, 'session/new')).toEqual([
-    { cwd: expect.stringContaining('pleach-offer-'), mcpServers: [] },
-  ])
+    await api.branches.configure({ branchId, agent })
+    expect(await currents()).toEqual({ mode: 'build', model: 'small', fast: 'off' })
+    expect((await api.agents.offer({ branchId })).commands).toEqual([
+      { name: 'review', hint: 'what', description: 'Look over the changes' },
+    ])
+    // It was started once, and not in a project that nobody has trusted.
+    expect(await heard(project, 'session/new')).toEqual([
+      { cwd: expect.stringContaining('pleach-offer-'), mcpServers: [] },
+    ])
 
-  await api.branches.configure({ branchId, options: { model: 'large', effort: 'high', fast: 'on', mode: 'plan' } })
-  expect(await currents()).toEqual({ mode: 'plan', model: 'large', effort: 'high', fast: 'on' })
-  const first = await ask(project, [])
-  expect(await used()).toMatchObject({ engine: 'large', thinking: 'high', fast: 'on' })
-  expect(await heard(project, 'session/set_mode')).toMatchObject([{ modeId: 'plan' }])
-  expect((await api.commits.get({ id: first.id })).model).toBe('Large')
+    await api.branches.configure({ branchId, options: { model: 'large', effort: 'high', fast: 'on', mode: 'plan' } })
+    expect(await currents()).toEqual({ mode: 'plan', model: 'large', effort: 'high', fast: 'on' })
+    const first = await ask(project, [])
+    expect(await used()).toMatchObject({ engine: 'large', thinking: 'high', fast: 'on' })
+    expect(await heard(project, 'session/set_mode')).toMatchObject([{ modeId: 'plan' }])
+    expect((await api.commits.get({ id: first.id })).model).toBe('Large')
 
-  // What comes with a message holds for it alone.
-  await ask(project, [], { model: 'Small' })
-  expect(await used()).toMatchObject({ engine: 'small' })
-  await ask(project, [], { effort: 'low' })
-  expect(await used()).toMatchObject({ engine: 'large', thinking: 'low' })
-  expect((await ask(project, [], { model: 'huge' })).error).toBe(
-    'scripted has no model "huge". Choose one of small, large.',
-  )
-  expect((await ask(project, [], { model: 'small', effort: 'max' })).error).toContain('has no effort "max"')
+    // What comes with a message holds for it alone.
+    await ask(project, [], { model: 'Small' })
+    expect(await used()).toMatchObject({ engine: 'small' })
+    await ask(project, [], { effort: 'low' })
+    expect(await used()).toMatchObject({ engine: 'large', thinking: 'low' })
+    expect((await ask(project, [], { model: 'huge' })).error).toBe(
+      'scripted has no model "huge". Choose one of small, large.',
+    )
+    expect((await ask(project, [], { model: 'small', effort: 'max' })).error).toContain('has no effort "max"')
 
-  const fork = await api.branches.fork({ commitId: first.id })
-  await ask(project, [], { branchId: fork.branchId })
-  expect(await used()).toMatchObject({ engine: 'large', thinking: 'high' })
+    const fork = await api.branches.fork({ commitId: first.id })
+    await ask(project, [], { branchId: fork.branchId })
+    expect(await used()).toMatchObject({ engine: 'large', thinking: 'high' })
 
-  await api.branches.configure({ branchId, options: { model: 'retired' } })
-  const lapsed = await api.commits.get({ id: (await ask(project, [], { branchId })).id })
-  expect(lapsed.parts).toMatchObject([{ type: 'notice', text: expect.stringContaining('does not offer retired') }])
-})
+    await api.branches.configure({ branchId, options: { model: 'retired' } })
+    const lapsed = await api.commits.get({ id: (await ask(project, [], { branchId })).id })
+    expect(lapsed.parts).toMatchObject([{ type: 'notice', text: expect.stringContaining('does not offer retired') }])
+  },
+)
 
 test("an agent's form and its plan are put to the user, whatever the approvals", async ({ project }) => {
   await install(project)

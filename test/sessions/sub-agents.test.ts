@@ -7,6 +7,7 @@ test('sixteen sub-agents run at once, one is killed, and the other fifteen merge
   await project.api.settings.set({ path: ['subAgents', 'parallel'], value: 16 })
   const labels = Array.from({ length: 16 }, (_, n) => `agent${n}`)
   await project.locate()
+  const earlier = agentProcesses()
   const running = labels.map((label) =>
     spawn(
       project,
@@ -17,7 +18,10 @@ test('sixteen sub-agents run at once, one is killed, and the other fifteen merge
   await vi.waitFor(async () => {
     for (const label of labels) expect(await project.read(`../${label}.pid`)).toMatch(/^\d+\n$/)
   }, 200_000)
-  process.kill(agentProcesses().at(-1)!, 'SIGKILL')
+  process.kill(
+    agentProcesses().find((pid) => !earlier.includes(pid))!,
+    'SIGKILL',
+  )
   const killed = await Promise.race(running)
   const unlucky = labels[await Promise.race(running.map((turn, index) => turn.then(() => index)))]
   await project.write('../go', '')
