@@ -56,10 +56,12 @@ export async function listenersByLsof(ports: readonly number[], owners: PortOwne
   }))
 }
 
+const lsofPath = process.platform === 'darwin' ? '/usr/sbin/lsof' : '/usr/bin/lsof'
+
 async function lsof(...selection: string[]): Promise<{ pid: number; name: string }[]> {
   const output = await new Promise<string>((resolve, reject) => {
     // Its status is 1 when any part of the selection matches nothing.
-    execFile('/usr/sbin/lsof', ['-nPw', '-Fpn', ...selection], (error, stdout) =>
+    execFile(lsofPath, ['-nPw', '-Fpn', ...selection], (error, stdout) =>
       error && error.code !== 1 ? reject(error) : resolve(stdout),
     )
   })

@@ -3,7 +3,6 @@ import { once } from 'node:events'
 import { createServer, type AddressInfo } from 'node:net'
 import { expect, onTestFinished } from 'vitest'
 import { listenersByLsof, listenersInProc, ownPorts } from '../../electron/processes/own-ports.ts'
-import { findProgram } from '../../electron/system/find-program.ts'
 import { test } from '../support/host.ts'
 
 async function serveIn(cwd: string, port = 0, address = '127.0.0.1'): Promise<number> {
@@ -24,6 +23,5 @@ test("a port is a workspace's only if nothing else listens on it", async ({ scra
   await serveIn(beside, shared, '127.0.0.2')
   const [ports, owners] = [[own, foreign, shared, forwarded], { directory, hostPid: process.pid }]
   expect(await ownPorts(ports, owners)).toEqual([own, forwarded])
-  if (await findProgram('lsof', scratch.env, directory))
-    expect(new Set(await listenersByLsof(ports, owners))).toEqual(new Set(listenersInProc(ports, owners)))
+  expect(new Set(await listenersByLsof(ports, owners))).toEqual(new Set(listenersInProc(ports, owners)))
 })
