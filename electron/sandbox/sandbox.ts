@@ -194,7 +194,10 @@ export class Sandbox {
 
   async #closeLedger({ monitor, enclosure }: Running, call: SandboxCall): Promise<Seen> {
     // A monitor that has died has reported that, and its list is lost.
-    const [seen = unseen, pids] = await Promise.all([monitor?.calls.close(enclosure.id).catch(() => unseen), this.#pids()])
+    const [seen = unseen, pids] = await Promise.all([
+      monitor?.calls.close(enclosure.id).catch(() => unseen),
+      this.#pids(),
+    ])
     if (seen.written) this.#guards.noteCall(seen.written)
     this.#logs.note(seen.written?.paths ?? [], pids, call.takeAppended)
     return seen

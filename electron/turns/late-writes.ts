@@ -53,7 +53,12 @@ export async function beginLateWrite(
 }
 
 /** Adds to a turn what its processes have appended to files that they keep open. Any other change to one is a hand edit. */
-export function takeAppended({ db }: Uses<'db'>, workspace: Workspace, commitId: string, paths: readonly string[]): Promise<void> {
+export function takeAppended(
+  { db }: Uses<'db'>,
+  workspace: Workspace,
+  commitId: string,
+  paths: readonly string[],
+): Promise<void> {
   return recording.run(workspace.id, async () => {
     if (!branchWith(db, workspace, commitId)) return
     const tracker = await workspace.tracker()

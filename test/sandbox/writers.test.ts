@@ -86,7 +86,10 @@ test('Revert takes back what a process wrote after its turn had ended, and stops
   expect((await unasked(agent, ['pgrep sleep'])).calls[0]?.status).toBe('failed')
 })
 
-test("what a server adds to its open log is the turn's, and a log that the user rewrote is not", async ({ project, agent }) => {
+test("what a server adds to its open log is the turn's, and a log that the user rewrote is not", async ({
+  project,
+  agent,
+}) => {
   await project.write('.gitignore', 'ignored.log\ngo\n')
   const turn = await unasked(agent, [
     `exec 3>ignored.log 4>notes.log; echo first >&4; sh -c 'echo up; until [ -e go ]; do sleep 0.02; done; echo a >&3; echo b; exec sleep 600' >server.log & until [ -s server.log ]; do sleep 0.02; done`,
