@@ -3,6 +3,3 @@ import { z } from 'zod'
 /** Why no sandbox can start here, and how to mend that. Both are whole sentences; a command stands in backticks. */
 export const NoSandbox = z.object({ problem: z.string(), remedy: z.string() })
 export type NoSandbox = z.infer<typeof NoSandbox>
-
-/** In the message of a worktree whose set-up was for the sandbox, and did not end well. */
-export const retryLeavesSandbox = "Retry, in the worktree's log, runs it outside the sandbox."

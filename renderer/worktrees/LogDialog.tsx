@@ -1,6 +1,6 @@
 import { Play, RotateCw, ScrollText, Square } from 'lucide-react'
 import { useState, type ReactNode } from 'react'
-import { retryLeavesSandbox } from '../../shared/sandbox.ts'
+import { retryLeavesSandbox } from '../../shared/set-up-text.ts'
 import { api } from '../host/api.ts'
 import { closeDialog } from '../dialogs/current.ts'
 import { useWorkspace } from '../state/projects.ts'

@@ -2,6 +2,7 @@ import { once } from 'node:events'
 import { rm } from 'node:fs/promises'
 import { delimiter, join, resolve } from 'node:path'
 import { execa } from 'execa'
+import pRetry from 'p-retry'
 import { _electron, type ElectronApplication, type Page } from 'playwright'
 import { expect as playwrightExpect } from 'playwright/test'
 import { test as base } from 'vitest'
@@ -20,6 +21,17 @@ export const expect = playwrightExpect.configure({ timeout: 30_000 })
 export const checkout = join(import.meta.dirname, '..', '..')
 /** The folder of the built scripts under test. */
 export const built = resolve(checkout, process.env.PLEACH_OUT ?? 'out', 'main')
+
+/** The inspector holds a call's answer weakly, and can lose it if the call interrupts the loading of the host's code. */
+function repeatLostCalls(app: ElectronApplication): void {
+  const evaluate = app.evaluate.bind(app)
+  app.evaluate = ((...args: Parameters<typeof evaluate>) =>
+    pRetry(() => evaluate(...args), {
+      retries: 5,
+      minTimeout: 100,
+      shouldRetry: ({ error }) => error.message.includes('promise was garbage collected'),
+    })) as typeof evaluate
+}
 
 /** A scratch project, and the real app to open it in. */
 export class TestDesktop extends Scratch {
@@ -52,6 +64,7 @@ export class TestDesktop extends Scratch {
     const [executablePath = '', ...script] = this.appCommand
     const args = [...script, ...flagsFor(executablePath), ...(directory ? [directory] : [])]
     const app = await _electron.launch({ executablePath, args, cwd: this.root, env: this.env, colorScheme: null })
+    repeatLostCalls(app)
     app.on('close', () => {
       if (this.#running?.app === app) this.#running = null
     })

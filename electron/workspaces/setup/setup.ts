@@ -1,5 +1,5 @@
 import { messageOf, PleachError } from '../../../shared/errors.ts'
-import { retryLeavesSandbox } from '../../../shared/sandbox.ts'
+import { retryLeavesSandbox } from '../../../shared/set-up-text.ts'
 import type { Db } from '../../db/database.ts'
 import type { WorkspaceRecord } from '../../db/workspaces.ts'
 import { unlessAborted } from '../../system/abort.ts'
