@@ -66,17 +66,15 @@ export function launch(spec: Launch, stdio: StdioOptions): Launched & { child: C
   return { ...owned(spec, child.pid, exited), child, lastErrors: tailOf(child.stderr) }
 }
 
+const isTooLong = (error: unknown): boolean => failedWith(error, 'E2BIG', 'ENAMETOOLONG')
+
 export function exitOf({ cwd }: Launch, ending: Ending): Exit {
   if ('status' in ending) {
     const { status, signal } = ending
     return { status, how: signal ? `was ended by ${signal}` : `exited with status ${status}` }
   }
-  const isTooLong = failedWith(ending.error, 'E2BIG', 'ENAMETOOLONG')
-  const way = isTooLong
-    ? 'It is too long for this system. Put it in a file, and run that'
-    : existsSync(cwd)
-      ? 'Check that it is installed and on PATH'
-      : 'That folder no longer exists'
+  if (isTooLong(ending.error)) return { status: null, how: `could not start. ${tooLong().message.slice(0, -1)}` }
+  const way = existsSync(cwd) ? 'Check that it is installed and on PATH' : 'That folder no longer exists'
   return { status: null, how: `could not start in ${cwd}: ${ending.error.message}. ${way}` }
 }
 
@@ -109,6 +107,6 @@ function spawnOrExplain(spec: Launch, stdio: StdioOptions): ChildProcess {
   try {
     return spawn(program, args, { ...place, stdio, detached: !onWindows, windowsHide: true })
   } catch (cause) {
-    throw failedWith(cause, 'E2BIG', 'ENAMETOOLONG') ? tooLong(cause) : cause
+    throw isTooLong(cause) ? tooLong(cause) : cause
   }
 }

@@ -1,18 +1,18 @@
 import { Trash2 } from 'lucide-react'
-import { useState, type ReactNode, type SubmitEvent } from 'react'
+import { useState, type ReactNode } from 'react'
 import { toast } from 'sonner'
 import type { AgentInfo } from '../../shared/contract/agents.ts'
-import { messageOf } from '../../shared/errors.ts'
 import type { Settings } from '../../shared/settings.ts'
 import { builtInAgent } from '../../shared/built-in-agent.ts'
 import { api } from '../host/api.ts'
 import { Button, IconButton } from '../ui/Button.tsx'
 import { CopyButton } from '../ui/CopyButton.tsx'
-import { attempt, useAttempt } from '../ui/errors.ts'
+import { attempt } from '../ui/errors.ts'
 import { Badge } from '../ui/marks.tsx'
 import { Loaded, Spinner } from '../ui/states.tsx'
 import { useLoad } from '../ui/use-load.ts'
-import { Refusal, Row, Section } from './rows.tsx'
+import { NewEntryForm } from './NewEntryForm.tsx'
+import { Row, Section } from './rows.tsx'
 import { loadAgents, saveSetting, useSettings } from '../state/settings.ts'
 import { readCommand, showCommand } from './typed-command.ts'
 
@@ -118,49 +118,6 @@ async function removeAgent(id: string): Promise<void> {
   if (!isLeft && useSettings.getState().settings?.agent === id) await saveSetting(['agent'])
 }
 
-function NewAgent(): ReactNode {
-  const [name, setName] = useState('')
-  const [command, setCommand] = useState('')
-  const [problem, setProblem] = useState<string | null>(null)
-  const [busy, start] = useAttempt()
-  async function add(): Promise<void> {
-    try {
-      await addAgent(name.trim(), command)
-    } catch (error) {
-      return setProblem(`${name.trim()} is not added. ${messageOf(error)}`)
-    }
-    setProblem(null)
-    setName('')
-    setCommand('')
-  }
-  function submit(event: SubmitEvent): void {
-    event.preventDefault()
-    start(add)
-  }
-  return (
-    <form className="settings-row new-agent" onSubmit={submit}>
-      <input
-        className="input"
-        aria-label="Agent name"
-        placeholder="Name"
-        value={name}
-        onChange={(event) => setName(event.target.value)}
-      />
-      <input
-        className="input mono"
-        aria-label="Agent command"
-        placeholder="my-agent --acp"
-        value={command}
-        onChange={(event) => setCommand(event.target.value)}
-      />
-      <Button type="submit" busy={busy} disabled={!name.trim() || !command.trim()}>
-        Add
-      </Button>
-      {problem && <Refusal text={problem} />}
-    </form>
-  )
-}
-
 export function AgentsPage({ settings }: { settings: Settings }): ReactNode {
   // The user may have installed one since the window opened.
   const load = useLoad('agents', loadAgents, ['settings.changed'])
@@ -181,7 +138,7 @@ export function AgentsPage({ settings }: { settings: Settings }): ReactNode {
         </Loaded>
       </Section>
       <Section title="Add your own">
-        <NewAgent />
+        <NewEntryForm labels={['Agent name', 'Agent command']} placeholder="my-agent --acp" add={addAgent} />
       </Section>
     </>
   )

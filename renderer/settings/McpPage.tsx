@@ -1,61 +1,21 @@
 import { FolderOpen } from 'lucide-react'
-import { useState, type ReactNode, type SubmitEvent } from 'react'
-import { messageOf } from '../../shared/errors.ts'
+import type { ReactNode } from 'react'
 import type { Workspace } from '../../shared/projects.ts'
 import { api } from '../host/api.ts'
-import { Button } from '../ui/Button.tsx'
-import { attempt, useAttempt } from '../ui/errors.ts'
+import { attempt } from '../ui/errors.ts'
 import { Notice } from '../ui/marks.tsx'
 import { Empty, Loaded } from '../ui/states.tsx'
 import { useLoad } from '../ui/use-load.ts'
 import { McpServerRow } from './McpServerRow.tsx'
-import { Refusal, Section } from './rows.tsx'
+import { NewEntryForm } from './NewEntryForm.tsx'
+import { Section } from './rows.tsx'
 import { readCommand } from './typed-command.ts'
 import { useShownWorkspace } from './use-shown-workspace.ts'
 
-function NewServer({ workspaceId }: { workspaceId: string }): ReactNode {
-  const [typed, setTyped] = useState({ name: '', target: '' })
-  const [problem, setProblem] = useState<string | null>(null)
-  const [busy, start] = useAttempt()
-  const [name, target] = [typed.name.trim(), typed.target.trim()]
-  async function add(): Promise<void> {
-    try {
-      const [command, ...args] = /^https?:\/\//i.test(target) ? [] : readCommand(target)
-      await api.mcp.add({ name, server: command ? { command, args } : { type: 'http', url: target } })
-    } catch (error) {
-      return setProblem(messageOf(error))
-    }
-    setProblem(null)
-    setTyped({ name: '', target: '' })
-    attempt(api.mcp.restart({ workspaceId, name }))
-  }
-  function submit(event: SubmitEvent): void {
-    event.preventDefault()
-    start(add)
-  }
-  return (
-    <form className="settings-row new-agent" onSubmit={submit}>
-      <input
-        className="input"
-        aria-label="Server name"
-        placeholder="Name"
-        value={typed.name}
-        onChange={(event) => setTyped({ ...typed, name: event.target.value })}
-      />
-      <input
-        className="input mono"
-        aria-label="Server command or address"
-        placeholder="A command, or https://…"
-        spellCheck={false}
-        value={typed.target}
-        onChange={(event) => setTyped({ ...typed, target: event.target.value })}
-      />
-      <Button type="submit" busy={busy} disabled={!name || !target}>
-        Add
-      </Button>
-      {problem && <Refusal text={problem} />}
-    </form>
-  )
+async function addServer(workspaceId: string, name: string, target: string): Promise<void> {
+  const [command, ...args] = /^https?:\/\//i.test(target) ? [] : readCommand(target)
+  await api.mcp.add({ name, server: command ? { command, args } : { type: 'http', url: target } })
+  attempt(api.mcp.restart({ workspaceId, name }))
 }
 
 function Servers({ workspace }: { workspace: Workspace }): ReactNode {
@@ -91,7 +51,11 @@ function Servers({ workspace }: { workspace: Workspace }): ReactNode {
             </Section>
           ))}
           <Section title="Add your own">
-            <NewServer workspaceId={workspaceId} />
+            <NewEntryForm
+              labels={['Server name', 'Server command or address']}
+              placeholder="A command, or https://…"
+              add={(name, target) => addServer(workspaceId, name, target)}
+            />
           </Section>
         </>
       )}

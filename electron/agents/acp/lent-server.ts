@@ -1,11 +1,9 @@
-import { once } from 'node:events'
 import { rm } from 'node:fs/promises'
-import { createServer, type Socket } from 'node:net'
 import type * as acp from '@agentclientprotocol/sdk'
 import { McpServer } from '@modelcontextprotocol/server'
 import { version } from '../../system/version.ts'
 import type { SharedTool } from '../builtin/tools/tool.ts'
-import { makeSocketFolder, relayTo, serveOn, socketIn, withHeartbeat } from '../mcp/relay.ts'
+import { makeSocketFolder, relayTo, serveAt, socketIn, withHeartbeat } from '../mcp/relay.ts'
 import type { CurrentTurn } from './current-turn.ts'
 import { runLent } from './lent-call.ts'
 import { toAcpServer } from './mcp-servers.ts'
@@ -40,13 +38,8 @@ function serving(tools: readonly SharedTool[], current: CurrentTurn): McpServer 
 /** It lives as long as the agent, and each call belongs to the turn in which it comes. */
 export async function lend(tools: readonly SharedTool[], current: CurrentTurn): Promise<LentServer> {
   const folder = await makeSocketFolder()
-  const sockets = new Set<Socket>()
-  const door = createServer((socket) => {
-    sockets.add(socket)
-    serveOn(socket, () => serving(tools, current))
-  })
-  const socket = socketIn(folder, 'socket')
-  await once(door.listen(socket), 'listening')
+  const [socket, closing] = [socketIn(folder, 'socket'), new AbortController()]
+  await serveAt(socket, closing.signal, () => serving(tools, current))
   const toolNames = tools.map(({ name }) => name)
   const named = new RegExp(`^(mcp_+)?${serverName}(_+|: )(${toolNames.join('|')})$`)
   return {
@@ -56,8 +49,7 @@ export async function lend(tools: readonly SharedTool[], current: CurrentTurn): 
     // Gemini CLI names the tool only in the id.
     isEcho: ({ toolCallId, title }) => named.test(title ?? '') || named.test(toolCallId.split('__')[0]!),
     async close() {
-      door.close()
-      for (const each of sockets) each.destroy()
+      closing.abort()
       await rm(folder, { recursive: true, force: true })
     },
   }

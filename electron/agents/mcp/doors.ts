@@ -1,6 +1,4 @@
-import { once } from 'node:events'
 import { rm } from 'node:fs/promises'
-import { createServer, type Socket } from 'node:net'
 import type { CallToolResult } from '@modelcontextprotocol/client'
 import { Server as Front, type ServerContext } from '@modelcontextprotocol/server'
 import { messageOf } from '../../../shared/errors.ts'
@@ -8,7 +6,7 @@ import { version } from '../../system/version.ts'
 import type { Relay } from './calls.ts'
 import { guardCall } from './guard.ts'
 import { offerOf, plainName, type Rules } from './offer.ts'
-import { makeSocketFolder, relayTo, serveOn, socketIn, withHeartbeat } from './relay.ts'
+import { makeSocketFolder, relayTo, serveAt, socketIn, withHeartbeat } from './relay.ts'
 import type { Server } from './server.ts'
 
 // Another agent is not told how to start a server. It gets a door to the one that its workspace runs, so that there is
@@ -61,7 +59,7 @@ export class Doors {
 class Door {
   readonly address: string
   readonly #server: Server
-  readonly #fronts = new Map<Socket, Front | null>()
+  readonly #fronts = new Set<Front>()
   #turn: DoorTurn
   #announced = ''
 
@@ -72,14 +70,12 @@ class Door {
   }
 
   async open(): Promise<void> {
-    const listener = createServer((socket) => {
-      this.#fronts.set(socket, null)
-      const front = (): Front => this.#fronts.set(socket, this.#front()).get(socket)!
-      serveOn(socket, front)
-      socket.on('close', () => this.#fronts.delete(socket))
+    await serveAt(this.address, this.#server.closed, (client) => {
+      const front = this.#front()
+      this.#fronts.add(front)
+      client.on('close', () => this.#fronts.delete(front))
+      return front
     })
-    await once(listener.listen({ path: this.address, signal: this.#server.closed }).unref(), 'listening')
-    this.#server.closed.addEventListener('abort', () => this.#fronts.forEach((_, socket) => socket.destroy()))
     this.#server.listeners.add(() => this.#announce())
   }
 
@@ -97,8 +93,8 @@ class Door {
     if (now === this.#announced) return
     this.#announced = now
     // It fails only when the agent has gone.
-    for (const front of this.#fronts.values())
-      void Promise.allSettled([front?.sendToolListChanged(), front?.sendPromptListChanged()])
+    for (const front of this.#fronts)
+      void Promise.allSettled([front.sendToolListChanged(), front.sendPromptListChanged()])
   }
 
   #front(): Front {

@@ -1,5 +1,6 @@
+import { once } from 'node:events'
 import { mkdtemp } from 'node:fs/promises'
-import type { Socket } from 'node:net'
+import { createServer, type Socket } from 'node:net'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import type { ServerContext } from '@modelcontextprotocol/server'
@@ -30,10 +31,21 @@ export function relayTo(name: string, socket: string): Relay {
   return { name, command: process.execPath, args: ['-e', script, socket], env: { ELECTRON_RUN_AS_NODE: '1' } }
 }
 
-export function serveOn(socket: Socket, server: Parameters<typeof serveStdio>[0]): void {
-  const served = serveStdio(server, { transport: new StdioServerTransport(socket, socket) })
-  // The agent has gone, which `close` tells.
-  socket.on('error', () => {}).on('close', () => void served.close())
+/** Serves each client of the socket until `closed`, which also ends those that are connected. */
+export async function serveAt(
+  path: string,
+  closed: AbortSignal,
+  serverFor: (client: Socket) => ReturnType<Parameters<typeof serveStdio>[0]>,
+): Promise<void> {
+  const clients = new Set<Socket>()
+  const listener = createServer((client) => {
+    const served = serveStdio(() => serverFor(client), { transport: new StdioServerTransport(client, client) })
+    // The agent has gone, which `close` tells.
+    clients.add(client.on('error', () => {}))
+    client.on('close', () => (clients.delete(client), void served.close()))
+  })
+  closed.addEventListener('abort', () => clients.forEach((client) => client.destroy()))
+  await once(listener.listen({ path, signal: closed }).unref(), 'listening')
 }
 
 export function withHeartbeat<Result>({ mcpReq }: ServerContext, call: Promise<Result>): Promise<Result> {
