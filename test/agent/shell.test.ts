@@ -114,8 +114,8 @@ test('a stop ends the whole tree, even a child that ignores SIGTERM, and the cal
 })
 
 test('a command is stopped at its time limit, and the model is told', async ({ project, agent }) => {
-  const call = await agent.call('shell', { command: 'echo $$ >pid; exec sleep 60', timeout: 1 })
-  expect(call).toMatchObject({ status: 'failed', output: expect.stringContaining('limit of 1 seconds') })
+  const call = await agent.call('shell', { command: 'echo $$ >pid; exec sleep 60', timeout: 4 })
+  expect(call).toMatchObject({ status: 'failed', output: expect.stringContaining('limit of 4 seconds') })
   expect(isRunning(await pidIn(project, 'pid'))).toBe(false)
 })
 

@@ -115,8 +115,9 @@ test('an edit that had ended before the kill reads as done, to the model too', a
 
 test('what a command printed before it fell quiet outlives a kill', async ({ project }) => {
   await project.start()
-  const id = await project.send('!echo first; sleep 0.1; echo second; sleep 2; touch ../quiet; sleep 600')
-  await expect.poll(() => project.exists('../quiet')).toBe(true)
+  const id = await project.send('!echo first; sleep 0.1; echo second of $((1 + 1)); sleep 600')
+  // Only the file shows what is saved: a running host answers from its memory.
+  await expect.poll(() => project.read('../data/pleach.db-wal')).toContain('second of 2')
   await project.end('SIGKILL')
   await project.start()
 

@@ -1,6 +1,4 @@
-import { rm } from 'node:fs/promises'
 import { join } from 'node:path'
-import { onTestFinished } from 'vitest'
 import type { TurnInput } from '../../shared/contract/turns.ts'
 import type { TurnResult } from '../../shared/sessions.ts'
 import type { TestProject } from '../support/project.ts'
@@ -14,7 +12,6 @@ export const say = (text: string): AgentAction => ({
 })
 
 export async function install(project: TestProject, ...flags: string[]): Promise<void> {
-  onTestFinished(() => rm(join(project.root, 'home', 'scripted-agent'), { recursive: true, force: true }))
   await project.api.settings.set({ path: ['agents', agent], value: { command: [...program, ...flags] } })
 }
 

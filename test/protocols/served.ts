@@ -1,5 +1,4 @@
 import { once } from 'node:events'
-import { rm } from 'node:fs/promises'
 import { createServer, type RequestListener } from 'node:http'
 import { createRequire } from 'node:module'
 import type { AddressInfo } from 'node:net'
@@ -33,11 +32,8 @@ export async function configure(project: TestProject, mcpServers: object, truste
   return model
 }
 
-/** The home is shared with other tests. */
-export async function writeInHome(project: TestProject, path: string, text: string): Promise<void> {
-  const file = join(project.env.HOME!, path)
-  onTestFinished(() => rm(file, { force: true }))
-  await project.write(file, text)
+export function writeInHome(project: TestProject, path: string, text: string): Promise<void> {
+  return project.write(join(project.env.HOME!, path), text)
 }
 
 export async function ask(

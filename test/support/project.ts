@@ -1,4 +1,4 @@
-import { rm } from 'node:fs/promises'
+import { readdir, rm } from 'node:fs/promises'
 import { join } from 'node:path'
 import { test as base, vi } from 'vitest'
 import type { HostContext } from '../../electron/host/compose.ts'
@@ -54,13 +54,14 @@ export class TestProject extends Scratch {
     return this.api.turns.wait({ id })
   }
 
-  /** Leaves the host with no open project, running turn or setting. */
+  /** Leaves the host with no open project, running turn or setting, and the user's home empty. */
   async putAway(): Promise<void> {
     if (!this.#host || (await this.api.host.status()).runningTurns > 0) await this.restart()
     for (const { id } of await this.api.processes.list()) await this.api.processes.stop({ id })
     for (const { id } of (await this.api.projects.list()).projects) await this.api.projects.close({ projectId: id })
-    const left = [this.context.home.settings, join(this.env.HOME!, '.gitconfig'), join(this.root, 'bin')]
-    for (const path of left) await rm(path, { force: true, recursive: true })
+    const inHome = (await readdir(this.env.HOME!)).map((name) => join(this.env.HOME!, name))
+    for (const path of [this.context.home.settings, join(this.root, 'bin'), ...inHome])
+      await rm(path, { force: true, recursive: true, maxRetries: 5 })
   }
 
   async stop(): Promise<void> {

@@ -1,5 +1,5 @@
 import { once } from 'node:events'
-import { rm } from 'node:fs/promises'
+import { readdir, rm } from 'node:fs/promises'
 import { delimiter, join, resolve } from 'node:path'
 import { execa } from 'execa'
 import pRetry from 'p-retry'
@@ -85,13 +85,17 @@ export class TestDesktop extends Scratch {
 
   /** Leaves the open window as at a first start, with no project, setting or dialog. */
   async putAway(): Promise<void> {
+    // The app and its login shell go on using these.
+    const left = (await readdir(this.env.HOME!)).filter((name) => !/^\.(profile|cache|config|local|pki)$/.test(name))
+    const emptyHome = (): Promise<unknown> =>
+      Promise.all(left.map((name) => rm(join(this.env.HOME!, name), { force: true, recursive: true, maxRetries: 5 })))
     const address = readAddress(openHome(this.env))
     if (!this.#running || !address) {
       // The last test ended the app, so its projects can only go with the data.
       if (address) await this.pleach('stop')
       for (const path of [this.home, join(this.root, 'bin')])
         await rm(path, { force: true, recursive: true, maxRetries: 5 })
-      return
+      return void (await emptyHome())
     }
     const api = connect(address)
     await closePanes(this)
@@ -103,6 +107,7 @@ export class TestDesktop extends Scratch {
     await api.inbox.dismiss({ ids: (await api.inbox.list()).map(({ id }) => id) })
     for (const path of [openHome(this.env).settings, join(this.root, 'bin')])
       await rm(path, { force: true, recursive: true })
+    await emptyHome()
     await this.page.emulateMedia({ colorScheme: null, reducedMotion: null })
     await clearPage(this.page)
   }
