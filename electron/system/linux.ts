@@ -32,7 +32,6 @@ const [int, data] = ['long', 'void *']
 export const ioctl = bind<[fd: number, request: number, value: Bytes]>(16, 29, int, int, data)
 export const ioctlWithFlags = bind<[fd: number, request: number, flags: number]>(16, 29, int, int, int)
 export const pipe2 = bind<[ends: Int32Array, flags: number]>(293, 59, data, int)
-export const ppoll = bind<[fds: Bytes, count: number, timeout: Bytes, mask: null]>(271, 73, data, int, data, data)
 export const close = bind<[fd: number]>(3, 57, int)
 const closeRange = bind<[first: number, last: number, flags: number]>(436, 436, int, int, int)
 export const prctl = bind<[option: number, value: number, 0, 0, 0]>(157, 167, int, int, int, int, int)
@@ -62,6 +61,30 @@ export const processVmReadv = bind<[pid: number, into: Bytes, 1, from: Bytes, co
   int,
   int,
 )
+
+const pinned: ArrayBuffer[] = []
+
+/** Where a buffer lies, which is kept there for good. */
+export function placeOf(bytes: ArrayBufferView<ArrayBuffer>): number {
+  pinned.push(bytes.buffer)
+  return Number(koffi().address(bytes.buffer)) + bytes.byteOffset
+}
+
+interface PlainCalls {
+  readonly ioctl: (fd: number, request: number, place: number) => number
+  readonly ppoll: (fds: Int32Array, count: number, timeout: number, mask: 0) => number
+  readonly processVmReadv: (pid: number, into: number, count: 1, from: number, pieces: 1, flags: 0) => number
+}
+
+/** For calls that are made for each file of thousands: buffers go by their `placeOf`, and a failure is only -1. */
+export const plainCalls = once((): PlainCalls => {
+  const library = koffi().load(null)
+  return {
+    ioctl: library.func('ioctl', 'int', [int, int, int]),
+    ppoll: library.func('ppoll', 'int', [data, int, int, int]),
+    processVmReadv: library.func('process_vm_readv', 'int', [int, int, int, int, int, int]),
+  }
+})
 
 /** The result of a call that must not fail. */
 export function checked(name: string, result: number): number {

@@ -105,6 +105,37 @@ test('nothing can be planted that would run outside', async ({ project, agent })
     expect(await project.exists(path)).toBe(false)
 })
 
+test("a new folder's many files are each the turn's, and no guarded name slips in among them", async ({
+  project,
+  agent,
+}) => {
+  await project.write('.pleach.json', '{}\n')
+  await project.write('old/kept', 'mine\n')
+  await project.repo()
+  // One process, so that each attempt follows its neighbours at once.
+  const fill = `
+import os
+def put(path):
+  try: open(path, "w").write("x")
+  except OSError: print(os.fsdecode(path))
+def begin(folder):
+  os.mkdir(folder)
+  for name in range(30): put(f"{folder}/{name}")
+begin("a"); put("a/.git")
+begin("b"); put("b/../.pleach.json")
+begin(".claude"); put(".claude/settings.json")
+begin("c"); os.symlink("../.mcp.json", "c/way"); put("c/0"); put("c/way")
+begin("d"); put(b"d/caf\\xe9"); os.remove("d/29"); os.rename("d/28", "d/moved"); put("d/" + "long" * 63)
+os.mkdir("e"); os.chdir("e"); put("one"); put("two"); os.chdir(".."); put("lefthook.yml")
+begin("f"); put("old/kept")`
+  const turn = await unasked(agent, [python(fill)])
+  const refused = 'a/.git\nb/../.pleach.json\n.claude/settings.json\nc/way\nlefthook.yml\n'
+  expect(turn.calls[0]?.output.slice(0, refused.length)).toBe(refused)
+  expect((await project.api.operations.revert({ id: turn.id })).status).toBe('applied')
+  expect((await readdir(project.directory)).sort()).toEqual(['.git', '.pleach.json', 'old'])
+  expect([await project.read('.pleach.json'), await project.read('old/kept')]).toEqual(['{}\n', 'mine\n'])
+})
+
 test("the script of a project's MCP server changes only with leave", async ({ project, agent }) => {
   await project.write('.mcp.json', '{"mcpServers":{"notes":{"command":"node","args":["tools/server.js","notes.db"]}}}')
   for (const path of ['tools/server.js', 'notes.db']) await project.write(path, '')

@@ -78,12 +78,12 @@ export function attemptOf(waiting: Waiting, call: SystemCall, view: View): Attem
       : act === 'link'
         ? (flags & followSource) !== 0
         : act === 'truncate' || act === 'chmod' || act === 'exec'
-  const { path, stats } = view.find(pathIn(waiting, call.path, view), thread, follow)
+  const { path, stats, isDirect } = view.find(pathIn(waiting, call.path, view), thread, follow)
   const target = call.target && view.find(pathIn(waiting, call.target, view), thread, false)
   if (act === 'mkdir' && !stats) view.shortcuts.madeFolder(path)
   // These change where paths lead, and do so only after this look.
   else if (act === 'rename' || act === 'make' || act === 'link') view.shortcuts.forget()
-  return { act, thread, path, stats, target, flags, mode: number(call.mode) }
+  return { act, thread, path, stats, isDirect, target, flags, mode: number(call.mode) }
 }
 
 export function addressOf({ thread, args }: Waiting): Address {

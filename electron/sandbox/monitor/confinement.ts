@@ -83,6 +83,11 @@ export class Confinement {
     return 'proceed'
   }
 
+  /** Whether a folder in which one file was allowed takes any other that is not hidden. */
+  isFree(folder: string): boolean {
+    return isWithin(this.#layout.root, folder) && !this.#leading.has(folder)
+  }
+
   /** A socket's file lets a process talk to whoever listens, even on a read-only mount. */
   judgeSocket(
     act: 'bind' | 'connect',

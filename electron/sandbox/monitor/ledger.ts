@@ -4,6 +4,7 @@ import { ancestorsOf, onDisk } from '../../snapshots/paths.ts'
 import { isOutOfReach, failedWith, unless } from '../../system/error-codes.ts'
 import type { Attempt } from './attempt.ts'
 import type { LastCall } from './last-calls.ts'
+import type { Streak } from './streak.ts'
 import { processesTagged } from './tags.ts'
 import { readLink } from './view.ts'
 
@@ -45,6 +46,8 @@ export class Ledger {
   readonly #unsettled = new Map<string, number>()
   /** How each file stood once its writers had closed it. A change after that is somebody else's. */
   readonly #settled = new Map<string, string>()
+  /** Their names are read only when they are needed, so that the program does not wait for that. */
+  readonly #streaks: Streak[] = []
   readonly #timer = setInterval(() => this.#settle(), settleMs)
 
   /** `whole` is the ledger of the agent whose commands these are, to which their writes are its own. */
@@ -64,6 +67,12 @@ export class Ledger {
     if (target) this.#touch(target.path, target.stats, thread, isMove)
   }
 
+  noteStreak(streak: Streak): void {
+    this.#whole?.noteStreak(streak)
+    this.#streaks.push(streak)
+    this.lastWriteAt = Date.now()
+  }
+
   /** One of each `topic` is kept: the first that is certain, or else the first. */
   remark(topic: string, text: string, certain: boolean): void {
     const kept = this.remarks.get(topic)
@@ -78,6 +87,7 @@ export class Ledger {
 
   close(): Seen {
     clearInterval(this.#timer)
+    this.#readStreaks()
     if (this.#whole && this.doubt && this.#whole.doubt !== 'missed') this.#whole.doubt = this.doubt
     for (const [path, stamp] of this.#settled) if (stamp !== stampOf(this.#stat(path))) this.#shared.add(path)
     const shared = [...this.#shared].filter((path) => !ancestorsOf(path).some((folder) => this.#trees.has(folder)))
@@ -93,19 +103,32 @@ export class Ledger {
   #touch(whole: string, stats: Stats | undefined, thread: number, isMove: boolean): void {
     if (!whole.startsWith(this.#root) || whole[this.#root.length] !== '/') return
     const path = whole.slice(this.#root.length + 1)
-    const settled = this.#settled.get(path)
     if (stats?.isFile() && stats.nlink === 1) {
+      this.#readStreaks()
+      const settled = this.#settled.get(path)
       const isOthers =
         settled === undefined
           ? !this.#paths.has(path) && stats.ctimeMs > this.#openedAt + 1
           : settled !== stampOf(stats)
       if (isOthers) this.#shared.add(path)
     }
+    this.#add(path, thread)
+    if (isMove) this.#trees.add(path)
+    this.lastWriteAt = Date.now()
+  }
+
+  #readStreaks(): void {
+    for (const { folder, names, thread } of this.#streaks.splice(0)) {
+      if (!folder.startsWith(`${this.#root}/`)) continue
+      const start = `${folder.slice(this.#root.length + 1)}/`
+      for (const name of names) this.#add(start + name, thread)
+    }
+  }
+
+  #add(path: string, thread: number): void {
     this.#settled.delete(path)
     this.#paths.add(path)
-    if (isMove) this.#trees.add(path)
     if (this.#unsettled.size < mostUnsettled || this.#unsettled.has(path)) this.#unsettled.set(path, thread)
-    this.lastWriteAt = Date.now()
   }
 
   #stat(path: string): Stats | undefined {
@@ -113,7 +136,9 @@ export class Ledger {
   }
 
   #settle(): void {
-    if (this.#unsettled.size === 0 || Date.now() - this.lastWriteAt < settleMs / 2) return
+    if (Date.now() - this.lastWriteAt < settleMs / 2) return
+    this.#readStreaks()
+    if (this.#unsettled.size === 0) return
     // A thread that is running may not yet have made the call that it was allowed.
     const running = new Set([...new Set(this.#unsettled.values())].filter(isRunning))
     const open = new Set(

@@ -26,11 +26,7 @@ export class Observers {
 
   listen(fd: number): void {
     this.#view = new View(process.pid)
-    this.#listener = new Listener(
-      fd,
-      (waiting) => this.#serve(waiting),
-      () => this.#view.close(),
-    )
+    this.#listener = new Listener(fd, { serve: (waiting) => this.#serve(waiting), end: () => this.#view.close() })
   }
 
   open(tag: number, root: string, within: number): void {

@@ -1,6 +1,7 @@
 import { readdirSync } from 'node:fs'
 import { constants } from 'node:os'
 import { LRUCache } from 'lru-cache'
+import { parentOf } from '../../snapshots/paths.ts'
 import { isInToolFolder } from '../../snapshots/scanner/rebuildable.ts'
 import { isOutOfReach, unless } from '../../system/error-codes.ts'
 import { checked, close, getsid, pidfdGetfd, pidfdOpen } from '../../system/linux.ts'
@@ -9,7 +10,8 @@ import type { Layout } from '../layout.ts'
 import { addressOf, attemptOf, type Attempt } from './attempt.ts'
 import { Confinement, type Terms } from './confinement.ts'
 import { Ledger, type Seen } from './ledger.ts'
-import { Listener, type Answer, type Waiting } from './listener.ts'
+import { Listener, type Answer, type Notice, type Waiting } from './listener.ts'
+import { Streak } from './streak.ts'
 import { systemCalls } from './system-calls.ts'
 import { processesTagged, tagOf } from './tags.ts'
 import { innerIdsOf, View } from './view.ts'
@@ -29,6 +31,7 @@ export class Sandboxed {
   readonly #onLateWrite: (tag: number) => void
   /** Writes outside any call, which wait for a snapshot. */
   #held: Waiting[] = []
+  #streak: Streak | null = null
 
   constructor(launcher: { pid: number; listener: number }, layout: Layout, onLateWrite: (tag: number) => void) {
     this.#root = layout.root
@@ -39,11 +42,12 @@ export class Sandboxed {
     const process = checked('pidfd_open', pidfdOpen(launcher.pid, 0))
     const listener = pidfdGetfd(process, launcher.listener, 0)
     close(process)
-    this.#listener = new Listener(
-      checked('pidfd_getfd', listener),
-      (waiting) => this.#serve(waiting),
-      () => this.#view.close(),
-    )
+    this.#listener = new Listener(checked('pidfd_getfd', listener), {
+      passes: (notice) => this.#streak?.takes(notice) ?? false,
+      serve: (waiting, notice) => this.#serve(waiting, notice),
+      pause: () => this.#endStreak(),
+      end: () => this.#view.close(),
+    })
   }
 
   open(tag: number, terms: Terms, whole?: Ledger): void {
@@ -73,10 +77,20 @@ export class Sandboxed {
     for (const waiting of this.#held.splice(0)) this.#listener.answer(waiting, { result: -constants.errno.EIO })
   }
 
-  #serve(waiting: Waiting): void {
+  #endStreak(): void {
+    const streak = this.#streak
+    if (!streak) return
+    this.#streak = null
+    this.#view.shortcuts.filled(streak.folder)
+    this.ledger?.noteStreak(streak)
+  }
+
+  /** A call that was held has no `notice`. */
+  #serve(waiting: Waiting, notice?: Notice): void {
+    this.#endStreak()
     let answer: Answer | 'hold'
     try {
-      answer = this.#judge(waiting)
+      answer = this.#judge(waiting, notice)
     } catch (error) {
       // What cannot be judged does not happen. A failure of the monitor's own call is that of the process's.
       answer = { result: (error as NodeJS.ErrnoException).errno ?? -constants.errno.EPERM }
@@ -85,7 +99,7 @@ export class Sandboxed {
     else if (this.#held.push(waiting) === 1) this.#onLateWrite(tagOf(waiting.thread))
   }
 
-  #judge(waiting: Waiting): Answer | 'hold' {
+  #judge(waiting: Waiting, notice?: Notice): Answer | 'hold' {
     const { thread } = waiting
     const call = systemCalls.get(waiting.number)!
     const { act } = call
@@ -106,6 +120,9 @@ export class Sandboxed {
     if (answer !== 'proceed') return answer
     if (!this.ledger) return this.#isBackedUp(attempt) ? 'hold' : answer
     this.ledger.note(attempt)
+    const folder = parentOf(attempt.path)
+    if (notice && attempt.isDirect && this.#view.shortcuts.isNew(folder) && this.#confinement.isFree(folder))
+      this.#streak = Streak.after(notice, call, folder)
     return answer
   }
 

@@ -5,8 +5,8 @@ const lifeMs = 20
 export class Shortcuts {
   /** By thread. */
   readonly workingFolders = new Map<number, string>()
-  /** The folders that were only just made, and the names in each that have been used since. */
-  readonly #newFolders = new Map<string, Set<string>>()
+  /** The folders that were only just made, and the names in each that have been used since; null if those are not known. */
+  readonly #newFolders = new Map<string, Set<string> | null>()
   #since = 0
   #lastUse = 0
 
@@ -28,11 +28,22 @@ export class Shortcuts {
     this.#newFolders.set(path, new Set())
   }
 
+  /** All that is in it was made by this program, and no link is among that or on the way. */
+  isNew(folder: string): boolean {
+    return this.#newFolders.has(folder)
+  }
+
+  /** Files were made in it until just now, without a look at each. */
+  filled(folder: string): void {
+    this.#newFolders.set(folder, null)
+    this.#lastUse = performance.now()
+  }
+
   /** True at most once for a path: nothing can be there yet, and no link lies on the way. */
   isUnused(path: string): boolean {
     const slash = path.lastIndexOf('/')
     const names = this.#newFolders.get(path.slice(0, slash))
     const name = path.slice(slash + 1)
-    return names !== undefined && !names.has(name) && Boolean(names.add(name))
+    return Boolean(names && !names.has(name) && names.add(name))
   }
 }

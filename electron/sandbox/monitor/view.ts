@@ -9,6 +9,8 @@ import { Shortcuts } from './shortcuts.ts'
 export interface Found {
   readonly path: string
   readonly stats: Stats | undefined
+  /** It was asked for by this very path. */
+  readonly isDirect?: boolean
 }
 
 const { ELOOP, ENOENT, ENOTDIR } = constants.errno
@@ -33,7 +35,7 @@ export class View {
   find(path: string, thread: number, follow: boolean): Found {
     if (!/\/\.{0,2}(\/|$)/.test(path)) {
       const stats = this.shortcuts.isUnused(path) ? undefined : this.#stat(path)
-      if (stats !== 'link on the way' && !(follow && stats?.isSymbolicLink())) return { path, stats }
+      if (stats !== 'link on the way' && !(follow && stats?.isSymbolicLink())) return { path, stats, isDirect: true }
     }
     const found = this.#walk(path, thread, follow)
     // It has been used now, under another name.
