@@ -7,6 +7,7 @@ import type { Store } from '../store.ts'
 import { compare, entryAt, stateOf, treeOf } from '../store/compare.ts'
 import { emptyTree } from '../store/objects.ts'
 import type { Tracker } from '../tracker.ts'
+import { rebuildableAround } from './left-out.ts'
 import { findMovedIn, type Provenance } from './moved-in.ts'
 import { attribute, type Evidence } from './writers.ts'
 
@@ -56,7 +57,7 @@ export async function recordCall(
   const { store, root } = tracker
   const { after: end, unsure, concerns } = await attribute(store, whole, evidence)
   const call = { before: whole.before, after: end }
-  const uncovered: Uncovered[] = []
+  const uncovered = await rebuildableAround(tracker, whole.after, evidence.paths)
   for (const path of evidence.shared) {
     if ((await entryAt(store, whole.before, path)) ?? (await entryAt(store, whole.after, path))) continue
     uncovered.push({
