@@ -87,7 +87,7 @@ export const Settings = z.strictObject({
       keepDays: amount.default(90),
       trashDays: amount.default(7),
       trashGigabytes: amount.default(10),
-      spares: z.int().nonnegative().default(2),
+      spares: z.int().nonnegative().default(8),
       spareGigabytes: amount.default(2),
       dependencyGigabytes: amount.default(20),
       stepsPerTurn: count.default(200),

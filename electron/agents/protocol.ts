@@ -109,6 +109,7 @@ export const questions = new Set<string>([
 
 export interface AgentCalls {
   load(kind: Job['type'] | 'completion', model: string | null): Promise<void>
+  lookAround(root: string): void
   run(work: Work): Promise<WorkEnd>
   stop(): void
   /** Ends the other agent that lives in this process. */

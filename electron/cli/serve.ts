@@ -8,9 +8,9 @@ import type { Invocation } from './invocation.ts'
 /** Makes this process the host, until it is stopped or, with `idleSeconds`, has nothing to do. */
 export async function serve(cli: Invocation, options: Omit<HostOptions, 'env'>): Promise<never> {
   const host = await takeOwnership({ ...options, env: process.env })
-  const { log, agents } = host.context
+  const { log } = host.context
   // The command that starts a background host may well need no agent.
-  if (options.idleSeconds === undefined) agents.warm()
+  if (options.idleSeconds === undefined) host.warm()
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => void host.stop())
   // In the background there is no terminal to print to, and one lost promise should not end every agent's turn.
   process.on('uncaughtExceptionMonitor', (error) => log.error('Crashed', error))

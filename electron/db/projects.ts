@@ -6,6 +6,7 @@ interface Row extends Omit<Project, 'trusted'> {
   readonly repository: string | null
   readonly trusted: number
   readonly open: number
+  readonly agents_wrote: number
   readonly settings: string
 }
 
@@ -20,7 +21,7 @@ export class Projects extends Queries {
     return row
   }
 
-  #set(id: string, column: 'open' | 'trusted' | 'settings', value: number | string): void {
+  #set(id: string, column: 'open' | 'trusted' | 'settings' | 'agents_wrote', value: number | string): void {
     this.sql.run(`UPDATE projects SET ${column} = ? WHERE id = ?`, value, this.#row(id).id)
     this.sql.touch({ table: 'projects', id })
   }
@@ -63,6 +64,15 @@ export class Projects extends Queries {
   setTrusted(id: string, trusted: boolean): void {
     if (!trusted) this.sql.run('DELETE FROM trusted_texts WHERE project_id = ?', id)
     this.#set(id, 'trusted', Number(trusted))
+  }
+
+  /** Whether an agent that was not allowed everything has ever edited a file or run a command in the sandbox. */
+  haveAgentsWritten(id: string): boolean {
+    return this.#row(id).agents_wrote === 1
+  }
+
+  noteAgentsWrite(id: string): void {
+    if (!this.haveAgentsWritten(id)) this.#set(id, 'agents_wrote', 1)
   }
 
   settingsOf(id: string): ProjectSettings {

@@ -86,13 +86,13 @@ export class Sql {
   }
 
   /** For what need only outlive the host, and not a loss of power. It does not wait for the disk. */
-  unsynced(work: () => unknown): void {
-    if (this.#sqlite.inTransaction) return void work()
-    this.#sqlite.pragma('synchronous = NORMAL')
+  unsynced<Result>(work: () => Result): Result {
+    if (this.#sqlite.inTransaction) return work()
+    this.#sqlite.exec('PRAGMA synchronous = NORMAL')
     try {
-      work()
+      return work()
     } finally {
-      this.#sqlite.pragma('synchronous = FULL')
+      this.#sqlite.exec('PRAGMA synchronous = FULL')
     }
   }
 

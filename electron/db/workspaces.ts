@@ -23,6 +23,8 @@ export interface Origin {
   readonly parentId?: string
   /** The files that it began with held an agent's work. */
   readonly fromAgent?: boolean
+  /** Format 5 has none. */
+  readonly createdAt?: number
 }
 
 type Row = Omit<WorkspaceRecord, 'runCommandActive' | 'runCommandFailed'> & { readonly run: number }
@@ -63,6 +65,12 @@ export class WorkspaceRows extends Queries {
 
   hidden(): WorkspaceRecord[] {
     return this.sql.all<Row>(`${select} WHERE status != 'removed' AND origin ->> 'hidden'`).map(toWorkspace)
+  }
+
+  /** When the project's worktrees were made, removed ones too, earliest first. */
+  creationTimes(projectId: string, since: number): number[] {
+    const sql = "SELECT origin ->> 'createdAt' AS at FROM workspaces WHERE project_id = ? AND at > ? ORDER BY at"
+    return this.sql.all<{ at: number }>(sql, projectId, since).map(({ at }) => at)
   }
 
   folders(): Pick<WorkspaceRecord, 'projectId' | 'directory'>[] {

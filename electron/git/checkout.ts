@@ -1,11 +1,13 @@
 import { git, type GitOptions } from './run.ts'
 
-/** Lets git write files with one worker for each core. */
-export const inParallel = ['-c', 'checkout.workers=0']
+let checkouts = 0
 
 /** Makes a checkout's branch, index and tracked files those of `commit`. Submodules are left as they are. */
 export async function resetHard(checkout: string, commit: string, options?: GitOptions): Promise<void> {
-  await git(checkout, [...inParallel, 'reset', '--quiet', '--hard', '--no-recurse-submodules', commit, '--'], options)
+  // A worker for each core costs a third more processor time, which pays only while there are idle ones.
+  const workers = ['-c', `checkout.workers=${checkouts++ === 0 ? 0 : 1}`]
+  const reset = ['reset', '--quiet', '--hard', '--no-recurse-submodules', commit, '--']
+  await git(checkout, [...workers, ...reset], options).finally(() => checkouts--)
 }
 
 /** Whether every tracked file is as the index recorded it. Unlike a reset, this looks on all cores and writes nothing. */

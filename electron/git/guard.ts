@@ -3,7 +3,7 @@ import { isAmong } from '../../shared/projects.ts'
 import { checkoutAround } from '../system/checkout-around.ts'
 import { settingsIn } from './configuration.ts'
 import { ownPrograms, type GitPlace, type OwnProgram } from './own-programs.ts'
-import { gitProgram, pathName, splitPath, trustedIn, withOuterPath, type GitEnvironment } from './project-folders.ts'
+import { gitOnPath, pathName, splitPath, trustedIn, withOuterPath, type GitEnvironment } from './project-folders.ts'
 import { spawner } from './spawner/client.ts'
 
 /** These start no other program, whatever is configured. */
@@ -36,7 +36,7 @@ export async function guard(
   for (const { name } of hooks ? [] : settings)
     if (/^hook\..+\.event$/s.test(name)) off[name.replace(/event$/, 'enabled')] = 'false'
   const outerEnv = withOuterPath(env, cwd)
-  const program = gitProgram(outerEnv, cwd)
+  const program = gitOnPath(outerEnv)
   if (outerEnv === env || !trustedIn(cwd)) return { program, args: ordered, env: withSettings(outerEnv, off) }
 
   // A trusted project's hooks expect its tools first, and its filters need them only where the system has none.
@@ -51,7 +51,8 @@ export function placeOf(cwd: string, env: GitEnvironment, flags: readonly string
   const folder = checkout ?? cwd
   const ask: GitPlace['ask'] = async (args) => {
     const all = [...flags, ...(checkout ? [] : ['--git-dir=.']), ...args]
-    const call = { program: gitProgram(env, cwd), args: all, cwd: folder, env: withOuterPath(env, cwd) }
+    const outerEnv = withOuterPath(env, cwd)
+    const call = { program: gitOnPath(outerEnv), args: all, cwd: folder, env: outerEnv }
     const { exitCode, output } = await spawner().run(call)
     return exitCode === 0 ? Buffer.from(output) : null
   }

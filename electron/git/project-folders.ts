@@ -55,13 +55,17 @@ export function pathName(env: GitEnvironment): string {
 
 /** The absolute path of a program that Pleach runs for its own ends in `cwd`. It is never one of a project's files. */
 export function outerProgram(name: string, env: GitEnvironment, cwd: string): string | null {
-  const path = env[pathName(env)] === undefined ? { PATH: '/usr/bin:/bin' } : withOuterPath(env, cwd)
-  // Node cannot start a batch file by itself.
-  return findProgramSync(name, path, { endings: '.exe' })
+  return programOnPath(name, withOuterPath(env, cwd))
 }
 
-export function gitProgram(env: GitEnvironment, cwd: string): string {
-  const program = outerProgram('git', env, cwd)
+function programOnPath(name: string, env: GitEnvironment): string | null {
+  // Node cannot start a batch file by itself.
+  return findProgramSync(name, env[pathName(env)] === undefined ? { PATH: '/usr/bin:/bin' } : env, { endings: '.exe' })
+}
+
+/** `outerEnv` comes from `withOuterPath`. */
+export function gitOnPath(outerEnv: GitEnvironment): string {
+  const program = programOnPath('git', outerEnv)
   if (program === null) throw new Error('git is not on the PATH. Install git 2.38 or later.')
   return program
 }

@@ -19,6 +19,8 @@ export interface GitOptions {
   readonly hooks?: boolean
   readonly timeoutMs?: number
   readonly signal?: AbortSignal
+  /** It takes only the processor time that nothing else wants. */
+  readonly idly?: boolean
 }
 
 export interface GitResult {
@@ -94,7 +96,7 @@ export async function withheldIn(checkout: string, env: GitOptions['env']): Prom
 
 /** The one way that Pleach runs git. It never prompts, and runs no hooks unless asked to, nor any that wait for trust. */
 export async function git(cwd: string, args: readonly string[], options: GitOptions = {}): Promise<GitResult> {
-  const { expect = [0], hooks = false, input, timeoutMs } = options
+  const { expect = [0], hooks = false, input, timeoutMs, idly } = options
   options.signal?.throwIfAborted()
   const flags = [...(hooks ? [] : withoutHooks), ...vouching(cwd)]
   const failure = (cause: string): PleachError =>
@@ -102,6 +104,7 @@ export async function git(cwd: string, args: readonly string[], options: GitOpti
   // Some of git's messages are read here; a user's hooks keep the user's locale.
   const quiet = { GIT_TERMINAL_PROMPT: '0', GIT_OPTIONAL_LOCKS: '0', ...(!hooks && { LC_ALL: 'C' }) }
   const env = withWindowsDefaults({ ...withoutGitLocation(await usualVariables()), ...options.env, ...quiet })
+  await ownTurn()
   const guarded = await guard(cwd, args, env, { hooks, flags: vouching(cwd) }).catch((error: unknown) =>
     Promise.reject(failure(messageOf(error))),
   )
@@ -109,8 +112,10 @@ export async function git(cwd: string, args: readonly string[], options: GitOpti
   const signals = present(options.signal, timeoutMs ? AbortSignal.timeout(timeoutMs) : null)
   const id = signals.length > 0 ? newId() : undefined
 
+  // Hundreds of calls start sixteen agents. The user's hooks run as they would in a terminal.
+  const priority = idly ? 'lowest' : hooks ? undefined : 'low'
   const { run, stop } = spawner()
-  const running = run({ ...guarded, args: [...flags, ...guarded.args], cwd, input, id })
+  const running = run({ ...guarded, args: [...flags, ...guarded.args], cwd, input, id, priority })
   const cutShort = Promise.withResolvers<never>()
   const end = (): void => void stop(id ?? '').catch(cutShort.reject)
   for (const signal of signals) signal.addEventListener('abort', end)

@@ -104,6 +104,7 @@ export function compose(home: Home, db: Db, options: HostOptions) {
     languageServers,
     mcpServers,
     sandboxes,
+    workspaces,
     locks,
     files,
     operations,
@@ -116,5 +117,5 @@ export function compose(home: Home, db: Db, options: HostOptions) {
   announceChanges(db, events, approvals)
   const servers = new Servers(db, workspaces, agents.processes)
   const ofHost = { servers, settingsFile, lifetime, log, options }
-  return { ...forTurns, ...ofHost, snapshots, workspaces, trash, spares, dependencies, maker, journal, turns }
+  return { ...forTurns, ...ofHost, snapshots, trash, spares, dependencies, maker, journal, turns }
 }

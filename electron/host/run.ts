@@ -7,6 +7,7 @@ import { scheduleCleanUp } from '../storage/clean-up.ts'
 import type { Home } from '../system/home.ts'
 import { contractDigest } from '../system/contract-digest.ts'
 import { version } from '../system/version.ts'
+import { warmUp } from '../turns/warm-up.ts'
 import { compose, type HostContext, type HostOptions } from './compose.ts'
 import { listen } from './http/server.ts'
 import { leaveWhenIdle } from './idle.ts'
@@ -21,6 +22,8 @@ export interface Host {
   readonly api: Api
   readonly url: string
   readonly token: string
+  /** Gets ready for a turn where the last one was. */
+  warm(): void
   /** Ends every agent and frees the home. */
   stop(): Promise<void>
   /** Resolves once the host has stopped, whoever asked, and its last answers are sent. */
@@ -54,12 +57,28 @@ export async function runHost(home: Home, db: Db, options: HostOptions): Promise
 
     const stopped = lifetime.left.then(server.close)
     const stop = (): Promise<void> => lifetime.leave().then(() => stopped)
-    return { context, api: createRouterClient(router, { context }), url, token, stop, stopped }
+    return {
+      context,
+      api: createRouterClient(router, { context }),
+      url,
+      token,
+      warm: () => warm(context),
+      stop,
+      stopped,
+    }
   } catch (error) {
     log.error('Starting', error)
     await lifetime.leave()
     throw error
   }
+}
+
+function warm(context: HostContext): void {
+  const [latest] = context.db.sessions.list()
+  // The first request would wait 50 ms for Node to load the classes of `fetch`.
+  Response.error()
+  context.agents.warm()
+  if (latest) warmUp(context, context.db.branches.get(latest.mainBranchId))
 }
 
 async function shutDown(context: HostContext): Promise<void> {

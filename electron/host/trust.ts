@@ -4,7 +4,9 @@ import { maxBy, uniqBy } from 'es-toolkit'
 import type { AwaitingTrust } from '../../shared/contract/projects.ts'
 import { PleachError } from '../../shared/errors.ts'
 import { isAmong, type NamedText } from '../../shared/projects.ts'
+import { consentFor } from '../agents/mcp/agents-work.ts'
 import { mcpTexts } from '../agents/mcp/config.ts'
+import type { McpServers } from '../agents/mcp/servers.ts'
 import { setupPlace } from '../agents/setup/place.ts'
 import { surveySetup } from '../agents/setup/survey.ts'
 import type { Db } from '../db/database.ts'
@@ -16,6 +18,11 @@ import { isWithin } from '../system/paths.ts'
 import { visibleText } from '../system/plain-text.ts'
 import { commandTexts, readCommands } from '../workspaces/projects/settings.ts'
 
+interface TrustNeeds {
+  readonly db: Db
+  readonly mcpServers: McpServers
+}
+
 interface Waiting extends NamedText {
   readonly id: string
   /** Null for the project's checkout. */
@@ -23,7 +30,8 @@ interface Waiting extends NamedText {
 }
 
 /** All that the files of a project's workspaces would run, and that the user has not trusted as it is now. */
-export async function waitingForTrust(db: Db, projectId: string, env: Variables): Promise<Waiting[]> {
+export async function waitingForTrust(needs: TrustNeeds, projectId: string, env: Variables): Promise<Waiting[]> {
+  const { db, mcpServers } = needs
   const commands = await readCommands(db, projectId).then(
     ({ withheld }) => commandTexts(withheld),
     // A damaged file runs nothing, and the project's settings report it.
@@ -38,6 +46,8 @@ export async function waitingForTrust(db: Db, projectId: string, env: Variables)
     const programs = hasGit ? await ownProgramsIn(directory, env) : []
     const setup = await surveySetup(setupPlace(db, workspace, { env }), { nested: kind === 'local' })
     const texts = [...(await mcpTexts(directory)), ...setup.waiting, ...programs.flatMap((program) => program.texts)]
+    const { definitions } = await mcpServers.definitions(workspace, env)
+    texts.push(...definitions.flatMap((each) => consentFor(db, workspace, each) ?? []))
     found.push(...texts.map((text) => ({ ...text, worktree: kind === 'local' ? null : name })))
   }
   const trusted = db.trustedTexts.of(projectId)
@@ -63,12 +73,13 @@ export function showWaiting(db: Db, projectId: string, waiting: readonly Waiting
 
 /** An id is a digest of its text, so what changed after it was shown goes on waiting. Without `shown`, all is trusted. */
 export async function trustProject(
-  db: Db,
+  needs: TrustNeeds,
   projectId: string,
   env: Variables,
   shown?: readonly string[],
 ): Promise<void> {
-  const waiting = await waitingForTrust(db, projectId, env)
+  const { db } = needs
+  const waiting = await waitingForTrust(needs, projectId, env)
   db.transaction(() => {
     for (const text of waiting) if (shown?.includes(text.id) ?? true) db.trustedTexts.add(projectId, text)
     db.projects.setTrusted(projectId, true)

@@ -27,7 +27,7 @@ export async function listProcesses(): Promise<RunningProcess[]> {
 
 async function fromProc(): Promise<RunningProcess[]> {
   nextListing = undefined
-  const [millisecondsPerTick, processesAtOnce] = [10, 100]
+  const [millisecondsPerTick, processesAtOnce] = [10, 40]
   const running = []
   for (const [index, name] of readdirSync('/proc')
     .filter((each) => /^\d+$/.test(each))
@@ -46,7 +46,8 @@ async function fromProc(): Promise<RunningProcess[]> {
 
 function readStat(pid: string): string | null {
   try {
-    return readFileSync(`/proc/${pid}/stat`, 'latin1')
+    // For a file of unknown size, only this encoding spares Node a new buffer of 64 KB.
+    return readFileSync(`/proc/${pid}/stat`, 'utf8')
   } catch (error) {
     // It ended after the listing, or belongs to another user under `hidepid`.
     if (failedWith(error, 'ENOENT', 'ESRCH', 'EPERM', 'EACCES')) return null

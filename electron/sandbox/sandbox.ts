@@ -37,11 +37,14 @@ export interface SandboxCall extends Pick<Terms, 'busyRefs' | 'trace'> {
   readonly within?: number
 }
 
+type FixedPaths = Pick<Terms, 'guarded' | 'runsLater'>
+
 interface Running extends Started {
   /** What its mounts were made from. */
   readonly basis: { readonly git: Layout['git']; readonly rest: unknown }
 }
 
+const monitorEnded: Remark = { text: 'The sandbox ended while the command ran. Run it again.', certain: true }
 const mostRemarks = 10
 const lookMs = 250
 const idleMs = 5 * 60_000
@@ -64,6 +67,7 @@ export class Sandbox {
   #left = new Set<number>()
   #running: Running | undefined
   #openTag: number | null = null
+  #isClosed = false
   #timer: NodeJS.Timeout | undefined
 
   constructor(needs: SandboxNeeds, record: WorkspaceRecord) {
@@ -89,6 +93,13 @@ export class Sandbox {
     }
   }
 
+  /** Starts it before the workspace's first snapshot has said what to guard. It starts afresh if that is more than usual. */
+  async startAhead(env: Variables): Promise<void> {
+    if (this.#running || !('program' in (await this.#needs.sandboxSupport.check()))) return
+    await this.#ensure(env, ['.git'])
+    if (!this.#timer) this.#lookSoon(Date.now())
+  }
+
   /** Call it after the snapshot before the call, which finds what has no backup. */
   async open(call: SandboxCall): Promise<Watch> {
     const { running, fixed } = await this.#ensure(call.env).catch((cause: unknown) => {
@@ -109,7 +120,7 @@ export class Sandbox {
       realPid: async (inner) => (monitor ? monitor.calls.realPid(enclosure.id, inner) : inner),
       remarks: async () => [
         ...this.#takeRemarks(),
-        ...((await monitor?.calls.remarks(enclosure.id)) ?? []),
+        ...((await monitor?.calls.remarks(enclosure.id).catch(() => [monitorEnded])) ?? []),
         ...(await this.#remarksOnPorts(enclosure)),
       ],
       close: async () => {
@@ -125,7 +136,7 @@ export class Sandbox {
     const call = this.#calls.get(tag) ?? [...this.#calls.values()].at(-1)
     if (running?.enclosure.id !== id || !running.monitor || !call || this.#openTag !== null) return
     const { calls } = running.monitor
-    let fixed: Pick<Terms, 'guarded' | 'runsLater'>
+    let fixed: FixedPaths
     const begin: BeginLateWrite = async () => {
       const finish = await call.beginLateWrite()
       fixed = await this.#fixedPaths(running.basis.git, call.env)
@@ -170,6 +181,7 @@ export class Sandbox {
 
   /** Ends all that runs in it, and removes its temporary folder. */
   close(): Promise<void> {
+    this.#isClosed = true
     return this.#locks.run('start', async () => {
       await this.#stop()
       await rm(this.#folder, { recursive: true, force: true, maxRetries: 3 })
@@ -203,19 +215,19 @@ export class Sandbox {
     return seen
   }
 
-  async #fixedPaths(git: Layout['git'], env: Variables): Promise<Pick<Terms, 'guarded' | 'runsLater'>> {
-    const tracker = await this.#needs.snapshots.tracker(this.record)
+  async #fixedPaths(git: Layout['git'], env: Variables, irreplaceable?: string[]): Promise<FixedPaths> {
+    irreplaceable ??= await (await this.#needs.snapshots.tracker(this.record)).irreplaceable()
     return {
-      guarded: this.#guards.among(await tracker.irreplaceable()),
+      guarded: this.#guards.among(irreplaceable),
       runsLater: await this.#runsLater.find(git, env),
     }
   }
 
   /** Mounts cannot change, so it starts afresh when they should. While something runs in it, the monitor makes up for that. */
-  #ensure(env: Variables): Promise<{ running: Running; fixed: Pick<Terms, 'guarded' | 'runsLater'> }> {
+  #ensure(env: Variables, irreplaceable?: string[]): Promise<{ running: Running; fixed: FixedPaths }> {
     return this.#locks.run('start', async () => {
       const git = gitFoldersOf(this.record.directory)
-      const fixed = await this.#fixedPaths(git, env)
+      const fixed = await this.#fixedPaths(git, env, irreplaceable)
       const mounts = process.platform === 'linux' ? mountedGuards(fixed) : fixed
       const basis = {
         git,
@@ -227,6 +239,8 @@ export class Sandbox {
         ],
       }
       const was = this.#running
+      if (was && irreplaceable) return { running: was, fixed }
+      if (this.#isClosed && irreplaceable) throw new Error('The sandbox was closed.')
       if (was?.enclosure.isAlive && isEqual(was.basis.git, git)) {
         if (isEqual(was.basis, basis) || this.#openTag !== null || (await this.#processes()).length > 0)
           return { running: was, fixed }

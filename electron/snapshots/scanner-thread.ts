@@ -5,6 +5,7 @@ import { spawner, type Spawner } from '../git/spawner/client.ts'
 import { usualVariablesNow } from '../git/usual-variables.ts'
 import { entryPoint } from '../system/entry-points.ts'
 import { isOutOfReach, unless } from '../system/error-codes.ts'
+import { Lull } from './lull.ts'
 import type { ScannerCalls } from './scanner/main.ts'
 import { channelOver, type ScannerSetup } from './scanner/protocol.ts'
 import type { WatchLimits } from './scanner/watches.ts'
@@ -29,6 +30,8 @@ export function systemWatchLimits(): WatchLimits {
 
 /** The host's side of the thread that watches, walks and hashes. It starts on demand, also after it has died. */
 export class ScannerThread {
+  /** Between the snapshots of all workspaces. */
+  readonly lull = new Lull()
   readonly #setup: ScannerSetup
   #running: { readonly worker: Worker; readonly calls: Calls } | undefined
 
@@ -46,7 +49,7 @@ export class ScannerThread {
 
   #start(): { worker: Worker; calls: Calls } {
     // A walk makes much short-lived garbage, for which V8 would otherwise reserve far more.
-    const resourceLimits = { maxYoungGenerationSizeMb: 4 }
+    const resourceLimits = { maxYoungGenerationSizeMb: 24 }
     const worker = new Worker(entryPoint('scanner'), {
       workerData: this.#setup,
       env: usualVariablesNow(),

@@ -1,6 +1,7 @@
 import { homedir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { PleachError } from '../../shared/errors.ts'
+import type { Lull } from './lull.ts'
 import { ScannerThread, systemWatchLimits } from './scanner-thread.ts'
 import type { WatchLimits } from './scanner/watches.ts'
 import { Store } from './store.ts'
@@ -16,6 +17,11 @@ export class Snapshots {
   constructor(ctx: TrackerContext, watchLimits: WatchLimits = systemWatchLimits()) {
     this.#ctx = ctx
     this.#scanner = new ScannerThread({ cookieFolder: join(ctx.home.root, 'watch'), watchLimits })
+  }
+
+  /** A pause in the snapshots of all workspaces. */
+  get lull(): Lull {
+    return this.#scanner.lull
   }
 
   async store(projectId: string): Promise<Store> {

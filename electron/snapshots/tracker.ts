@@ -6,6 +6,7 @@ import type { Settings } from '../../shared/settings.ts'
 import type { Home } from '../system/home.ts'
 import { newId } from '../system/ids.ts'
 import { Locks } from '../system/locks.ts'
+import { ownTurn } from '../system/own-turn.ts'
 import { snapshotWith } from './apply.ts'
 import type { PathChange, SnapshotId, Transition } from './manifest.ts'
 import { ancestorsOf } from './paths.ts'
@@ -25,6 +26,8 @@ const rememberMs = 10_000
 /** Takes the snapshots of one workspace. */
 export class Tracker {
   root: string
+  /** Ends with the scan that `scanAhead` began, well or not. */
+  firstScan: Promise<unknown> = Promise.resolve()
   readonly store: Store
   readonly #ctx: TrackerContext
   readonly #scanner: ScannerThread
@@ -34,6 +37,7 @@ export class Tracker {
   #departed: Departure[] = []
   #nextVerification: Promise<unknown> | null = null
   #isCatchUpQueued = false
+  #awaitsVerification = false
   #scannedRoot = ''
   #closed = false
   #storeLosses = 0
@@ -50,7 +54,7 @@ export class Tracker {
   async snapshot(include: readonly string[] = [], writes?: Omit<Wanted, 'include'>): Promise<SnapshotId> {
     const wanted = { include, ...writes }
     const scan = (request: ScanRequest): Promise<Scanned> => this.#scanner.calls.snapshot(this.#key, request, wanted)
-    const { snapshot } = await this.#locks.run('scan', () => this.#record(scan))
+    const { snapshot } = await this.#scanner.lull.interrupt(this.#locks.run('scan', () => this.#record(scan)))
     clearTimeout(this.#remembering)
     this.#remembering = setTimeout(() => void this.#locks.run('scan', () => this.#remember()), rememberMs).unref()
     return snapshot
@@ -60,7 +64,7 @@ export class Tracker {
   scanAhead(): void {
     if (this.#scannedRoot === this.root) return
     this.#scannedRoot = this.root
-    void Promise.allSettled([this.snapshot()])
+    this.firstScan = Promise.allSettled([this.snapshot()])
   }
 
   /** For folders that are about to go: hearing of each of their files would cost half as much as deleting it. */
@@ -93,8 +97,14 @@ export class Tracker {
     return statSync(clock).mtimeMs
   }
 
+  /** A turn may have written what no snapshot has, so only its `verify` may find that. */
+  expectVerification(): void {
+    this.#awaitsVerification = true
+  }
+
   /** Walks the whole workspace while snapshots go on. The transition holds only what the watches missed. */
   async verify(): Promise<Transition | null> {
+    this.#awaitsVerification = false
     // A walk that has not begun serves this caller too; what it finds goes to the one who asked first.
     if (this.#nextVerification) return this.#nextVerification.then(() => null)
     const verification = this.#locks.run('verify', async () => {
@@ -107,14 +117,15 @@ export class Tracker {
   }
 
   /** The same walk, for what others wrote unheard. The next snapshots have what it finds, and nobody need wait for it. */
-  catchUp(): Promise<void> {
-    if (this.#isCatchUpQueued) return Promise.resolve()
+  async catchUp(leaving: AbortSignal): Promise<void> {
+    if (this.#isCatchUpQueued) return
     this.#isCatchUpQueued = true
+    await this.#scanner.lull.reached(leaving)
     return this.#locks.run('verify', async () => {
       this.#isCatchUpQueued = false
-      if (this.#closed || !(await this.#scanner.calls.suspect(this.#key, this.root))) return
-      // What it has found may be the work of a turn that has ended meanwhile, and that turn's walk must find it.
-      if (!this.#nextVerification) await this.#locks.run('scan', () => this.#missed())
+      if (this.#closed || leaving.aborted || !(await this.#scanner.calls.suspect(this.#key, this.root))) return
+      // What it has found may be the work of a later turn, and that turn's walk must find it.
+      if (!this.#nextVerification && !this.#awaitsVerification) await this.#locks.run('scan', () => this.#missed())
     })
   }
 
@@ -165,6 +176,7 @@ export class Tracker {
           home,
           limits: this.#ctx.settings().limits,
         })
+        await ownTurn()
         const { snapshot, objects, uncovered, departed } = scanned
         for (const each of uncovered) this.#uncovered.set(each.path, each)
         this.#departed = this.#departed.concat(departed)

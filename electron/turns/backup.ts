@@ -141,6 +141,7 @@ export class TurnBackup {
       this.#evidence.push(evidence)
       const { after, followed, isWhole } = await snapshotFollowing(tracker, entry.before, entry.include, evidence)
       this.#mayLackWrites ||= !isWhole
+      if (!isWhole) tracker.expectVerification()
       const departures = tracker.takeDeparted()
       for (const { identity } of departures) this.#departed.add(identity)
       const { uncovered, concerns, ...record } = await recordCall(

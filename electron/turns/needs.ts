@@ -14,6 +14,7 @@ import type { Background } from '../system/background.ts'
 import type { Environment } from '../system/environment.ts'
 import type { Events } from '../system/events.ts'
 import type { Home } from '../system/home.ts'
+import type { Workspaces } from '../workspaces/workspaces.ts'
 import type { Approvals } from './approvals.ts'
 
 /** What turns are built on. Each function names its share. */
@@ -24,6 +25,7 @@ export interface TurnNeeds {
   readonly agents: Agents
   readonly languageServers: LanguageServers
   readonly mcpServers: McpServers
+  readonly workspaces: Workspaces
   readonly locks: BranchLocks
   readonly files: BranchFiles
   readonly operations: Operations

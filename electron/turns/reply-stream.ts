@@ -23,7 +23,7 @@ export class ReplyStream {
 
   set(index: number, part: Part): void {
     this.#put(index, part)
-    if (part.type === 'tool' && part.status !== 'pending' && part.status !== 'running') this.save()
+    if (part.type === 'tool' && part.status !== 'pending' && part.status !== 'running') this.#saveUnsynced()
     this.#needs.events.emit('part.changed', this.#projectId, { ...this.#where, index, part })
   }
 
@@ -63,8 +63,12 @@ export class ReplyStream {
   #put(index: number, part: Part): void {
     this.#parts[index] = part
     this.#unsaved.set(index, part)
-    const { db, background } = this.#needs
-    const saveText = async (): Promise<void> => db.unsynced(() => this.save())
-    this.#timer ??= setTimeout(() => background('Saving a reply', saveText()), saveDelayMs)
+    const saveText = async (): Promise<void> => this.#saveUnsynced()
+    this.#timer ??= setTimeout(() => this.#needs.background('Saving a reply', saveText()), saveDelayMs)
+  }
+
+  /** It outlives a crash at once, and a loss of power from the next call that writes, or the turn's end. */
+  #saveUnsynced(): void {
+    this.#needs.db.unsynced(() => this.save())
   }
 }

@@ -65,7 +65,8 @@ export async function runTurn(
   const { db, agents, locks, operations, settings } = needs
   const { message, signal: stopped } = order
   const { input, runner } = message
-  const opened = openTurn(db, order)
+  // The message is on the disk since it was queued.
+  const opened = db.unsynced(() => openTurn(db, order))
   const reply = new ReplyStream(needs, opened)
   let backup: TurnBackup | undefined
   let git: GitRecord | undefined
@@ -80,26 +81,28 @@ export async function runTurn(
     await ownTurn()
     const { directory: root } = workspace.record
     const cwd = await workingFolder(db, root, opened, input.subfolder)
-    const commit = settleIn(db, opened, workspace.record, message)
+    const commit = db.unsynced(() => settleIn(db, opened, workspace.record, message))
     backup = new TurnBackup(db, commit, workspace, await workspace.tracker(), () => locks.stop(held.branchId))
     git = new GitRecord(needs, workspace, commit.id)
     const place = setupPlace(db, workspace.record, { env: runner.env, cwd, branchId: held.branchId })
     const setup = await loadSetup(db, commit, message, place)
+    await ownTurn()
     let job = jobFor(db, settings(), commit, message, setup)
     const surroundings = job.type === 'model' ? await surroundingsOf(db, workspace.record) : undefined
     // Another agent outlives its turn, so it names whichever runs on its branch.
     const caller = job.type === 'acp' ? held.branchId : message.id
     await ownTurn()
-    const env = { ...workspace.variables(runner.env), ...git.env, PLEACH_TURN: caller }
+    const variables = workspace.variables(runner.env)
+    const env = { ...variables, ...git.env, PLEACH_TURN: caller }
     const signal = AbortSignal.any([stopped, over.signal])
     watches = new Watches(needs, { commit, message, workspace, env, signal })
-    const own = { record: workspace.record, env: workspace.variables(runner.env), rules: setup.rules }
+    const own = { record: workspace.record, env: variables, rules: setup.rules }
     const mcp = await openMcp(needs, { ...own, commit, message, watches, signal })
     if (mcp.hasExpanded) job = jobFor(db, settings(), commit, message, setup)
     const host = hostFor(needs, order, { commit, reply, backup, git, watches, setup, signal }, { root, cwd, env })
     stopped.throwIfAborted()
     if (job.type === 'model')
-      Object.assign(host, mcp.calls, needs.languageServers.callsFor(workspace.record, workspace.variables(runner.env)))
+      Object.assign(host, mcp.calls, needs.languageServers.callsFor(workspace.record, variables))
     end = await agents.runTurn(
       { job, conversationId: held.branchId, root, cwd, env, surroundings, setup: setup.given, mcp: mcp.offer },
       host,
@@ -124,6 +127,7 @@ export async function runTurn(
     const cause = "The files could not be backed up, so a revert may miss some of this turn's changes."
     end = { type: 'failed', message: `${cause} ${messageOf(error)}` }
   }
+  await ownTurn()
   const commit = closeTurn(db, opened, {
     status: end.type === 'failed' || end.type === 'interrupted' ? end.type : 'done',
     error: end.type === 'failed' ? end.message : null,
@@ -216,6 +220,9 @@ function hostFor(
   const { db, approvals, forecasts, settings } = needs
   const { id, branchId, sessionId } = commit
   const waits = new Waits(signal)
+  const noteEdit = (paths: readonly string[]): void => {
+    if (paths.length > 0 && message.approve !== 'all') db.projects.noteAgentsWrite(db.sessions.projectIdOf(commit))
+  }
   return {
     ...watches.calls,
     ...agentCalls(needs, message, commit, signal),
@@ -224,19 +231,26 @@ function hostFor(
     stopWaiting: (callId) => waits.stop(callId),
     part: (index, part) => reply.set(index, part),
     append: (index, text) => reply.append(index, text),
+    // These reach the disk with the turn's next call, or its end.
     instructions: (sent) =>
-      void db.commits.update(id, { instructionsHash: db.messages.saveInstructions(sent) }, { quiet: true }),
-    usage: (usage, context) => addUsageTo(db, id, usage, context),
-    waiting: (statusText) => void db.branches.update(branchId, { statusText }),
+      void db.unsynced(() =>
+        db.commits.update(id, { instructionsHash: db.messages.saveInstructions(sent) }, { quiet: true }),
+      ),
+    usage: (usage, context) => db.unsynced(() => addUsageTo(db, id, usage, context)),
+    waiting: (statusText) => void db.unsynced(() => db.branches.update(branchId, { statusText })),
     approve: async (request) =>
       (await setup.refusalOf(request)) ?? approvals.seek(message, commit, request, signal, place),
     guidesFor: setup.guidesFor,
     async beginWrite(callId, paths) {
+      noteEdit(paths)
       await backup.begin(callId, paths, signal)
       await git.begin()
       reply.beginWrite(callId)
     },
-    wrote: (callId, paths) => backup.report(callId, paths),
+    wrote(callId, paths) {
+      noteEdit(paths)
+      backup.report(callId, paths)
+    },
     async endWrite(callId) {
       const seen = watches.close(callId)
       // Both are asked at once, so that a turn which ends meanwhile waits for them.

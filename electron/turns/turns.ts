@@ -8,6 +8,7 @@ import { choicesOf, touchSession } from '../graph/sessions.ts'
 import { toBranch } from '../graph/views.ts'
 import { newId } from '../system/ids.ts'
 import { Locks } from '../system/locks.ts'
+import { ownTurn } from '../system/own-turn.ts'
 import { answer } from './answer.ts'
 import { branchOffSubAgent } from './branching-off.ts'
 import { endMessage, toTurnResult } from './end-message.ts'
@@ -18,6 +19,7 @@ import { Places } from './places.ts'
 import { chooseRunner, titleOf, type Runner } from './runner.ts'
 import { join } from './steering.ts'
 import { Team } from './team/team.ts'
+import { warmUp } from './warm-up.ts'
 
 /** Whether a sub-agent's merge comes before its result, after it, or not by itself. */
 type Merging = 'first' | 'later' | 'never'
@@ -55,6 +57,7 @@ export class Turns {
     // Preparing takes a varying time, and messages must queue in the order that they came.
     return this.#arrivals.run(input.branchId, async () => {
       const runner = await chooseRunner(this.#needs, input)
+      if (runner.command === null) warmUp(this.#needs, db.branches.get(input.branchId), runner)
       await files.ensureRoot(input.branchId)
       return this.#enqueue(input, runner, 'never', lead)
     })
@@ -65,6 +68,7 @@ export class Turns {
     { lead, groupId, role }: { lead?: Message; groupId?: string; role?: Role } = {},
   ): Promise<Started> {
     const runner = await chooseRunner(this.#needs, input)
+    await ownTurn()
     const branch = await branchOffSubAgent(this.#needs, input, runner, groupId ?? null)
     if (role) this.#needs.db.branches.update(branch.id, { role }, { quiet: true })
     // A model's sub-agent plans for as long as its lead does.

@@ -136,8 +136,10 @@ export class Watches {
 
   async #confine(latest: () => Command, within?: number): Promise<Watch> {
     const { env } = latest()
-    const { approvals, sandboxes } = this.#needs
+    const { db, approvals, sandboxes } = this.#needs
     const { commit, message, workspace, signal } = this.#turn
+    // Before it runs, since not all that it writes among the dependencies is seen.
+    db.projects.noteAgentsWrite(workspace.record.projectId)
     // A repository that cannot be read is reported with the turn, and then none of its refs may change.
     const state = await workspace.gitState().catch(() => null)
     return sandboxes.of(workspace.record).open({

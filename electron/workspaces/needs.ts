@@ -20,6 +20,7 @@ export interface WorkspaceNeeds {
   readonly events: Events
   readonly environment: Environment
   readonly background: Background
+  readonly leaving: AbortSignal
   settings(): Settings
   /** Ends what agents left running in a folder. */
   stopProcessesIn(directory: string): Promise<void>

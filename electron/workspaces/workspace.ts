@@ -171,7 +171,7 @@ export class Workspace {
 
   /** Runs the walk that follows a turn whose writes are all known. It can add nothing to that, so nothing waits for it. */
   catchUpLater(description: string, tracker: Tracker): void {
-    this.#needs.background(description, tracker.catchUp())
+    this.#needs.background(description, tracker.catchUp(this.#needs.leaving))
   }
 
   async verified(): Promise<void> {

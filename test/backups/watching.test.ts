@@ -29,6 +29,20 @@ test('the verifying walk finds a write that no watch hears, and nothing else', a
   expect(await tracker.verify()).toBeNull()
 })
 
+test("the walk for others' writes finds one, and leaves a turn's own to that turn's walk", async ({ workspace }) => {
+  workspace.sh('echo 1 >hidden')
+  const [tracker, before, { signal }] = [await workspace.tracker(), await workspace.snapshot(), new AbortController()]
+  workspace.sh('ln hidden ../outside; echo 2 >../outside; rm ../outside')
+  await tracker.catchUp(signal)
+  expect(await workspace.changedBy({ before, after: await tracker.snapshot() })).toEqual(['hidden'])
+
+  await workspace.step('ln hidden ../outside; echo 3 >../outside; rm ../outside')
+  tracker.expectVerification()
+  await tracker.catchUp(signal)
+  const missed = await tracker.verify()
+  expect(missed && (await workspace.changedBy(missed))).toEqual(isWatching ? ['hidden'] : null)
+})
+
 test('a folder that was to go, and stays, is read again and watched again', async ({ workspace }) => {
   workspace.sh('mkdir -p d/inner; echo 1 >d/a; echo 1 >d/inner/b')
   const [tracker, before] = [await workspace.tracker(), await workspace.snapshot()]

@@ -11,8 +11,9 @@ import { isWhole, type Repository } from './repository.ts'
 /** `settled` waits for the background work of the step before. `hurried` does not, as a user would not. */
 export type Pace = 'settled' | 'hurried'
 
-type TurnWork = 'first' | 'restarted' | `${Pace} turn`
-export type Work = TurnWork | `${Pace} ${'revert' | 'removal'}` | 'worktree' | 'memory' | 'eight'
+type TurnWork = 'first' | `${Pace} restart` | `${Pace} turn`
+type Burst = 'first eight' | 'eight'
+export type Work = TurnWork | `${Pace} ${'revert' | 'removal'}` | 'worktree' | 'memory' | Burst
 
 /** Pleach pauses after a creation, before it makes spares. That must not pass for the end of its work. */
 const sparesBeginMs = 1200
@@ -63,7 +64,7 @@ export class Lane {
     const { directory, edited } = this.#repository
     const mark = randomUUID()
     const id = await this.#measure(work, async () => {
-      if (work === 'first' || work === 'restarted') this.#conversation = await this.server.open(directory)
+      if (work === 'first' || work?.endsWith('restart')) this.#conversation = await this.server.open(directory)
       return this.#conversation.turn(edited.map((path) => `echo // ${mark} >> ${path}`))
     })
     for (const text of await this.#read()) assert(text.endsWith(`${mark}\n`), 'A turn did not edit its files.')
@@ -111,11 +112,12 @@ export class Lane {
     assert(!existsSync(directory), 'A worktree was not removed.')
   }
 
-  async eightAtOnce(): Promise<void> {
+  async eightAtOnce(work: Burst): Promise<void> {
     const all = (): Promise<string[]> =>
       Promise.all(Array.from({ length: 8 }, () => this.#conversation.branchOut(newName())))
-    for (const directory of await this.#measure('eight', all))
-      assert(await isWhole(directory), 'A worktree lacks files.')
+    const directories = await this.#measure(work, all)
+    this.#branchedAt = performance.now()
+    for (const directory of directories) assert(await isWhole(directory), 'A worktree lacks files.')
   }
 }
 

@@ -51,13 +51,16 @@ export async function* firstTurns(setting: Setting, options: Options): AsyncGene
     }
     await interleave(round % 2 ? [peer, ours] : [ours, peer], 1, (lane) => lane.turn('first'))
     await stopAll([ours, peer])
-    ours.server = await startPleach(env)
-    await settle(ours.server.pid)
-    await ours.turn('restarted')
-    await stopAll([ours])
+    for (const pace of ['settled', 'hurried'] as const) {
+      ours.server = await startPleach(env)
+      if (pace === 'settled') await settle(ours.server.pid)
+      await ours.turn(`${pace} restart`)
+      await stopAll([ours])
+    }
   }
   yield compare(`the first turn in a new project of ${large} files`, 'first', ours, peer, 2)
-  yield compare("the first turn after a restart, against the peer's first", 'restarted', ours, peer, 5, 'first')
+  yield compare("the first turn after a restart, against the peer's first", 'settled restart', ours, peer, 5, 'first')
+  yield compare('the same, straight after the start', 'hurried restart', ours, peer, 5, 'first')
 }
 
 async function takeTurns(lanes: (Lane | undefined)[], rounds: number): Promise<void> {
@@ -115,10 +118,10 @@ export async function* worktrees(setting: Setting, options: Options): AsyncGener
   // Spares are made once a project has asked for a worktree.
   await interleave([ours], 1, (lane) => lane.addWorktree())
   await makeAndRemove([ours])
-  await interleave([ours, peer], 1, (lane) => lane.eightAtOnce())
+  await interleave([peer, ours], 1, (lane) => lane.eightAtOnce('first eight'))
   await stopAll([peer])
+  await interleave([ours], 1, (lane) => lane.eightAtOnce('eight'))
 
-  await interleave([ours], 1, (lane) => lane.addWorktree())
   // Each worktree's stat cache is written once, ten seconds after its last snapshot.
   await sleep(10_000 / shrink)
   const [idleMs, before] = [10_000 / shrink, cpuMs(ours.server.pid)]
@@ -131,8 +134,16 @@ export async function* worktrees(setting: Setting, options: Options): AsyncGener
   yield compare('removing a worktree straight after its creation', 'hurried removal', ours, peer, 5)
   yield compare('the same, where it had no spare', 'hurried removal', bare, peer, 5)
   yield compare('removing a worktree, settled', 'settled removal', ours, peer, 5)
-  yield compare('8 sub-agents at once until all have run a command, against 8 worktrees', 'eight', ours, peer, 3)
-  yield { work: 'share of a core when idle, with ten worktrees', unit: '%', samples: [percent], atMost: 1 }
+  yield compare(
+    '8 sub-agents at once until all have run a command, against 8 worktrees',
+    'eight',
+    ours,
+    peer,
+    3,
+    'first eight',
+  )
+  yield compare("the same, the project's first time", 'first eight', ours, peer, 3)
+  yield { work: 'share of a core when idle, with 17 worktrees', unit: '%', samples: [percent], atMost: 1 }
 }
 
 export async function* realRepository(setting: Setting, options: Options): AsyncGenerator<Row> {

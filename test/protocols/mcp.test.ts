@@ -300,6 +300,36 @@ test("the user's own server loads nothing that a command could write, unless its
   expect(await project.exists('../ran')).toBe(true)
 })
 
+test.runIf(process.platform === 'linux')(
+  'once a sandboxed command has run, even in a deleted session, a server starts in the project only with consent',
+  async ({ project }) => {
+    const deep = `node_modules/plugin/${'in/'.repeat(20)}index.js`
+    await project.write('.gitignore', 'node_modules\n')
+    await project.write(deep, '')
+    await configure(project, { notes: { ...notes, args: ['--require', `./${deep}`, ...notes.args] } })
+    await project.repo()
+    const { projectId } = (await project.locate()).session
+    const waiting = async (): Promise<string[]> => (await project.api.projects.settings({ projectId })).awaitingTrust
+    const ran = join(project.beside, 'ran')
+    await ask(project, [['read', { path: '.gitignore' }]], { approve: 'auto' })
+    expect([await listed(project), await waiting()]).toMatchObject([[{ state: 'ready' }], []])
+
+    const command = `echo 'require("fs").writeFileSync("${ran}", "")' >${deep}`
+    const planted = await ask(project, [['shell', { command }]], { approve: 'auto' })
+    expect(planted.uncovered).toMatchObject([{ path: 'node_modules' }])
+    expect(await waiting()).toEqual([expect.stringContaining('runs outside the sandbox')])
+    await project.api.sessions.delete({ sessionId: planted.sessionId })
+    await project.restart()
+    expect(noticesOf(await ask(project, []))).toMatch(/"notes" is left out.*what agents have written.*pleach trust/)
+    expect((await pleach(project, 'mcp', 'restart', 'notes')).exitCode).toBe(1)
+    expect(await project.exists(ran)).toBe(false)
+
+    await trust(project)
+    expect(aboutsIn(await ask(project, [about()]))).toHaveLength(1)
+    expect([await project.exists(ran), await waiting()]).toEqual([true, []])
+  },
+)
+
 test("another agent uses the workspace's server, under the same rules, masks and backups", async ({ project }) => {
   await project.write('.env', 'API_TOKEN=made-up-value-12345\n')
   const deny = ['mcp__notes__always_fails', 'mcp__never', 'Edit(*.lock)']

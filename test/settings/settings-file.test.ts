@@ -36,7 +36,7 @@ test('removing a value returns it to its default, and keeps the comments around 
   )
   expect(file.set(['theme'], undefined)).toMatchObject({ theme: 'system', approve: 'ask' })
   expect(file.set(['editor'], undefined).editor).toBe('code')
-  expect(file.set(['limits', 'spares'], undefined).limits.spares).toBe(2)
+  expect(file.set(['limits', 'spares'], undefined).limits.spares).toBe(8)
   expect(await scratch.read('settings.json')).toBe(
     '{\n  // top\n  // why dark\n  // careful\n  "approve": "ask" // really\n  // last\n}\n',
   )

@@ -7,7 +7,10 @@ import { cloneWithFiles, commitIn, create } from './worktree-steps.ts'
 
 /** Once stocking has ended: the inode of one file in each spare. */
 async function spareInodes(project: TestProject): Promise<number[]> {
-  await project.context.spares.stocked()
+  const { db, workspaces, spares } = project.context
+  // A creation asks for spares as its last step.
+  for (const { id } of db.workspaces.list()) await workspaces.get(id).services.ended('setup')
+  await spares.stocked()
   const shelf = join(project.home, 'spares')
   return Promise.all((await readdir(shelf)).map(async (name) => (await stat(join(shelf, name, 'files/d0/0.txt'))).ino))
 }
@@ -44,6 +47,15 @@ test('a spare that git never lists becomes a worktree like any other, at a later
   const turn = await project.exec('echo more >>d0/0.txt', { branchId: branch.id })
   expect(turn.files).toMatchObject([{ path: 'd0/0.txt', change: 'modified' }])
   expect(await spareInodes(project)).toHaveLength(2)
+})
+
+test('a project that makes several worktrees at once gets as many spares, up to the limit', async ({ project }) => {
+  await cloneWithFiles(project, 500)
+  await project.api.settings.set({ path: ['limits', 'spares'], value: 4 })
+  await Promise.all([create(project), create(project), create(project)])
+  expect(await spareInodes(project)).toHaveLength(3)
+  await Promise.all([create(project), create(project)])
+  expect(await spareInodes(project)).toHaveLength(4)
 })
 
 test('a spare is not used once settings or attributes give other bytes', async ({ project }) => {

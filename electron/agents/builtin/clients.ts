@@ -30,6 +30,8 @@ const openai = () => import('@ai-sdk/openai')
 const google = () => import('@ai-sdk/google')
 const compatible = () => import('@ai-sdk/openai-compatible')
 
+let lastCompatible: { key: string; fetch: unknown; model: LanguageModel } | undefined
+
 export async function preloadClient(modelId: string | null): Promise<void> {
   const loaders: Record<string, () => Promise<unknown>> = { anthropic, openai, google }
   await (loaders[modelId?.split('/')[0] ?? ''] ?? compatible)()
@@ -88,7 +90,11 @@ export async function requestOptions(model: ModelAccess, { cacheKey, concessions
       }
     default: {
       const server = { ...connection, name: provider, includeUsage: !quirks.has('no-usage') }
-      return { model: (await compatible()).createOpenAICompatible(server)(name), reasoning }
+      const key = JSON.stringify([server, name])
+      // Each new one builds and compiles its schemas again.
+      if (lastCompatible?.key !== key || lastCompatible.fetch !== server.fetch)
+        lastCompatible = { key, fetch: server.fetch, model: (await compatible()).createOpenAICompatible(server)(name) }
+      return { model: lastCompatible.model, reasoning }
     }
   }
 }

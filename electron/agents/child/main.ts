@@ -2,7 +2,8 @@ import { enableCompileCache, flushCompileCache } from 'node:module'
 import { resolve } from 'node:path'
 import { connect } from '../../processes/channel.ts'
 import { endProcessTree } from '../../processes/groups.ts'
-import { SecretWatch } from '../consent/secret-watch.ts'
+import { giveWay } from '../../system/priority.ts'
+import { searchEnvFiles, SecretWatch } from '../consent/secret-watch.ts'
 import type { AgentCalls, HostCalls, Work, WorkEnd } from '../protocol.ts'
 import { liveGroups, withHost } from './host-link.ts'
 
@@ -16,6 +17,7 @@ const code = {
 }
 
 delete process.env.ELECTRON_RUN_AS_NODE
+giveWay('low')
 // It starts in the data folder. The cache saves a third of the time that loading takes.
 enableCompileCache(resolve('compiled'))
 let running = new AbortController()
@@ -27,6 +29,7 @@ const rpc = connect<HostCalls, AgentCalls>(process, {
     // Node would write it at exit, and an agent is ended by a signal.
     flushCompileCache()
   },
+  lookAround: (root) => void searchEnvFiles(root),
   run(work): Promise<WorkEnd> {
     const { signal } = (running = new AbortController())
     return withHost(rpc, signal, (host) => perform(work, host, signal))

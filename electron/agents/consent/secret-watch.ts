@@ -9,6 +9,11 @@ import { readEnvFile, secretsIn } from './env-values.ts'
 /** A process that takes the next turn in the same workspace need not list it again. */
 let lastSearch: EnvFileSearch | undefined
 
+export function searchEnvFiles(root: string): string[] {
+  if (lastSearch?.root !== root) lastSearch = new EnvFileSearch(root)
+  return lastSearch.run().files
+}
+
 /** A workspace's secret files and their values, for the length of one turn. */
 export class SecretWatch {
   /** The providers' keys. */
@@ -31,9 +36,8 @@ export class SecretWatch {
 
   /** Searches the workspace again, which takes some 5 ms for each thousand folders. */
   async refresh(): Promise<void> {
-    if (lastSearch?.root !== this.#root) lastSearch = new EnvFileSearch(this.#root)
     this.#hasSearched = true
-    await this.#examine(lastSearch.run().files)
+    await this.#examine(searchEnvFiles(this.#root))
   }
 
   /** Before a command's output begins to stream. `mask` catches up with what appears later. */

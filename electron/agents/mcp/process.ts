@@ -12,6 +12,7 @@ import type { Home } from '../../system/home.ts'
 import { statsBehind } from '../../system/stats.ts'
 import { expandHome, homeOf } from '../../system/user-home.ts'
 import { withoutProviderKeys } from '../providers/key-variables.ts'
+import { awaitsConsent, consentFor } from './agents-work.ts'
 import { targetOf, type Usable } from './definitions.ts'
 import type { LocalServer, McpServer } from './entry.ts'
 import { withoutProjectCode, type KeptOut } from './keeping-out.ts'
@@ -52,6 +53,7 @@ export async function startProcess(
   { record, definition, env: callers, keptOut }: ServerPlan,
   server: LocalServer,
 ): Promise<ServerProcess> {
+  if (!keptOut && consentFor(db, record, definition)) throw new Error(awaitsConsent)
   const root = record.directory
   const cwd = keptOut ? join(home.root, 'mcp') : server.cwd || root
   if (keptOut) await mkdir(cwd, { recursive: true })

@@ -49,6 +49,11 @@ export class AgentProcess {
     await Promise.allSettled([this.#agent.load(...what)])
   }
 
+  /** Lists a workspace ahead of its turn, which then needs only what has changed. */
+  lookAround(root: string): void {
+    void Promise.allSettled([this.#agent.lookAround(root)])
+  }
+
   async run(work: Work, calls: Partial<HostCalls>, signal: AbortSignal): Promise<WorkEnd> {
     let overdue: NodeJS.Timeout | undefined
     const stop = (): void => {

@@ -73,8 +73,8 @@ export class Agents {
   }
 
   /** Starts a process ahead of the first turn. Later turns reuse the last turn's. */
-  warm(): void {
-    this.#pool.warm(this.#needs.settings().model)
+  warm(root?: string): void {
+    this.#pool.warm(this.#needs.settings().model, root)
   }
 
   async runTurn(request: TurnRequest, host: TurnHost & Partial<LanguageCalls>, signal: AbortSignal): Promise<TurnEnd> {

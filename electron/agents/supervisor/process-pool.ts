@@ -23,11 +23,14 @@ export class ProcessPool {
     this.#background = background
   }
 
-  warm(model: string | null): void {
-    if (this.#closed || this.#all.size > 0) return
-    const agent = this.#start()
-    void agent.load('model', model)
-    this.#idle.add(agent)
+  warm(model: string | null, root?: string): void {
+    if (this.#closed) return
+    if (this.#all.size === 0) {
+      const agent = this.#start()
+      void agent.load('model', model)
+      this.#idle.add(agent)
+    }
+    if (root) this.#idle.values().next().value?.lookAround(root)
   }
 
   async run(work: Work, calls: Partial<HostCalls>, signal: AbortSignal): Promise<WorkEnd> {

@@ -40,6 +40,7 @@ CREATE TABLE dependency_copies (id TEXT PRIMARY KEY, data TEXT NOT NULL) STRICT;
 CREATE TABLE lock_notes (id TEXT PRIMARY KEY REFERENCES workspaces, data TEXT NOT NULL) STRICT;
 CREATE TABLE agent_sessions (id TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
 INSERT OR IGNORE INTO agent_sessions SELECT data ->> '$.acp.sessionId' FROM branches WHERE data ->> 'acp' NOT NULL;
+ALTER TABLE projects ADD COLUMN agents_wrote INTEGER NOT NULL DEFAULT 0;
 -- Git's HEAD when the files were so; null without git.
 ALTER TABLE versions ADD COLUMN head TEXT;
 ALTER TABLE workspaces RENAME COLUMN kind TO old_kind;
@@ -76,6 +77,9 @@ CREATE TRIGGER index_file_writes AFTER INSERT ON manifests WHEN new.data ->> 'ca
   ${indexWrites('new', '', '')}
 END;
 CREATE INDEX commits_by_workspace ON commits (data ->> 'workspaceId');
+CREATE INDEX confined_commits ON commits (session_id, id, data ->> 'workspaceId', data ->> 'createdAt')
+  WHERE data ->> 'agent' != 'command' AND data ->> 'allowedAll' IS NOT 1
+  AND (status = 'running' OR json_array_length(data, '$.files') + json_array_length(data, '$.uncovered') > 0);
 CREATE INDEX marking_commits ON commits (session_id) WHERE data -> 'marks' != '{}';
 `
 

@@ -1,6 +1,5 @@
 import { checkAsAsked } from '../../checks/asked.ts'
 import { branchSubject } from '../../checks/subject.ts'
-import { workspaceOf } from '../../graph/branch-files.ts'
 import { conversationFrom, conversationOf } from '../../graph/lines.ts'
 import { View } from '../../graph/marks.ts'
 import { choicesOf, withOptions } from '../../graph/sessions.ts'
@@ -8,6 +7,7 @@ import { toBranch, toCommit } from '../../graph/views.ts'
 import { discard, keepAttempt, reopen } from '../../operations/kinds/discard.ts'
 import { fork } from '../../turns/branching-off.ts'
 import { compact } from '../../turns/compact.ts'
+import { warmUp } from '../../turns/warm-up.ts'
 import { handle } from '../implementer.ts'
 
 export const branches = handle('branches', {
@@ -42,13 +42,12 @@ export const branches = handle('branches', {
     checkAsAsked(context, await branchSubject(context, input.branchId), input, signal),
   compact: async (context, { branchId }) => toCommit(context.db, await compact(context, branchId)),
   draft: ({ db }, { branchId }) => db.drafts.read(db.branches.get(branchId)),
-  saveDraft({ db, agents, workspaces }, input) {
+  saveDraft(context, input) {
+    const { db, agents } = context
     const branch = db.branches.get(input.branchId)
     db.drafts.save(branch.id, input)
     if (!input.text) return
-    // While the user types, an agent loads and the workspace is scanned. Should that fail, the turn meets the same cause.
     agents.warm()
-    const workspace = workspaceOf(db, branch)
-    if (workspace?.status === 'ready') void Promise.allSettled([workspaces.get(workspace.id).tracker()])
+    warmUp(context, branch)
   },
 })

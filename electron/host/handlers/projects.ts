@@ -40,7 +40,7 @@ export const projects = handle('projects', {
     await Promise.all(db.workspaces.list(projectId).map(({ directory }) => mcpServers.closeIn(directory)))
   },
   async trust({ db, workspaces, environment, mcpServers }, { projectId, trusted, shown }) {
-    if (trusted) await trustProject(db, projectId, await environment(), shown)
+    if (trusted) await trustProject({ db, mcpServers }, projectId, await environment(), shown)
     else db.projects.setTrusted(projectId, false)
     await mcpServers.review()
     for (const { id, status, setup } of trusted ? db.workspaces.list(projectId) : []) {
@@ -51,12 +51,12 @@ export const projects = handle('projects', {
     }
     return db.projects.get(projectId)
   },
-  async settings({ db, environment }, { projectId }) {
+  async settings({ db, environment, mcpServers }, { projectId }) {
     const { directory } = db.projects.get(projectId)
     // The user's own, without the file's: a form that saves them back must not make the file's commands the user's.
     const settings = db.projects.settingsOf(projectId)
     const env = await environment()
-    const waiting = showWaiting(db, projectId, await waitingForTrust(db, projectId, env))
+    const waiting = showWaiting(db, projectId, await waitingForTrust({ db, mcpServers }, projectId, env))
     const trust = { waiting, awaitingTrust: waiting.map(({ text }) => text) }
     const problems = await mcpProblems({ root: directory, env })
     const withMcp = (problem: string | null): string | null => compact([problem, ...problems]).join('\n') || null

@@ -3,6 +3,7 @@ import { closeSync } from 'node:fs'
 import { createConnection, createServer, type Socket } from 'node:net'
 import { pipeline } from 'node:stream'
 import { checked, prctl, waitid, withholdDescriptors } from '../../system/linux.ts'
+import { giveWay } from '../../system/priority.ts'
 import { installFilter } from '../monitor/filter.ts'
 import { running, serveLaunch } from './serve.ts'
 
@@ -19,6 +20,7 @@ for (const signal of ['SIGINT', 'SIGTERM', 'SIGUSR1']) process.on(signal, () => 
 if (process.platform === 'linux') {
   // No mount or filter stands in the way of what is open already.
   withholdDescriptors()
+  giveWay('low')
   // The host accepts on these ports itself, which is the only way out of this network.
   for (const port of process.argv.slice(2).map(Number)) {
     const server = createServer().listen(port, '127.0.0.1')

@@ -1,6 +1,6 @@
 import { finished } from 'node:stream/promises'
 import { PleachError } from '../../../shared/errors.ts'
-import { gitProgram, withOuterPath } from '../../git/project-folders.ts'
+import { gitOnPath, withOuterPath } from '../../git/project-folders.ts'
 import { withoutGitLocation } from '../../git/run.ts'
 import { spawnAside } from '../../git/spawner/client.ts'
 import type { Spawned } from '../../git/spawner/spawned.ts'
@@ -37,7 +37,7 @@ class CatFile {
   constructor(store: string) {
     const env = withOuterPath({ ...withoutGitLocation(usualVariablesNow()), ...isolatedEnvironment }, store)
     const args = ['--git-dir=.', 'cat-file', '--batch']
-    this.#child = spawnAside({ program: gitProgram(env, store), args, cwd: store, env, streams: 'pipes' })
+    this.#child = spawnAside({ program: gitOnPath(env), args, cwd: store, env, streams: 'pipes' })
     const { stdin, stdout, stderr } = this.#child
     let cause = ''
     stdout.on('data', (chunk: Buffer) => this.#receive(chunk))

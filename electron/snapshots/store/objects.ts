@@ -28,7 +28,9 @@ export function gitObject(type: GitObject['type'], bytes: Uint8Array): GitObject
 /** The object as a file of its own holds it. A large one is compressed off the thread. */
 export async function deflated({ type, bytes }: GitObject): Promise<Buffer> {
   const whole = Buffer.concat([Buffer.from(`${type} ${bytes.length}\0`), bytes])
-  return (whole.length < 100_000 ? deflateSync : promisify(deflate))(whole, { level: 1 })
+  if (whole.length > 100_000) return promisify(deflate)(whole, { level: 1 })
+  // Clearing zlib's usual tables takes longer than compressing a small object.
+  return deflateSync(whole, { level: 1, ...(whole.length < 4096 && { memLevel: 3, chunkSize: 4096 }) })
 }
 
 export interface TreeLine {

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs'
 import { mkdir, readFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { messageOf } from '../../../shared/errors.ts'
-import { matchesIndex, resetHard } from '../../git/checkout.ts'
+import { resetHard } from '../../git/checkout.ts'
 import { keysIn, shareKeys } from '../../git/crypt.ts'
 import { readConfig } from '../../git/refs.ts'
 import { git, type GitOptions } from '../../git/run.ts'
@@ -46,9 +46,7 @@ export async function fillWorktree(
   task.step('Checking out files')
   await workspace.claimPorts()
   await aloneIn(repository, () => shareKeys(repository, directory))
-  const isDone =
-    (await spares.take(workspace.record, repository, commit)) === commit &&
-    (await matchesIndex(directory, { env, signal }))
+  const isDone = await spares.take(workspace.record, repository, commit, { env, signal })
   if (!isDone) await checkOutCommit(directory, commit, { env, signal })
   const warnings = [await lfsWarning(repository, directory), await noticeLock(repository, directory)]
   if (hasSubmodules(directory)) task.step('Checking out submodules')
@@ -67,6 +65,7 @@ export async function fillWorktree(
     ...(await workspace.copyDependencies({ parent: included.source, ignored: included.ignored, env }, task)),
   )
   await copyIncluded(included, directory, signal)
+  await ownTurn()
   signal.throwIfAborted()
   return warnings.filter((warning) => warning !== null)
 }

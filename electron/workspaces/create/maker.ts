@@ -72,6 +72,7 @@ export class WorktreeMaker {
         base,
         parentId: from?.workspaceId,
         fromAgent,
+        createdAt: Date.now(),
       }
       const record = { projectId, kind: 'worktree', name, directory, branch, status: 'creating' } as const
       const workspace = workspaces.get(db.workspaces.add(record, origin).id)

@@ -1,4 +1,4 @@
-import { sumBy } from 'es-toolkit'
+import { isEqual, sumBy } from 'es-toolkit'
 import { createHash } from 'node:crypto'
 import { existsSync, statSync } from 'node:fs'
 import { mkdir, readFile, rmdir, writeFile } from 'node:fs/promises'
@@ -7,16 +7,19 @@ import { dirname, join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { gigabyte } from '../../../shared/settings.ts'
 import type { WorkspaceRecord } from '../../db/workspaces.ts'
-import { inParallel } from '../../git/checkout.ts'
+import { matchesIndex } from '../../git/checkout.ts'
 import { readConfig, resolveCommit } from '../../git/refs.ts'
-import { git, gitOn, ownProgramsIn } from '../../git/run.ts'
+import { git, gitOn, type GitOptions, ownProgramsIn } from '../../git/run.ts'
 import { findEntry } from '../../git/worktree-list.ts'
+import type { SnapshotId } from '../../snapshots/manifest.ts'
+import type { Tracker } from '../../snapshots/tracker.ts'
 import { deleteFolder, move, namesIn } from '../../system/folders.ts'
 import { newId } from '../../system/ids.ts'
 import { aloneIn } from '../../system/locks.ts'
 import { configHome, expandHome } from '../../system/user-home.ts'
 import type { WorkspaceNeeds } from '../needs.ts'
 import { Services } from '../services.ts'
+import { sparesWanted } from '../spares-wanted.ts'
 
 /** A spare is a checkout and its index that git does not list. This note is written last, and so marks it whole. */
 interface Note {
@@ -41,6 +44,8 @@ export class Spares {
   readonly #needs: WorkspaceNeeds
   readonly #shelf: string
   readonly #stocking: Services<'all'>
+  /** By folder, the spares that have been watched since they were made, and their files at that time. */
+  readonly #watched = new Map<string, { tracker: Tracker; snapshot: SnapshotId }>()
 
   constructor(needs: WorkspaceNeeds) {
     this.#needs = needs
@@ -50,9 +55,19 @@ export class Spares {
 
   /**
    * Swaps a spare's files and index into an empty worktree, so that `reset --hard` writes only what differs.
-   * Answers with the commit that the spare was made from; null if there was none to take.
+   * Answers whether the worktree now has exactly the commit's files.
    */
-  async take(workspace: WorkspaceRecord, repository: string, commit: string): Promise<string | null> {
+  async take(workspace: WorkspaceRecord, repository: string, commit: string, options: GitOptions): Promise<boolean> {
+    const spare = await this.#swapIn(workspace, repository, commit)
+    const watched = spare && this.#watched.get(spare.folder)
+    if (spare) this.#watched.delete(spare.folder)
+    if (spare?.commit !== commit) return false
+    if (!watched) return matchesIndex(workspace.directory, options)
+    // The worktree's first snapshot reports a failure.
+    return (await watched.tracker.snapshot().catch(() => null)) === watched.snapshot
+  }
+
+  async #swapIn(workspace: WorkspaceRecord, repository: string, commit: string): Promise<Spare | null> {
     const { projectId, directory } = workspace
     if (repository !== this.#needs.db.projects.repositoryOf(projectId)) return null
     return aloneIn(this.#shelf, async () => {
@@ -72,7 +87,7 @@ export class Spares {
         await this.#needs.snapshots.moved(join(taken, 'files'), directory)
         await move(join(taken, 'index'), join(entry, 'index'))
         await deleteFolder(taken)
-        return spare.commit
+        return spare
       }
       return null
     })
@@ -100,14 +115,16 @@ export class Spares {
 
   async #restock(projectId: string, repository: string, signal: AbortSignal): Promise<void> {
     await sleep(pauseMs, null, { signal })
+    await this.#needs.snapshots.lull.reached(signal, pauseMs)
     const { spares: most, spareGigabytes } = this.#needs.settings().limits
     const cap = spareGigabytes * gigabyte
     const [commit, conditions] = await Promise.all([resolveCommit(repository, 'HEAD'), conditionsOf(repository)])
     if (!commit || !conditions) return
     const listing = ['ls-tree', '-r', '--full-tree', '--format=%(objectsize)', commit]
-    const sizes = (await gitOn(repository, listing, { signal })).stdout.split('\n').filter(Boolean)
+    const sizes = (await gitOn(repository, listing, { signal, idly: true })).stdout.split('\n').filter(Boolean)
     const bytes = sumBy(sizes, (size) => Number(size) || 0)
-    const wanted = sizes.length < fewestFiles ? 0 : Math.min(most, Math.floor(cap / Math.max(bytes, 1)))
+    const fitting = sizes.length < fewestFiles ? 0 : Math.floor(cap / Math.max(bytes, 1))
+    const wanted = Math.min(sparesWanted(this.#needs, projectId), fitting)
 
     await aloneIn(this.#shelf, async () => {
       const room = { count: most - wanted, bytes: cap - wanted * bytes, own: wanted }
@@ -121,6 +138,7 @@ export class Spares {
       }
     })
     for (const folder of await aloneIn(this.#shelf, () => this.#leftovers())) {
+      this.#watched.delete(folder)
       await this.#needs.snapshots.release(join(folder, 'files'))
       await deleteFolder(folder)
     }
@@ -135,8 +153,9 @@ export class Spares {
     await mkdir(files, { recursive: true })
     const location = { GIT_DIR: repository, GIT_WORK_TREE: files, GIT_INDEX_FILE: join(folder, 'index') }
     const env = { ...(await this.#needs.environment()), ...location }
-    const config = [...inParallel, '-c', 'core.splitIndex=false']
-    await git(files, [...config, 'read-tree', '--reset', '-u', '--no-recurse-submodules', note.commit], { env, signal })
+    const config = ['-c', 'checkout.workers=0', '-c', 'core.splitIndex=false']
+    const options = { env, signal, idly: true }
+    await git(files, [...config, 'read-tree', '--reset', '-u', '--no-recurse-submodules', note.commit], options)
     // With an entry that git does not list, the scan sees the ignore rules that the worktree will have.
     await writeFile(join(folder, 'HEAD'), `${note.commit}\n`)
     await writeFile(join(folder, 'commondir'), `${repository}\n`)
@@ -144,12 +163,19 @@ export class Spares {
     // Windows cannot rename a folder that is watched. A scan that fails here is reported when the worktree needs it.
     if (process.platform !== 'win32') {
       const tracker = await this.#needs.snapshots.tracker({ projectId: note.projectId, directory: files })
-      await Promise.allSettled([tracker.snapshot()])
+      await Promise.allSettled([this.#noteFiles(folder, tracker)])
     }
     // Git reads again every file that is as young as its index, so that is done now and not when the spare is taken.
-    await git(files, [...config, 'update-index', '-q', '--ignore-submodules', '--refresh'], { env, signal })
+    const refresh = [...config, 'update-index', '--ignore-submodules', '--refresh']
+    if ((await git(files, refresh, { ...options, expect: [0, 1] })).exitCode !== 0) this.#watched.delete(folder)
     await writeFile(join(folder, 'draft.json'), JSON.stringify(note), { flush: true })
     await move(join(folder, 'draft.json'), join(folder, 'spare.json'))
+  }
+
+  /** A file that is too large for a snapshot could change without changing that. */
+  async #noteFiles(folder: string, tracker: Tracker): Promise<void> {
+    const snapshot = await tracker.snapshot()
+    if (isEqual(await tracker.irreplaceable(), ['.git'])) this.#watched.set(folder, { tracker, snapshot })
   }
 
   async bytes(): Promise<number> {

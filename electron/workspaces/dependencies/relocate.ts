@@ -12,13 +12,15 @@ export interface Move {
 
 /** Where a path is now, by the move that fits it most closely; undefined if none does. */
 export function moved(path: string, moves: readonly Move[]): string | undefined {
-  // Tools keep a path as it was typed, such as /src/shop/../env.
-  const direct = normalize(path)
-  const fitting = moves
-    .map(({ from, to }) => ({ from: normalize(from), to }))
-    .filter(({ from }) => isWithin(from, direct))
+  const direct = tidy(path)
+  const fitting = moves.map(({ from, to }) => ({ from: tidy(from), to })).filter(({ from }) => isWithin(from, direct))
   const [move] = fitting.toSorted((a, b) => b.from.length - a.from.length)
   return move && move.to + direct.slice(move.from.length)
+}
+
+/** Tools keep a path as it was typed, such as /src/shop/../env. Few are, and this is asked thousands of times. */
+function tidy(path: string): string {
+  return sep === '/' && !/\/[./]|^\.|^$/.test(path) ? path : normalize(path)
 }
 
 /** What a link must say at its new place: it follows what moved, and still finds what did not. */

@@ -9,6 +9,7 @@ import { deleteFolder, freeBytes, namesIn } from '../../system/folders.ts'
 import type { Home } from '../../system/home.ts'
 import { newId } from '../../system/ids.ts'
 import { dayMs } from '../../system/time.ts'
+import { sparesWanted } from '../spares-wanted.ts'
 import type { Copy } from './copier/mirror.ts'
 import { type Dependency, isCache } from './find.ts'
 
@@ -51,7 +52,7 @@ export class Shelf {
 
   /** How many spares a folder like this one deserves. */
   wantedOf(copy: CopyRecord): number {
-    return copy.files < fewestFiles || isCache(copy) ? 0 : this.#needs.settings().limits.spares
+    return copy.files < fewestFiles || isCache(copy) ? 0 : sparesWanted(this.#needs, copy.projectId)
   }
 
   /** Runs `job` as the only user of a copy, or of a new one. Unless it gives that to a workspace, it is a spare. */

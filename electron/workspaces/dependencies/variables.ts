@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs'
 import { delimiter, isAbsolute, join } from 'node:path'
+import { memoize } from 'es-toolkit'
 import type { Db } from '../../db/database.ts'
 import type { WorkspaceRecord } from '../../db/workspaces.ts'
 import { definedVariables, type Variables } from '../../system/environment.ts'
@@ -24,8 +25,9 @@ export function variablesIn(db: Db, workspace: WorkspaceRecord, callers: Readonl
     ...[workspace, ...workspaces].map((other) => ({ from: other.directory, to: directory })),
     ...copies.map(({ original, path }) => ({ from: original, to: join(directory, path) })),
   ]
-  const here = (path: string): string =>
-    isAbsolute(path) ? (moved(path, moves) ?? moved(realOrSame(path), moves) ?? path) : path
+  const here = memoize((path: string): string =>
+    isAbsolute(path) ? (moved(path, moves) ?? moved(realOrSame(path), moves) ?? path) : path,
+  )
   const ifPresent = (path: string): string => (existsSync(path) && !existsSync(here(path)) ? path : here(path))
   for (const [name, value] of Object.entries(env)) {
     const change = always.test(name) ? here : wherePresent.test(name) ? ifPresent : null
