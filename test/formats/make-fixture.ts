@@ -3,6 +3,7 @@ import assert from 'node:assert/strict'
 import { execFileSync } from 'node:child_process'
 import { mkdirSync, readdirSync, rmSync } from 'node:fs'
 import { join, resolve } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { KillableProject } from '../crashes/killable-project.ts'
 import { startScriptedModel } from '../support/model.ts'
 import { homes } from './homes.ts'
@@ -30,8 +31,10 @@ for (const [name, fill] of Object.entries(homes)) {
   const { version } = await project.api.host.status()
   await fill(project)
   await project.end('SIGTERM')
+  // A killed host's monitor writes once more, a second later.
+  await sleep(1500)
 
-  for (const path of ['home', 'data/logs', 'data/host.json', 'project/.git/hooks'])
+  for (const path of ['home', 'data/reserve', 'data/compiled', 'data/logs', 'data/host.json', 'project/.git/hooks'])
     rmSync(join(project.root, path), { recursive: true, force: true })
   relocate(project.root, project.root, placeholder)
   const folder = join(import.meta.dirname, '../fixtures', version)

@@ -66,7 +66,7 @@ describe.for(readdirSync(fixtures))('data that version %s stored', (version) => 
     await open(project, 'settled')
     expect(await contentsOf(project.api)).toMatchObject(JSON.parse(await project.read('../contents.json')))
     // The default of its day, not today's.
-    expect((await project.locate()).branch.approve).toBe('edits')
+    expect((await project.locate()).branch.approve).toBe(version === '0.1.0' ? 'edits' : 'auto')
 
     const chat = await chatOf(project)
     const idOf = (words: string): string => chat.find(({ prompt }) => prompt.includes(words))!.id
