@@ -40,7 +40,7 @@ export function Banners({ projectId, workspaceId }: { projectId: string; workspa
       {project && Boolean(value?.waiting.length) && (
         <Notice action={review}>
           {project.trusted
-            ? 'This project’s files name new or changed commands or outside files, which wait for your trust.'
+            ? 'A command, an MCP server or an outside file of this project waits for your trust.'
             : 'This project’s files name commands or outside files, which are used only once you trust it.'}
         </Notice>
       )}

@@ -5,8 +5,8 @@ import Sqlite from 'better-sqlite3'
 /** Stands for the folder that held a fixture's project and data when it was made. */
 export const placeholder = '/fixture-root'
 
-/** Git's links between a repository, its worktrees and the store, and what the release answered. */
-const holdsPaths = /^(\.git|gitdir|alternates|contents\.json)$/
+/** Git's links between a repository, its worktrees and the store, the monitor's last word, and what the release answered. */
+const holdsPaths = /^(\.git|gitdir|alternates|(contents|last-calls)\.json)$/
 
 /** Rewrites the absolute paths under `root`, and leaves the database's version as it is. */
 export function relocate(root: string, from: string, to: string): void {

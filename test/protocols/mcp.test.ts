@@ -322,9 +322,10 @@ test.runIf(process.platform === 'linux')(
     await project.restart()
     expect(noticesOf(await ask(project, []))).toMatch(/"notes" is left out.*what agents have written.*pleach trust/)
     expect((await pleach(project, 'mcp', 'restart', 'notes')).exitCode).toBe(1)
-    expect(await project.exists(ran)).toBe(false)
+    expect([await project.exists(ran), await listed(project)]).toMatchObject([false, [{ state: 'untrusted' }]])
 
     await trust(project)
+    expect(await listed(project)).toMatchObject([{ state: 'stopped', note: '' }])
     expect(aboutsIn(await ask(project, [about()]))).toHaveLength(1)
     expect([await project.exists(ran), await waiting()]).toEqual([true, []])
   },

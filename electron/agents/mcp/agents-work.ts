@@ -11,7 +11,7 @@ import { secretsOf } from './entry.ts'
 // would run what a command has put there. Which files a program loads cannot be known, so any write counts.
 
 export const awaitsConsent =
-  'it would run outside the sandbox, and may load what agents have written in the project. Review it in the project\'s settings, or with "pleach trust".'
+  'it would run outside the sandbox, and may load what agents have written in the project. Review it in the project\'s settings, or with "pleach trust --dry-run".'
 
 /** What the user must trust before the server starts in this workspace. Null if they have, or need not. */
 export function consentFor(

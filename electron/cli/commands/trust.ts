@@ -30,7 +30,7 @@ export function addTrustCommand(program: Command, cli: Invocation): void {
       if (declined) cli.status = exitStatus.failed
       const shown = listed.map(({ id }) => id)
       const now = dryRun || declined ? project : await cli.api.projects.trust({ projectId, trusted: !revoke, shown })
-      const still = dryRun && now.trusted && listed.length > 0 ? ' These are new or have changed, and do not run:' : ''
+      const still = dryRun && now.trusted && listed.length > 0 ? ' These still wait, and do not start:' : ''
       const state = `${now.name} is ${now.trusted ? '' : 'not '}trusted.${still}`
       const value = { ...now, commands: listed.map(({ text }) => text), waiting: listed, problem }
       cli.answer(value, lines(state, asks ? [] : listed.flatMap(describe), messageLines(problem ?? '')))

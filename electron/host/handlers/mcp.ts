@@ -1,7 +1,8 @@
-import { attempt } from 'es-toolkit'
+import { attempt, upperFirst } from 'es-toolkit'
 import type { McpServerInfo } from '../../../shared/contract/mcp.ts'
 import { messageOf, PleachError } from '../../../shared/errors.ts'
-import { isSwitch, settingsFile } from '../../agents/mcp/definitions.ts'
+import { awaitsConsent, consentFor } from '../../agents/mcp/agents-work.ts'
+import { isSwitch, settingsFile, type Definition } from '../../agents/mcp/definitions.ts'
 import { describeServer } from '../../agents/mcp/describe.ts'
 import { parseEntry, placedIn } from '../../agents/mcp/entry.ts'
 import { completeArgument, serverNamedBy } from '../../agents/mcp/prompts.ts'
@@ -40,7 +41,20 @@ async function masked<Value>({ agents }: HostContext, server: Server, value: Val
 async function describe(context: HostContext, server: Server): Promise<McpServerInfo> {
   const { definition, record, env } = server.plan
   const info = describeServer(definition, server, { root: record.directory, env, grants: context.mcpServers.grants })
-  return server.problem ? { ...info, note: await masked(context, server, info.note) } : info
+  const shown = server.problem ? { ...info, note: await masked(context, server, info.note) } : info
+  return withConsent(context, record, definition, shown)
+}
+
+/** One that runs already goes on without it. */
+function withConsent(
+  { db }: HostContext,
+  record: WorkspaceRecord,
+  definition: Definition,
+  info: McpServerInfo,
+): McpServerInfo {
+  const isDown = ['stopped', 'failed'].includes(info.state) && db.projects.get(record.projectId).trusted
+  const waits = isDown && consentFor(db, record, definition)
+  return waits ? { ...info, state: 'untrusted', note: upperFirst(awaitsConsent) } : info
 }
 
 export const mcp = handle('mcp', {
@@ -50,9 +64,9 @@ export const mcp = handle('mcp', {
     const { definitions, problems } = await mcpServers.definitions(record, env)
     const servers = definitions.map(async (definition) => {
       const server = definition.unused ? undefined : mcpServers.of(record).find(({ name }) => name === definition.name)
-      return server
-        ? describe(context, server)
-        : describeServer(definition, server, { root: record.directory, env, grants: mcpServers.grants })
+      if (server) return describe(context, server)
+      const place = { root: record.directory, env, grants: mcpServers.grants }
+      return withConsent(context, record, definition, describeServer(definition, server, place))
     })
     return { servers: await Promise.all(servers), problems }
   },
@@ -88,6 +102,8 @@ export const mcp = handle('mcp', {
       )
     if (!/^\w[\w-]*$/.test(name))
       throw new PleachError('InvalidInputError', 'The name of an MCP server has only letters, digits, "-" and "_".')
+    if (name.toLowerCase() === 'pleach')
+      throw new PleachError('InvalidInputError', `The name "${name}" is that of Pleach's own tools. Choose another.`)
     const [error] = attempt(() => {
       const parsed = parseEntry(server, settingsFile)
       if (parsed.type !== 'stdio' && !parsed.url.includes('${')) placedIn(parsed, '')

@@ -43,6 +43,9 @@ export const projects = handle('projects', {
     if (trusted) await trustProject({ db, mcpServers }, projectId, await environment(), shown)
     else db.projects.setTrusted(projectId, false)
     await mcpServers.review()
+    // They may have failed for want of it.
+    for (const server of db.workspaces.list(projectId).flatMap((record) => mcpServers.of(record)))
+      if (server.state === 'failed') await server.stop('the trust in its project has changed.')
     for (const { id, status, setup } of trusted ? db.workspaces.list(projectId) : []) {
       const workspace = workspaces.get(id)
       // Trust is for the command's text, not for what an agent has made it run.
