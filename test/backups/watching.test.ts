@@ -53,6 +53,22 @@ test('a folder that was to go, and stays, is read again and watched again', asyn
   expect(await tracker.verify()).toBeNull()
 })
 
+test.runIf(process.platform === 'linux')(
+  'a change that comes while a burst is still being read counts as a further loss',
+  async ({ workspace }) => {
+    const watches = new FolderWatches(join(workspace.root, 'cookies'), watchers.overflowing)
+    const watch = watches.add(workspace.directory, () => {})
+    workspace.sh('touch a b c')
+    // The loss ends this wait in the middle of the burst, and a walk may then be over before the burst is.
+    await watches.settle()
+    const atWalk = watches.losses
+    writeFileSync(join(workspace.directory, 'late'), '')
+    await watches.settle()
+    watches.remove(watch)
+    expect(watches.losses).toBeGreaterThan(atWalk)
+  },
+)
+
 test.skipIf(process.platform !== 'linux')(
   "a change that the kernel's full queue dropped is still seen",
   async ({ workspace }) => {

@@ -125,6 +125,8 @@ test('a project that was trusted with no record of its texts stays so, and asks 
   await project.repo()
   project.context.db.projects.setTrusted(await idOf(project), true)
   expect(await create(project)).toMatchObject({ setup: 'untrusted' })
-  expect((await pleach(project, 'trust', '--dry-run')).stdout).toMatch(/is trusted\. These are new.*\n.*startCommand/)
+  expect((await pleach(project, 'trust', '--dry-run')).stdout).toMatch(
+    /is trusted\. These still wait.*\n.*startCommand/,
+  )
   expect(await ran(project)).toBe('')
 })

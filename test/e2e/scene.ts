@@ -39,8 +39,11 @@ export async function chooseAction(turn: Locator, item: string): Promise<void> {
 }
 
 export async function switchTo(page: Page, label: RegExp): Promise<void> {
-  await page.getByRole('button', { name: /^Branch:/ }).click()
+  const switcher = page.getByRole('button', { name: /^Branch:/ })
+  await switcher.click()
   await page.getByRole('menuitem', { name: label }).click()
+  // A menu's item acts only once the menu has closed.
+  await switcher.filter({ hasText: label }).waitFor()
 }
 
 export async function confirmRewind(page: Page): Promise<void> {

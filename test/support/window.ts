@@ -95,7 +95,8 @@ export class TestDesktop extends Scratch {
       if (address) await this.pleach('stop')
       for (const path of [this.home, join(this.root, 'bin')])
         await rm(path, { force: true, recursive: true, maxRetries: 5 })
-      return void (await emptyHome())
+      await emptyHome()
+      return
     }
     const api = connect(address)
     await closePanes(this)
@@ -110,6 +111,8 @@ export class TestDesktop extends Scratch {
     await emptyHome()
     await this.page.emulateMedia({ colorScheme: null, reducedMotion: null })
     await clearPage(this.page)
+    // Otherwise a test that kills the app could find an earlier test's layout at the next start.
+    await this.app.evaluate(({ session }) => session.defaultSession.flushStorageData())
   }
 
   override async remove(): Promise<void> {

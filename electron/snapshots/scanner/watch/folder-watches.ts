@@ -67,7 +67,8 @@ export class FolderWatches implements Watches {
   /** Node does not report an overflow, but it drains the queue in one go, so a full queue arrives as a burst. */
   #countEvent(): boolean {
     if (this.#eventsAtOnce++ === 0) setImmediate(() => (this.#eventsAtOnce = 0))
-    if (this.#eventsAtOnce === this.#limits.burst) this.#lose()
+    // Each that is dropped counts, since a walk may have begun and ended since the first.
+    if (this.#eventsAtOnce >= this.#limits.burst) this.#lose()
     return this.#eventsAtOnce < this.#limits.burst
   }
 
