@@ -16,7 +16,7 @@ type Burst = 'first eight' | 'eight'
 export type Work = TurnWork | `${Pace} ${'revert' | 'removal'}` | 'worktree' | 'memory' | Burst
 
 /** Pleach pauses after a creation, before it makes spares. That must not pass for the end of its work. */
-const sparesBeginMs = 1200
+const sparesBeginMs = 6500
 
 const newName = (): string => `w${randomUUID().slice(0, 8)}`
 
