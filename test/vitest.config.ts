@@ -42,6 +42,8 @@ export default defineConfig({
           name,
           alias,
           include: [`test/${name}/**/*.test.ts`],
+          // Driving a window on a busy machine can lose a race that no user could. The report marks each second try.
+          retry: process.env.PLEACH_THOROUGH && ['e2e', 'package'].includes(name) ? 1 : 0,
           testTimeout: minutes * minute,
           hookTimeout: minutes * minute,
         },

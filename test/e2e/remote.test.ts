@@ -165,6 +165,8 @@ test('cuts and a quit lose no turn and no typed word, and repeat none', async ({
   await page.getByRole('button', { name: 'Install and connect' }).click()
   await expect(composerOf(page)).toBeVisible({ timeout: 120_000 })
   await expect(page.getByRole('dialog')).toBeHidden()
+  // What is still loading would stay so for as long as the cut.
+  await expect(page.locator('.state.loading')).toHaveCount(0)
 
   box.loseAnswers()
   await send(page, '!echo first >> runs')

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto'
 import { once } from 'node:events'
 import { readdir, rm } from 'node:fs/promises'
 import { delimiter, join, resolve } from 'node:path'
@@ -167,7 +168,14 @@ export class TestDesktop extends Scratch {
 
   /** Clicks an item of the native menu. A window command's id is its name. */
   async clickMenu(id: string): Promise<void> {
-    await this.app.evaluate(({ Menu }, itemId) => void Menu.getApplicationMenu()!.getMenuItemById(itemId)!.click(), id)
+    await this.app.evaluate(
+      ({ Menu }, { itemId, click }) => {
+        // A call whose answer was lost is repeated, although it has clicked.
+        if (Reflect.get(Menu, 'lastClick') !== click) Menu.getApplicationMenu()!.getMenuItemById(itemId)!.click()
+        Reflect.set(Menu, 'lastClick', click)
+      },
+      { itemId: id, click: randomUUID() },
+    )
   }
 
   /** Runs the command line in the project, and answers with what `--json` prints. Rejects on a failure. */
